@@ -1,0 +1,1 @@
+"""Where records become decisions, with no I/O and no wall clock."""

@@ -1,0 +1,1 @@
+"""Operators that any processor can use."""

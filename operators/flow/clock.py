@@ -1,0 +1,43 @@
+"""Event time."""
+
+from collections.abc import Callable, Iterator
+
+from quarkmind.model.record import Record
+from quarkmind.model.table import Clock, Deadline, Due, Table
+from quarkmind.operators.flow.stage import Operator, R, on
+
+_ROW = "clock"
+
+
+def now(clock: Table[Clock]) -> int:
+    row = clock.get(_ROW)
+    return row.now if row else 0
+
+
+def keep_time(
+    clock: Table[Clock],
+    deadlines: Table[Deadline],
+    kinds: tuple[type[R], ...],
+    time_of: Callable[[R], int],
+) -> Operator:
+    """Move the key's clock to each record of these kinds, firing the deadlines on the way.
+
+    The clock never goes back. A deadline fires once, as `Due`, with the clock at its own time, so
+    the result is the same whether a tick or a later record brought it about.
+    """
+
+    def move_to(time: int) -> None:
+        if time > now(clock):
+            clock[_ROW] = Clock(now=time)
+
+    def advance(record: R) -> Iterator[Record]:
+        until = time_of(record)
+        while due := [(row.at, name) for name, row in deadlines.items() if row.at <= until]:
+            at, name = min(due)
+            del deadlines[name]
+            move_to(at)
+            yield Due(name=name, at=now(clock), until=until)
+        move_to(until)
+        yield record
+
+    return on(kinds, advance)

@@ -1,0 +1,28 @@
+"""Tombstones: what was erased stays erased, even if it was in flight."""
+
+from quarkmind.model.provenance import Erase, Sources, Tombstone
+from quarkmind.model.record import DAY
+from quarkmind.model.table import Table
+
+# A day outlasts anything in flight. People's tombstones are kept for good.
+_MESSAGE_TOMBSTONE_LIFE = DAY
+
+
+def bury(tombstones: Table[Tombstone], erase: Erase) -> None:
+    for name, tombstone in tombstones.items():
+        if name.startswith("message/") and tombstone.at < erase.at - _MESSAGE_TOMBSTONE_LIFE:
+            del tombstones[name]
+    for message in erase.messages:
+        tombstones[f"message/{message}"] = Tombstone(at=erase.at)
+    for author in erase.authors:
+        tombstones[f"author/{author}"] = Tombstone(at=erase.at)
+
+
+def is_erased(tombstones: Table[Tombstone], sources: Sources) -> bool:
+    if not tombstones:
+        return False
+    for source in sources:
+        forgotten = tombstones.get(f"author/{source.author}")
+        if (forgotten and source.at <= forgotten.at) or f"message/{source.message}" in tombstones:
+            return True
+    return False

@@ -1,0 +1,25 @@
+"""Prompt templates, which are files beside the operators that use them."""
+
+import re
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+_LINE_BREAK = re.compile(r"\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+
+
+def quote(text: str) -> str:
+    """Mark someone's text as data: every line starts with `>`, so none can pose as ours."""
+    # Local servers read <|im_end|> and its kin as control tokens, even inside a message.
+    return "> " + _LINE_BREAK.sub("\n>   ", text).replace("<|", "< |")
+
+
+def template(package: str, name: str) -> Template:
+    """Load `prompts/NAME` of a package. Call it at import, so that operators read no file."""
+    environment = Environment(
+        loader=PackageLoader(package, "prompts"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["quote"] = quote
+    return environment.get_template(name)

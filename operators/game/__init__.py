@@ -1,0 +1,1 @@
+"""StarCraft II: moments, advice and compliance."""

@@ -1,0 +1,1 @@
+"""Reactive stream processing for agents that perceive, hold back, remember and learn."""

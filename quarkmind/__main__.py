@@ -1,0 +1,3 @@
+from quarkmind.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Pipelines, and the runners that connect them to streams and sinks."""

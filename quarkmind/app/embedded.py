@@ -1,0 +1,107 @@
+"""The embedded runner: every processor in one thread, on one SQLite store."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeAlias
+
+from quarkmind.app.engine import Engine
+from quarkmind.app.processor import Processor
+from quarkmind.app.state import Watcher
+from quarkmind.model.llm import REQUESTS, ModelReply
+from quarkmind.model.topic import Envelope
+from quarkmind.sinks.sqlite import SqliteStore
+
+Listener: TypeAlias = Callable[[Sequence[Envelope]], None]
+
+CACHE_BYTES = 48_000_000
+"""The most that each processor keeps of its rows in memory."""
+
+
+class EmbeddedRunner:
+    """Processes records in the order they were published.
+
+    Nothing is stored or shown until `commit`, which writes rows, positions and outputs together.
+    A new runner on the same store carries on from there.
+    """
+
+    def __init__(
+        self, processors: Iterable[Processor], store: SqliteStore, listener: Listener | None = None
+    ) -> None:
+        self.store = store
+        self.engines = {processor.name: Engine(processor) for processor in processors}
+        self._listener = listener
+        self._readers = {
+            topic: engine for engine in self.engines.values() for topic in engine.processor.reads
+        }
+        self._next_offset = store.end_offset()
+        self._queue = deque(self._unprocessed())
+        self._uncommitted: list[tuple[int, Envelope]] = []
+
+    @property
+    def uncommitted(self) -> int:
+        return len(self._uncommitted)
+
+    def send(self, envelope: Envelope) -> None:
+        entry = (self._next_offset, envelope)
+        self._next_offset += 1
+        self._uncommitted.append(entry)
+        if envelope.topic in self._readers:
+            self._queue.append(entry)
+
+    def step(self) -> bool:
+        """Process the next record, if there is one."""
+        if not self._queue:
+            return False
+        _, envelope = self._queue.popleft()
+        self._process(self._readers[envelope.topic], envelope)
+        return True
+
+    def drain(self) -> None:
+        while self.step():
+            pass
+
+    def resolve(self, key: str, reply: ModelReply) -> None:
+        """Hand the pool the result of a call."""
+        self._process(self._readers[REQUESTS], Envelope(REQUESTS, key, reply))
+
+    def watch(self, table: str, watcher: Watcher, key: str | None = None) -> None:
+        """Tell `watcher` of a table's stored rows, for one key or all, and of every later write."""
+        engine = self.engines[table.partition(".")[0]]
+        row_type = engine.processor.row_types[table]
+        for row in self.store.rows([table], key):
+            watcher(row.key, row.name, row_type.model_validate_json(row.payload or b""))
+        engine.state.watch(table, watcher)
+
+    def commit(self) -> None:
+        states = [engine.state for engine in self.engines.values()]
+        position = self._queue[0][0] if self._queue else self._next_offset
+        self.store.commit(
+            [row for state in states for row in state.take_changes()],
+            self._uncommitted,
+            {(e.processor.name, topic.name): position for topic, e in self._readers.items()},
+        )
+        committed, self._uncommitted = self._uncommitted, []
+        for state in states:
+            state.shrink(CACHE_BYTES)
+        if self._listener and committed:
+            self._listener([envelope for _, envelope in committed])
+
+    def _process(self, engine: Engine, envelope: Envelope) -> None:
+        if envelope.key not in engine.state:
+            stored = self.store.rows(engine.processor.row_types, envelope.key)
+            engine.state.load(envelope.key, stored)
+        for output in engine.process(envelope):
+            self.send(output)
+
+    def _unprocessed(self) -> list[tuple[int, Envelope]]:
+        positions = self.store.positions()
+        topics = {topic.name: topic for topic in self._readers}
+        starts = {
+            topic.name: positions.get((engine.processor.name, topic.name), 0)
+            for topic, engine in self._readers.items()
+        }
+        return [
+            (r.offset, Envelope(topics[r.topic], r.key, topics[r.topic].parse(r.payload)))
+            for r in self.store.read(topics, min(starts.values()))
+            if r.offset >= starts[r.topic]
+        ]

@@ -1,0 +1,161 @@
+"""A processor's rows between two commits: cached by key, staged by record."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
+from typing import Any, TypeAlias
+
+from quarkmind.model.record import Record
+from quarkmind.model.table import StoredRow
+
+Rows: TypeAlias = dict[str, Record | bytes]
+"""A row stays JSON until it is first read."""
+Watcher: TypeAlias = Callable[[str, str, Any], None]
+"""Told a key, a row's name, and the row or None."""
+
+# Rough sizes in memory, in bytes, for bounding the cache.
+_KEY_OVERHEAD = 2000
+_ROW_OVERHEAD = 200
+_PARSED_ROW = 2500
+
+
+class TableView(MutableMapping[str, Any]):
+    """One table's rows for the key in hand. Writes are logged so that they can be undone."""
+
+    def __init__(self, name: str, row_type: type[Record], undo: list["_Undo"]) -> None:
+        self.name = name
+        self.rows: Rows = {}
+        self._parse = row_type.model_validate_json
+        self._undo = undo
+
+    def get(self, name: str, default: Any = None) -> Any:
+        row = self.rows.get(name)
+        if row is None:
+            return default
+        if type(row) is bytes:
+            row = self.rows[name] = self._parse(row)
+        return row
+
+    def __getitem__(self, name: str) -> Any:
+        row = self.get(name)
+        if row is None:
+            raise KeyError(name)
+        return row
+
+    def __setitem__(self, name: str, row: Record) -> None:
+        self._undo.append((self, name, self.rows.get(name)))
+        self.rows[name] = row
+
+    def __delitem__(self, name: str) -> None:
+        self._undo.append((self, name, self.rows.pop(name)))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.rows
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    # Sorted, because the order of insertion does not survive a restart. A copy, so that an
+    # operator may write while it iterates.
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(self.rows))
+
+    def items(self) -> Any:
+        return [(name, self.get(name)) for name in sorted(self.rows)]
+
+    def values(self) -> Any:
+        return [self.get(name) for name in sorted(self.rows)]
+
+
+_Undo: TypeAlias = tuple[TableView, str, Record | bytes | None]
+
+
+class State:
+    """The rows of recently used keys, and what changed in them since the last commit."""
+
+    def __init__(self, row_types: Mapping[str, type[Record]]) -> None:
+        self._undo: list[_Undo] = []
+        self.views = {name: TableView(name, row, self._undo) for name, row in row_types.items()}
+        self._bulky = {name for name, row in row_types.items() if row.bulky}
+        self._keys: OrderedDict[str, dict[str, Rows]] = OrderedDict()
+        self._sizes: dict[str, int] = {}
+        self._key: str | None = None
+        self._changed: dict[tuple[str, str, str], bool] = {}  # value: whether the store has it
+        self._watchers: dict[str, Watcher] = {}
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._keys
+
+    def load(self, key: str, stored: Iterable[StoredRow]) -> None:
+        tables: dict[str, Rows] = {name: {} for name in self.views}
+        for row in stored:
+            if row.payload is not None:
+                tables[row.table][row.name] = row.payload
+        self._keys[key] = tables
+
+    def select(self, key: str) -> None:
+        """Point every view at a loaded key."""
+        if key != self._key:
+            self._keys.move_to_end(key)
+            for name, rows in self._keys[key].items():
+                self.views[name].rows = rows
+            self._sizes.pop(key, None)
+            self._key = key
+
+    def watch(self, table: str, watcher: Watcher) -> None:
+        """Call `watcher` for each row of `table` that a record has written."""
+        self._watchers[table] = watcher
+
+    def keep_staged(self) -> None:
+        assert self._key is not None
+        for view, name, before in self._undo:
+            self._changed.setdefault((view.name, self._key, name), before is not None)
+            if view.name in self._watchers:
+                self._watchers[view.name](self._key, name, view.get(name))
+        self._undo.clear()
+
+    def discard_staged(self) -> None:
+        for view, name, before in reversed(self._undo):
+            if before is None:
+                del view.rows[name]
+            else:
+                view.rows[name] = before
+        self._undo.clear()
+
+    def take_changes(self) -> list[StoredRow]:
+        """The rows to commit. If the commit fails, this state must be thrown away."""
+        changes = []
+        for (table, key, name), stored in self._changed.items():
+            rows = self._keys[key][table]
+            row = rows.get(name)
+            if row is not None:
+                payload = row if isinstance(row, bytes) else row.to_json()
+                if table in self._bulky:
+                    rows[name] = payload
+                changes.append(StoredRow(table, key, name, payload))
+            elif stored:
+                changes.append(StoredRow(table, key, name, None))
+        self._changed.clear()
+        return changes
+
+    def shrink(self, budget: int) -> None:
+        """Drop the least recently used keys until the rest fit in `budget` bytes.
+
+        Call it only when all is committed. The last key stays, however large it is.
+        """
+        if self._key is not None:
+            self._sizes.pop(self._key, None)
+        for key in self._keys.keys() - self._sizes.keys():
+            self._sizes[key] = _KEY_OVERHEAD + sum(map(_weigh, self._keys[key].values()))
+        size = sum(self._sizes.values())
+        while size > budget and len(self._keys) > 1:
+            key, _ = self._keys.popitem(last=False)
+            size -= self._sizes.pop(key)
+            if key == self._key:
+                self._key = None
+
+
+def _weigh(rows: Rows) -> int:
+    """Estimate from the newest few rows, so that a large table costs no more than a small one."""
+    sample = [row for row, _ in zip(reversed(rows.values()), range(4), strict=False)]
+    weight = sum(len(row) + _ROW_OVERHEAD if type(row) is bytes else _PARSED_ROW for row in sample)
+    return weight * len(rows) // len(sample) if sample else 0

@@ -1,0 +1,33 @@
+"""The `quarkmind` command."""
+
+import io
+import sys
+
+from typer import Typer
+
+from quarkmind.cli import chat, coach
+
+app = Typer(
+    help="Agents that perceive, hold back, remember and learn: Discord characters and a "
+    "StarCraft II coach.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(chat.app, name="chat")
+app.add_typer(coach.app, name="coach")
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a legacy code page lacks most of Unicode
+    try:
+        app()
+    except Exception as error:
+        from quarkmind.cli.screen import notify
+        from quarkmind.model.errors import QuarkMindError
+
+        if not isinstance(error, QuarkMindError):
+            raise
+        notify(f"quarkmind: {error}", "red")
+        sys.exit(2)

@@ -1,0 +1,20 @@
+"""Flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Home = Annotated[
+    Path | None,
+    Option("--home", metavar="DIR", help="Where embedded state is kept (QUARKMIND_HOME)."),
+]
+Model = Annotated[
+    str | None,
+    Option("--model", metavar="NAME", help="Any litellm model (QUARKMIND_MODEL)."),
+]
+ApiBase = Annotated[
+    str | None,
+    Option("--api-base", metavar="URL", help="A local or proxy endpoint (QUARKMIND_API_BASE)."),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON lines, and nothing else, on stdout.")]

@@ -1,0 +1,1 @@
+"""Records, topics and table rows: the nouns that every other layer shares."""

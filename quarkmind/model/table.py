@@ -1,0 +1,38 @@
+"""Tables as operators see them, and as stores keep them."""
+
+from collections.abc import MutableMapping
+from typing import NamedTuple, TypeAlias, TypeVar
+
+from quarkmind.model.record import Record
+
+Row = TypeVar("Row", bound=Record)
+
+Table: TypeAlias = MutableMapping[str, Row]
+"""The rows that one table holds for the key being processed. It iterates in order of name."""
+
+
+class StoredRow(NamedTuple):
+    table: str
+    key: str
+    name: str
+    payload: bytes | None
+    """The row as JSON, or None for a row to delete."""
+
+
+class Clock(Record):
+    now: int
+
+
+class Deadline(Record):
+    at: int
+    live: bool
+    """Whether the wall clock makes it fall due. Fed and replayed history brings its own ticks."""
+
+
+class Due(Record):
+    """A deadline has fallen due."""
+
+    name: str
+    at: int
+    until: int
+    """Where the clock is heading; far past `at` after a gap."""

@@ -1,0 +1,119 @@
+"""The embedded store: tables, the topic log and reading positions, in one SQLite file."""
+
+import sqlite3
+import time
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+from quarkmind.model.errors import InputError
+from quarkmind.model.record import FORMAT_VERSION
+from quarkmind.model.table import StoredRow
+from quarkmind.model.topic import Envelope
+
+FILE_NAME = "quarkmind.sqlite"
+_SCHEMA = files(__package__).joinpath("sqlite.sql").read_text(encoding="utf-8")
+
+
+class Logged(NamedTuple):
+    offset: int
+    topic: str
+    key: str
+    at: int
+    written: int
+    payload: bytes
+
+
+class SqliteStore:
+    """With no home, the store lives in a temporary file and keeps no log."""
+
+    def __init__(self, home: Path | None) -> None:
+        self.path = home / FILE_NAME if home else None
+        with self._explained():
+            self._db = sqlite3.connect(self.path or "", isolation_level=None, timeout=30)
+            self._db.execute("PRAGMA secure_delete = ON")
+            if home:
+                self._db.execute("PRAGMA journal_mode = WAL")
+            self._check_format()
+
+    def close(self) -> None:
+        self._db.close()
+
+    def rows(self, tables: Iterable[str], key: str | None = None) -> Iterator[StoredRow]:
+        """The rows of these tables, for one key or for all."""
+        query = "SELECT tbl, key, name, payload FROM rows WHERE tbl = ?"
+        with self._explained():
+            for table in tables:
+                if key is None:
+                    yield from map(StoredRow._make, self._db.execute(query, (table,)))
+                else:
+                    found = self._db.execute(f"{query} AND key = ?", (table, key))
+                    yield from map(StoredRow._make, found)
+
+    def positions(self) -> dict[tuple[str, str], int]:
+        found = self._db.execute("SELECT reader, topic, next FROM positions")
+        return {(reader, topic): offset for reader, topic, offset in found}
+
+    def end_offset(self) -> int:
+        last = self._db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'log'").fetchone()
+        return int(last[0]) + 1 if last else 1
+
+    def read(self, topics: Collection[str], start: int = 0) -> Iterator[Logged]:
+        marks = ", ".join("?" * len(topics))
+        query = f"SELECT * FROM log WHERE offset >= ? AND topic IN ({marks}) ORDER BY offset"
+        with self._explained():
+            yield from map(Logged._make, self._db.execute(query, (start, *topics)))
+
+    def commit(
+        self,
+        rows: Collection[StoredRow],
+        records: Iterable[tuple[int, Envelope]],
+        positions: Mapping[tuple[str, str], int],
+    ) -> None:
+        """Write rows, records with their offsets, and positions: all of them or none."""
+        written = time.time_ns() // 1_000_000
+        with self._transaction() as db:
+            db.executemany(
+                "INSERT OR REPLACE INTO rows VALUES (?, ?, ?, ?)",
+                (row for row in rows if row.payload is not None),
+            )
+            db.executemany(
+                "DELETE FROM rows WHERE tbl = ? AND key = ? AND name = ?",
+                (row[:3] for row in rows if row.payload is None),
+            )
+            if self.path:
+                db.executemany(
+                    "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?)",
+                    ((n, r.topic.name, r.key, r.value.at, written, r.payload) for n, r in records),
+                )
+                db.executemany(
+                    "INSERT OR REPLACE INTO positions VALUES (?, ?, ?)",
+                    ((*reader, offset) for reader, offset in positions.items()),
+                )
+
+    def _check_format(self) -> None:
+        with self._transaction() as db:
+            (version,) = db.execute("PRAGMA user_version").fetchone()
+            if version == 0:
+                for statement in _SCHEMA.split(";"):
+                    db.execute(statement)
+                db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            elif version > FORMAT_VERSION:
+                cause = f"it has format {version}, and this release reads up to {FORMAT_VERSION}"
+                raise InputError(self.path, f"{cause}. Upgrade QuarkMind.")
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._explained():
+            self._db.execute("BEGIN IMMEDIATE")
+            with self._db:
+                yield self._db
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            raise InputError(self.path or "the temporary store", str(error)) from error

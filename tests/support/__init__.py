@@ -1,0 +1,1 @@
+"""Shared by tests: ways to run the product, and the real parts it is tested against."""
