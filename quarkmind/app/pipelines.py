@@ -2,6 +2,7 @@
 
 from reactivex import Observable
 
+from quarkmind.app.game_pipeline import GAME
 from quarkmind.app.processor import Processor
 from quarkmind.model import llm
 from quarkmind.model.record import Record
@@ -20,4 +21,4 @@ POOL = Processor(
     writes={llm.MindReply: llm.MIND_REPLIES, llm.GameReply: llm.GAME_REPLIES},
 )
 
-PROCESSORS = (POOL,)
+PROCESSORS = (GAME, POOL)
