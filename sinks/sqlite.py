@@ -52,6 +52,22 @@ class SqliteStore:
                     found = self._db.execute(f"{query} AND key = ?", (table, key))
                     yield from map(StoredRow._make, found)
 
+    def row(self, table: str, key: str, name: str) -> bytes | None:
+        query = "SELECT payload FROM rows WHERE tbl = ? AND key = ? AND name = ?"
+        found = self._db.execute(query, (table, key, name)).fetchone()
+        return found[0] if found else None
+
+    def post(self, envelopes: Iterable[Envelope]) -> None:
+        """Leave records for the runner. Any process may."""
+        with self._transaction() as db:
+            db.executemany(
+                "INSERT INTO inbox (topic, key, payload) VALUES (?, ?, ?)",
+                ((envelope.topic.name, envelope.key, envelope.payload) for envelope in envelopes),
+            )
+
+    def inbox(self, after: int = 0) -> list[tuple[int, str, str, bytes]]:
+        return self._db.execute("SELECT * FROM inbox WHERE id > ? ORDER BY id", (after,)).fetchall()
+
     def positions(self) -> dict[tuple[str, str], int]:
         found = self._db.execute("SELECT reader, topic, next FROM positions")
         return {(reader, topic): offset for reader, topic, offset in found}
@@ -69,8 +85,9 @@ class SqliteStore:
     def commit(
         self,
         rows: Collection[StoredRow],
-        records: Iterable[tuple[int, Envelope]],
-        positions: Mapping[tuple[str, str], int],
+        records: Iterable[tuple[int, Envelope]] = (),
+        positions: Mapping[tuple[str, str], int] | None = None,
+        inbox_taken: int = 0,
     ) -> None:
         """Write rows, records with their offsets, and positions: all of them or none."""
         written = time.time_ns() // 1_000_000
@@ -83,6 +100,7 @@ class SqliteStore:
                 "DELETE FROM rows WHERE tbl = ? AND key = ? AND name = ?",
                 (row[:3] for row in rows if row.payload is None),
             )
+            db.execute("DELETE FROM inbox WHERE id <= ?", (inbox_taken,))
             if self.path:
                 db.executemany(
                     "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?)",
@@ -90,10 +108,12 @@ class SqliteStore:
                 )
                 db.executemany(
                     "INSERT OR REPLACE INTO positions VALUES (?, ?, ?)",
-                    ((*reader, offset) for reader, offset in positions.items()),
+                    ((*reader, offset) for reader, offset in (positions or {}).items()),
                 )
 
     def _check_format(self) -> None:
+        if self._db.execute("PRAGMA user_version").fetchone() == (FORMAT_VERSION,):
+            return
         with self._transaction() as db:
             (version,) = db.execute("PRAGMA user_version").fetchone()
             if version == 0:

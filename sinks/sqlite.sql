@@ -24,3 +24,11 @@ CREATE TABLE positions (
     next INTEGER NOT NULL,
     PRIMARY KEY (reader, topic)
 ) WITHOUT ROWID;
+
+-- Records from other processes, which the runner moves into the log.
+CREATE TABLE inbox (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    topic TEXT NOT NULL,
+    key TEXT NOT NULL,
+    payload BLOB NOT NULL
+);

@@ -3,7 +3,7 @@
 import json
 from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, JsonValue, ValidationError
 
 from quarkmind.model.errors import describe_invalid
 
@@ -28,3 +28,13 @@ def read_answer(text: str, shape: type[Answer]) -> Answer:
         raise MalformedAnswer(describe_invalid(error)) from None
     except (ValueError, RecursionError):
         raise MalformedAnswer("it holds no complete JSON object") from None
+
+
+def object_schema(fields: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    """A JSON schema in the form that providers' strict modes take."""
+    return {
+        "type": "object",
+        "properties": fields,
+        "required": [*fields],
+        "additionalProperties": False,
+    }

@@ -5,14 +5,12 @@ from dataclasses import dataclass
 
 from reactivex import compose
 
-from quarkmind.model.llm import Failure, ModelReply, ModelRequest
+from quarkmind.model.llm import ERASED, ModelReply, ModelRequest
 from quarkmind.model.provenance import Erase, Tombstone
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
 from quarkmind.operators.flow.erasure import bury, is_erased
 from quarkmind.operators.flow.stage import Operator, on
-
-_ERASED = Failure(kind="erased", detail="its prompt held words that were since erased")
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ def answer_each_request_once(tables: PoolTables) -> Operator:
 
     def admit(request: ModelRequest) -> Iterator[Record]:
         if is_erased(tables.tombstones, request.sources):
-            yield ModelReply.to(request, failure=_ERASED)
+            yield ModelReply.to(request, failure=ERASED)
         elif request.id not in tables.pending:
             tables.pending[request.id] = request
 
@@ -42,6 +40,6 @@ def answer_each_request_once(tables: PoolTables) -> Operator:
         for name, request in tables.pending.items():
             if erase.covers(request.sources):
                 del tables.pending[name]
-                yield ModelReply.to(request, failure=_ERASED)
+                yield ModelReply.to(request, failure=ERASED)
 
     return compose(on(ModelReply, settle), on(ModelRequest, admit), on(Erase, withdraw))

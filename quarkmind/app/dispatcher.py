@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple, TypeAlias
 
 from quarkmind.model.llm import ModelReply, ModelRequest, Priority
-from quarkmind.sinks.stock import stock_reply
 
 Responder: TypeAlias = Callable[[ModelRequest], Awaitable[ModelReply]]
 
@@ -21,8 +20,8 @@ class _Ticket(NamedTuple):
 class Dispatcher:
     """Mirrors the `pool.pending` table. A reply counts once the pool has removed its row."""
 
-    def __init__(self, respond: Responder | None, concurrency: int) -> None:
-        self._respond = respond or _respond_with_stock
+    def __init__(self, respond: Responder, concurrency: int) -> None:
+        self._respond = respond
         self._concurrency = concurrency
         self._requests: dict[tuple[str, str], ModelRequest] = {}
         self._waiting: list[_Ticket] = []
@@ -85,10 +84,6 @@ class Dispatcher:
                 return ticket
             heapq.heappop(self._waiting)
         return None
-
-
-async def _respond_with_stock(request: ModelRequest) -> ModelReply:
-    return stock_reply(request)
 
 
 def _ticket(key: str, request: ModelRequest) -> _Ticket:

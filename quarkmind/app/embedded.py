@@ -8,7 +8,7 @@ from quarkmind.app.engine import Engine
 from quarkmind.app.processor import Processor
 from quarkmind.app.state import Watcher
 from quarkmind.model.llm import REQUESTS, ModelReply
-from quarkmind.model.topic import Envelope
+from quarkmind.model.topic import Envelope, Topic
 from quarkmind.sinks.sqlite import SqliteStore
 
 Listener: TypeAlias = Callable[[Sequence[Envelope]], None]
@@ -36,6 +36,7 @@ class EmbeddedRunner:
         self._next_offset = store.end_offset()
         self._queue = deque(self._unprocessed())
         self._uncommitted: list[tuple[int, Envelope]] = []
+        self._inbox_taken = 0
 
     @property
     def uncommitted(self) -> int:
@@ -47,6 +48,13 @@ class EmbeddedRunner:
         self._uncommitted.append(entry)
         if envelope.topic in self._readers:
             self._queue.append(entry)
+
+    def collect_inbox(self) -> None:
+        """Take in what other processes have posted to the store."""
+        topics = {topic.name: topic for topic in self._readers}
+        for number, name, key, payload in self.store.inbox(self._inbox_taken):
+            self.send(Envelope(topics[name], key, topics[name].parse(payload), payload))
+            self._inbox_taken = number
 
     def step(self) -> bool:
         """Process the next record, if there is one."""
@@ -64,6 +72,11 @@ class EmbeddedRunner:
         """Hand the pool the result of a call."""
         self._process(self._readers[REQUESTS], Envelope(REQUESTS, key, reply))
 
+    def deadline_tables(self) -> dict[str, Topic]:
+        """Each table of deadlines, with the topic where its ticks go."""
+        processors = [engine.processor for engine in self.engines.values()]
+        return {p.deadlines: p.reads[0] for p in processors if p.deadlines}
+
     def watch(self, table: str, watcher: Watcher, key: str | None = None) -> None:
         """Tell `watcher` of a table's stored rows, for one key or all, and of every later write."""
         engine = self.engines[table.partition(".")[0]]
@@ -79,6 +92,7 @@ class EmbeddedRunner:
             [row for state in states for row in state.take_changes()],
             self._uncommitted,
             {(e.processor.name, topic.name): position for topic, e in self._readers.items()},
+            self._inbox_taken,
         )
         committed, self._uncommitted = self._uncommitted, []
         for state in states:

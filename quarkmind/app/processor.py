@@ -27,3 +27,9 @@ class Processor:
         """The row type of each table, by its stored name, such as `chat.needs`."""
         fields = get_type_hints(self.tables)
         return {f"{self.name}.{field}": get_args(hint)[-1] for field, hint in fields.items()}
+
+    @property
+    def deadlines(self) -> str | None:
+        """The name of its table of deadlines, if it has one."""
+        name = f"{self.name}.deadlines"
+        return name if name in self.row_types else None

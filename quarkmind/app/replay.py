@@ -4,11 +4,15 @@ import asyncio
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
-from quarkmind.app.dispatcher import Dispatcher, Responder
+from quarkmind.app.dispatcher import Dispatcher
 from quarkmind.app.embedded import EmbeddedRunner
 from quarkmind.app.timetable import Timetable
+from quarkmind.model.errors import QuarkMindError
+from quarkmind.model.llm import ModelReply, ModelRequest
 from quarkmind.model.record import Tick
 from quarkmind.model.topic import Envelope, Topic
+from quarkmind.sinks.model_pool import ModelPool
+from quarkmind.sinks.sqlite_ledger import SqliteLedger
 from quarkmind.sinks.stock import stock_reply
 
 BATCH = 2000
@@ -18,26 +22,26 @@ BATCH = 2000
 class Replay(AbstractContextManager["Replay"]):
     """Waits for each model answer before the clock moves on.
 
-    So the same records and the same answers give the same output. With no responder, the built-in
-    one answers.
+    So the same records and the same answers give the same output. With no models, the built-in
+    responder answers.
     """
 
-    def __init__(
-        self, runner: EmbeddedRunner, respond: Responder | None = None, concurrency: int = 1
-    ) -> None:
+    def __init__(self, runner: EmbeddedRunner, models: ModelPool | None = None) -> None:
         self.runner = runner
-        self._loop = asyncio.Runner() if respond else None
-        self._dispatcher = Dispatcher(respond, concurrency)
+        self._models = models or ModelPool(SqliteLedger(runner.store))
+        self._loop = asyncio.Runner()
+        self._dispatcher = Dispatcher(self._models.respond, self._models.concurrency)
+        self._model_has_answered = False
         self._timetables: dict[Topic, Timetable] = {}
         self._keys: set[tuple[Topic, str]] = set()
         runner.watch("pool.pending", self._dispatcher.note)
 
     def __exit__(self, *_: object) -> None:
-        if self._loop:
-            self._loop.close()
+        self._loop.close()
 
     def run(self, envelopes: Iterable[Envelope]) -> None:
         """Feed records that are in order of time, and commit."""
+        self.runner.collect_inbox()
         self.settle()
         for envelope in envelopes:
             self.follow(envelope.topic, envelope.key)
@@ -52,9 +56,8 @@ class Replay(AbstractContextManager["Replay"]):
         if (source, key) in self._keys:
             return
         self._keys.add((source, key))
-        for name, engine in self.runner.engines.items():
-            table = f"{name}.deadlines"
-            if engine.processor.reads[0] is source and table in engine.processor.row_types:
+        for table, topic in self.runner.deadline_tables().items():
+            if topic is source:
                 timetable = self._timetables.setdefault(source, Timetable(live=False))
                 self.runner.watch(table, timetable.note, key)
 
@@ -73,12 +76,8 @@ class Replay(AbstractContextManager["Replay"]):
         if not self._dispatcher:
             return False
         key, request = self._dispatcher.most_urgent()
-        if self._loop is None:
-            reply = stock_reply(request)
-        else:
-            self.runner.commit()  # a call is slow and may cost money: keep and show all before it
-            reply = self._loop.run(self._dispatcher.reply_to(key, request))
-        self.runner.resolve(key, reply)
+        instant = request.expires is None and not self._models.calls_a_model(request)
+        self.runner.resolve(key, stock_reply(request) if instant else self._call(key, request))
         return True
 
     def settle(self) -> None:
@@ -86,3 +85,12 @@ class Replay(AbstractContextManager["Replay"]):
             pass
         if self.runner.uncommitted >= BATCH:
             self.runner.commit()
+            self.runner.collect_inbox()
+
+    def _call(self, key: str, request: ModelRequest) -> ModelReply:
+        self.runner.commit()  # a call is slow and may cost money: keep and show all before it
+        reply = self._loop.run(self._dispatcher.reply_to(key, request))
+        if reply.failure and reply.failure.kind == "unusable" and not self._model_has_answered:
+            raise QuarkMindError(reply.failure.detail)  # the set-up is wrong, not the moment
+        self._model_has_answered |= reply.failure is None
+        return reply

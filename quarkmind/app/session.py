@@ -1,18 +1,26 @@
 """Opens what an embedded command needs, and closes it again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from quarkmind.app.dispatcher import Responder
 from quarkmind.app.embedded import EmbeddedRunner, Listener
+from quarkmind.app.live import Live
 from quarkmind.app.pipelines import PROCESSORS
 from quarkmind.app.replay import Replay
 from quarkmind.app.settings import Settings
+from quarkmind.model.character import Budget, Character
 from quarkmind.model.errors import InputError
+from quarkmind.model.spend import Ledger
+from quarkmind.sinks.model_pool import ModelPool
 from quarkmind.sinks.sqlite import SqliteStore
+from quarkmind.sinks.sqlite_ledger import SqliteLedger
+
+
+class HomeInUse(InputError):
+    """Another process runs on this home. Records can still reach it through the store's inbox."""
 
 
 @contextmanager
@@ -24,7 +32,7 @@ def open_runner(home: Path | None, listener: Listener | None) -> Iterator[Embedd
                 home.mkdir(mode=0o700, parents=True, exist_ok=True)
                 stack.enter_context(FileLock(home / "runner.lock", timeout=0))
             except Timeout:
-                raise InputError(home, "another QuarkMind process is running on it") from None
+                raise HomeInUse(home, "another QuarkMind process is running on it") from None
             except OSError as error:
                 raise InputError(home, f"cannot be used as a home: {error.strerror}") from None
         store = stack.enter_context(closing(SqliteStore(home)))
@@ -32,17 +40,33 @@ def open_runner(home: Path | None, listener: Listener | None) -> Iterator[Embedd
 
 
 @contextmanager
-def open_replay(settings: Settings, listener: Listener | None) -> Iterator[Replay]:
-    with (
-        open_runner(settings.home, listener) as runner,
-        Replay(runner, responder(settings), settings.model_concurrency) as replay,
-    ):
-        yield replay
+def open_replay(
+    settings: Settings, listener: Listener | None, cast: Iterable[Character] = ()
+) -> Iterator[Replay]:
+    with open_runner(settings.home, listener) as runner:
+        models = model_pool(settings, SqliteLedger(runner.store), cast)
+        with Replay(runner, models) as replay:
+            yield replay
 
 
-def responder(settings: Settings) -> Responder | None:
-    if settings.model is None:
-        return None
-    from quarkmind.sinks.llm import LanguageModel  # importing litellm takes seconds
+@contextmanager
+def open_live(
+    settings: Settings, home: Path | None, listener: Listener | None, cast: Iterable[Character] = ()
+) -> Iterator[Live]:
+    with open_runner(home, listener) as runner:
+        yield Live(runner, model_pool(settings, SqliteLedger(runner.store), cast))
 
-    return LanguageModel(settings.model, settings.api_base, settings.model_timeout).respond
+
+def model_pool(settings: Settings, ledger: Ledger, cast: Iterable[Character] = ()) -> ModelPool:
+    """Loads the models named so far, so that a missing key is reported before any work."""
+    models = ModelPool(
+        ledger,
+        model=settings.model,
+        api_base=settings.api_base,
+        timeout=settings.model_timeout,
+        concurrency=settings.model_concurrency,
+        total=Budget(dollars=settings.daily_dollars, tokens=settings.daily_tokens),
+    )
+    for name in filter(None, [settings.model, *(character.model for character in cast)]):
+        models.load(name)
+    return models

@@ -19,6 +19,9 @@ class Settings(BaseSettings):
     model_timeout: float = Field(60, gt=0)
     """Seconds that one call may take."""
     model_concurrency: int = Field(4, ge=1)
+    daily_dollars: float = Field(2.0, ge=0)
+    daily_tokens: int = Field(2_000_000, ge=0)
+    """Caps on all model calls together. Each character has its own as well."""
 
     @classmethod
     def with_flags(cls, **flags: object) -> Self:

@@ -14,10 +14,15 @@ class InputError(QuarkMindError):
         super().__init__(f"{subject}: {cause}")
 
 
-def describe_invalid(error: ValidationError, most: int = 3) -> str:
-    """Name each bad field and what is wrong with it, leaving out the values."""
+def describe_invalid(error: ValidationError, most: int = 3, skip: int = 0) -> str:
+    """Name each bad field and what is wrong with it, leaving out the values.
+
+    `skip` drops that many leading parts of each field's path.
+    """
     problems = [
-        f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".removeprefix(": ")
+        f"{'.'.join(map(str, problem['loc'][skip:]))}: {problem['msg']}".replace(
+            "Value error, ", ""
+        ).removeprefix(": ")
         for problem in error.errors()
     ]
     more = f" (and {len(problems) - most} more)" if len(problems) > most else ""

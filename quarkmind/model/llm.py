@@ -5,9 +5,13 @@ from typing import Literal
 
 from pydantic import JsonValue
 
+from quarkmind.model.character import Budget
 from quarkmind.model.provenance import Erase, Sources
 from quarkmind.model.record import Event, Record
 from quarkmind.model.topic import Topic
+
+CHARACTERS_PER_TOKEN = 4
+"""For budgets and estimates, where no tokenizer is at hand."""
 
 
 class Priority(IntEnum):
@@ -22,6 +26,8 @@ class Priority(IntEnum):
 class PromptPart(Record):
     role: Literal["system", "user", "assistant"]
     content: str
+    images: tuple[str, ...] = ()
+    """URLs, shown only to a model that can see."""
 
 
 class ModelRequest(Event):
@@ -31,6 +37,9 @@ class ModelRequest(Event):
     asker: Literal["mind", "game"]
     account: str
     """Who pays: a character's name, or `coach`."""
+    budget: Budget = Budget()
+    model: str | None = None
+    """Overrides the pool's model."""
     prompt: tuple[PromptPart, ...]
     answer_schema: dict[str, JsonValue]
     max_tokens: int
@@ -39,6 +48,10 @@ class ModelRequest(Event):
     expires: int | None = None
     """Wall-clock time after which a live request fails. History never expires."""
     sources: Sources = ()
+
+    @property
+    def prompt_length(self) -> int:
+        return sum(len(part.content) for part in self.prompt)
 
 
 class Usage(Record):
@@ -50,12 +63,18 @@ class Usage(Record):
 
 
 class Failure(Record):
-    kind: Literal["expired", "timeout", "provider", "budget", "erased"]
+    kind: Literal["expired", "timeout", "provider", "unusable", "budget", "erased", "malformed"]
+    """`unusable`: the model is unknown, out of reach or refuses the key."""
     detail: str
 
 
+ERASED = Failure(kind="erased", detail="it drew on words that were since erased")
+
 STOCK = "stock"
 """Stands for the model's name in an answer of the built-in responder."""
+
+
+_ECHOED = ("at", "id", "purpose", "account", "sources")
 
 
 class ModelReply(Event):
@@ -69,11 +88,12 @@ class ModelReply(Event):
     text: str = ""
     failure: Failure | None = None
     usage: Usage = Usage()
+    sources: Sources = ()
 
     @staticmethod
     def to(request: ModelRequest, **result: object) -> "ModelReply":
         kind = MindReply if request.asker == "mind" else GameReply
-        heading = request.model_dump(include={"at", "id", "purpose", "account"})
+        heading = {name: getattr(request, name) for name in _ECHOED}
         return kind.model_validate(heading | result)
 
 

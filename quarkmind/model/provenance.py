@@ -20,6 +20,8 @@ class Erase(Event):
     type: Literal["erase"] = "erase"
     messages: tuple[str, ...] = ()
     authors: tuple[str, ...] = ()
+    channel: str | None = None
+    """Where the messages are, if that is known."""
 
     def covers(self, sources: Sources) -> bool:
         return any(s.message in self.messages or s.author in self.authors for s in sources)

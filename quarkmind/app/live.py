@@ -1,0 +1,70 @@
+"""Runs the embedded runner against the wall clock."""
+
+import asyncio
+import time
+from contextlib import suppress
+from typing import NoReturn
+
+from quarkmind.app.dispatcher import Dispatcher
+from quarkmind.app.embedded import EmbeddedRunner
+from quarkmind.app.timetable import Timetable
+from quarkmind.model.record import Tick
+from quarkmind.model.topic import Envelope, Topic
+from quarkmind.sinks.model_pool import ModelPool
+
+_LONGEST_SLEEP = 0.5  # seconds; also how soon a command from another process is seen
+
+
+def wall_clock() -> int:
+    return time.time_ns() // 1_000_000
+
+
+class Live:
+    """Sends ticks when live deadlines fall due, and never waits for a model."""
+
+    def __init__(self, runner: EmbeddedRunner, models: ModelPool) -> None:
+        self.runner = runner
+        self._work = asyncio.Event()
+        self._dispatcher = Dispatcher(models.respond, models.concurrency)
+        self._dispatcher.on_finished = self._work.set
+        runner.watch("pool.pending", self._dispatcher.note)
+        self._timetables: dict[Topic, Timetable] = {}
+        for table, source in runner.deadline_tables().items():
+            self._timetables[source] = Timetable(live=True)
+            runner.watch(table, self._timetables[source].note)
+
+    def send(self, envelope: Envelope) -> None:
+        self.runner.send(envelope)
+        self._work.set()
+
+    async def run(self) -> NoReturn:
+        """Work until cancelled. Calls cut off then are still pending for the next run."""
+        try:
+            while True:
+                self._work.clear()
+                self.catch_up()
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(self._seconds_to_spare()):
+                        await self._work.wait()
+        finally:
+            self._dispatcher.forget(lambda _: True)
+
+    def catch_up(self) -> None:
+        """Do all that can be done now, and commit it."""
+        self.runner.collect_inbox()
+        self.runner.drain()
+        for key, reply in self._dispatcher.finished():
+            self.runner.resolve(key, reply)
+        self.runner.drain()
+        now = wall_clock()
+        for source, timetable in self._timetables.items():
+            while due := timetable.pop_due(now):
+                self.runner.send(Envelope(source, due[0], Tick(at=now)))
+                self.runner.drain()
+        if self.runner.uncommitted:
+            self.runner.commit()
+        self._dispatcher.start_calls()
+
+    def _seconds_to_spare(self) -> float:
+        times = [at for table in self._timetables.values() if (at := table.next_at()) is not None]
+        return min([_LONGEST_SLEEP, *((at - wall_clock()) / 1000 for at in times)])

@@ -1,0 +1,213 @@
+"""A character, as its TOML file describes it. The docstrings are the file's reference."""
+
+from functools import cached_property
+from typing import Annotated, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
+
+from quarkmind.model.record import FORMAT_VERSION, Record
+
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f]+$", max_length=80)
+]
+# People write Discord ids as numbers, and channel names with their #.
+IdOrName = Annotated[Name, BeforeValidator(lambda v: str(v) if type(v) is int else v)]
+StockLine = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
+Level = Annotated[float, Field(ge=0, le=100)]
+Seconds = Annotated[float, Field(ge=0, le=7 * 86_400)]
+
+DEFAULT_TERMS = {
+    "Ti": "takes ideas apart to see whether they hold",
+    "Te": "gets things organised and pushes for results",
+    "Fi": "goes by personal values and says what feels true",
+    "Fe": "looks after people and the mood of the room",
+    "Si": "leans on experience and remembers the details",
+    "Se": "lives in the moment and jumps into action",
+    "Ni": "looks for the one pattern beneath things and where it leads",
+    "Ne": "chases possibilities and unexpected connections",
+}
+
+
+class Section(Record):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
+
+
+class Disposition(Section):
+    """Where the personality starts. Growth moves it from here."""
+
+    dominant: str = "Fe"
+    """The term that leads."""
+    auxiliary: str = "Ne"
+    """The term that supports it."""
+    terms: dict[Name, StockLine] = Field(DEFAULT_TERMS, min_length=2, max_length=16)
+    """Each term, with the behaviour it stands for. Ti and Te are shadows, and so on."""
+
+    @model_validator(mode="after")
+    def _leads_with_two_of_its_terms(self) -> Self:
+        for field in ("dominant", "auxiliary"):
+            if getattr(self, field) not in self.terms:
+                raise ValueError(f"{field} must be one of {', '.join(self.terms)}")
+        if self.dominant == self.auxiliary:
+            raise ValueError("dominant and auxiliary must differ")
+        return self
+
+
+class NeedRates(Section):
+    """Needs run from 0 to 100. An unprompted post takes an urgent one."""
+
+    social: Level = 40
+    """Its level at first. Conversation fills it."""
+    social_drain: Level = 0.5
+    """Lost each heartbeat."""
+    curiosity: Level = 60
+    """Its level at first. New topics among the interests fill it."""
+    curiosity_drain: Level = 0.1
+    """Lost each heartbeat."""
+    expression: Level = 40
+    """Its level at first. Speaking releases it."""
+    expression_build: Level = 0.2
+    """Gained each heartbeat."""
+    urgent_at: float = Field(75, gt=0, le=100)
+    """Urgent: expression at this level, or another need this far below 100."""
+    heartbeat_seconds: float = Field(60, ge=1, le=3600)
+    """The length of a heartbeat."""
+
+
+class Perception(Section):
+    """What it is shown, and when."""
+
+    ambient_verbatim: int = Field(10, ge=0, le=100)
+    """More new ambient messages than this in a channel become a digest."""
+    elevated_tokens: int = Field(600, ge=0)
+    """The budget for new messages of its own conversations."""
+    memory_tokens: int = Field(300, ge=0)
+    """The budget for what it recalls."""
+    burst_quiet_seconds: Seconds = 2
+    """A burst of messages ends after this much quiet."""
+    burst_limit_seconds: Seconds = 6
+    """A burst is gathered for at most this long."""
+    follow_up_seconds: Seconds = 120
+    """For this long, the person it last spoke to is answered without a mention."""
+    stale_seconds: float = Field(300, gt=0, le=86_400)
+    """Live: a message older than this is no longer answered."""
+
+
+class Restraint(Section):
+    """How often it may speak."""
+
+    answers_per_minute: int = Field(10, ge=1)
+    """In one server. Further answers wait, and merge."""
+    answers_per_person: int = Field(4, ge=1)
+    """To one person in a minute."""
+    unprompted: bool = True
+    """Whether it ever speaks without being addressed."""
+    unprompted_gap_seconds: Seconds = 300
+    """Between two unprompted posts."""
+    after_action_seconds: Seconds = 30
+    """Between any action and an unprompted post."""
+    channel_gap_seconds: Seconds = 60
+    """Between its last post in a channel and an unprompted one there."""
+    busy_messages: int = Field(5, ge=0, le=100)
+    """It stays out of a channel with more messages than this in the last minute."""
+    backoff_seconds: float = Field(600, ge=1, le=7 * 86_400)
+    """Its rest after an unanswered post or a decision to wait. It doubles each time."""
+    bot_turns: int = Field(3, ge=0)
+    """Turns that characters may take in a channel with no human message between."""
+    quiet_hours: str | None = Field(
+        None, pattern=r"^([01]?\d|2[0-3]):[0-5]\d ?[-–] ?([01]?\d|2[0-4]):[0-5]\d$"
+    )
+    """Such as "23:00-07:00": no unprompted posts then."""
+    answers_in_quiet_hours: bool = True
+    """Whether it still answers when addressed in quiet hours."""
+    timezone: str = "UTC"
+    """Of the quiet hours, such as "Europe/Berlin"."""
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_a_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise ValueError('not a time zone such as "Europe/Berlin"') from None
+        return name
+
+
+class Budget(Section):
+    """Caps for one UTC day, across all servers. Background work stops at 80%."""
+
+    dollars: float = Field(2.0, ge=0)
+    """US dollars, at litellm's prices."""
+    tokens: int = Field(2_000_000, ge=0)
+    """Prompt and answer tokens together."""
+
+
+class StockLines(Section):
+    """What it says when no model is set."""
+
+    replies: tuple[StockLine, ...] = Field(
+        ("I hear you.", "Good question. What do you make of it?", "Tell me more."), min_length=1
+    )
+    """For direct messages."""
+    openers: tuple[StockLine, ...] = Field(("What is everyone working on?",), min_length=1)
+    """For an urgent need."""
+
+
+class Persona(Section):
+    """The part of a character that the mind needs."""
+
+    name: Name
+    """What it is called."""
+    id: Name | None = None
+    """What its state is kept under; by default its name. Set it to the old name when renaming."""
+    voice: str = Field("Friendly, brief and honest.", max_length=8000)
+    """Who it is and how it talks, addressed to the model."""
+    interests: tuple[Name, ...] = Field((), max_length=100)
+    """Words and phrases that catch its ear."""
+    model: Name | None = None
+    """A litellm model for this character alone."""
+    longest_post: int = Field(1000, ge=20, le=8000)
+    """The length, in characters, that the model is asked to stay within."""
+    disposition: Disposition = Disposition()
+    perception: Perception = Perception()
+    budget: Budget = Budget()
+    stock: StockLines = StockLines()
+
+    @cached_property
+    def key(self) -> str:
+        return self.id or self.name
+
+
+class Character(Persona):
+    """A Discord character."""
+
+    format: int = FORMAT_VERSION
+    """The version of this file's format."""
+    token_variable: str = Field("DISCORD_TOKEN", pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", max_length=50)
+    """The name of the environment variable that holds its bot token, never the token itself."""
+    channels: tuple[IdOrName, ...] = ()
+    """The channels it may use, with their threads, by id or name. Empty means all."""
+    roles: tuple[IdOrName, ...] = ()
+    """The roles whose members it answers, by id or name. Empty means everyone."""
+    allow_dms: bool = True
+    """Whether it answers direct messages."""
+    allow_bots: bool = False
+    """Whether other bots may address it."""
+    allow_pings: bool = False
+    """Whether its posts may ping people. They never ping roles or everyone."""
+    needs: NeedRates = NeedRates()
+    restraint: Restraint = Restraint()
+
+    @field_validator("format")
+    @classmethod
+    def _is_not_from_the_future(cls, version: int) -> int:
+        if not 1 <= version <= FORMAT_VERSION:
+            raise ValueError(f"this release reads up to format {FORMAT_VERSION}; upgrade QuarkMind")
+        return version
