@@ -1,17 +1,94 @@
 """The map of the system: each processor's pipeline, and the topics that join them."""
 
-from reactivex import Observable
+from reactivex import Observable, compose
 
 from quarkmind.app.game_pipeline import GAME
 from quarkmind.app.processor import Processor
 from quarkmind.model import llm
+from quarkmind.model.chat import decisions, events, topics
+from quarkmind.model.chat.tables import ChatTables
+from quarkmind.model.mind.tables import MindTables
+from quarkmind.model.provenance import Erase
 from quarkmind.model.record import Record
+from quarkmind.operators.chat.amendments import amend_history
+from quarkmind.operators.chat.attention import classify_attention
+from quarkmind.operators.chat.clock import keep_server_time
+from quarkmind.operators.chat.compression import compress_channel
+from quarkmind.operators.chat.conversations import follow_conversations
+from quarkmind.operators.chat.governor import close_decisions, echo_rehearsed_posts, govern_and_pace
+from quarkmind.operators.chat.heartbeat import wake_on_heartbeats
+from quarkmind.operators.chat.history import drop_repeats
+from quarkmind.operators.chat.needs import feel_needs, release_expression
+from quarkmind.operators.chat.seats import seat_characters
+from quarkmind.operators.chat.wake import wake_on_messages
 from quarkmind.operators.flow.pool import PoolTables, answer_each_request_once
+from quarkmind.operators.mind.forgetting import forget
+from quarkmind.operators.mind.intent import parse_intent
+from quarkmind.operators.mind.prompt import ask_for_decision
+
+
+def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
+    perceive = compose(
+        seat_characters(tables),
+        drop_repeats(tables),
+        amend_history(tables),
+        follow_conversations(tables),
+        classify_attention(tables),
+        feel_needs(tables),
+    )
+    wake = compose(
+        wake_on_messages(tables),
+        wake_on_heartbeats(tables),
+        compress_channel(tables),
+    )
+    act = compose(
+        close_decisions(tables),
+        govern_and_pace(tables),
+        release_expression(tables),
+        echo_rehearsed_posts(tables),
+    )
+    return records.pipe(keep_server_time(tables), perceive, wake, act)
+
+
+def mind(records: Observable[Record], tables: MindTables) -> Observable[Record]:
+    return records.pipe(
+        forget(tables),
+        ask_for_decision(tables),
+        parse_intent(tables),
+    )
 
 
 def pool(records: Observable[Record], tables: PoolTables) -> Observable[Record]:
     return records.pipe(answer_each_request_once(tables))
 
+
+CHAT = Processor(
+    "chat",
+    chat,
+    ChatTables,
+    reads=(topics.EVENTS, topics.INTENTS),
+    writes={
+        decisions.Attention: topics.ATTENTION,
+        decisions.Observation: topics.OBSERVATIONS,
+        decisions.Action: topics.ACTIONS,
+        decisions.NeedChange: topics.NEEDS,
+        decisions.Refusal: topics.REFUSALS,
+        events.Message: topics.EVENTS,
+        Erase: topics.EXPERIENCES,
+    },
+)
+
+MIND = Processor(
+    "mind",
+    mind,
+    MindTables,
+    reads=(topics.EXPERIENCES, topics.OBSERVATIONS, llm.MIND_REPLIES),
+    writes={
+        decisions.Intent: topics.INTENTS,
+        llm.ModelRequest: llm.REQUESTS,
+        Erase: llm.POOL_CONTROL,
+    },
+)
 
 POOL = Processor(
     "pool",
@@ -21,4 +98,4 @@ POOL = Processor(
     writes={llm.MindReply: llm.MIND_REPLIES, llm.GameReply: llm.GAME_REPLIES},
 )
 
-PROCESSORS = (GAME, POOL)
+PROCESSORS = (CHAT, MIND, GAME, POOL)

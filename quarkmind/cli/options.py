@@ -18,3 +18,15 @@ ApiBase = Annotated[
     Option("--api-base", metavar="URL", help="A local or proxy endpoint (QUARKMIND_API_BASE)."),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON lines, and nothing else, on stdout.")]
+Characters = Annotated[
+    list[Path] | None,
+    Option(
+        "--character",
+        metavar="FILE",
+        help="A character file, a folder of them, or pip or marlow. Can be repeated.",
+    ),
+]
+AsAuthor = Annotated[
+    str | None,
+    Option("--as", metavar="AUTHOR_ID", help="Take this author's messages as the character's own."),
+]

@@ -11,6 +11,7 @@ from quarkmind.app.replay import Replay
 from quarkmind.app.session import open_replay
 from quarkmind.app.settings import Settings
 from quarkmind.cli.screen import Screen, notify
+from quarkmind.model.character import Character
 from quarkmind.model.llm import STOCK, ModelReply
 from quarkmind.model.record import DeadLetter
 from quarkmind.model.topic import Envelope
@@ -97,17 +98,19 @@ class Printer:
         self._cost += reply.usage.cost
 
 
-def say_if_no_model(settings: Settings) -> None:
-    if settings.model is None:
+def say_if_no_model(settings: Settings, cast: Sequence[Character] = ()) -> None:
+    if settings.model is None and not (cast and all(character.model for character in cast)):
         notify("No model is set: using the playbook and stock lines. Choose one with --model.")
 
 
 @contextmanager
-def replaying(settings: Settings, printer: Printer) -> Iterator[Replay]:
+def replaying(
+    settings: Settings, printer: Printer, cast: Sequence[Character] = ()
+) -> Iterator[Replay]:
     """Open a replay that prints as it commits. Its notices come last, so an error stands alone."""
-    with open_replay(settings, printer) as replay:
+    with open_replay(settings, printer, cast) as replay:
         yield replay
     printer.screen.flush()
-    say_if_no_model(settings)
+    say_if_no_model(settings, cast)
     if settings.home is None:
         notify("Nothing was kept. To keep it, give --home DIR.")

@@ -1,0 +1,65 @@
+"""Edits replace, and erasures remove."""
+
+from collections.abc import Callable
+
+from reactivex import compose
+
+from quarkmind.model.chat.events import Edit
+from quarkmind.model.chat.tables import ChatTables, Line, Turns
+from quarkmind.model.provenance import Erase
+from quarkmind.operators.chat.history import find_line, newest_first, slot
+from quarkmind.operators.flow.erasure import bury
+from quarkmind.operators.flow.stage import Operator, after, on
+
+
+def amend_history(tables: ChatTables) -> Operator:
+    """Apply edits and erasures to every copy of a line, and pass them on to the mind.
+
+    Keyed by server. An erased line leaves a blank in the ring, and a tombstone.
+    """
+
+    def edit(event: Edit) -> None:
+        line = find_line(tables, event.channel, event.id)
+        if line and line.attention:
+            tables.history[slot(event.channel, line.number)] = line.but(text=event.text)
+        _rewrite_copies(tables, lambda x: x.but(text=event.text) if x.id == event.id else x)
+
+    def erase(event: Erase) -> None:
+        bury(tables.tombstones, event)
+        for channel in [event.channel] if event.channel else tables.channels:
+            for line in newest_first(tables, channel):
+                if event.covers((line.source,)):
+                    tables.history[slot(channel, line.number)] = _blank(line)
+        _rewrite_copies(tables, lambda line: None if event.covers((line.source,)) else line)
+        if event.authors:
+            _forget_people(tables, set(event.authors))
+
+    return compose(on(Edit, edit), after(Erase, erase))
+
+
+def _blank(line: Line) -> Line:
+    return line.but(author="", name="", text="", attention={}, images=(), human=False)
+
+
+def _rewrite_copies(tables: ChatTables, rewrite: Callable[[Line], Line | None]) -> None:
+    def rewritten(lines: tuple[Line, ...]) -> tuple[Line, ...]:
+        return tuple(filter(None, map(rewrite, lines)))
+
+    for name, focus in tables.focus.items():
+        if (waiting := rewritten(focus.waiting)) != focus.waiting:
+            tables.focus[name] = focus.but(waiting=waiting)
+    for name, decision in tables.decisions.items():
+        if (asked := rewritten(decision.asked)) != decision.asked:
+            tables.decisions[name] = decision.but(asked=asked)
+
+
+def _forget_people(tables: ChatTables, people: set[str]) -> None:
+    for name, row in tables.conversations.items():
+        turns = tuple(turn for turn in row.turns if people.isdisjoint((turn.author, turn.to)))
+        if turns != row.turns:
+            tables.conversations[name] = Turns(turns=turns)
+    for name, allowance in tables.allowances.items():
+        answers = [
+            a._replace(people=tuple(sorted({*a.people} - people))) for a in allowance.answers
+        ]
+        tables.allowances[name] = allowance.but(answers=tuple(answers))

@@ -1,0 +1,133 @@
+"""Turns a wake into what the model is shown."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from quarkmind.model.chat.decisions import Observation
+from quarkmind.model.chat.tables import ChatTables, Decision, Line, Seat
+from quarkmind.model.llm import CHARACTERS_PER_TOKEN
+from quarkmind.model.record import MINUTE, SECOND, Record
+from quarkmind.model.table import Deadline
+from quarkmind.operators.chat.digest import digest
+from quarkmind.operators.chat.history import find_line, newest_first
+from quarkmind.operators.chat.passing import Wake
+from quarkmind.operators.chat.seats import focus_on
+from quarkmind.operators.flow.clock import now
+from quarkmind.operators.flow.stage import Operator, on
+from quarkmind.operators.flow.templates import quote
+
+_EARLIER_LINES, _EARLIER_REACH = 6, 40
+_EARLIER_LENGTH, _AMBIENT_LENGTH, _TELLING_LENGTH = 400, 2000, 160
+_MOST_IMAGES = 4
+_GRACE = 2 * MINUTE
+
+
+def compress_channel(tables: ChatTables) -> Operator:
+    """Show what is new in the waking channel: direct lines whole, the rest within limits.
+
+    Keyed by server. Keeps how far each character has read, and the decision now in flight.
+    """
+
+    def observe(wake: Wake) -> Iterator[Record]:
+        seat, at, name = wake.seat, now(tables.clock), f"{wake.channel}/{wake.seat.key}"
+        channel, focus = tables.channels[wake.channel], focus_on(tables, wake.channel, seat)
+        owed = {line.id for line in (*wake.asked, *focus.waiting)}
+        unread = newest_first(tables, wake.channel, since=focus.read)
+        new = [line for line in unread if seat.key in line.attention and line.id not in owed]
+        verbatim, ambient = _share_out(seat, new)
+
+        digested, telling = "", list[Line]()
+        if len(ambient) > seat.character.perception.ambient_verbatim:
+            summary, telling = digest(ambient)
+            digested = f"A digest of {len(ambient)} messages:\n{quote(summary)}\n"
+            digested += _render(seat, telling, _TELLING_LENGTH, ids=False) + "\nIn full:\n"
+        else:
+            verbatim += ambient
+        shown = sorted([*verbatim, *wake.asked], key=lambda line: line.number)
+        earlier = _earlier(tables, wake, focus.read, {line.id for line in shown} | owed)
+        others = [line for line in shown if line.author != seat.user]
+
+        stale = int(seat.character.perception.stale_seconds * SECOND)
+        decision = Decision(
+            id=f"{seat.server}/{seat.key}/{seat.decisions + 1}",
+            character=seat.key,
+            channel=wake.channel,
+            asked=wake.asked,
+            unprompted=not wake.asked,
+            targets=tuple(line.id for line in others),
+            expires=at + stale if seat.live else None,
+        )
+        tables.seats[seat.key] = seat.but(decisions=seat.decisions + 1)
+        tables.focus[name] = focus.but(read=channel.count)
+        tables.decisions[name] = decision
+        if decision.expires:  # frees the channel if the mind's answer is dead-lettered
+            tables.deadlines[f"lost/{name}"] = Deadline(at=decision.expires + _GRACE, live=True)
+
+        text = digested + _render(seat, shown, _AMBIENT_LENGTH, whole=wake.asked)
+        read = {line.id: line for line in (*earlier, *ambient, *shown)}
+        yield Observation(
+            at=at,
+            id=decision.id,
+            character=seat.key,
+            wake="message" if wake.asked else "heartbeat",
+            channel=channel.place,
+            text=text.removesuffix("\nIn full:\n"),
+            earlier=_render(seat, earlier, _EARLIER_LENGTH, ids=False),
+            targets=decision.targets,
+            asked=tuple(line.id for line in wake.asked),
+            direct=tuple(line.id for line in wake.asked if line.attention[seat.key] == "direct"),
+            need=wake.need,
+            topic=" ".join(line.text[:_EARLIER_LENGTH] for line in wake.asked or others or telling),
+            images=tuple(url for line in wake.asked for url in line.images)[-_MOST_IMAGES:],
+            persona=seat.character,
+            expires=decision.expires,
+            sources=tuple(line.source for line in read.values()),
+        )
+
+    return on(Wake, observe)
+
+
+def _share_out(seat: Seat, new: Iterable[Line]) -> tuple[list[Line], list[Line]]:
+    """Of lines newest first: those of its conversations that fit the budget, and the rest."""
+    room = seat.character.perception.elevated_tokens * CHARACTERS_PER_TOKEN
+    verbatim, ambient = [], []
+    for line in new:
+        if line.attention[seat.key] != "ambient" and len(line.text) <= room:
+            room -= len(line.text) + len(line.name) + len(line.id)
+            verbatim.append(line)
+        else:
+            ambient.append(line)
+    return verbatim, ambient[::-1]
+
+
+def _earlier(tables: ChatTables, wake: Wake, read: int, skip: set[str]) -> list[Line]:
+    """What the new lines reply to, and the last lines of its conversations that it has read."""
+    key = wake.seat.key
+    recent = islice(newest_first(tables, wake.channel), _EARLIER_REACH)
+    lines = [
+        line
+        for line in recent
+        if line.number < read and line.attention.get(key, "ambient") != "ambient"
+    ][:_EARLIER_LINES]
+    for asked in wake.asked:
+        parent = asked.reply_to and find_line(tables, wake.channel, asked.reply_to)
+        if parent and key in parent.attention:
+            lines.append(parent)
+    return sorted({x.id: x for x in lines if x.id not in skip}.values(), key=lambda x: x.number)
+
+
+def _render(
+    seat: Seat, lines: Iterable[Line], longest: int, ids: bool = True, whole: Sequence[Line] = ()
+) -> str:
+    rendered, uncut = [], {line.id for line in whole}
+    for line in lines:
+        own = line.author == seat.user
+        label = f"[{line.id}] " if ids and not own else ""
+        # Brackets and colons are dropped from names, so that none can pose as another speaker.
+        name = "(you)" if own else line.name[:40].translate(_NOT_IN_NAMES)
+        cut = len(line.text) > longest and line.id not in uncut
+        rendered.append(quote(f"{label}{name}: {line.text[:longest] + '…' if cut else line.text}"))
+    return "\n".join(rendered)
+
+
+_NOT_IN_NAMES = str.maketrans("", "", "[]():\r\n")

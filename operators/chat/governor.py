@@ -1,0 +1,141 @@
+"""The last word on what the mind wants to do."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from reactivex import compose
+
+from quarkmind.model.chat.decisions import Action, Intent, Layer
+from quarkmind.model.chat.events import Author, Message
+from quarkmind.model.chat.tables import Answer, ChatTables, Decision, Seat
+from quarkmind.model.llm import ERASED, Failure
+from quarkmind.model.record import MINUTE, Record
+from quarkmind.model.table import Due
+from quarkmind.operators.chat import restraint
+from quarkmind.operators.chat.passing import Proposal
+from quarkmind.operators.chat.restraint import Objection
+from quarkmind.operators.chat.seats import allowance_of, focus_on
+from quarkmind.operators.chat.wake import refusal, wake_at
+from quarkmind.operators.flow.clock import now
+from quarkmind.operators.flow.erasure import is_erased
+from quarkmind.operators.flow.stage import Operator, after, on
+
+_LAYER_OF_FAILURE: dict[str, Layer] = {"budget": "budget", "expired": "stale", "erased": "erased"}
+_LOST = Failure(kind="timeout", detail="no answer came from the mind")
+
+
+def close_decisions(tables: ChatTables) -> Operator:
+    """Match each intent to its decision in flight, and wake for what has waited behind it.
+
+    Keyed by server; an intent never moves the clock. An answer uses up allowance even when it
+    fails or is a decision to wait, so that the governor also bounds model calls.
+    """
+
+    def close(intent: Intent) -> Iterator[Record]:
+        name = f"{intent.channel}/{intent.character}"
+        decision = tables.decisions.get(name)
+        if decision is None or decision.id != intent.decision:
+            return
+        seat, at = tables.seats[intent.character], now(tables.clock)
+        del tables.decisions[name]
+        tables.deadlines.pop(f"lost/{name}", None)
+        _use_allowance(tables, seat, decision, at)
+
+        failure = ERASED if is_erased(tables.tombstones, intent.sources) else intent.failure
+        focus = focus_on(tables, intent.channel, seat)
+        if failure and failure.kind == "erased" and decision.asked:
+            # Those who asked still get their answer, from a prompt without the erased words.
+            focus = tables.focus[name] = focus.but(waiting=decision.asked + focus.waiting)
+        if focus.waiting and f"wake/{name}" not in tables.deadlines:
+            wake_at(tables, seat, intent.channel, at)
+
+        if failure:
+            objection = Objection(_LAYER_OF_FAILURE.get(failure.kind, "model"), failure.detail)
+            yield refusal(seat, intent.channel, objection, at, decision.asked, decision.id)
+        elif intent.kind != "wait" and intent.channel in tables.channels:
+            yield Proposal(seat=seat, decision=decision, intent=intent)
+
+    def give_up(due: Due) -> Iterator[Record]:
+        kind, _, name = due.name.partition("/")
+        if kind == "lost" and (decision := tables.decisions.get(name)):
+            where = decision.model_dump(include={"character", "channel"})
+            yield Intent(at=due.at, decision=decision.id, kind="wait", failure=_LOST, **where)
+
+    return compose(after(Due, give_up), on(Intent, close))
+
+
+def _use_allowance(tables: ChatTables, seat: Seat, decision: Decision, at: int) -> None:
+    if not decision.unprompted:
+        allowance = allowance_of(tables, seat)
+        recent = [answer for answer in allowance.answers if at - answer.at < MINUTE]
+        people = tuple(dict.fromkeys(line.author for line in decision.asked))
+        tables.allowances[seat.key] = allowance.but(answers=(*recent, Answer(at, people)))
+
+
+def govern_and_pace(tables: ChatTables) -> Operator:
+    """Ask restraint again, since the channel may have changed while the model thought, then act.
+
+    Keyed by server, on its clock. Keeps when each character last acted and posted.
+    """
+
+    def govern(proposal: Proposal) -> Iterator[Record]:
+        seat, decision, intent = proposal.seat, proposal.decision, proposal.intent
+        at, channel = now(tables.clock), tables.channels[decision.channel]
+        if objection := next(_objections(tables, proposal, at), None):
+            yield refusal(seat, decision.channel, objection, at, decision.asked, decision.id)
+            return
+        allowance = allowance_of(tables, seat)
+        unprompted_at = at if decision.unprompted else allowance.unprompted_at
+        tables.allowances[seat.key] = allowance.but(acted_at=at, unprompted_at=unprompted_at)
+        tables.channels[decision.channel] = channel.but(bot_turns=channel.bot_turns + 1)
+        if intent.kind != "react":
+            focus = focus_on(tables, decision.channel, seat)
+            tables.focus[f"{decision.channel}/{seat.key}"] = focus.but(posted_at=at)
+        yield Action(
+            at=at,
+            id=decision.id,
+            character=seat.key,
+            kind=intent.kind,
+            channel=decision.channel,
+            target=intent.target,
+            text=intent.text,
+            unprompted=decision.unprompted,
+            stock=intent.stock,
+            mode=seat.mode,
+            expires=decision.expires,
+            sources=intent.sources,
+        )
+
+    return on(Proposal, govern)
+
+
+def _objections(tables: ChatTables, proposal: Proposal, at: int) -> Iterator[Objection]:
+    seat, decision = proposal.seat, proposal.decision
+    channel = tables.channels[decision.channel]
+    if proposal.intent.target not in (None, *decision.targets):
+        yield Objection("governor", "its target is not a message that it was shown")
+    if not decision.unprompted:
+        yield from restraint.against_answering(seat, channel, decision.asked, at)
+    else:
+        yield from chain(
+            restraint.against_speaking_up(tables, seat, at),
+            restraint.against_speaking_in(tables, seat, channel, at),
+        )
+
+
+def echo_rehearsed_posts(tables: ChatTables) -> Operator:
+    """Put a rehearsing character's posts into its channel, as Discord does for a live one."""
+
+    def echo(action: Action) -> Iterator[Record]:
+        if action.mode == "rehearsal" and action.kind != "react":
+            seat = tables.seats[action.character]
+            yield Message(
+                at=action.at,
+                id=f"{seat.user}:{action.id.rpartition('/')[2]}",
+                channel=tables.channels[action.channel].place,
+                author=Author(id=seat.user, name=seat.character.name, bot=True),
+                text=action.text,
+                reply_to=action.target,
+            )
+
+    return after(Action, echo)

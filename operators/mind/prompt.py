@@ -1,0 +1,103 @@
+"""From an observation to a request for a decision."""
+
+import json
+import re
+import zlib
+from collections.abc import Iterator
+
+from pydantic import JsonValue
+
+from quarkmind.model.chat.decisions import Need, Observation
+from quarkmind.model.llm import ERASED, ModelRequest, Priority, PromptPart
+from quarkmind.model.mind.tables import MindTables, Question
+from quarkmind.model.record import Record
+from quarkmind.operators.flow.answers import object_schema
+from quarkmind.operators.flow.erasure import is_erased
+from quarkmind.operators.flow.stage import Operator, on
+from quarkmind.operators.flow.templates import template
+from quarkmind.operators.mind.intent import NO_TARGET, failed
+
+_CHARACTER = template(__package__, "character.j2")
+_DECIDE = template(__package__, "decide.j2")
+
+_URGES: dict[Need | None, str] = {
+    "social": "miss having company",
+    "curiosity": "are hungry for something new among your interests",
+    "expression": "have been quiet for a long time and want to share a thought",
+}
+_ANSWER_TOKENS = 2500  # room for a reasoning model to think first
+_LONGEST_IN_A_SCHEMA = 1900  # llama.cpp cannot turn a higher maxLength into a grammar
+
+
+def ask_for_decision(tables: MindTables) -> Operator:
+    """Build the prompt. Its first part is the same on every call, so providers can cache it.
+
+    Keyed by server. Keeps each question until its answer comes.
+    """
+
+    def ask(seen: Observation) -> Iterator[Record]:
+        if is_erased(tables.tombstones, seen.sources):
+            yield failed(seen, ERASED)
+            return
+        system = _CHARACTER.render(persona=seen.persona, manner="")
+        user = _DECIDE.render(
+            seen=seen, recalled="", where=_where(seen), urge=_URGES.get(seen.need)
+        )
+        request = ModelRequest(
+            at=seen.at,
+            id=seen.id,
+            purpose="decide",
+            priority=Priority.ANSWER if seen.asked else Priority.UNPROMPTED,
+            asker="mind",
+            account=seen.character,
+            budget=seen.persona.budget,
+            model=seen.persona.model,
+            prompt=(
+                PromptPart(role="system", content=system.rstrip()),
+                PromptPart(role="user", content=user, images=seen.images),
+            ),
+            answer_schema=_schema(seen),
+            max_tokens=_ANSWER_TOKENS,
+            stock=_stock_answer(seen),
+            expires=seen.expires,
+            sources=seen.sources,
+        )
+        tables.questions[request.id] = Question(observation=seen, request=request)
+        yield request
+
+    return on(Observation, ask)
+
+
+def _where(seen: Observation) -> str:
+    if seen.channel.kind == "dm":
+        return "a private conversation"
+    return "#" + re.sub(r"\W+", "-", seen.channel.name)[:40]  # anyone can name a thread
+
+
+def _schema(seen: Observation) -> dict[str, JsonValue]:
+    longest = seen.persona.longest_post
+    actions = ["reply", "send", "react", "wait"] if seen.targets else ["send", "wait"]
+    fields: dict[str, JsonValue] = {
+        "action": {"type": "string", "enum": [*actions]},
+        "target": {"type": "string", "enum": [*reversed(seen.targets), NO_TARGET]},
+        "text": {
+            "type": "string",
+            **({"maxLength": longest} if longest <= _LONGEST_IN_A_SCHEMA else {}),
+        },
+        "remember": {"type": "string", "maxLength": 200},
+    }
+    return object_schema(fields)
+
+
+def _stock_answer(seen: Observation) -> str:
+    stock = seen.persona.stock
+    # In turn, so that no line comes twice running; each server starts somewhere else.
+    server, _, number = seen.id.rpartition("/")
+    turn = zlib.crc32(server.encode()) + int(number)
+    if seen.direct:
+        answer = ("reply", seen.direct[-1], stock.replies[turn % len(stock.replies)])
+    elif seen.need:
+        answer = ("send", NO_TARGET, stock.openers[turn % len(stock.openers)])
+    else:
+        answer = ("wait", NO_TARGET, "")
+    return json.dumps(dict(zip(("action", "target", "text"), answer, strict=True)))

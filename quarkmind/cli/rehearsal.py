@@ -1,0 +1,34 @@
+"""A replay of exported chat, from the files to the closing summary."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from quarkmind.app.replay import Replay
+from quarkmind.cli.output import Printer
+from quarkmind.cli.transcript import Transcript
+from quarkmind.model.character import Character
+from quarkmind.streams.exports.history import history_envelopes, read_exports
+
+_READING_SHARE = 0.3  # of the progress bar
+
+
+def rehearse(
+    replay: Replay,
+    printer: Printer,
+    exports: Sequence[Path],
+    cast: Sequence[Character],
+    as_author: str | None = None,
+) -> None:
+    transcript = printer.view = Transcript(printer.screen)
+    with (
+        printer.progress("Replaying", total=1) as progress,
+        read_exports(exports, lambda done: progress(done * _READING_SHARE)) as spool,
+    ):
+        envelopes = history_envelopes(
+            spool, cast, as_author, lambda done: progress(1 - (1 - done) * (1 - _READING_SHARE))
+        )
+        if not printer.as_json:
+            transcript.legend()
+        replay.run(envelopes)
+    if not printer.as_json:
+        transcript.summary(printer.take_model_summary())

@@ -1,0 +1,98 @@
+"""What a character notices, is shown, intends and does."""
+
+from typing import Literal
+
+from quarkmind.model.character import Persona
+from quarkmind.model.chat.events import Mode, Place
+from quarkmind.model.llm import Failure
+from quarkmind.model.provenance import Sources
+from quarkmind.model.record import Event
+
+AttentionClass = Literal["direct", "elevated", "ambient"]
+Need = Literal["social", "curiosity", "expression"]
+ActionKind = Literal["send", "reply", "react"]
+Layer = Literal[
+    "allow-list", "paused", "quiet hours", "bots", "governor", "pacing", "floor", "budget",
+    "model", "stale", "erased",
+]  # fmt: skip
+
+
+class Attention(Event):
+    character: str
+    message: str
+    channel: str
+    attention: AttentionClass
+    reason: str
+
+
+class Observation(Event):
+    """One wake: all that the mind needs to decide what to do in one channel."""
+
+    id: str
+    character: str
+    wake: Literal["message", "heartbeat"]
+    channel: Place
+    text: str
+    """What is new since the last wake there."""
+    earlier: str
+    """The last lines of the conversation, since a model remembers nothing between calls."""
+    targets: tuple[str, ...]
+    """The messages that may be replied or reacted to."""
+    asked: tuple[str, ...] = ()
+    """The messages that woke it."""
+    direct: tuple[str, ...] = ()
+    """Those of them that are direct."""
+    need: Need | None = None
+    topic: str = ""
+    """The words to recall by."""
+    images: tuple[str, ...] = ()
+    persona: Persona
+    expires: int | None = None
+    sources: Sources
+
+
+class Intent(Event):
+    """The mind's one answer to an observation."""
+
+    decision: str
+    character: str
+    channel: str
+    kind: ActionKind | Literal["wait"]
+    target: str | None = None
+    text: str = ""
+    stock: bool = False
+    failure: Failure | None = None
+    sources: Sources = ()
+
+
+class Action(Event):
+    id: str
+    """The id of the decision behind it."""
+    character: str
+    kind: ActionKind
+    channel: str
+    target: str | None
+    text: str
+    unprompted: bool
+    stock: bool
+    """Whether the text is a stock line, not a model's."""
+    mode: Mode
+    expires: int | None = None
+    sources: Sources = ()
+
+
+class Refusal(Event):
+    character: str
+    channel: str | None
+    layer: Layer
+    reason: str
+    messages: tuple[str, ...] = ()
+    decision: str | None = None
+
+
+class NeedChange(Event):
+    character: str
+    need: Need
+    before: float
+    after: float
+    reason: str

@@ -1,0 +1,155 @@
+"""The chat processor's state. Every table is keyed by server."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+from quarkmind.model.character import Character
+from quarkmind.model.chat.decisions import AttentionClass, Need
+from quarkmind.model.chat.events import Mode, Place
+from quarkmind.model.provenance import Source, Tombstone
+from quarkmind.model.record import Record
+from quarkmind.model.table import Clock, Deadline, Table
+
+NEVER = -(2**50)
+"""A time before anything happened."""
+
+
+class Seat(Record):
+    """A character in this server."""
+
+    server: str
+    character: Character
+    user: str
+    mode: Mode
+    present: bool = True
+    paused: bool = False
+    decisions: int = 0
+
+    @cached_property
+    def key(self) -> str:
+        return self.character.key
+
+    @property
+    def live(self) -> bool:
+        return self.mode in ("live", "shadow")
+
+
+class Line(Record):
+    """A message in local history."""
+
+    bulky: ClassVar[bool] = True
+
+    id: str
+    at: int
+    number: int
+    """Its place in the channel, from 0."""
+    author: str
+    name: str
+    text: str
+    human: bool
+    conversation: int
+    """The number of the message that began its conversation."""
+    reply_to: str | None = None
+    attention: dict[str, AttentionClass]
+    """By character, for those who could see it. Empty once the message is erased."""
+    images: tuple[str, ...] = ()
+
+    @property
+    def source(self) -> Source:
+        return Source(self.id, self.author, self.at)
+
+
+class Channel(Record):
+    place: Place
+    count: int = 0
+    first: tuple[int, str]
+    newest: tuple[int, str]
+    """The time and id of the earliest and of the latest message seen."""
+    human_at: int = NEVER
+    bot_turns: int = 0
+    typing_until: int = NEVER
+
+
+class Turn(NamedTuple):
+    author: str
+    to: str | None
+    at: int
+    conversation: int
+    name: str
+
+
+class Turns(Record):
+    """Who lately spoke to whom in a channel, newest first. It holds 20 minutes."""
+
+    turns: tuple[Turn, ...] = ()
+
+
+class Focus(Record):
+    """A character's part in one channel."""
+
+    read: int = 0
+    """The number of the first line that it has not been shown."""
+    posted_at: int = NEVER
+    joined: dict[str, int] = {}  # noqa: RUF012 (pydantic copies defaults)
+    """The conversation of each message that it lately wrote or replied to."""
+    own: tuple[str, ...] = ()
+    """Those of them that it wrote."""
+    waiting: tuple[Line, ...] = ()
+    """Messages that are owed an answer. Copies, so that a flood cannot push them out of history."""
+    waiting_since: int = NEVER
+
+
+class Decision(Record):
+    """A decision in flight."""
+
+    id: str
+    character: str
+    channel: str
+    asked: tuple[Line, ...]
+    unprompted: bool
+    targets: tuple[str, ...]
+    expires: int | None
+
+
+class Needs(Record):
+    """Levels as they stood at a time. Later levels follow from the time elapsed."""
+
+    at: int
+    levels: dict[Need, float]
+    topics: dict[str, int] = {}  # noqa: RUF012
+    """When each interest last came up."""
+
+
+class Answer(NamedTuple):
+    at: int
+    people: tuple[str, ...]
+
+
+class Allowance(Record):
+    """What a character has lately used of its limits."""
+
+    answers: tuple[Answer, ...] = ()
+    acted_at: int = NEVER
+    unprompted_at: int = NEVER
+    floor_at: int = NEVER
+    """When it last had the floor, whether it spoke or chose to wait."""
+    unanswered: int = 0
+    """How often it has had the floor since someone took it up."""
+    objection: str = ""
+    """Why it last could not speak unprompted, so that the refusal is recorded once."""
+
+
+@dataclass(frozen=True)
+class ChatTables:
+    seats: Table[Seat]  # by character, as are the next two
+    needs: Table[Needs]
+    allowances: Table[Allowance]
+    channels: Table[Channel]  # by channel, as is the next
+    conversations: Table[Turns]
+    history: Table[Line]  # by channel/slot
+    focus: Table[Focus]  # by channel/character, as is the next
+    decisions: Table[Decision]
+    tombstones: Table[Tombstone]
+    deadlines: Table[Deadline]
+    clock: Table[Clock]

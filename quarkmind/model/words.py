@@ -1,0 +1,37 @@
+"""Words of everyday text, for digests, interests and recall."""
+
+import re
+from functools import lru_cache
+
+_WORD = re.compile(r"\w+")
+_LINK = re.compile(r"https?://\S+")
+
+STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """
+        a about after again all also am an and any anyone are as at be because been before being
+        but by can could d did didn do does doesn doing don for from get got had has have he her
+        here hers hey hi him his how i if im in into is isn it its just know like ll m me more most
+        my no not now of off oh ok okay on one only or other our out over re really s she should so
+        some such t than that the their them then there these they think this those to too up us ve
+        very was wasn way we well were what when where which while who whom why will with would
+        yeah yes you your yours
+        """,
+    )
+)
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
+def content_words(text: str) -> list[str]:
+    return [word for word in words(_LINK.sub(" ", text)) if word not in STOP_WORDS]
+
+
+@lru_cache(maxsize=4096)
+def phrase_pattern(phrases: tuple[str, ...]) -> re.Pattern[str]:
+    """Finds any of these as whole words, also in the plural, in case-folded text."""
+    choices = "|".join(re.escape(phrase.casefold()) for phrase in phrases) or "(?!)"
+    return re.compile(rf"(?<!\w)({choices})(?:e?s)?(?!\w)")

@@ -1,0 +1,115 @@
+"""Exports, as the records of `chat.events`."""
+
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from quarkmind.model.character import Character
+from quarkmind.model.chat.events import HISTORY, Attachment, Author, Join, Message
+from quarkmind.model.chat.topics import EVENTS
+from quarkmind.model.errors import InputError
+from quarkmind.model.record import MINUTE, Tick
+from quarkmind.model.topic import Envelope
+from quarkmind.streams.exports.json_export import read_json_export
+from quarkmind.streams.exports.spool import Exported, Spool
+from quarkmind.streams.files import open_input
+
+CLOSING_TIME = 6 * MINUTE
+"""How long the clock runs on after the last message: enough to answer it, and then to reflect."""
+
+Progress = Callable[[float], None]
+
+
+@contextmanager
+def read_exports(paths: Sequence[Path], progress: Progress = lambda _: None) -> Iterator[Spool]:
+    """Read and check whole files. `progress` is told what share of their bytes is done."""
+    with closing(Spool()) as spool:
+        for index, path in enumerate(paths):
+            with open_input(path) as file:
+                size = path.stat().st_size
+
+                def report(index: int = index, size: int = size) -> None:
+                    progress((index + file.tell() / size) / len(paths))
+
+                spool.add(_now_and_then(read_json_export(file, path), report))
+        yield spool
+
+
+def _now_and_then(messages: Iterable[Exported], call: Callable[[], None]) -> Iterator[Exported]:
+    for count, message in enumerate(messages):
+        if count % 500 == 0:
+            call()
+        yield message
+
+
+def stand_in_id(character: Character) -> str:
+    """The user id of a character that has no account in this history."""
+    return f"character-{zlib.crc32(character.key.encode()):08x}"
+
+
+def history_envelopes(
+    spool: Spool,
+    cast: Sequence[Character],
+    as_author: str | None = None,
+    progress: Progress = lambda _: None,
+) -> Iterator[Envelope]:
+    """Seat the cast in each server, give the messages in order, and end with closing ticks.
+
+    With `as_author`, the first character takes that author's place. A mention of someone who has
+    another character's name counts as a mention of that character.
+    """
+    if as_author is not None:
+        as_author = _find_author(spool, as_author)
+    return _envelopes(spool, cast, as_author, progress)
+
+
+def _envelopes(
+    spool: Spool, cast: Sequence[Character], as_author: str | None, progress: Progress
+) -> Iterator[Envelope]:
+    users = [as_author or stand_in_id(cast[0]), *map(stand_in_id, cast[1:])]
+    by_name = {
+        c.name.casefold(): user for c, user in zip(cast, users, strict=True) if user != as_author
+    }
+    servers: dict[str, None] = {}
+    last, total = 0, len(spool)
+    for count, message in enumerate(spool):
+        key, last = HISTORY + message.server, message.at
+        if key not in servers:
+            servers[key] = None
+            present = 1 if message.place.kind == "dm" else len(cast)
+            for character, user in zip(cast[:present], users, strict=False):
+                mode = "as" if user == as_author else "rehearsal"
+                join = Join(at=last, server=key, character=character, user=user, mode=mode)
+                yield Envelope(EVENTS, key, join)
+        if count % 100 == 0:
+            progress(count / total)
+        yield Envelope(EVENTS, key, _message(message, by_name))
+    for key in servers:
+        yield Envelope(EVENTS, key, Tick(at=last + CLOSING_TIME))
+
+
+def _message(message: Exported, by_name: dict[str, str]) -> Message:
+    return Message(
+        at=message.at,
+        id=message.id,
+        channel=message.place,
+        author=Author(id=message.author, name=message.name, bot=message.bot, roles=message.roles),
+        text=message.text,
+        mentions=[by_name.get(name.casefold(), user) for user, name in message.mentions],
+        reply_to=message.reply_to,
+        attachments=[Attachment(name=name) for name in message.attachments],
+    )
+
+
+def _find_author(spool: Spool, wanted: str) -> str:
+    """Take an id, even of someone who is only mentioned, or a name that only one author has."""
+    named = {user for user, name in spool.authors if name.casefold() == wanted.casefold()}
+    if any(user == wanted for user, _ in spool.authors):
+        return wanted
+    if len(named) == 1:
+        return named.pop()
+    if not spool or any(user == wanted for message in spool for user, _ in message.mentions):
+        return wanted
+    busiest = ", ".join(f"{user} ({name[:32]})" for (user, name), _ in spool.authors.most_common(5))
+    raise InputError(f"--as {wanted}", f"no one author has that id or name. The busiest: {busiest}")
