@@ -1,0 +1,37 @@
+"""How often advice is followed by a player who never heard it."""
+
+from quarkmind.model.game.advice import Outcome
+from quarkmind.model.game.tables import GameTables
+from quarkmind.model.game.trust import Chance
+from quarkmind.model.table import Table
+from quarkmind.operators.flow.stage import Operator, after
+from quarkmind.operators.game.playbook import PLAYBOOK
+
+_PRIOR_WEIGHT = 2  # the playbook's rate counts for this many outcomes
+_MEMORY = 100  # outcomes; the rate follows a player who improves
+
+
+def chance_of(chances: Table[Chance], play: str) -> float:
+    seen = chances.get(play) or Chance()
+    prior = PLAYBOOK.plays[play].chance
+    return round((seen.met + _PRIOR_WEIGHT * prior) / (seen.checked + _PRIOR_WEIGHT), 4)
+
+
+def learn_chances(tables: GameTables) -> Operator:
+    """Count the outcomes of replay reviews, where the player did whatever they did unasked.
+
+    Keyed by player. Keeps a row for each play.
+    """
+
+    def count(outcome: Outcome) -> None:
+        if outcome.heard or tables.games[outcome.game].repeat:
+            return
+        if outcome.outcome in ("endorsed", "challenged"):
+            seen = tables.chances.get(outcome.play) or Chance()
+            kept = 1 - 1 / _MEMORY
+            tables.chances[outcome.play] = Chance(
+                met=seen.met * kept + (outcome.outcome == "endorsed"),
+                checked=seen.checked * kept + 1,
+            )
+
+    return after(Outcome, count)

@@ -1,0 +1,87 @@
+"""What went wrong in a game, priced roughly in resources so that it can be ranked."""
+
+from collections.abc import Iterator
+
+from quarkmind.model.game.clock import game_time, seconds
+from quarkmind.model.game.review import Cost, Scorecard
+from quarkmind.operators.game.phrases import listed, number
+
+_WORKER = 50
+_MINED_PER_MINUTE = 55
+_ORDINARY_BANK = 700  # what piles up between two rounds of production
+_TRIFLE = 100
+
+
+def dearest(card: Scorecard, most: int = 3) -> tuple[Cost, ...]:
+    costs = [*_blocks(card), *_stalls(card), *_bank(card), *_raids(card), *_worst_fight(card)]
+    ranked = sorted(costs, key=lambda cost: cost.resources, reverse=True)
+    return tuple(cost for cost in ranked[:most] if cost.resources >= _TRIFLE)
+
+
+def _blocks(card: Scorecard) -> Iterator[Cost]:
+    """Priced at the income that went unspent meanwhile."""
+    if card.blocks:
+        worst, count = max(card.blocks, key=lambda block: block.held_up), len(card.blocks)
+        times = "once" if count == 1 else f"{number(count)} times"
+        yield Cost(
+            title="Supply blocks",
+            detail=f"You were blocked {times}, for about {seconds(card.loops_blocked)} s in all. "
+            f"The worst began at {game_time(worst.start)} "
+            f"and lasted {seconds(worst.end - worst.start)} s.",
+            resources=sum(block.held_up for block in card.blocks),
+            loop=worst.start,
+        )
+
+
+def _stalls(card: Scorecard) -> Iterator[Cost]:
+    """Priced at two minutes of mining by each worker that was never made, less its cost."""
+    if missed := round(card.workers_missed):
+        yield Cost(
+            title="Gaps in worker production",
+            detail=f"No worker was in production for about {seconds(card.stalled)} s while your "
+            f"bases had room, first at {game_time(card.first_stall)}. "
+            f"That is time for {number(missed)} more.",
+            resources=missed * (2 * _MINED_PER_MINUTE - _WORKER),
+            loop=card.first_stall,
+        )
+
+
+def _bank(card: Scorecard) -> Iterator[Cost]:
+    yield Cost(
+        title="Unspent resources",
+        detail=f"Your bank reached {card.peak_bank:,} at {game_time(card.peak_bank_loop)}, "
+        "while you were short of maxed.",
+        resources=card.peak_bank - _ORDINARY_BANK,
+        loop=card.peak_bank_loop,
+    )
+
+
+def _raids(card: Scorecard) -> Iterator[Cost]:
+    """Priced at each worker's cost and a minute of its mining."""
+    worst = max(card.fights, key=lambda fight: fight.workers_lost, default=None)
+    if worst and worst.workers_lost:
+        share = "all" if worst.workers_lost >= card.workers_lost else worst.workers_lost
+        yield Cost(
+            title="Workers lost",
+            detail=f"You lost {card.workers_lost} workers, {share} of them in the attack "
+            f"at {game_time(worst.start)}.",
+            resources=card.workers_lost * (_WORKER + _MINED_PER_MINUTE),
+            loop=worst.start,
+        )
+
+
+def _worst_fight(card: Scorecard) -> Iterator[Cost]:
+    """Priced at what it cost beyond what it killed. Workers are priced apart."""
+    deficits = [
+        (fight.value_lost - fight.value_killed - _WORKER * fight.workers_lost, index)
+        for index, fight in enumerate(card.fights)
+    ]
+    if deficits:
+        deficit, index = max(deficits)
+        fight = card.fights[index]
+        yield Cost(
+            title=f"The fight at {game_time(fight.start)}",
+            detail=f"You lost {listed(fight.lost)}, and killed {listed(fight.killed)}.",
+            resources=deficit,
+            loop=fight.start,
+        )

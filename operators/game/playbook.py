@@ -1,0 +1,88 @@
+"""The coach's knowledge, read from the files in `data/`."""
+
+import tomllib
+from importlib.resources import files
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, ConfigDict
+
+from quarkmind.model.game.advice import WINDOW, Domain
+from quarkmind.model.game.catalog import Race
+from quarkmind.model.game.clock import loops
+from quarkmind.model.game.frame import CoachName
+from quarkmind.model.record import Record
+
+Seconds = Annotated[int, BeforeValidator(loops)]
+"""Written in seconds, and held in loops."""
+
+
+class _Entry(Record):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Play(_Entry):
+    """`plays.toml` explains the fields."""
+
+    when: tuple[str, ...]
+    domain: Domain
+    plan: str
+    topic: str
+    rest: Seconds
+    say: dict[CoachName, tuple[str, ...]]
+    window: int = WINDOW
+    chance: float = 0.3
+    pressing: bool = False
+    general: bool = False
+
+
+class Step(_Entry):
+    build: str
+    workers: int
+    why: str
+    unless: tuple[str, ...] = ()
+    army: tuple[str, ...] = ()
+    worth: int = 0
+
+
+class UpgradeLine(_Entry):
+    levels: tuple[str, ...]
+    army: tuple[str, ...]
+    worth: int
+
+
+class RacePlan(_Entry):
+    """`races.toml` explains the fields."""
+
+    first_unit: str
+    production: dict[str, int]
+    detectors: tuple[str, ...]
+    detection: tuple[str, ...]
+    answers: dict[str, tuple[str, ...]]
+    tech: tuple[Step, ...]
+    upgrades: tuple[UpgradeLine, ...]
+
+
+class Expansion(_Entry):
+    when_full: Seconds
+    when_mined_out: Seconds
+
+
+class Coach(_Entry):
+    style: str
+    manner: str
+
+
+class Playbook(_Entry):
+    plays: dict[str, Play]
+    coaches: dict[CoachName, Coach]
+    races: dict[Race, RacePlan]
+    expansion: Expansion
+    enemy_tech: frozenset[str]
+    cloaked: frozenset[str]
+
+
+def _read(name: str) -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath("data", name).read_text(encoding="utf-8"))
+
+
+PLAYBOOK = Playbook.model_validate(_read("plays.toml") | _read("races.toml"))

@@ -1,0 +1,98 @@
+"""Keeps the totals by which a game is reviewed."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from reactivex import compose
+
+from quarkmind.model.game.clock import LOOPS_PER_MINUTE, seconds
+from quarkmind.model.game.frame import Frame
+from quarkmind.model.game.review import Block, Measure, Scorecard
+from quarkmind.model.table import Table
+from quarkmind.operators.flow.stage import Operator, after, on
+from quarkmind.operators.game.conditions import workers_stalled
+from quarkmind.operators.game.lifecycle import Look
+from quarkmind.operators.game.position import NEARLY_MAXED, Position
+from quarkmind.operators.game.scouting import WORKERS_WORTH_NOTING, FightEnded, is_battle
+
+MOST_ENTRIES = 100
+"""Of blocks, and of fights."""
+
+
+class Reading(NamedTuple):
+    by: int
+    read: Callable[[Scorecard, Frame], int]
+
+
+READINGS: Mapping[Measure, Reading] = {
+    "seconds_blocked": Reading(6 * LOOPS_PER_MINUTE, lambda card, _: seconds(card.loops_blocked)),
+    "workers": Reading(5 * LOOPS_PER_MINUTE, lambda _, frame: frame.workers),
+    "average_bank": Reading(8 * LOOPS_PER_MINUTE, lambda card, _: card.bank_loops // card.loop),
+    "workers_lost": Reading(8 * LOOPS_PER_MINUTE, lambda card, _: card.workers_lost),
+}
+
+
+def keep_score(scorecards: Table[Scorecard]) -> Operator:
+    """Add up blocks, stalls, bank and fights. Each reading stands for the time since the last.
+
+    Keyed by player, on the game clock. Keeps one row per game.
+    """
+
+    def add_frame(look: Look) -> None:
+        frame = look.frame
+        if not frame.playing or not (frame.fresh or frame.losses):
+            return
+        card = scorecards.get(frame.game) or Scorecard(starting_workers=frame.workers)
+        position = Position(look.game.setup.player.race, frame)
+        if fallen := sum(casualty.type == position.worker.name for casualty in frame.losses):
+            card = card.but(workers_lost=card.workers_lost + fallen)
+        if frame.fresh:
+            card = _measured(_with_reading(card, position, "workers_stalled" in look.standing), frame)
+        scorecards[frame.game] = card
+
+    def add_fight(ended: FightEnded) -> None:
+        card, fight = scorecards.get(ended.game), ended.fight
+        notable = is_battle(fight) or fight.workers_lost >= WORKERS_WORTH_NOTING
+        if card and notable and len(card.fights) < MOST_ENTRIES:
+            scorecards[ended.game] = card.but(fights=(*card.fights, fight))
+
+    return compose(after(Look, add_frame), on(FightEnded, add_fight))
+
+
+def _with_reading(card: Scorecard, position: Position, long_stall: bool) -> Scorecard:
+    frame = position.frame
+    span, bank = frame.loop - card.loop, frame.minerals + frame.gas
+    changes: dict[str, object] = {
+        "loop": frame.loop,
+        "blocked": position.blocked,
+        "bank_loops": card.bank_loops + bank * span,
+    }
+    if position.blocked:
+        changes["blocks"] = _blocks(card, frame)
+    # A Zerg's larvae go to Drones or to army, so a short gap in Drones is no slip.
+    if long_stall if position.race == "Zerg" else workers_stalled(position):
+        idle = min(position.bases, position.workers_wanted)
+        changes["stalled"] = card.stalled + span
+        changes["workers_missed"] = card.workers_missed + idle * span / position.worker.time
+        changes["first_stall"] = card.first_stall or frame.loop
+    if bank > card.peak_bank and frame.supply_used < NEARLY_MAXED:
+        changes |= {"peak_bank": bank, "peak_bank_loop": frame.loop}
+    return card.but(**changes)
+
+
+def _blocks(card: Scorecard, frame: Frame) -> tuple[Block, ...]:
+    blocks, start = card.blocks, card.loop
+    if card.blocked:
+        blocks, start = blocks[:-1], blocks[-1].start
+    income = (frame.mineral_income + frame.gas_income) * (frame.loop - start) // LOOPS_PER_MINUTE
+    held_up = min(income, frame.minerals + frame.gas)
+    return (*blocks, Block(start=start, end=frame.loop, held_up=held_up))[-MOST_ENTRIES:]
+
+
+def _measured(card: Scorecard, frame: Frame) -> Scorecard:
+    due = {
+        measure: reading.read(card, frame)
+        for measure, reading in READINGS.items()
+        if frame.loop >= reading.by and measure not in card.measures
+    }
+    return card.but(measures=card.measures | due) if due else card

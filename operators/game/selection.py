@@ -1,0 +1,60 @@
+"""Chooses among the agents of a capability by their records."""
+
+from collections.abc import Mapping, Sequence
+from random import Random
+from typing import NamedTuple
+
+from quarkmind.model.game.trust import Dimension, Selection, Trust
+
+
+class Capability(NamedTuple):
+    name: str
+    merit: Dimension
+    """What agents are chosen for."""
+    floors: Mapping[Dimension, float]
+    grace: int
+    """Observations before a floor applies."""
+
+    def row(self, agent: str) -> str:
+        return f"{self.name}/{agent}"
+
+    def floors_missed(self, trust: Trust, now: int) -> list[Dimension]:
+        evidence = {dimension: trust.on(dimension, now) for dimension in self.floors}
+        return [
+            dimension
+            for dimension, floor in self.floors.items()
+            # Rounded, or three observations would have aged to fewer by the next game.
+            if round(evidence[dimension].observations) >= self.grace
+            and evidence[dimension].mean < floor
+        ]
+
+
+COACHING = Capability(
+    "coaching",
+    merit="coaching-effectiveness",
+    floors={"coaching-effectiveness": 0.3, "response-latency": 0.3},
+    grace=3,
+)
+
+
+def select(
+    capability: Capability, agents: Sequence[str], table: Mapping[str, Trust], seed: str, now: int
+) -> Selection:
+    """Thompson sampling among those above their floors. If none is, take the best."""
+    records = {agent: table.get(capability.row(agent)) or Trust() for agent in agents}
+    merit = {agent: trust.on(capability.merit, now) for agent, trust in records.items()}
+    eligible = [agent for agent in agents if not capability.floors_missed(records[agent], now)]
+    if not eligible:
+        best = max(agents, key=lambda agent: merit[agent].mean)
+        reason = f"all are under a floor, and its record is the best ({merit[best].mean:.2f})"
+        return Selection(agent=best, reason=reason)
+    random = Random(seed)
+    draws = {agent: random.betavariate(*merit[agent].shape) for agent in eligible}
+    drawn = max(eligible, key=draws.__getitem__)
+    if not any(evidence.observations for evidence in merit.values()):
+        reason = "none has a record with you yet, so it was drawn at random"
+    elif len(eligible) == 1:
+        reason = "it alone is above its floors"
+    else:
+        reason = f"its record gave the highest draw ({draws[drawn]:.2f}) of the {len(eligible)} above their floors"
+    return Selection(agent=drawn, reason=reason)

@@ -1,0 +1,87 @@
+"""Picks each game's coach, and keeps the coaches' records."""
+
+from collections.abc import Iterator
+from typing import cast
+
+from reactivex import compose
+
+from quarkmind.model.game.advice import Outcome
+from quarkmind.model.game.clock import milliseconds
+from quarkmind.model.game.frame import CoachName
+from quarkmind.model.game.review import Briefing, Drill, Game
+from quarkmind.model.game.tables import GameTables
+from quarkmind.model.game.trust import Dimension, Selection, Trust
+from quarkmind.model.record import Record
+from quarkmind.operators.flow.stage import Operator, after
+from quarkmind.operators.game.asking import Answer
+from quarkmind.operators.game.lifecycle import Began
+from quarkmind.operators.game.playbook import PLAYBOOK
+from quarkmind.operators.game.selection import COACHING, select
+from quarkmind.operators.game.wording import PURPOSE
+
+LATEST = "latest"
+
+
+def choose_coach(tables: GameTables) -> Operator:
+    """Give each game one coach, seeded by the game's id.
+
+    Keyed by player. Keeps the latest briefing, which says why.
+    """
+
+    def brief(began: Began) -> Iterator[Record]:
+        game = began.game
+        selection = choose(game)
+        coach = cast(CoachName, selection.agent)
+        tables.games[game.id] = game.but(coach=coach)
+        briefing = Briefing(
+            at=game.began + milliseconds(game.loop),
+            game=game.id,
+            loop=game.loop,
+            setup=game.setup,
+            coach=coach,
+            reason=selection.reason,
+        )
+        if not game.repeat:
+            tables.briefings[LATEST] = briefing
+        yield briefing
+
+    def choose(game: Game) -> Selection:
+        if game.setup.coach:
+            return Selection(agent=game.setup.coach, reason="you asked for it")
+        if earlier := tables.history.get(game.id):
+            return Selection(agent=earlier.coach, reason="it coached this game before")
+        return select(COACHING, list(PLAYBOOK.coaches), tables.trust, game.id, game.began)
+
+    return after(Began, brief)
+
+
+def update_trust(tables: GameTables) -> Operator:
+    """Credit a coach only for what the player could hear: live advice, and drills.
+
+    Keyed by player, on event time. Keeps a row for each coach. A game's result never counts.
+    """
+
+    def observe(coach: str, dimension: Dimension, success: bool, chance: float, at: int) -> None:
+        trust = tables.trust.get(COACHING.row(coach)) or Trust()
+        evidence = trust.on(dimension, at).observe(success, chance, at)
+        tables.trust[COACHING.row(coach)] = Trust(evidence=trust.evidence | {dimension: evidence})
+
+    def counts(game: Game) -> bool:
+        return game.setup.heard and not game.repeat
+
+    def on_outcome(outcome: Outcome) -> None:
+        if counts(tables.games[outcome.game]) and outcome.outcome in ("endorsed", "challenged"):
+            followed = outcome.outcome == "endorsed"
+            observe(outcome.coach, COACHING.merit, followed, outcome.chance, outcome.at)
+
+    def on_answer(answer: Answer) -> None:
+        game = tables.games[answer.question.game]
+        if counts(game) and answer.question.purpose == PURPOSE and answer.on_time is not None:
+            at = game.began + milliseconds(game.loop)
+            observe(game.coach, "response-latency", answer.on_time, 0, at)
+
+    def on_drill(drill: Drill) -> None:
+        if drill.status in ("met", "missed"):
+            observe(drill.coach, COACHING.merit, drill.status == "met", drill.chance, drill.at)
+
+    return compose(after(Outcome, on_outcome), after(Answer, on_answer), after(Drill, on_drill))

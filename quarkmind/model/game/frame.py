@@ -1,0 +1,91 @@
+"""What one player knows at one loop. Replays and running games give the same frames."""
+
+from typing import Literal, TypeAlias
+
+from pydantic import Field
+
+from quarkmind.model.game.catalog import Counts, Race
+from quarkmind.model.record import Event, Record
+
+Result: TypeAlias = Literal["win", "loss", "tie", "unknown"]
+CoachName: TypeAlias = Literal["commander", "rally", "instructor", "mentor"]
+
+
+class GameEvent(Event):
+    game: str
+    loop: int
+
+
+class Player(Record):
+    number: int
+    name: str
+    race: Race
+    handle: str
+    """The account, which stays the same when the name changes."""
+    team: int
+    human: bool = True
+
+
+class Setup(Record):
+    """What is known before the first loop."""
+
+    player: Player
+    allies: tuple[Player, ...] = ()
+    opponents: tuple[Player, ...] = ()
+    map: str
+    patch: tuple[int, ...]
+    live: bool = False
+    """The game is running on the wall clock, so silence means that it was abandoned."""
+    heard: bool = False
+    """The player gets the advice while playing. Only then is it evidence about the coach."""
+    coach: CoachName | None = None
+    """The coach that the player asked for."""
+    reviewed_at: int | None = None
+    """When the player reads this replay's review, and so learns of its drills."""
+
+    @property
+    def matchup(self) -> str:
+        sides = ((self.player, *self.allies), self.opponents)
+        return "v".join("".join(player.race[0] for player in side) for side in sides if side)
+
+
+class Casualty(Record):
+    type: str
+    at_home: bool
+    """It fell near one of the player's bases."""
+
+
+class Frame(GameEvent):
+    type: Literal["frame"] = "frame"
+    workers: int
+    supply_used: float
+    supply_cap: float
+    minerals: int
+    gas: int
+    mineral_income: int = 0
+    """Per minute on the game clock, as is `gas_income`."""
+    gas_income: int = 0
+    gas_in_tech: int = 0
+    """Gas tied up in research and unfinished tech buildings."""
+    fresh: bool = True
+    """Supply, bank and income were read on this loop. Replays hold them every 160 loops."""
+    units: Counts
+    """Finished and alive, as are `buildings`."""
+    buildings: Counts
+    started: Counts
+    """Ever started, whatever became of them."""
+    pending: Counts = Field(default_factory=dict)
+    """Units, buildings and upgrades that are under way."""
+    upgrades: tuple[str, ...] = ()
+    larvae: int = 0
+    losses: tuple[Casualty, ...] = ()
+    """Since the frame before, as are `kills`. Morphs and cancelled buildings are not losses."""
+    kills: tuple[Casualty, ...] = ()
+    enemies: tuple[str, ...] = ()
+    """Enemy types in sight. A replay gives only those that just killed or were killed."""
+    playing: bool = True
+    """False once the player has left a game that runs on."""
+    setup: Setup | None = None
+    """On the first frame only."""
+    result: Result | None = None
+    """On the last frame only."""

@@ -1,0 +1,130 @@
+"""What the coach notices in a game, from single moments up to its arc."""
+
+from collections.abc import Mapping
+from typing import Literal, TypeAlias
+
+from pydantic import Field
+
+from quarkmind.model.game.catalog import Counts, count_role, value_of
+from quarkmind.model.game.frame import GameEvent
+from quarkmind.model.record import Record
+
+Tier: TypeAlias = Literal["crisis", "strategic", "economic"]
+Posture: TypeAlias = Literal["building", "attacking", "defending"]
+
+RANK: Mapping[Tier, int] = {"economic": 0, "strategic": 1, "crisis": 2}
+
+TIERS: Mapping[str, Tier | None] = {
+    "base_under_attack": "crisis",
+    "battle_started": "crisis",
+    "battle_going_badly": "crisis",
+    "building_lost": "crisis",
+    "first_contact": "strategic",
+    "tech_transition": "strategic",
+    "army_shift": "strategic",
+    "posture_change": "strategic",
+    "supply_block": "economic",
+    "supply_tight": "economic",
+    "workers_stalled": "economic",
+    "resources_floating": "economic",
+    "gas_floating": "economic",
+    "maxed_out": "economic",
+    "workers_lost": "economic",
+    "late_expansion": "economic",
+    "tech_late": "economic",
+    "upgrades_idle": "economic",
+    "queens_short": "economic",
+    "battle_ended": None,
+    "scout_lost": None,
+    "game_ending": None,
+}
+"""Every kind of moment. One with no tier never prompts advice."""
+
+
+class Moment(GameEvent):
+    kind: str
+    tier: Tier | None
+    text: str
+    subject: str | None = None
+    """The type of unit or building that it is about, or the way that an army has shifted."""
+
+
+class Fight(Record):
+    """A run of casualties with no long lull in it."""
+
+    start: int
+    end: int
+    army_before: int
+    lost: Counts = Field(default_factory=dict)
+    killed: Counts = Field(default_factory=dict)
+    value_at_home: int = 0
+    """Of both sides' casualties."""
+    lost_at_home: int = 0
+    noted: tuple[str, ...] = ()
+    """The kinds of moment that it has given."""
+
+    @property
+    def value_lost(self) -> int:
+        return value_of(self.lost)
+
+    @property
+    def value_killed(self) -> int:
+        return value_of(self.killed)
+
+    @property
+    def workers_lost(self) -> int:
+        return count_role(self.lost, "worker")
+
+    @property
+    def at_home(self) -> bool:
+        return 2 * self.value_at_home > self.value_lost + self.value_killed
+
+
+class Intel(Record):
+    """What the player has learned of the enemy."""
+
+    seen: dict[str, int] = Field(default_factory=dict)
+    """The loop at which each enemy type was last seen."""
+    fight: Fight | None = None
+    posture: Posture = "building"
+    last_battle: int = 0
+
+
+class Watch(Record):
+    """What is needed to tell a lasting state from a passing one."""
+
+    since: dict[str, int] = Field(default_factory=dict)
+    """The loop from which each condition has been true."""
+    standing: tuple[str, ...] = ()
+    """The conditions that have lasted long enough to be moments."""
+    bases_started: int = 0
+    last_expansion: int = 0
+    army_mark: int = 0
+    """The army's value at its last shift."""
+    peak_supply: float = 0
+    ending: bool = False
+
+
+class Summary(GameEvent):
+    """A phase sums up moments, and an arc sums up phases."""
+
+    level: Literal["phase", "arc"]
+    since: int
+    theme: str
+    text: str
+
+
+class Stretch(Record):
+    """A phase or an arc that is still open."""
+
+    since: int
+    workers: int
+    army: int
+    parts: tuple[str, ...] = ()
+    """The kinds of its moments, or the themes of its phases."""
+
+
+class Chronicle(Record):
+    phase: Stretch
+    arc: Stretch
+    last_arc: str = ""

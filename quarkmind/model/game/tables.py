@@ -1,0 +1,31 @@
+"""The game processor's tables. Its key is the player's account."""
+
+from dataclasses import dataclass
+
+from quarkmind.model.game.advice import Commitment, Compliance, Pace, Question
+from quarkmind.model.game.moments import Chronicle, Intel, Watch
+from quarkmind.model.game.review import Briefing, DrillSheet, Game, PastGame, Scorecard
+from quarkmind.model.game.trust import Chance, Trust
+from quarkmind.model.table import Deadline, Table
+
+
+@dataclass(frozen=True)
+class GameTables:
+    # Rows of a game in progress. Their names are its id, or start with its id and a slash.
+    games: Table[Game]
+    deadlines: Table[Deadline]
+    intel: Table[Intel]
+    watches: Table[Watch]
+    chronicles: Table[Chronicle]
+    scorecards: Table[Scorecard]
+    paces: Table[Pace]
+    commitments: Table[Commitment]
+    questions: Table[Question]
+    compliance: Table[Compliance]
+
+    # Rows that last from game to game.
+    trust: Table[Trust]
+    chances: Table[Chance]
+    briefings: Table[Briefing]
+    drills: Table[DrillSheet]
+    history: Table[PastGame]
