@@ -34,6 +34,15 @@ _UNPACKERS: Mapping[bytes, Any] = {b"\x02": zlib.decompressobj, b"\x10": bz2.BZ2
 
 
 @dataclass(frozen=True)
+class Cover:
+    """What a replay says of itself before its events are read."""
+
+    began: int
+    accounts: Mapping[str, str]
+    """The names of the people who played, by handle."""
+
+
+@dataclass(frozen=True)
 class Recording:
     """A whole game, with all that the fog hid."""
 
@@ -46,14 +55,13 @@ class Recording:
     results: Mapping[int, Result]
     events: Sequence[TrackerEvent]
 
+    @property
+    def duration(self) -> int:
+        return max(milliseconds(self.loops), 1)
 
-@dataclass(frozen=True)
-class Cover:
-    """What a replay says of itself before its events are read."""
-
-    began: int
-    accounts: Mapping[str, str]
-    """The names of the people who played, by handle."""
+    @property
+    def cover(self) -> Cover:
+        return Cover(self.began, {p.handle: p.name for p in self.players if p.human})
 
 
 def read_cover(path: Path) -> Cover:

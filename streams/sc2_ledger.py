@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from math import dist
 from typing import Literal, TypeAlias
 
-from quarkmind.model.game.catalog import COCOONS, LARVA, UNCOUNTED, SENT_BY, TYPES, UPGRADES, fold
+from quarkmind.model.game.catalog import COCOONS, LARVA, SENT_BY, TYPES, UNCOUNTED, UPGRADES, fold
 from quarkmind.model.game.frame import Casualty
 from quarkmind.streams import sc2_tracker as tracker
 from quarkmind.streams.sc2_tracker import Place, Tag

@@ -73,7 +73,9 @@ def frames(recording: Recording, setup: Setup) -> Iterator[Frame]:
     books: defaultdict[Book, Counts] = defaultdict(dict)
     for loop, page in pages.items():
         changed, last = _apply(page, books), loop == recording.loops
-        if not (changed & _SHOWN or page.stats or page.losses or page.kills or last or loop == first):
+        if not (
+            changed & _SHOWN or page.stats or page.losses or page.kills or last or loop == first
+        ):
             continue
         stats = page.stats or stats
         yield Frame(

@@ -67,7 +67,9 @@ def _worth_coaching(look: Look) -> bool:
     return frame.playing and frame.result is None and count_role(frame.buildings, "base") > 0
 
 
-def _option(look: Look, name: str, moment: Waiting, order: Order, turn: int, chance: float) -> Option:
+def _option(
+    look: Look, name: str, moment: Waiting, order: Order, turn: int, chance: float
+) -> Option:
     frame, play, item = look.frame, PLAYBOOK.plays[name], order.item
     check = item and Check(
         unit=None if item.is_building else item.name,

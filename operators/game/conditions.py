@@ -75,9 +75,13 @@ CONDITIONS: Mapping[str, Condition] = {
     "gas_floating": Condition(_gas_floating, loops(40), "{gas:,} gas is unspent"),
     "maxed_out": Condition(_maxed_out, loops(14), "Maxed out, with {minerals:,} minerals banked"),
     "late_expansion": Condition(_late_expansion, loops(14), "The next base is overdue"),
-    "tech_late": Condition(lambda p, _: bool(next_tech(p)), loops(28), "Tech is behind the economy"),
+    "tech_late": Condition(
+        lambda p, _: bool(next_tech(p)), loops(28), "Tech is behind the economy"
+    ),
     "upgrades_idle": Condition(
-        lambda p, _: not p.researching and bool(next_upgrade(p)), loops(28), "Nothing is researching"
+        lambda p, _: not p.researching and bool(next_upgrade(p)),
+        loops(28),
+        "Nothing is researching",
     ),
     "queens_short": Condition(_queens_short, loops(35), "There are fewer Queens than bases"),
 }

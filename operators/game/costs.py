@@ -15,7 +15,9 @@ _TRIFLE = 100
 def dearest(card: Scorecard, most: int = 3) -> tuple[Cost, ...]:
     costs = [*_blocks(card), *_stalls(card), *_bank(card), *_raids(card), *_worst_fight(card)]
     ranked = sorted(costs, key=lambda cost: cost.resources, reverse=True)
-    return tuple(cost for cost in ranked[:most] if cost.resources >= _TRIFLE)
+    return tuple(
+        c.but(resources=round(c.resources, -2)) for c in ranked[:most] if c.resources >= _TRIFLE
+    )
 
 
 def _blocks(card: Scorecard) -> Iterator[Cost]:

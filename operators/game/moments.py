@@ -29,7 +29,9 @@ def detect_moments(watches: Table[Watch]) -> Operator:
         if frame.fresh:
             position = Position(look.game.setup.player.race, frame)
             before, watch = watch, _watched(position, watch)
-            moments += [_moment(look, kind) for kind in watch.standing if kind not in before.standing]
+            moments += [
+                _moment(look, kind) for kind in watch.standing if kind not in before.standing
+            ]
             if shift := _army_shift(look, position.army_value, watch.army_mark):
                 moments.append(shift)
                 watch = watch.but(army_mark=position.army_value)

@@ -13,7 +13,9 @@ _ELBOW_ROOM = loops(30)  # advice that can wait keeps this far from the piece be
 _FRESH_FOR: dict[Tier, int] = {"crisis": loops(5), "strategic": loops(30), "economic": loops(30)}
 
 
-def with_moments(pace: Pace, moments: tuple[Moment, ...], standing: tuple[str, ...], loop: int) -> Pace:
+def with_moments(
+    pace: Pace, moments: tuple[Moment, ...], standing: tuple[str, ...], loop: int
+) -> Pace:
     """Let passing moments wait a little for their turn. A standing one needs no queue."""
     fresh = [
         Waiting(kind=moment.kind, subject=moment.subject, until=loop + _FRESH_FOR[moment.tier])

@@ -83,9 +83,10 @@ def _save_workers(case: Case) -> Iterator[Order]:
     fight, frame = case.intel.fight, case.position.frame
     dying = any(c.at_home and c.type == case.position.worker.name for c in frame.losses)
     attackers = army_of(dict.fromkeys(frame.enemies, 1))
-    if fight and dying and attackers and fight.workers_lost >= WORKERS_WORTH_NOTING:
-        if case.position.bases > 1:  # on one base, they have nowhere to run to
-            yield Order(words={"enemy": label(min(attackers), 2), "fallen": fight.workers_lost})
+    if not fight or case.position.bases < 2:  # on one base, they have nowhere to run to
+        return
+    if dying and attackers and fight.workers_lost >= WORKERS_WORTH_NOTING:
+        yield Order(words={"enemy": label(min(attackers), 2), "fallen": fight.workers_lost})
 
 
 def _army(case: Case) -> Iterator[Order]:
@@ -129,9 +130,10 @@ def _rebuild_army(case: Case) -> Iterator[Order]:
 
 def _retreat(case: Case) -> Iterator[Order]:
     fight = case.intel.fight
-    if fight and not fight.at_home and case.position.army_value >= fight.army_before / 3:
-        if fight.value_lost >= 1.5 * fight.value_killed:
-            yield Order(words={"lost": f"{fight.value_lost:,}", "killed": f"{fight.value_killed:,}"})
+    if not fight or fight.at_home or case.position.army_value < fight.army_before / 3:
+        return
+    if fight.value_lost >= 1.5 * fight.value_killed:
+        yield Order(words={"lost": f"{fight.value_lost:,}", "killed": f"{fight.value_killed:,}"})
 
 
 def _production(case: Case) -> Iterator[Order]:
@@ -178,7 +180,9 @@ def _gas(case: Case) -> Iterator[Order]:
 def _queens(case: Case) -> Iterator[Order]:
     position = case.position
     if not case.embattled:
-        yield from _order(position, TYPES["Queen"], min(position.bases, 3) - position.owned("Queen"))
+        yield from _order(
+            position, TYPES["Queen"], min(position.bases, 3) - position.owned("Queen")
+        )
 
 
 def _tech(case: Case) -> Iterator[Order]:
@@ -204,7 +208,11 @@ def _answer(case: Case) -> Iterator[Order]:
     position, enemy = case.position, case.subject or ""
     answers = [TYPES[name] for name in PLAYBOOK.races[position.race].answers.get(enemy, ())]
     ready = sum(item.value * position.owned(item.name) for item in answers)
-    if answers and ready < 2 * TYPES[enemy].value and not any(position.pending(a.name) for a in answers):
+    if (
+        answers
+        and ready < 2 * TYPES[enemy].value
+        and not any(position.pending(a.name) for a in answers)
+    ):
         for item in answers:
             wanted = min(position.bases, 3) if item.is_building else 4
             yield from _order(position, item, wanted, enemy=label(enemy, 2))

@@ -47,7 +47,9 @@ def keep_score(scorecards: Table[Scorecard]) -> Operator:
         if fallen := sum(casualty.type == position.worker.name for casualty in frame.losses):
             card = card.but(workers_lost=card.workers_lost + fallen)
         if frame.fresh:
-            card = _measured(_with_reading(card, position, "workers_stalled" in look.standing), frame)
+            card = _measured(
+                _with_reading(card, position, "workers_stalled" in look.standing), frame
+            )
         scorecards[frame.game] = card
 
     def add_fight(ended: FightEnded) -> None:

@@ -56,5 +56,5 @@ def select(
     elif len(eligible) == 1:
         reason = "it alone is above its floors"
     else:
-        reason = f"its record gave the highest draw ({draws[drawn]:.2f}) of the {len(eligible)} above their floors"
+        reason = f"its record drew the highest of the {len(eligible)} above their floors"
     return Selection(agent=drawn, reason=reason)

@@ -55,9 +55,13 @@ def request_wording(tables: GameTables) -> Operator:
             frame=frame,
             units=listed(frame.units, most=8),
             buildings=listed(frame.buildings, most=12),
-            enemies=[label(name, 2) for name in sorted((tables.intel.get(game.id) or Intel()).seen)],
+            enemies=[
+                label(name, 2) for name in sorted((tables.intel.get(game.id) or Intel()).seen)
+            ],
             lately=chronicle.last_arc if chronicle else "",
-            options={letter: (_task(option), option.advice.text) for letter, option in options.items()},
+            options={
+                letter: (_task(option), option.advice.text) for letter, option in options.items()
+            },
         )
         system = _SYSTEM.render(coach=PLAYBOOK.coaches[game.coach], longest=LONGEST_LINE)
         patience = DEADLINE[advice.tier]

@@ -1,6 +1,6 @@
 """The game processor's pipeline."""
 
-from reactivex import Observable
+from reactivex import Observable, compose
 
 from quarkmind.app.processor import Processor
 from quarkmind.model import llm
@@ -23,28 +23,28 @@ from quarkmind.operators.game.wording import deliver_advice, request_wording
 
 
 def game(records: Observable[Record], tables: GameTables) -> Observable[Record]:
-    return records.pipe(
-        follow_games(tables),
-        choose_coach(tables),
-        # Perceive.
+    perceive = compose(
         scout(tables.intel),
         detect_moments(tables.watches),
         summarise(tables.chronicles),
         keep_score(tables.scorecards),
-        # Advise, and see what comes of it.
+    )
+    advise = compose(
         check_compliance(tables.commitments),
         propose_advice(tables),
         commit(tables.commitments),
         request_wording(tables),
         ask_model(tables.questions),
         deliver_advice(tables.commitments),
-        # Learn.
+    )
+    learn = compose(
         tally_compliance(tables.compliance),
         learn_chances(tables),
         review_game(tables),
         run_drills(tables.drills),
         update_trust(tables),
     )
+    return records.pipe(follow_games(tables), choose_coach(tables), perceive, advise, learn)
 
 
 GAME = Processor(

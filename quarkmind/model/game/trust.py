@@ -9,7 +9,7 @@ from quarkmind.model.record import DAY, Record
 Dimension: TypeAlias = Literal["coaching-effectiveness", "response-latency"]
 
 HALF_LIFE = 90 * DAY
-_LEAST_ALPHA = 0.05  # luck can take α below zero, where a beta distribution has no meaning
+_LEAST_ALPHA = 0.05  # luck can take alpha below zero, where a beta distribution has no meaning
 
 
 class Evidence(Record):
@@ -32,7 +32,7 @@ class Evidence(Record):
         )
 
     def observe(self, success: bool, chance: float, now: int) -> "Evidence":
-        """Successes that come at the chance rate leave α where it was, on average."""
+        """Successes that come at the chance rate leave alpha where it was, on average."""
         aged = self.aged(now)
         return aged.but(
             alpha=aged.alpha + success - chance,

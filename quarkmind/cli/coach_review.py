@@ -1,0 +1,132 @@
+"""Reviews replay files one after another."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from quarkmind.app.replay import Replay
+from quarkmind.cli.coach_timeline import Gatherer, print_review
+from quarkmind.cli.output import Printer
+from quarkmind.cli.screen import notify
+from quarkmind.model.errors import InputError
+from quarkmind.model.game.frame import CoachName, Player
+from quarkmind.model.game.log import GameLog
+from quarkmind.model.topic import Envelope
+from quarkmind.streams.sc2_file import Cover, Recording, read_cover, read_recording
+from quarkmind.streams.sc2_folder import appearances, guess_owner, replays_under
+from quarkmind.streams.sc2_replay import envelopes, find_player
+
+
+class ReviewPrinter(Printer):
+    """Gathers each game's records even when they are printed as JSON, for a report or a post."""
+
+    def __init__(self, as_json: bool) -> None:
+        super().__init__(as_json)
+        self.gatherer = Gatherer()
+
+    def __call__(self, envelopes: Sequence[Envelope]) -> None:
+        super().__call__(envelopes)
+        for envelope in envelopes:
+            self.gatherer.show(envelope)
+
+
+@dataclass
+class Reviewer:
+    replay: Replay
+    printer: ReviewPrinter
+    wanted: str | None
+    coach: CoachName | None
+    played: Counter[str] = field(default_factory=Counter)
+    """How many of the replays at hand each account is in."""
+    _announced: set[str] = field(default_factory=set)
+
+    def pick(self, path: Path, recording: Recording) -> Player:
+        if self.wanted is not None:
+            return find_player(path, recording.players, self.wanted)
+        known = Counter(row.key for row in self.replay.runner.store.rows(["game.history"]))
+        regulars = [handle for handle, _ in known.most_common()]
+        handle, why = guess_owner(path, recording.cover, self.played, regulars)
+        player = find_player(path, recording.players, handle)
+        if player.handle not in self._announced:
+            self._announced.add(player.handle)
+            notify(f"Reviewing {player.name}, {why}. For someone else, give --player.")
+        return player
+
+    def review(
+        self, path: Path, recording: Recording, player: Player, report: Callable[[float], None]
+    ) -> GameLog:
+        """Coach one game and show it. `report` is told the share that is done."""
+
+        def watched(frames: Iterator[Envelope]) -> Iterator[Envelope]:
+            for count, envelope in enumerate(frames):
+                if count % 50 == 0:
+                    report((envelope.value.at - recording.began) / recording.duration)
+                yield envelope
+
+        # Drills that are not kept can never be checked, so they need no date.
+        now = time.time_ns() // 1_000_000 if self.replay.runner.store.path else None
+        self.replay.run(watched(envelopes(recording, player, self.coach, reviewed_at=now)))
+        log = self.printer.gatherer.log
+        if log is None or log.review is None:
+            raise InputError(path, "the coach could not follow this game to its end")
+        for notice in log.notices:
+            notify(f"{path.name}: {notice.text}", "yellow")
+        if not self.printer.as_json:
+            print_review(self.printer.screen, log)
+        return log
+
+
+class Batch:
+    """The replays named on a command line, in the order that they were played.
+
+    A bad file is reported and the rest go on, unless it is the only one.
+    """
+
+    def __init__(self, given: Sequence[Path]) -> None:
+        self._named = {path for path in given if not path.is_dir()}
+        self._paths = list(dict.fromkeys(file for path in given for file in _expanded(path)))
+        self._failed: set[Path] = set()
+        covers: dict[Path, Cover] = {}
+        for path in self._paths:
+            try:
+                covers[path] = read_cover(path)
+            except InputError as error:
+                self._fail(path, error)
+        self.played = appearances(covers.values())
+        self.order = sorted(covers, key=lambda path: covers[path].began)
+
+    @property
+    def failed(self) -> bool:
+        """A stray file in a folder is no failure, as long as something was reviewed."""
+        return bool(self._failed & self._named) or len(self._failed) == len(self._paths)
+
+    def reviews(self, reviewer: Reviewer) -> Iterator[tuple[Recording, GameLog]]:
+        reviewer.played = self.played
+        with reviewer.printer.progress("Reviewing", len(self.order)) as report:
+            for done, path in enumerate(self.order):
+                try:
+                    recording = read_recording(path)
+                    player = reviewer.pick(path, recording)
+                except InputError as error:
+                    self._fail(path, error)
+                    continue
+
+                def advance(share: float, done: int = done) -> None:
+                    report(done + share)
+
+                yield recording, reviewer.review(path, recording, player, advance)
+
+    def _fail(self, path: Path, error: InputError) -> None:
+        if len(self._paths) == 1:
+            raise error
+        self._failed.add(path)
+        notify(f"Skipped {error}", "red")
+
+
+def _expanded(path: Path) -> list[Path]:
+    found = list(replays_under(path)) if path.is_dir() else [path]
+    if not found:
+        raise InputError(path, "there is no .SC2Replay file in this folder")
+    return found

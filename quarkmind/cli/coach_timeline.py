@@ -1,0 +1,106 @@
+"""A reviewed game in the terminal: a timeline on the game clock, with each verdict."""
+
+from collections.abc import Mapping, Sequence
+
+from quarkmind.cli.screen import Screen
+from quarkmind.model.game import wording
+from quarkmind.model.game.advice import Advice, Outcome
+from quarkmind.model.game.clock import game_time, loops
+from quarkmind.model.game.frame import GameEvent
+from quarkmind.model.game.log import GameLog
+from quarkmind.model.game.moments import Moment
+from quarkmind.model.game.review import Briefing, Drill, Review
+from quarkmind.model.topic import Envelope
+from quarkmind.operators.game.playbook import PLAYBOOK
+
+_MARKS: Mapping[str, tuple[str, str]] = {
+    "endorsed": ("✓ ", "green"),
+    "met": ("✓ ", "green"),
+    "challenged": ("✗ ", "red"),
+    "missed": ("✗ ", "red"),
+    "open": ("□ ", "cyan"),
+}
+_NO_VERDICT = ("– ", "dim")
+_TIER_STYLES = {"crisis": "bold red", "strategic": "bold magenta", "economic": "bold cyan"}
+
+# The other moments show only in the advice that they prompt.
+_TOLD = frozenset(
+    {
+        "base_under_attack",
+        "battle_ended",
+        "battle_started",
+        "first_contact",
+        "supply_block",
+        "tech_transition",
+        "workers_lost",
+    }
+)
+_TOO_SOON_TO_REPEAT = loops(20)
+
+
+class Gatherer:
+    """A view that keeps the records of the game that began last."""
+
+    def __init__(self) -> None:
+        self.log: GameLog | None = None
+
+    def show(self, envelope: Envelope) -> None:
+        record = envelope.value
+        if isinstance(record, GameEvent):
+            if type(record) is Briefing:
+                self.log = GameLog(record)
+            elif self.log and record.game == self.log.briefing.game:
+                self.log.add(record)
+
+
+def print_review(screen: Screen, log: GameLog) -> None:
+    review, briefing = log.review, log.briefing
+    assert review and log.compliance
+    setup = review.setup
+    facts = (setup.matchup, setup.map, wording.day(briefing.at), wording.result(review))
+    screen.heading(wording.title(setup), " · ".join(facts))
+    print_drills(screen, "Your drills from last time", review.verdicts)
+    coach = f"{briefing.coach.title()}, {PLAYBOOK.coaches[briefing.coach].style}"
+    screen.heading(f"Coach: {coach}", briefing.reason)
+    _print_timeline(screen, log)
+    screen.line()
+    screen.line("  ", wording.tally(log.compliance))
+    _print_costs(screen, review)
+    print_drills(screen, f"Drills for your next {setup.player.race} game", review.drills)
+    screen.flush()
+
+
+def print_drills(screen: Screen, title: str, drills: Sequence[Drill]) -> None:
+    if drills:
+        screen.heading(title)
+    for drill in drills:
+        note = wording.drill_note(drill)
+        mark = _MARKS.get(drill.status, _NO_VERDICT)
+        screen.line("  ", mark, drill.text, (f"  {note}" if note else "", "dim"))
+
+
+def _print_timeline(screen: Screen, log: GameLog) -> None:
+    told: dict[str, int] = {}
+    for entry in sorted(log.story, key=lambda entry: entry.loop):
+        time = (f"{game_time(entry.loop):>7}  ", "dim")
+        if isinstance(entry, Advice):
+            _print_advice(screen, time, entry, log.outcomes[entry.id])
+        elif isinstance(entry, Moment) and entry.kind in _TOLD:
+            if entry.loop - told.get(entry.text, -_TOO_SOON_TO_REPEAT) >= _TOO_SOON_TO_REPEAT:
+                screen.line(time, ("· ", "dim"), (entry.text, "dim"))
+            told[entry.text] = entry.loop
+
+
+def _print_advice(screen: Screen, time: tuple[str, str], advice: Advice, outcome: Outcome) -> None:
+    screen.line(time, ("▶ ", _TIER_STYLES[advice.tier]), (advice.text, "bold"))
+    mark = _MARKS.get(outcome.outcome, _NO_VERDICT)
+    verdict = f"{outcome.outcome}: {wording.verdict(advice, outcome)}"
+    screen.line(" " * 11, mark, (verdict, mark[1]))
+
+
+def _print_costs(screen: Screen, review: Review) -> None:
+    if review.costs:
+        screen.heading("What cost you most", "rough estimates, in resources")
+    for rank, cost in enumerate(review.costs, start=1):
+        screen.line(f"  {rank}. ", (cost.title, "bold"), (f"  about {cost.resources:,}", "dim"))
+        screen.line("     ", cost.detail)

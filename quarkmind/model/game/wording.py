@@ -1,0 +1,68 @@
+"""A review's findings in words, the same in the terminal, the report and Discord."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from quarkmind.model.game.advice import Advice, Compliance, Outcome
+from quarkmind.model.game.catalog import label
+from quarkmind.model.game.clock import game_time, seconds
+from quarkmind.model.game.frame import Result, Setup
+from quarkmind.model.game.review import Drill, Measure, Review
+
+_RESULTS: Mapping[Result, str] = {
+    "win": "Victory",
+    "loss": "Defeat",
+    "tie": "Tie",
+    "unknown": "No result",
+}
+_AMOUNTS: Mapping[Measure, str] = {
+    "seconds_blocked": "{:,} s blocked",
+    "workers": "{:,} workers",
+    "average_bank": "an average of {:,}",
+    "workers_lost": "{:,} lost",
+}
+
+
+def title(setup: Setup) -> str:
+    against = ", ".join(player.name for player in setup.opponents)
+    return f"{setup.player.name} ({setup.player.race})" + (f" vs {against}" if against else "")
+
+
+def result(review: Review) -> str:
+    return f"{_RESULTS[review.result]} at {game_time(review.loop)}"
+
+
+def day(at: int) -> str:
+    return datetime.fromtimestamp(at / 1000, UTC).date().isoformat()
+
+
+def verdict(advice: Advice, outcome: Outcome) -> str:
+    check, took = advice.check, seconds(outcome.loop - advice.loop)
+    if check is None:
+        return "nothing to measure"
+    if outcome.outcome == "endorsed":
+        return f"started within {max(took, 1)} s"
+    if outcome.outcome == "challenged":
+        progress = f"only {outcome.started} of {check.count}" if outcome.started else "no"
+        what = label(check.subject, check.count)
+        return f"{progress} {what} started in {seconds(check.window)} s"
+    return "a crisis came first" if outcome.outcome == "superseded" else "the game ended first"
+
+
+def tally(compliance: Compliance) -> str:
+    checked = compliance.endorsed + compliance.challenged
+    if not checked:
+        return "No advice could be checked."
+    did = "You followed" if compliance.heard else "Without hearing the coach, you did"
+    return f"{did} {compliance.endorsed} of the {checked} things that could be checked."
+
+
+def drill_note(drill: Drill) -> str:
+    """What the player scored on it, or in the game that set it."""
+    if drill.status == "unplayed":
+        return "this game could not test it"
+    amount = drill.last if drill.status == "open" else drill.actual
+    if amount is None:
+        return ""
+    words = _AMOUNTS[drill.measure].format(amount)
+    return f"last time: {words}" if drill.status == "open" else words

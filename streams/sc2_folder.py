@@ -1,0 +1,61 @@
+"""Finds replays, and whose they are."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+
+from platformdirs import user_documents_path
+
+from quarkmind.model.errors import InputError
+from quarkmind.streams.sc2_file import Cover
+
+_HANDLE = re.compile(r"\d+-S2-\d+-\d+")
+_IN_WINE = "drive_c/users/*/Documents/StarCraft II/Accounts"
+_UNDER_HOME = (
+    "Documents/StarCraft II/Accounts",
+    "OneDrive/Documents/StarCraft II/Accounts",
+    "Library/Application Support/Blizzard/StarCraft II/Accounts",
+    f".wine/{_IN_WINE}",
+    f"Games/*/{_IN_WINE}",
+    f".local/share/Steam/steamapps/compatdata/*/pfx/{_IN_WINE}",
+)
+
+
+def usual_folder() -> Path:
+    """Where the game keeps its accounts on Windows, on macOS, or under Wine."""
+    places = [user_documents_path() / "StarCraft II" / "Accounts"]
+    places += [found for pattern in _UNDER_HOME for found in sorted(Path.home().glob(pattern))]
+    for place in places:
+        if place.is_dir():
+            return place
+    raise InputError("FOLDER", "no StarCraft II folder is in the usual places, so name yours")
+
+
+def replays_under(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders.sort()
+        yield from (Path(parent, n) for n in sorted(names) if n.lower().endswith(".sc2replay"))
+
+
+def appearances(covers: Iterable[Cover]) -> Counter[str]:
+    return Counter(handle for cover in covers for handle in cover.accounts)
+
+
+def guess_owner(
+    path: Path, cover: Cover, played: Counter[str], known: Collection[str]
+) -> tuple[str | None, str]:
+    """The handle of the player whose replay this is, and how that was told."""
+    for part in path.absolute().parts:
+        if _HANDLE.fullmatch(part) and part in cover.accounts:
+            return part, "whose account folder it is in"
+    if len(cover.accounts) == 1:
+        return next(iter(cover.accounts)), "the only person in the game"
+    ranked = sorted(cover.accounts, key=played.__getitem__, reverse=True)
+    if ranked and played[ranked[0]] > played[ranked[1]]:
+        return ranked[0], "who is in most of these replays"
+    for handle in known:
+        if handle in cover.accounts:
+            return handle, "whom you have reviewed before"
+    return None, "the first player"
