@@ -55,9 +55,9 @@ def _rewrite_copies(tables: ChatTables, rewrite: Callable[[Line], Line | None]) 
 
 def _forget_people(tables: ChatTables, people: set[str]) -> None:
     for name, row in tables.conversations.items():
-        turns = tuple(turn for turn in row.turns if people.isdisjoint((turn.author, turn.to)))
-        if turns != row.turns:
-            tables.conversations[name] = Turns(turns=turns)
+        turns = {pair: turn for pair, turn in row.turns.items() if people.isdisjoint(turn[:2])}
+        names = {spelling: user for spelling, user in row.names.items() if user not in people}
+        tables.conversations[name] = Turns(turns=turns, names=names)
     for name, allowance in tables.allowances.items():
         answers = [
             a._replace(people=tuple(sorted({*a.people} - people))) for a in allowance.answers

@@ -1,24 +1,23 @@
 """How much each message matters to each character."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TypeAlias
 
 from quarkmind.model.chat.decisions import Attention, AttentionClass
 from quarkmind.model.chat.tables import ChatTables, Seat
-from quarkmind.model.record import SECOND, Record
-from quarkmind.model.words import phrase_pattern
+from quarkmind.model.record import MINUTE, SECOND
+from quarkmind.model.words import phrases_in
 from quarkmind.operators.chat.history import append_line
 from quarkmind.operators.chat.passing import Noticed, Spoke, Threaded
 from quarkmind.operators.chat.seats import focus_on, present
 from quarkmind.operators.flow.stage import Operator, on
 
 _JOINED_MESSAGES = 100
+_STAYS_IN_CONVERSATION = 30 * MINUTE
+"""A conversation with no reply links drifts, and friends can keep one going all day."""
 
-
-class _Verdict(NamedTuple):
-    attention: AttentionClass
-    reason: str
-    calls: bool = False
+_Verdict: TypeAlias = tuple[AttentionClass, str, bool]
+"""The class, the reason, and whether an answer is owed."""
 
 
 def classify_attention(tables: ChatTables) -> Operator:
@@ -27,19 +26,22 @@ def classify_attention(tables: ChatTables) -> Operator:
     Keyed by server. Keeps, for each character and channel, the conversations it has spoken in.
     """
 
-    def classify(threaded: Threaded) -> Iterator[Record]:
-        message = threaded.message
-        seats = [seat for seat in present(tables) if message.seen_by in (None, seat.key)]
-        verdicts = {s.key: _judge(tables, s, threaded) for s in seats}
-        classes = {key: verdict.attention for key, verdict in verdicts.items()}
-        line = threaded.line.but(attention=threaded.line.attention | classes)
+    def classify(threaded: Threaded) -> Iterator[Attention | Noticed | Spoke]:
+        message, line = threaded.message, threaded.line
+        verdicts, classes, human = [], dict(line.attention), line.human
+        for seat in tables.seats.values():
+            human = human and seat.user != line.author
+            if seat.present and message.seen_by in (None, seat.key):
+                verdict = _judge(tables, seat, threaded)
+                classes[seat.key] = verdict[0]
+                verdicts.append((seat, verdict))
+        line = line.but(attention=classes, human=human)
         append_line(tables, message, line)
-        for seat in seats:
+        for seat, (attention, reason, calls) in verdicts:
             if seat.user == line.author:
                 _join_conversation(tables, seat, threaded)
-                yield Spoke(seat=seat, message=message, line=line)
+                yield Spoke(seat, message, line)
                 continue
-            attention, reason, calls = verdicts[seat.key]
             yield Attention(
                 at=message.at,
                 character=seat.key,
@@ -48,39 +50,39 @@ def classify_attention(tables: ChatTables) -> Operator:
                 attention=attention,
                 reason=reason,
             )
-            yield Noticed(seat=seat, message=message, line=line, attention=attention, calls=calls)
+            yield Noticed(seat, message, line, attention, calls)
 
     return on(Threaded, classify)
 
 
 def _judge(tables: ChatTables, seat: Seat, threaded: Threaded) -> _Verdict:
-    message, character = threaded.message, seat.character
-    if message.author.id == seat.user:
-        return _Verdict("elevated", "its own message")
-    if message.author.bot and not character.allow_bots and not _is_character(tables, threaded):
-        return _Verdict("ambient", "from a bot")
+    message, line, character = threaded.message, threaded.line, seat.character
+    if line.author == seat.user:
+        return "elevated", "its own message", False
+    if not (line.human or character.allow_bots or _is_character(tables, threaded)):
+        return "ambient", "from a bot", False
 
     focus = focus_on(tables, message.channel.id, seat)
     if message.channel.kind == "dm":
-        return _Verdict("direct", "a DM", calls=True)
-    if message.reply_to and (message.reply_to in focus.own or threaded.to == seat.user):
-        return _Verdict("direct", "a reply to it", calls=True)
+        return "direct", "a DM", True
+    if message.reply_to and (threaded.to == seat.user or message.reply_to in focus.own):
+        return "direct", "a reply to it", True
     if seat.user in message.mentions:
-        return _Verdict("direct", "a mention", calls=True)
+        return "direct", "a mention", True
 
     to_nobody_else = threaded.to in (None, seat.user)
-    if threaded.to == seat.user or phrase_pattern((character.name,)).search(
-        message.text.casefold()
-    ):
-        return _Verdict("elevated", "it was named", calls=to_nobody_else and threaded.line.human)
+    if threaded.to == seat.user or phrases_in(message.text, (character.name,)):
+        return "elevated", "it was named", to_nobody_else and line.human
     if to_nobody_else and _follows_up(seat, threaded):
-        return _Verdict("elevated", "a follow-up from the person it just spoke to", calls=True)
+        return "elevated", "a follow-up from the person it just spoke to", True
     if message.channel.kind == "thread" and focus.own:
-        return _Verdict("elevated", "a thread it has spoken in")
-    if threaded.line.conversation in focus.joined.values():
-        kind = "reply chain" if message.reply_to else "conversation"
-        return _Verdict("elevated", f"a {kind} it has spoken in")
-    return _Verdict("ambient", "no part of its conversations")
+        return "elevated", "a thread it has spoken in", False
+    spoke_at = focus.spoken_in.get(line.conversation)
+    if spoke_at is not None and message.reply_to:
+        return "elevated", "a reply chain it has spoken in", False
+    if spoke_at is not None and line.at - spoke_at < _STAYS_IN_CONVERSATION:
+        return "elevated", "a conversation it has spoken in", False
+    return "ambient", "no part of its conversations", False
 
 
 def _is_character(tables: ChatTables, threaded: Threaded) -> bool:
@@ -101,9 +103,11 @@ def _join_conversation(tables: ChatTables, seat: Seat, threaded: Threaded) -> No
     line, channel = threaded.line, threaded.message.channel.id
     focus = focus_on(tables, channel, seat)
     joined = focus.joined | dict.fromkeys(filter(None, (line.reply_to, line.id)), line.conversation)
+    spoken_in = focus.spoken_in | {line.conversation: line.at}
     joined = dict(list(joined.items())[-_JOINED_MESSAGES:])
     tables.focus[f"{channel}/{seat.key}"] = focus.but(
         joined=joined,
+        spoken_in={c: spoken_in[c] for c in dict.fromkeys(joined.values())},
         own=(*focus.own, line.id)[-_JOINED_MESSAGES // 2 :],
         posted_at=max(focus.posted_at, line.at),
     )

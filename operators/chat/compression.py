@@ -53,7 +53,7 @@ def compress_channel(tables: ChatTables) -> Operator:
             character=seat.key,
             channel=wake.channel,
             asked=wake.asked,
-            unprompted=not wake.asked,
+            need=wake.need,
             targets=tuple(line.id for line in others),
             expires=at + stale if seat.live else None,
         )

@@ -1,10 +1,10 @@
 """Sorts a channel's messages into conversations, with or without reply links."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from quarkmind.model.chat.events import Message
 from quarkmind.model.chat.tables import ChatTables, Line, Turn, Turns
-from quarkmind.model.record import MINUTE, Record
+from quarkmind.model.record import MINUTE
 from quarkmind.model.words import STOP_WORDS, words
 from quarkmind.operators.chat.history import find_line
 from quarkmind.operators.chat.passing import Threaded
@@ -12,6 +12,8 @@ from quarkmind.operators.flow.stage import Operator, on
 
 TURN_LIFE = 20 * MINUTE
 MOST_TURNS = 40
+
+_NO_TURNS = Turns()
 
 
 def follow_conversations(tables: ChatTables) -> Operator:
@@ -27,75 +29,96 @@ def follow_conversations(tables: ChatTables) -> Operator:
     Keyed by server, on its clock. Keeps each channel's last turn between any two people.
     """
 
-    def place(message: Message) -> Iterator[Record]:
-        channel, author = message.channel.id, message.author
-        row = tables.conversations.get(channel)
-        turns = [t for t in row.turns if message.at - t.at < TURN_LIFE] if row else []
+    def place(message: Message) -> Iterator[Threaded]:
+        channel, author, text = message.channel.id, message.author, message.text
+        row = tables.conversations.get(channel, _NO_TURNS)
+        turns, names = _still_current(row, message.at)
         known = tables.channels.get(channel)
         number = known.count if known else 0
 
-        if parent := _parent(tables, message):
+        if message.reply_to and (parent := _parent(tables, channel, message.reply_to)):
             to, conversation = parent
             before = None
         else:
-            to = _addressee(message, turns)
+            to = _addressee(message, names)
             before = _turn_continued(message, to, turns)
             conversation = before.conversation if before else number
 
-        by_character = any(seat.user == author.id for seat in tables.seats.values())
-        turn = Turn(author.id, to, message.at, conversation, author.name.casefold())
-        others = [t for t in turns if t.author != author.id or t.to != to]
-        tables.conversations[channel] = Turns.model_construct(turns=(turn, *others[:MOST_TURNS]))
+        pair, name = f"{author.id}>{to or ''}", author.name.casefold()
+        turns.pop(pair, None)
+        turns[pair] = Turn(author.id, to, message.at, conversation)
+        if names.get(name) != author.id and name not in STOP_WORDS:
+            names = names | {name: author.id}
+        tables.conversations[channel] = row.but(turns=turns, names=names)
+
+        images: tuple[str, ...] = ()
+        if message.attachments:
+            text = " ".join([text, *(f"[{file.name}]" for file in message.attachments)]).strip()
+            images = tuple(file.image_url for file in message.attachments if file.image_url)
         line = Line(
             id=message.id,
             at=message.at,
             number=number,
             author=author.id,
             name=author.name,
-            text=" ".join([message.text, *(f"[{a.name}]" for a in message.attachments)]).strip(),
-            human=not (author.bot or by_character),
+            text=text,
+            human=not author.bot,
             conversation=conversation,
             reply_to=message.reply_to,
             attention={},
-            images=tuple(a.image_url for a in message.attachments if a.image_url),
+            images=images,
         )
-        yield Threaded(message=message, line=line, to=to, before=before)
+        yield Threaded(message, line, to, before)
 
     return on(Message, place)
 
 
-def _parent(tables: ChatTables, message: Message) -> tuple[str | None, int] | None:
+def _still_current(row: Turns, at: int) -> tuple[dict[str, Turn], dict[str, str]]:
+    """A copy of the turns that are recent enough, and the names of their speakers."""
+    turns, names = row.turns.copy(), row.names
+    for pair, turn in row.turns.items():
+        if at - turn.at < TURN_LIFE and len(turns) <= MOST_TURNS:
+            break
+        del turns[pair]
+    if len(turns) < len(row.turns):
+        speakers = {turn.author for turn in turns.values()}
+        if len(speakers) < len(names):
+            names = {name: user for name, user in names.items() if user in speakers}
+    return turns, names
+
+
+def _parent(tables: ChatTables, channel: str, parent: str) -> tuple[str | None, int] | None:
     """The author and the conversation of the message replied to."""
-    if message.reply_to is None:
-        return None
-    if line := find_line(tables, message.channel.id, message.reply_to):
+    if line := find_line(tables, channel, parent):
         return line.author or None, line.conversation
     for seat in tables.seats.values():
-        focus = tables.focus.get(f"{message.channel.id}/{seat.key}")
-        if focus and message.reply_to in focus.joined:
-            own = message.reply_to in focus.own
-            return seat.user if own else None, focus.joined[message.reply_to]
+        focus = tables.focus.get(f"{channel}/{seat.key}")
+        if focus and parent in focus.joined:
+            return seat.user if parent in focus.own else None, focus.joined[parent]
     return None
 
 
-def _addressee(message: Message, turns: Sequence[Turn]) -> str | None:
-    me = message.author.id
-    for user in message.mentions:
+def _addressee(message: Message, names: dict[str, str]) -> str | None:
+    users, me = list(message.mentions), message.author.id
+    if not users:
+        folded = message.text.casefold()
+        if any(map(folded.__contains__, names)):  # far quicker than splitting every message
+            users = [names[word] for word in words(folded) if word in names]
+    for user in users:
         if user != me:
             return user
-    present = {turn.name: turn.author for turn in turns if turn.author != me}
-    for word in words(message.text) if present else ():
-        if word in present and word not in STOP_WORDS:
-            return present[word]
     return None
 
 
-def _turn_continued(message: Message, to: str | None, turns: Sequence[Turn]) -> Turn | None:
-    me = message.author.id
-    if to:
-        between = (t for t in turns if (t.author, t.to) in ((me, to), (to, me)))
-        if turn := next(between, None) or next((t for t in turns if t.author == to), None):
+def _turn_continued(message: Message, to: str | None, turns: dict[str, Turn]) -> Turn | None:
+    me, bot, latest = message.author.id, message.author.bot, None
+    for turn in reversed(turns.values()) if to else ():
+        if turn[:2] in ((me, to), (to, me)):
             return turn
-    if message.author.bot and turns:
-        return turns[0]
-    return next((t for t in turns if t.author == me or t.to == me), None)
+        if latest is None and turn.author == to:
+            latest = turn
+    if latest is None:
+        for turn in reversed(turns.values()):
+            if turn.author == me or turn.to == me or bot:
+                return turn
+    return latest

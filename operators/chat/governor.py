@@ -31,7 +31,7 @@ def close_decisions(tables: ChatTables) -> Operator:
     fails or is a decision to wait, so that the governor also bounds model calls.
     """
 
-    def close(intent: Intent) -> Iterator[Record]:
+    def close(intent: Intent) -> Iterator[Record | Proposal]:
         name = f"{intent.channel}/{intent.character}"
         decision = tables.decisions.get(name)
         if decision is None or decision.id != intent.decision:
@@ -65,7 +65,7 @@ def close_decisions(tables: ChatTables) -> Operator:
 
 
 def _use_allowance(tables: ChatTables, seat: Seat, decision: Decision, at: int) -> None:
-    if not decision.unprompted:
+    if not decision.need:
         allowance = allowance_of(tables, seat)
         recent = [answer for answer in allowance.answers if at - answer.at < MINUTE]
         people = tuple(dict.fromkeys(line.author for line in decision.asked))
@@ -85,7 +85,7 @@ def govern_and_pace(tables: ChatTables) -> Operator:
             yield refusal(seat, decision.channel, objection, at, decision.asked, decision.id)
             return
         allowance = allowance_of(tables, seat)
-        unprompted_at = at if decision.unprompted else allowance.unprompted_at
+        unprompted_at = at if decision.need else allowance.unprompted_at
         tables.allowances[seat.key] = allowance.but(acted_at=at, unprompted_at=unprompted_at)
         tables.channels[decision.channel] = channel.but(bot_turns=channel.bot_turns + 1)
         if intent.kind != "react":
@@ -99,7 +99,7 @@ def govern_and_pace(tables: ChatTables) -> Operator:
             channel=decision.channel,
             target=intent.target,
             text=intent.text,
-            unprompted=decision.unprompted,
+            need=decision.need,
             stock=intent.stock,
             mode=seat.mode,
             expires=decision.expires,
@@ -114,7 +114,7 @@ def _objections(tables: ChatTables, proposal: Proposal, at: int) -> Iterator[Obj
     channel = tables.channels[decision.channel]
     if proposal.intent.target not in (None, *decision.targets):
         yield Objection("governor", "its target is not a message that it was shown")
-    if not decision.unprompted:
+    if not decision.need:
         yield from restraint.against_answering(seat, channel, decision.asked, at)
     else:
         yield from chain(

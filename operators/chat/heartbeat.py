@@ -11,7 +11,7 @@ from quarkmind.model.chat.events import Pause, Reaction, Typing
 from quarkmind.model.chat.tables import Channel, ChatTables, Line, Seat
 from quarkmind.model.record import HOUR, SECOND, Record
 from quarkmind.model.table import Deadline, Due
-from quarkmind.model.words import phrase_pattern
+from quarkmind.model.words import phrases_in
 from quarkmind.operators.chat import restraint
 from quarkmind.operators.chat.history import newest_first
 from quarkmind.operators.chat.needs import most_pressing, record_drift, urgent_from
@@ -60,7 +60,7 @@ def wake_on_heartbeats(tables: ChatTables) -> Operator:
         seat = noticed.seat
         if not noticed.line.human or noticed.message.channel.kind == "dm":
             return
-        if noticed.attention != "ambient":
+        if noticed.calls:
             taken_up(seat)
         beating = _HEARTBEAT in tables.deadlines
         wait = restraint.LONGEST_BACKOFF_IN_COMPANY if beating else _interval(seat)
@@ -80,7 +80,7 @@ def wake_on_heartbeats(tables: ChatTables) -> Operator:
         if (seat := tables.seats.get(pause.character)) and not pause.paused:
             beat_by(seat, now(tables.clock) + _interval(seat))
 
-    def beat(due: Due) -> Iterator[Record]:
+    def beat(due: Due) -> Iterator[Record | Wake]:
         if due.name != _HEARTBEAT:
             return
         bids = []
@@ -119,7 +119,7 @@ def _bid(tables: ChatTables, seat: Seat, at: int) -> _Bid | Objection | int | No
     urgent = urgent_from(needs, rates) if seat.character.restraint.unprompted else None
     if urgent is None or urgent > at:
         return urgent
-    if any(d.character == seat.key or d.unprompted for d in tables.decisions.values()):
+    if any(d.character == seat.key or d.need for d in tables.decisions.values()):
         return at
     general = chain(
         restraint.against_taking_the_floor(tables, seat, at),
@@ -164,8 +164,8 @@ def _latest(tables: ChatTables, channel: Channel) -> Iterator[Line]:
 
 
 def _interest(tables: ChatTables, seat: Seat, channel: Channel) -> int:
-    text = " ".join(line.text for line in _latest(tables, channel) if line.human).casefold()
-    topics = set(phrase_pattern(seat.character.interests).findall(text))
+    text = " ".join(line.text for line in _latest(tables, channel) if line.human)
+    topics = phrases_in(text, seat.character.interests)
     return min(len(topics) * _PER_INTEREST, _MOST_FOR_INTEREST)
 
 

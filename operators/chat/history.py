@@ -4,8 +4,6 @@ from collections.abc import Iterator
 
 from quarkmind.model.chat.events import Message
 from quarkmind.model.chat.tables import Channel, ChatTables, Line
-from quarkmind.model.provenance import Source
-from quarkmind.model.record import Record
 from quarkmind.operators.chat.passing import Threaded
 from quarkmind.operators.flow.erasure import is_erased
 from quarkmind.operators.flow.stage import Operator, on
@@ -36,9 +34,8 @@ def drop_repeats(tables: ChatTables) -> Operator:
     Keyed by server. A message later than any before it is new without a look at history.
     """
 
-    def check(message: Message) -> Iterator[Record]:
-        source = Source(message.id, message.author.id, message.at)
-        if is_erased(tables.tombstones, (source,)):
+    def check(message: Message) -> Iterator[Message | Threaded]:
+        if tables.tombstones and is_erased(tables.tombstones, (message.source,)):
             return
         channel = tables.channels.get(message.channel.id)
         if channel is None or (message.at, message.id) > channel.newest:
@@ -68,14 +65,13 @@ def append_line(tables: ChatTables, message: Message, line: Line) -> None:
         channel = Channel(place=place, first=stamp, newest=stamp)
     tables.history[slot(place.id, line.number)] = line
     if line.number == channel.count:
-        tables.channels[place.id] = Channel(
+        tables.channels[place.id] = channel.but(
             place=place,
             count=channel.count + 1,
             first=min(channel.first, stamp),
             newest=max(channel.newest, stamp),
             human_at=max(line.at, channel.human_at) if line.human else channel.human_at,
             bot_turns=0 if line.human else channel.bot_turns,
-            typing_until=channel.typing_until,
         )
 
 

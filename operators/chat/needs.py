@@ -10,32 +10,37 @@ from quarkmind.model.chat.decisions import Action, Need, NeedChange
 from quarkmind.model.chat.events import Join, Reaction
 from quarkmind.model.chat.tables import NEVER, ChatTables, Needs, Seat
 from quarkmind.model.record import HOUR, SECOND, Record
-from quarkmind.model.words import phrase_pattern
+from quarkmind.model.words import phrases_in
 from quarkmind.operators.chat.passing import Noticed, Spoke
 from quarkmind.operators.chat.seats import focus_on, present
 from quarkmind.operators.flow.clock import now
 from quarkmind.operators.flow.stage import Operator, after
 
+_RATES: dict[Need, tuple[str, int]] = {
+    "social": ("social_drain", -1),
+    "curiosity": ("curiosity_drain", -1),
+    "expression": ("expression_build", 1),
+}
 _SOCIAL_FILL = {"direct": 10, "elevated": 3}
 _REACTION_FILL = 3
 _CURIOSITY_FILL = 15
+_REACHING_OUT_FILL = 15
 _EXPRESSION_RELEASE = -30
 _TOPIC_STAYS_OLD = 6 * HOUR
 
 
-def _drift(rates: NeedRates) -> dict[Need, float]:
-    """The change of each level in one millisecond."""
-    beat = rates.heartbeat_seconds * SECOND
-    return {
-        "social": -rates.social_drain / beat,
-        "curiosity": -rates.curiosity_drain / beat,
-        "expression": rates.expression_build / beat,
-    }
+def _drift(rates: NeedRates, need: Need) -> float:
+    """The change of a level in one millisecond."""
+    field, sign = _RATES[need]
+    return float(sign * getattr(rates, field) / (rates.heartbeat_seconds * SECOND))
+
+
+def _level_at(needs: Needs, rates: NeedRates, need: Need, at: int) -> float:
+    return _clamp(needs.levels[need] + _drift(rates, need) * max(at - needs.at, 0))
 
 
 def levels_at(needs: Needs, rates: NeedRates, at: int) -> dict[Need, float]:
-    elapsed = max(at - needs.at, 0)
-    return {need: _clamp(needs.levels[need] + d * elapsed) for need, d in _drift(rates).items()}
+    return {need: _level_at(needs, rates, need, at) for need in _RATES}
 
 
 def pressure(need: Need, level: float) -> float:
@@ -51,7 +56,8 @@ def most_pressing(needs: Needs, rates: NeedRates, at: int) -> tuple[Need, float]
 def urgent_from(needs: Needs, rates: NeedRates) -> int | None:
     """When the first need turns urgent if nothing happens, or None if none ever will."""
     times = []
-    for need, drift in _drift(rates).items():
+    for need in _RATES:
+        drift = _drift(rates, need)
         headroom = rates.urgent_at - pressure(need, needs.levels[need])
         if headroom <= 0 or drift:
             times.append(needs.at + (math.ceil(headroom / abs(drift)) if headroom > 0 else 0))
@@ -67,7 +73,7 @@ def feel_needs(tables: ChatTables) -> Operator:
     def start(join: Join) -> None:
         if join.character.key not in tables.needs:
             rates = join.character.needs
-            levels = {need: getattr(rates, need) for need in _drift(rates)}
+            levels = {need: getattr(rates, need) for need in _RATES}
             tables.needs[join.character.key] = Needs(at=join.at, levels=levels)
 
     def hear(noticed: Noticed) -> Iterator[Record]:
@@ -75,10 +81,8 @@ def feel_needs(tables: ChatTables) -> Operator:
         if noticed.attention != "ambient":
             reason = f"{noticed.attention} message"
             yield from _change(tables, seat, "social", _SOCIAL_FILL[noticed.attention], reason)
-        if not seat.character.interests:
-            return
-        needs, at = tables.needs[seat.key], now(tables.clock)
-        for topic in phrase_pattern(seat.character.interests).findall(noticed.line.text.casefold()):
+        for topic in phrases_in(noticed.line.text, seat.character.interests):
+            needs, at = tables.needs[seat.key], now(tables.clock)
             if at - needs.topics.get(topic, NEVER) >= _TOPIC_STAYS_OLD:
                 tables.needs[seat.key] = needs.but(topics=needs.topics | {topic: at})
                 yield from _change(tables, seat, "curiosity", _CURIOSITY_FILL, f"talk of {topic}")
@@ -101,13 +105,16 @@ def feel_needs(tables: ChatTables) -> Operator:
     )
 
 
-def release_expression(tables: ChatTables) -> Operator:
-    """Speaking relieves the need to speak. Keyed by server, on its clock."""
+def relieve_needs(tables: ChatTables) -> Operator:
+    """Acting relieves the need to speak, and the need behind it. Keyed by server, on its clock."""
 
     def release(action: Action) -> Iterator[Record]:
+        seat = tables.seats[action.character]
         if action.kind != "react":
-            seat = tables.seats[action.character]
             yield from _change(tables, seat, "expression", _EXPRESSION_RELEASE, "it spoke")
+        # Else a character whose interests never come up would ask about them as often as it may.
+        if action.need in ("social", "curiosity"):
+            yield from _change(tables, seat, action.need, _REACHING_OUT_FILL, "it reached out")
 
     return after(Action, release)
 
@@ -121,10 +128,10 @@ def record_drift(tables: ChatTables, seat: Seat, need: Need) -> NeedChange:
 
 def _change(tables: ChatTables, seat: Seat, need: Need, by: float, why: str) -> Iterator[Record]:
     needs, at = tables.needs[seat.key], now(tables.clock)
-    levels = levels_at(needs, seat.character.needs, at)
-    before, levels[need] = levels[need], _clamp(levels[need] + by)
-    if levels[need] != before:
-        tables.needs[seat.key] = Needs(at=at, levels=levels, topics=needs.topics)
+    before = _level_at(needs, seat.character.needs, need, at)
+    if abs(_clamp(before + by) - before) >= 1:  # a sated need is not topped up on every message
+        levels = levels_at(needs, seat.character.needs, at) | {need: _clamp(before + by)}
+        tables.needs[seat.key] = needs.but(at=at, levels=levels)
         yield _record(seat, need, before, levels[need], why, at)
 
 

@@ -1,12 +1,14 @@
-"""What the chat operators hand one another. None of it is published."""
+"""What the chat operators hand one another. None of it is published, so none is validated."""
+
+from dataclasses import dataclass
 
 from quarkmind.model.chat.decisions import AttentionClass, Intent, Need
 from quarkmind.model.chat.events import Message
 from quarkmind.model.chat.tables import Decision, Line, Seat, Turn
-from quarkmind.model.record import Record
 
 
-class Threaded(Record):
+@dataclass(slots=True)
+class Threaded:
     """A message, placed in a conversation."""
 
     message: Message
@@ -17,7 +19,8 @@ class Threaded(Record):
     """The turn of the conversation that it follows."""
 
 
-class Noticed(Record):
+@dataclass(slots=True)
+class Noticed:
     """A message from someone else, as one character takes it."""
 
     seat: Seat
@@ -28,7 +31,8 @@ class Noticed(Record):
     """Whether it is owed an answer."""
 
 
-class Spoke(Record):
+@dataclass(slots=True)
+class Spoke:
     """A character's own message, seen in the channel."""
 
     seat: Seat
@@ -36,7 +40,8 @@ class Spoke(Record):
     line: Line
 
 
-class Wake(Record):
+@dataclass(slots=True)
+class Wake:
     """Restraint allows a decision: about these messages, or else for this need."""
 
     seat: Seat
@@ -45,7 +50,8 @@ class Wake(Record):
     need: Need | None = None
 
 
-class Proposal(Record):
+@dataclass(slots=True)
+class Proposal:
     """The mind wants to act."""
 
     seat: Seat

@@ -61,7 +61,7 @@ def answer_slot(tables: ChatTables, seat: Seat, person: str, at: int) -> int:
     used += [
         (at, tuple(line.author for line in decision.asked))
         for decision in tables.decisions.values()
-        if decision.character == seat.key and not decision.unprompted
+        if decision.character == seat.key and not decision.need
     ]
     windows = (
         ([when for when, _ in used], limits.answers_per_minute),
@@ -77,7 +77,7 @@ def against_taking_the_floor(tables: ChatTables, seat: Seat, at: int) -> Iterato
         rest = int(limits.backoff_seconds * SECOND) << min(allowance.unanswered - 1, 20)
         if any(channel.human_at > allowance.floor_at for channel in tables.channels.values()):
             rest = min(rest, max(LONGEST_BACKOFF_IN_COMPANY, int(limits.backoff_seconds * SECOND)))
-        reason = "backing off after an unanswered post or a decision to wait"
+        reason = f"nobody has taken it up, so it backs off for {rest / MINUTE:.0f} min"
         yield from _until(allowance.floor_at + rest, at, "pacing", reason)
     for other in present(tables):
         theirs = allowance_of(tables, other)

@@ -31,8 +31,6 @@ def wake_on_messages(tables: ChatTables) -> Operator:
     """
 
     def gather(noticed: Noticed) -> Iterator[Record]:
-        if not noticed.calls:
-            return
         seat, line, at = noticed.seat, noticed.line, now(tables.clock)
         channel = noticed.message.channel.id
         focus = focus_on(tables, channel, seat)
@@ -42,24 +40,18 @@ def wake_on_messages(tables: ChatTables) -> Operator:
         since = focus.waiting_since if focus.waiting else at
         waiting = (*focus.waiting, line)
         tables.focus[f"{channel}/{seat.key}"] = focus.but(waiting=waiting, waiting_since=since)
-        perception = seat.character.perception
-        quiet = at + int(perception.burst_quiet_seconds * SECOND)
-        limit = since + int(perception.burst_limit_seconds * SECOND)
-        wake_at(tables, seat, channel, max(min(quiet, limit), at))
+        wake_at(tables, seat, channel, _end_of_burst(seat, since, at))
 
     def extend(noticed: Noticed) -> None:
         """People finish a thought in a second message, with no mention."""
-        name = f"wake/{noticed.message.channel.id}/{noticed.seat.key}"
-        if noticed.calls or name not in tables.deadlines:
-            return
-        focus = focus_on(tables, noticed.message.channel.id, noticed.seat)
-        if any(line.author == noticed.line.author for line in focus.waiting):
-            perception, deadline = noticed.seat.character.perception, tables.deadlines[name]
-            quiet = now(tables.clock) + int(perception.burst_quiet_seconds * SECOND)
-            limit = focus.waiting_since + int(perception.burst_limit_seconds * SECOND)
-            tables.deadlines[name] = deadline.but(at=max(deadline.at, min(quiet, limit)))
+        seat, channel = noticed.seat, noticed.message.channel.id
+        if deadline := tables.deadlines.get(f"wake/{channel}/{seat.key}"):
+            focus = focus_on(tables, channel, seat)
+            if any(line.author == noticed.line.author for line in focus.waiting):
+                end = _end_of_burst(seat, focus.waiting_since, now(tables.clock))
+                wake_at(tables, seat, channel, max(deadline.at, end))
 
-    def wake(due: Due) -> Iterator[Record]:
+    def wake(due: Due) -> Iterator[Refusal | Wake]:
         kind, _, name = due.name.partition("/")
         if kind != "wake" or name in tables.decisions or name not in tables.focus:
             return
@@ -85,7 +77,14 @@ def wake_on_messages(tables: ChatTables) -> Operator:
             delay = Objection("governor", "its allowance of answers is spent, so this one waits")
             yield refusal(seat, channel, delay, due.at, focus.waiting[-MOST_IN_ONE_ANSWER:])
 
-    return compose(after(Noticed, gather), after(Noticed, extend), after(Due, wake))
+    return compose(after(Noticed, lambda n: gather(n) if n.calls else extend(n)), after(Due, wake))
+
+
+def _end_of_burst(seat: Seat, since: int, at: int) -> int:
+    perception = seat.character.perception
+    quiet = at + int(perception.burst_quiet_seconds * SECOND)
+    limit = since + int(perception.burst_limit_seconds * SECOND)
+    return max(min(quiet, limit), at)
 
 
 def _against_gathering(noticed: Noticed, waiting: int) -> Objection | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 
-from quarkmind.model.record import Record
 from quarkmind.model.table import Clock, Deadline, Due, Table
 from quarkmind.operators.flow.stage import Operator, R, on
 
@@ -27,10 +26,11 @@ def keep_time(
     """
 
     def move_to(time: int) -> None:
-        if time > now(clock):
+        row = clock.get(_ROW)
+        if row is None or time > row.now:
             clock[_ROW] = Clock(now=time)
 
-    def advance(record: R) -> Iterator[Record]:
+    def advance(record: R) -> Iterator[R | Due]:
         until = time_of(record)
         while due := [(row.at, name) for name, row in deadlines.items() if row.at <= until]:
             at, name = min(due)

@@ -5,51 +5,83 @@ Each record that it yields runs through the rest of the pipeline before the stag
 """
 
 from collections.abc import Callable, Iterable
-from typing import TypeAlias, TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
 
 from reactivex import Observable, abc
 
-from quarkmind.model.record import Record
-
-Operator: TypeAlias = Callable[[Observable[Record]], Observable[Record]]
-R = TypeVar("R", bound=Record)
-Handler: TypeAlias = Callable[[R], Iterable[Record] | None]
+Operator: TypeAlias = Callable[[Observable[Any]], Observable[Any]]
+R = TypeVar("R")
+Handler: TypeAlias = Callable[[R], Iterable[object] | None]
 
 
 def on(kind: type[R] | tuple[type[R], ...], handle: Handler[R]) -> Operator:
     """Replace each record of this type with whatever `handle` yields."""
-    return _stage(kind, handle, keep=False)
+    return _Stage(kind, handle, keep=False)
 
 
 def after(kind: type[R] | tuple[type[R], ...], handle: Handler[R]) -> Operator:
     """Pass each record of this type on, then follow it with whatever `handle` yields."""
-    return _stage(kind, handle, keep=True)
+    return _Stage(kind, handle, keep=True)
 
 
-def _stage(kind: type[R] | tuple[type[R], ...], handle: Handler[R], keep: bool) -> Operator:
-    # Stock flat_map subscribes anew for every record and hands its items to a scheduler.
-    def operator(source: Observable[Record]) -> Observable[Record]:
-        def subscribe(
-            observer: abc.ObserverBase[Record], scheduler: abc.SchedulerBase | None = None
-        ) -> abc.DisposableBase:
-            emit = observer.on_next
-            matches: dict[type, bool] = {}  # isinstance is slow on pydantic classes
+@dataclass(frozen=True)
+class _Stage:
+    kind: type | tuple[type, ...]
+    handle: Handler[Any]
+    keep: bool
 
-            def on_next(record: Record) -> None:
-                try:
-                    mine = matches[type(record)]
-                except KeyError:
-                    mine = matches[type(record)] = isinstance(record, kind)
-                if keep or not mine:
-                    emit(record)
-                if mine:
-                    for result in handle(record) or ():  # type: ignore[arg-type]
-                        emit(result)
+    def __call__(self, source: Observable[Any]) -> Observable[Any]:
+        if isinstance(source, _Stages):
+            return _Stages(source.upstream, (*source.stages, self))
+        return _Stages(source, (self,))
 
-            return source.subscribe(
-                on_next, observer.on_error, observer.on_completed, scheduler=scheduler
-            )
 
-        return Observable(subscribe)
+class _Stages(Observable[Any]):
+    """Neighbouring stages share one subscription, and a record skips those that would ignore it.
 
-    return operator
+    Otherwise passing records along costs more than acting on them. Stock operators can stand
+    anywhere between stages.
+    """
+
+    def __init__(self, upstream: Observable[Any], stages: tuple[_Stage, ...]) -> None:
+        super().__init__(self._connect)
+        self.upstream, self.stages = upstream, stages
+
+    def _connect(
+        self, observer: abc.ObserverBase[Any], scheduler: abc.SchedulerBase | None = None
+    ) -> abc.DisposableBase:
+        routes = _Routes(None, None, observer.on_next)
+        for stage in reversed(self.stages):
+            routes = _Routes(stage, routes, observer.on_next)
+        return self.upstream.subscribe(
+            lambda record: routes[type(record)](record),
+            observer.on_error,
+            observer.on_completed,
+            scheduler=scheduler,
+        )
+
+
+class _Routes(dict[type, Callable[[Any], None]]):
+    """For each type, what runs a record from one stage to the end."""
+
+    def __init__(
+        self, stage: _Stage | None, onward: "_Routes | None", emit: Callable[[Any], None]
+    ) -> None:
+        self._stage, self._onward, self._emit = stage, onward, emit
+
+    def __missing__(self, kind: type) -> Callable[[Any], None]:
+        stage, onward = self._stage, self._onward
+        if stage is None or onward is None:
+            return self.setdefault(kind, self._emit)
+        if not issubclass(kind, stage.kind):
+            return self.setdefault(kind, onward[kind])
+        handle, pass_on = stage.handle, onward[kind] if stage.keep else None
+
+        def run(record: Any) -> None:
+            if pass_on:
+                pass_on(record)
+            for result in handle(record) or ():
+                onward[type(result)](result)
+
+        return self.setdefault(kind, run)

@@ -4,6 +4,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
+from functools import lru_cache
 
 from pydantic import JsonValue
 
@@ -39,7 +40,8 @@ def ask_for_decision(tables: MindTables) -> Operator:
         if is_erased(tables.tombstones, seen.sources):
             yield failed(seen, ERASED)
             return
-        system = _CHARACTER.render(persona=seen.persona, manner="")
+        persona = seen.persona
+        system = _introduce(persona.name, persona.voice, persona.interests, manner="")
         user = _DECIDE.render(
             seen=seen, recalled="", where=_where(seen), urge=_URGES.get(seen.need)
         )
@@ -53,7 +55,7 @@ def ask_for_decision(tables: MindTables) -> Operator:
             budget=seen.persona.budget,
             model=seen.persona.model,
             prompt=(
-                PromptPart(role="system", content=system.rstrip()),
+                PromptPart(role="system", content=system),
                 PromptPart(role="user", content=user, images=seen.images),
             ),
             answer_schema=_schema(seen),
@@ -66,6 +68,11 @@ def ask_for_decision(tables: MindTables) -> Operator:
         yield request
 
     return on(Observation, ask)
+
+
+@lru_cache(maxsize=1024)
+def _introduce(name: str, voice: str, interests: tuple[str, ...], manner: str) -> str:
+    return _CHARACTER.render(name=name, voice=voice, interests=interests, manner=manner).rstrip()
 
 
 def _where(seen: Observation) -> str:

@@ -18,7 +18,7 @@ from quarkmind.operators.chat.conversations import follow_conversations
 from quarkmind.operators.chat.governor import close_decisions, echo_rehearsed_posts, govern_and_pace
 from quarkmind.operators.chat.heartbeat import wake_on_heartbeats
 from quarkmind.operators.chat.history import drop_repeats
-from quarkmind.operators.chat.needs import feel_needs, release_expression
+from quarkmind.operators.chat.needs import feel_needs, relieve_needs
 from quarkmind.operators.chat.seats import seat_characters
 from quarkmind.operators.chat.wake import wake_on_messages
 from quarkmind.operators.flow.pool import PoolTables, answer_each_request_once
@@ -44,7 +44,7 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
     act = compose(
         close_decisions(tables),
         govern_and_pace(tables),
-        release_expression(tables),
+        relieve_needs(tables),
         echo_rehearsed_posts(tables),
     )
     return records.pipe(keep_server_time(tables), perceive, wake, act)

@@ -60,10 +60,17 @@ class TableView(MutableMapping[str, Any]):
         return iter(sorted(self.rows))
 
     def items(self) -> Any:
-        return [(name, self.get(name)) for name in sorted(self.rows)]
+        return sorted(self._parsed().items())
 
     def values(self) -> Any:
-        return [self.get(name) for name in sorted(self.rows)]
+        rows = self._parsed()
+        return list(rows.values() if len(rows) < 2 else map(rows.__getitem__, sorted(rows)))
+
+    def _parsed(self) -> Rows:
+        if bytes in map(type, self.rows.values()):
+            for name in self.rows:
+                self.get(name)
+        return self.rows
 
 
 _Undo: TypeAlias = tuple[TableView, str, Record | bytes | None]

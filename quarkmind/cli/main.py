@@ -1,11 +1,12 @@
 """The `quarkmind` command."""
 
+import gc
 import io
 import sys
 
 from typer import Typer
 
-from quarkmind.cli import chat, coach
+from quarkmind.cli import chat, coach, demo
 
 app = Typer(
     help="Agents that perceive, hold back, remember and learn: Discord characters and a "
@@ -14,6 +15,7 @@ app = Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(demo.demo)
 app.add_typer(chat.app, name="chat")
 app.add_typer(coach.app, name="coach")
 
@@ -21,6 +23,7 @@ app.add_typer(coach.app, name="coach")
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a legacy code page lacks most of Unicode
+    gc.set_threshold(100_000, 10, 10)  # records are many and short-lived, and hold no cycles
     try:
         app()
     except Exception as error:

@@ -12,6 +12,8 @@ MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 
+_set = object.__setattr__
+
 
 class Record(BaseModel):
     """An immutable value, on a topic, in a table or passing between two operators."""
@@ -22,7 +24,13 @@ class Record(BaseModel):
     """Rows that are many and seldom read are cached as JSON, at a fifth of the memory."""
 
     def but(self, **changes: object) -> Self:
-        return self.model_copy(update=changes)
+        """A copy with some fields changed, unchecked. It takes a third of `model_copy`'s time."""
+        copy = object.__new__(type(self))
+        _set(copy, "__dict__", self.__dict__ | changes)
+        _set(copy, "__pydantic_fields_set__", self.__pydantic_fields_set__)
+        _set(copy, "__pydantic_extra__", None)
+        _set(copy, "__pydantic_private__", None)
+        return copy
 
     def to_json(self) -> bytes:
         return self.__pydantic_serializer__.to_json(self)

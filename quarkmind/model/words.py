@@ -30,8 +30,13 @@ def content_words(text: str) -> list[str]:
     return [word for word in words(_LINK.sub(" ", text)) if word not in STOP_WORDS]
 
 
+def phrases_in(text: str, phrases: tuple[str, ...]) -> list[str]:
+    """Those phrases that the text has as whole words, in any case and also in the plural."""
+    folded = text.casefold()
+    return [p for p, whole in _patterns(phrases) if p in folded and whole.search(folded)]
+
+
 @lru_cache(maxsize=4096)
-def phrase_pattern(phrases: tuple[str, ...]) -> re.Pattern[str]:
-    """Finds any of these as whole words, also in the plural, in case-folded text."""
-    choices = "|".join(re.escape(phrase.casefold()) for phrase in phrases) or "(?!)"
-    return re.compile(rf"(?<!\w)({choices})(?:e?s)?(?!\w)")
+def _patterns(phrases: tuple[str, ...]) -> list[tuple[str, re.Pattern[str]]]:
+    folded = [phrase.casefold() for phrase in phrases]
+    return [(p, re.compile(rf"(?<!\w){re.escape(p)}(?:e?s)?(?!\w)")) for p in folded]

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from quarkmind.model.character import Character
@@ -11,6 +12,7 @@ from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.errors import InputError
 from quarkmind.model.record import MINUTE, Tick
 from quarkmind.model.topic import Envelope
+from quarkmind.streams.chunks import ahead
 from quarkmind.streams.exports.json_export import read_json_export
 from quarkmind.streams.exports.spool import Exported, Spool
 from quarkmind.streams.files import open_input
@@ -32,7 +34,7 @@ def read_exports(paths: Sequence[Path], progress: Progress = lambda _: None) -> 
                 def report(index: int = index, size: int = size) -> None:
                     progress((index + file.tell() / size) / len(paths))
 
-                spool.add(_now_and_then(read_json_export(file, path), report))
+                spool.add(_now_and_then(ahead(read_json_export(file, path)), report))
         yield spool
 
 
@@ -61,7 +63,7 @@ def history_envelopes(
     """
     if as_author is not None:
         as_author = _find_author(spool, as_author)
-    return _envelopes(spool, cast, as_author, progress)
+    return ahead(_envelopes(spool, cast, as_author, progress))
 
 
 def _envelopes(
@@ -73,7 +75,7 @@ def _envelopes(
     }
     servers: dict[str, None] = {}
     last, total = 0, len(spool)
-    for count, message in enumerate(spool):
+    for count, message in enumerate(ahead(spool)):
         key, last = HISTORY + message.server, message.at
         if key not in servers:
             servers[key] = None
@@ -94,12 +96,17 @@ def _message(message: Exported, by_name: dict[str, str]) -> Message:
         at=message.at,
         id=message.id,
         channel=message.place,
-        author=Author(id=message.author, name=message.name, bot=message.bot, roles=message.roles),
+        author=_author(message.author, message.name, message.bot, *message.roles),
         text=message.text,
         mentions=[by_name.get(name.casefold(), user) for user, name in message.mentions],
         reply_to=message.reply_to,
         attachments=[Attachment(name=name) for name in message.attachments],
     )
+
+
+@lru_cache(maxsize=10_000)
+def _author(user: str, name: str, bot: bool, *roles: str) -> Author:
+    return Author(id=user, name=name, bot=bot, roles=roles)
 
 
 def _find_author(spool: Spool, wanted: str) -> str:

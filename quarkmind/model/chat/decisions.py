@@ -73,7 +73,8 @@ class Action(Event):
     channel: str
     target: str | None
     text: str
-    unprompted: bool
+    need: Need | None
+    """What moved it to act unprompted. None for an answer."""
     stock: bool
     """Whether the text is a stock line, not a model's."""
     mode: Mode

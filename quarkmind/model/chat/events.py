@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints
 
 from quarkmind.model.character import Character
-from quarkmind.model.provenance import Erase
+from quarkmind.model.provenance import Erase, Source
 from quarkmind.model.record import Event, Record, Tick
 
 LONGEST_MESSAGE = 20_000
@@ -55,6 +55,10 @@ class Message(Event):
     """The character whose gateway brought it. None means that every character sees it."""
     ingested: int | None = None
     """When a live message came in, which is the time it has for the server's clock."""
+
+    @property
+    def source(self) -> Source:
+        return Source(self.id, self.author.id, self.at)
 
 
 class Edit(Event):

@@ -76,13 +76,15 @@ class Turn(NamedTuple):
     to: str | None
     at: int
     conversation: int
-    name: str
 
 
 class Turns(Record):
-    """Who lately spoke to whom in a channel, newest first. It holds 20 minutes."""
+    """Who lately spoke to whom in a channel. It holds 20 minutes."""
 
-    turns: tuple[Turn, ...] = ()
+    turns: dict[str, Turn] = {}
+    """The last from each author to each addressee, oldest first."""
+    names: dict[str, str] = {}
+    """The speakers' ids, by case-folded name."""
 
 
 class Focus(Record):
@@ -91,8 +93,10 @@ class Focus(Record):
     read: int = 0
     """The number of the first line that it has not been shown."""
     posted_at: int = NEVER
-    joined: dict[str, int] = {}  # noqa: RUF012 (pydantic copies defaults)
+    joined: dict[str, int] = {}
     """The conversation of each message that it lately wrote or replied to."""
+    spoken_in: dict[int, int] = {}
+    """When it last spoke in each of those conversations."""
     own: tuple[str, ...] = ()
     """Those of them that it wrote."""
     waiting: tuple[Line, ...] = ()
@@ -107,7 +111,8 @@ class Decision(Record):
     character: str
     channel: str
     asked: tuple[Line, ...]
-    unprompted: bool
+    need: Need | None
+    """What moved it, if nobody asked."""
     targets: tuple[str, ...]
     expires: int | None
 
@@ -117,7 +122,7 @@ class Needs(Record):
 
     at: int
     levels: dict[Need, float]
-    topics: dict[str, int] = {}  # noqa: RUF012
+    topics: dict[str, int] = {}
     """When each interest last came up."""
 
 
