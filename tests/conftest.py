@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.chat import Server
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -19,3 +21,18 @@ def no_outside_settings(monkeypatch):
     """The developer's own model, home and brokers never reach a test by accident."""
     for name in [name for name in os.environ if name.startswith("QUARKMIND_")]:
         monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def server():
+    """Makes servers, and checks afterwards that no operator raised in any of them."""
+    made = []
+
+    def make(*cast, **options):
+        made.append(Server(*cast, **options))
+        return made[-1]
+
+    yield make
+    for one in made:
+        one.close()
+        assert one.values("dead.letters") == []

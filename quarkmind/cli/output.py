@@ -10,7 +10,7 @@ from typing import Protocol
 from quarkmind.app.replay import Replay
 from quarkmind.app.session import open_replay
 from quarkmind.app.settings import Settings
-from quarkmind.cli.screen import Screen, notify
+from quarkmind.cli.screen import Part, Screen, notify
 from quarkmind.model.character import Character
 from quarkmind.model.llm import STOCK, ModelReply
 from quarkmind.model.record import DeadLetter
@@ -66,6 +66,15 @@ class Printer:
             if self.view:
                 self.view.show(envelope)
         self.screen.flush()
+
+    def title(self, title: str, detail: str = "") -> None:
+        self.say()
+        self.say((f"━━ {title}", "bold blue"), (f"  {detail}" if detail else "", "dim"))
+
+    def say(self, *parts: Part) -> None:
+        """Add a line for a person; with --json there are none."""
+        if not self.as_json:
+            self.screen.line(*parts)
 
     @contextmanager
     def progress(self, label: str, total: float) -> Iterator[Callable[[float], None]]:

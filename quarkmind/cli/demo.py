@@ -1,0 +1,34 @@
+"""`quarkmind demo`."""
+
+from pathlib import Path
+
+from quarkmind.cli.options import ApiBase, Home, Json, Model
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+
+
+def demo(
+    home: Home = None, model: Model = None, api_base: ApiBase = None, as_json: Json = False
+) -> None:
+    """Watch both worlds end to end, on synthetic samples."""
+    from quarkmind.app.settings import Settings
+    from quarkmind.cli.coach_demo import show_sample_game
+    from quarkmind.cli.output import Printer, replaying
+    from quarkmind.cli.rehearsal import rehearse
+    from quarkmind.streams.character_file import read_characters
+
+    settings = Settings.with_flags(home=home, model=model, api_base=api_base)
+    cast, printer = read_characters([]), Printer(as_json)
+    with replaying(settings, printer, cast) as replay:
+        printer.title("A character in a conversation", "a synthetic chat")
+        rehearse(replay, printer, [SAMPLES / "workshop.json"], cast)
+
+        printer.title("A coach that checks its advice", "a synthetic game")
+        show_sample_game(replay, printer)
+
+        printer.title("Your turn")
+        printer.say(
+            "  quarkmind chat replay EXPORT.json     rehearse on a DiscordChatExporter file"
+        )
+        printer.say("  quarkmind chat talk                   talk with a character")
+        printer.say("  quarkmind coach replay GAME.SC2Replay review one of your games")

@@ -1,0 +1,91 @@
+import json
+
+import pytest
+
+from tests.support.chat import answer
+from tests.support.cli import quarkmind
+from tests.support.exports import export, message
+from tests.support.needs import real_data
+from tests.support.provider import free_port, provider
+
+
+@pytest.fixture
+def mentions(tmp_path):
+    return export(tmp_path / "a.json", [message(n, n * 60, mentions=["Pip"]) for n in (1, 2, 3)])
+
+
+def test_the_transcript_has_marks_answers_and_a_summary(mentions):
+    run = quarkmind("chat", "replay", mentions)
+    assert "12:01:00 ● user1: hello\n12:01:02 ◆ Pip to user1 (stock line): " in run.stdout
+    assert "3 messages: 3 direct" in run.stdout
+    assert run.stderr.count("No model is set") == run.stderr.count("Nothing was kept") == 1
+
+
+def test_json_lines_have_the_fixed_fields(mentions):
+    run = quarkmind("chat", "replay", mentions, "--json")
+    assert {tuple(record) for record in run.records} == {("topic", "key", "timestamp", "value")}
+    fixed = {
+        "chat.attention": {"character", "message", "channel", "attention", "reason"},
+        "chat.observations": {"character", "wake", "text"},
+        "chat.actions": {"character", "kind", "channel", "target", "text"},
+        "chat.needs": {"character", "reason"},
+        "llm.requests": {"id", "purpose", "priority"},
+    }
+    for topic, fields in fixed.items():
+        assert fields <= run.values(topic)[0].keys()
+
+
+def test_replaying_again_on_the_same_home_answers_nothing_twice(mentions, tmp_path):
+    first, second = (quarkmind("chat", "replay", mentions, "--home", tmp_path / "h") for _ in "12")
+    assert "3 replies" in first.stdout
+    assert "3 repeats dropped" in second.stdout
+    assert "0 replies" in second.stdout
+
+
+def test_escapes_and_markup_in_a_message_stay_text(tmp_path):
+    nasty = export(tmp_path / "a.json", [message(1, 0, content="\x1b[2J[bold]x[/bold]\x9b\u202e")])
+    assert "\ufffd[2J[bold]x[/bold]\ufffd\ufffd\n" in quarkmind("chat", "replay", nasty).stdout
+
+
+def test_an_unknown_author_is_refused_with_the_known_ones(mentions):
+    quarkmind("chat", "replay", mentions, "--as", "42").refused("--as 42", "1 (user1)")
+
+
+def test_a_bad_file_is_refused_before_anything_is_replayed(mentions, tmp_path):
+    (cut := tmp_path / "cut.json").write_text(mentions.read_text()[:-40])
+    run = quarkmind("chat", "replay", mentions, cut, "--json")
+    run.refused("cut.json", "cut short")
+    assert run.stdout == ""
+
+
+def test_an_unreachable_model_ends_the_run_with_its_cause(mentions):
+    flags = ["--model", "openai/any", "--api-base", f"http://127.0.0.1:{free_port()}/v1"]
+    quarkmind("chat", "replay", mentions, *flags).refused("openai/any", "unreachable")
+
+
+def test_a_model_failure_mid_run_is_a_record_and_the_run_goes_on(mentions):
+    results = iter([answer(), (500, "overloaded"), answer()])
+    with provider(lambda _: next(results, "{}")) as http:
+        flags = ["--model", "openai/any", "--api-base", http.url, "--json"]
+        run = quarkmind("chat", "replay", mentions, *flags)
+    assert [action["target"] for action in run.values("chat.actions")] == ["1", "3"]
+    assert "overloaded" in run.values("chat.refusals")[0]["reason"]
+
+
+def test_talk_answers_each_line_and_carries_on_next_time(tmp_path):
+    first = quarkmind("chat", "talk", "--home", tmp_path, stdin="I keep bees\n\n" + "and?\n" * 6)
+    assert first.stdout.count("Pip: ") == 7
+    again = quarkmind("chat", "talk", "--home", tmp_path, "--json", stdin="still there?\n")
+    assert "and?" in again.values("chat.observations")[0]["earlier"]
+
+
+@pytest.mark.parametrize("folder", ["chat", "exports"])
+def test_real_exports_replay(folder):
+    paths = [
+        p for p in real_data(folder).glob("*.json") if p.stem != "manifest" and "." not in p.stem
+    ]
+    run = quarkmind("chat", "replay", *paths, "--json")
+    messages = [m for path in paths for m in json.loads(path.read_bytes())["messages"]]
+    said = {m["id"] for m in messages if m["type"] in ("Default", "Reply")}
+    assert sorted(a["message"] for a in run.values("chat.attention")) == sorted(said)
+    assert run.values("dead.letters") == []
