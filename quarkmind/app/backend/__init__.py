@@ -1,0 +1,1 @@
+"""What commands see of a system, running or not, embedded or deployed."""

@@ -1,0 +1,88 @@
+"""One way into both kinds of store."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterable
+from contextlib import aclosing, asynccontextmanager
+from typing import Protocol
+
+from quarkmind.app.deployed.settings import DeploymentSettings
+from quarkmind.app.processor import Processor
+from quarkmind.model.reading import WHOLE, Entry, Lag, Span
+from quarkmind.model.record import Record
+from quarkmind.model.table import StoredRow
+from quarkmind.model.topic import Envelope
+
+
+class Backend(Protocol):
+    async def tables(self) -> list[str]:
+        """The tables that hold rows."""
+
+    def rows(self, table: str, key: str | None = None) -> AsyncGenerator[StoredRow, None]:
+        """A table's committed rows, in order of key and name."""
+
+    async def keys(self, processor: Processor) -> list[str]:
+        """The keys for which a processor holds any row, in order."""
+
+    def read(
+        self,
+        topics: Collection[str],
+        span: Span = WHOLE,
+        *,
+        key: str | None = None,
+        partition: int | None = None,
+    ) -> AsyncGenerator[Entry, None]:
+        """Records without repeats, in order within each topic and key."""
+
+    async def publish(self, envelopes: Iterable[Envelope]) -> None:
+        """Send records to the processors that read them. Returns once they are safely stored."""
+
+    async def lag(self) -> list[Lag]: ...
+
+    async def get_row(self, table: str, key: str, name: str) -> bytes | None: ...
+
+    async def put_row(self, table: str, key: str, name: str, row: Record) -> None:
+        """Write to a table that no processor owns."""
+
+    async def delete_row(self, table: str, key: str, name: str) -> None: ...
+
+    def dump(self) -> AsyncGenerator[StoredRow, None]:
+        """Every row of every table. Those of one key come together, and are of one moment."""
+
+    async def restore(self, rows: Iterable[StoredRow]) -> None:
+        """Replace all that the processors hold for each key among these rows, which come by key."""
+
+    async def aclose(self) -> None: ...
+
+
+@asynccontextmanager
+async def open_backend(settings: DeploymentSettings) -> AsyncIterator[Backend]:
+    """Deployed if Kafka or Redis is named, and otherwise the embedded store of the home."""
+    backend: Backend
+    if settings.deployed:
+        from quarkmind.app.backend.deployed import DeployedBackend
+        from quarkmind.app.deployed.outages import explained
+
+        with explained(settings):
+            async with aclosing(DeployedBackend(settings)) as backend:
+                yield backend
+    else:
+        from quarkmind.app.backend.embedded import EmbeddedBackend
+
+        async with aclosing(EmbeddedBackend(settings.lasting_home)) as backend:
+            yield backend
+
+
+async def is_drained(backend: Backend) -> bool:
+    """Whether every record is processed, every output published and every request answered."""
+    before = await backend.lag()
+    if any(row.lag or row.outbox for row in before):
+        return False
+    async with aclosing(backend.rows("pool.pending")) as pending:
+        if await anext(pending, None):
+            return False
+    return await backend.lag() == before  # or an answer came between the two looks
+
+
+async def wait_until_drained(backend: Backend) -> None:
+    while not await is_drained(backend):
+        await asyncio.sleep(0.2)

@@ -1,0 +1,173 @@
+"""One processor in one worker: fetches for the partitions it is given, and drives them."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+from aiokafka import ConsumerRecord
+from aiokafka.errors import KafkaError, OffsetOutOfRangeError
+
+from quarkmind.app import metrics
+from quarkmind.app.deployed.calls import MOST_PENDING, Calls
+from quarkmind.app.deployed.checkup import Checkup
+from quarkmind.app.deployed.deployment import Deployment
+from quarkmind.app.deployed.holdings import Holdings
+from quarkmind.app.deployed.partition import Partition, Shared
+from quarkmind.app.live import wall_clock
+from quarkmind.app.processor import Processor
+from quarkmind.model.errors import QuarkMindError
+from quarkmind.model.llm import REQUESTS
+from quarkmind.model.topic import Topic
+from quarkmind.sinks.model_pool import ModelPool
+from quarkmind.sinks.redis_store.tables import Identity
+from quarkmind.streams.faust_member import Member, Place
+
+log = logging.getLogger(__name__)
+
+_AT_ONCE = 3  # batches in hand: while one waits for Redis, another is computed
+_MOST_UNSENT = 8_000_000  # bytes in the outboxes, past which fetching waits for Kafka
+_RETRY = 1.0  # seconds
+
+
+class Role:
+    def __init__(
+        self,
+        deployment: Deployment,
+        identity: Identity,
+        processor: Processor,
+        models: ModelPool | None,
+        tasks: asyncio.TaskGroup,
+    ) -> None:
+        settings = self._settings = deployment.settings
+        self._processor = processor
+        self._tasks = tasks
+        self._wake = asyncio.Event()
+        self._turns = asyncio.Semaphore(_AT_ONCE)
+        self._stopping = False
+        self._calls = Calls(models, identity.partitions, self._wake.set) if models else None
+        shared = Shared(processor, identity, deployment.store, deployment.publisher, self._calls)
+        group = settings.group(processor.name)
+        self._member = Member(
+            settings.kafka_client(), settings.prefix, group, settings.session_timeout
+        )
+        self._holdings = Holdings(shared, tasks, settings.cache_mb * 1_000_000)
+        self.checkup = Checkup(settings, shared, self._member, self._holdings)
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._member.changed.set()
+
+    async def run(self) -> None:
+        """Work until `stop`, then drain."""
+        chores = []
+        try:
+            await self._member.join([topic.name for topic in self._processor.reads])
+            chores = [self._tasks.create_task(c) for c in (self._attend(), self.checkup.run())]
+            while not self._stopping:
+                await self._turn()
+            try:
+                await asyncio.wait_for(self._drain(), self._settings.drain_timeout)
+            except TimeoutError:
+                log.warning("left work for the next worker", extra={"processor": self._name})
+        finally:
+            for chore in chores:
+                chore.cancel()
+            self._holdings.release()
+            await self._member.leave()
+
+    @property
+    def _name(self) -> str:
+        return self._processor.name
+
+    async def _turn(self) -> None:
+        self._member.changed.clear()
+        assigned = self._member.assigned
+        if assigned is None:
+            await self._member.changed.wait()
+            return
+        self.checkup.check_partition_counts()
+        if not await self._holdings.match(assigned):
+            await asyncio.sleep(_RETRY)
+            return
+        self._wake.set()
+        held, wanted = dict(self._holdings.held), self.checkup.offsets()
+        if sum(partition.relay.size for partition in held.values()) > _MOST_UNSENT:
+            await asyncio.sleep(0.05)
+            return
+        timeout = 2.0
+        if self._calls and len(self._calls.dispatcher) > MOST_PENDING:
+            wanted, timeout = {p: n for p, n in wanted.items() if p[0] != REQUESTS.name}, 0.2
+        try:
+            fetched = await self._member.fetch(wanted, timeout)
+        except OffsetOutOfRangeError:
+            await self._face_loss(held, wanted)
+            return
+        topics = {topic.name: topic for topic in self._processor.reads}
+        async with asyncio.TaskGroup() as work:
+            for (topic, number), records in fetched.items():
+                work.create_task(self._apply(held[number], topics[topic], records))
+        if len(self._holdings) < len(held):
+            await asyncio.sleep(_RETRY)  # if the partition has moved, the group will soon say so
+
+    async def _apply(
+        self, partition: Partition, topic: Topic, records: Sequence[ConsumerRecord]
+    ) -> None:
+        for batch in partition.batches(records):
+            async with self._turns:
+                if self._stopping:
+                    return
+                if not await self._holdings.use(partition, partial(partition.apply, topic, batch)):
+                    return
+            self._wake.set()
+
+    async def _attend(self) -> None:
+        """Commit model replies as they finish, and ticks as deadlines fall due."""
+        while True:
+            self._wake.clear()
+            now, partitions = wall_clock(), self._holdings.all()
+            for partition in partitions:
+                due = partition.next_deadline()
+                if self._calls or (due is not None and due <= now):
+                    await self._holdings.use(partition, partial(partition.attend, now))
+            if self._calls:
+                metrics.PENDING.set(len(self._calls.dispatcher))
+                if not self._stopping:
+                    self._calls.dispatcher.start_calls()
+            times = [at for p in self._holdings.all() if (at := p.next_deadline()) is not None]
+            with suppress(TimeoutError):
+                async with asyncio.timeout((min(times) - wall_clock()) / 1000 if times else None):
+                    await self._wake.wait()
+
+    async def _drain(self) -> None:
+        """Let the calls under way finish, as they are paid for, and publish what is committed."""
+        if self._calls:
+            await self._calls.finish()
+        for partition in self._holdings.all():
+            if await self._holdings.use(partition, partial(partition.attend, wall_clock())):
+                await partition.relay.idle.wait()
+        await self.checkup.show_offsets()
+
+    async def _face_loss(self, held: dict[int, Partition], wanted: dict[Place, int]) -> None:
+        try:
+            firsts = await self._member.first_offsets(wanted)
+            ends = await self._member.end_offsets(wanted)
+        except KafkaError:
+            return
+        for (topic, number), offset in wanted.items():
+            first, end = firsts[topic, number], ends[topic, number]
+            if first <= offset <= end:
+                continue
+            loss = f"{self._name} is at offset {offset} of {topic} partition {number}, but " + (
+                f"retention has deleted all before {first}: {first - offset:,} records are lost"
+                if offset < first
+                else f"it ends at {end}: the topic was emptied or made anew"
+            )
+            if not self._settings.accept_loss:
+                raise QuarkMindError(f"{loss}. To go on from offset {first}, give --accept-loss.")
+            log.error(loss)
+            await self._holdings.use(held[number], partial(held[number].skip_to, topic, first))
+
+
+# mypy: disable-error-code="import-untyped"

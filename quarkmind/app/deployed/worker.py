@@ -1,0 +1,83 @@
+"""A worker process: some roles, side by side, until a signal stops them."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import aclosing, suppress
+from typing import Any, TypeAlias
+
+from redis import ResponseError
+
+from quarkmind.app.deployed.calls import PENDING_TABLE
+from quarkmind.app.deployed.deployment import Deployment
+from quarkmind.app.deployed.outages import explained
+from quarkmind.app.deployed.role import Role
+from quarkmind.app.deployed.settings import DeploymentSettings
+from quarkmind.app.monitor import Health, monitored
+from quarkmind.app.processor import Processor
+from quarkmind.app.session import model_pool
+from quarkmind.sinks.redis_store.ledger import RedisLedger
+
+log = logging.getLogger(__name__)
+
+Extra: TypeAlias = Callable[[], Coroutine[Any, Any, None]]
+"""A role that is no processor. It runs until it is cancelled."""
+
+
+async def run_worker(
+    settings: DeploymentSettings, processors: Sequence[Processor], extras: Sequence[Extra] = ()
+) -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    with explained(settings):
+        async with monitored(settings) as health, aclosing(Deployment(settings)) as deployment:
+            try:
+                await _run_roles(deployment, processors, extras, health, stop)
+            except ExceptionGroup as group:
+                raise _first(group) from None
+    log.info("stopped")
+
+
+async def _run_roles(
+    deployment: Deployment,
+    processors: Sequence[Processor],
+    extras: Sequence[Extra],
+    health: Health,
+    stop: asyncio.Event,
+) -> None:
+    health.parts["worker"] = lambda: "starting"
+    await deployment.store.redis.ping()
+    identity = await deployment.prepare()
+    with suppress(ResponseError):  # hosted servers often hide CONFIG
+        if risks := await deployment.store.risks():
+            log.warning("a crash of Redis could lose or repeat records", extra={"set": risks})
+
+    async with asyncio.TaskGroup() as tasks:
+        roles = []
+        for processor in processors:
+            calls = PENDING_TABLE in processor.row_types
+            models = (
+                model_pool(deployment.settings, RedisLedger(deployment.store)) if calls else None
+            )
+            if models and not models.model:
+                log.info("No model is set: using the playbook and stock lines.")
+            roles.append(role := Role(deployment, identity, processor, models, tasks))
+            health.parts[processor.name] = role.checkup.problem
+            tasks.create_task(role.run())
+        others = [tasks.create_task(extra()) for extra in extras]
+        health.parts["worker"] = lambda: "draining" if stop.is_set() else None
+        names = [processor.name for processor in processors]
+        log.info("started", extra={"roles": names, "partitions": identity.partitions})
+
+        await stop.wait()
+        log.info("draining")
+        for task in others:
+            task.cancel()
+        for role in roles:
+            role.stop()
+
+
+def _first(error: Exception) -> Exception:
+    return _first(error.exceptions[0]) if isinstance(error, ExceptionGroup) else error

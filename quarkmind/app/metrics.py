@@ -1,0 +1,38 @@
+"""The Prometheus metrics that a runner keeps."""
+
+from collections import Counter as Tally
+from collections.abc import Iterable
+
+from prometheus_client import Counter, Gauge, Histogram
+
+from quarkmind.model.llm import ModelReply
+from quarkmind.model.topic import Envelope
+
+READ = Counter("quarkmind_records_read", "Records processed and committed", ["topic"])
+WRITTEN = Counter("quarkmind_records_written", "Records committed for publishing", ["topic"])
+REPEATS = Counter("quarkmind_repeats_dropped", "Records that were relayed twice", ["topic"])
+ROWS = Counter("quarkmind_rows_written", "Table rows written or deleted", ["processor"])
+CLAIMS = Counter("quarkmind_claims", "Partitions claimed and loaded afresh", ["processor"])
+COMMIT = Histogram("quarkmind_commit_seconds", "Time of one commit to Redis", ["processor"])
+PARTITIONS = Gauge("quarkmind_partitions", "Partitions held", ["processor"])
+LAG = Gauge("quarkmind_lag_records", "Records waiting in the partitions held", ["topic"])
+OUTBOX = Gauge("quarkmind_outbox_bytes", "Committed output not yet in Kafka", ["processor"])
+PENDING = Gauge("quarkmind_model_requests_pending", "Requests waiting for a model")
+REPLIES = Counter("quarkmind_model_replies", "Answers of the model pool", ["purpose", "outcome"])
+TOKENS = Counter("quarkmind_model_tokens", "Tokens that models read and wrote", ["account"])
+DOLLARS = Counter("quarkmind_model_dollars", "What model calls cost", ["account"])
+
+
+def count_written(envelopes: Iterable[Envelope]) -> None:
+    """Count committed records. It fits as the embedded runner's listener."""
+    tally: Tally[str] = Tally()
+    for envelope in envelopes:
+        topic, reply = envelope.topic.name, envelope.value
+        tally[topic] += 1
+        if topic.endswith(".replies") and isinstance(reply, ModelReply):
+            REPLIES.labels(reply.purpose, reply.failure.kind if reply.failure else "ok").inc()
+            used = reply.usage
+            TOKENS.labels(reply.account).inc(max(used.prompt_tokens + used.completion_tokens, 0))
+            DOLLARS.labels(reply.account).inc(max(used.cost, 0))
+    for topic, count in tally.items():
+        WRITTEN.labels(topic).inc(count)

@@ -1,0 +1,75 @@
+"""`quarkmind feed`."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from quarkmind.cli.coach import Player
+from quarkmind.cli.deployment_options import Kafka, Partitions, Redis
+from quarkmind.cli.options import AsAuthor, Characters, Home, Json
+
+if TYPE_CHECKING:
+    from quarkmind.app.deployed.settings import DeploymentSettings
+    from quarkmind.model.topic import Envelope
+
+
+def feed(
+    files: Annotated[list[Path], Argument(help="Chat exports, replays or tapped lines.")],
+    character: Characters = None,
+    as_author: AsAuthor = None,
+    player: Player = None,
+    verbatim: Annotated[
+        bool, Option("--verbatim", help="Publish tapped lines as they are, even to live keys.")
+    ] = False,
+    kafka: Kafka = None,
+    redis: Redis = None,
+    partitions: Partitions = None,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Publish files to Kafka, with the ticks that close their windows."""
+    from quarkmind.app.deployed.settings import DeploymentSettings
+    from quarkmind.app.feeding import read_feed
+    from quarkmind.cli.output import plural, print_json
+    from quarkmind.cli.screen import notify
+    from quarkmind.streams.character_file import read_characters
+
+    settings = DeploymentSettings.with_flags(
+        kafka=kafka, redis=redis, partitions=partitions, home=home
+    )
+    counts: Counter[str] = Counter()
+
+    def counted(envelopes: Iterable["Envelope"]) -> Iterator["Envelope"]:
+        for envelope in envelopes:
+            counts[envelope.topic.name] += 1
+            if as_json:
+                print_json([envelope])
+            yield envelope
+
+    cast = read_characters(character or [])
+    with read_feed(files, cast, as_author, player, verbatim) as envelopes:
+        _deliver(settings, counted(envelopes))
+    parts = [f"{plural(count, 'record')} to {topic}" for topic, count in counts.items()]
+    notify(f"Fed {', '.join(parts) or 'nothing'}.")
+
+
+def _deliver(settings: "DeploymentSettings", envelopes: Iterable["Envelope"]) -> None:
+    import asyncio
+    from contextlib import suppress
+
+    from quarkmind.app.backend.protocol import open_backend
+    from quarkmind.app.session import HomeInUse, open_replay
+
+    async def publish() -> None:
+        async with open_backend(settings) as backend:
+            await backend.publish(envelopes)
+
+    if settings.deployed or not settings.home:
+        settings.kafka_client()  # the default home is never fed unasked
+    else:
+        with suppress(HomeInUse), open_replay(settings, None) as replay:
+            return replay.run(envelopes)
+    return asyncio.run(publish())

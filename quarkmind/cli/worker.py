@@ -1,0 +1,54 @@
+"""`quarkmind worker`."""
+
+import sys
+from typing import Annotated
+
+from typer import Argument, Option
+
+from quarkmind.cli.deployment_options import Kafka, Metrics, Partitions, Redis
+from quarkmind.cli.options import ApiBase, Model
+
+_ALIASES = {"llm": "pool", "model": "pool"}
+
+
+def worker(
+    roles: Annotated[
+        list[str] | None, Argument(help="chat, mind, game or pool; by default all four.")
+    ] = None,
+    kafka: Kafka = None,
+    redis: Redis = None,
+    partitions: Partitions = None,
+    model: Model = None,
+    api_base: ApiBase = None,
+    metrics: Metrics = None,
+    accept_loss: Annotated[
+        bool, Option("--accept-loss", help="Go on past records that retention has deleted.")
+    ] = False,
+) -> None:
+    """Run processors on Kafka and Redis. Start more workers to share the partitions."""
+    from quarkmind.app.deployed.settings import DeploymentSettings
+    from quarkmind.app.pipelines import PROCESSORS
+    from quarkmind.model.errors import InputError
+
+    known = [processor.name for processor in PROCESSORS]
+    names = {_ALIASES.get(role, role) for role in roles or known}
+    if unknown := names - set(known):
+        raise InputError(min(unknown)[:60], f"no such role; choose from {', '.join(known)}")
+    settings = DeploymentSettings.with_flags(
+        kafka=kafka,
+        redis=redis,
+        partitions=partitions,
+        model=model,
+        api_base=api_base,
+        metrics=metrics,
+        accept_loss=accept_loss or None,
+    )
+    settings.kafka_client()  # refuse missing settings before the slow imports
+    if sys.platform == "win32":
+        raise InputError("worker", "Faust does not run on Windows; use WSL or docker-compose.yml")
+
+    import uvloop
+
+    from quarkmind.app.deployed.worker import run_worker
+
+    uvloop.run(run_worker(settings, [p for p in PROCESSORS if p.name in names]))

@@ -1,0 +1,99 @@
+"""Writes records to Kafka, in batches and in order."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+from aiokafka import AIOKafkaProducer
+from aiokafka.errors import KafkaError, KafkaTimeoutError
+from aiokafka.partitioner import murmur2
+
+from quarkmind.model.stamp import Headers, Outgoing
+
+LARGEST_RECORD = 1_000_000
+"""In bytes. With its key and headers, it fits Kafka's default limit of 1 MiB."""
+LONGEST_KEY = 1000
+
+_BATCH_BYTES = 256_000
+_SEND_TIMEOUT = 60  # seconds; an idempotent producer would try for ever
+
+
+@lru_cache(maxsize=100_000)
+def partition_of(key: str, count: int) -> int:
+    """Where Java's client would put this key."""
+    return int(murmur2(key.encode()) & 0x7FFFFFFF) % count
+
+
+class Publisher:
+    """An idempotent producer, which is replaced after a failure."""
+
+    def __init__(self, client: Mapping[str, Any], prefix: str) -> None:
+        self._client = client
+        self._prefix = prefix
+        self._producer: AIOKafkaProducer | None = None
+        self._starting = asyncio.Lock()
+
+    async def aclose(self) -> None:
+        producer, self._producer = self._producer, None
+        if producer:
+            await _stop(producer)
+
+    async def send(self, records: Iterable[tuple[Outgoing, Headers]]) -> None:
+        """Return once all replicas have all of them. After an error, any first part may be in."""
+        queues: dict[tuple[str, int], list[tuple[Outgoing, Headers]]] = defaultdict(list)
+        for item in records:
+            queues[item[0][:2]].append(item)
+        producer = await self._started()
+        try:
+            async with asyncio.timeout(_SEND_TIMEOUT), asyncio.TaskGroup() as sends:
+                for (topic, partition), queue in queues.items():
+                    sends.create_task(_send(producer, self._prefix + topic, partition, queue))
+        except (TimeoutError, ExceptionGroup) as error:
+            if producer is self._producer:  # its sequence numbers now have a gap
+                await self.aclose()
+            if isinstance(error, TimeoutError):
+                raise KafkaTimeoutError(f"no acknowledgement in {_SEND_TIMEOUT} s") from None
+            raise error.exceptions[0] from None
+
+    async def _started(self) -> AIOKafkaProducer:
+        async with self._starting:
+            if not self._producer:
+                producer = AIOKafkaProducer(
+                    **self._client, enable_idempotence=True, max_batch_size=_BATCH_BYTES
+                )
+                try:
+                    await producer.start()
+                except BaseException:
+                    await _stop(producer)
+                    raise
+                self._producer = producer
+            return self._producer
+
+
+async def _send(
+    producer: AIOKafkaProducer, topic: str, partition: int, queue: list[tuple[Outgoing, Headers]]
+) -> None:
+    # A batch waits for the one before it. Were it to land after that one had failed, readers
+    # would take the second try of the earlier records for repeats.
+    batch = producer.create_batch()
+    for record, headers in queue:
+        key, value = record.key, record.payload
+        while not batch.append(timestamp=None, key=key, value=value, headers=headers):
+            await (await producer.send_batch(batch, topic, partition=partition))
+            batch = producer.create_batch()
+    await (await producer.send_batch(batch, topic, partition=partition))
+
+
+async def _stop(producer: AIOKafkaProducer) -> None:
+    try:
+        with suppress(KafkaError):
+            await asyncio.wait_for(producer.stop(), 2)
+    except TimeoutError:  # `stop` waits for unsent batches, and has no way to give them up
+        producer._sender.sender_task.cancel()
+        await producer.client.close()
+
+
+# mypy: disable-error-code="import-untyped"

@@ -1,0 +1,1 @@
+"""The deployed store: tables, offsets, outboxes and spending, in Redis."""

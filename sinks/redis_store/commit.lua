@@ -1,0 +1,20 @@
+-- Writes a batch's rows, offsets and outputs, all or none. Returns 0 if the writer is out of date.
+local progress, outbox = KEYS[1], KEYS[2]
+local store, epoch, before, after, sequence, outputs = unpack(ARGV, 3, 8)
+
+local stored = redis.call('HMGET', progress, 'epoch', 'position')
+if redis.call('HGET', space .. 'identity', 'id') ~= store
+  or stored[1] ~= epoch
+  or (stored[2] or '') ~= before then
+  return 0
+end
+redis.call('HLEN', outbox)
+check_rows(9)
+
+-- A full Redis refuses only a script's first write, and only if that write takes memory.
+redis.call('HSET', progress, 'position', after)
+if outputs ~= '' then
+  redis.call('HSET', outbox, sequence, outputs)
+end
+write_rows(9)
+return 1

@@ -1,0 +1,170 @@
+"""Tables in Redis: a hash for each table and key, with a JSON row in each field."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from redis.asyncio import Redis
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+
+from quarkmind.model.errors import InputError
+from quarkmind.model.record import FORMAT_VERSION, Record
+from quarkmind.model.table import StoredRow
+
+_SCRIPTS = ("charge", "claim", "commit", "load", "write")
+_LONGEST_RUN = 2000  # Lua can unpack only so many arguments
+_TIMEOUT = 10  # seconds
+
+
+class Identity(NamedTuple):
+    """Fixed when a deployment first starts."""
+
+    id: str
+    partitions: int
+    format: int
+
+
+class Progress(Record):
+    """How far a processor has come in one partition."""
+
+    offsets: dict[str, int] = {}
+    """The next to read, by topic."""
+    marks: dict[str, dict[bytes, int]] = {}
+    """The highest sequence read, by topic and source."""
+    sequence: int = 0
+    """That of its own next output."""
+
+    @classmethod
+    def parse(cls, stored: bytes | None) -> "Progress":
+        return cls.model_validate_json(stored or b"{}")
+
+
+class RedisStore:
+    def __init__(self, url: str, prefix: str) -> None:
+        self.space = f"{prefix}quarkmind:"
+        try:
+            self.redis: Any = Redis.from_url(
+                url,
+                protocol=2,
+                socket_timeout=_TIMEOUT,
+                socket_connect_timeout=_TIMEOUT,
+                retry=Retry(NoBackoff(), 0),  # only the caller knows what is safe to repeat
+                max_connections=10_000,
+            )
+        except ValueError:
+            cause = "not a URL such as redis://HOST:6379/0, or rediss://… for TLS"
+            raise InputError("--redis", cause) from None
+        self._scripts = {n: self.redis.register_script(_lua("rows") + _lua(n)) for n in _SCRIPTS}
+
+    async def aclose(self) -> None:
+        await self.redis.aclose()
+
+    async def run(self, script: str, partition: int, keys: Sequence[str], *args: Any) -> Any:
+        return await self._scripts[script](keys, [self.space, partition, *args])
+
+    def progress_key(self, processor: str, partition: int) -> str:
+        return f"{self.space}progress:{processor}:{partition}"
+
+    def outbox_key(self, processor: str, partition: int) -> str:
+        return f"{self.space}outbox:{processor}:{partition}"
+
+    async def identity(self) -> Identity | None:
+        name, partitions, version = await self.redis.hmget(
+            f"{self.space}identity", Identity._fields
+        )
+        return Identity(name.decode(), int(partitions), int(version)) if name else None
+
+    async def found(self, partitions: int) -> Identity:
+        """Give the store an identity, unless it has one."""
+        offered = Identity(secrets.token_hex(4), partitions, FORMAT_VERSION)
+        together = self.redis.pipeline()
+        for field, value in offered._asdict().items():
+            together.hsetnx(f"{self.space}identity", field, value)
+        await together.execute()
+        return await self.identity() or offered
+
+    async def tables(self) -> list[str]:
+        return sorted(name.decode() for name in await self.redis.smembers(f"{self.space}tables"))
+
+    async def keys(self, tables: Iterable[str], partition: int | None = None) -> list[str]:
+        """The keys with rows in any of these tables, in one partition or in all."""
+        numbers: Iterable[int] = [partition or 0]
+        if partition is None and (identity := await self.identity()):
+            numbers = range(identity.partitions)
+        found: set[bytes] = set()
+        for table in tables:
+            found |= await self.redis.sunion([f"{self.space}keys:{table}:{n}" for n in numbers])
+        return sorted(key.decode() for key in found)
+
+    async def load(self, tables: Collection[str], keys: Sequence[str]) -> list[list[StoredRow]]:
+        """The rows of each key, all read at one moment."""
+        hashes = iter(await self.run("load", 0, [], len(tables), *tables, *keys))
+        return [
+            [
+                StoredRow(table, key, name.decode(), payload)
+                for table, fields in zip(tables, hashes, strict=False)
+                for name, payload in zip(fields[::2], fields[1::2], strict=True)
+            ]
+            for key in keys
+        ]
+
+    async def row(self, table: str, key: str, name: str) -> bytes | None:
+        payload: bytes | None = await self.redis.hget(f"{self.space}{table}:{key}", name)
+        return payload
+
+    async def write(self, partition: int, rows: Iterable[StoredRow]) -> None:
+        """For tables that no processor owns."""
+        await self.run("write", partition, [], "", 0, *as_runs(rows))
+
+    async def replace(
+        self, key: str, partition: int, tables: Collection[str], rows: Iterable[StoredRow]
+    ) -> None:
+        """Swap a key's rows in processors' tables for these, and make its workers reload."""
+        owners = {table.partition(".")[0] for table in tables}
+        epochs = [self.progress_key(owner, partition) for owner in owners]
+        await self.run("write", partition, epochs, key, len(tables), *tables, *as_runs(rows))
+
+    async def progress(self, places: Sequence[tuple[str, str, int]]) -> list[tuple[int, int]]:
+        """For each processor, topic and partition: the next offset, and the size of the outbox."""
+        together = self.redis.pipeline()
+        for processor, _, number in places:
+            together.hget(self.progress_key(processor, number), "position")
+            together.hlen(self.outbox_key(processor, number))
+        found = await together.execute()
+        return [
+            (Progress.parse(stored).offsets.get(topic, 0), outbox)
+            for (_, topic, _), stored, outbox in zip(places, found[::2], found[1::2], strict=True)
+        ]
+
+    async def risks(self) -> list[str]:
+        """The server's settings that could lose or repeat records, each as the line to set."""
+        found: dict[str, str] = {}
+        for name in (wanted := SAFE_SETTINGS):
+            found |= await self.redis.config_get(name)
+        return [f"{name} {value}" for name, value in wanted.items() if found.get(name) != value]
+
+
+SAFE_SETTINGS = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
+
+
+def as_runs(rows: Iterable[StoredRow]) -> list[object]:
+    """Rows in the form that rows.lua reads: one command for each hash."""
+    runs: dict[tuple[str, str, str], list[object]] = defaultdict(list)
+    for table, key, name, payload in rows:
+        if payload is None:
+            runs[table, key, "HDEL"].append(name)
+        else:
+            runs[table, key, "HSET"] += name, payload
+    flat: list[object] = []
+    for heading, arguments in runs.items():
+        for start in range(0, len(arguments), _LONGEST_RUN):
+            part = arguments[start : start + _LONGEST_RUN]
+            flat += *heading, len(part), *part
+    return flat
+
+
+def _lua(name: str) -> str:
+    return files(__package__).joinpath(f"{name}.lua").read_text(encoding="utf-8")

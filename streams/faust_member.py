@@ -1,0 +1,201 @@
+"""Membership of a consumer group, through a Faust app that hands over whole batches.
+
+Faust runs the consumer's thread and assigns co-partitioned topics. Its agents and commits are left
+out: they take records one at a time, and can commit past a record that failed. All use of Faust's
+and aiokafka's private parts is in this file, which is why both are pinned.
+"""
+
+import asyncio
+import uuid
+from collections.abc import Collection, Coroutine, Mapping
+from contextlib import suppress
+from typing import Any, TypeAlias, TypeVar
+
+import faust
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from faust.transport.drivers import aiokafka as driver
+
+Place: TypeAlias = tuple[str, int]
+"""A topic, without its prefix, and a partition."""
+T = TypeVar("T")
+
+_FETCH_BYTES = 2_000_000  # from each broker; this bounds a worker's memory under a backlog
+_FETCH_WAIT_MS = 1000
+_LEAVE_TIMEOUT = 5  # seconds
+
+
+class _Listener(driver.ConsumerRebalanceListener):
+    """Only notes the change. Epochs in Redis fence the old holder, so nothing has to be flushed."""
+
+    _thread: Any
+
+    def on_partitions_revoked(self, revoked: Any) -> Any:
+        self._thread.reassign(None)
+
+    async def on_partitions_assigned(self, assigned: Any) -> None:
+        self._thread.reassign(frozenset(partition.partition for partition in assigned))
+
+
+class _Thread(driver.AIOKafkaConsumerThread):
+    app: Any
+
+    def reassign(self, numbers: frozenset[int] | None) -> None:
+        member = self.app.member
+        member.positions, member.assigned = {}, numbers
+        self.parent_loop.call_soon_threadsafe(member.changed.set)
+
+    def _create_worker_consumer(self, transport: Any) -> AIOKafkaConsumer:
+        conf = self.app.conf
+        return AIOKafkaConsumer(
+            **self.app.member.client,
+            group_id=conf.id,
+            partition_assignment_strategy=[self.app.assignor],
+            session_timeout_ms=int(conf.broker_session_timeout * 1000),
+            heartbeat_interval_ms=int(min(conf.broker_session_timeout / 4, 1) * 1000),
+            metadata_max_age_ms=30_000,
+            enable_auto_commit=False,
+            auto_offset_reset="none",
+            isolation_level="read_committed",
+            fetch_max_bytes=_FETCH_BYTES,
+            fetch_max_wait_ms=_FETCH_WAIT_MS,
+        )
+
+    async def on_start(self) -> None:
+        await super().on_start()
+        # Otherwise a long poll of the quiet partitions starts while a busy one waits to be taken,
+        # and holds up its next fetch.
+        self._ensure_consumer()._fetcher._prefetch_backoff = 3600
+
+
+class _Consumer(driver.Consumer):
+    RebalanceListener = _Listener
+
+    def _new_consumer_thread(self) -> Any:
+        return _Thread(self, loop=self.loop, beacon=self.beacon)
+
+    async def commit(self, *_: Any, **__: Any) -> bool:
+        return False
+
+    async def verify_all_partitions_active(self) -> None:
+        """The worker watches its own progress."""
+
+
+class _App(faust.App):
+    member: "Member"
+
+    def on_init_dependencies(self) -> Any:
+        return [self.consumer]
+
+    def _new_consumer(self) -> Any:
+        never: Any = self.topics.on_message  # Faust's own fetcher, its one caller, is not started
+        return _Consumer(self.transport, never, never, never, loop=self.loop, beacon=self.beacon)
+
+    async def on_first_start(self) -> None:
+        """No data folder is needed."""
+
+    async def on_stop(self) -> None:
+        """There are no streams or tables to wait for."""
+
+
+class Member:
+    """One worker's seat in a group. Where to read is the caller's word, never the group's."""
+
+    def __init__(
+        self, client: Mapping[str, Any], prefix: str, group: str, session_timeout: float
+    ) -> None:
+        self.client = client
+        self.assigned: frozenset[int] | None = None
+        """The partitions held, in every topic alike. None during a rebalance."""
+        self.changed = asyncio.Event()
+        self.positions: dict[Place, int | None] = {}
+        self._prefix = prefix
+        self._app: Any = _App(
+            group,
+            loop=asyncio.get_running_loop(),
+            broker_session_timeout=session_timeout,
+            canonical_url=f"worker://{uuid.uuid4().hex}",
+            table_standby_replicas=0,
+            stream_wait_empty=False,
+            web_enabled=False,
+        )
+        self._app.member = self
+
+    async def join(self, topics: Collection[str]) -> None:
+        self._app.finalize()
+        await self._app.start()
+        await self._app.consumer.subscribe([self._prefix + topic for topic in topics])
+
+    async def leave(self) -> None:
+        with suppress(TimeoutError):  # without Kafka, the group notices by itself
+            await asyncio.wait_for(self._app.stop(), _LEAVE_TIMEOUT)
+
+    async def fetch(self, wanted: Mapping[Place, int], timeout: float) -> dict[Place, list[Any]]:
+        """The records from these offsets on, or none once `changed` is set.
+
+        Partitions that are left out are paused.
+        """
+        fetching = asyncio.ensure_future(self._in_thread(self._fetch(wanted, timeout)))
+        change = asyncio.ensure_future(self.changed.wait())
+        try:
+            await asyncio.wait([fetching, change], return_when=asyncio.FIRST_COMPLETED)
+            return fetching.result() if fetching.done() else {}
+        finally:
+            fetching.cancel()
+            change.cancel()
+
+    async def publish_offsets(self, offsets: Mapping[Place, int]) -> None:
+        """For lag tools to see. No worker reads them back."""
+        await self._in_thread(self._kafka.commit({self._full(p): n for p, n in offsets.items()}))
+
+    async def first_offsets(self, places: Collection[Place]) -> dict[Place, int]:
+        found = await self._in_thread(self._kafka.beginning_offsets([*map(self._full, places)]))
+        return {self._short(partition): offset for partition, offset in found.items()}
+
+    async def end_offsets(self, places: Collection[Place]) -> dict[Place, int]:
+        found = await self._in_thread(self._kafka.end_offsets([*map(self._full, places)]))
+        return {self._short(partition): offset for partition, offset in found.items()}
+
+    def partition_count(self, topic: str) -> int:
+        """As Kafka last told it, or 0."""
+        return len(self._kafka.partitions_for_topic(self._prefix + topic) or ())
+
+    async def _fetch(
+        self, wanted: Mapping[Place, int], timeout: float
+    ) -> dict[Place, list[ConsumerRecord]]:
+        kafka, positions = self._kafka, self.positions
+        if self.assigned is None:
+            return {}
+        for partition in kafka.assignment():
+            place = self._short(partition)
+            offset = wanted.get(place)
+            if positions.get(place, -1) != offset:
+                positions[place] = offset
+                kafka.seek(partition, offset or 0)
+                (kafka.pause if offset is None else kafka.resume)(partition)
+        try:
+            fetched = await kafka.getmany(timeout_ms=timeout * 1000)
+        except BaseException:
+            positions.clear()
+            raise
+        if positions is not self.positions:  # a rebalance moved the consumer meanwhile
+            return {}
+        batches = {self._short(partition): records for partition, records in fetched.items()}
+        positions |= {place: records[-1].offset + 1 for place, records in batches.items()}
+        return batches
+
+    @property
+    def _kafka(self) -> AIOKafkaConsumer:
+        return self._app.consumer._thread._ensure_consumer()
+
+    async def _in_thread(self, call: Coroutine[Any, Any, T]) -> T:
+        loop = self._app.consumer._thread.thread_loop
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(call, loop))
+
+    def _full(self, place: Place) -> TopicPartition:
+        return TopicPartition(self._prefix + place[0], place[1])
+
+    def _short(self, partition: TopicPartition) -> Place:
+        return partition.topic.removeprefix(self._prefix), partition.partition
+
+
+# mypy: disable-error-code="import-untyped"
