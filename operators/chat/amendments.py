@@ -1,6 +1,6 @@
 """Edits replace, and erasures remove."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from reactivex import compose
 
@@ -18,17 +18,19 @@ def amend_history(tables: ChatTables) -> Operator:
     Keyed by server. An erased line leaves a blank in the ring, and a tombstone.
     """
 
-    def edit(event: Edit) -> None:
+    def edit(event: Edit) -> Iterator[Edit]:
         line = find_line(tables, event.channel, event.id)
         if line and line.attention:
             tables.history[slot(event.channel, line.number)] = line.but(text=event.text)
+        if line is None or set(line.attention.values()) - {"ambient"}:  # it may be remembered
+            yield event
         _rewrite_copies(tables, lambda x: x.but(text=event.text) if x.id == event.id else x)
 
     def erase(event: Erase) -> None:
         bury(tables.tombstones, event)
         for channel in [event.channel] if event.channel else tables.channels:
             for line in newest_first(tables, channel):
-                if event.covers((line.source,)):
+                if event.covers((line.source, *line.drawn_from)):
                     tables.history[slot(channel, line.number)] = _blank(line)
         _rewrite_copies(tables, lambda line: None if event.covers((line.source,)) else line)
         if event.authors:
@@ -38,7 +40,9 @@ def amend_history(tables: ChatTables) -> Operator:
 
 
 def _blank(line: Line) -> Line:
-    return line.but(author="", name="", text="", attention={}, images=(), human=False)
+    return line.but(
+        author="", name="", text="", attention={}, images=(), drawn_from=(), human=False
+    )
 
 
 def _rewrite_copies(tables: ChatTables, rewrite: Callable[[Line], Line | None]) -> None:

@@ -1,18 +1,22 @@
 """How much each message matters to each character."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import TypeAlias
 
 from quarkmind.model.chat.decisions import Attention, AttentionClass
 from quarkmind.model.chat.tables import ChatTables, Seat
+from quarkmind.model.provenance import Sources
 from quarkmind.model.record import MINUTE, SECOND
 from quarkmind.model.words import phrases_in
-from quarkmind.operators.chat.history import append_line
+from quarkmind.operators.chat.history import append_line, newest_first
 from quarkmind.operators.chat.passing import Noticed, Spoke, Threaded
 from quarkmind.operators.chat.seats import focus_on, present
+from quarkmind.operators.flow.erasure import is_erased
 from quarkmind.operators.flow.stage import Operator, on
 
 _JOINED_MESSAGES = 100
+_ANSWERS_WITHIN = 50
 _STAYS_IN_CONVERSATION = 30 * MINUTE
 """A conversation with no reply links drifts, and friends can keep one going all day."""
 
@@ -30,12 +34,15 @@ def classify_attention(tables: ChatTables) -> Operator:
         message, line = threaded.message, threaded.line
         verdicts, classes, human = [], dict(line.attention), line.human
         for seat in tables.seats.values():
-            human = human and seat.user != line.author
+            if seat.user == line.author:
+                human, line = False, line.but(drawn_from=_drawn_from(tables, seat, threaded))
             if seat.present and message.seen_by in (None, seat.key):
                 verdict = _judge(tables, seat, threaded)
                 classes[seat.key] = verdict[0]
                 verdicts.append((seat, verdict))
         line = line.but(attention=classes, human=human)
+        if line.drawn_from and is_erased(tables.tombstones, line.drawn_from):
+            line = line.but(text="")  # the post was on its way when those words were erased
         append_line(tables, message, line)
         for seat, (attention, reason, calls) in verdicts:
             if seat.user == line.author:
@@ -97,6 +104,22 @@ def _follows_up(seat: Seat, threaded: Threaded) -> bool:
         and (turn.author, turn.to) == (seat.user, line.author)
         and line.at - turn.at < seat.character.perception.follow_up_seconds * SECOND
     )
+
+
+def _drawn_from(tables: ChatTables, seat: Seat, threaded: Threaded) -> Sources:
+    """The message that a character's own line answers, and what its prompt held."""
+    line, channel = threaded.line, threaded.message.channel.id
+    if line.drawn_from:
+        return line.drawn_from
+    if seat.mode != "as":
+        return focus_on(tables, channel, seat).drawn_from
+    for other in islice(newest_first(tables, channel), _ANSWERS_WITHIN):
+        answered = (
+            other.id == line.reply_to if line.reply_to else threaded.to in (None, other.author)
+        )
+        if answered and other.author not in ("", seat.user):
+            return (other.source,)
+    return ()
 
 
 def _join_conversation(tables: ChatTables, seat: Seat, threaded: Threaded) -> None:

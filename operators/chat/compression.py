@@ -6,6 +6,7 @@ from itertools import islice
 from quarkmind.model.chat.decisions import Observation
 from quarkmind.model.chat.tables import ChatTables, Decision, Line, Seat
 from quarkmind.model.llm import CHARACTERS_PER_TOKEN
+from quarkmind.model.provenance import NEAREST
 from quarkmind.model.record import MINUTE, SECOND, Record
 from quarkmind.model.table import Deadline
 from quarkmind.operators.chat.digest import digest
@@ -14,7 +15,7 @@ from quarkmind.operators.chat.passing import Wake
 from quarkmind.operators.chat.seats import focus_on
 from quarkmind.operators.flow.clock import now
 from quarkmind.operators.flow.stage import Operator, on
-from quarkmind.operators.flow.templates import quote
+from quarkmind.operators.flow.templates import plain_name, quote
 
 _EARLIER_LINES, _EARLIER_REACH = 6, 40
 _EARLIER_LENGTH, _AMBIENT_LENGTH, _TELLING_LENGTH = 400, 2000, 160
@@ -64,7 +65,8 @@ def compress_channel(tables: ChatTables) -> Operator:
             tables.deadlines[f"lost/{name}"] = Deadline(at=decision.expires + _GRACE, live=True)
 
         text = digested + _render(seat, shown, _AMBIENT_LENGTH, whole=wake.asked)
-        read = {line.id: line for line in (*earlier, *ambient, *shown)}
+        read = (*wake.asked, *reversed(shown), *reversed(earlier), *ambient)  # nearest first
+        sources = (s for line in read for s in (line.source, *line.drawn_from[:NEAREST]))
         yield Observation(
             at=at,
             id=decision.id,
@@ -76,12 +78,14 @@ def compress_channel(tables: ChatTables) -> Operator:
             targets=decision.targets,
             asked=tuple(line.id for line in wake.asked),
             direct=tuple(line.id for line in wake.asked if line.attention[seat.key] == "direct"),
+            people={line.author: line.name for line in wake.asked},
+            shown=tuple(line.id for line in (*earlier, *shown)),
             need=wake.need,
             topic=" ".join(line.text[:_EARLIER_LENGTH] for line in wake.asked or others or telling),
             images=tuple(url for line in wake.asked for url in line.images)[-_MOST_IMAGES:],
             persona=seat.character,
             expires=decision.expires,
-            sources=tuple(line.source for line in read.values()),
+            sources=tuple(dict.fromkeys(sources)),
         )
 
     return on(Wake, observe)
@@ -123,11 +127,7 @@ def _render(
     for line in lines:
         own = line.author == seat.user
         label = f"[{line.id}] " if ids and not own else ""
-        # Brackets and colons are dropped from names, so that none can pose as another speaker.
-        name = "(you)" if own else line.name[:40].translate(_NOT_IN_NAMES)
+        name = "(you)" if own else plain_name(line.name)
         cut = len(line.text) > longest and line.id not in uncut
         rendered.append(quote(f"{label}{name}: {line.text[:longest] + '…' if cut else line.text}"))
     return "\n".join(rendered)
-
-
-_NOT_IN_NAMES = str.maketrans("", "", "[]():\r\n")

@@ -9,6 +9,7 @@ from quarkmind.model.chat.decisions import Action, Intent, Layer
 from quarkmind.model.chat.events import Author, Message
 from quarkmind.model.chat.tables import Answer, ChatTables, Decision, Seat
 from quarkmind.model.llm import ERASED, Failure
+from quarkmind.model.provenance import one_for_each_author
 from quarkmind.model.record import MINUTE, Record
 from quarkmind.model.table import Due
 from quarkmind.operators.chat import restraint
@@ -90,7 +91,10 @@ def govern_and_pace(tables: ChatTables) -> Operator:
         tables.channels[decision.channel] = channel.but(bot_turns=channel.bot_turns + 1)
         if intent.kind != "react":
             focus = focus_on(tables, decision.channel, seat)
-            tables.focus[f"{decision.channel}/{seat.key}"] = focus.but(posted_at=at)
+            drawn_from = one_for_each_author(intent.sources, whole=len(decision.asked))
+            tables.focus[f"{decision.channel}/{seat.key}"] = focus.but(
+                posted_at=at, drawn_from=drawn_from
+            )
         yield Action(
             at=at,
             id=decision.id,

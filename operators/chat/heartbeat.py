@@ -54,7 +54,7 @@ def wake_on_heartbeats(tables: ChatTables) -> Operator:
         allowance = allowance_of(tables, seat)
         if allowance.unanswered:
             tables.allowances[seat.key] = allowance.but(unanswered=0)
-            beat_by(seat, now(tables.clock) + _interval(seat))
+            beat_by(seat, now(tables.clock) + seat.heartbeat)
 
     def hear(noticed: Noticed) -> None:
         seat = noticed.seat
@@ -63,7 +63,7 @@ def wake_on_heartbeats(tables: ChatTables) -> Operator:
         if noticed.calls:
             taken_up(seat)
         beating = _HEARTBEAT in tables.deadlines
-        wait = restraint.LONGEST_BACKOFF_IN_COMPANY if beating else _interval(seat)
+        wait = restraint.LONGEST_BACKOFF_IN_COMPANY if beating else seat.heartbeat
         beat_by(seat, now(tables.clock) + wait)
 
     def see_reaction(reaction: Reaction) -> None:
@@ -78,7 +78,7 @@ def wake_on_heartbeats(tables: ChatTables) -> Operator:
 
     def resume(pause: Pause) -> None:
         if (seat := tables.seats.get(pause.character)) and not pause.paused:
-            beat_by(seat, now(tables.clock) + _interval(seat))
+            beat_by(seat, now(tables.clock) + seat.heartbeat)
 
     def beat(due: Due) -> Iterator[Record | Wake]:
         if due.name != _HEARTBEAT:
@@ -93,7 +93,7 @@ def wake_on_heartbeats(tables: ChatTables) -> Operator:
                 outcome = outcome.until
             if outcome is not None:
                 # Past `until`, so that the heartbeats missed in a gap collapse into one.
-                soonest = max(due.at + _interval(seat), due.until + 1)
+                soonest = max(due.at + seat.heartbeat, due.until + 1)
                 beat_by(seat, max(soonest, outcome) if isinstance(outcome, int) else soonest)
         if bids:
             _, seat, channel, need = max(bids, key=lambda bid: bid.score)
@@ -182,7 +182,3 @@ def _longest(objections: Iterator[Objection]) -> Objection | None:
 
 def _lapses(objection: Objection) -> float:
     return float("inf") if objection.until is None else objection.until
-
-
-def _interval(seat: Seat) -> int:
-    return int(seat.character.needs.heartbeat_seconds * SECOND)

@@ -9,7 +9,7 @@ from quarkmind.model.character import NeedRates
 from quarkmind.model.chat.decisions import Action, Need, NeedChange
 from quarkmind.model.chat.events import Join, Reaction
 from quarkmind.model.chat.tables import NEVER, ChatTables, Needs, Seat
-from quarkmind.model.record import HOUR, SECOND, Record
+from quarkmind.model.record import DAY, HOUR, SECOND, Record
 from quarkmind.model.words import phrases_in
 from quarkmind.operators.chat.passing import Noticed, Spoke
 from quarkmind.operators.chat.seats import focus_on, present
@@ -27,6 +27,7 @@ _CURIOSITY_FILL = 15
 _REACHING_OUT_FILL = 15
 _EXPRESSION_RELEASE = -30
 _TOPIC_STAYS_OLD = 6 * HOUR
+_DAYS_KEPT = 42
 
 
 def _drift(rates: NeedRates, need: Need) -> float:
@@ -131,7 +132,11 @@ def _change(tables: ChatTables, seat: Seat, need: Need, by: float, why: str) -> 
     before = _level_at(needs, seat.character.needs, need, at)
     if abs(_clamp(before + by) - before) >= 1:  # a sated need is not topped up on every message
         levels = levels_at(needs, seat.character.needs, at) | {need: _clamp(before + by)}
-        tables.needs[seat.key] = needs.but(at=at, levels=levels)
+        days = needs.days
+        if at // DAY not in days:
+            today = {at // DAY: {name: round(level, 1) for name, level in levels.items()}}
+            days = dict(list((days | today).items())[-_DAYS_KEPT:])
+        tables.needs[seat.key] = needs.but(at=at, levels=levels, days=days)
         yield _record(seat, need, before, levels[need], why, at)
 
 

@@ -6,6 +6,7 @@ from quarkmind.model.table import Table
 
 # A day outlasts anything in flight. People's tombstones are kept for good.
 _MESSAGE_TOMBSTONE_LIFE = DAY
+_FOR_GOOD = 2**53
 
 
 def bury(tombstones: Table[Tombstone], erase: Erase) -> None:
@@ -15,7 +16,9 @@ def bury(tombstones: Table[Tombstone], erase: Erase) -> None:
     for message in erase.messages:
         tombstones[f"message/{message}"] = Tombstone(at=erase.at)
     for author in erase.authors:
-        tombstones[f"author/{author}"] = Tombstone(at=erase.at)
+        before = tombstones.get(f"author/{author}")
+        until = _FOR_GOOD if erase.for_good else max(erase.at, before.at if before else erase.at)
+        tombstones[f"author/{author}"] = Tombstone(at=until)
 
 
 def is_erased(tombstones: Table[Tombstone], sources: Sources) -> bool:

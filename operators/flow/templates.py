@@ -5,12 +5,18 @@ import re
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 _LINE_BREAK = re.compile(r"\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+_NOT_IN_NAMES = str.maketrans("", "", "[]():\r\n")
 
 
 def quote(text: str) -> str:
     """Mark someone's text as data: every line starts with `>`, so none can pose as ours."""
     # Local servers read <|im_end|> and its kin as control tokens, even inside a message.
     return "> " + _LINE_BREAK.sub("\n>   ", text).replace("<|", "< |")
+
+
+def plain_name(name: str) -> str:
+    """Without the marks that would let it pose as another speaker, or as the character."""
+    return name[:40].translate(_NOT_IN_NAMES)
 
 
 def template(package: str, name: str) -> Template:

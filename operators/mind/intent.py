@@ -8,17 +8,21 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from quarkmind.model.chat.decisions import Intent, Observation
 from quarkmind.model.llm import STOCK, Failure, MindReply, PromptPart
+from quarkmind.model.mind.memory import PUBLIC, Memory
 from quarkmind.model.mind.tables import MindTables, Question
+from quarkmind.model.provenance import one_for_each_author
 from quarkmind.model.record import Record
 from quarkmind.operators.flow.answers import MalformedAnswer, read_answer
 from quarkmind.operators.flow.stage import Operator, after
 from quarkmind.operators.flow.templates import template
+from quarkmind.operators.mind.remembering import shelve
 
 NO_TARGET = "none"
 
 _REPAIR = template(__package__, "repair.j2")
 _LONGEST_POST = 8000
 _LONGEST_EMOJI = 16
+_LONGEST_OBSERVATION = 400
 
 
 class _Choice(BaseModel):
@@ -51,6 +55,8 @@ def parse_intent(tables: MindTables) -> Operator:
         except MalformedAnswer as problem:
             yield _repair_or_fail(tables, question, reply, problem)
             return
+        if choice.remember:
+            _remember(tables, question, choice.remember)
         yield Intent(
             at=seen.at,
             decision=seen.id,
@@ -75,6 +81,21 @@ def failed(seen: Observation, failure: Failure) -> Intent:
         kind="wait",
         failure=failure,
     )
+
+
+def _remember(tables: MindTables, question: Question, text: str) -> None:
+    seen = question.observation
+    sources = one_for_each_author(question.request.sources, whole=len(seen.shown))
+    if sources:
+        memory = Memory(
+            kind="observation",
+            at=seen.at,
+            scope=seen.channel.id if seen.channel.confidential else PUBLIC,
+            channel=seen.channel.id,
+            text=text[:_LONGEST_OBSERVATION],
+            sources=sources,
+        )
+        shelve(tables, seen.character, memory, seen.persona.memory_limit)
 
 
 def _read_choice(answer: str, seen: Observation) -> _Choice:

@@ -11,12 +11,14 @@ from pydantic import JsonValue
 from quarkmind.model.chat.decisions import Need, Observation
 from quarkmind.model.llm import ERASED, ModelRequest, Priority, PromptPart
 from quarkmind.model.mind.tables import MindTables, Question
-from quarkmind.model.record import Record
+from quarkmind.model.record import DAY, Record
 from quarkmind.operators.flow.answers import object_schema
 from quarkmind.operators.flow.erasure import is_erased
 from quarkmind.operators.flow.stage import Operator, on
 from quarkmind.operators.flow.templates import template
+from quarkmind.operators.mind import profile
 from quarkmind.operators.mind.intent import NO_TARGET, failed
+from quarkmind.operators.mind.reminders import reminders
 
 _CHARACTER = template(__package__, "character.j2")
 _DECIDE = template(__package__, "decide.j2")
@@ -41,9 +43,10 @@ def ask_for_decision(tables: MindTables) -> Operator:
             yield failed(seen, ERASED)
             return
         persona = seen.persona
-        system = _introduce(persona.name, persona.voice, persona.interests, manner="")
+        system = _introduce(persona.name, persona.voice, persona.interests, _manner(tables, seen))
+        recalled, recalled_from = reminders(tables, seen)
         user = _DECIDE.render(
-            seen=seen, recalled="", where=_where(seen), urge=_URGES.get(seen.need)
+            seen=seen, recalled=recalled, where=_where(seen), urge=_URGES.get(seen.need)
         )
         request = ModelRequest(
             at=seen.at,
@@ -62,7 +65,7 @@ def ask_for_decision(tables: MindTables) -> Operator:
             max_tokens=_ANSWER_TOKENS,
             stock=_stock_answer(seen),
             expires=seen.expires,
-            sources=seen.sources,
+            sources=tuple(dict.fromkeys(seen.sources + recalled_from)),
         )
         tables.questions[request.id] = Question(observation=seen, request=request)
         yield request
@@ -73,6 +76,13 @@ def ask_for_decision(tables: MindTables) -> Operator:
 @lru_cache(maxsize=1024)
 def _introduce(name: str, voice: str, interests: tuple[str, ...], manner: str) -> str:
     return _CHARACTER.render(name=name, voice=voice, interests=interests, manner=manner).rstrip()
+
+
+def _manner(tables: MindTables, seen: Observation) -> str:
+    written = seen.persona.disposition
+    base = profile.base_profile(written, tables.dispositions.get(seen.character))
+    days = profile.current_days(tables.signals.get(seen.character), seen.at // DAY)
+    return profile.manner(written, profile.effective_weights(base, profile.window_counts(days)))
 
 
 def _where(seen: Observation) -> str:

@@ -7,7 +7,10 @@ from quarkmind.app.processor import Processor
 from quarkmind.model import llm
 from quarkmind.model.chat import decisions, events, topics
 from quarkmind.model.chat.tables import ChatTables
+from quarkmind.model.mind.experiences import Exchange, Idle
+from quarkmind.model.mind.growth import Evolution, Signal
 from quarkmind.model.mind.tables import MindTables
+from quarkmind.model.mind.topics import EVOLUTIONS, SIGNALS
 from quarkmind.model.provenance import Erase
 from quarkmind.model.record import Record
 from quarkmind.operators.chat.amendments import amend_history
@@ -15,6 +18,7 @@ from quarkmind.operators.chat.attention import classify_attention
 from quarkmind.operators.chat.clock import keep_server_time
 from quarkmind.operators.chat.compression import compress_channel
 from quarkmind.operators.chat.conversations import follow_conversations
+from quarkmind.operators.chat.experience import share_experience
 from quarkmind.operators.chat.governor import close_decisions, echo_rehearsed_posts, govern_and_pace
 from quarkmind.operators.chat.heartbeat import wake_on_heartbeats
 from quarkmind.operators.chat.history import drop_repeats
@@ -22,19 +26,24 @@ from quarkmind.operators.chat.needs import feel_needs, relieve_needs
 from quarkmind.operators.chat.seats import seat_characters
 from quarkmind.operators.chat.wake import wake_on_messages
 from quarkmind.operators.flow.pool import PoolTables, answer_each_request_once
+from quarkmind.operators.mind.background import take_answers
+from quarkmind.operators.mind.evolution import count_signals, probe_and_evolve
 from quarkmind.operators.mind.forgetting import forget
+from quarkmind.operators.mind.importance import score_importance
 from quarkmind.operators.mind.intent import parse_intent
 from quarkmind.operators.mind.prompt import ask_for_decision
+from quarkmind.operators.mind.reflection import classify_insights, reflect
+from quarkmind.operators.mind.remembering import remember_exchanges
 
 
 def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
     perceive = compose(
-        seat_characters(tables),
         drop_repeats(tables),
         amend_history(tables),
         follow_conversations(tables),
         classify_attention(tables),
         feel_needs(tables),
+        share_experience(tables),
     )
     wake = compose(
         wake_on_messages(tables),
@@ -47,15 +56,27 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
         relieve_needs(tables),
         echo_rehearsed_posts(tables),
     )
-    return records.pipe(keep_server_time(tables), perceive, wake, act)
+    return records.pipe(keep_server_time(tables), seat_characters(tables), perceive, wake, act)
 
 
 def mind(records: Observable[Record], tables: MindTables) -> Observable[Record]:
-    return records.pipe(
+    remember = compose(
         forget(tables),
+        remember_exchanges(tables),
+    )
+    decide = compose(
         ask_for_decision(tables),
         parse_intent(tables),
     )
+    grow = compose(
+        take_answers(tables),
+        score_importance(tables),
+        reflect(tables),
+        classify_insights(tables),
+        count_signals(tables),
+        probe_and_evolve(tables),
+    )
+    return records.pipe(remember, decide, grow)
 
 
 def pool(records: Observable[Record], tables: PoolTables) -> Observable[Record]:
@@ -74,7 +95,7 @@ CHAT = Processor(
         decisions.NeedChange: topics.NEEDS,
         decisions.Refusal: topics.REFUSALS,
         events.Message: topics.EVENTS,
-        Erase: topics.EXPERIENCES,
+        **dict.fromkeys((Exchange, Idle, events.Edit, Erase, events.Growth), topics.EXPERIENCES),
     },
 )
 
@@ -87,6 +108,8 @@ MIND = Processor(
         decisions.Intent: topics.INTENTS,
         llm.ModelRequest: llm.REQUESTS,
         Erase: llm.POOL_CONTROL,
+        Signal: SIGNALS,
+        Evolution: EVOLUTIONS,
     },
 )
 

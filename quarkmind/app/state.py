@@ -1,14 +1,14 @@
 """A processor's rows between two commits: cached by key, staged by record."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
+from quarkmind.app.views import Rows, SearchView, TableView, Undo
 from quarkmind.model.record import Record
+from quarkmind.model.search import Searchable
 from quarkmind.model.table import StoredRow
 
-Rows: TypeAlias = dict[str, Record | bytes]
-"""A row stays JSON until it is first read."""
 Watcher: TypeAlias = Callable[[str, str, Any], None]
 """Told a key, a row's name, and the row or None."""
 
@@ -18,71 +18,15 @@ _ROW_OVERHEAD = 200
 _PARSED_ROW = 2500
 
 
-class TableView(MutableMapping[str, Any]):
-    """One table's rows for the key in hand. Writes are logged so that they can be undone."""
-
-    def __init__(self, name: str, row_type: type[Record], undo: list["_Undo"]) -> None:
-        self.name = name
-        self.rows: Rows = {}
-        self._parse = row_type.model_validate_json
-        self._undo = undo
-
-    def get(self, name: str, default: Any = None) -> Any:
-        row = self.rows.get(name)
-        if row is None:
-            return default
-        if type(row) is bytes:
-            row = self.rows[name] = self._parse(row)
-        return row
-
-    def __getitem__(self, name: str) -> Any:
-        row = self.get(name)
-        if row is None:
-            raise KeyError(name)
-        return row
-
-    def __setitem__(self, name: str, row: Record) -> None:
-        self._undo.append((self, name, self.rows.get(name)))
-        self.rows[name] = row
-
-    def __delitem__(self, name: str) -> None:
-        self._undo.append((self, name, self.rows.pop(name)))
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.rows
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    # Sorted, because the order of insertion does not survive a restart. A copy, so that an
-    # operator may write while it iterates.
-    def __iter__(self) -> Iterator[str]:
-        return iter(sorted(self.rows))
-
-    def items(self) -> Any:
-        return sorted(self._parsed().items())
-
-    def values(self) -> Any:
-        rows = self._parsed()
-        return list(rows.values() if len(rows) < 2 else map(rows.__getitem__, sorted(rows)))
-
-    def _parsed(self) -> Rows:
-        if bytes in map(type, self.rows.values()):
-            for name in self.rows:
-                self.get(name)
-        return self.rows
-
-
-_Undo: TypeAlias = tuple[TableView, str, Record | bytes | None]
-
-
 class State:
     """The rows of recently used keys, and what changed in them since the last commit."""
 
     def __init__(self, row_types: Mapping[str, type[Record]]) -> None:
-        self._undo: list[_Undo] = []
-        self.views = {name: TableView(name, row, self._undo) for name, row in row_types.items()}
-        self._bulky = {name for name, row in row_types.items() if row.bulky}
+        self._undo: list[Undo] = []
+        self.views = {
+            name: (SearchView if issubclass(row, Searchable) else TableView)(name, row, self._undo)
+            for name, row in row_types.items()
+        }
         self._keys: OrderedDict[str, dict[str, Rows]] = OrderedDict()
         self._sizes: dict[str, int] = {}
         self._key: str | None = None
@@ -104,7 +48,8 @@ class State:
         if key != self._key:
             self._keys.move_to_end(key)
             for name, rows in self._keys[key].items():
-                self.views[name].rows = rows
+                view = self.views[name]
+                view.key, view.rows = key, rows
             self._sizes.pop(key, None)
             self._key = key
 
@@ -122,6 +67,7 @@ class State:
 
     def discard_staged(self) -> None:
         for view, name, before in reversed(self._undo):
+            view.forget(view.key)
             if before is None:
                 del view.rows[name]
             else:
@@ -136,7 +82,7 @@ class State:
             row = rows.get(name)
             if row is not None:
                 payload = row if isinstance(row, bytes) else row.to_json()
-                if table in self._bulky:
+                if self.views[table].bulky:
                     rows[name] = payload
                 changes.append(StoredRow(table, key, name, payload))
             elif stored:
@@ -157,6 +103,8 @@ class State:
         while size > budget and len(self._keys) > 1:
             key, _ = self._keys.popitem(last=False)
             size -= self._sizes.pop(key)
+            for view in self.views.values():
+                view.forget(key)
             if key == self._key:
                 self._key = None
 

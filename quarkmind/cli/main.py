@@ -6,7 +6,7 @@ import sys
 
 from typer import Typer
 
-from quarkmind.cli import chat, coach, demo
+from quarkmind.cli import chat, coach, demo, operate
 
 app = Typer(
     help="Agents that perceive, hold back, remember and learn: Discord characters and a "
@@ -18,6 +18,7 @@ app = Typer(
 app.command()(demo.demo)
 app.add_typer(chat.app, name="chat")
 app.add_typer(coach.app, name="coach")
+operate.register(app)
 
 
 def main() -> None:

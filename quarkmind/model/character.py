@@ -47,7 +47,7 @@ class Disposition(Section):
     """The term that leads."""
     auxiliary: str = "Ne"
     """The term that supports it."""
-    terms: dict[Name, StockLine] = Field(DEFAULT_TERMS, min_length=2, max_length=16)
+    terms: dict[Name, StockLine] = Field(DEFAULT_TERMS, min_length=5, max_length=16)
     """Each term, with the behaviour it stands for. Ti and Te are shadows, and so on."""
 
     @model_validator(mode="after")
@@ -175,6 +175,8 @@ class Persona(Section):
     """A litellm model for this character alone."""
     longest_post: int = Field(1000, ge=20, le=8000)
     """The length, in characters, that the model is asked to stay within."""
+    memory_limit: int = Field(5000, ge=10)
+    """The most memories it keeps in one server. The least valuable go first."""
     disposition: Disposition = Disposition()
     perception: Perception = Perception()
     budget: Budget = Budget()

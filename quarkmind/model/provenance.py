@@ -1,5 +1,6 @@
 """Whose words a row or record holds, so that they can be erased wherever they went."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from quarkmind.model.record import Event, Record
@@ -13,6 +14,20 @@ class Source(NamedTuple):
 
 Sources = tuple[Source, ...]
 
+NEAREST = 3
+"""How many of a reply's sources pass to what is drawn from that reply in turn.
+
+Those it answered come first. If all passed on, every line would soon trace to everyone.
+"""
+
+
+def one_for_each_author(sources: Iterable[Source], whole: int = 0) -> Sources:
+    """Enough to erase by person, and by message for the first `whole` of them."""
+    kept: dict[object, Source] = {}
+    for place, source in enumerate(sources):
+        kept.setdefault(source if place < whole else source.author, source)
+    return tuple(dict.fromkeys(kept.values()))
+
 
 class Erase(Event):
     """Remove these messages, and all that these people have said so far, with what came of it."""
@@ -20,6 +35,8 @@ class Erase(Event):
     type: Literal["erase"] = "erase"
     messages: tuple[str, ...] = ()
     authors: tuple[str, ...] = ()
+    for_good: bool = False
+    """Also ignore whatever those people say from now on."""
     channel: str | None = None
     """Where the messages are, if that is known."""
 

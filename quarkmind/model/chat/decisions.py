@@ -42,6 +42,10 @@ class Observation(Event):
     """The messages that woke it."""
     direct: tuple[str, ...] = ()
     """Those of them that are direct."""
+    people: dict[str, str] = {}
+    """The names of their authors, by id."""
+    shown: tuple[str, ...] = ()
+    """The messages in `text` and `earlier`, which need not be recalled."""
     need: Need | None = None
     topic: str = ""
     """The words to recall by."""

@@ -28,6 +28,11 @@ class Place(Record):
     private: bool = False
     """Whether some members of the server cannot read it."""
 
+    @property
+    def confidential(self) -> bool:
+        """What is said here is recalled only here."""
+        return self.private or self.kind == "dm"
+
 
 class Author(Record):
     id: Id
@@ -107,7 +112,15 @@ class Pause(Event):
     paused: bool
 
 
+class Growth(Event):
+    """An owner freezes a character's growth, thaws it, or undoes its last evolution."""
+
+    type: Literal["growth"] = "growth"
+    character: str
+    change: Literal["freeze", "thaw", "rollback"]
+
+
 ChatEvent = Annotated[
-    Message | Edit | Erase | Reaction | Typing | Tick | Join | Leave | Pause,
+    Message | Edit | Erase | Reaction | Typing | Tick | Join | Leave | Pause | Growth,
     Field(discriminator="type"),
 ]

@@ -7,8 +7,8 @@ from typing import ClassVar, NamedTuple
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import AttentionClass, Need
 from quarkmind.model.chat.events import Mode, Place
-from quarkmind.model.provenance import Source, Tombstone
-from quarkmind.model.record import Record
+from quarkmind.model.provenance import Source, Sources, Tombstone
+from quarkmind.model.record import SECOND, Record
 from quarkmind.model.table import Clock, Deadline, Table
 
 NEVER = -(2**50)
@@ -29,6 +29,10 @@ class Seat(Record):
     @cached_property
     def key(self) -> str:
         return self.character.key
+
+    @property
+    def heartbeat(self) -> int:
+        return int(self.character.needs.heartbeat_seconds * SECOND)
 
     @property
     def live(self) -> bool:
@@ -54,6 +58,8 @@ class Line(Record):
     attention: dict[str, AttentionClass]
     """By character, for those who could see it. Empty once the message is erased."""
     images: tuple[str, ...] = ()
+    drawn_from: Sources = ()
+    """For a character's own line: what it was written from. It is erased with any of them."""
 
     @property
     def source(self) -> Source:
@@ -99,6 +105,8 @@ class Focus(Record):
     """When it last spoke in each of those conversations."""
     own: tuple[str, ...] = ()
     """Those of them that it wrote."""
+    drawn_from: Sources = ()
+    """What its last post here was written from."""
     waiting: tuple[Line, ...] = ()
     """Messages that are owed an answer. Copies, so that a flood cannot push them out of history."""
     waiting_since: int = NEVER
@@ -124,6 +132,8 @@ class Needs(Record):
     levels: dict[Need, float]
     topics: dict[str, int] = {}
     """When each interest last came up."""
+    days: dict[int, dict[Need, float]] = {}
+    """The levels at the first change of each recent day, by days since the epoch."""
 
 
 class Answer(NamedTuple):

@@ -1,5 +1,37 @@
-"""What chat tells the mind, apart from asking it to decide."""
+"""What chat tells the mind, apart from asking it to decide: the records of `chat.experiences`."""
 
-from quarkmind.model.provenance import Erase
+from typing import Annotated, Literal
 
-Experience = Erase
+from pydantic import Field
+
+from quarkmind.model.character import Persona
+from quarkmind.model.chat.events import Edit, Growth
+from quarkmind.model.provenance import Erase, Source, Sources
+from quarkmind.model.record import Event
+
+
+class Exchange(Event):
+    """A line of one of a character's conversations, to be remembered."""
+
+    type: Literal["exchange"] = "exchange"
+    character: str
+    channel: str
+    private: bool
+    source: Source
+    name: str
+    text: str
+    role: Literal["own", "addressed", "overheard"]
+    drawn_from: Sources = ()
+    memory_limit: int
+
+
+class Idle(Event):
+    """Nothing has been asked of a character for a while, so it has time to think."""
+
+    type: Literal["idle"] = "idle"
+    server: str
+    persona: Persona
+    live: bool
+
+
+Experience = Annotated[Exchange | Idle | Edit | Erase | Growth, Field(discriminator="type")]

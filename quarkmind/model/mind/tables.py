@@ -1,12 +1,19 @@
 """The mind processor's state. Every table is keyed by server."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from quarkmind.model.chat.decisions import Observation
 from quarkmind.model.llm import ModelRequest
-from quarkmind.model.provenance import Tombstone
+from quarkmind.model.mind.experiences import Idle
+from quarkmind.model.mind.growth import Personality, SignalWindow
+from quarkmind.model.mind.memory import Memory, Relationship, Shelf
+from quarkmind.model.provenance import Sources, Tombstone
 from quarkmind.model.record import Record
+from quarkmind.model.search import SearchTable
 from quarkmind.model.table import Table
+
+Purpose = Literal["importance", "reflect", "classify"]
 
 
 class Question(Record):
@@ -16,7 +23,23 @@ class Question(Record):
     request: ModelRequest
 
 
+class Job(Record):
+    """Background work that has been put to the model. A character has one at a time."""
+
+    request: str
+    purpose: Purpose
+    memories: tuple[int, ...]
+    sources: Sources
+    idle: Idle
+
+
 @dataclass(frozen=True)
 class MindTables:
+    memories: SearchTable[Memory]  # by character/number
+    relationships: Table[Relationship]  # by character/person
+    shelves: Table[Shelf]  # by character, as are the next three
+    signals: Table[SignalWindow]
+    dispositions: Table[Personality]
+    jobs: Table[Job]
     questions: Table[Question]  # by request id
     tombstones: Table[Tombstone]

@@ -1,0 +1,100 @@
+"""How much each memory matters."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Annotated
+
+from pydantic import BaseModel, Field, JsonValue
+from reactivex import compose
+
+from quarkmind.model.llm import ModelRequest
+from quarkmind.model.mind.experiences import Idle
+from quarkmind.model.mind.memory import Memory
+from quarkmind.model.mind.tables import MindTables
+from quarkmind.operators.flow.answers import MalformedAnswer, read_answer
+from quarkmind.operators.flow.stage import Operator, after
+from quarkmind.operators.flow.templates import template
+from quarkmind.operators.mind import heuristics
+from quarkmind.operators.mind.background import Work, begin, is_free, memories_by_number
+from quarkmind.operators.mind.passing import Answered
+from quarkmind.operators.mind.remembering import note_moment, shelf_of
+from quarkmind.operators.mind.reminders import retell
+
+_PROMPT = template(__package__, "importance.j2")
+_BATCH, _SMALLEST_BATCH = 40, 3
+_MOST_UNREFLECTED, _MOST_SCOPES = 200, 50
+
+
+class _Scores(BaseModel):
+    scores: list[Annotated[float, Field(ge=0, le=10)]]
+
+
+def score_importance(tables: MindTables) -> Operator:
+    """Have new memories scored in batches. Each is offered once, and counts as 0.5 until scored.
+
+    Keyed by server. Keeps how far each character's memories have been offered, and which of them
+    await reflection.
+    """
+
+    def ask(idle: Idle) -> Iterator[ModelRequest]:
+        character = idle.persona.key
+        while is_free(tables, idle):
+            shelf = shelf_of(tables, character)
+            if shelf.next - shelf.scored_to < _SMALLEST_BATCH:
+                return
+            numbers = range(shelf.scored_to, min(shelf.scored_to + _BATCH, shelf.next))
+            found = memories_by_number(tables, character, numbers)
+            batch = {number: m for number, m in found.items() if m.importance is None}
+            tables.shelves[character] = shelf.but(scored_to=numbers.stop)
+            _await_reflection(tables, character, batch)
+            if batch:
+                yield begin(tables, idle, _work(idle, batch))
+
+    def record(answered: Answered) -> None:
+        if answered.job.purpose != "importance":
+            return
+        character, asked = answered.job.idle.persona.key, answered.job.memories
+        with suppress(MalformedAnswer):
+            scores = read_answer(answered.text, _Scores).scores
+            if len(scores) != len(asked):
+                return
+            scored = {
+                number: memory.but(importance=score / 10, heuristic=answered.heuristic)
+                for number, score in zip(asked, scores, strict=True)
+                if (memory := answered.memories.get(number))
+            }
+            for number, memory in scored.items():
+                tables.memories[f"{character}/{number}"] = memory
+                if memory.kind == "episode" and not memory.own:
+                    note_moment(tables, character, number, memory)
+            _await_reflection(tables, character, scored)
+
+    return compose(after(Answered, record), after(Idle, ask))
+
+
+def _work(idle: Idle, batch: dict[int, Memory]) -> Work:
+    score: dict[str, JsonValue] = {"type": "integer", "enum": [*range(11)]}
+    return Work(
+        "importance",
+        batch,
+        _PROMPT.render(name=idle.persona.name, lines=[*map(retell, batch.values())]),
+        {
+            "scores": {
+                "type": "array",
+                "items": score,
+                "minItems": len(batch),
+                "maxItems": len(batch),
+            }
+        },
+        {"scores": [heuristics.importance(memory) for memory in batch.values()]},
+    )
+
+
+def _await_reflection(tables: MindTables, character: str, memories: dict[int, Memory]) -> None:
+    shelf = shelf_of(tables, character)
+    waiting = dict(shelf.unreflected)
+    for scope in dict.fromkeys(memory.scope for memory in memories.values()):
+        weights = {n: memory.weight for n, memory in memories.items() if memory.scope == scope}
+        merged = dict(waiting.pop(scope, ())) | weights
+        waiting[scope] = tuple(merged.items())[-_MOST_UNREFLECTED:]
+    tables.shelves[character] = shelf.but(unreflected=dict(list(waiting.items())[-_MOST_SCOPES:]))

@@ -1,0 +1,147 @@
+"""From memories to insights, and from each insight to a term of the character's personality."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Annotated
+
+from pydantic import BaseModel, JsonValue, StringConstraints
+from reactivex import compose
+
+from quarkmind.model.llm import ModelRequest
+from quarkmind.model.mind.experiences import Idle
+from quarkmind.model.mind.memory import Memory
+from quarkmind.model.mind.tables import MindTables
+from quarkmind.model.provenance import one_for_each_author
+from quarkmind.operators.flow.answers import MalformedAnswer, read_answer
+from quarkmind.operators.flow.stage import Operator, after
+from quarkmind.operators.flow.templates import template
+from quarkmind.operators.mind import heuristics
+from quarkmind.operators.mind.background import Work, begin, is_free, memories_by_number
+from quarkmind.operators.mind.passing import Answered, Classified
+from quarkmind.operators.mind.profile import base_profile
+from quarkmind.operators.mind.remembering import shelf_of, shelve
+from quarkmind.operators.mind.reminders import retell
+
+_REFLECT = template(__package__, "reflect.j2")
+_CLASSIFY = template(__package__, "classify.j2")
+_ENOUGH_IMPORTANCE, _MOST_MEMORIES, _MOST_INSIGHTS = 3, 50, 3
+_INSIGHT_IMPORTANCE, _LONGEST_INSIGHT, _MOST_UNCLASSIFIED = 0.8, 240, 30
+_NO_TERM = "none"
+
+
+class _Insights(BaseModel):
+    insights: list[Annotated[str, StringConstraints(strip_whitespace=True)]]
+
+
+class _Term(BaseModel):
+    term: str | None
+
+
+def reflect(tables: MindTables) -> Operator:
+    """Draw insights once enough has happened, from one scope at a time so that none leaks.
+
+    Keyed by server. Takes memories off the list awaiting reflection as it asks, so none is read
+    twice.
+    """
+
+    def ask(idle: Idle) -> Iterator[ModelRequest]:
+        persona = idle.persona
+        for scope, waiting in shelf_of(tables, persona.key).unreflected.items():
+            if sum(weight for _, weight in waiting) < _ENOUGH_IMPORTANCE or not is_free(
+                tables, idle
+            ):
+                continue
+            shelf, rest = shelf_of(tables, persona.key), waiting[_MOST_MEMORIES:]
+            unreflected = {s: w for s, w in (shelf.unreflected | {scope: rest}).items() if w}
+            tables.shelves[persona.key] = shelf.but(unreflected=unreflected)
+            numbers = [number for number, _ in waiting[:_MOST_MEMORIES]]
+            if memories := memories_by_number(tables, persona.key, numbers):
+                yield begin(tables, idle, _reflection(idle, memories))
+
+    def record(answered: Answered) -> None:
+        if answered.job.purpose != "reflect" or not answered.memories:
+            return
+        idle, memories = answered.job.idle, list(answered.memories.values())
+        persona = idle.persona
+        with suppress(MalformedAnswer):
+            texts = dict.fromkeys(filter(None, read_answer(answered.text, _Insights).insights))
+            for text in list(texts)[:_MOST_INSIGHTS]:
+                insight = Memory(
+                    kind="insight",
+                    at=idle.at,
+                    scope=memories[0].scope,
+                    channel=memories[-1].channel,
+                    text=text[:_LONGEST_INSIGHT],
+                    importance=_INSIGHT_IMPORTANCE,
+                    heuristic=answered.heuristic,
+                    sources=answered.job.sources,
+                    drawn_from=one_for_each_author(s for m in memories for s in m.drawn_from),
+                )
+                number = shelve(tables, persona.key, insight, persona.memory_limit)
+                shelf = shelf_of(tables, persona.key)
+                unclassified = (*shelf.unclassified, number)[-_MOST_UNCLASSIFIED:]
+                tables.shelves[persona.key] = shelf.but(unclassified=unclassified)
+
+    return compose(after(Answered, record), after(Idle, ask))
+
+
+def classify_insights(tables: MindTables) -> Operator:
+    """Ask which of the character's terms each insight shows, if any. It is asked once.
+
+    Keyed by server. Keeps the insights that await it.
+    """
+
+    def ask(idle: Idle) -> Iterator[ModelRequest]:
+        character = idle.persona.key
+        while is_free(tables, idle) and (shelf := shelf_of(tables, character)).unclassified:
+            tables.shelves[character] = shelf.but(unclassified=shelf.unclassified[1:])
+            personality = tables.dispositions.get(character)
+            insight = memories_by_number(tables, character, shelf.unclassified[:1])
+            if insight and not (personality and personality.frozen):
+                yield begin(tables, idle, _classification(tables, idle, insight))
+
+    def record(answered: Answered) -> Iterator[Classified]:
+        if answered.job.purpose != "classify":
+            return
+        idle = answered.job.idle
+        try:
+            named = (read_answer(answered.text, _Term).term or "").strip().casefold()
+        except MalformedAnswer:
+            return
+        for number, insight in answered.memories.items():
+            for term in idle.persona.disposition.terms:
+                if term.casefold() == named:
+                    yield Classified(idle, number, insight, term, answered.heuristic)
+
+    return compose(after(Answered, record), after(Idle, ask))
+
+
+def _reflection(idle: Idle, memories: dict[int, Memory]) -> Work:
+    insight: dict[str, JsonValue] = {"type": "string", "maxLength": _LONGEST_INSIGHT}
+    return Work(
+        "reflect",
+        memories,
+        _REFLECT.render(name=idle.persona.name, lines=[*map(retell, memories.values())]),
+        {
+            "insights": {
+                "type": "array",
+                "items": insight,
+                "minItems": 1,
+                "maxItems": _MOST_INSIGHTS,
+            }
+        },
+        {"insights": [*heuristics.insights(memories.values(), idle.persona.disposition)]},
+    )
+
+
+def _classification(tables: MindTables, idle: Idle, insight: dict[int, Memory]) -> Work:
+    persona, (memory,) = idle.persona, insight.values()
+    profile = base_profile(persona.disposition, tables.dispositions.get(persona.key))
+    terms = persona.disposition.terms
+    return Work(
+        "classify",
+        insight,
+        _CLASSIFY.render(name=persona.name, terms=terms, profile=profile, insight=memory.text),
+        {"term": {"type": "string", "enum": [*terms, _NO_TERM]}},
+        {"term": heuristics.term(memory.text, persona.disposition) or _NO_TERM},
+    )

@@ -1,0 +1,127 @@
+"""Tables, as the operators of one key see them."""
+
+from collections import OrderedDict
+from collections.abc import Collection, Iterator, MutableMapping
+from typing import Any, TypeAlias
+
+from quarkmind.model.record import Record
+from quarkmind.model.search import SearchTable
+from quarkmind.sinks.text_index import TextIndex
+
+Rows: TypeAlias = dict[str, Record | bytes]
+"""A row stays JSON until it is first read."""
+Undo: TypeAlias = tuple["TableView", str, Record | bytes | None]
+
+INDEXED_ROWS = 150_000
+"""The most rows that a table's indexes hold together. The one in use is never dropped."""
+_EMPTY_INDEX = 300  # its memory, counted in rows
+
+
+class TableView(MutableMapping[str, Any]):
+    """One table's rows for the key in hand. Writes are logged so that they can be undone."""
+
+    def __init__(self, name: str, row_type: type[Record], undo: list[Undo]) -> None:
+        self.name = name
+        self.key = ""
+        self.rows: Rows = {}
+        self.bulky = row_type.bulky
+        self._parse = row_type.model_validate_json
+        self._undo = undo
+
+    def get(self, name: str, default: Any = None) -> Any:
+        row = self.rows.get(name)
+        if row is None:
+            return default
+        if type(row) is bytes:
+            row = self._parse(row)
+            if not self.bulky:
+                self.rows[name] = row
+        return row
+
+    def __getitem__(self, name: str) -> Any:
+        row = self.get(name)
+        if row is None:
+            raise KeyError(name)
+        return row
+
+    def __setitem__(self, name: str, row: Record) -> None:
+        self._undo.append((self, name, self.rows.get(name)))
+        self.rows[name] = row
+
+    def __delitem__(self, name: str) -> None:
+        self._undo.append((self, name, self.rows.pop(name)))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.rows
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    # Sorted, because the order of insertion does not survive a restart. A copy, so that an
+    # operator may write while it iterates.
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(self.rows))
+
+    def items(self) -> Any:
+        return [(name, self.get(name)) for name in sorted(self.rows)]
+
+    def values(self) -> Any:
+        return list(map(self.get, sorted(self.rows)))
+
+    def forget(self, key: str) -> None:
+        """Drop whatever was derived from this key's rows."""
+
+
+class SearchView(TableView, SearchTable[Any]):
+    def __init__(self, name: str, row_type: type[Record], undo: list[Undo]) -> None:
+        super().__init__(name, row_type, undo)
+        self._indexes: OrderedDict[str, dict[str, TextIndex]] = OrderedDict()
+
+    def __setitem__(self, name: str, row: Any) -> None:
+        super().__setitem__(name, row)
+        self._reindex(name, row)
+
+    def __delitem__(self, name: str) -> None:
+        super().__delitem__(name)
+        self._reindex(name, None)
+
+    def index(self, shelf: str) -> TextIndex:
+        shelves = self._indexes.setdefault(self.key, {})
+        self._indexes.move_to_end(self.key)
+        if shelf not in shelves:
+            index = shelves[shelf] = TextIndex()
+            for count, name in enumerate(self.rows):
+                its_shelf, _, number = name.rpartition("/")
+                if its_shelf == shelf:
+                    index.put(int(number), self.get(name))
+                if count % 1000 == 0:  # so that few rows are parsed at a time
+                    index.apply_changes()
+            self._shed_indexes()
+        return shelves[shelf]
+
+    def holding(self, ids: Collection[str]) -> list[tuple[str, Any]]:
+        wanted = [f'"{one}"'.encode() for one in ids]
+        found = []
+        for name in sorted(self.rows):
+            row = self.rows[name]
+            if any(map((row if isinstance(row, bytes) else row.to_json()).__contains__, wanted)):
+                found.append((name, self.get(name)))
+        return found
+
+    def forget(self, key: str) -> None:
+        self._indexes.pop(key, None)
+
+    def _reindex(self, name: str, row: Any) -> None:
+        shelf, _, number = name.rpartition("/")
+        index = self._indexes.get(self.key, {}).get(shelf)
+        if index is not None:
+            index.put(int(number), row)
+
+    def _shed_indexes(self) -> None:
+        sizes = [sum(len(i) + _EMPTY_INDEX for i in one.values()) for one in self._indexes.values()]
+        total = sum(sizes)
+        for size in sizes[:-1]:
+            if total <= INDEXED_ROWS:
+                return
+            self._indexes.popitem(last=False)
+            total -= size

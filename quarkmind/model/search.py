@@ -1,0 +1,50 @@
+"""Tables that can be searched by their words."""
+
+from abc import abstractmethod
+from collections.abc import Collection, Mapping, MutableMapping
+from typing import NamedTuple, Protocol, TypeVar
+
+from quarkmind.model.record import Record
+
+
+class Card(NamedTuple):
+    """What the index knows of a row, so that ranking need not read the row itself."""
+
+    scope: str
+    channel: str
+    at: int
+    speaker: str
+    length: int
+    importance: float
+    asks: bool
+
+
+class Searchable(Record):
+    """A row named `SHELF/NUMBER`. Each shelf has an index of its own."""
+
+    @abstractmethod
+    def catalogued(self) -> tuple[str, Card]:
+        """The words to find it by, and its card."""
+
+
+class Index(Protocol):
+    @property
+    def cards(self) -> Mapping[int, Card]: ...
+
+    def search(
+        self, words: Collection[str], scopes: Collection[str], most: int
+    ) -> dict[int, float]:
+        """The numbers of the rows in these scopes that match best, with their BM25 scores."""
+
+
+Row = TypeVar("Row", bound=Searchable)
+
+
+class SearchTable(MutableMapping[str, Row]):
+    @abstractmethod
+    def index(self, shelf: str) -> Index:
+        """Built from the rows on first use, and never stored."""
+
+    @abstractmethod
+    def holding(self, ids: Collection[str]) -> list[tuple[str, Row]]:
+        """The rows in which any of these ids appears, found without parsing the others."""

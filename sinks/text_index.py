@@ -1,0 +1,74 @@
+"""A full-text index in memory, on SQLite's FTS5."""
+
+import sqlite3
+from collections.abc import Collection
+
+from quarkmind.model.search import Card, Searchable
+
+MOST_WORDS = 24
+MOST_MATCHES = 4000
+"""Scoring costs time for each matching row, and the commonest words say least, so they go first."""
+
+
+class TextIndex:
+    def __init__(self) -> None:
+        self.cards: dict[int, Card] = {}
+        self._changes: dict[int, Searchable | None] = {}  # applied together, at the next search
+        self._db = sqlite3.connect(":memory:", check_same_thread=False)
+        self._db.execute(
+            "CREATE VIRTUAL TABLE texts USING fts5(words, scope UNINDEXED, tokenize = 'porter')"
+        )
+
+    def __del__(self) -> None:
+        self._db.close()
+
+    def __len__(self) -> int:
+        return len(self.cards) + len(self._changes)
+
+    def put(self, number: int, row: Searchable | None) -> None:
+        if row is None and number not in self.cards:
+            self._changes.pop(number, None)
+        else:
+            self._changes[number] = row
+
+    def search(
+        self, words: Collection[str], scopes: Collection[str], most: int
+    ) -> dict[int, float]:
+        self.apply_changes()
+        # Quoted, so that no word is read as FTS5 syntax.
+        terms = ['"{}"'.format(word.replace('"', "")) for word in list(words)[:MOST_WORDS]]
+        if len(terms) * len(self.cards) > MOST_MATCHES:
+            terms = self._rarest(terms)
+        if not terms:
+            return {}
+        query = (
+            "SELECT rowid, -bm25(texts) AS score FROM texts WHERE texts MATCH ?"
+            f" AND scope IN ({', '.join('?' * len(scopes))})"
+            " ORDER BY score DESC, rowid DESC LIMIT ?"
+        )
+        return dict(self._db.execute(query, (" OR ".join(terms), *scopes, most)))
+
+    def apply_changes(self) -> None:
+        changes, self._changes = self._changes, {}
+        stale = [(number,) for number in changes if self.cards.pop(number, None)]
+        fresh = []
+        for number, row in changes.items():
+            if row:
+                words, card = row.catalogued()
+                self.cards[number] = card
+                fresh.append((number, words, card.scope))
+        with self._db:
+            self._db.executemany("DELETE FROM texts WHERE rowid = ?", stale)
+            self._db.executemany("INSERT INTO texts (rowid, words, scope) VALUES (?, ?, ?)", fresh)
+
+    def _rarest(self, terms: list[str]) -> list[str]:
+        query = "SELECT count(*) FROM (SELECT 1 FROM texts WHERE texts MATCH ? LIMIT ?)"
+        counts = {t: self._db.execute(query, (t, MOST_MATCHES)).fetchone()[0] for t in terms}
+        kept: list[str] = []
+        matches = 0
+        for term in sorted(filter(counts.__getitem__, terms), key=counts.__getitem__):
+            matches += counts[term]
+            if kept and matches > MOST_MATCHES:
+                break
+            kept.append(term)
+        return kept
