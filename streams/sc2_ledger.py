@@ -11,9 +11,10 @@ from quarkmind.model.game.frame import Casualty
 from quarkmind.streams import sc2_tracker as tracker
 from quarkmind.streams.sc2_tracker import Place, Tag
 
-Book: TypeAlias = Literal["units", "buildings", "started", "pending", "upgrades", "larvae"]
+Book: TypeAlias = Literal["units", "buildings", "started", "pending", "upgrades", "larvae", "gates"]
 
 HOME_RADIUS = 22
+_GATE_RECHARGE = 480
 # A Baneling that explodes this close to the player's last casualty was seen by the player.
 _FIGHT_RADIUS, _FIGHT_LOOPS = 15, 112
 
@@ -25,7 +26,7 @@ class Page:
     changes: list[tuple[Book, str, int]] = field(default_factory=list)
     losses: list[Casualty] = field(default_factory=list)
     kills: list[Casualty] = field(default_factory=list)
-    enemies: set[str] = field(default_factory=set)
+    attackers: set[str] = field(default_factory=set)
     stats: tracker.Stats | None = None
 
 
@@ -93,6 +94,9 @@ class _Ledger:
             self._start(name, event.loop - took, event.loop)
             if item and item.role == "base":
                 self._bases[event.tag] = event.place
+            if item and item.producer == "Gateway" and not event.finished:
+                self._post(event.loop, "gates", "recharging", +1)
+                self._post(event.loop + _GATE_RECHARGE, "gates", "recharging", -1)
 
     def _change(self, unit: _Unit, event: tracker.Changed) -> None:
         name = fold(event.type)
@@ -118,14 +122,12 @@ class _Ledger:
             page.losses.append(Casualty(type=unit.type, at_home=at_home))
             killer = self._units.get(event.killer) if event.killer else None
             if killer and killer.owner in self._opponents:
-                page.enemies |= {SENT_BY.get(killer.type, killer.type)} & TYPES.keys()
+                page.attackers |= {SENT_BY.get(killer.type, killer.type)} & TYPES.keys()
             self._last_casualty = event
         elif unit.owner in self._opponents and (
             event.killing_player == self._player or (exploded and self._in_the_fight(event))
         ):
-            page = self.pages[event.loop]
-            page.kills.append(Casualty(type=unit.type, at_home=at_home))
-            page.enemies.add(unit.type)
+            self.pages[event.loop].kills.append(Casualty(type=unit.type, at_home=at_home))
             self._last_casualty = event
 
     def _in_the_fight(self, event: tracker.Died) -> bool:

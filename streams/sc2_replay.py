@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from quarkmind.model.errors import InputError
-from quarkmind.model.game.catalog import LARVA, Counts, count_role
+from quarkmind.model.game.catalog import LARVA, Counts, basic, count_role
 from quarkmind.model.game.clock import milliseconds
 from quarkmind.model.game.frame import CoachName, Frame, Player, Setup
 from quarkmind.model.game.topics import FRAMES
@@ -68,16 +68,21 @@ def frames(recording: Recording, setup: Setup) -> Iterator[Frame]:
     pages = keep_ledger(recording.events, number, frozenset(p.number for p in setup.opponents))
     pages.setdefault(recording.loops, Page())
     readings = [page.stats for page in pages.values() if page.stats]
-    stats, first = readings[0], next(iter(pages))
+    stats, first = readings[0], min(pages)
     to_real_minutes = 1 if recording.patch[3] >= _FIRST_BUILD_ON_REAL_TIME else 1.4
     books: defaultdict[Book, Counts] = defaultdict(dict)
-    for loop, page in pages.items():
+    base = basic(setup.player.race, "base")
+    bases_due: list[int] = []
+    for loop in sorted(pages):
+        page = pages[loop]
         changed, last = _apply(page, books), loop == recording.loops
         if not (
             changed & _SHOWN or page.stats or page.losses or page.kills or last or loop == first
         ):
             continue
         stats = page.stats or stats
+        bases_due += [loop + base.time] * (books["started"].get(base.name, 0) - len(bases_due))
+        unfinished = books["pending"].get(base.name, 0)
         yield Frame(
             at=recording.began + milliseconds(loop),
             game=f"{recording.id}-{number}",
@@ -97,9 +102,12 @@ def frames(recording: Recording, setup: Setup) -> Iterator[Frame]:
             pending=books["pending"],
             upgrades=tuple(books["upgrades"]),
             larvae=books["larvae"].get(LARVA, 0),
+            gates_recharging=books["gates"].get("recharging", 0),
+            next_base=bases_due[-unfinished] if 0 < unfinished <= len(bases_due) else None,
             losses=tuple(page.losses),
             kills=tuple(page.kills),
-            enemies=tuple(sorted(page.enemies)),
+            enemies=tuple(sorted(page.attackers | {kill.type for kill in page.kills})),
+            attackers=tuple(sorted(page.attackers)),
             playing=loop <= readings[-1].loop,  # a player's statistics stop when they leave
             setup=setup if loop == first else None,
             result=recording.results[number] if last else None,

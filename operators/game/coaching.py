@@ -13,9 +13,12 @@ from quarkmind.operators.game.chance import chance_of
 from quarkmind.operators.game.compliance import Proposal, slot
 from quarkmind.operators.game.lifecycle import Look
 from quarkmind.operators.game.lines import playbook_line
-from quarkmind.operators.game.plans import PLANS, Case, Order
+from quarkmind.operators.game.orders import Case, Order
+from quarkmind.operators.game.plans import PLANS
 from quarkmind.operators.game.playbook import PLAYBOOK, Play
 from quarkmind.operators.game.position import Position
+
+MOST_OPTIONS = 3
 
 
 def propose_advice(tables: GameTables) -> Operator:
@@ -36,7 +39,7 @@ def propose_advice(tables: GameTables) -> Operator:
         intel = tables.intel.get(frame.game) or Intel()
         for name, play, moment in open_plays(look, pace):
             case = Case(position, intel, moment.subject, bool(look.game.unknown))
-            if orders := list(PLANS[play.plan](case)):
+            if orders := list(PLANS[play.plan](case))[:MOST_OPTIONS]:
                 turn, chance = pacing.times_said(pace, play), chance_of(tables.chances, name)
                 options = [_option(look, name, moment, order, turn, chance) for order in orders]
                 tables.paces[frame.game] = pacing.having_said(pace, play, moment, frame.loop)
@@ -64,7 +67,8 @@ def propose_advice(tables: GameTables) -> Operator:
 
 def _worth_coaching(look: Look) -> bool:
     frame = look.frame
-    return frame.playing and frame.result is None and count_role(frame.buildings, "base") > 0
+    over = frame.result or not frame.playing or "game_ending" in look.standing
+    return not over and count_role(frame.buildings, "base") > 0
 
 
 def _option(

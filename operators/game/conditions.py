@@ -7,10 +7,16 @@ from quarkmind.model.game.catalog import MAX_SUPPLY
 from quarkmind.model.game.clock import loops
 from quarkmind.model.game.moments import Watch
 from quarkmind.operators.game.playbook import PLAYBOOK
-from quarkmind.operators.game.position import NEARLY_MAXED, Position
+from quarkmind.operators.game.position import (
+    NEARLY_MAXED,
+    OPENING_SUPPLY,
+    WORKERS_PER_GEYSER,
+    Position,
+)
 from quarkmind.operators.game.tech import next_tech, next_upgrade
 
-_OPENING_SUPPLY = 20  # up to here, build orders run to the cap on purpose
+_NEARLY_ENOUGH_WORKERS = 60
+_POOR_MINING = 35  # minerals a minute for each worker; a fresh base gives about 55
 
 
 class Condition(NamedTuple):
@@ -23,15 +29,19 @@ class Condition(NamedTuple):
 def workers_stalled(position: Position) -> bool:
     if position.pending(position.worker.name) or position.workers_wanted < 3:
         return False
-    return position.frame.supply_used < NEARLY_MAXED and position.can_start(position.worker) > 0
+    frame = position.frame
+    if frame.workers >= _NEARLY_ENOUGH_WORKERS or frame.supply_used >= NEARLY_MAXED:
+        return False
+    # A Zerg with one larva is using them all.
+    return position.can_start(position.worker) >= (2 if position.race == "Zerg" else 1)
 
 
 def _supply_tight(position: Position, _: Watch) -> bool:
     frame, coming = position.frame, position.supply_coming
     if position.blocked or frame.supply_cap + coming >= MAX_SUPPLY:
         return False
-    short = position.supply_room + coming < position.supply_needed
-    return short and frame.supply_used >= _OPENING_SUPPLY
+    short = position.supply_room + coming < 0.6 * position.supply_needed
+    return short and frame.supply_used >= OPENING_SUPPLY
 
 
 def _floating(position: Position, _: Watch) -> bool:
@@ -52,17 +62,13 @@ def _maxed_out(position: Position, _: Watch) -> bool:
 def _late_expansion(position: Position, watch: Watch) -> bool:
     if position.bases_coming or not position.bases:
         return False
-    waited = position.frame.loop - watch.last_expansion
-    full = position.frame.workers >= position.mining_places - 2
-    return waited >= PLAYBOOK.expansion.when_mined_out or (
-        full and waited >= PLAYBOOK.expansion.when_full
-    )
-
-
-def _queens_short(position: Position, _: Watch) -> bool:
-    if position.race != "Zerg" or not position.finished("SpawningPool"):
-        return False
-    return position.owned("Queen") < min(position.bases, 3)
+    frame = position.frame
+    waited = frame.loop - watch.last_expansion
+    if position.saturated:
+        return waited >= PLAYBOOK.expansion.when_full
+    miners = frame.workers - WORKERS_PER_GEYSER * position.geysers
+    mined_out = frame.mineral_income < _POOR_MINING * miners
+    return mined_out and waited >= PLAYBOOK.expansion.when_mined_out
 
 
 CONDITIONS: Mapping[str, Condition] = {
@@ -83,5 +89,7 @@ CONDITIONS: Mapping[str, Condition] = {
         loops(28),
         "Nothing is researching",
     ),
-    "queens_short": Condition(_queens_short, loops(35), "There are fewer Queens than bases"),
+    "queens_short": Condition(
+        lambda p, _: p.queens_wanted > 0, loops(35), "There are fewer Queens than bases"
+    ),
 }

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from quarkmind.model.game.clock import game_time, seconds
+from quarkmind.model.game.clock import LOOPS_PER_MINUTE, game_time, seconds
 from quarkmind.model.game.review import Cost, Scorecard
 from quarkmind.operators.game.phrases import listed, number
 
@@ -36,15 +36,15 @@ def _blocks(card: Scorecard) -> Iterator[Cost]:
 
 
 def _stalls(card: Scorecard) -> Iterator[Cost]:
-    """Priced at two minutes of mining by each worker that was never made, less its cost."""
-    if missed := round(card.workers_missed):
+    """Priced at what the missing workers would have mined in the first ten minutes."""
+    if card.most_short >= 2:
         yield Cost(
             title="Gaps in worker production",
-            detail=f"No worker was in production for about {seconds(card.stalled)} s while your "
-            f"bases had room, first at {game_time(card.first_stall)}. "
-            f"That is time for {number(missed)} more.",
-            resources=missed * (2 * _MINED_PER_MINUTE - _WORKER),
-            loop=card.first_stall,
+            detail=f"For about {seconds(card.stalled)} s your bases had room and no worker was on "
+            f"the way. By {game_time(card.most_short_loop)}, "
+            f"that had left you {number(card.most_short)} short.",
+            resources=card.worker_loops_missed * _MINED_PER_MINUTE // LOOPS_PER_MINUTE,
+            loop=card.most_short_loop,
         )
 
 
@@ -52,7 +52,7 @@ def _bank(card: Scorecard) -> Iterator[Cost]:
     yield Cost(
         title="Unspent resources",
         detail=f"Your bank reached {card.peak_bank:,} at {game_time(card.peak_bank_loop)}, "
-        "while you were short of maxed.",
+        "and you were not maxed.",
         resources=card.peak_bank - _ORDINARY_BANK,
         loop=card.peak_bank_loop,
     )

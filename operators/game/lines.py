@@ -1,10 +1,11 @@
 """Puts an order into a coach's words, as the playbook has them."""
 
 import re
+from math import ceil
 
 from quarkmind.operators.game.lifecycle import Look
+from quarkmind.operators.game.orders import Order
 from quarkmind.operators.game.phrases import more, number, some
-from quarkmind.operators.game.plans import Order
 from quarkmind.operators.game.playbook import Play
 from quarkmind.operators.game.position import Position
 
@@ -14,7 +15,7 @@ _SENTENCE_START = re.compile(r"(^|[.!?] )[a-z]")
 def playbook_line(look: Look, play: Play, order: Order, turn: int) -> str:
     frame, position = look.frame, Position(look.game.setup.player.race, look.frame)
     words: dict[str, object] = {
-        "supply": f"{frame.supply_used:.0f}/{frame.supply_cap:.0f}",
+        "supply": f"{ceil(frame.supply_used)}/{frame.supply_cap:.0f}",
         "minerals": f"{frame.minerals:,}",
         "gas": f"{frame.gas:,}",
         "workers": frame.workers,

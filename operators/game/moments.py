@@ -36,11 +36,15 @@ def detect_moments(watches: Table[Watch]) -> Operator:
                 moments.append(shift)
                 watch = watch.but(army_mark=position.army_value)
             watches[frame.game] = watch
-        if not watch.ending and (frame.result or not frame.playing or _collapsed(look, watch)):
+        ending = (
+            frame.result or not frame.playing or frame.supply_used < _COLLAPSE * watch.peak_supply
+        )
+        if ending and not watch.ending:
             moments.append(look.moment("game_ending", "The game is ending"))
             watches[frame.game] = watch.but(ending=True)
         yield from moments
-        yield look.but(moments=tuple(moments), standing=watch.standing)
+        standing = (*watch.standing, "game_ending") if ending else watch.standing
+        yield look.but(moments=tuple(moments), standing=standing)
 
     return on(Look, detect)
 
@@ -80,7 +84,3 @@ def _army_shift(look: Look, army: int, mark: int) -> Moment | None:
     change = "grown" if army > mark else "shrunk"
     text = f"Your army has {change} from {mark:,} to {army:,} in value"
     return look.moment("army_shift", text, change)
-
-
-def _collapsed(look: Look, watch: Watch) -> bool:
-    return look.frame.fresh and look.frame.supply_used < _COLLAPSE * watch.peak_supply

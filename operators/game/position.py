@@ -17,6 +17,7 @@ from quarkmind.model.game.catalog import (
     forms_of,
     value_of,
 )
+from quarkmind.model.game.clock import loops
 from quarkmind.model.game.frame import Frame
 
 WORKERS_PER_BASE = 16
@@ -24,6 +25,8 @@ WORKERS_PER_GEYSER = 3
 ENOUGH_WORKERS = 66
 """Three full bases. Whether to go beyond is a matter of style."""
 NEARLY_MAXED = 185
+OPENING_SUPPLY = 30
+"""Up to here, build orders run to the cap on purpose."""
 
 _SECONDS_TO_ACT = 5  # what comes in meanwhile can be spent too
 
@@ -70,6 +73,16 @@ class Position:
         return WORKERS_PER_BASE * self.bases + WORKERS_PER_GEYSER * self.geysers
 
     @property
+    def saturated(self) -> bool:
+        return self.frame.workers >= self.mining_places - 3
+
+    @property
+    def queens_wanted(self) -> int:
+        if self.race != "Zerg" or not self.finished("SpawningPool"):
+            return 0
+        return max(min(self.bases, 3) - self.owned("Queen"), 0)
+
+    @property
     def workers_wanted(self) -> int:
         """How many more workers would have somewhere to mine."""
         places = self.mining_places + WORKERS_PER_BASE // 2 * self.bases_coming
@@ -81,9 +94,12 @@ class Position:
 
     @property
     def supply_coming(self) -> int:
-        """A base is left out, because it takes over a minute."""
-        provider = basic(self.race, "supply")
-        return provider.provides * self.pending(provider.name)
+        """A base counts if it will finish before a new depot, pylon or overlord could."""
+        provider, due = basic(self.race, "supply"), self.frame.next_base
+        coming = provider.provides * self.pending(provider.name)
+        if due is not None and due - self.frame.loop <= provider.time + loops(_SECONDS_TO_ACT):
+            coming += basic(self.race, "base").provides
+        return coming
 
     @property
     def supply_needed(self) -> float:
@@ -109,7 +125,8 @@ class Position:
             for name, count in self.frame.pending.items()
             if (item := TYPES.get(name)) and (item.producer == producer or item.morph_of in forms)
         )
-        return max(slots - busy, 0)
+        recharging = self.frame.gates_recharging if producer == "Gateway" else 0
+        return max(slots - max(busy, recharging), 0)
 
     def has_tech_for(self, item: Item) -> bool:
         if item.race != self.race or not all(self.finished(need) for need in item.needs):

@@ -17,6 +17,9 @@ from quarkmind.operators.game.scouting import WORKERS_WORTH_NOTING, FightEnded, 
 
 MOST_ENTRIES = 100
 """Of blocks, and of fights."""
+ECONOMY_BUILT_BY = 10 * LOOPS_PER_MINUTE
+
+_REMAX = LOOPS_PER_MINUTE  # a bank that was saved while maxed takes this long to spend
 
 
 class Reading(NamedTuple):
@@ -71,15 +74,29 @@ def _with_reading(card: Scorecard, position: Position, long_stall: bool) -> Scor
     }
     if position.blocked:
         changes["blocks"] = _blocks(card, frame)
-    # A Zerg's larvae go to Drones or to army, so a short gap in Drones is no slip.
-    if long_stall if position.race == "Zerg" else workers_stalled(position):
-        idle = min(position.bases, position.workers_wanted)
-        changes["stalled"] = card.stalled + span
-        changes["workers_missed"] = card.workers_missed + idle * span / position.worker.time
-        changes["first_stall"] = card.first_stall or frame.loop
-    if bank > card.peak_bank and frame.supply_used < NEARLY_MAXED:
+    if frame.supply_used >= NEARLY_MAXED:
+        changes["last_maxed"] = frame.loop
+    elif bank > card.peak_bank and frame.loop - (card.last_maxed or -_REMAX) > _REMAX:
         changes |= {"peak_bank": bank, "peak_bank_loop": frame.loop}
-    return card.but(**changes)
+    return card.but(**changes | _worker_gaps(card, position, long_stall))
+
+
+def _worker_gaps(card: Scorecard, position: Position, long_stall: bool) -> dict[str, object]:
+    loop, span = position.frame.loop, position.frame.loop - card.loop
+    if loop > ECONOMY_BUILT_BY:
+        return {}
+    # A Zerg's larvae go to Drones or to army, so a short gap in Drones is no slip.
+    stalled = span * (long_stall if position.race == "Zerg" else workers_stalled(position))
+    short = card.workers_short + position.bases * stalled / position.worker.time
+    short = min(short, max(position.workers_wanted, 0))
+    gaps: dict[str, object] = {
+        "stalled": card.stalled + stalled,
+        "workers_short": short,
+        "worker_loops_missed": card.worker_loops_missed + round(short * span),
+    }
+    if int(short) > card.most_short:
+        gaps |= {"most_short": int(short), "most_short_loop": loop}
+    return gaps
 
 
 def _blocks(card: Scorecard, frame: Frame) -> tuple[Block, ...]:

@@ -42,7 +42,8 @@ def _big(fight: Fight) -> bool:
 
 def _going_badly(fight: Fight) -> bool:
     lost = value_of(army_of(fight.lost))
-    return lost >= max(500, fight.army_before / 4, 2 * fight.value_killed)
+    long_enough = fight.end - fight.start >= loops(6)  # the front line always dies first
+    return long_enough and lost >= max(500, fight.army_before / 4, 2 * fight.value_killed)
 
 
 # What a fight can come to, once each: its test, and what to say.
@@ -63,12 +64,12 @@ def scout(intel: Table[Intel]) -> Operator:
         frame, known = look.frame, intel.get(look.game.id) or Intel()
         moments: list[Moment] = []
         fight, posture, last_battle = known.fight, known.posture, known.last_battle
-        if fight and frame.loop - fight.end > LULL:
+        if fight and (frame.loop - fight.end > LULL or not frame.playing):
             moments += _aftermath(look, fight)
             yield FightEnded(game=frame.game, fight=fight)
             fight = None
-        moments += _sightings(look, known)
-        if frame.losses or frame.kills:
+        moments += _sightings(look, known) if frame.playing else ()
+        if frame.playing and (frame.losses or frame.kills):
             before, fight = fight, _with_casualties(fight, frame)
             turns = list(_turns(look, fight, opening=before is None))
             fight = fight.but(noted=(*fight.noted, *(moment.kind for moment in turns)))

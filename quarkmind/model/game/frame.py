@@ -78,11 +78,16 @@ class Frame(GameEvent):
     """Units, buildings and upgrades that are under way."""
     upgrades: tuple[str, ...] = ()
     larvae: int = 0
+    gates_recharging: int = 0
+    next_base: int | None = None
+    """The loop at which the first unfinished base is due."""
     losses: tuple[Casualty, ...] = ()
     """Since the frame before, as are `kills`. Morphs and cancelled buildings are not losses."""
     kills: tuple[Casualty, ...] = ()
     enemies: tuple[str, ...] = ()
     """Enemy types in sight. A replay gives only those that just killed or were killed."""
+    attackers: tuple[str, ...] = ()
+    """The enemy types that caused the losses."""
     playing: bool = True
     """False once the player has left a game that runs on."""
     setup: Setup | None = None

@@ -62,8 +62,12 @@ class Scorecard(Record):
     workers_lost: int = 0
     stalled: int = 0
     """Loops without a worker in production, where one was wanted."""
-    workers_missed: float = 0
-    first_stall: int = 0
+    workers_short: float = 0
+    """How many more there would be now, but for those gaps."""
+    most_short: int = 0
+    most_short_loop: int = 0
+    worker_loops_missed: int = 0
+    last_maxed: int | None = None
     bank_loops: int = 0
     """Unspent resources, summed over loops."""
     peak_bank: int = 0
