@@ -1,22 +1,45 @@
 """Time and memory of `coach replay`, as a user runs it.
 
-    python benchmarks/coach_replay.py FOLDER
+    python -m benchmarks.coach_replay FOLDER
 
-FOLDER holds real replays. The longest is reviewed alone. Then copies of them all, each given a date
-of its own so that it counts as a new game, are reviewed 10 and 100 at a time into a fresh home.
+FOLDER holds real replays. The longest is reviewed alone. Then copies of them all, each dated anew
+so that it counts as another game of one player, are reviewed 20 and 100 at a time into a new home.
 """
 
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import suppress
+from dataclasses import replace
+from itertools import cycle, islice
+from multiprocessing import get_context
 from pathlib import Path
 
-from quarkmind.model.errors import InputError
-from quarkmind.model.game.clock import game_time
-from quarkmind.streams.sc2_file import read_recording
-from quarkmind.streams.sc2_folder import replays_under
+DAY = 86_400_000
+
+
+def prepare(folder: Path, scratch: Path) -> tuple[Path, str]:
+    """Write the copies, and find the longest game."""
+    from quarkmind.model.errors import InputError
+    from quarkmind.model.game.clock import game_time
+    from quarkmind.streams.sc2_file import read_recording
+    from quarkmind.streams.sc2_folder import replays_under
+    from tests.game.replay_writer import write_replay
+
+    recordings = {}
+    for path in replays_under(folder):
+        with suppress(InputError):
+            recordings[path] = read_recording(path)
+    for number, recording in enumerate(islice(cycle(recordings.values()), 100)):
+        first, *others = recording.players
+        copy = replace(
+            recording, began=number * DAY, players=(first.but(handle="1-S2-1-1"), *others)
+        )
+        write_replay(scratch / "100" / ("20" if number < 20 else "") / f"{number}.SC2Replay", copy)
+    longest = max(recordings, key=lambda path: recordings[path].loops)
+    return longest, game_time(recordings[longest].loops)
 
 
 def measure(*words: object) -> tuple[float, float]:
@@ -33,16 +56,18 @@ def measure(*words: object) -> tuple[float, float]:
     return time.perf_counter() - began, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
-def main(folder: Path) -> bool:
-    lengths = {}
-    for path in replays_under(folder):
-        with suppress(InputError):
-            lengths[path] = read_recording(path).loops
-    longest = max(lengths, key=lengths.get)
-    seconds, megabytes = max(measure(longest, "--player", number) for number in (1, 2))
-    print(f"one game of {game_time(lengths[longest])}: {seconds:.2f} s, {megabytes:.0f} MB")
-    return seconds < 3 and megabytes < 300
+def main(folder: Path, scratch: Path) -> bool:
+    # In a process of its own, because a child's peak memory starts from its parent's.
+    with get_context("spawn").Pool(1) as pool:
+        longest, length = pool.apply(prepare, (folder, scratch))
+    one = max(measure(longest, "--player", number) for number in (1, 2))
+    few = measure(scratch / "100" / "20", "--player", 1, "--home", scratch / "few")
+    many = measure(scratch / "100", "--player", 1, "--home", scratch / "many")
+    for name, (seconds, megabytes) in {f"one of {length}": one, "20": few, "100": many}.items():
+        print(f"{name:>14}: {seconds:5.1f} s {megabytes:4.0f} MB")
+    return one[0] < 3 and one[1] < 300 and many[0] < 90 and many[1] < 1.15 * few[1]
 
 
 if __name__ == "__main__":
-    sys.exit(0 if main(Path(sys.argv[1])) else "A target was missed.")
+    with tempfile.TemporaryDirectory() as directory:
+        sys.exit(0 if main(Path(sys.argv[1]), Path(directory)) else "A target was missed.")

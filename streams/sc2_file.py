@@ -21,6 +21,7 @@ from quarkmind.model.errors import InputError
 from quarkmind.model.game.catalog import TYPES, Race
 from quarkmind.model.game.clock import milliseconds
 from quarkmind.model.game.frame import Player, Result
+from quarkmind.streams.files import open_input
 from quarkmind.streams.sc2_tracker import Appeared, Stats, TrackerEvent, read_tracker_events
 
 MOST_BYTES = 16_000_000
@@ -97,17 +98,10 @@ def read_recording(path: Path) -> Recording:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[MPQArchive, Any, Any]]:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise InputError(path, error.strerror or "it cannot be read") from None
-    if not data:
-        raise InputError(path, "the file is empty")
+    with open_input(path, MOST_BYTES) as file:
+        data = file.read()
     if not data.startswith(_MAGIC):
         raise InputError(path, "it is not a StarCraft II replay")
-    if len(data) > MOST_BYTES:
-        raise InputError(path, f"it is over the limit of {MOST_BYTES // 10**6} MB")
     try:
         archive = MPQArchive(BytesIO(data), listfile=False)
         header = BitPackedDecoder(archive.header["user_data_header"]["content"]).read_struct()

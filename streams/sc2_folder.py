@@ -4,7 +4,9 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from platformdirs import user_documents_path
 
@@ -59,3 +61,41 @@ def guess_owner(
         if handle in cover.accounts:
             return handle, "whom you have reviewed before"
     return None, "the first player"
+
+
+class _Mark(NamedTuple):
+    size: int
+    written: float
+
+
+class FolderWatch:
+    """Tells which replays under a folder are new and no longer being written."""
+
+    def __init__(self, folder: Path, since: float) -> None:
+        """Files that are there already count only if they were written after `since`."""
+        self._folder = folder
+        self._last = self._look()
+        self._given = {path: mark for path, mark in self._last.items() if mark.written < since}
+
+    def settled(self) -> list[Path]:
+        """Those unchanged since the last call, each once. A file that changes again comes again."""
+        before, self._last = self._last, self._look()
+        self._given = {p: mark for p, mark in self._given.items() if self._last.get(p) == mark}
+        ready = {
+            path: mark
+            for path, mark in self._last.items()
+            if mark.size and mark == before.get(path) and path not in self._given
+        }
+        self._given |= ready
+        return list(ready)
+
+    def newest(self, count: int) -> list[Path]:
+        return sorted(self._last, key=lambda path: self._last[path].written)[-count:]
+
+    def _look(self) -> dict[Path, _Mark]:
+        marks = {}
+        for path in replays_under(self._folder):
+            with suppress(OSError):  # it went away between the listing and now
+                status = path.stat()
+                marks[path] = _Mark(status.st_size, status.st_mtime)
+        return marks

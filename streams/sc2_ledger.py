@@ -6,7 +6,16 @@ from dataclasses import dataclass, field
 from math import dist
 from typing import Literal, TypeAlias
 
-from quarkmind.model.game.catalog import COCOONS, LARVA, SENT_BY, TYPES, UNCOUNTED, UPGRADES, fold
+from quarkmind.model.game.catalog import (
+    COCOONS,
+    LARVA,
+    OTHER_RESEARCH,
+    SENT_BY,
+    TYPES,
+    UNCOUNTED,
+    UPGRADES,
+    fold,
+)
 from quarkmind.model.game.frame import Casualty
 from quarkmind.streams import sc2_tracker as tracker
 from quarkmind.streams.sc2_tracker import Place, Tag
@@ -15,6 +24,7 @@ Book: TypeAlias = Literal["units", "buildings", "started", "pending", "upgrades"
 
 HOME_RADIUS = 22
 _GATE_RECHARGE = 480
+_USUAL_RESEARCH = 2240
 # A Baneling that explodes this close to the player's last casualty was seen by the player.
 _FIGHT_RADIUS, _FIGHT_LOOPS = 15, 112
 
@@ -137,10 +147,13 @@ class _Ledger:
         return dist(event.place, last.place) <= _FIGHT_RADIUS
 
     def _research(self, event: tracker.Researched) -> None:
-        if event.player == self._player and (upgrade := UPGRADES.get(event.upgrade)):
-            self._post(max(event.loop - upgrade.time, 0), "pending", upgrade.name, +1)
-            self._post(event.loop, "pending", upgrade.name, -1)
-            self._post(event.loop, "upgrades", upgrade.name, +1)
+        if event.player != self._player or not event.loop or event.upgrade.startswith("Spray"):
+            return  # skins and sprays are recorded as upgrades
+        known = UPGRADES.get(event.upgrade)
+        name, took = (known.name, known.time) if known else (OTHER_RESEARCH, _USUAL_RESEARCH)
+        self._post(max(event.loop - took, 0), "pending", name, +1)
+        self._post(event.loop, "pending", name, -1)
+        self._post(event.loop, "upgrades", event.upgrade, +1)
 
     def _start(self, name: str, began: int, done: int) -> None:
         began = max(began, min(done, 1))  # only what the game hands out dates from loop 0

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from quarkmind.model.errors import InputError
-from quarkmind.model.game.catalog import LARVA, Counts, basic, count_role
+from quarkmind.model.game.catalog import LARVA, UPGRADES, Counts, basic, count_role
 from quarkmind.model.game.clock import milliseconds
 from quarkmind.model.game.frame import CoachName, Frame, Player, Setup
 from quarkmind.model.game.topics import FRAMES
@@ -14,6 +14,7 @@ from quarkmind.streams.sc2_file import Recording, read_recording
 from quarkmind.streams.sc2_ledger import Book, Page, keep_ledger
 
 _FIRST_BUILD_ON_REAL_TIME = 38996  # until patch 3.1, the game's minute was 1.4 times too short
+_LONGEST_RESEARCH = max(upgrade.time for upgrade in UPGRADES.values())
 _SHOWN: frozenset[Book] = frozenset({"units", "buildings", "started"})
 
 
@@ -47,6 +48,11 @@ def envelopes(
 ) -> Iterator[Envelope]:
     setup = setup_for(recording, player).but(coach=coach, reviewed_at=reviewed_at)
     return (Envelope(FRAMES, player.handle, frame) for frame in frames(recording, setup))
+
+
+def game_id(recording: Recording, player: Player) -> str:
+    """Each side of a game is a game of its own."""
+    return f"{recording.id}-{player.number}"
 
 
 def setup_for(recording: Recording, player: Player) -> Setup:
@@ -85,7 +91,7 @@ def frames(recording: Recording, setup: Setup) -> Iterator[Frame]:
         unfinished = books["pending"].get(base.name, 0)
         yield Frame(
             at=recording.began + milliseconds(loop),
-            game=f"{recording.id}-{number}",
+            game=game_id(recording, setup.player),
             loop=loop,
             workers=stats.workers if page.stats else count_role(books["units"], "worker"),
             supply_used=stats.supply_used,
@@ -94,13 +100,13 @@ def frames(recording: Recording, setup: Setup) -> Iterator[Frame]:
             gas=stats.gas,
             mineral_income=round(stats.mineral_income * to_real_minutes),
             gas_income=round(stats.gas_income * to_real_minutes),
-            gas_in_tech=stats.gas_in_tech,
             fresh=page.stats is not None,
             units=books["units"],
             buildings=books["buildings"],
             started=books["started"],
             pending=books["pending"],
             upgrades=tuple(books["upgrades"]),
+            research_known=loop <= readings[-1].loop - _LONGEST_RESEARCH,
             larvae=books["larvae"].get(LARVA, 0),
             gates_recharging=books["gates"].get("recharging", 0),
             next_base=bases_due[-unfinished] if 0 < unfinished <= len(bases_due) else None,

@@ -145,7 +145,6 @@ def _stats(loop: int, player: Player, lives: list[_Life], script: Script) -> tra
         mineral_income=_MINERALS_PER_WORKER * max(workers - 3 * geysers, 0),
         gas_income=_GAS_PER_GEYSER * geysers,
         workers=workers,
-        gas_in_tech=sum(x.item.gas for x in begun if x.done > loop and x.item.role == "tech"),
         supply_used=sum(life.item.supply for life in begun),
         supply_cap=sum(item.provides for item in ready),
     )

@@ -20,7 +20,6 @@ class Stats(NamedTuple):
     mineral_income: int
     gas_income: int
     workers: int
-    gas_in_tech: int
     supply_used: float
     supply_cap: float
 
@@ -115,7 +114,6 @@ def _stats(loop: int, fields: _Fields) -> Stats:
         mineral_income=score[2],
         gas_income=score[3],
         workers=score[4],
-        gas_in_tech=score[10],
         supply_used=score[29] / SUPPLY_SCALE,
         supply_cap=score[30] / SUPPLY_SCALE,
     )

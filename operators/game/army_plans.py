@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from quarkmind.model.game.catalog import LARVA, TYPES, Item, army_of, label, value_of
+from quarkmind.model.game.clock import loops
 from quarkmind.operators.game.orders import Case, Order, up_to
 from quarkmind.operators.game.playbook import PLAYBOOK
 from quarkmind.operators.game.position import Position
@@ -11,6 +12,7 @@ from quarkmind.operators.game.scouting import WORKERS_WORTH_NOTING
 _BANK_WORTH_SPENDING = 400
 _MOST_UNITS = 8  # in one piece of advice
 _STAPLE_SHARE = 0.2
+_IN_TIME = loops(33)
 
 
 def army(case: Case) -> Iterator[Order]:
@@ -51,9 +53,24 @@ def _value(order: Order) -> int:
     return order.item.value * order.count if order.item else 0
 
 
+def reinforce(case: Case) -> Iterator[Order]:
+    """Only what would be out in time, and could shoot at what the fight has shown."""
+    if (fight := case.intel.fight) is None:
+        return
+    met = set(army_of({name: 1 for name, loop in case.intel.seen.items() if loop >= fight.start}))
+    useless: set[str] = set()
+    if met and met <= PLAYBOOK.flying:
+        useless |= PLAYBOOK.cannot_hit_air
+    if not met & PLAYBOOK.flying:
+        useless |= PLAYBOOK.cannot_hit_ground
+    for order in army(case):
+        if order.item and order.item.time <= _IN_TIME and order.item.name not in useless:
+            yield order
+
+
 def defend(case: Case) -> Iterator[Order]:
     if case.intel.fight and case.intel.fight.at_home:
-        yield from army(case)
+        yield from reinforce(case)
 
 
 def rebuild_army(case: Case) -> Iterator[Order]:

@@ -1,5 +1,7 @@
 """How often advice is followed by a player who never heard it."""
 
+from math import sqrt
+
 from quarkmind.model.game.advice import Outcome
 from quarkmind.model.game.tables import GameTables
 from quarkmind.model.game.trust import Chance
@@ -9,12 +11,22 @@ from quarkmind.operators.game.playbook import PLAYBOOK
 
 _PRIOR_WEIGHT = 2  # the playbook's rate counts for this many outcomes
 _MEMORY = 100  # outcomes; the rate follows a player who improves
+_DOUBT = 2  # standard errors
+_HIGHEST = 0.95
 
 
 def chance_of(chances: Table[Chance], play: str) -> float:
-    seen = chances.get(play) or Chance()
-    prior = PLAYBOOK.plays[play].chance
-    return round((seen.met + _PRIOR_WEIGHT * prior) / (seen.checked + _PRIOR_WEIGHT), 4)
+    """Chance gets the benefit of the doubt.
+
+    With easy advice, a rate that is a little too low would pass for a great deal of influence.
+    """
+    prior, seen = PLAYBOOK.plays[play].chance, chances.get(play)
+    if seen is None:
+        return prior
+    weight = seen.checked + _PRIOR_WEIGHT
+    rate = (seen.met + _PRIOR_WEIGHT * prior) / weight
+    doubt = _DOUBT * sqrt(rate * (1 - rate) / weight)
+    return round(min(rate + doubt, max(rate, _HIGHEST)), 4)
 
 
 def learn_chances(tables: GameTables) -> Operator:

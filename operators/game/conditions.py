@@ -85,7 +85,7 @@ CONDITIONS: Mapping[str, Condition] = {
         lambda p, _: bool(next_tech(p)), loops(28), "Tech is behind the economy"
     ),
     "upgrades_idle": Condition(
-        lambda p, _: not p.researching and bool(next_upgrade(p)),
+        lambda p, _: p.labs_idle and bool(next_upgrade(p)),
         loops(28),
         "Nothing is researching",
     ),

@@ -28,10 +28,11 @@ def _blocks(card: Scorecard) -> Iterator[Cost]:
         yield Cost(
             title="Supply blocks",
             detail=f"You were blocked {times}, for about {seconds(card.loops_blocked)} s in all. "
-            f"The worst began at {game_time(worst.start)} "
+            f"The costliest began at {game_time(worst.start)} "
             f"and lasted {seconds(worst.end - worst.start)} s.",
             resources=sum(block.held_up for block in card.blocks),
             loop=worst.start,
+            shows_in="Supply",
         )
 
 
@@ -45,6 +46,7 @@ def _stalls(card: Scorecard) -> Iterator[Cost]:
             f"that had left you {number(card.most_short)} short.",
             resources=card.worker_loops_missed * _MINED_PER_MINUTE // LOOPS_PER_MINUTE,
             loop=card.most_short_loop,
+            shows_in="Workers",
         )
 
 
@@ -55,6 +57,7 @@ def _bank(card: Scorecard) -> Iterator[Cost]:
         "and you were not maxed.",
         resources=card.peak_bank - _ORDINARY_BANK,
         loop=card.peak_bank_loop,
+        shows_in="Bank",
     )
 
 
@@ -69,6 +72,7 @@ def _raids(card: Scorecard) -> Iterator[Cost]:
             f"at {game_time(worst.start)}.",
             resources=card.workers_lost * (_WORKER + _MINED_PER_MINUTE),
             loop=worst.start,
+            shows_in="Workers",
         )
 
 
@@ -86,4 +90,5 @@ def _worst_fight(card: Scorecard) -> Iterator[Cost]:
             detail=f"You lost {listed(fight.lost)}, and killed {listed(fight.killed)}.",
             resources=deficit,
             loop=fight.start,
+            shows_in="Army value",
         )

@@ -79,7 +79,7 @@ def spare_base(case: Case) -> Iterator[Order]:
 def gas(case: Case) -> Iterator[Order]:
     position, geyser = case.position, basic(case.position.race, "gas")
     manned = min(position.bases, position.frame.workers // WORKERS_PER_BASE)
-    if position.frame.gas < 100 and not position.pending(geyser.name):
+    if position.frame.gas < 100 and not position.pending(geyser.name) and not position.blocked:
         yield from up_to(min(2 * manned - position.geysers, 2), geyser, position)
 
 

@@ -1,7 +1,6 @@
 """Puts an order into a coach's words, as the playbook has them."""
 
 import re
-from math import ceil
 
 from quarkmind.operators.game.lifecycle import Look
 from quarkmind.operators.game.orders import Order
@@ -15,7 +14,7 @@ _SENTENCE_START = re.compile(r"(^|[.!?] )[a-z]")
 def playbook_line(look: Look, play: Play, order: Order, turn: int) -> str:
     frame, position = look.frame, Position(look.game.setup.player.race, look.frame)
     words: dict[str, object] = {
-        "supply": f"{ceil(frame.supply_used)}/{frame.supply_cap:.0f}",
+        "supply": f"{frame.supply_used:g}/{frame.supply_cap:.0f}",
         "minerals": f"{frame.minerals:,}",
         "gas": f"{frame.gas:,}",
         "workers": frame.workers,

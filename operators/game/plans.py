@@ -15,7 +15,7 @@ PLANS: Mapping[str, Plan] = {
     "save_workers": army_plans.save_workers,
     "defend": army_plans.defend,
     "retreat": army_plans.retreat,
-    "reinforce": army_plans.army,
+    "reinforce": army_plans.reinforce,
     "detection": army_plans.detection,
     "answer": army_plans.answer,
     "supply": economy_plans.supply,

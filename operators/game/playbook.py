@@ -79,6 +79,9 @@ class Playbook(_Entry):
     expansion: Expansion
     enemy_tech: frozenset[str]
     cloaked: frozenset[str]
+    flying: frozenset[str]
+    cannot_hit_air: frozenset[str]
+    cannot_hit_ground: frozenset[str]
 
 
 def _read(name: str) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from math import floor
 from quarkmind.model.game.catalog import (
     LARVA,
     MAX_SUPPLY,
+    OTHER_RESEARCH,
     TYPES,
     UPGRADES,
     Counts,
@@ -111,8 +112,9 @@ class Position:
         return self.frame.supply_cap < MAX_SUPPLY and self.supply_room <= 0
 
     @property
-    def researching(self) -> bool:
-        return self.frame.gas_in_tech > 0 or any(name in UPGRADES for name in self.frame.pending)
+    def labs_idle(self) -> bool:
+        busy = any(name in UPGRADES or name == OTHER_RESEARCH for name in self.frame.pending)
+        return self.frame.research_known and not busy
 
     def idle(self, producer: str) -> int:
         """How many more units this kind of producer could start at once."""

@@ -34,6 +34,7 @@ _TYPE_CALLED = {
 }
 _TYPE_NAME = re.compile(rf"\b({'|'.join(sorted(_TYPE_CALLED, key=len, reverse=True))})\b")
 _FIGURE = re.compile(r"\d+(?:,\d{3})*")
+_SPELLED = {number(count): count for count in range(2, 11)}
 _PLAIN = re.compile(r"[\w ,.!?:;'’\"()/+%–—-]+")
 
 
@@ -124,15 +125,19 @@ def _is_sound(text: str, option: Option, known_types: tuple[str, ...]) -> bool:
     line, check = option.advice.text, option.advice.check
     if len(text) > LONGEST_LINE or "//" in text or not _PLAIN.fullmatch(text):
         return False
-    named, figures = _types_in(text), set(_FIGURE.findall(text))
-    allowed_figures = set(_FIGURE.findall(line))
+    named, figures = _types_in(text), _figures_in(text)
+    allowed_types, allowed_figures = {*known_types, *_types_in(line)}, _figures_in(line)
     if check:
-        counted = {str(check.count), number(check.count)} & set(re.findall(r"\w+", text.casefold()))
-        if check.subject not in named or not (counted or check.count == 1):
+        if check.subject not in named or (check.count > 1 and check.count not in figures):
             return False
-        allowed_figures.add(str(check.count))
-    allowed_types = {*known_types, *_types_in(line), check.subject if check else ""}
+        allowed_types.add(check.subject)
+        allowed_figures.add(check.count)
     return named <= allowed_types and figures <= allowed_figures
+
+
+def _figures_in(text: str) -> set[int]:
+    spelled = {_SPELLED[word] for word in re.findall(r"\w+", text.casefold()) if word in _SPELLED}
+    return spelled | {int(digits.replace(",", "")) for digits in _FIGURE.findall(text)}
 
 
 def _types_in(text: str) -> set[str]:

@@ -1,11 +1,14 @@
 """`quarkmind coach`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option, Typer
 
 from quarkmind.cli.options import ApiBase, Home, Json, Model
+
+if TYPE_CHECKING:
+    from quarkmind.sinks.review_webhook import ReviewWebhook
 
 app = Typer(help="Review StarCraft II games.", no_args_is_help=True)
 
@@ -17,11 +20,13 @@ Coach = Annotated[
     Literal["commander", "rally", "instructor", "mentor"] | None,
     Option("--coach", case_sensitive=False, help="Pin a personality. By default, trust picks."),
 ]
-
-
-@app.callback()
-def _group() -> None:
-    pass
+Discord = Annotated[
+    bool,
+    Option("--discord", help="Post each review to the webhook in QUARKMIND_DISCORD_WEBHOOK."),
+]
+KnownPlayer = Annotated[
+    str | None, Option("--player", metavar="NAME", help="One player. By default, all on record.")
+]
 
 
 @app.command()
@@ -29,6 +34,11 @@ def replay(
     games: Annotated[list[Path], Argument(metavar="GAME...", help="Replays, or folders of them.")],
     player: Player = None,
     coach: Coach = None,
+    report: Annotated[
+        Path | None,
+        Option("--report", metavar="FILE.html", help="Write the latest game as a web page."),
+    ] = None,
+    discord: Discord = False,
     home: Home = None,
     model: Model = None,
     api_base: ApiBase = None,
@@ -36,15 +46,82 @@ def replay(
 ) -> None:
     """Review games: what the coach would have said, and whether you did it."""
     from quarkmind.app.settings import Settings
-    from quarkmind.cli.coach_review import Batch, Reviewer, ReviewPrinter
+    from quarkmind.cli.coach_review import Batch, Reviewer, ReviewPrinter, post_review
     from quarkmind.cli.output import replaying
+    from quarkmind.cli.screen import notify
+    from quarkmind.sinks.report.page import check_destination, write_report
+    from quarkmind.streams.sc2_hindsight import look_back
 
     settings = Settings.with_flags(home=home, model=model, api_base=api_base)
-    batch, printer = Batch(games), ReviewPrinter(as_json)
+    if report:
+        check_destination(report)
+    webhook = _webhook() if discord else None
+    batch, printer, latest = Batch(games), ReviewPrinter(as_json), None
     with replaying(settings, printer) as session:
-        for _ in batch.reviews(Reviewer(session, printer, player, coach)):
-            pass
+        for latest in batch.reviews(session, Reviewer(printer, player, coach)):
+            if webhook:
+                post_review(webhook, latest.log)
         if settings.model and not as_json:
             printer.screen.heading("Model", printer.take_model_summary())
+        if report and latest and latest.log.review:
+            write_report(report, latest.log, look_back(latest.recording, latest.log.review))
+            notify(f"Report: {report}")
     if batch.failed:
         raise Exit(2)
+
+
+@app.command()
+def watch(
+    folder: Annotated[
+        Path | None, Argument(help="By default, where the game keeps your replays.")
+    ] = None,
+    player: Player = None,
+    coach: Coach = None,
+    reports: Annotated[
+        Path | None,
+        Option("--reports", metavar="DIR", help="Write each review there as a web page."),
+    ] = None,
+    discord: Discord = False,
+    home: Home = None,
+    model: Model = None,
+    api_base: ApiBase = None,
+    as_json: Json = False,
+) -> None:
+    """Review each new replay as soon as the game has written it."""
+    from quarkmind.app.settings import Settings
+    from quarkmind.cli.coach_review import Reviewer, ReviewPrinter
+    from quarkmind.cli.coach_watch import Watcher
+    from quarkmind.streams.sc2_folder import usual_folder
+
+    settings = Settings.with_flags(home=home, model=model, api_base=api_base)
+    Watcher(
+        folder or usual_folder(),
+        settings.model_copy(update={"home": settings.lasting_home}),
+        Reviewer(ReviewPrinter(as_json), player, coach),
+        reports,
+        _webhook() if discord else None,
+    ).run()
+
+
+@app.command()
+def drills(player: KnownPlayer = None, home: Home = None, as_json: Json = False) -> None:
+    """Show the drills that your next game will be held to."""
+    from quarkmind.app.settings import Settings
+    from quarkmind.cli.coach_records import show_drills
+
+    show_drills(Settings.with_flags(home=home).lasting_home, player, as_json)
+
+
+@app.command()
+def trust(player: KnownPlayer = None, home: Home = None, as_json: Json = False) -> None:
+    """Show each coach's record with you, and why the last one was picked."""
+    from quarkmind.app.settings import Settings
+    from quarkmind.cli.coach_records import show_trust
+
+    show_trust(Settings.with_flags(home=home).lasting_home, player, as_json)
+
+
+def _webhook() -> "ReviewWebhook":
+    from quarkmind.sinks.review_webhook import ReviewWebhook
+
+    return ReviewWebhook()

@@ -5,18 +5,27 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from quarkmind.app.replay import Replay
 from quarkmind.cli.coach_timeline import Gatherer, print_review
 from quarkmind.cli.output import Printer
 from quarkmind.cli.screen import notify
-from quarkmind.model.errors import InputError
+from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.game.frame import CoachName, Player
 from quarkmind.model.game.log import GameLog
 from quarkmind.model.topic import Envelope
 from quarkmind.streams.sc2_file import Cover, Recording, read_cover, read_recording
 from quarkmind.streams.sc2_folder import appearances, guess_owner, replays_under
 from quarkmind.streams.sc2_replay import envelopes, find_player
+
+if TYPE_CHECKING:  # its HTTP client is slow to import
+    from quarkmind.sinks.review_webhook import ReviewWebhook
+
+
+class Reviewed(NamedTuple):
+    recording: Recording
+    log: GameLog
 
 
 class ReviewPrinter(Printer):
@@ -34,7 +43,6 @@ class ReviewPrinter(Printer):
 
 @dataclass
 class Reviewer:
-    replay: Replay
     printer: ReviewPrinter
     wanted: str | None
     coach: CoachName | None
@@ -42,10 +50,10 @@ class Reviewer:
     """How many of the replays at hand each account is in."""
     _announced: set[str] = field(default_factory=set)
 
-    def pick(self, path: Path, recording: Recording) -> Player:
+    def pick(self, replay: Replay, path: Path, recording: Recording) -> Player:
         if self.wanted is not None:
             return find_player(path, recording.players, self.wanted)
-        known = Counter(row.key for row in self.replay.runner.store.rows(["game.history"]))
+        known = Counter(row.key for row in replay.runner.store.rows(["game.history"]))
         regulars = [handle for handle, _ in known.most_common()]
         handle, why = guess_owner(path, recording.cover, self.played, regulars)
         player = find_player(path, recording.players, handle)
@@ -55,7 +63,12 @@ class Reviewer:
         return player
 
     def review(
-        self, path: Path, recording: Recording, player: Player, report: Callable[[float], None]
+        self,
+        replay: Replay,
+        path: Path,
+        recording: Recording,
+        player: Player,
+        report: Callable[[float], None] = lambda _: None,
     ) -> GameLog:
         """Coach one game and show it. `report` is told the share that is done."""
 
@@ -66,8 +79,8 @@ class Reviewer:
                 yield envelope
 
         # Drills that are not kept can never be checked, so they need no date.
-        now = time.time_ns() // 1_000_000 if self.replay.runner.store.path else None
-        self.replay.run(watched(envelopes(recording, player, self.coach, reviewed_at=now)))
+        now = time.time_ns() // 1_000_000 if replay.runner.store.path else None
+        replay.run(watched(envelopes(recording, player, self.coach, reviewed_at=now)))
         log = self.printer.gatherer.log
         if log is None or log.review is None:
             raise InputError(path, "the coach could not follow this game to its end")
@@ -76,6 +89,14 @@ class Reviewer:
         if not self.printer.as_json:
             print_review(self.printer.screen, log)
         return log
+
+
+def post_review(webhook: "ReviewWebhook", log: GameLog) -> None:
+    """A post that fails is reported, and the reviews go on."""
+    try:
+        webhook.post(log)
+    except QuarkMindError as error:
+        notify(f"The review was not posted. {error}.", "red")
 
 
 class Batch:
@@ -102,13 +123,13 @@ class Batch:
         """A stray file in a folder is no failure, as long as something was reviewed."""
         return bool(self._failed & self._named) or len(self._failed) == len(self._paths)
 
-    def reviews(self, reviewer: Reviewer) -> Iterator[tuple[Recording, GameLog]]:
+    def reviews(self, replay: Replay, reviewer: Reviewer) -> Iterator[Reviewed]:
         reviewer.played = self.played
         with reviewer.printer.progress("Reviewing", len(self.order)) as report:
             for done, path in enumerate(self.order):
                 try:
                     recording = read_recording(path)
-                    player = reviewer.pick(path, recording)
+                    player = reviewer.pick(replay, path, recording)
                 except InputError as error:
                     self._fail(path, error)
                     continue
@@ -116,7 +137,8 @@ class Batch:
                 def advance(share: float, done: int = done) -> None:
                     report(done + share)
 
-                yield recording, reviewer.review(path, recording, player, advance)
+                log = reviewer.review(replay, path, recording, player, advance)
+                yield Reviewed(recording, log)
 
     def _fail(self, path: Path, error: InputError) -> None:
         if len(self._paths) == 1:

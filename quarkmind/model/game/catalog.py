@@ -17,6 +17,8 @@ Counts: TypeAlias = dict[str, int]
 
 MAX_SUPPLY = 200
 LARVA = "Larva"
+OTHER_RESEARCH = "Research"
+"""Stands for an upgrade that is under way and that the catalog does not list."""
 
 
 @dataclass(frozen=True)

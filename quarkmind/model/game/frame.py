@@ -65,8 +65,6 @@ class Frame(GameEvent):
     mineral_income: int = 0
     """Per minute on the game clock, as is `gas_income`."""
     gas_income: int = 0
-    gas_in_tech: int = 0
-    """Gas tied up in research and unfinished tech buildings."""
     fresh: bool = True
     """Supply, bank and income were read on this loop. Replays hold them every 160 loops."""
     units: Counts
@@ -77,6 +75,8 @@ class Frame(GameEvent):
     pending: Counts = Field(default_factory=dict)
     """Units, buildings and upgrades that are under way."""
     upgrades: tuple[str, ...] = ()
+    research_known: bool = True
+    """A replay shows only research that finished, so in its last minutes there may be more."""
     larvae: int = 0
     gates_recharging: int = 0
     next_base: int | None = None

@@ -4,8 +4,8 @@ from typing import Literal, TypeAlias
 
 from pydantic import Field
 
-from quarkmind.model.game.catalog import Race
-from quarkmind.model.game.frame import CoachName, GameEvent, Result, Setup
+from quarkmind.model.game.catalog import Counts, Race
+from quarkmind.model.game.frame import CoachName, GameEvent, Player, Result, Setup
 from quarkmind.model.game.moments import Fight
 from quarkmind.model.record import Record
 
@@ -86,6 +86,7 @@ class Cost(Record):
     detail: str
     resources: int
     loop: int
+    shows_in: Literal["Workers", "Supply", "Bank", "Army value"]
 
 
 class PastGame(Record):
@@ -151,3 +152,18 @@ class Review(GameEvent):
     """The player's comparable games, up to this one."""
     verdicts: tuple[Drill, ...] = ()
     drills: tuple[Drill, ...] = ()
+
+
+class Opening(Record):
+    player: Player
+    steps: tuple[tuple[int, str], ...]
+    """The loop at which each building was started, and its type."""
+
+
+class Hindsight(Record):
+    """What the replay knows and the player did not. It never enters the pipeline."""
+
+    openings: tuple[Opening, ...]
+    fight: Fight | None
+    own_army: Counts
+    enemy_army: Counts

@@ -1,0 +1,66 @@
+"""Fills in and writes the report. Every value is escaped, and the page runs no script."""
+
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from quarkmind.model.errors import InputError
+from quarkmind.model.game import wording
+from quarkmind.model.game.catalog import TYPES, Counts, label, value_of
+from quarkmind.model.game.clock import game_time, seconds
+from quarkmind.model.game.log import GameLog
+from quarkmind.model.game.review import Hindsight
+from quarkmind.sinks.report import charts
+
+
+def check_destination(path: Path) -> None:
+    """Refuse a bad place before the work is done."""
+    if path.is_dir():
+        raise InputError(path, "it is a folder; name the report's file")
+    if not path.parent.is_dir():
+        raise InputError(path, "its folder does not exist")
+    if path.suffix.lower() == ".sc2replay":
+        raise InputError(path, "the report would overwrite a replay; name an .html file")
+
+
+def write_report(path: Path, log: GameLog, hindsight: Hindsight) -> None:
+    try:
+        path.write_text(render(log, hindsight), encoding="utf-8")
+    except OSError as error:
+        raise InputError(path, f"the report cannot be written: {error.strerror}") from None
+
+
+def render(log: GameLog, hindsight: Hindsight) -> str:
+    review = log.review
+    assert review
+    environment = Environment(
+        loader=PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "clock": game_time,
+        "seconds": seconds,
+        "label": label,
+        "value": value_of,
+        "dearest_first": _dearest_first,
+        "thousands": "{:,}".format,
+        "share": charts.share,
+    }
+    return environment.get_template("page.html.j2").render(
+        log=log,
+        review=review,
+        setup=review.setup,
+        hindsight=hindsight,
+        wording=wording,
+        charts=charts.charts(log.frames, review.loop),
+        ticks=charts.ticks(review.loop),
+        trends=list(charts.trends(review.trend)),
+    )
+
+
+def _dearest_first(army: Counts) -> list[tuple[str, int, int]]:
+    rows = [(name, count, TYPES[name].value * count) for name, count in army.items()]
+    return sorted(rows, key=lambda row: (-row[2], row[0]))

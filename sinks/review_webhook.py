@@ -1,0 +1,89 @@
+"""Posts a game's review to a Discord channel, through a webhook."""
+
+import os
+import re
+import time
+
+import httpx
+
+from quarkmind.model.errors import InputError, QuarkMindError
+from quarkmind.model.game import wording
+from quarkmind.model.game.log import GameLog
+from quarkmind.model.game.review import Drill
+
+VARIABLE = "QUARKMIND_DISCORD_WEBHOOK"
+
+_LONGEST_POST = 2000
+_LONGEST_NAMES = 300
+_SUPPRESS_EMBEDS = 4
+_ATTEMPTS = 3
+_LONGEST_WAIT = 30
+_MARKS = {"met": "✅", "missed": "❌", "unplayed": "➖", "open": "🎯"}
+_MARKUP = re.compile(r"[\\*_~`|>#\[\]()<:-]")
+
+
+class PostFailed(QuarkMindError):
+    """The message never holds the URL, which is the webhook's password."""
+
+
+class ReviewWebhook:
+    def __init__(self) -> None:
+        try:
+            self._url = httpx.URL(os.environ.get(VARIABLE, "").strip())
+        except httpx.InvalidURL:
+            self._url = httpx.URL()
+        if self._url.scheme not in ("http", "https") or not self._url.host:
+            raise InputError(VARIABLE, "set it to the URL of a Discord webhook")
+
+    def post(self, log: GameLog) -> None:
+        """Only a refusal for rate is tried again. After anything else, it may have been posted."""
+        body = {
+            "content": review_text(log),
+            "allowed_mentions": {"parse": []},
+            "flags": _SUPPRESS_EMBEDS,
+        }
+        for attempts_left in reversed(range(_ATTEMPTS)):
+            try:
+                response = httpx.post(self._url, json=body, timeout=15)
+            except httpx.HTTPError as error:
+                raise PostFailed(f"Discord was not reached ({type(error).__name__})") from None
+            if response.is_success:
+                return
+            wait = _asked_to_wait(response)
+            if wait is None or wait > _LONGEST_WAIT or not attempts_left:
+                raise PostFailed(f"Discord refused the post with status {response.status_code}")
+            time.sleep(wait)
+
+
+def review_text(log: GameLog) -> str:
+    review = log.review
+    assert review and log.compliance
+    heading = _as_text(wording.title(review.setup)[:_LONGEST_NAMES])
+    place = _as_text(review.setup.map[:_LONGEST_NAMES])
+    costs = [f"{n}. **{c.title}.** {c.detail}" for n, c in enumerate(review.costs, start=1)]
+    sections = {
+        "Drills from last time": [_drill(drill) for drill in review.verdicts],
+        "What cost you most": costs,
+        "Drills for next time": [_drill(drill) for drill in review.drills],
+    }
+    lines = [f"**{heading}** · {place} · {wording.result(review)}"]
+    for title, entries in sections.items():
+        lines += ["", f"__{title}__", *entries] if entries else []
+    lines += ["", f"{review.coach.title()} coached. {wording.tally(log.compliance)}"]
+    return "\n".join(lines)[:_LONGEST_POST]
+
+
+def _drill(drill: Drill) -> str:
+    note = wording.drill_note(drill)
+    return f"{_MARKS[drill.status]} {drill.text}" + (f" ({note})" if note else "")
+
+
+def _as_text(name: str) -> str:
+    """Other people's words make no markup, link or mention."""
+    return _MARKUP.sub(r"\\\g<0>", " ".join(name.split())).replace("@", "@\u200b")
+
+
+def _asked_to_wait(response: httpx.Response) -> float | None:
+    wait = response.headers.get("Retry-After", "1")
+    limited = response.status_code == httpx.codes.TOO_MANY_REQUESTS
+    return float(wait) if limited and re.fullmatch(r"\d+(\.\d+)?", wait, re.ASCII) else None
