@@ -12,6 +12,7 @@ from quarkmind.model.errors import InputError
 from quarkmind.model.record import FORMAT_VERSION
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope
+from quarkmind.sinks import sqlite_upkeep
 
 FILE_NAME = "quarkmind.sqlite"
 _SCHEMA = files(__package__).joinpath("sqlite.sql").read_text(encoding="utf-8")
@@ -110,6 +111,18 @@ class SqliteStore:
                     "INSERT OR REPLACE INTO positions VALUES (?, ?, ?)",
                     ((*reader, offset) for reader, offset in (positions or {}).items()),
                 )
+
+    def expire_log(self, processed_to: int) -> None:
+        with self._transaction() as db:
+            sqlite_upkeep.expire(db, time.time_ns() // 1_000_000, processed_to)
+
+    def scrub(self, people: Collection[str], before: int) -> None:
+        """Take these people out of the log, and all deleted data out of the files."""
+        with self._transaction() as db:
+            sqlite_upkeep.scrub(db, people, before)
+        with self._explained():
+            self._db.execute("VACUUM")  # moving rows between pages leaves copies behind
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _check_format(self) -> None:
         if self._db.execute("PRAGMA user_version").fetchone() == (FORMAT_VERSION,):

@@ -32,7 +32,7 @@ class TextIndex:
             self._changes[number] = row
 
     def search(
-        self, words: Collection[str], scopes: Collection[str], most: int
+        self, words: Collection[str], scopes: Collection[str] | None, most: int
     ) -> dict[int, float]:
         self.apply_changes()
         # Quoted, so that no word is read as FTS5 syntax.
@@ -41,12 +41,12 @@ class TextIndex:
             terms = self._rarest(terms)
         if not terms:
             return {}
-        query = (
-            "SELECT rowid, -bm25(texts) AS score FROM texts WHERE texts MATCH ?"
-            f" AND scope IN ({', '.join('?' * len(scopes))})"
-            " ORDER BY score DESC, rowid DESC LIMIT ?"
-        )
-        return dict(self._db.execute(query, (" OR ".join(terms), *scopes, most)))
+        within = f"AND scope IN ({', '.join('?' * len(scopes))})" if scopes is not None else ""
+        query = f"""
+            SELECT rowid, -bm25(texts) AS score FROM texts WHERE texts MATCH ? {within}
+            ORDER BY score DESC, rowid DESC LIMIT ?
+        """
+        return dict(self._db.execute(query, (" OR ".join(terms), *(scopes or ()), most)))
 
     def apply_changes(self) -> None:
         changes, self._changes = self._changes, {}

@@ -2,51 +2,47 @@
 
 import difflib
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
 from quarkmind.model.character import Character
 from quarkmind.model.errors import InputError, describe_invalid
-from quarkmind.streams.files import open_input
+from quarkmind.streams.files import read_text
 
 BUNDLED = Path(__file__).parent / "characters"
 DEFAULT_CHARACTER = "pip"
 LARGEST_FILE = 100_000
 
 
-def read_characters(given: Iterable[Path]) -> list[Character]:
+def read_characters(given: Sequence[Path]) -> list[Character]:
     """Read files, folders of them, or bundled characters by name. With none given, the default."""
     cast: dict[str, Character] = {}
     for path in character_paths(given):
         character = read_character(path)
         if cast.setdefault(character.key, character) is not character:
             raise InputError(path, f"name: another file is also the character {character.key}")
+    if not cast:
+        raise InputError(", ".join(map(str, given)), "the folder holds no .toml file")
     return list(cast.values())
 
 
-def character_paths(given: Iterable[Path]) -> list[Path]:
+def character_paths(given: Sequence[Path]) -> list[Path]:
     paths = []
     for path in given or [BUNDLED / f"{DEFAULT_CHARACTER}.toml"]:
         bundled = BUNDLED / f"{str(path).lower()}.toml"
         if path.is_dir():
             found = sorted(p for p in path.iterdir() if p.suffix.lower() == ".toml")
             paths += [p for p in found if not p.name.startswith(".")]
-            if not found:
-                raise InputError(path, "the folder holds no .toml file")
         else:
             paths.append(bundled if not path.exists() and bundled.is_file() else path)
     return paths
 
 
 def read_character(path: Path) -> Character:
-    with open_input(path, LARGEST_FILE) as file:
-        content = file.read()
     try:
-        fields = tomllib.loads(content.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise InputError(path, "not a character file: it is not UTF-8 text") from None
+        fields = tomllib.loads(read_text(path, LARGEST_FILE))
     except tomllib.TOMLDecodeError as error:
         raise InputError(path, f"not valid TOML: {error}") from None
     except RecursionError:

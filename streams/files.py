@@ -1,5 +1,6 @@
 """Opening a file that a user named."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,3 +25,11 @@ def open_input(path: Path, largest: int | None = None) -> Iterator[BinaryIO]:
         raise InputError(path, (error.strerror or "unreadable").lower()) from None
     with file:
         yield file
+
+
+def read_text(path: Path, largest: int) -> str:
+    with open_input(path, largest) as file:
+        try:
+            return io.TextIOWrapper(file, encoding="utf-8-sig").read()
+        except UnicodeDecodeError:
+            raise InputError(path, "it is not UTF-8 text") from None

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from reactivex import compose
 
+from quarkmind.model.chat.access import may_use
 from quarkmind.model.chat.tables import ChatTables, Seat
 from quarkmind.model.mind.experiences import Exchange, Idle
 from quarkmind.model.table import Deadline, Due
 from quarkmind.operators.chat.passing import Noticed, Spoke
-from quarkmind.operators.chat.restraint import may_use
 from quarkmind.operators.flow.clock import now
 from quarkmind.operators.flow.stage import Operator, after
 

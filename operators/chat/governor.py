@@ -5,8 +5,8 @@ from itertools import chain
 
 from reactivex import compose
 
-from quarkmind.model.chat.decisions import Action, Intent, Layer
-from quarkmind.model.chat.events import Author, Message
+from quarkmind.model.chat.decisions import Action, Intent, Layer, Refusal
+from quarkmind.model.chat.events import Author, Message, Undelivered
 from quarkmind.model.chat.tables import Answer, ChatTables, Decision, Seat
 from quarkmind.model.llm import ERASED, Failure
 from quarkmind.model.provenance import one_for_each_author
@@ -110,7 +110,10 @@ def govern_and_pace(tables: ChatTables) -> Operator:
             sources=intent.sources,
         )
 
-    return on(Proposal, govern)
+    def record_failure(event: Undelivered) -> Iterator[Refusal]:
+        yield Refusal(layer="discord", **event.model_dump(exclude={"type"}))
+
+    return compose(on(Proposal, govern), on(Undelivered, record_failure))
 
 
 def _objections(tables: ChatTables, proposal: Proposal, at: int) -> Iterator[Objection]:

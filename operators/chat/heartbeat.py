@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from reactivex import compose
 
+from quarkmind.model.chat.access import may_use
 from quarkmind.model.chat.decisions import Need
 from quarkmind.model.chat.events import Pause, Reaction, Typing
 from quarkmind.model.chat.tables import Channel, ChatTables, Line, Seat
@@ -152,7 +153,7 @@ def _candidates(tables: ChatTables, seat: Seat) -> list[Channel]:
         channel
         for channel in channels
         if channel.place.kind != "dm"
-        and restraint.may_use(seat.character, channel.place)
+        and may_use(seat.character, channel.place)
         and (channel.place.kind == "channel" or focus_on(tables, channel.place.id, seat).own)
         and any(seat.key in line.attention for line in _latest(tables, channel))
     )

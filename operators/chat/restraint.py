@@ -6,9 +6,9 @@ from datetime import datetime, time, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from quarkmind.model.character import Character, Restraint
+from quarkmind.model.character import Restraint
+from quarkmind.model.chat.access import may_use
 from quarkmind.model.chat.decisions import Layer
-from quarkmind.model.chat.events import Author, Place
 from quarkmind.model.chat.tables import Channel, ChatTables, Line, Seat
 from quarkmind.model.record import HOUR, MINUTE, SECOND
 from quarkmind.operators.chat.history import slot
@@ -24,23 +24,6 @@ class Objection(NamedTuple):
     reason: str
     until: int | None = None
     """When it lapses. None if time alone will not lift it."""
-
-
-def may_use(character: Character, place: Place) -> bool:
-    if place.kind == "dm":
-        return character.allow_dms
-    return _listed(character.channels, (place.id, place.name, place.parent, place.parent_name))
-
-
-def may_answer(character: Character, author: Author) -> bool:
-    return _listed(character.roles, author.roles)
-
-
-def _listed(allowed: Sequence[str], names: Sequence[str | None]) -> bool:
-    if not allowed:
-        return True
-    wanted = {entry.lstrip("#@").casefold() for entry in allowed}
-    return any(name and name.casefold() in wanted for name in names)
 
 
 def against_answering(

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from reactivex import compose
 
+from quarkmind.model.chat.access import may_answer
 from quarkmind.model.chat.decisions import Refusal
 from quarkmind.model.chat.tables import ChatTables, Line, Seat
 from quarkmind.model.record import SECOND, Record
@@ -13,7 +14,6 @@ from quarkmind.operators.chat.restraint import (
     Objection,
     against_answering,
     answer_slot,
-    may_answer,
 )
 from quarkmind.operators.chat.seats import focus_on
 from quarkmind.operators.flow.clock import now

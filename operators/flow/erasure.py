@@ -9,6 +9,10 @@ _MESSAGE_TOMBSTONE_LIFE = DAY
 _FOR_GOOD = 2**53
 
 
+def author_tombstone(author: str) -> str:
+    return f"author/{author}"
+
+
 def bury(tombstones: Table[Tombstone], erase: Erase) -> None:
     for name, tombstone in tombstones.items():
         if name.startswith("message/") and tombstone.at < erase.at - _MESSAGE_TOMBSTONE_LIFE:
@@ -16,16 +20,16 @@ def bury(tombstones: Table[Tombstone], erase: Erase) -> None:
     for message in erase.messages:
         tombstones[f"message/{message}"] = Tombstone(at=erase.at)
     for author in erase.authors:
-        before = tombstones.get(f"author/{author}")
+        before = tombstones.get(author_tombstone(author))
         until = _FOR_GOOD if erase.for_good else max(erase.at, before.at if before else erase.at)
-        tombstones[f"author/{author}"] = Tombstone(at=until)
+        tombstones[author_tombstone(author)] = Tombstone(at=until)
 
 
 def is_erased(tombstones: Table[Tombstone], sources: Sources) -> bool:
     if not tombstones:
         return False
     for source in sources:
-        forgotten = tombstones.get(f"author/{source.author}")
+        forgotten = tombstones.get(author_tombstone(source.author))
         if (forgotten and source.at <= forgotten.at) or f"message/{source.message}" in tombstones:
             return True
     return False

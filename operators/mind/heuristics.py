@@ -12,7 +12,7 @@ from quarkmind.model.character import DEFAULT_TERMS, Disposition
 from quarkmind.model.mind.memory import Memory
 from quarkmind.model.words import content_words
 
-_CUES = {
+CUES = {
     term: frozenset(cues.split())
     for term, cues in tomllib.loads(
         files(__package__).joinpath("cues.toml").read_text(encoding="utf-8")
@@ -52,6 +52,6 @@ def term(insight: str, disposition: Disposition) -> str | None:
 def _cues(disposition: Disposition) -> dict[str, frozenset[str]]:
     """A term that the owner has reworded has the words of its description for cues."""
     return {
-        name: _CUES[name] if DEFAULT_TERMS.get(name) == text else frozenset(content_words(text))
+        name: CUES[name] if DEFAULT_TERMS.get(name) == text else frozenset(content_words(text))
         for name, text in disposition.terms.items()
     }

@@ -24,20 +24,21 @@ def recall(
     memories: SearchTable[Memory],
     character: str,
     query: str,
-    scopes: Collection[str],
+    scopes: Collection[str] | None,
     limit: int,
     asker: str = "",
 ) -> list[tuple[int, Memory]]:
     """The best memories with their numbers: by relevance, then importance and recency.
 
     An insight takes the last place if it ranks, so that summaries never crowd out what was said.
+    With no scopes, which is for the owner alone, private memories count too.
     """
     index, words = memories.index(character), dict.fromkeys(content_words(query))
     matches = index.search(words, scopes, _MATCHES)
     if not matches:
         return []
     cards = index.cards
-    relevance = _with_neighbours(matches, cards, scopes)
+    relevance = _with_neighbours(matches, cards)
     speakers = {cards[number].speaker for number in relevance}
     named = {s for s in speakers if s == asker.casefold() or words.keys() & content_words(s)} - {""}
     newest = max(cards[number].at for number in matches)
@@ -59,13 +60,11 @@ def recall(
     return [(number, memories[f"{character}/{number}"]) for number in chosen]
 
 
-def _with_neighbours(
-    matches: Mapping[int, float], cards: Mapping[int, Card], scopes: Collection[str]
-) -> dict[int, float]:
+def _with_neighbours(matches: Mapping[int, float], cards: Mapping[int, Card]) -> dict[int, float]:
     relevance: dict[int, float] = defaultdict(float)
     for number, score in matches.items():
         relevance[number] += score
-        _, channel, at, *_, asks = cards[number]
+        scope, channel, at, *_, asks = cards[number]
         if channel == INSIGHT:
             continue
         for step, share in (_LENT_BY_A_QUESTION if asks else _LENT).items():
@@ -74,7 +73,7 @@ def _with_neighbours(
                 near
                 and near.channel == channel
                 and abs(near.at - at) < _SAME_SITTING
-                and near.scope in scopes
+                and near.scope == scope
             ):
                 relevance[number + step] += score * share
     return relevance

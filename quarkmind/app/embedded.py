@@ -7,7 +7,8 @@ from typing import TypeAlias
 from quarkmind.app.engine import Engine
 from quarkmind.app.processor import Processor
 from quarkmind.app.state import Watcher
-from quarkmind.model.llm import REQUESTS, ModelReply
+from quarkmind.model.llm import POOL_CONTROL, REQUESTS, ModelReply
+from quarkmind.model.provenance import Erase
 from quarkmind.model.topic import Envelope, Topic
 from quarkmind.sinks.sqlite import SqliteStore
 
@@ -15,6 +16,7 @@ Listener: TypeAlias = Callable[[Sequence[Envelope]], None]
 
 CACHE_BYTES = 48_000_000
 """The most that each processor keeps of its rows in memory."""
+_EXPIRE_EVERY = 500  # records; also at the first commit
 
 
 class EmbeddedRunner:
@@ -37,6 +39,8 @@ class EmbeddedRunner:
         self._queue = deque(self._unprocessed())
         self._uncommitted: list[tuple[int, Envelope]] = []
         self._inbox_taken = 0
+        self._to_scrub = self._unscrubbed()
+        self._expired_at = -_EXPIRE_EVERY
 
     @property
     def uncommitted(self) -> int:
@@ -97,8 +101,33 @@ class EmbeddedRunner:
         committed, self._uncommitted = self._uncommitted, []
         for state in states:
             state.shrink(CACHE_BYTES)
+        self._keep_log(committed, position)
         if self._listener and committed:
             self._listener([envelope for _, envelope in committed])
+
+    def _keep_log(self, committed: list[tuple[int, Envelope]], position: int) -> None:
+        if self.store.path is None:
+            return
+        # The pool is an erasure's last stop: by then nothing drawn from those words is in flight.
+        self._to_scrub.update(
+            person
+            for _, envelope in committed
+            if envelope.topic is POOL_CONTROL and isinstance(envelope.value, Erase)
+            for person in envelope.value.authors
+        )
+        if self._to_scrub and not self._queue:
+            self.store.scrub(self._to_scrub, position)
+            self._to_scrub.clear()
+        if position - self._expired_at >= _EXPIRE_EVERY:
+            self.store.expire_log(position)
+            self._expired_at = position
+
+    def _unscrubbed(self) -> set[str]:
+        """A scrub deletes the erasure that caused it, so any that is left was cut short."""
+        erasures = (
+            Erase.model_validate_json(r.payload) for r in self.store.read([POOL_CONTROL.name])
+        )
+        return {person for erase in erasures for person in erase.authors}
 
     def _process(self, engine: Engine, envelope: Envelope) -> None:
         if envelope.key not in engine.state:

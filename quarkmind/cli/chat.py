@@ -5,7 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Typer
 
+from quarkmind.cli.deployment_options import Kafka, Redis
 from quarkmind.cli.options import ApiBase, AsAuthor, Characters, Home, Json, Model
+from quarkmind.cli.store_options import in_store
 
 app = Typer(help="Rehearse and talk with a Discord character.", no_args_is_help=True)
 
@@ -47,3 +49,36 @@ def talk(
 
     settings = Settings.with_flags(home=home, model=model, api_base=api_base)
     converse(settings, read_characters(character or [])[0], as_json)
+
+
+@app.command()
+def why(
+    message_id: Annotated[str, Argument(help="The message's id, or its link.")],
+    home: Home = None,
+    kafka: Kafka = None,
+    redis: Redis = None,
+    as_json: Json = False,
+) -> None:
+    """Why a character spoke or stayed silent."""
+    import json
+
+    from quarkmind.app.explain import explain
+    from quarkmind.cli.screen import Screen
+    from quarkmind.model.errors import InputError
+
+    message = message_id.strip().rpartition("/")[2]
+    steps = in_store(lambda backend: explain(backend, message), home, kafka, redis)
+    if not steps:
+        cause = "no character heard it: it is unknown, its own, erased, older than the topics keep,"
+        raise InputError(f"message {message}", f"{cause} or in a channel that it may not use")
+    if as_json:
+        print("\n".join(json.dumps(step._asdict()) for step in steps))
+        return
+    screen = Screen()
+    for step in steps:
+        if step.stage == "heard":
+            screen.heading(step.character, f"server {step.key}, channel {step.channel}")
+        screen.line((f"  {step.stage:<14}", "cyan"), step.summary)
+        if step.detail:
+            screen.line(" " * 18, (step.detail, "dim"))
+    screen.flush()

@@ -6,7 +6,7 @@ import sys
 
 from typer import Typer
 
-from quarkmind.cli import chat, coach, demo, operate
+from quarkmind.cli import character, chat, coach, demo, memory, operate, up
 
 app = Typer(
     help="Agents that perceive, hold back, remember and learn: Discord characters and a "
@@ -16,7 +16,10 @@ app = Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(demo.demo)
+app.command()(up.up)
 app.add_typer(chat.app, name="chat")
+app.add_typer(character.app, name="character")
+app.add_typer(memory.app, name="memory")
 app.add_typer(coach.app, name="coach")
 operate.register(app)
 

@@ -1,7 +1,6 @@
 """Terminal output. Whatever a line holds is shown as text, never obeyed as markup or escapes."""
 
 import re
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -34,8 +33,8 @@ def notify(message: str, style: str = "dim") -> None:
 class Screen:
     """Gathers lines and prints them together, which is far quicker than one at a time."""
 
-    def __init__(self) -> None:
-        self.console = Console(highlight=False, markup=False, emoji=False)
+    def __init__(self, stderr: bool = False) -> None:
+        self.console = Console(stderr=stderr, highlight=False, markup=False, emoji=False)
         self._width = self.console.width if self.console.is_terminal else None
         self._segments: list[Segment] = []
 
@@ -57,8 +56,8 @@ class Screen:
         if self._width:
             self.console.print(Segments(segments), crop=False, end="")
         else:
-            sys.stdout.write("".join(segment.text for segment in segments))
-            sys.stdout.flush()
+            self.console.file.write("".join(segment.text for segment in segments))
+            self.console.file.flush()
 
     @contextmanager
     def progress(self, label: str, total: float) -> Iterator[Callable[[float], None]]:

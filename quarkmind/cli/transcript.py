@@ -26,8 +26,8 @@ _NAMES_KEPT = 500
 class Transcript:
     """Each message with its attention mark, and what the characters did or held back."""
 
-    def __init__(self, screen: Screen) -> None:
-        self._screen = screen
+    def __init__(self, screen: Screen, live: bool = False) -> None:
+        self._screen, self._live = screen, live
         self._counts: Counter[str] = Counter()
         self._message: Message | None = None  # held until its attention is known
         self._mark: str | None = None
@@ -97,7 +97,7 @@ class Transcript:
 
     def _hold(self, message: Message) -> None:
         self.release()
-        self._message = message
+        self._message = None if self._live and message.id in self._authors else message
         self._places[message.channel.id] = message.channel
         self._authors[message.id] = message.author.name
         if len(self._authors) > _NAMES_KEPT:
@@ -106,6 +106,8 @@ class Transcript:
     def _attend(self, attention: Attention) -> None:
         if self._message and self._message.id == attention.message:
             self._mark = min(attention.attention, self._mark or "ambient", key=_RANK.index)
+            if self._live:  # each character's gateway brings the message by itself
+                self.release()
 
     def _need(self, change: NeedChange) -> None:
         if change.reason == "urgent with time":

@@ -32,7 +32,7 @@ class Index(Protocol):
     def cards(self) -> Mapping[int, Card]: ...
 
     def search(
-        self, words: Collection[str], scopes: Collection[str], most: int
+        self, words: Collection[str], scopes: Collection[str] | None, most: int
     ) -> dict[int, float]:
         """The numbers of the rows in these scopes that match best, with their BM25 scores."""
 

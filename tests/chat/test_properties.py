@@ -34,7 +34,7 @@ def events(chat, happenings):
         earlier, where = ids[pick % len(ids)], {"at": chat.at, "channel": channel.id}
         if kind == "other":
             yield [
-                Edit(id=earlier, text="edited", **where),
+                Edit(id=earlier, author=who, text="edited", **where),
                 Erase(messages=[earlier], **where),
                 Erase(at=chat.at, authors=[who]),
                 Typing(user=who, **where),

@@ -13,7 +13,7 @@ Need = Literal["social", "curiosity", "expression"]
 ActionKind = Literal["send", "reply", "react"]
 Layer = Literal[
     "allow-list", "paused", "quiet hours", "bots", "governor", "pacing", "floor", "budget",
-    "model", "stale", "erased",
+    "model", "stale", "erased", "discord",
 ]  # fmt: skip
 
 

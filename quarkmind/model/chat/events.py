@@ -70,6 +70,7 @@ class Edit(Event):
     type: Literal["edit"] = "edit"
     id: Id
     channel: Id
+    author: Id
     text: str = Field(max_length=LONGEST_MESSAGE)
 
 
@@ -112,6 +113,16 @@ class Pause(Event):
     paused: bool
 
 
+class Undelivered(Event):
+    """Discord did not take an action."""
+
+    type: Literal["undelivered"] = "undelivered"
+    decision: str
+    character: str
+    channel: Id
+    reason: str
+
+
 class Growth(Event):
     """An owner freezes a character's growth, thaws it, or undoes its last evolution."""
 
@@ -121,6 +132,6 @@ class Growth(Event):
 
 
 ChatEvent = Annotated[
-    Message | Edit | Erase | Reaction | Typing | Tick | Join | Leave | Pause | Growth,
+    Message | Edit | Erase | Reaction | Typing | Tick | Join | Leave | Pause | Growth | Undelivered,
     Field(discriminator="type"),
 ]

@@ -1,0 +1,1 @@
+"""The `discord` role: a bot for each character, between Discord and the topics."""

@@ -1,0 +1,79 @@
+"""A character as it stands, and how it got there."""
+
+from collections.abc import Iterable
+
+from pydantic_core import to_json
+
+from quarkmind.app.lookups import Standing
+from quarkmind.cli.output import plural
+from quarkmind.cli.screen import Screen
+from quarkmind.model.mind.growth import Evolution
+from quarkmind.model.mind.memory import spell_day
+from quarkmind.model.record import DAY
+
+_BARS = "▁▂▃▄▅▆▇█"
+_WEEKS = 12
+
+
+def portrait_json(standing: Standing) -> str:
+    fields = {
+        "character": standing.seat.key,
+        "server": standing.seat.server,
+        "needs": standing.levels,
+        "needs_by_day": standing.needs.days,
+        "disposition": standing.profile,
+        "effective_weights": standing.weights,
+        "signals": standing.signals,
+        "weights_by_week": standing.personality.weeks,
+        "evolutions": standing.personality.evolutions,
+        "frozen": standing.personality.frozen,
+        "memories": standing.memories,
+    }
+    return to_json(fields).decode()
+
+
+def draw_portrait(screen: Screen, standing: Standing) -> None:
+    seat, personality = standing.seat, standing.personality
+    notes = [f"server {seat.server}", plural(standing.memories, "memory", "memories")]
+    notes += ["paused"] * seat.paused + ["growth frozen"] * personality.frozen
+    screen.heading(seat.character.name, ", ".join([*notes, spell_day(standing.at // DAY)]))
+
+    screen.line(("  Needs", "bold"), ("  now, and day by day", "dim"))
+    for need, level in standing.levels.items():
+        days = _sparkline((day[need] for day in standing.needs.days.values()), 100)
+        screen.line(f"    {need:<11}{level:4.0f}  ", (days, "cyan"))
+
+    draw_disposition(screen, standing)
+    screen.line(("  Evolutions", "bold"), ("" if personality.evolutions else "  none yet", "dim"))
+    for evolution in personality.evolutions:
+        draw_evolution(screen, evolution)
+
+
+def draw_disposition(screen: Screen, standing: Standing) -> None:
+    profile, terms = standing.profile, standing.seat.character.disposition.terms
+    weeks = list(standing.personality.weeks.values())[-_WEEKS:]
+    screen.line(("  Disposition", "bold"), ("  weight now, and week by week", "dim"))
+    width = max(map(len, terms))
+    for term, weight in sorted(standing.weights.items(), key=lambda item: -item[1]):
+        place = {profile.dominant: "dominant: ", profile.auxiliary: "auxiliary: "}.get(term, "")
+        screen.line(
+            (f"    {term:<{width}} {weight:.2f}  ", "bold" if place else "none"),
+            (_sparkline((week.get(term, 0) for week in weeks), 0.5) + "  ", "magenta"),
+            (place + terms[term], "none" if place else "dim"),
+        )
+
+
+def draw_evolution(screen: Screen, evolution: Evolution) -> None:
+    before, after = evolution.before, evolution.after
+    change = f"{before.dominant}, {before.auxiliary} → {after.dominant}, {after.auxiliary}"
+    screen.line(
+        (f"    {spell_day(evolution.at // DAY)}  ", "dim"),
+        (f"{evolution.kind.replace('_', ' ')}: {change}", "bold magenta"),
+        ("  (rolled back)" if evolution.undone else "", "dim"),
+    )
+    for insight in evolution.evidence:
+        screen.line((f"      {spell_day(insight.at // DAY)}  ", "dim"), insight.text)
+
+
+def _sparkline(values: Iterable[float], top: float) -> str:
+    return "".join(_BARS[min(int(value / top * len(_BARS)), len(_BARS) - 1)] for value in values)

@@ -1,0 +1,25 @@
+"""A character's allow-lists."""
+
+from collections.abc import Sequence
+
+from quarkmind.model.character import Character
+from quarkmind.model.chat.events import Author, Place
+
+
+def may_use(character: Character, place: Place) -> bool:
+    if place.kind == "dm":
+        return character.allow_dms
+    # Anyone can name a thread, so only its parent's name counts.
+    name = place.parent_name if place.kind == "thread" else place.name
+    return _listed(character.channels, (place.id, place.parent, name))
+
+
+def may_answer(character: Character, author: Author) -> bool:
+    return _listed(character.roles, author.roles)
+
+
+def _listed(allowed: Sequence[str], names: Sequence[str | None]) -> bool:
+    if not allowed:
+        return True
+    wanted = {entry.lstrip("#@").casefold() for entry in allowed}
+    return any(name and name.casefold() in wanted for name in names)
