@@ -5,6 +5,7 @@ import pytest
 from tests.support.cli import quarkmind
 from tests.support.exports import export, message
 from tests.support.llama import llama_server
+from tests.support.needs import real_data
 
 
 @pytest.fixture(scope="module")
@@ -32,3 +33,38 @@ def test_chat_replay_gets_a_valid_governed_reply(model, brief, tmp_path):
         assert not action["stock"]
         assert action["target"] in [None, *decisions[action["id"]]["targets"]]
     assert not run.values("mind.replies")[0]["usage"]["estimated"]
+
+
+def test_coach_replay_is_worded_by_the_model(model):
+    run = quarkmind(
+        "coach", "replay", real_data("sc2/d06.SC2Replay"), "--player", 1, *model, "--json"
+    )
+    advice = run.values("sc2.advice")
+    assert any(piece["worded_by"] == "model" for piece in advice)
+    assert sorted(o["advice"] for o in run.values("sc2.outcomes")) == sorted(
+        a["id"] for a in advice
+    )
+
+
+def test_one_pass_from_messages_to_a_recorded_signal(model, brief, tmp_path):
+    lines = [
+        "I lost my job today and I feel awful",
+        "I am so sorry. We are all here for you.",
+        "my friends here are the only thing keeping me going",
+        "That is what friends are for. How can we help?",
+    ]
+    said = [message(n, n * 20, 1 + n % 2, lines[n % 4]) for n in range(24)]
+    path = export(tmp_path / "chat.json", said[1::2], guild="0", type="DirectTextChat")
+    run = quarkmind("chat", "replay", path, "--as", 2, "--character", brief, *model, "--json")
+    assert {"importance", "reflect", "classify"} <= {
+        r["purpose"] for r in run.values("llm.requests")
+    }
+    assert [signal for signal in run.values("mind.signals") if not signal["heuristic"]]
+
+
+def test_the_wizard_drafts_a_valid_file(model, tmp_path):
+    out, wish = tmp_path / "wren.toml", "A retired sea captain who loves storms and tea"
+    run = quarkmind("character", "new", "--name", "Wren", "--describe", wish, "--out", out, *model)
+    assert run.status == 0, run.stderr
+    assert quarkmind("character", "check", out).status == 0
+    assert "Stay in character" not in out.read_text()  # which the keywords' draft would say

@@ -59,8 +59,12 @@ def shadow(term: str) -> str:
     return term[:-1] + {"i": "e", "e": "i"}.get(term[-1], "?")
 
 
-def manner(written: Disposition, weights: Weights) -> str:
+def present_manner(
+    written: Disposition, grown: Personality | None, window: SignalWindow | None, today: int
+) -> str:
     """The weights as plain behaviour, in coarse steps, so that the prompt seldom changes."""
+    counts = window_counts(current_days(window, today))
+    weights = effective_weights(base_profile(written, grown), counts)
     habits = []
     for term in sorted(weights, key=lambda term: -weights[term]):
         if how := next((word for least, word in _HOW_OFTEN if weights[term] >= least), None):

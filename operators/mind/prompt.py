@@ -16,8 +16,8 @@ from quarkmind.operators.flow.answers import object_schema
 from quarkmind.operators.flow.erasure import is_erased
 from quarkmind.operators.flow.stage import Operator, on
 from quarkmind.operators.flow.templates import template
-from quarkmind.operators.mind import profile
 from quarkmind.operators.mind.intent import NO_TARGET, failed
+from quarkmind.operators.mind.profile import present_manner
 from quarkmind.operators.mind.reminders import reminders
 
 _CHARACTER = template(__package__, "character.j2")
@@ -79,10 +79,8 @@ def _introduce(name: str, voice: str, interests: tuple[str, ...], manner: str) -
 
 
 def _manner(tables: MindTables, seen: Observation) -> str:
-    written = seen.persona.disposition
-    base = profile.base_profile(written, tables.dispositions.get(seen.character))
-    days = profile.current_days(tables.signals.get(seen.character), seen.at // DAY)
-    return profile.manner(written, profile.effective_weights(base, profile.window_counts(days)))
+    grown, window = tables.dispositions.get(seen.character), tables.signals.get(seen.character)
+    return present_manner(seen.persona.disposition, grown, window, seen.at // DAY)
 
 
 def _where(seen: Observation) -> str:

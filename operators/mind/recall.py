@@ -34,7 +34,8 @@ def recall(
     With no scopes, which is for the owner alone, private memories count too.
     """
     index, words = memories.index(character), dict.fromkeys(content_words(query))
-    matches = index.search(words, scopes, _MATCHES)
+    own_name = content_words(character)  # it is in every mention, and says nothing
+    matches = index.search([w for w in words if w not in own_name] or words, scopes, _MATCHES)
     if not matches:
         return []
     cards = index.cards

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from quarkmind.app.engine import Engine
 from quarkmind.app.processor import Processor
@@ -76,6 +76,13 @@ class EmbeddedRunner:
         """Hand the pool the result of a call."""
         self._process(self._readers[REQUESTS], Envelope(REQUESTS, key, reply))
 
+    def tables(self, processor: str, key: str) -> Any:
+        """A processor's tables for one key, to read until the next record is processed."""
+        engine = self.engines[processor]
+        self._load(engine, key)
+        engine.state.select(key)
+        return engine.tables
+
     def deadline_tables(self) -> dict[str, Topic]:
         """Each table of deadlines, with the topic where its ticks go."""
         processors = [engine.processor for engine in self.engines.values()]
@@ -130,11 +137,13 @@ class EmbeddedRunner:
         return {person for erase in erasures for person in erase.authors}
 
     def _process(self, engine: Engine, envelope: Envelope) -> None:
-        if envelope.key not in engine.state:
-            stored = self.store.rows(engine.processor.row_types, envelope.key)
-            engine.state.load(envelope.key, stored)
+        self._load(engine, envelope.key)
         for output in engine.process(envelope):
             self.send(output)
+
+    def _load(self, engine: Engine, key: str) -> None:
+        if key not in engine.state:
+            engine.state.load(key, self.store.rows(engine.processor.row_types, key))
 
     def _unprocessed(self) -> list[tuple[int, Envelope]]:
         positions = self.store.positions()

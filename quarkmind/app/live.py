@@ -33,6 +33,11 @@ class Live:
             self._timetables[source] = Timetable(live=True)
             runner.watch(table, self._timetables[source].note)
 
+    @property
+    def busy(self) -> bool:
+        """Whether a model request is unanswered."""
+        return bool(self._dispatcher)
+
     def send(self, envelope: Envelope) -> None:
         self.runner.send(envelope)
         self._work.set()

@@ -29,6 +29,8 @@ class State:
         }
         self._keys: OrderedDict[str, dict[str, Rows]] = OrderedDict()
         self._sizes: dict[str, int] = {}
+        self._size = 0
+        self._touched: set[str] = set()  # since their sizes were taken
         self._key: str | None = None
         self._changed: dict[tuple[str, str, str], bool] = {}  # value: whether the store has it
         self._watchers: dict[str, Watcher] = {}
@@ -42,6 +44,7 @@ class State:
             if row.payload is not None:
                 tables[row.table][row.name] = row.payload
         self._keys[key] = tables
+        self._touched.add(key)
 
     def select(self, key: str) -> None:
         """Point every view at a loaded key."""
@@ -50,7 +53,7 @@ class State:
             for name, rows in self._keys[key].items():
                 view = self.views[name]
                 view.key, view.rows = key, rows
-            self._sizes.pop(key, None)
+            self._touched.add(key)
             self._key = key
 
     def watch(self, table: str, watcher: Watcher) -> None:
@@ -95,14 +98,15 @@ class State:
 
         Call it only when all is committed. The last key stays, however large it is.
         """
-        if self._key is not None:
-            self._sizes.pop(self._key, None)
-        for key in self._keys.keys() - self._sizes.keys():
-            self._sizes[key] = _KEY_OVERHEAD + sum(map(_weigh, self._keys[key].values()))
-        size = sum(self._sizes.values())
-        while size > budget and len(self._keys) > 1:
+        for key in self._touched:
+            size = _KEY_OVERHEAD + sum(map(_weigh, self._keys[key].values()))
+            self._size += size - self._sizes.get(key, 0)
+            self._sizes[key] = size
+        self._touched = set() if self._key is None else {self._key}
+        while self._size > budget and len(self._keys) > 1:
             key, _ = self._keys.popitem(last=False)
-            size -= self._sizes.pop(key)
+            self._size -= self._sizes.pop(key)
+            self._touched.discard(key)
             for view in self.views.values():
                 view.forget(key)
             if key == self._key:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Typer
+from typer import Argument, Option, Typer
 
 from quarkmind.cli.deployment_options import Kafka, Redis
 from quarkmind.cli.options import ApiBase, AsAuthor, Characters, Home, Json, Model
@@ -17,6 +17,13 @@ def replay(
     exports: Annotated[list[Path], Argument(help="DiscordChatExporter files.")],
     character: Characters = None,
     as_author: AsAuthor = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Also write a page about the rehearsal.")
+    ] = None,
+    price: Annotated[
+        str | None,
+        Option(metavar="MODEL", help="Price the report for this model, without calling it."),
+    ] = None,
     home: Home = None,
     model: Model = None,
     api_base: ApiBase = None,
@@ -25,12 +32,15 @@ def replay(
     """Rehearse a character on exported chat, in event time."""
     from quarkmind.app.settings import Settings
     from quarkmind.cli.output import Printer, replaying
-    from quarkmind.cli.rehearsal import rehearse
+    from quarkmind.cli.rehearsal import rehearse, reporting
     from quarkmind.streams.character_file import read_characters
 
     settings = Settings.with_flags(home=home, model=model, api_base=api_base)
     cast, printer = read_characters(character or []), Printer(as_json)
-    with replaying(settings, printer, cast) as run:
+    with (
+        replaying(settings, printer, cast) as run,
+        reporting(printer, report, price or cast[0].model or settings.model),
+    ):
         rehearse(run, printer, exports, cast, as_author)
 
 

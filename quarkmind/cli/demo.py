@@ -13,6 +13,7 @@ def demo(
     """Watch both worlds end to end, on synthetic samples."""
     from quarkmind.app.settings import Settings
     from quarkmind.cli.coach_demo import show_sample_game
+    from quarkmind.cli.growth_demo import show_growth
     from quarkmind.cli.output import Printer, replaying
     from quarkmind.cli.rehearsal import rehearse
     from quarkmind.streams.character_file import read_characters
@@ -22,6 +23,12 @@ def demo(
     with replaying(settings, printer, cast) as replay:
         printer.title("A character in a conversation", "a synthetic chat")
         rehearse(replay, printer, [SAMPLES / "workshop.json"], cast)
+
+        printer.title("A personality that grows", "three simulated weeks")
+        if settings.model:
+            printer.say(("Left out: it takes hundreds of calls. Run demo with no model.", "dim"))
+        else:
+            show_growth(replay, printer, cast[0])
 
         printer.title("A coach that checks its advice", "a synthetic game")
         show_sample_game(replay, printer)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
+from quarkmind.app.embedded import Listener
 from quarkmind.app.replay import Replay
 from quarkmind.app.session import open_replay
 from quarkmind.app.settings import Settings
@@ -50,10 +51,14 @@ class Printer:
         self.as_json = as_json
         self.screen = Screen()
         self.view: View | None = None
+        self.also: list[Listener] = []
+        """Told of the same records, however they are printed."""
         self._counts: Counter[str] = Counter()
         self._cost = 0.0
 
     def __call__(self, envelopes: Sequence[Envelope]) -> None:
+        for listener in self.also:
+            listener(envelopes)
         if self.as_json:
             print_json(envelopes)
             return

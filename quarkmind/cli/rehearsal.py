@@ -1,12 +1,16 @@
 """A replay of exported chat, from the files to the closing summary."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from quarkmind.app.replay import Replay
 from quarkmind.cli.output import Printer
 from quarkmind.cli.transcript import Transcript
 from quarkmind.model.character import Character
+from quarkmind.model.errors import InputError
+from quarkmind.sinks.rehearsal.page import Pricing, write_rehearsal
+from quarkmind.sinks.rehearsal.tally import Tally
 from quarkmind.streams.exports.history import history_envelopes, read_exports
 
 _READING_SHARE = 0.3  # of the progress bar
@@ -32,3 +36,24 @@ def rehearse(
         replay.run(envelopes)
     if not printer.as_json:
         transcript.summary(printer.take_model_summary())
+
+
+@contextmanager
+def reporting(printer: Printer, path: Path | None, model: str | None) -> Iterator[None]:
+    """Write the rehearsal's page at the end, if one is asked for."""
+    if path is None:
+        yield
+        return
+    if path.suffix.lower() not in (".html", ".htm") or not path.parent.is_dir():
+        raise InputError(path, "a report is an .html file in a folder that exists")
+    tally = Tally()
+    printer.also.append(tally.add)
+    yield
+    write_rehearsal(path, tally, Pricing(model, _prices(model)) if model else None)
+    printer.say(("  Wrote ", "dim"), str(path))
+
+
+def _prices(model: str) -> tuple[float, float] | None:
+    from quarkmind.sinks.llm import prices  # importing litellm takes seconds
+
+    return prices(model)

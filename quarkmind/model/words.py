@@ -31,12 +31,12 @@ def content_words(text: str) -> list[str]:
 
 
 def phrases_in(text: str, phrases: tuple[str, ...]) -> list[str]:
-    """Those phrases that the text has as whole words, in any case and also in the plural."""
+    """Those phrases that the text has as whole words, in any case and singular or plural."""
     folded = text.casefold()
-    return [p for p, whole in _patterns(phrases) if p in folded and whole.search(folded)]
+    return [p for p, stem, whole in _patterns(phrases) if stem in folded and whole.search(folded)]
 
 
 @lru_cache(maxsize=4096)
-def _patterns(phrases: tuple[str, ...]) -> list[tuple[str, re.Pattern[str]]]:
-    folded = [phrase.casefold() for phrase in phrases]
-    return [(p, re.compile(rf"(?<!\w){re.escape(p)}(?:e?s)?(?!\w)")) for p in folded]
+def _patterns(phrases: tuple[str, ...]) -> list[tuple[str, str, re.Pattern[str]]]:
+    stems = {p: re.sub(r"(?<=\w{4})s$", "", p.casefold()) for p in phrases}
+    return [(p, s, re.compile(rf"(?<!\w){re.escape(s)}(?:e?s)?(?!\w)")) for p, s in stems.items()]

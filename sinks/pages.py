@@ -1,0 +1,30 @@
+"""HTML pages from templates. Whatever is put into one is escaped."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from quarkmind.model.errors import InputError
+
+
+def render_page(
+    template: str, filters: Mapping[str, Callable[..., object]], **content: object
+) -> str:
+    """`template` is a path under `sinks/`."""
+    environment = Environment(
+        loader=PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"thousands": "{:,.0f}".format, **filters}
+    return environment.get_template(template).render(content)
+
+
+def write_page(path: Path, page: str) -> None:
+    try:
+        path.write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise InputError(path, f"the report cannot be written: {error.strerror}") from None
