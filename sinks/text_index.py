@@ -6,7 +6,7 @@ from collections.abc import Collection
 from quarkmind.model.search import Card, Searchable
 
 MOST_WORDS = 24
-MOST_MATCHES = 4000
+MOST_MATCHES = 2000
 """Scoring costs time for each matching row, and the commonest words say least, so they go first."""
 
 
@@ -37,16 +37,17 @@ class TextIndex:
         self.apply_changes()
         # Quoted, so that no word is read as FTS5 syntax.
         terms = ['"{}"'.format(word.replace('"', "")) for word in list(words)[:MOST_WORDS]]
+        oldest = 0
         if len(terms) * len(self.cards) > MOST_MATCHES:
-            terms = self._rarest(terms)
+            terms, oldest = self._rarest(terms)
         if not terms:
             return {}
         within = f"AND scope IN ({', '.join('?' * len(scopes))})" if scopes is not None else ""
         query = f"""
-            SELECT rowid, -bm25(texts) AS score FROM texts WHERE texts MATCH ? {within}
+            SELECT rowid, -bm25(texts) AS score FROM texts WHERE texts MATCH ? AND rowid >= ? {within}
             ORDER BY score DESC, rowid DESC LIMIT ?
         """
-        return dict(self._db.execute(query, (" OR ".join(terms), *(scopes or ()), most)))
+        return dict(self._db.execute(query, (" OR ".join(terms), oldest, *(scopes or ()), most)))
 
     def apply_changes(self) -> None:
         changes, self._changes = self._changes, {}
@@ -61,14 +62,18 @@ class TextIndex:
             self._db.executemany("DELETE FROM texts WHERE rowid = ?", stale)
             self._db.executemany("INSERT INTO texts (rowid, words, scope) VALUES (?, ?, ?)", fresh)
 
-    def _rarest(self, terms: list[str]) -> list[str]:
-        query = "SELECT count(*) FROM (SELECT 1 FROM texts WHERE texts MATCH ? LIMIT ?)"
-        counts = {t: self._db.execute(query, (t, MOST_MATCHES)).fetchone()[0] for t in terms}
+    def _rarest(self, terms: list[str]) -> tuple[list[str], int]:
+        """The terms that can be afforded; and the oldest row to score, if none of them is rare."""
+        query = """
+            SELECT count(*), min(rowid)
+            FROM (SELECT rowid FROM texts WHERE texts MATCH ? ORDER BY rowid DESC LIMIT ?)
+        """
+        found = [(*self._db.execute(query, (t, MOST_MATCHES)).fetchone(), t) for t in terms]
         kept: list[str] = []
         matches = 0
-        for term in sorted(filter(counts.__getitem__, terms), key=counts.__getitem__):
-            matches += counts[term]
-            if kept and matches > MOST_MATCHES:
-                break
+        for count, oldest, term in sorted(one for one in found if one[0]):
+            matches += count
+            if matches >= MOST_MATCHES:
+                return (kept, 0) if kept else ([term], oldest)
             kept.append(term)
-        return kept
+        return kept, 0
