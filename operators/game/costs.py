@@ -53,8 +53,8 @@ def _stalls(card: Scorecard) -> Iterator[Cost]:
 def _bank(card: Scorecard) -> Iterator[Cost]:
     yield Cost(
         title="Unspent resources",
-        detail=f"Your bank reached {card.peak_bank:,} at {game_time(card.peak_bank_loop)}, "
-        "and you were not maxed.",
+        detail=f"Your bank reached {card.peak_bank:,} in minerals and gas "
+        f"at {game_time(card.peak_bank_loop)}, and you were not maxed.",
         resources=card.peak_bank - _ORDINARY_BANK,
         loop=card.peak_bank_loop,
         shows_in="Bank",

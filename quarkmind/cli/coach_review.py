@@ -127,18 +127,18 @@ class Batch:
         reviewer.played = self.played
         with reviewer.printer.progress("Reviewing", len(self.order)) as report:
             for done, path in enumerate(self.order):
-                try:
-                    recording = read_recording(path)
-                    player = reviewer.pick(replay, path, recording)
-                except InputError as error:
-                    self._fail(path, error)
-                    continue
 
                 def advance(share: float, done: int = done) -> None:
                     report(done + share)
 
-                log = reviewer.review(replay, path, recording, player, advance)
-                yield Reviewed(recording, log)
+                try:
+                    recording = read_recording(path)
+                    player = reviewer.pick(replay, path, recording)
+                    log = reviewer.review(replay, path, recording, player, advance)
+                except InputError as error:
+                    self._fail(path, error)
+                else:
+                    yield Reviewed(recording, log)
 
     def _fail(self, path: Path, error: InputError) -> None:
         if len(self._paths) == 1:

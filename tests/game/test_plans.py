@@ -1,0 +1,66 @@
+"""Every plan and every line, on positions drawn at random."""
+
+from random import Random
+
+from quarkmind.model.game.catalog import TYPES
+from quarkmind.model.game.frame import Casualty, Frame, Setup
+from quarkmind.model.game.moments import Fight, Intel
+from quarkmind.model.game.review import Game
+from quarkmind.operators.game.lifecycle import Look
+from quarkmind.operators.game.lines import playbook_line
+from quarkmind.operators.game.orders import Case
+from quarkmind.operators.game.plans import PLANS
+from quarkmind.operators.game.playbook import PLAYBOOK
+from quarkmind.operators.game.position import Position
+from tests.game.support import PLAYER
+
+ENEMIES = sorted(PLAYBOOK.enemy_tech)
+
+
+def any_case(random):
+    race, enemy = random.choice(list(PLAYBOOK.races)), random.choice(ENEMIES)
+    own = [item for item in TYPES.values() if item.race == race and random.random() < 0.5]
+    units = {item.name: random.randint(1, 15) for item in own if not item.is_building}
+    cap, worker = random.randrange(20, 201, 4), Position(race, None).worker.name
+    frame = Frame(
+        at=0,
+        game="g",
+        loop=9000,
+        workers=random.randint(0, 70),
+        supply_used=cap - random.choice((0, 2, 15)),
+        supply_cap=cap,
+        minerals=random.choice((0, 150, 600, 2000)),
+        gas=random.choice((0, 150, 1000)),
+        mineral_income=random.randint(0, 3000),
+        units=units,
+        buildings={item.name: random.randint(1, 3) for item in own if item.is_building},
+        started=units,
+        larvae=random.randint(0, 12),
+        losses=(Casualty(type=worker, at_home=True),),
+        attackers=(enemy,),
+    )
+    at_home = random.choice((0, 1000))
+    fight = Fight(start=0, end=9000, army_before=900, lost={worker: 9}, value_at_home=at_home)
+    intel = Intel(fight=fight, seen={enemy: 9000}, posture=random.choice(("building", "defending")))
+    subject = random.choice((enemy, "shrunk"))
+    return Case(Position(race, frame), intel, subject, unknown_patch=random.random() < 0.5)
+
+
+def test_every_order_is_within_reach_and_every_coach_can_say_it():
+    random, played = Random(0), set()
+    for case in (any_case(random) for _ in range(600)):
+        frame, race = case.position.frame, case.position.race
+        setup = Setup(player=PLAYER.but(race=race), map="", patch=())
+        for name, play in PLAYBOOK.plays.items():
+            for order in list(PLANS[play.plan](case))[:1]:
+                played.add(name)
+                if (item := order.item) and not item.morph_of:
+                    assert item.race == race and order.count > 0
+                    assert order.minerals <= frame.minerals + frame.mineral_income / 12
+                    assert item.supply * order.count <= frame.supply_cap - frame.supply_used
+                for coach, lines in play.say.items():
+                    game = Game(id="g", setup=setup, began=0, loop=0, coach=coach)
+                    for turn in range(len(lines)):
+                        line = playbook_line(Look(game=game, frame=frame), play, order, turn)
+                        assert not line[0].islower() and "{" not in line
+    assert played == set(PLAYBOOK.plays)
