@@ -65,7 +65,7 @@ def main(folder: Path, scratch: Path) -> bool:
     many = measure(scratch / "100", "--player", 1, "--home", scratch / "many")
     for name, (seconds, megabytes) in {f"one of {length}": one, "20": few, "100": many}.items():
         print(f"{name:>14}: {seconds:5.1f} s {megabytes:4.0f} MB")
-    return one[0] < 3 and one[1] < 300 and many[0] < 90 and many[1] < 1.15 * few[1]
+    return one[0] < 3 and one[1] < 300 and many[0] < 90 and many[1] < 1.05 * few[1]
 
 
 if __name__ == "__main__":

@@ -45,8 +45,9 @@ def select(
     merit = {agent: trust.on(capability.merit, now) for agent, trust in records.items()}
     eligible = [agent for agent in agents if not capability.floors_missed(records[agent], now)]
     if not eligible:
-        best = max(agents, key=lambda agent: merit[agent].mean)
-        reason = f"all are under a floor, and its record is the best ({merit[best].mean:.2f})"
+        # By the mean alone, one unlucky game would shut an agent out for weeks.
+        best = max(agents, key=lambda agent: merit[agent].hope)
+        reason = "all are under a floor, and its record leaves the most hope"
         return Selection(agent=best, reason=reason)
     random = Random(seed)
     draws = {agent: random.betavariate(*merit[agent].shape) for agent in eligible}

@@ -1,5 +1,6 @@
 """Reviews replay files one after another."""
 
+import gc
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -81,6 +82,7 @@ class Reviewer:
         # Drills that are not kept can never be checked, so they need no date.
         now = time.time_ns() // 1_000_000 if replay.runner.store.path else None
         replay.run(watched(envelopes(recording, player, self.coach, reviewed_at=now)))
+        gc.collect(1)  # the collector is set to run rarely, and each file leaves a few cycles
         log = self.printer.gatherer.log
         if log is None or log.review is None:
             raise InputError(path, "the coach could not follow this game to its end")

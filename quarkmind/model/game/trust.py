@@ -49,6 +49,12 @@ class Evidence(Record):
         alpha, beta = self.shape
         return alpha / (alpha + beta)
 
+    @property
+    def hope(self) -> float:
+        """The mean, with alpha no lower than it began. A few early misses are soon outweighed."""
+        alpha = max(self.alpha, 1)
+        return alpha / (alpha + self.beta)
+
 
 class Trust(Record):
     """One agent's record in one capability."""
