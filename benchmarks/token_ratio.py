@@ -17,7 +17,8 @@ from quarkmind.model.topic import Envelope
 from quarkmind.operators.flow.templates import quote
 from quarkmind.sinks.llm import litellm  # set up there to stay off the network
 from quarkmind.streams.character_file import read_characters
-from quarkmind.streams.exports.history import history_envelopes, read_exports
+from quarkmind.streams.exports.history import history_envelopes
+from quarkmind.streams.exports.reading import read_exports
 
 
 def tokens(text: str) -> int:

@@ -1,1 +1,4 @@
-"""Reactive stream processing for agents that perceive, hold back, remember and learn."""
+"""Reactive stream processing for agents that perceive, hold back, remember and learn.
+
+The public API is `quarkmind.api`. Every other module is private.
+"""

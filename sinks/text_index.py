@@ -44,7 +44,8 @@ class TextIndex:
             return {}
         within = f"AND scope IN ({', '.join('?' * len(scopes))})" if scopes is not None else ""
         query = f"""
-            SELECT rowid, -bm25(texts) AS score FROM texts WHERE texts MATCH ? AND rowid >= ? {within}
+            SELECT rowid, -bm25(texts) AS score FROM texts
+            WHERE texts MATCH ? AND rowid >= ? {within}
             ORDER BY score DESC, rowid DESC LIMIT ?
         """
         return dict(self._db.execute(query, (" OR ".join(terms), oldest, *(scopes or ()), most)))
@@ -65,10 +66,10 @@ class TextIndex:
     def _rarest(self, terms: list[str]) -> tuple[list[str], int]:
         """The terms that can be afforded; and the oldest row to score, if none of them is rare."""
         query = """
-            SELECT count(*), min(rowid)
-            FROM (SELECT rowid FROM texts WHERE texts MATCH ? ORDER BY rowid DESC LIMIT ?)
+            SELECT count(*), min(rowid), ?1
+            FROM (SELECT rowid FROM texts WHERE texts MATCH ?1 ORDER BY rowid DESC LIMIT ?2)
         """
-        found = [(*self._db.execute(query, (t, MOST_MATCHES)).fetchone(), t) for t in terms]
+        found = [self._db.execute(query, (term, MOST_MATCHES)).fetchone() for term in terms]
         kept: list[str] = []
         matches = 0
         for count, oldest, term in sorted(one for one in found if one[0]):

@@ -21,6 +21,7 @@ def no_outside_settings(monkeypatch):
     """The developer's own model, home and brokers never reach a test by accident."""
     for name in [name for name in os.environ if name.startswith("QUARKMIND_")]:
         monkeypatch.delenv(name)
+    monkeypatch.delenv("DISCORD_TOKEN", raising=False)
 
 
 @pytest.fixture

@@ -11,7 +11,8 @@ from quarkmind.model.chat.events import HISTORY, Join
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.record import Tick
 from quarkmind.model.topic import Envelope
-from quarkmind.streams.exports.history import CLOSING_TIME, history_envelopes, read_exports
+from quarkmind.streams.exports.history import CLOSING_TIME, history_envelopes
+from quarkmind.streams.exports.reading import read_exports
 from quarkmind.streams.files import open_input
 from quarkmind.streams.record_lines import holds_record_lines, read_record_lines
 from quarkmind.streams.sc2_replay import replay_envelopes

@@ -121,4 +121,9 @@ POOL = Processor(
     writes={llm.MindReply: llm.MIND_REPLIES, llm.GameReply: llm.GAME_REPLIES},
 )
 
-PROCESSORS = (CHAT, MIND, GAME, POOL)
+PROCESSORS = [CHAT, MIND, GAME, POOL]
+
+
+def install(processor: Processor) -> None:
+    """Run this in place of the processor of its name. Call it from a plug-in's `setup`."""
+    PROCESSORS[:] = ({p.name: p for p in PROCESSORS} | {processor.name: processor}).values()

@@ -1,7 +1,7 @@
 """What a runner needs to know about a pipeline."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass, replace
 from functools import cached_property
 from typing import Any, get_args, get_type_hints
 
@@ -9,6 +9,11 @@ from reactivex import Observable
 
 from quarkmind.model.record import Event, Record
 from quarkmind.model.topic import Topic
+
+
+@dataclass(frozen=True)
+class _NoTables:
+    pass
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +26,36 @@ class Processor:
     """The first is its source topic, where its ticks go."""
     writes: Mapping[type[Event], Topic]
     """Where each type of record goes on leaving the pipeline. Other types end there."""
+
+    def with_operator(
+        self,
+        operator: Callable[[Any], Callable[[Observable[Any]], Observable[Any]]],
+        *,
+        tables: type = _NoTables,
+        writes: Mapping[type[Event], Topic] | None = None,
+        first: bool = False,
+    ) -> "Processor":
+        """A copy with one more operator, which is given an instance of `tables`.
+
+        Last, it sees what the pipeline publishes. With `first`, it sees what the pipeline reads.
+        """
+        own, added = get_type_hints(self.tables), get_type_hints(tables)
+        if taken := own.keys() & added.keys():
+            raise ValueError(f"{self.name} has a table named {min(taken)} already")
+
+        def pipeline(records: Observable[Record], both: Any) -> Observable[Record]:
+            extra = operator(tables(*(getattr(both, name) for name in added)))
+            mine = self.tables(*(getattr(both, name) for name in own))
+            return (
+                self.pipeline(extra(records), mine)
+                if first
+                else extra(self.pipeline(records, mine))
+            )
+
+        combined = make_dataclass(self.tables.__name__, (own | added).items(), frozen=True)
+        return replace(
+            self, pipeline=pipeline, tables=combined, writes={**self.writes, **(writes or {})}
+        )
 
     @cached_property
     def row_types(self) -> dict[str, type[Record]]:

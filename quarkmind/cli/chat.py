@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from quarkmind.cli.deployment_options import Kafka, Redis
-from quarkmind.cli.options import ApiBase, AsAuthor, Characters, Home, Json, Model
+from quarkmind.cli.options import ApiBase, AsAuthor, Characters, Dates, Home, Json, Model
 from quarkmind.cli.store_options import in_store
 
 app = Typer(help="Rehearse and talk with a Discord character.", no_args_is_help=True)
@@ -14,9 +14,12 @@ app = Typer(help="Rehearse and talk with a Discord character.", no_args_is_help=
 
 @app.command()
 def replay(
-    exports: Annotated[list[Path], Argument(help="DiscordChatExporter files.")],
+    exports: Annotated[
+        list[Path], Argument(help="DiscordChatExporter JSON or CSV files, or folders.")
+    ],
     character: Characters = None,
     as_author: AsAuthor = None,
+    dates: Dates = None,
     report: Annotated[
         Path | None, Option(metavar="FILE.html", help="Also write a page about the rehearsal.")
     ] = None,
@@ -41,7 +44,7 @@ def replay(
         replaying(settings, printer, cast) as run,
         reporting(printer, report, price or cast[0].model or settings.model),
     ):
-        rehearse(run, printer, exports, cast, as_author)
+        rehearse(run, printer, exports, cast, as_author, dates)
 
 
 @app.command()

@@ -7,6 +7,7 @@ import sys
 from typer import Typer
 
 from quarkmind.cli import character, chat, coach, demo, memory, operate, up
+from quarkmind.cli.environment import prepare_environment
 
 app = Typer(
     help="Agents that perceive, hold back, remember and learn: Discord characters and a "
@@ -29,6 +30,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")  # a legacy code page lacks most of Unicode
     gc.set_threshold(100_000, 10, 10)  # records are many and short-lived, and hold no cycles
     try:
+        prepare_environment()
         app()
     except Exception as error:
         from quarkmind.cli.screen import notify

@@ -1,7 +1,7 @@
 """Flags that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -29,4 +29,8 @@ Characters = Annotated[
 AsAuthor = Annotated[
     str | None,
     Option("--as", metavar="AUTHOR_ID", help="Take this author's messages as the character's own."),
+]
+Dates = Annotated[
+    Literal["day-first", "month-first"] | None,
+    Option("--dates", help="How to read 01/02/2026, if a CSV file does not show it."),
 ]

@@ -6,12 +6,15 @@ from pathlib import Path
 
 from quarkmind.app.replay import Replay
 from quarkmind.cli.output import Printer
+from quarkmind.cli.screen import notify
 from quarkmind.cli.transcript import Transcript
 from quarkmind.model.character import Character
 from quarkmind.model.errors import InputError
 from quarkmind.sinks.rehearsal.page import Pricing, write_rehearsal
 from quarkmind.sinks.rehearsal.tally import Tally
-from quarkmind.streams.exports.history import history_envelopes, read_exports
+from quarkmind.streams.exports.dates import DateOrder
+from quarkmind.streams.exports.history import history_envelopes
+from quarkmind.streams.exports.reading import read_exports
 
 _READING_SHARE = 0.3  # of the progress bar
 
@@ -22,15 +25,18 @@ def rehearse(
     exports: Sequence[Path],
     cast: Sequence[Character],
     as_author: str | None = None,
+    dates: DateOrder | None = None,
 ) -> None:
     transcript = printer.view = Transcript(printer.screen)
     with (
         printer.progress("Replaying", total=1) as progress,
-        read_exports(exports, lambda done: progress(done * _READING_SHARE)) as spool,
+        read_exports(exports, lambda done: progress(done * _READING_SHARE), dates) as spool,
     ):
         envelopes = history_envelopes(
             spool, cast, as_author, lambda done: progress(1 - (1 - done) * (1 - _READING_SHARE))
         )
+        for path in spool.skipped:
+            notify(f"Skipped {path}, which is not an export.")
         if not printer.as_json:
             transcript.legend()
         replay.run(envelopes)

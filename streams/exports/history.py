@@ -1,10 +1,9 @@
 """Exports, as the records of `chat.events`."""
 
+import re
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from pathlib import Path
 
 from quarkmind.model.character import Character
 from quarkmind.model.chat.events import HISTORY, Attachment, Author, Join, Message
@@ -13,36 +12,11 @@ from quarkmind.model.errors import InputError
 from quarkmind.model.record import MINUTE, Tick
 from quarkmind.model.topic import Envelope
 from quarkmind.streams.chunks import ahead
-from quarkmind.streams.exports.json_export import read_json_export
+from quarkmind.streams.exports.reading import Progress
 from quarkmind.streams.exports.spool import Exported, Spool
-from quarkmind.streams.files import open_input
 
 CLOSING_TIME = 6 * MINUTE
 """How long the clock runs on after the last message: enough to answer it, and then to reflect."""
-
-Progress = Callable[[float], None]
-
-
-@contextmanager
-def read_exports(paths: Sequence[Path], progress: Progress = lambda _: None) -> Iterator[Spool]:
-    """Read and check whole files. `progress` is told what share of their bytes is done."""
-    with closing(Spool()) as spool:
-        for index, path in enumerate(paths):
-            with open_input(path) as file:
-                size = path.stat().st_size
-
-                def report(index: int = index, size: int = size) -> None:
-                    progress((index + file.tell() / size) / len(paths))
-
-                spool.add(_now_and_then(ahead(read_json_export(file, path)), report))
-        yield spool
-
-
-def _now_and_then(messages: Iterable[Exported], call: Callable[[], None]) -> Iterator[Exported]:
-    for count, message in enumerate(messages):
-        if count % 500 == 0:
-            call()
-        yield message
 
 
 def stand_in_id(character: Character) -> str:
@@ -73,6 +47,7 @@ def _envelopes(
     by_name = {
         c.name.casefold(): user for c, user in zip(cast, users, strict=True) if user != as_author
     }
+    anyone = {name.casefold(): user for user, name in spool.authors} | by_name
     servers: dict[str, None] = {}
     last, total = 0, len(spool)
     for count, message in enumerate(ahead(spool)):
@@ -86,22 +61,34 @@ def _envelopes(
                 yield Envelope(EVENTS, key, join)
         if count % 100 == 0:
             progress(count / total)
-        yield Envelope(EVENTS, key, _message(message, by_name))
+        yield Envelope(EVENTS, key, _message(message, by_name, anyone))
     for key in servers:
         yield Envelope(EVENTS, key, Tick(at=last + CLOSING_TIME))
 
 
-def _message(message: Exported, by_name: dict[str, str]) -> Message:
+def _message(message: Exported, by_name: dict[str, str], anyone: dict[str, str]) -> Message:
+    if message.mentions is None:
+        mentions = list(_written_mentions(message.text, anyone))
+    else:
+        mentions = [by_name.get(name.casefold(), user) for user, name in message.mentions]
     return Message(
         at=message.at,
         id=message.id,
         channel=message.place,
         author=_author(message.author, message.name, message.bot, *message.roles),
         text=message.text,
-        mentions=[by_name.get(name.casefold(), user) for user, name in message.mentions],
+        mentions=mentions,
         reply_to=message.reply_to,
         attachments=[Attachment(name=name) for name in message.attachments],
     )
+
+
+def _written_mentions(text: str, users: dict[str, str]) -> Iterator[str]:
+    """A CSV file has only `@name`, and a name can have spaces, so the longest known one counts."""
+    for mention in re.finditer(r"(?<!\w)@(?=(.{1,80}))", text.casefold()):
+        ends = [word.end() for word in re.finditer(r"\w+|\S", mention[1])]
+        if name := next((mention[1][:n] for n in reversed(ends) if mention[1][:n] in users), None):
+            yield users[name]
 
 
 @lru_cache(maxsize=10_000)
@@ -116,7 +103,7 @@ def _find_author(spool: Spool, wanted: str) -> str:
         return wanted
     if len(named) == 1:
         return named.pop()
-    if not spool or any(user == wanted for message in spool for user, _ in message.mentions):
+    if not spool or any(user == wanted for message in spool for user, _ in message.mentions or ()):
         return wanted
     busiest = ", ".join(f"{user} ({name[:32]})" for (user, name), _ in spool.authors.most_common(5))
     raise InputError(f"--as {wanted}", f"no one author has that id or name. The busiest: {busiest}")

@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 from quarkmind.model.chat.events import LONGEST_MESSAGE, Id, Place
 from quarkmind.model.errors import InputError, describe_invalid
 from quarkmind.streams.exports.guarded import GuardedJson
-from quarkmind.streams.exports.spool import Exported
+from quarkmind.streams.exports.spool import Exported, NotAnExport
 
 # Joins, pins, calls and new threads are notices, not something that a person said.
 _SAID = {"Default", "Reply", "0", "19", "20", "23", "ChatInputCommand", "ContextMenuCommand"}
@@ -82,16 +82,17 @@ def read_json_export(file: BinaryIO, path: Path) -> Iterator[Exported]:
                 yield _convert(message, server, place)
     except ValidationError as error:
         cause = describe_invalid(error, skip=1)
-        subject = f"message {number}" if number else "not a DiscordChatExporter export"
-        raise InputError(path, f"{subject}: {cause}") from None
+        if not number:
+            raise NotAnExport(path, cause) from None
+        raise InputError(path, f"message {number}: {cause}") from None
     except UnicodeDecodeError:
-        raise InputError(path, "not a DiscordChatExporter export: not UTF-8 text") from None
+        raise InputError(path, "not a DiscordChatExporter export: it is not UTF-8 text") from None
     except ijson.JSONError as error:
         after = f" after message {number}" if number else ""
         cause = "is cut short" if "premature EOF" in str(error) else "is not valid JSON"
         raise InputError(path, f"the file {cause}{after}") from None
     if not number and not isinstance(_top_level(file, path, "messages"), list):
-        raise InputError(path, "not a DiscordChatExporter export: it has no list of messages")
+        raise NotAnExport(path, "it has no list of messages")
 
 
 def _top_level(file: BinaryIO, path: Path, name: str) -> object:

@@ -9,7 +9,8 @@ from quarkmind.app.session import open_replay
 from quarkmind.app.settings import Settings
 from quarkmind.model.chat.events import Leave
 from quarkmind.operators.mind.recall import recall
-from quarkmind.streams.exports.history import history_envelopes, read_exports
+from quarkmind.streams.exports.history import history_envelopes
+from quarkmind.streams.exports.reading import read_exports
 from tests.support.chat import GENERAL, LONELY, LOUNGE, STAFF, Server, answer, character
 from tests.support.needs import real_data
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from quarkmind.model.errors import InputError
 from quarkmind.streams.character_file import BUNDLED, read_character, read_characters
 from quarkmind.streams.exports.guarded import GuardedJson
-from quarkmind.streams.exports.history import read_exports
+from quarkmind.streams.exports.reading import read_exports
 from tests.support.exports import export, message
 
 

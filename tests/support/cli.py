@@ -35,7 +35,11 @@ class Run:
 
 
 def environment(**variables):
-    return os.environ | {"PYTHONPATH": str(ROOT), "PYTHONUTF8": "1"} | variables
+    return (
+        os.environ
+        | {"PYTHONPATH": str(ROOT), "PYTHONUTF8": "1", "PYTHON_DOTENV_DISABLED": "1"}
+        | variables
+    )
 
 
 def quarkmind(*words, stdin="", cwd=None, **variables):

@@ -1,0 +1,52 @@
+"""QuarkMind's public Python API. Every other module is private, and may change in any release."""
+
+from quarkmind.app.driver import Driver
+from quarkmind.app.game_pipeline import GAME
+from quarkmind.app.pipelines import CHAT, MIND, install
+from quarkmind.app.processor import Processor
+from quarkmind.model.character import Character
+from quarkmind.model.chat.decisions import Action, Attention, Intent, Observation, Refusal
+from quarkmind.model.chat.events import Author, Join, Message, Place
+from quarkmind.model.chat.topics import EVENTS
+from quarkmind.model.errors import QuarkMindError
+from quarkmind.model.game.advice import Advice, Outcome
+from quarkmind.model.game.frame import Frame
+from quarkmind.model.game.topics import FRAMES
+from quarkmind.model.record import Event, Record, Tick
+from quarkmind.model.table import Table
+from quarkmind.model.topic import Envelope, Topic
+from quarkmind.operators.flow.stage import Operator, after, on
+
+__all__ = [
+    "CHAT",
+    "EVENTS",
+    "FRAMES",
+    "GAME",
+    "MIND",
+    "Action",
+    "Advice",
+    "Attention",
+    "Author",
+    "Character",
+    "Driver",
+    "Envelope",
+    "Event",
+    "Frame",
+    "Intent",
+    "Join",
+    "Message",
+    "Observation",
+    "Operator",
+    "Outcome",
+    "Place",
+    "Processor",
+    "QuarkMindError",
+    "Record",
+    "Refusal",
+    "Table",
+    "Tick",
+    "Topic",
+    "after",
+    "install",
+    "on",
+]
