@@ -94,6 +94,3 @@ async def _stop(producer: AIOKafkaProducer) -> None:
     except TimeoutError:  # `stop` waits for unsent batches, and has no way to give them up
         producer._sender.sender_task.cancel()
         await producer.client.close()
-
-
-# mypy: disable-error-code="import-untyped"

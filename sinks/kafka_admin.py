@@ -78,6 +78,3 @@ class Admin:
 
     async def _groups(self) -> set[str]:
         return {group for group, *_ in await self._client.list_consumer_groups()}
-
-
-# mypy: disable-error-code="import-untyped"

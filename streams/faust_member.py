@@ -19,7 +19,7 @@ Place: TypeAlias = tuple[str, int]
 """A topic, without its prefix, and a partition."""
 T = TypeVar("T")
 
-_FETCH_BYTES = 2_000_000  # from each broker; this bounds a worker's memory under a backlog
+_FETCH_BYTES = 2_500_000  # from each broker; this bounds a worker's memory under a backlog
 _FETCH_WAIT_MS = 1000
 _LEAVE_TIMEOUT = 5  # seconds
 
@@ -57,6 +57,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
             auto_offset_reset="none",
             isolation_level="read_committed",
             fetch_max_bytes=_FETCH_BYTES,
+            max_partition_fetch_bytes=_FETCH_BYTES,
             fetch_max_wait_ms=_FETCH_WAIT_MS,
         )
 
@@ -196,6 +197,3 @@ class Member:
 
     def _short(self, partition: TopicPartition) -> Place:
         return partition.topic.removeprefix(self._prefix), partition.partition
-
-
-# mypy: disable-error-code="import-untyped"

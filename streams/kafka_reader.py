@@ -17,6 +17,8 @@ _QUIET_MS = 5000  # with records still to come, a silence this long is looked in
 
 
 async def end_offsets(client: Mapping[str, Any], prefix: str, places: Places) -> list[int]:
+    if not places:
+        return []
     partitions = [TopicPartition(prefix + topic, number) for topic, number in places]
     async with _consumer(client) as consumer:
         ends = await consumer.end_offsets(partitions)
@@ -26,6 +28,8 @@ async def end_offsets(client: Mapping[str, Any], prefix: str, places: Places) ->
 async def read_topics(
     client: Mapping[str, Any], prefix: str, places: Places, span: Span, key: str | None
 ) -> AsyncGenerator[Entry, None]:
+    if not places:
+        return
     partitions = [TopicPartition(prefix + topic, number) for topic, number in places]
     marks = {partition: HighWater() for partition in partitions}
     wanted = None if key is None else key.encode()
@@ -93,6 +97,3 @@ async def _consumer(client: Mapping[str, Any]) -> AsyncIterator[AIOKafkaConsumer
         yield consumer
     finally:
         await consumer.stop()
-
-
-# mypy: disable-error-code="import-untyped"

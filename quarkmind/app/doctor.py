@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing, closing
 from typing import Literal, NamedTuple
 
@@ -14,6 +14,7 @@ from quarkmind.app.deployed.deployment import Deployment
 from quarkmind.app.deployed.outages import describe
 from quarkmind.app.deployed.settings import DeploymentSettings
 from quarkmind.app.session import model_pool
+from quarkmind.model.character import Character
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.llm import ModelRequest, Priority, PromptPart
 from quarkmind.operators.flow.answers import object_schema
@@ -31,7 +32,9 @@ class Finding(NamedTuple):
     fix: str = ""
 
 
-async def examine(settings: DeploymentSettings) -> AsyncIterator[Finding]:
+async def examine(
+    settings: DeploymentSettings, cast: Sequence[Character]
+) -> AsyncIterator[Finding]:
     """Changes nothing, but makes one short model call if a model is set."""
     if settings.deployed:
         async with aclosing(Deployment(settings)) as deployment:
@@ -49,7 +52,8 @@ async def examine(settings: DeploymentSettings) -> AsyncIterator[Finding]:
     else:
         yield await _home(settings)
     yield await _model(settings)
-    yield await _token(settings)
+    for character in cast:
+        yield await _token(character)
 
 
 async def _kafka(deployment: Deployment) -> Finding:
@@ -121,11 +125,14 @@ async def _model(settings: DeploymentSettings) -> Finding:
     return Finding("Model", "ok", f"{settings.model} answered in {time.monotonic() - began:.1f} s")
 
 
-async def _token(settings: DeploymentSettings) -> Finding:
-    if not os.environ.get("DISCORD_TOKEN"):
-        fix = "To go live, set DISCORD_TOKEN to the bot's token."
-        return Finding("Discord", "note", "no token is set", fix)
-    return Finding("Discord", "ok", "a token is set")
+async def _token(character: Character) -> Finding:
+    variable = character.token_variable
+    if not os.environ.get(variable):
+        fix = f"To go live, set {variable} to the bot's token."
+        return Finding("Discord", "note", f"no token is set for {character.name}", fix)
+    from quarkmind.app.gateway.bot import whoami  # discord.py is slow to import
 
-
-# mypy: disable-error-code="import-untyped"
+    try:
+        return Finding("Discord", "ok", f"{character.name} logs in as {await whoami(character)}")
+    except QuarkMindError as error:
+        return Finding("Discord", "fail", str(error))

@@ -1,7 +1,7 @@
 """The Prometheus metrics that a runner keeps."""
 
 from collections import Counter as Tally
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from prometheus_client import Counter, Gauge, Histogram
 
@@ -23,16 +23,22 @@ TOKENS = Counter("quarkmind_model_tokens", "Tokens that models read and wrote", 
 DOLLARS = Counter("quarkmind_model_dollars", "What model calls cost", ["account"])
 
 
-def count_written(envelopes: Iterable[Envelope]) -> None:
+def count_written(envelopes: Sequence[Envelope]) -> None:
     """Count committed records. It fits as the embedded runner's listener."""
-    tally: Tally[str] = Tally()
+    count_topics(envelope.topic.name for envelope in envelopes)
+    count_replies(envelopes)
+
+
+def count_topics(written: Iterable[str]) -> None:
+    for topic, count in Tally(written).items():
+        WRITTEN.labels(topic).inc(count)
+
+
+def count_replies(envelopes: Iterable[Envelope]) -> None:
     for envelope in envelopes:
-        topic, reply = envelope.topic.name, envelope.value
-        tally[topic] += 1
-        if topic.endswith(".replies") and isinstance(reply, ModelReply):
+        reply = envelope.value
+        if envelope.topic.name.endswith(".replies") and isinstance(reply, ModelReply):
             REPLIES.labels(reply.purpose, reply.failure.kind if reply.failure else "ok").inc()
             used = reply.usage
             TOKENS.labels(reply.account).inc(max(used.prompt_tokens + used.completion_tokens, 0))
             DOLLARS.labels(reply.account).inc(max(used.cost, 0))
-    for topic, count in tally.items():
-        WRITTEN.labels(topic).inc(count)

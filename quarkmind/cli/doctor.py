@@ -5,12 +5,13 @@ import json
 from typer import Exit
 
 from quarkmind.cli.deployment_options import Kafka, Redis
-from quarkmind.cli.options import ApiBase, Home, Json, Model
+from quarkmind.cli.options import ApiBase, Characters, Home, Json, Model
 
 _COLOURS = {"ok": "green", "note": "yellow", "fail": "bold red"}
 
 
 def doctor(
+    character: Characters = None,
     kafka: Kafka = None,
     redis: Redis = None,
     home: Home = None,
@@ -24,6 +25,7 @@ def doctor(
     from quarkmind.app.deployed.settings import DeploymentSettings
     from quarkmind.app.doctor import examine
     from quarkmind.cli.screen import Screen
+    from quarkmind.streams.character_file import read_characters
 
     settings = DeploymentSettings.with_flags(
         kafka=kafka, redis=redis, home=home, model=model, api_base=api_base
@@ -31,7 +33,7 @@ def doctor(
 
     async def report() -> bool:
         screen, failed = Screen(), False
-        async for finding in examine(settings):
+        async for finding in examine(settings, read_characters(character or [])):
             check, status, detail, fix = finding
             failed |= status == "fail"
             if as_json:

@@ -6,14 +6,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 from quarkmind.cli.deployment_options import Kafka, Metrics, Partitions, Redis
-from quarkmind.cli.options import ApiBase, Model
+from quarkmind.cli.options import ApiBase, Characters, Model
 
 _ALIASES = {"llm": "pool", "model": "pool"}
 
 
 def worker(
     roles: Annotated[
-        list[str] | None, Argument(help="chat, mind, game or pool; by default all four.")
+        list[str] | None, Argument(help="chat, mind, game and pool (the default), or discord.")
     ] = None,
     kafka: Kafka = None,
     redis: Redis = None,
@@ -21,6 +21,8 @@ def worker(
     model: Model = None,
     api_base: ApiBase = None,
     metrics: Metrics = None,
+    character: Characters = None,
+    shadow: Annotated[bool, Option("--shadow", help="discord: decide, but post nothing.")] = False,
     accept_loss: Annotated[
         bool, Option("--accept-loss", help="Go on past records that retention has deleted.")
     ] = False,
@@ -30,10 +32,12 @@ def worker(
     from quarkmind.app.pipelines import PROCESSORS
     from quarkmind.model.errors import InputError
 
-    known = [processor.name for processor in PROCESSORS]
-    names = {_ALIASES.get(role, role) for role in roles or known}
+    usual = [processor.name for processor in PROCESSORS]
+    names, known = {_ALIASES.get(role, role) for role in roles or usual}, [*usual, "discord"]
     if unknown := names - set(known):
         raise InputError(min(unknown)[:60], f"no such role; choose from {', '.join(known)}")
+    if (character or shadow) and "discord" not in names:
+        raise InputError("--character and --shadow", "they belong to `worker discord`")
     settings = DeploymentSettings.with_flags(
         kafka=kafka,
         redis=redis,
@@ -51,4 +55,9 @@ def worker(
 
     from quarkmind.app.deployed.worker import run_worker
 
-    uvloop.run(run_worker(settings, [p for p in PROCESSORS if p.name in names]))
+    extras = []
+    if "discord" in names:
+        from quarkmind.app.deployed.discord_role import discord_role
+
+        extras.append(discord_role(settings, character or [], shadow))
+    uvloop.run(run_worker(settings, [p for p in PROCESSORS if p.name in names], extras))

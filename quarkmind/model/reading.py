@@ -68,7 +68,8 @@ def parse_span(text: str, now: int) -> Span:
     cuts = [(body[:n], body[n + 1 :]) for n in reversed(range(len(body))) if body[n] == ":"]
     for first, second in [(body, None), *cuts[:8]]:
         with suppress(ValueError, OverflowError):
-            start = _time(first, now, now) if timed else _offset(first or "start")
+            first = "start" if second and not first else first
+            start = _time(first, now, now) if timed else _offset(first)
             if second is None:
                 return Span(start, None)
             since = start.value if start.kind == "time" else now

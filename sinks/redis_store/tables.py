@@ -14,7 +14,9 @@ from quarkmind.model.errors import InputError
 from quarkmind.model.record import FORMAT_VERSION, Record
 from quarkmind.model.table import StoredRow
 
-_SCRIPTS = ("charge", "claim", "commit", "load", "write")
+SAFE_SETTINGS = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
+
+_SCRIPTS = ("charge", "claim", "commit", "load", "progress", "write")
 _LONGEST_RUN = 2000  # Lua can unpack only so many arguments
 _TIMEOUT = 10  # seconds
 
@@ -129,11 +131,8 @@ class RedisStore:
 
     async def progress(self, places: Sequence[tuple[str, str, int]]) -> list[tuple[int, int]]:
         """For each processor, topic and partition: the next offset, and the size of the outbox."""
-        together = self.redis.pipeline()
-        for processor, _, number in places:
-            together.hget(self.progress_key(processor, number), "position")
-            together.hlen(self.outbox_key(processor, number))
-        found = await together.execute()
+        keys = [key(p, n) for p, _, n in places for key in (self.progress_key, self.outbox_key)]
+        found = await self.run("progress", 0, keys)
         return [
             (Progress.parse(stored).offsets.get(topic, 0), outbox)
             for (_, topic, _), stored, outbox in zip(places, found[::2], found[1::2], strict=True)
@@ -142,12 +141,9 @@ class RedisStore:
     async def risks(self) -> list[str]:
         """The server's settings that could lose or repeat records, each as the line to set."""
         found: dict[str, str] = {}
-        for name in (wanted := SAFE_SETTINGS):
+        for name in SAFE_SETTINGS:
             found |= await self.redis.config_get(name)
-        return [f"{name} {value}" for name, value in wanted.items() if found.get(name) != value]
-
-
-SAFE_SETTINGS = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
+        return [f"{name} {safe}" for name, safe in SAFE_SETTINGS.items() if found.get(name) != safe]
 
 
 def as_runs(rows: Iterable[StoredRow]) -> list[object]:

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections import defaultdict
 from collections.abc import Callable
 
 from quarkmind.app.dispatcher import Dispatcher
@@ -27,23 +26,26 @@ class Calls:
         self._models = models
         self._under_way = 0
         self._partitions = partitions
-        # The built-in responder needs no slot, and answers within the request's own commit.
-        self._instant: dict[int, dict[tuple[str, str], ModelRequest]] = defaultdict(dict)
+        self._instant: dict[str, dict[str, ModelRequest]] = {}
 
     def note(self, key: str, name: str, request: ModelRequest | None) -> None:
-        instant = self._instant[partition_of(key, self._partitions)]
         if request and not self._models.calls_a_model(request):
-            instant[key, name] = request
+            self._instant.setdefault(key, {})[name] = request
         else:
-            instant.pop((key, name), None)
             self.dispatcher.note(key, name, request)
 
-    async def replies(self, partition: int) -> list[Envelope]:
-        """Those that are ready. Each stays so until the pool has removed its request."""
-        ready = [(k, r) for k, r in self.dispatcher.finished() if self._is_in(partition, k)]
-        for (key, _), request in list(self._instant[partition].items()):
-            ready.append((key, await self._respond(request)))
-        return [Envelope(REQUESTS, key, reply) for key, reply in ready]
+    async def instant(self, key: str) -> list[Envelope]:
+        """The built-in responder needs no slot, and answers within the request's own commit."""
+        requests = self._instant.pop(key, {}).values()
+        return [Envelope(REQUESTS, key, await self._respond(request)) for request in requests]
+
+    def finished(self, partition: int) -> dict[str, list[Envelope]]:
+        """Replies that are ready. Each stays so until the pool has removed its request."""
+        by_key: dict[str, list[Envelope]] = {}
+        for key, reply in self.dispatcher.finished():
+            if self._is_in(partition, key):
+                by_key.setdefault(key, []).append(Envelope(REQUESTS, key, reply))
+        return by_key
 
     async def finish(self) -> None:
         """Wait for the calls under way."""
@@ -52,7 +54,6 @@ class Calls:
 
     def abandon(self, partition: int) -> None:
         """Its requests are still in the table, for its next holder to call."""
-        self._instant.pop(partition, None)
         self.dispatcher.forget(lambda key: self._is_in(partition, key))
 
     def _is_in(self, partition: int, key: str) -> bool:

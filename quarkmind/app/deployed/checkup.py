@@ -58,7 +58,7 @@ class Checkup:
         return {(t, p.number): p.offset(t) for p in self._holdings.all() for t in topics}
 
     async def show_offsets(self) -> None:
-        if (offsets := self.offsets()) != self._shown:
+        if (offsets := self.offsets()) and offsets != self._shown:
             with suppress(KafkaError):  # refused during a rebalance; the next turn tries again
                 await self._member.publish_offsets(offsets)
                 self._shown = offsets
@@ -103,6 +103,3 @@ class Checkup:
         calling = self._shared.calls and len(self._shared.calls.dispatcher)
         stalled = (unsent or (behind and not calling)) and seen == self._last_seen
         return self.problem() or ("records wait, but none moves" if stalled else None)
-
-
-# mypy: disable-error-code="import-untyped"

@@ -1,7 +1,8 @@
 """The checks on what enters a partition from Kafka, and on what leaves it."""
 
 import logging
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from aiokafka import ConsumerRecord
 
@@ -27,28 +28,25 @@ class Intake:
 
     def admit(
         self, topic: Topic, records: Iterable[ConsumerRecord], seen: HighWater
-    ) -> tuple[list[Envelope], list[Outgoing]]:
-        admitted, diverted = [], []
+    ) -> tuple[dict[str, Iterable[Envelope]], list[Outgoing]]:
+        """The first are by key, and are parsed only as they are taken, to keep a batch small."""
+        by_key = defaultdict(list)
         for record in records:
-            if not seen.admits(record.headers):
+            if seen.admits(record.headers):
+                by_key[record.key or b""].append(record)
+            else:
                 metrics.REPEATS.labels(topic.name).inc()
-                continue
-            payload = record.value or b""
-            try:
-                if not record.key or len(record.key) > LONGEST_KEY:
-                    raise ValueError(f"a record needs a key of 1 to {LONGEST_KEY} bytes")
-                if len(payload) > LARGEST_RECORD:
-                    raise _oversized(payload)
-                key = record.key.decode()
-                home = partition_of(key, self._partitions)
-                if home == self._partition:
-                    admitted.append(Envelope(topic, key, topic.parse(payload), payload))
-                else:  # librdkafka's default partitioner is not Java's
-                    diverted.append(Outgoing(topic.name, home, record.key, payload, moved=True))
-            except ValueError as error:
-                key = (record.key or b"")[:LONGEST_KEY].decode(errors="replace")
-                letter = self._engine.dead_letter(topic.name, key, payload, record.timestamp, error)
-                diverted.append(self.address(letter))
+        admitted: dict[str, Iterable[Envelope]] = {}
+        diverted: list[Outgoing] = []
+        for raw, group in by_key.items():
+            key = raw[:LONGEST_KEY].decode(errors="replace")
+            if not raw or key.encode() != raw:
+                error = ValueError(f"a record needs a key of 1 to {LONGEST_KEY} bytes of UTF-8")
+                diverted += (self.address(self._refuse(topic, key, r, error)) for r in group)
+            elif (home := partition_of(key, self._partitions)) == self._partition:
+                admitted[key] = self._parse(topic, key, group)
+            else:  # librdkafka's default partitioner is not Java's
+                diverted += (self._move(topic, key, record, home) for record in group)
         return admitted, diverted
 
     def address(self, envelope: Envelope) -> Outgoing:
@@ -69,9 +67,24 @@ class Intake:
             log.warning("dead letter", extra={"processor": self._engine.processor.name, "key": key})
         return Outgoing(topic.name, self._partition, key.encode(), payload)
 
+    def _parse(self, topic: Topic, key: str, group: Iterable[ConsumerRecord]) -> Iterator[Envelope]:
+        for record in group:
+            payload = record.value or b""
+            try:
+                envelope = Envelope(topic, key, topic.parse(payload), payload)
+            except Exception as error:  # a validator can raise anything on a stranger's record
+                envelope = self._refuse(topic, key, record, error)
+            yield envelope
+
+    def _move(self, topic: Topic, key: str, record: ConsumerRecord, home: int) -> Outgoing:
+        if len(payload := record.value or b"") > LARGEST_RECORD:
+            return self.address(self._refuse(topic, key, record, _oversized(payload)))
+        return Outgoing(topic.name, home, record.key, payload, moved=True)
+
+    def _refuse(self, topic: Topic, key: str, record: ConsumerRecord, error: Exception) -> Envelope:
+        payload = record.value or b""
+        return self._engine.dead_letter(topic.name, key, payload, record.timestamp, error)
+
 
 def _oversized(payload: bytes) -> ValueError:
     return ValueError(f"{len(payload):,} bytes is over the limit of {LARGEST_RECORD:,}")
-
-
-# mypy: disable-error-code="import-untyped"

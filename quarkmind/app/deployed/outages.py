@@ -30,6 +30,3 @@ def explained(settings: DeploymentSettings) -> Iterator[None]:
         yield
     except (KafkaError, RedisError) as error:
         raise QuarkMindError(describe(error, settings)) from error
-
-
-# mypy: disable-error-code="import-untyped"

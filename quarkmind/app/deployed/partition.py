@@ -1,7 +1,7 @@
 """One processor on one partition: claim, compute, commit, relay."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from aiokafka import ConsumerRecord
@@ -16,14 +16,13 @@ from quarkmind.app.state import Watcher
 from quarkmind.app.timetable import Timetable
 from quarkmind.model.record import Tick
 from quarkmind.model.stamp import HighWater, Outgoing
-from quarkmind.model.topic import Envelope, Topic
+from quarkmind.model.table import StoredRow
+from quarkmind.model.topic import DEAD_LETTERS, Envelope, Topic
 from quarkmind.sinks.kafka import Publisher
 from quarkmind.sinks.redis_store.lease import Batch, Lease
 from quarkmind.sinks.redis_store.tables import Identity, Progress, RedisStore
 
-BATCH = 1000
-"""The most records in one commit."""
-_KEYS_AT_ONCE = 50  # the most that one batch loads, which bounds how far it overfills the cache
+_KEYS_AT_ONCE = 8  # loaded together, which bounds how far they overfill the cache
 
 
 @dataclass
@@ -55,103 +54,105 @@ class Partition:
         self._engine = Engine(shared.processor)
         self._intake = Intake(self._engine, number, shared.identity.partitions)
         self._timetable = Timetable(live=True)
+        self._source = shared.processor.reads[0]
+        self._outputs: list[Outgoing] = []
+        self._changes: list[StoredRow] = []
         self._last_tick = -1  # its sequence
 
     async def claim(self) -> None:
         for batch in await self.lease.claim():
             self.relay.add(batch)
         if deadlines := self._shared.processor.deadlines:
-            await self._watch(deadlines, self._timetable.note)
-        if self._shared.calls:
-            await self._watch(PENDING_TABLE, self._shared.calls.note)
+            await self._recall(deadlines, self._timetable.note)
+            self._engine.state.watch(deadlines, self._timetable.note)
+        if calls := self._shared.calls:
+            await self._recall(PENDING_TABLE, calls.dispatcher.note)
+            self._engine.state.watch(PENDING_TABLE, calls.note)
         metrics.CLAIMS.labels(self._name).inc()
 
     def offset(self, topic: str) -> int:
         return self.lease.progress.offsets.get(topic, 0)
 
-    def batches(self, records: Sequence[ConsumerRecord]) -> Iterator[Sequence[ConsumerRecord]]:
-        """Cut fetched records into pieces for `apply`."""
-        start, state = 0, self._engine.state
-        keys: set[bytes | None] = set()
-        unloaded = 0
-        for end, record in enumerate(records):
-            if end - start == BATCH or unloaded == _KEYS_AT_ONCE:
-                yield records[start:end]
-                start, keys, unloaded = end, set(), 0
-            if record.key not in keys:
-                keys.add(record.key)
-                unloaded += (record.key or b"").decode(errors="replace") not in state
-        yield records[start:]
-
     async def apply(self, topic: Topic, records: Sequence[ConsumerRecord]) -> None:
         before = self.lease.progress
         seen = HighWater(before.marks.get(topic.name, {}))
-        admitted, diverted = self._intake.admit(topic, records, seen)
-        outputs = await self._compute(admitted)
-        outputs += await self._answer()
-        after = before.but(
-            offsets=before.offsets | {topic.name: records[-1].offset + 1},
-            marks=before.marks | {topic.name: seen},
-        )
-        await self._commit(outputs, after, diverted)
-        metrics.READ.labels(topic.name).inc(len(admitted))
+        admitted, self._outputs = self._intake.admit(topic, records, seen)
+        await self._compute(admitted)
+        offsets = before.offsets | {topic.name: records[-1].offset + 1}
+        await self._commit(before.but(offsets=offsets, marks=before.marks | {topic.name: seen}))
+        metrics.READ.labels(topic.name).inc(len(records))
 
     async def skip_to(self, topic: str, offset: int) -> None:
         before = self.lease.progress
-        await self._commit([], before.but(offsets=before.offsets | {topic: offset}))
+        await self._commit(before.but(offsets=before.offsets | {topic: offset}))
 
     def next_deadline(self) -> int | None:
         """None also while its last ticks are still unread, so that a backlog gathers no more."""
-        marks = self.lease.progress.marks.get(self._shared.processor.reads[0].name, {})
+        marks = self.lease.progress.marks.get(self._source.name, {})
         read = marks.get(self.lease.source, -1) >= self._last_tick
         return self._timetable.next_at() if read else None
 
     async def attend(self, now: int) -> None:
         """Commit the replies that are ready, and a tick for each key with a deadline due."""
-        outputs = await self._answer()
+        if self._shared.calls and (replies := self._shared.calls.finished(self.number)):
+            await self._compute(replies)
         if self.next_deadline() is not None:
-            due = dict(iter(lambda: self._timetable.pop_due(now), None))
-            outputs += [Envelope(self._shared.processor.reads[0], k, Tick(at=now)) for k in due]
-            if due:
-                self._last_tick = self.lease.progress.sequence + len(outputs) - 1
-        if outputs:
-            await self._commit(outputs, self.lease.progress)
+            for key in dict(iter(lambda: self._timetable.pop_due(now), None)):
+                self._last_tick = self.lease.progress.sequence + len(self._outputs)
+                self._emit([Envelope(self._source, key, Tick(at=now))])
+        if self._outputs:
+            await self._commit(self.lease.progress)
 
-    async def _answer(self) -> list[Envelope]:
-        calls = self._shared.calls
-        return await self._compute(await calls.replies(self.number)) if calls else []
+    async def _compute(self, by_key: Mapping[str, Iterable[Envelope]]) -> None:
+        """Take one key at a time, so that each is loaded once, however small the cache.
 
-    async def _compute(self, envelopes: Sequence[Envelope]) -> list[Envelope]:
-        state, process = self._engine.state, self._engine.process
-        if missing := [key for key in {e.key for e in envelopes} if key not in state]:
-            loaded = await self._shared.store.load(self._shared.processor.row_types, missing)
-            for key, rows in zip(missing, loaded, strict=True):
+        No key is needed again before the commit, so it may leave the cache ahead of it.
+        """
+        state = self._engine.state
+        missing = [key for key in by_key if key not in state]
+        for key in [key for key in by_key if key in state]:
+            await self._run(key, by_key[key])
+        for n in range(0, len(missing), _KEYS_AT_ONCE):
+            self._set_aside()
+            keys = missing[n : n + _KEYS_AT_ONCE]
+            loaded = await self._shared.store.load(self._shared.processor.row_types, keys)
+            for key, rows in zip(keys, loaded, strict=True):
                 state.load(key, rows)
-        return [output for envelope in envelopes for output in process(envelope)]
+                await self._run(key, by_key[key])
+        self._set_aside()
 
-    async def _commit(
-        self, outputs: Sequence[Envelope], progress: Progress, diverted: Sequence[Outgoing] = ()
-    ) -> None:
-        batch = Batch(progress.sequence, [*diverted, *map(self._intake.address, outputs)])
+    async def _run(self, key: str, envelopes: Iterable[Envelope]) -> None:
+        for envelope in envelopes:
+            refused = envelope.topic is DEAD_LETTERS
+            self._emit([envelope] if refused else self._engine.process(envelope))
+        if self._shared.calls:
+            for reply in await self._shared.calls.instant(key):
+                self._emit(self._engine.process(reply))
+
+    def _emit(self, outputs: Sequence[Envelope]) -> None:
+        self._outputs += map(self._intake.address, outputs)
+        if self._shared.calls:
+            metrics.count_replies(outputs)
+
+    def _set_aside(self) -> None:
+        self._changes += self._engine.state.take_changes()
+        self._engine.state.shrink(self._shared.cache_bytes)
+
+    async def _commit(self, progress: Progress) -> None:
+        batch, rows = Batch(progress.sequence, self._outputs), self._changes
+        self._outputs, self._changes = [], []
         progress = progress.but(sequence=batch.sequence + len(batch.records))
-        rows = self._engine.state.take_changes()
         with metrics.COMMIT.labels(self._name).time():
             await self.lease.commit(rows, progress, batch)
         self.relay.add(batch)
-        self._engine.state.shrink(self._shared.cache_bytes)
         metrics.ROWS.labels(self._name).inc(len(rows))
-        metrics.count_written(outputs)
-        for record in diverted:
-            metrics.WRITTEN.labels(record.topic).inc()
+        metrics.count_topics(record.topic for record in batch.records)
 
-    async def _watch(self, table: str, watcher: Watcher) -> None:
+    async def _recall(self, table: str, watcher: Watcher) -> None:
+        """Tell `watcher` of the partition's stored rows."""
         store, parse = self._shared.store, self._shared.processor.row_types[table]
         keys = await store.keys([table], self.number)
         for n in range(0, len(keys), _KEYS_AT_ONCE):
             for rows in await store.load([table], keys[n : n + _KEYS_AT_ONCE]):
                 for row in rows:
                     watcher(row.key, row.name, parse.model_validate_json(row.payload or b""))
-        self._engine.state.watch(table, watcher)
-
-
-# mypy: disable-error-code="import-untyped"

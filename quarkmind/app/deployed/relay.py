@@ -62,6 +62,3 @@ class Relay:
 
 def _weigh(batches: Sequence[Batch]) -> int:
     return sum(len(record.payload) for batch in batches for record in batch.records)
-
-
-# mypy: disable-error-code="import-untyped"

@@ -26,7 +26,8 @@ from quarkmind.streams.faust_member import Member, Place
 
 log = logging.getLogger(__name__)
 
-_AT_ONCE = 3  # batches in hand: while one waits for Redis, another is computed
+_BATCH = 8000  # the most records in one commit
+_AT_ONCE = 2  # batches in hand: while one waits for Redis, another is computed
 _MOST_UNSENT = 8_000_000  # bytes in the outboxes, past which fetching waits for Kafka
 _RETRY = 1.0  # seconds
 
@@ -114,7 +115,8 @@ class Role:
     async def _apply(
         self, partition: Partition, topic: Topic, records: Sequence[ConsumerRecord]
     ) -> None:
-        for batch in partition.batches(records):
+        for start in range(0, len(records), _BATCH):
+            batch = records[start : start + _BATCH]
             async with self._turns:
                 if self._stopping:
                     return
@@ -168,6 +170,3 @@ class Role:
                 raise QuarkMindError(f"{loss}. To go on from offset {first}, give --accept-loss.")
             log.error(loss)
             await self._holdings.use(held[number], partial(held[number].skip_to, topic, first))
-
-
-# mypy: disable-error-code="import-untyped"

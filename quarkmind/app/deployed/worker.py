@@ -1,6 +1,7 @@
 """A worker process: some roles, side by side, until a signal stops them."""
 
 import asyncio
+import gc
 import logging
 import signal
 from collections.abc import Callable, Coroutine, Sequence
@@ -21,13 +22,16 @@ from quarkmind.sinks.redis_store.ledger import RedisLedger
 
 log = logging.getLogger(__name__)
 
-Extra: TypeAlias = Callable[[], Coroutine[Any, Any, None]]
+Extra: TypeAlias = Callable[[Health], Coroutine[Any, Any, None]]
 """A role that is no processor. It runs until it is cancelled."""
 
 
 async def run_worker(
     settings: DeploymentSettings, processors: Sequence[Processor], extras: Sequence[Extra] = ()
 ) -> None:
+    # Records and rows hold no cycles, so the usual pace of collection would find nothing.
+    gc.freeze()
+    gc.set_threshold(50_000)
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
@@ -66,7 +70,7 @@ async def _run_roles(
             roles.append(role := Role(deployment, identity, processor, models, tasks))
             health.parts[processor.name] = role.checkup.problem
             tasks.create_task(role.run())
-        others = [tasks.create_task(extra()) for extra in extras]
+        others = [tasks.create_task(extra(health)) for extra in extras]
         health.parts["worker"] = lambda: "draining" if stop.is_set() else None
         names = [processor.name for processor in processors]
         log.info("started", extra={"roles": names, "partitions": identity.partitions})

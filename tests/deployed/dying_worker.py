@@ -1,0 +1,15 @@
+"""`python dying_worker.py MOMENT worker ...`: a worker that is killed at a chosen moment."""
+
+import os
+import signal
+import sys
+
+from quarkmind.cli.main import main
+from quarkmind.sinks.kafka import Publisher
+from quarkmind.sinks.redis_store.lease import Lease
+
+MOMENTS = {"before-relay": (Publisher, "send"), "before-trim": (Lease, "trim")}
+
+if __name__ == "__main__":
+    setattr(*MOMENTS[sys.argv.pop(1)], lambda *_: os.kill(os.getpid(), signal.SIGKILL))
+    main()

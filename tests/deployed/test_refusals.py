@@ -1,0 +1,104 @@
+"""What cannot go on safely stops with a clear message."""
+
+import asyncio
+import json
+
+from aiokafka import TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient, NewPartitions, RecordsToDelete
+
+from quarkmind.app.deployed.intake import Intake
+from quarkmind.app.engine import Engine
+from quarkmind.app.pipelines import CHAT
+from quarkmind.sinks.kafka import LARGEST_RECORD
+from tests.support.cli import quarkmind
+from tests.support.deployment import until
+from tests.support.provider import free_port, provider
+from tests.support.traffic import join, message
+
+
+def administer(deployment, change):
+    async def run():
+        admin = AIOKafkaAdminClient(bootstrap_servers=deployment.settings.kafka)
+        await admin.start()
+        await change(admin)
+        await admin.close()
+
+    asyncio.run(run())
+
+
+def test_an_unreachable_service_is_named(deployment):
+    nowhere = f"127.0.0.1:{free_port()}"
+    deployment.run("worker", kafka=nowhere, metrics="").refused("Kafka", nowhere)
+    deployment.run("worker", redis=f"redis://{nowhere}", metrics="").refused("Redis", nowhere)
+    deployment.run("tap", "chat.events", kafka=nowhere).refused("Kafka", nowhere)
+
+
+def test_a_worker_needs_both_services_and_a_known_role():
+    quarkmind("worker").refused("--kafka")
+    quarkmind("worker", "--kafka", f"127.0.0.1:{free_port()}").refused("--redis")
+    quarkmind("worker", "cook").refused("cook", "chat, mind, game")
+    quarkmind("worker", "--shadow").refused("worker discord")
+    quarkmind("worker", "discord", "--kafka", f"127.0.0.1:{free_port()}", DISCORD_TOKEN="").refused(
+        "DISCORD_TOKEN"
+    )
+
+
+def test_a_changed_partition_count(deployment):
+    deployment.work_off()
+    deployment.worker("--partitions", "8").refused("8", "made with 4", "export")
+    more = {f"{deployment.prefix}chat.events": NewPartitions(6)}
+    administer(deployment, lambda admin: admin.create_partitions(more))
+    deployment.worker().refused("chat.events has 6 partitions", "made with 4")
+
+
+def test_records_lost_to_retention_are_skipped_only_when_told(deploy):
+    deployment = deploy(partitions=1)
+    deployment.publish([join("a"), message("a", 1)])
+    deployment.work_off()
+    deployment.publish(message("a", n) for n in range(2, 7))
+    lost = {TopicPartition(f"{deployment.prefix}chat.events", 0): RecordsToDelete(5)}
+    administer(deployment, lambda admin: admin.delete_records(lost))
+
+    deployment.worker().refused("chat.events", "3 records are lost", "--accept-loss")
+    deployment.worker("--accept-loss")
+    deployment.drain()
+    assert [v["message"] for v in deployment.values("chat.attention")["a"]] == ["1", "5", "6"]
+
+
+def test_a_redis_that_lost_its_data(deploy, own_redis):
+    deployment = deploy(redis=own_redis.url, partitions=1)
+    deployment.publish([join("a")])
+    deployment.work_off()
+    running = deployment.worker().ready()
+    deployment.redis.flushall()
+    running.refused("no longer holds this deployment")
+    deployment.worker().refused("would repeat every output")
+
+
+def test_a_worker_that_makes_no_progress_exits(deploy, own_redis):
+    deployment = deploy(redis=own_redis.url, partitions=1, patience=5)
+    worker = deployment.worker("chat").ready()
+    until(lambda: "quarkmind_lag_records{" in worker.get("/metrics")[1])  # it has shown offsets
+    own_redis.kill()
+    worker.refused("no progress", "Redis")
+
+
+def test_an_output_too_large_for_kafka_becomes_a_dead_letter_that_fits():
+    output = message("a", 1, channel={"id": "10", "name": "\x01" * LARGEST_RECORD})
+    sent = Intake(Engine(CHAT), 0, 1).address(output)
+    assert sent.topic == "dead.letters"
+    assert len(sent.payload) < LARGEST_RECORD
+    assert "over the limit" in json.loads(sent.payload)["cause"]
+
+
+def test_doctor_says_how_to_mend_redis_and_the_model(deploy, own_redis):
+    deployment = deploy(redis=own_redis.url)
+    deployment.redis.config_set("appendfsync", "everysec", "maxmemory-policy", "allkeys-lru")
+    with provider(lambda _: (401, "no such key")) as model:
+        flags = ["--json", "--model", "openai/test", "--api-base", model.url]
+        run = quarkmind("doctor", *flags, OPENAI_API_KEY="none", **deployment.variables())
+    found = {line["check"]: line for line in map(json.loads, run.stdout.splitlines())}
+    assert run.status == 1
+    assert found["Kafka"]["status"] == "ok"
+    assert "appendfsync always, maxmemory-policy noeviction" in found["Redis"]["fix"]
+    assert (found["Model"]["status"], len(model.calls)) == ("fail", 1)

@@ -1,0 +1,159 @@
+"""A deployment of a test's own on real Kafka and Redis, with its workers as real processes."""
+
+import asyncio
+import json
+import re
+import subprocess
+import time
+import urllib.error
+import urllib.request
+import uuid
+from contextlib import contextmanager
+
+import redis
+
+from quarkmind.app.backend.protocol import is_drained, open_backend
+from quarkmind.app.deployed.settings import DeploymentSettings
+from quarkmind.model.reading import WHOLE
+from quarkmind.sinks.redis_store.tables import Progress
+from scripts.local_services import Unavailable
+from tests.support.cli import COMMAND, environment, quarkmind
+from tests.support.needs import missing_service
+
+
+@contextmanager
+def needed():
+    try:
+        yield
+    except Unavailable as error:
+        missing_service(str(error))
+
+
+def until(condition, seconds=90):
+    """Wait for another process to bring something about, and return what `condition` found."""
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, f"waited {seconds} s in vain"
+        time.sleep(0.05)
+    return found
+
+
+class Worker(subprocess.Popen):
+    def __init__(self, command, log, variables):
+        self._log = log
+        with log.open("w") as file:
+            super().__init__(command, stderr=file, env=environment(**variables))
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def get(self, route):
+        port = until(lambda: re.search(r'"port": (\d+)', self.log))[1]
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        try:
+            response = direct.open(f"http://127.0.0.1:{port}{route}")
+        except urllib.error.HTTPError as error:
+            response = error
+        with response:
+            return response.status, response.read().decode()
+
+    def metric(self, name):
+        lines = self.get("/metrics")[1].splitlines()
+        return sum(float(line.split()[-1]) for line in lines if line.startswith(name))
+
+    def ready(self):
+        until(lambda: self.poll() is not None or self.get("/ready")[0] == 200)
+        assert self.poll() is None, self.log
+        return self
+
+    def stop(self):
+        self.terminate()
+        assert self.wait(60) == 0, self.log
+
+    def refused(self, *words):
+        assert self.wait(90) == 2, self.log
+        assert "Traceback" not in self.log
+        for word in words:
+            assert word in self.log.splitlines()[-1]
+
+
+class System:
+    """What a test can do in either mode. `fields` are settings."""
+
+    def __init__(self, **fields):
+        self.fields = fields
+        self.settings = DeploymentSettings(**fields)
+
+    def variables(self, **more):
+        return {f"QUARKMIND_{k.upper()}": str(v) for k, v in (self.fields | more).items()}
+
+    def run(self, *words, **more):
+        return quarkmind(*words, **self.variables(**more))
+
+    def ask(self, question):
+        async def ask():
+            async with open_backend(self.settings) as backend:
+                answer = question(backend)
+                return [x async for x in answer] if hasattr(answer, "asend") else await answer
+
+        return asyncio.run(ask())
+
+    def publish(self, envelopes):
+        self.ask(lambda backend: backend.publish(envelopes))
+
+    def read(self, *topics, span=WHOLE, **filters):
+        return self.ask(lambda backend: backend.read(topics, span, **filters))
+
+    def values(self, topic):
+        """By key, in order."""
+        found = {}
+        for entry in self.read(topic):
+            found.setdefault(entry.key, []).append(json.loads(entry.payload))
+        return found
+
+    def table(self, name):
+        rows = self.ask(lambda backend: backend.rows(name))
+        return {(row.key, row.name): json.loads(row.payload) for row in rows}
+
+    def lag(self, topic):
+        return sum(row.lag for row in self.ask(lambda b: b.lag()) if row.topic == topic)
+
+    def drain(self):
+        until(lambda: self.ask(is_drained))
+
+
+class Deployment(System):
+    def __init__(self, folder, kafka, redis_url, **fields):
+        self.prefix = f"test-{uuid.uuid4().hex[:8]}."
+        usual = {"prefix": self.prefix, "partitions": 4, "session_timeout": 4, "metrics": "0"}
+        super().__init__(kafka=kafka, redis=redis_url, **usual | fields)
+        self.redis = redis.Redis.from_url(redis_url)
+        self._folder = folder
+        self._workers = []
+
+    def worker(self, *words, command=COMMAND, env=None, **more):
+        log = self._folder / f"{self.prefix}{len(self._workers)}.log"
+        variables = self.variables(**more) | (env or {})
+        self._workers.append(Worker([*command, "worker", *words], log, variables))
+        return self._workers[-1]
+
+    def chat_events_done(self):
+        """Straight from Redis, which is quick enough to catch a worker in the act."""
+        keys = [
+            f"{self.prefix}quarkmind:progress:chat:{n}" for n in range(self.fields["partitions"])
+        ]
+        found = [Progress.parse(self.redis.hget(key, "position")) for key in keys]
+        return sum(progress.offsets.get("chat.events", 0) for progress in found)
+
+    def work_off(self):
+        worker = self.worker().ready()
+        self.drain()
+        worker.stop()
+
+    def close(self):
+        for worker in self._workers:
+            worker.kill()
+            worker.wait()
+            print(worker.log)  # shown if the test has failed
+        self.redis.close()
