@@ -1,6 +1,7 @@
 """HTML pages from templates. Whatever is put into one is escaped."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -12,6 +13,11 @@ def render_page(
     template: str, filters: Mapping[str, Callable[..., object]], **content: object
 ) -> str:
     """`template` is a path under `sinks/`."""
+    return _environment(*filters.items()).get_template(template).render(content)
+
+
+@cache
+def _environment(*filters: tuple[str, Callable[..., object]]) -> Environment:
     environment = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
@@ -19,8 +25,8 @@ def render_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"thousands": "{:,.0f}".format, **filters}
-    return environment.get_template(template).render(content)
+    environment.filters |= {"thousands": "{:,.0f}".format, **dict(filters)}
+    return environment
 
 
 def write_page(path: Path, page: str) -> None:

@@ -7,6 +7,7 @@ import sys
 from typer import Typer
 
 from quarkmind.cli import character, chat, coach, demo, memory, operate, up
+from quarkmind.cli.console import console
 from quarkmind.cli.environment import prepare_environment
 
 app = Typer(
@@ -23,6 +24,7 @@ app.add_typer(character.app, name="character")
 app.add_typer(memory.app, name="memory")
 app.add_typer(coach.app, name="coach")
 operate.register(app)
+app.command(rich_help_panel="Operate")(console)
 
 
 def main() -> None:

@@ -1,0 +1,29 @@
+"""`quarkmind console`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from quarkmind.cli.deployment_options import Kafka, Redis
+from quarkmind.cli.options import Home
+
+
+def console(
+    host: Annotated[
+        str, Option(help="Any address but loopback needs QUARKMIND_CONSOLE_TOKEN.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 8765,
+    allow_host: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A host name that it is reached by.")
+    ] = None,
+    home: Home = None,
+    kafka: Kafka = None,
+    redis: Redis = None,
+) -> None:
+    """Watch it think, in a read-only web page."""
+    from quarkmind.app.deployed.settings import DeploymentSettings
+    from quarkmind.app.supervision import run_until_stopped
+    from quarkmind.cli.console.server import serve
+
+    settings = DeploymentSettings.with_flags(home=home, kafka=kafka, redis=redis)
+    run_until_stopped(serve(settings, host, port, allow_host or []))
