@@ -48,6 +48,7 @@ class LanguageModel:
             raise InputError(f"model {name}", f"its key is missing: set {' and '.join(keys)}")
         self._api_key = "none" if keys else None  # a local server needs none, but the client does
         self._formats = _FORMATS
+        self._taken: set[str | None] = set()
         self._prices, self._sees = prices(name) or (0.0, 0.0), _info(name).get("supports_vision")
 
     def greatest_cost(self, request: ModelRequest) -> Spend:
@@ -100,8 +101,11 @@ class LanguageModel:
             max_retries=0,
             drop_params=True,
         )
-        if not any(part.images for part in request.prompt):  # else an image may have been at fault
-            self._formats = _FORMATS[_FORMATS.index(form) :]
+        # A provider also refuses for its own reasons, such as a filter or an image. So one refusal
+        # settles nothing once a stricter format has worked.
+        self._taken.add(form)
+        if not any(part.images for part in request.prompt):
+            self._formats = _FORMATS[min(map(_FORMATS.index, self._taken)) :]
         return response
 
     def _message(self, part: PromptPart) -> dict[str, object]:

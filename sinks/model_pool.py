@@ -30,6 +30,7 @@ class ModelPool:
     concurrency: int = 4
     total: Budget = field(default_factory=Budget)
     _models: dict[str, "LanguageModel"] = field(default_factory=dict)
+    _calls: set[asyncio.Future[None]] = field(default_factory=set)
 
     def calls_a_model(self, request: ModelRequest) -> bool:
         return bool(request.model or self.model)
@@ -46,8 +47,7 @@ class ModelPool:
 
     async def respond(self, request: ModelRequest) -> ModelReply:
         """Never raises for a failed call."""
-        left = request.expires / 1000 - time.time() if request.expires else self.timeout
-        if left <= 0:
+        if self._seconds_left(request) <= 0:
             return ModelReply.to(request, failure=_EXPIRED)
         name = request.model or self.model
         if name is None:
@@ -58,21 +58,40 @@ class ModelPool:
             return ModelReply.to(request, failure=Failure(kind="unusable", detail=str(error)))
 
         day, most = datetime.now(UTC).date().isoformat(), model.greatest_cost(request)
-        if passed := await self.ledger.charge(day, request.account, most, self._caps(request)):
-            whose = "the total budget" if passed == "total" else f"the budget of {request.account}"
-            detail = f"{whose} for {day} (UTC) is spent"
-            return ModelReply.to(request, failure=Failure(kind="budget", detail=detail))
+        while passed := await self.ledger.charge(day, request.account, most, self._caps(request)):
+            if not self._calls:
+                whose = (
+                    "the total budget" if passed == "total" else f"the budget of {request.account}"
+                )
+                detail = f"{whose} for {day} (UTC) is spent"
+                return ModelReply.to(request, failure=Failure(kind="budget", detail=detail))
+            # Calls in flight hold more than they will use, so the budget may not be spent yet.
+            await asyncio.wait(self._calls, return_when=asyncio.FIRST_COMPLETED)
+        self._calls.add(settled := asyncio.get_running_loop().create_future())
+        try:
+            return await self._call(model, request, day, most)
+        finally:
+            self._calls.discard(settled)
+            settled.set_result(None)
+
+    async def _call(
+        self, model: "LanguageModel", request: ModelRequest, day: str, most: Spend
+    ) -> ModelReply:
+        left = self._seconds_left(request)
         try:
             reply = await asyncio.wait_for(model.call(request), min(left, self.timeout))
         except TimeoutError:
             # The reservation stands: the provider may bill for a call that we gave up on.
             late = Failure(kind="timeout", detail=f"no answer in {self.timeout:g} s")
             failure = _EXPIRED if left < self.timeout else late
-            return ModelReply.to(request, model=name, failure=failure)
+            return ModelReply.to(request, model=model.name, failure=failure)
         used = reply.usage.prompt_tokens + reply.usage.completion_tokens
         settlement = Spend(tokens=used - most.tokens, dollars=reply.usage.cost - most.dollars)
         await self.ledger.charge(day, request.account, settlement)
         return reply
+
+    def _seconds_left(self, request: ModelRequest) -> float:
+        return request.expires / 1000 - time.time() if request.expires else self.timeout
 
     def _caps(self, request: ModelRequest) -> tuple[Budget, Budget]:
         share = BACKGROUND_SHARE if request.priority == Priority.BACKGROUND else 1

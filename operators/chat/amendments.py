@@ -7,7 +7,7 @@ from reactivex import compose
 from quarkmind.model.chat.events import Edit
 from quarkmind.model.chat.tables import ChatTables, Line, Turns
 from quarkmind.model.provenance import Erase
-from quarkmind.operators.chat.history import find_line, newest_first, slot
+from quarkmind.operators.chat.history import find_line, slot
 from quarkmind.operators.flow.erasure import bury
 from quarkmind.operators.flow.stage import Operator, after, on
 
@@ -28,21 +28,14 @@ def amend_history(tables: ChatTables) -> Operator:
 
     def erase(event: Erase) -> None:
         bury(tables.tombstones, event)
-        for channel in [event.channel] if event.channel else tables.channels:
-            for line in newest_first(tables, channel):
-                if event.covers((line.source, *line.drawn_from)):
-                    tables.history[slot(channel, line.number)] = _blank(line)
-        _rewrite_copies(tables, lambda line: None if event.covers((line.source,)) else line)
+        for name, line in tables.history.holding(event.messages + event.authors):
+            if event.covers(line.sources):
+                tables.history[name] = line.blank()
+        _rewrite_copies(tables, lambda line: None if event.covers(line.sources) else line)
         if event.authors:
             _forget_people(tables, set(event.authors))
 
     return compose(on(Edit, edit), after(Erase, erase))
-
-
-def _blank(line: Line) -> Line:
-    return line.but(
-        author="", name="", text="", attention={}, images=(), drawn_from=(), human=False
-    )
 
 
 def _rewrite_copies(tables: ChatTables, rewrite: Callable[[Line], Line | None]) -> None:

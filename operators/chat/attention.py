@@ -5,10 +5,10 @@ from itertools import islice
 from typing import TypeAlias
 
 from quarkmind.model.chat.decisions import Attention, AttentionClass
-from quarkmind.model.chat.tables import ChatTables, Seat
+from quarkmind.model.chat.tables import ChatTables, Line, Seat
 from quarkmind.model.provenance import Sources
 from quarkmind.model.record import MINUTE, SECOND
-from quarkmind.model.words import phrases_in
+from quarkmind.model.words import names
 from quarkmind.operators.chat.history import append_line, newest_first
 from quarkmind.operators.chat.passing import Noticed, Spoke, Threaded
 from quarkmind.operators.chat.seats import focus_on, present
@@ -42,7 +42,8 @@ def classify_attention(tables: ChatTables) -> Operator:
                 verdicts.append((seat, verdict))
         line = line.but(attention=classes, human=human)
         if line.drawn_from and is_erased(tables.tombstones, line.drawn_from):
-            line = line.but(text="")  # the post was on its way when those words were erased
+            append_line(tables, message, line.blank())  # it was on its way during the erasure
+            return
         append_line(tables, message, line)
         for seat, (attention, reason, calls) in verdicts:
             if seat.user == line.author:
@@ -72,15 +73,15 @@ def _judge(tables: ChatTables, seat: Seat, threaded: Threaded) -> _Verdict:
     focus = focus_on(tables, message.channel.id, seat)
     if message.channel.kind == "dm":
         return "direct", "a DM", True
-    if message.reply_to and (threaded.to == seat.user or message.reply_to in focus.own):
+    if message.reply_to and (line.to == seat.user or message.reply_to in focus.own):
         return "direct", "a reply to it", True
     if seat.user in message.mentions:
         return "direct", "a mention", True
 
-    to_nobody_else = threaded.to in (None, seat.user)
-    if threaded.to == seat.user or phrases_in(message.text, (character.name,)):
+    to_nobody_else = line.to in (None, seat.user)
+    if line.to == seat.user or names(message.text, character.name):
         return "elevated", "it was named", to_nobody_else and line.human
-    if to_nobody_else and _follows_up(seat, threaded):
+    if to_nobody_else and _follows_up(seat, line):
         return "elevated", "a follow-up from the person it just spoke to", True
     if message.channel.kind == "thread" and focus.own:
         return "elevated", "a thread it has spoken in", False
@@ -96,14 +97,12 @@ def _is_character(tables: ChatTables, threaded: Threaded) -> bool:
     return any(seat.user == threaded.line.author for seat in present(tables))
 
 
-def _follows_up(seat: Seat, threaded: Threaded) -> bool:
-    turn, line = threaded.before, threaded.line
-    return (
-        turn is not None
-        and line.human
-        and (turn.author, turn.to) == (seat.user, line.author)
-        and line.at - turn.at < seat.character.perception.follow_up_seconds * SECOND
-    )
+def _follows_up(seat: Seat, line: Line) -> bool:
+    if not (line.follows and line.human):
+        return False
+    speaker, at = line.follows
+    fresh = line.at - at < seat.character.perception.follow_up_seconds * SECOND
+    return speaker == seat.user and fresh
 
 
 def _drawn_from(tables: ChatTables, seat: Seat, threaded: Threaded) -> Sources:
@@ -114,9 +113,7 @@ def _drawn_from(tables: ChatTables, seat: Seat, threaded: Threaded) -> Sources:
     if seat.mode != "as":
         return focus_on(tables, channel, seat).drawn_from
     for other in islice(newest_first(tables, channel), _ANSWERS_WITHIN):
-        answered = (
-            other.id == line.reply_to if line.reply_to else threaded.to in (None, other.author)
-        )
+        answered = other.id == line.reply_to if line.reply_to else line.to in (None, other.author)
         if answered and other.author not in ("", seat.user):
             return (other.source,)
     return ()

@@ -65,10 +65,12 @@ def follow_conversations(tables: ChatTables) -> Operator:
             human=not author.bot,
             conversation=conversation,
             reply_to=message.reply_to,
+            to=to,
+            follows=(before.author, before.at) if before and before.to == author.id else None,
             attention={},
             images=images,
         )
-        yield Threaded(message, line, to, before)
+        yield Threaded(message, line)
 
     return on(Message, place)
 

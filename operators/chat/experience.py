@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from reactivex import compose
 
-from quarkmind.model.chat.access import may_use
+from quarkmind.model.chat.access import may_answer, may_use
 from quarkmind.model.chat.tables import ChatTables, Seat
 from quarkmind.model.mind.experiences import Exchange, Idle
 from quarkmind.model.table import Deadline, Due
 from quarkmind.operators.chat.passing import Noticed, Spoke
+from quarkmind.operators.chat.seats import allowance_of
 from quarkmind.operators.flow.clock import now
 from quarkmind.operators.flow.stage import Operator, after
 
@@ -26,12 +27,15 @@ def share_experience(tables: ChatTables) -> Operator:
         seat, line, place = heard.seat, heard.line, heard.message.channel
         if seat.paused or not line.text or not may_use(seat.character, place):
             return
+        if type(heard) is Noticed and not may_answer(seat.character, heard.message.author):
+            return
         addressed = type(heard) is Noticed and heard.calls
         name, beat, at = f"idle/{seat.key}", seat.heartbeat, now(tables.clock)
         deadline = tables.deadlines.get(name)
         if deadline is None:
             _idle_at(tables, seat, at + IDLE_HEARTBEATS * beat)
-        elif addressed:
+        elif addressed and at - (allowance := allowance_of(tables, seat)).addressed_at >= beat:
+            tables.allowances[seat.key] = allowance.but(addressed_at=at)
             _idle_at(tables, seat, min(deadline.at + beat, at + IDLE_HEARTBEATS * beat))
         yield Exchange(
             at=line.at,

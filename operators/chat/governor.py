@@ -22,6 +22,7 @@ from quarkmind.operators.flow.erasure import is_erased
 from quarkmind.operators.flow.stage import Operator, after, on
 
 _LAYER_OF_FAILURE: dict[str, Layer] = {"budget": "budget", "expired": "stale", "erased": "erased"}
+_RETRIES = 3
 _LOST = Failure(kind="timeout", detail="no answer came from the mind")
 
 
@@ -46,10 +47,14 @@ def close_decisions(tables: ChatTables) -> Operator:
         focus = focus_on(tables, intent.channel, seat)
         if failure and failure.kind == "erased" and decision.asked:
             # Those who asked still get their answer, from a prompt without the erased words.
-            focus = tables.focus[name] = focus.but(waiting=decision.asked + focus.waiting)
+            again = [x.but(retries=x.retries + 1) for x in decision.asked if x.retries < _RETRIES]
+            focus = tables.focus[name] = focus.but(waiting=(*again, *focus.waiting))
         if focus.waiting and f"wake/{name}" not in tables.deadlines:
             wake_at(tables, seat, intent.channel, at)
 
+        only_bots = decision.asked and not any(line.human for line in decision.asked)
+        if only_bots and (failure or intent.kind == "wait"):  # no post, but a call was paid for
+            _take_bot_turn(tables, intent.channel)
         if failure:
             objection = Objection(_LAYER_OF_FAILURE.get(failure.kind, "model"), failure.detail)
             yield refusal(seat, intent.channel, objection, at, decision.asked, decision.id)
@@ -63,6 +68,11 @@ def close_decisions(tables: ChatTables) -> Operator:
             yield Intent(at=due.at, decision=decision.id, kind="wait", failure=_LOST, **where)
 
     return compose(after(Due, give_up), on(Intent, close))
+
+
+def _take_bot_turn(tables: ChatTables, name: str) -> None:
+    if channel := tables.channels.get(name):
+        tables.channels[name] = channel.but(bot_turns=channel.bot_turns + 1)
 
 
 def _use_allowance(tables: ChatTables, seat: Seat, decision: Decision, at: int) -> None:
@@ -81,14 +91,14 @@ def govern_and_pace(tables: ChatTables) -> Operator:
 
     def govern(proposal: Proposal) -> Iterator[Record]:
         seat, decision, intent = proposal.seat, proposal.decision, proposal.intent
-        at, channel = now(tables.clock), tables.channels[decision.channel]
+        at = now(tables.clock)
         if objection := next(_objections(tables, proposal, at), None):
             yield refusal(seat, decision.channel, objection, at, decision.asked, decision.id)
             return
         allowance = allowance_of(tables, seat)
         unprompted_at = at if decision.need else allowance.unprompted_at
         tables.allowances[seat.key] = allowance.but(acted_at=at, unprompted_at=unprompted_at)
-        tables.channels[decision.channel] = channel.but(bot_turns=channel.bot_turns + 1)
+        _take_bot_turn(tables, decision.channel)
         if intent.kind != "react":
             focus = focus_on(tables, decision.channel, seat)
             drawn_from = one_for_each_author(intent.sources, whole=len(decision.asked))

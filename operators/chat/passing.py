@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from quarkmind.model.chat.decisions import AttentionClass, Intent, Need
 from quarkmind.model.chat.events import Message
-from quarkmind.model.chat.tables import Decision, Line, Seat, Turn
+from quarkmind.model.chat.tables import Decision, Line, Seat
 
 
 @dataclass(slots=True)
@@ -13,10 +13,6 @@ class Threaded:
 
     message: Message
     line: Line
-    to: str | None = None
-    """Whom it replies to, mentions or names."""
-    before: Turn | None = None
-    """The turn of the conversation that it follows."""
 
 
 @dataclass(slots=True)

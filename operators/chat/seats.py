@@ -17,6 +17,8 @@ def seat_characters(tables: ChatTables) -> Operator:
     """
 
     def join(event: Join) -> None:
+        for other in tables.seats.keys() - set(event.cast) if event.cast else ():
+            change(other, present=False)
         before = tables.seats.get(event.character.key)
         tables.seats[event.character.key] = Seat(
             server=event.server,

@@ -1,11 +1,13 @@
 """Waking for messages: a burst is gathered into one decision."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from reactivex import compose
 
 from quarkmind.model.chat.access import may_answer
 from quarkmind.model.chat.decisions import Refusal
+from quarkmind.model.chat.events import LONGEST_MESSAGE
 from quarkmind.model.chat.tables import ChatTables, Line, Seat
 from quarkmind.model.record import SECOND, Record
 from quarkmind.model.table import Deadline, Due
@@ -67,7 +69,7 @@ def wake_on_messages(tables: ChatTables) -> Operator:
         people = {line.author for line in focus.waiting}
         slots = {person: answer_slot(tables, seat, person, due.at) for person in people}
         asked = [line for line in focus.waiting if slots[line.author] <= due.at]
-        if asked := asked[:MOST_IN_ONE_ANSWER]:
+        if asked := _one_promptful(asked):
             taken = {line.id for line in asked}
             rest = tuple(line for line in focus.waiting if line.id not in taken)
             tables.focus[name] = focus.but(waiting=rest)
@@ -78,6 +80,12 @@ def wake_on_messages(tables: ChatTables) -> Operator:
             yield refusal(seat, channel, delay, due.at, focus.waiting[-MOST_IN_ONE_ANSWER:])
 
     return compose(after(Noticed, lambda n: gather(n) if n.calls else extend(n)), after(Due, wake))
+
+
+def _one_promptful(lines: list[Line]) -> list[Line]:
+    """Direct messages are never cut, so those that do not fit wait for the next answer."""
+    lengths = accumulate(len(line.text) for line in lines[:MOST_IN_ONE_ANSWER])
+    return lines[: max(sum(length <= LONGEST_MESSAGE for length in lengths), 1)]
 
 
 def _end_of_burst(seat: Seat, since: int, at: int) -> int:

@@ -6,6 +6,7 @@ from quarkmind.model.table import Table
 
 # A day outlasts anything in flight. People's tombstones are kept for good.
 _MESSAGE_TOMBSTONE_LIFE = DAY
+_PRUNE_EVERY = 256  # tombstones, since pruning reads them all
 _FOR_GOOD = 2**53
 
 
@@ -14,9 +15,10 @@ def author_tombstone(author: str) -> str:
 
 
 def bury(tombstones: Table[Tombstone], erase: Erase) -> None:
-    for name, tombstone in tombstones.items():
-        if name.startswith("message/") and tombstone.at < erase.at - _MESSAGE_TOMBSTONE_LIFE:
-            del tombstones[name]
+    if len(tombstones) % _PRUNE_EVERY + len(erase.messages) >= _PRUNE_EVERY:
+        for name, tombstone in tombstones.items():
+            if name.startswith("message/") and tombstone.at < erase.at - _MESSAGE_TOMBSTONE_LIFE:
+                del tombstones[name]
     for message in erase.messages:
         tombstones[f"message/{message}"] = Tombstone(at=erase.at)
     for author in erase.authors:

@@ -39,6 +39,8 @@ def forget(tables: MindTables) -> Operator:
         for name, memory in tables.memories.holding([event.id]):
             if memory.kind == "episode" and memory.sources[0].message == event.id:
                 tables.memories[name] = memory.but(text=event.text)
+            elif memory.kind != "episode" and any(s.message == event.id for s in memory.sources):
+                _drop(tables, name)  # it may hold what was edited out
 
     return compose(after(Erase, erase), on(Edit, edit))
 
@@ -46,10 +48,14 @@ def forget(tables: MindTables) -> Operator:
 def _erase_memories(tables: MindTables, event: Erase) -> None:
     for name, memory in tables.memories.holding(event.messages + event.authors):
         if event.covers(memory.sources + memory.drawn_from):
-            del tables.memories[name]
-            character = name.rpartition("/")[0]
-            shelf = tables.shelves[character]
-            tables.shelves[character] = shelf.but(count=shelf.count - 1)
+            _drop(tables, name)
+
+
+def _drop(tables: MindTables, name: str) -> None:
+    del tables.memories[name]
+    character = name.rpartition("/")[0]
+    shelf = tables.shelves[character]
+    tables.shelves[character] = shelf.but(count=shelf.count - 1)
 
 
 def _erase_evidence(tables: MindTables, event: Erase) -> None:

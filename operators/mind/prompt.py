@@ -43,7 +43,13 @@ def ask_for_decision(tables: MindTables) -> Operator:
             yield failed(seen, ERASED)
             return
         persona = seen.persona
-        system = _introduce(persona.name, persona.voice, persona.interests, _manner(tables, seen))
+        system = _introduce(
+            persona.name,
+            persona.voice,
+            persona.interests,
+            persona.longest_post,
+            _manner(tables, seen),
+        )
         recalled, recalled_from = reminders(tables, seen)
         user = _DECIDE.render(
             seen=seen, recalled=recalled, where=_where(seen), urge=_URGES.get(seen.need)
@@ -74,8 +80,10 @@ def ask_for_decision(tables: MindTables) -> Operator:
 
 
 @lru_cache(maxsize=1024)
-def _introduce(name: str, voice: str, interests: tuple[str, ...], manner: str) -> str:
-    return _CHARACTER.render(name=name, voice=voice, interests=interests, manner=manner).rstrip()
+def _introduce(name: str, voice: str, interests: tuple[str, ...], longest: int, manner: str) -> str:
+    return _CHARACTER.render(
+        name=name, voice=voice, interests=interests, longest=longest, manner=manner
+    ).rstrip()
 
 
 def _manner(tables: MindTables, seen: Observation) -> str:

@@ -14,7 +14,7 @@ from quarkmind.sinks.sqlite import SqliteStore
 
 Listener: TypeAlias = Callable[[Sequence[Envelope]], None]
 
-CACHE_BYTES = 48_000_000
+CACHE_BYTES = 128_000_000
 """The most that each processor keeps of its rows in memory."""
 _EXPIRE_EVERY = 500  # records; also at the first commit
 

@@ -59,9 +59,10 @@ async def _path(backend: Backend, key: str, heard: Attention) -> list[tuple[int,
         found = await _holding(backend, later, [wake.id, f"{wake.id}/repair"], key)
         stages = [_describe(record, message) for record in (wake, *(r for _, r in found))]
         path += sorted(stages, key=lambda stage: _ORDER.index(stage[1]))
-    if not wakes and not early:
-        why = "its wake is still to come" if heard.attention == "direct" else "nobody addressed it"
-        path.append((heard.at, "stayed silent", f"{why}, so no model was asked", ""))
+    if not wakes and not early and heard.attention == "direct":
+        path.append((heard.at, "no more", "its decision is still to come, or was erased", ""))
+    elif not wakes and not early:
+        path.append((heard.at, "stayed silent", "nothing here called for an answer", ""))
     return path
 
 

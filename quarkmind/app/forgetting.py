@@ -1,18 +1,21 @@
 """Showing a person what is held about them, and erasing it."""
 
 import asyncio
+from collections.abc import Iterable, Iterator
 from itertools import product
 
 from quarkmind.app import lookups
 from quarkmind.app.backend.protocol import Backend
+from quarkmind.app.embedded import EmbeddedRunner
 from quarkmind.app.live import wall_clock
 from quarkmind.app.pipelines import CHAT, MIND
+from quarkmind.model.chat.events import Message
 from quarkmind.model.chat.tables import Line
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.mind.memory import PUBLIC, Relationship
 from quarkmind.model.provenance import Erase, Tombstone
 from quarkmind.model.topic import Envelope
-from quarkmind.operators.flow.erasure import author_tombstone
+from quarkmind.operators.flow.erasure import author_tombstone, is_erased
 
 OPT_OUTS = "discord.opt_outs"
 """A row for each person, under one key. It also covers servers and DMs that do not exist yet."""
@@ -64,3 +67,17 @@ async def held_about(
     if known:
         held[""] = known.first_at, f"first of {known.messages} messages to it, on {known.days} days"
     return sorted(held.values())
+
+
+def without_the_forgotten(
+    runner: EmbeddedRunner, history: Iterable[Envelope]
+) -> Iterator[Envelope]:
+    """Keep an export from bringing erased words back, even into the log."""
+    opted_out = {row.name for row in runner.store.rows([OPT_OUTS])}
+    buried = {row.key for row in runner.store.rows(["chat.tombstones"])}
+    for envelope in history:
+        if (opted_out or buried) and isinstance(message := envelope.value, Message):
+            tombstones = runner.tables("chat", envelope.key).tombstones
+            if message.author.id in opted_out or is_erased(tombstones, (message.source,)):
+                continue
+        yield envelope

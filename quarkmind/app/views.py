@@ -1,11 +1,12 @@
 """Tables, as the operators of one key see them."""
 
 from collections import OrderedDict
-from collections.abc import Collection, Iterator, MutableMapping
+from collections.abc import Collection, Iterator
 from typing import Any, TypeAlias
 
 from quarkmind.model.record import Record
 from quarkmind.model.search import SearchTable
+from quarkmind.model.table import ScanTable
 from quarkmind.sinks.text_index import TextIndex
 
 Rows: TypeAlias = dict[str, Record | bytes]
@@ -17,7 +18,7 @@ INDEXED_ROWS = 150_000
 _EMPTY_INDEX = 300  # its memory, counted in rows
 
 
-class TableView(MutableMapping[str, Any]):
+class TableView(ScanTable[Any]):
     """One table's rows for the key in hand. Writes are logged so that they can be undone."""
 
     def __init__(self, name: str, row_type: type[Record], undo: list[Undo]) -> None:
@@ -68,6 +69,16 @@ class TableView(MutableMapping[str, Any]):
     def values(self) -> Any:
         return list(map(self.get, sorted(self.rows)))
 
+    def holding(self, ids: Collection[str]) -> list[tuple[str, Any]]:
+        found = set()
+        for wanted in (f'"{one}"'.encode() for one in ids):
+            found |= {
+                name
+                for name, row in self.rows.items()
+                if wanted in (row if type(row) is bytes else row.to_json())  # type: ignore[union-attr]
+            }
+        return [(name, self.get(name)) for name in sorted(found)]
+
     def forget(self, key: str) -> None:
         """Drop whatever was derived from this key's rows."""
 
@@ -98,15 +109,6 @@ class SearchView(TableView, SearchTable[Any]):
                     index.apply_changes()
             self._shed_indexes()
         return shelves[shelf]
-
-    def holding(self, ids: Collection[str]) -> list[tuple[str, Any]]:
-        wanted = [f'"{one}"'.encode() for one in ids]
-        found = []
-        for name in sorted(self.rows):
-            row = self.rows[name]
-            if any(map((row if isinstance(row, bytes) else row.to_json()).__contains__, wanted)):
-                found.append((name, self.get(name)))
-        return found
 
     def forget(self, key: str) -> None:
         self._indexes.pop(key, None)

@@ -137,6 +137,6 @@ def forget(
     if as_json:
         print(json.dumps({"user": person, "erased": done}))
     elif done:
-        print(f"Erased all that was held about {person}.")
+        print(f"Erased any words of {person}, and what was drawn from them.")
     else:
         print("The erasure is queued, and happens when the processors reach it. See lag.")

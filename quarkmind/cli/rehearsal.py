@@ -4,19 +4,45 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from quarkmind.app.forgetting import without_the_forgotten
 from quarkmind.app.replay import Replay
-from quarkmind.cli.output import Printer
+from quarkmind.cli.output import Printer, plural
 from quarkmind.cli.screen import notify
 from quarkmind.cli.transcript import Transcript
 from quarkmind.model.character import Character
+from quarkmind.model.chat.decisions import Attention
 from quarkmind.model.errors import InputError
+from quarkmind.model.table import Clock
+from quarkmind.model.topic import Envelope
 from quarkmind.sinks.rehearsal.page import Pricing, write_rehearsal
 from quarkmind.sinks.rehearsal.tally import Tally
 from quarkmind.streams.exports.dates import DateOrder
-from quarkmind.streams.exports.history import history_envelopes
+from quarkmind.streams.exports.history import CLOSING_TIME, history_envelopes
 from quarkmind.streams.exports.reading import read_exports
 
 _READING_SHARE = 0.3  # of the progress bar
+
+
+class _LateArrivals:
+    """Counts new messages that are older than their server's clock was at the start."""
+
+    def __init__(self, replay: Replay) -> None:
+        rows = replay.runner.store.rows(["chat.clock"])
+        self._clocks = {row.key: Clock.model_validate_json(row.payload or b"").now for row in rows}
+        self._late: set[str] = set()
+
+    @property
+    def count(self) -> int:
+        return len(self._late)
+
+    def __call__(self, envelopes: Sequence[Envelope]) -> None:
+        for envelope in envelopes if self._clocks else ():
+            heard = envelope.value
+            if (
+                type(heard) is Attention
+                and heard.at < self._clocks.get(envelope.key, 0) - CLOSING_TIME
+            ):
+                self._late.add(heard.message)
 
 
 def rehearse(
@@ -39,7 +65,16 @@ def rehearse(
             notify(f"Skipped {path}, which is not an export.")
         if not printer.as_json:
             transcript.legend()
-        replay.run(envelopes)
+        printer.also.append(late := _LateArrivals(replay))
+        replay.run(without_the_forgotten(replay.runner, envelopes))
+        printer.also.remove(late)
+    if late.count:
+        notify(
+            f"{plural(late.count, 'message')} came from before what this home has already "
+            "replayed. A clock never goes back, so they were heard all at once and got few "
+            "answers. Give all the files in one replay, on a new home.",
+            "yellow",
+        )
     if not printer.as_json:
         transcript.summary(printer.take_model_summary())
 

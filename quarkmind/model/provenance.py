@@ -37,8 +37,6 @@ class Erase(Event):
     authors: tuple[str, ...] = ()
     for_good: bool = False
     """Also ignore whatever those people say from now on."""
-    channel: str | None = None
-    """Where the messages are, if that is known."""
 
     def covers(self, sources: Sources) -> bool:
         return any(s.message in self.messages or s.author in self.authors for s in sources)

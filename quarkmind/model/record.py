@@ -21,7 +21,10 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     bulky: ClassVar[bool] = False
-    """Rows that are many and seldom read are cached as JSON, at a fifth of the memory."""
+    """Rows that are many and seldom read are cached as JSON, at a fifth of the memory.
+
+    Their defaults are left out of it, so changing one changes the stored format.
+    """
 
     def but(self, **changes: object) -> Self:
         """A copy with some fields changed, unchecked. It takes a third of `model_copy`'s time."""
@@ -33,7 +36,7 @@ class Record(BaseModel):
         return copy
 
     def to_json(self) -> bytes:
-        return self.__pydantic_serializer__.to_json(self)
+        return self.__pydantic_serializer__.to_json(self, exclude_defaults=self.bulky)
 
 
 class Event(Record):

@@ -1,10 +1,11 @@
 """Tables that can be searched by their words."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Mapping, MutableMapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple, Protocol, TypeVar
 
 from quarkmind.model.record import Record
+from quarkmind.model.table import ScanTable
 
 
 class Card(NamedTuple):
@@ -40,11 +41,7 @@ class Index(Protocol):
 Row = TypeVar("Row", bound=Searchable)
 
 
-class SearchTable(MutableMapping[str, Row]):
+class SearchTable(ScanTable[Row]):
     @abstractmethod
     def index(self, shelf: str) -> Index:
         """Built from the rows on first use, and never stored."""
-
-    @abstractmethod
-    def holding(self, ids: Collection[str]) -> list[tuple[str, Row]]:
-        """The rows in which any of these ids appears, found without parsing the others."""

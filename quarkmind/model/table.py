@@ -1,6 +1,7 @@
 """Tables as operators see them, and as stores keep them."""
 
-from collections.abc import MutableMapping
+from abc import abstractmethod
+from collections.abc import Collection, MutableMapping
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from quarkmind.model.record import Record
@@ -9,6 +10,14 @@ Row = TypeVar("Row", bound=Record)
 
 Table: TypeAlias = MutableMapping[str, Row]
 """The rows that one table holds for the key being processed. It iterates in order of name."""
+
+
+class ScanTable(MutableMapping[str, Row]):
+    """A table with many rows, of which an erasure needs few."""
+
+    @abstractmethod
+    def holding(self, ids: Collection[str]) -> list[tuple[str, Row]]:
+        """The rows in which any of these ids appears, found without parsing the others."""
 
 
 class StoredRow(NamedTuple):

@@ -166,7 +166,7 @@ class Listener(discord.AutoShardedClient):
             self.dms = dict.fromkeys([*recent, int(place.id)][-RECENT_DMS:])
 
     def _erase(self, guild: int | None, channel: int, messages: list[int]) -> None:
-        erase = Erase(at=self._clock(), messages=[str(m) for m in messages], channel=str(channel))
+        erase = Erase(at=self._clock(), messages=[str(m) for m in messages])
         self.emit(key_of(guild, channel), erase)
 
     async def _backfill(

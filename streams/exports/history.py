@@ -58,7 +58,7 @@ def _envelopes(
             for character, user in zip(cast[:present], users, strict=False):
                 mode = "as" if user == as_author else "rehearsal"
                 join = Join(at=last, server=key, character=character, user=user, mode=mode)
-                yield Envelope(EVENTS, key, join)
+                yield Envelope(EVENTS, key, join.but(cast=tuple(c.key for c in cast)))
         if count % 100 == 0:
             progress(count / total)
         yield Envelope(EVENTS, key, _message(message, by_name, anyone))

@@ -59,7 +59,7 @@ def test_a_follow_up_wakes_it_only_while_the_exchange_is_fresh(server):
 def test_its_name_in_the_text_is_no_mention(server):
     chat = server()
     assert chat.attention(chat.say("bo", "ask @Ada about it")) == "elevated"
-    assert chat.attention(chat.say("cy", "I moved to Canada")) == "ambient"
+    assert chat.attention(chat.say("cy", "Adas of Canada")) == "ambient"
 
 
 def test_other_bots_are_ambient_unless_allowed(server):

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -144,3 +145,14 @@ def test_a_marker_reaches_only_those_who_could_see_its_message(tellings):
         assert all(tellings[n][0] == row.key for n in told)
     assert chat.values("dead.letters") == []
     chat.close()
+
+
+@pytest.mark.parametrize("gateways", [("Ada", "Eve"), ("Eve", "Ada")])
+def test_who_answers_does_not_depend_on_which_gateway_is_first(server, gateways):
+    chat = server(character(), character("Eve"))
+    for text, to in (("what do you think of Eve?", "ada"), ("and why?", ())):
+        message = chat.message("bo", text, to=to)
+        for gateway in gateways:
+            chat.send(message.but(seen_by=gateway))
+        chat.wait()
+    assert [request.account for request in chat.requests()] == ["Ada", "Ada"]

@@ -102,7 +102,7 @@ def test_edits_replace_and_deletes_remove(server):
     chat = server()
     gone, edited = chat.say("cy", "regrettable"), chat.say("bo", "teh question", to="ada")
     chat.send(Edit(at=chat.at, id=edited, channel=GENERAL.id, author="bo", text="the question"))
-    chat.send(Erase(at=chat.at, messages=[gone], channel=GENERAL.id))
+    chat.send(Erase(at=chat.at, messages=[gone]))
     assert chat.wait().observations[0].text == f"> [{edited}] bo: the question"
 
 

@@ -35,7 +35,7 @@ def events(chat, happenings):
         if kind == "other":
             yield [
                 Edit(id=earlier, author=who, text="edited", **where),
-                Erase(messages=[earlier], **where),
+                Erase(at=chat.at, messages=[earlier]),
                 Erase(at=chat.at, authors=[who]),
                 Typing(user=who, **where),
                 Reaction(message=earlier, user=who, emoji="👍", **where),

@@ -148,3 +148,10 @@ def test_mentions_backfilled_after_an_outage_are_not_answered_one_by_one(server)
         )
     (seen,) = chat.wait(120).observations
     assert (len(seen.asked), chat.refused_by) == (2, ["stale"] * 3)
+
+
+def test_a_bot_cannot_run_up_calls_that_end_in_waiting(server):
+    chat = server(character(allow_bots=True), script=lambda _: answer("wait"))
+    for _ in range(20):
+        chat.say("robot", to="ada", bot=True, after=30)
+    assert len(chat.requests()) == 3

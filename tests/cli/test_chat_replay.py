@@ -103,3 +103,25 @@ def test_the_report_prices_a_month_and_keeps_markup_as_text(tmp_path):
     assert f"${ten_days * 3:.2f} <small>a month" in html
     assert "<script" not in html
     assert "&lt;script&gt;x()" in html
+
+
+def test_a_later_replay_has_only_its_own_cast_and_warns_of_messages_from_the_past(tmp_path):
+    home = ["--home", tmp_path / "home"]
+    quarkmind("chat", "replay", export(tmp_path / "a.json", [message(1, 9000)]), *home)
+    later = export(tmp_path / "b.json", [message(2, 0), message(3, 90_000)], id="11")
+    run = quarkmind("chat", "replay", later, "--character", "marlow", *home, "--json")
+    assert {action["character"] for action in run.values("chat.actions")} == {"Marlow"}
+    assert "1 message came from before" in run.stderr
+
+
+def test_a_replay_does_not_bring_back_someone_who_was_forgotten(tmp_path):
+    home, said = tmp_path / "home", [message(n, n, n, f"marker{n}", ["Pip"]) for n in (71, 72)]
+    first, other = (
+        export(tmp_path / "a.json", said),
+        export(tmp_path / "b.json", said[1:], guild="2"),
+    )
+    quarkmind("chat", "replay", first, "--home", home)
+    quarkmind("memory", "forget", "71", "--yes", "--home", home)
+    quarkmind("memory", "forget", "72", "--yes", "--for-good", "--home", home)
+    assert quarkmind("chat", "replay", first, other, "--home", home).status == 0
+    assert not any(b"marker" in path.read_bytes() for path in home.iterdir())

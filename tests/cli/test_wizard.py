@@ -24,7 +24,11 @@ DRAFT = {
 }
 
 
-def new(out, *flags, describe="A shy, methodical librarian who loves maps, tea and old trains"):
+def new(
+    out,
+    *flags,
+    describe="A shy, methodical librarian who loves maps, tea and old trains",
+):
     return quarkmind(
         "character", "new", "--name", "Wren", "--describe", describe, "--out", out, *flags
     )
@@ -37,6 +41,9 @@ def test_a_description_becomes_a_file_to_match_and_nothing_is_overwritten_unaske
     assert (wren.interests, wren.disposition.dominant) == (("maps", "tea", "old trains"), "Si")
     assert wren.needs.social_drain < Character(name="x").needs.social_drain
     assert text.count("# ") > 8
+    assert draft_from_keywords("W", ["Loves tea, but never talks about politics"]).interests == [
+        "tea"
+    ]
     new(out, describe="loud").refused("wren.toml", "exists")
     assert out.read_text() == text
 

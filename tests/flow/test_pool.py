@@ -71,6 +71,23 @@ async def test_a_provider_without_json_schemas_is_asked_more_plainly_and_only_on
     assert formats == ["json_schema", "json_object", None, None]
 
 
+async def test_a_refusal_for_another_reason_does_not_turn_schemas_off():
+    results = iter(["{}", (400, "filtered"), (400, "filtered"), "{}", "{}"])
+    with provider(lambda _: next(results)) as http:
+        models = pool(http.url)
+        for _ in range(3):
+            await models.respond(request())
+    assert http.calls[-1]["response_format"]["type"] == "json_schema"
+
+
+async def test_reservations_in_flight_do_not_count_as_a_spent_budget():
+    with provider(lambda _: "{}") as http:
+        models, capped = pool(http.url), request(budget=Budget(tokens=600))
+        models.load("openai/test")
+        replies = await asyncio.gather(*(models.respond(capped) for _ in range(4)))
+    assert [reply.failure for reply in replies] == [None] * 4
+
+
 @pytest.mark.parametrize(
     ("status", "kind"), [(500, "provider"), (429, "provider"), (401, "unusable"), (404, "unusable")]
 )

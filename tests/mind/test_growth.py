@@ -148,3 +148,10 @@ def test_forgetting_a_person_takes_the_evidence_but_not_the_growth(server):
     chat.send(Erase(at=chat.at, authors=["bo"]))
     assert b"Insight" not in b"".join(row.payload for row in chat.rows())
     assert chat.runner.tables("mind", chat.key).dispositions["Ada"].evolved.dominant == "Te"
+
+
+def test_bursts_of_mentions_with_idle_heartbeats_between_do_not_starve_growth(server):
+    chat = server(character(**SHAPE), script=leaning("Te"))
+    for number in range(20):
+        chat.say("bo", to="ada", after=200 if number % 4 == 0 else 1)
+    assert chat.values("mind.signals")

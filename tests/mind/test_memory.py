@@ -148,7 +148,7 @@ def test_an_edit_reaches_memory_and_a_deleted_message_leaves_it(server):
     chat = server()
     edited, deleted = (chat.say("bo", text, to="ada", after=60) for text in ("teh cat", "oops"))
     chat.wait().send(Edit(at=chat.at, id=edited, channel=GENERAL.id, author="bo", text="the cat"))
-    chat.send(Erase(at=chat.at, messages=[deleted], channel=GENERAL.id))
+    chat.send(Erase(at=chat.at, messages=[deleted]))
     assert [m.text for m in memories(chat) if not m.own] == ["the cat"]
 
 
@@ -193,3 +193,30 @@ def test_any_query_is_only_words(query):
     found = recall(chat.runner.tables("mind", chat.key).memories, "Ada", f'{query} "words', None, 5)
     assert len(found) == 1
     chat.close()
+
+
+def test_deleting_a_message_takes_replies_drawn_from_it_in_other_channels_too(server):
+    chat = server(character(**RESERVED), script=parrot)
+    told = chat.say("bo", "my cat is marker7", to="ada")
+    chat.say("cy", "what is the cat called?", to="ada", channel=LOUNGE, after=7200)
+    assert chat.wait().actions[-1].text == "marker7"
+    chat.send(Erase(at=chat.at, messages=[told]))
+    chat.say("cy", "the cat?", to="ada", channel=LOUNGE)
+    assert (chat.wait().actions[-1].text, chat.refused_by) == ("hm", [])
+
+
+def test_a_post_on_its_way_during_an_erasure_is_not_kept_and_blocks_nothing(server):
+    chat = server(mode="live", script=lambda _: None)
+    told = chat.say("bo", "marker7", to="ada")
+    chat.wait().send(Erase(at=chat.at, messages=[told]))
+    chat.say("ada", "you said marker7", reply_to=told, bot=True)
+    chat.say("cy", to="ada")
+    assert (len(chat.wait().actions), chat.refused_by) == (2, [])
+    assert b"marker7" not in b"".join(row.payload for row in chat.rows())
+
+
+def test_what_is_edited_out_leaves_the_notes_drawn_from_it(server):
+    chat = server(script=lambda _: answer(remember="The password is marker7."))
+    told = chat.say("bo", "my password is marker7", to="ada")
+    chat.wait().send(Edit(at=chat.at, id=told, channel=GENERAL.id, author="bo", text="oops"))
+    assert not [memory for memory in memories(chat) if "marker7" in memory.text]

@@ -21,6 +21,9 @@ _LIKING = re.compile(
 _NEXT_CLAUSE = re.compile(
     r"\b(?:but|who|and is|and has|when|while|hates?|dislikes?|speaks?|talks?)\b"
 )
+_DENIED = re.compile(
+    r"(?:\b(?:never|not|hates?|dislikes?|avoids?)|n['’]t)\b.*?(?=[.,;!?\n]|\bbut\b|$)"
+)
 _MOST_INTERESTS = 12
 
 
@@ -59,6 +62,7 @@ def _interests(name: str, text: str) -> list[str]:
     """What follows "loves" and its kin; or else the words that are no traits."""
     manners = set(_TALK).union(*_TRAITS.values(), words(name))
     liked = []
+    text = _DENIED.sub("", text)
     for clause in _LIKING.findall(text):
         for phrase in re.split(r",|\band\b|\bor\b", _NEXT_CLAUSE.split(clause)[0]):
             kept = [word for word in words(phrase) if word not in STOP_WORDS]

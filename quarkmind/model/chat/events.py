@@ -100,6 +100,8 @@ class Join(Event):
     character: Character
     user: Id
     mode: Mode
+    cast: tuple[str, ...] | None = None
+    """If given, every character that is not among these leaves."""
 
 
 class Leave(Event):

@@ -9,7 +9,7 @@ from quarkmind.model.chat.decisions import AttentionClass, Need
 from quarkmind.model.chat.events import Mode, Place
 from quarkmind.model.provenance import Source, Sources, Tombstone
 from quarkmind.model.record import SECOND, Record
-from quarkmind.model.table import Clock, Deadline, Table
+from quarkmind.model.table import Clock, Deadline, ScanTable, Table
 
 NEVER = -(2**50)
 """A time before anything happened."""
@@ -55,15 +55,29 @@ class Line(Record):
     conversation: int
     """The number of the message that began its conversation."""
     reply_to: str | None = None
+    to: str | None = None
+    """Whom it replies to, mentions or names."""
+    follows: tuple[str, int] | None = None
+    """Who spoke to its author in the turn before it, and when."""
     attention: dict[str, AttentionClass]
     """By character, for those who could see it. Empty once the message is erased."""
     images: tuple[str, ...] = ()
     drawn_from: Sources = ()
     """For a character's own line: what it was written from. It is erased with any of them."""
+    retries: int = 0
 
     @property
     def source(self) -> Source:
         return Source(self.id, self.author, self.at)
+
+    @property
+    def sources(self) -> Sources:
+        return self.source, *self.drawn_from
+
+    def blank(self) -> "Line":
+        """What stays of it in the ring when it is erased."""
+        kept = self.model_dump(include={"id", "at", "number", "conversation"})
+        return Line(author="", name="", text="", human=False, attention={}, **kept)
 
 
 class Channel(Record):
@@ -145,6 +159,7 @@ class Allowance(Record):
     """What a character has lately used of its limits."""
 
     answers: tuple[Answer, ...] = ()
+    addressed_at: int = NEVER
     acted_at: int = NEVER
     unprompted_at: int = NEVER
     floor_at: int = NEVER
@@ -162,7 +177,7 @@ class ChatTables:
     allowances: Table[Allowance]
     channels: Table[Channel]  # by channel, as is the next
     conversations: Table[Turns]
-    history: Table[Line]  # by channel/slot
+    history: ScanTable[Line]  # by channel/slot
     focus: Table[Focus]  # by channel/character, as is the next
     decisions: Table[Decision]
     tombstones: Table[Tombstone]
