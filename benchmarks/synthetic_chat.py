@@ -5,6 +5,7 @@ import random
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ _WORDS = re.findall(
     "driver kernel update boot disk screen window server patch build error config package network "
     "weekend coffee music game match ladder map recipe oven train photo camera ticket print cable",
 )
+_VOCABULARY = _WORDS + [first + second for first in _WORDS for second in _WORDS]
+_ZIPF = list(accumulate(1 / rank for rank in range(1, len(_VOCABULARY) + 1)))
 
 
 def _user(number: int) -> dict[str, Any]:
@@ -49,7 +52,9 @@ def messages(
             "timestamp": at.isoformat(timespec="milliseconds"),
             "timestampEdited": None,
             "isPinned": False,
-            "content": " ".join(chance.choices(_WORDS, k=chance.randint(2, 22))),
+            "content": " ".join(
+                chance.choices(_VOCABULARY, cum_weights=_ZIPF, k=chance.randint(2, 22))
+            ),
             "author": _user(crowd + chance.randint(1, 15)),
             "attachments": [],
             "embeds": [],

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from quarkmind.model.chat.events import Message
-from quarkmind.model.chat.tables import ChatTables, Line, Turn, Turns
+from quarkmind.model.chat.tables import NO_LINE, ChatTables, Turn, Turns
 from quarkmind.model.record import MINUTE
 from quarkmind.model.words import STOP_WORDS, words
 from quarkmind.operators.chat.history import find_line
@@ -55,7 +55,7 @@ def follow_conversations(tables: ChatTables) -> Operator:
         if message.attachments:
             text = " ".join([text, *(f"[{file.name}]" for file in message.attachments)]).strip()
             images = tuple(file.image_url for file in message.attachments if file.image_url)
-        line = Line(
+        line = NO_LINE.but(
             id=message.id,
             at=message.at,
             number=number,
@@ -67,7 +67,6 @@ def follow_conversations(tables: ChatTables) -> Operator:
             reply_to=message.reply_to,
             to=to,
             follows=(before.author, before.at) if before and before.to == author.id else None,
-            attention={},
             images=images,
         )
         yield Threaded(message, line)

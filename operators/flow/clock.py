@@ -1,11 +1,13 @@
 """Event time."""
 
 from collections.abc import Callable, Iterator
+from operator import attrgetter
 
 from quarkmind.model.table import Clock, Deadline, Due, Table
 from quarkmind.operators.flow.stage import Operator, R, on
 
 _ROW = "clock"
+_AT = attrgetter("at")
 
 
 def now(clock: Table[Clock]) -> int:
@@ -32,8 +34,8 @@ def keep_time(
 
     def advance(record: R) -> Iterator[R | Due]:
         until = time_of(record)
-        while due := [(row.at, name) for name, row in deadlines.items() if row.at <= until]:
-            at, name = min(due)
+        while deadlines and min(map(_AT, deadlines.values())) <= until:
+            at, name = min((row.at, name) for name, row in deadlines.items())
             del deadlines[name]
             move_to(at)
             yield Due(name=name, at=now(clock), until=until)

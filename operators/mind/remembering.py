@@ -8,7 +8,7 @@ from quarkmind.operators.flow.erasure import is_erased
 from quarkmind.operators.flow.stage import Operator, on
 
 MOST_RELATIONSHIPS = 20_000
-_KEPT_WHEN_FULL = 0.8  # making room reads every row, so it is done seldom
+_KEPT_WHEN_FULL = 0.8  # making room ranks every row, so it is done seldom
 _MOMENTS = 3
 _VALUE_HALF_LIFE = 90 * DAY
 _EMPTY = Shelf()
@@ -71,14 +71,15 @@ def _best(
 
 
 def _make_room(tables: MindTables, character: str, at: int, limit: int) -> int:
-    def value(name: str) -> float:
-        memory = tables.memories[name]
-        return float(memory.weight * 0.5 ** (max(at - memory.at, 0) / _VALUE_HALF_LIFE))
+    def value(number: int) -> tuple[float, int]:
+        card = cards[number]
+        return card.importance * 0.5 ** (max(at - card.at, 0) / _VALUE_HALF_LIFE), number
 
-    names = sorted((n for n in tables.memories if n.rpartition("/")[0] == character), key=value)
-    kept = min(int(limit * _KEPT_WHEN_FULL), len(names))
-    for name in names[: len(names) - kept]:
-        del tables.memories[name]
+    cards = tables.memories.index(character).cards
+    numbers = sorted(cards, key=value)
+    kept = min(int(limit * _KEPT_WHEN_FULL), len(numbers))
+    for number in numbers[: len(numbers) - kept]:
+        del tables.memories[f"{character}/{number}"]
     return kept
 
 

@@ -69,8 +69,8 @@ class EmbeddedRunner:
         return True
 
     def drain(self) -> None:
-        while self.step():
-            pass
+        while self._queue:
+            self.step()
 
     def resolve(self, key: str, reply: ModelReply) -> None:
         """Hand the pool the result of a call."""

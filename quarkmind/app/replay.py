@@ -44,7 +44,8 @@ class Replay(AbstractContextManager["Replay"]):
         self.runner.collect_inbox()
         self.settle()
         for envelope in envelopes:
-            self.follow(envelope.topic, envelope.key)
+            if (envelope.topic, envelope.key) not in self._keys:
+                self.follow(envelope.topic, envelope.key)
             while self.tick(envelope.value.at):
                 self.settle()
             self.runner.send(envelope)
@@ -81,8 +82,9 @@ class Replay(AbstractContextManager["Replay"]):
         return True
 
     def settle(self) -> None:
-        while self.step():
-            pass
+        self.runner.drain()
+        while self._dispatcher and self.step():
+            self.runner.drain()
         if self.runner.uncommitted >= BATCH:
             self.runner.commit()
             self.runner.collect_inbox()

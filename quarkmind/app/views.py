@@ -67,7 +67,12 @@ class TableView(ScanTable[Any]):
         return [(name, self.get(name)) for name in sorted(self.rows)]
 
     def values(self) -> Any:
-        return list(map(self.get, sorted(self.rows)))
+        rows = self.rows
+        if len(rows) == 1 and bytes not in map(
+            type, rows.values()
+        ):  # most often, and on every record
+            return list(rows.values())
+        return list(map(self.get, sorted(rows)))
 
     def holding(self, ids: Collection[str]) -> list[tuple[str, Any]]:
         found = set()

@@ -1,11 +1,12 @@
 """What every replaying command prints, whichever world it is about."""
 
-import json
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
+
+from pydantic_core import to_json
 
 from quarkmind.app.embedded import Listener
 from quarkmind.app.replay import Replay
@@ -27,7 +28,7 @@ class View(Protocol):
 def record_line(topic: str, key: str, at: int, payload: bytes, extra: bytes = b"") -> bytes:
     return b'{"topic":"%s","key":%s,%s"timestamp":%d,"value":%s}\n' % (
         topic.encode(),
-        json.dumps(key).encode(),
+        to_json(key),
         extra,
         at,
         payload,

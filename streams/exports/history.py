@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from quarkmind.model.character import Character
-from quarkmind.model.chat.events import HISTORY, Attachment, Author, Join, Message
+from quarkmind.model.chat.events import HISTORY, Attachment, Author, Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.errors import InputError
 from quarkmind.model.record import MINUTE, Tick
@@ -17,6 +17,10 @@ from quarkmind.streams.exports.spool import Exported, Spool
 
 CLOSING_TIME = 6 * MINUTE
 """How long the clock runs on after the last message: enough to answer it, and then to reflect."""
+
+
+# The readers have checked every field, so a message is made as a copy of this.
+_CHECKED = Message(at=0, id="0", channel=Place(id="0"), author=Author(id="0", name=""), text="")
 
 
 def stand_in_id(character: Character) -> str:
@@ -71,15 +75,15 @@ def _message(message: Exported, by_name: dict[str, str], anyone: dict[str, str])
         mentions = list(_written_mentions(message.text, anyone))
     else:
         mentions = [by_name.get(name.casefold(), user) for user, name in message.mentions]
-    return Message(
+    return _CHECKED.but(
         at=message.at,
         id=message.id,
         channel=message.place,
         author=_author(message.author, message.name, message.bot, *message.roles),
         text=message.text,
-        mentions=mentions,
+        mentions=tuple(mentions),
         reply_to=message.reply_to,
-        attachments=[Attachment(name=name) for name in message.attachments],
+        attachments=tuple([Attachment(name=name) for name in message.attachments]),
     )
 
 

@@ -76,8 +76,13 @@ class Line(Record):
 
     def blank(self) -> "Line":
         """What stays of it in the ring when it is erased."""
-        kept = self.model_dump(include={"id", "at", "number", "conversation"})
-        return Line(author="", name="", text="", human=False, attention={}, **kept)
+        return NO_LINE.but(**self.model_dump(include={"id", "at", "number", "conversation"}))
+
+
+NO_LINE = Line(
+    id="", at=0, number=0, author="", name="", text="", human=False, conversation=0, attention={}
+)
+"""A line is made as a copy of this, since its values come from a message already validated."""
 
 
 class Channel(Record):

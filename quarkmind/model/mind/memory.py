@@ -50,7 +50,7 @@ class Memory(Searchable):
         card = Card(
             self.scope, channel, self.at, self.speaker.casefold(), len(words), self.weight, asks
         )
-        return f"{' '.join(words)} {spell_day(self.at // DAY)}", card
+        return f"{' '.join(words)} {spell_day(self.at // DAY).lower()}", card
 
 
 @lru_cache(maxsize=1024)
