@@ -54,7 +54,8 @@ def share_experience(tables: ChatTables) -> Operator:
         kind, _, character = due.name.partition("/")
         if kind != "idle" or not (seat := tables.seats[character]).present:
             return
-        if any(decision.character == character for decision in tables.decisions.values()):
+        # Fed history runs ahead of its answers, so there a decision in flight says nothing.
+        if seat.live and any(d.character == character for d in tables.decisions.values()):
             _idle_at(tables, seat, max(due.at + seat.heartbeat, due.until + 1))
         else:
             yield Idle(at=due.at, server=seat.server, persona=seat.character, live=seat.live)

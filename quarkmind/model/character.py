@@ -1,7 +1,7 @@
 """A character, as its TOML file describes it. The docstrings are the file's reference."""
 
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -16,7 +16,10 @@ from pydantic import (
 from quarkmind.model.record import FORMAT_VERSION, Record
 
 Name = Annotated[
-    str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f]+$", max_length=80)
+    str,
+    StringConstraints(
+        strip_whitespace=True, pattern=r"^[^\x00-\x1f]*$", min_length=1, max_length=80
+    ),
 ]
 # People write Discord ids as numbers, and channel names with their #.
 IdOrName = Annotated[Name, BeforeValidator(lambda v: str(v) if type(v) is int else v)]
@@ -49,6 +52,22 @@ class Disposition(Section):
     """The term that supports it."""
     terms: dict[Name, StockLine] = Field(DEFAULT_TERMS, min_length=5, max_length=16)
     """Each term, with the behaviour it stands for. Ti and Te are shadows, and so on."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _takes_a_term_in_any_case(cls, fields: Any) -> Any:
+        if not (
+            isinstance(fields, dict)
+            and isinstance(terms := fields.get("terms", DEFAULT_TERMS), dict)
+        ):
+            return fields
+        spelled = {term.casefold(): term for term in terms}
+        given = {name: fields[name] for name in ("dominant", "auxiliary") if name in fields}
+        return fields | {
+            n: spelled.get(str(v).strip().casefold(), v)
+            for n, v in given.items()
+            if v not in list(terms)
+        }
 
     @model_validator(mode="after")
     def _leads_with_two_of_its_terms(self) -> Self:

@@ -102,7 +102,7 @@ def _convert(row: dict[str, str], server: str, place: Place, order: DateOrder | 
     except ValueError as cause:
         raise ValueError(f"the date {row.get('date', '')[:40]!r} {cause}") from None
     # Old files have no ids, and a spreadsheet rounds them to 6.7E+17.
-    author = row.get("authorid", "").lstrip("'")
+    author = row.get("authorid", "").lstrip("'").removesuffix(".0")
     files = [
         PureWindowsPath(link.partition("?")[0]).name
         for link in row.get("attachments", "").split(",")

@@ -1,5 +1,6 @@
 """Reads a DiscordChatExporter JSON file as a stream. Its fields come and go by version."""
 
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,7 +16,11 @@ from quarkmind.streams.exports.guarded import GuardedJson
 from quarkmind.streams.exports.spool import Exported, NotAnExport
 
 # Joins, pins, calls and new threads are notices, not something that a person said.
-_SAID = {"Default", "Reply", "0", "19", "20", "23", "ChatInputCommand", "ContextMenuCommand"}
+# The exporter writes a type that it has no name for as its number.
+_NOTICE = re.compile(
+    r"\s*(recipient|call|channel|guildmember|threadcreated|poll|(?!(0|19|20|23)\b)\d)",
+    re.IGNORECASE,
+)
 _IDS_AS_TEXT = ConfigDict(coerce_numbers_to_str=True)
 
 
@@ -78,7 +83,7 @@ def read_json_export(file: BinaryIO, path: Path) -> Iterator[Exported]:
         items = ijson.items(GuardedJson(file, path), "messages.item")
         for number, item in enumerate(items, 1):  # noqa: B007 (the number names a bad message)
             (message,) = _MESSAGE.validate_python((item,))
-            if (message.get("type") or "Default") in _SAID:
+            if not _NOTICE.match(message.get("type") or ""):
                 yield _convert(message, server, place)
     except ValidationError as error:
         cause = describe_invalid(error, skip=1)

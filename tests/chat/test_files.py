@@ -32,9 +32,11 @@ def test_only_a_true_reply_is_a_reply(tmp_path):
         message(3, 3, reference=link | {"type": "Forward"}),
         message(4, 4, reference=link | {"channelId": "77"}),
         message(5, 5, reference=link, type="ThreadCreated"),
+        message(6, 6, type="8"),
+        message(7, 7, reference=link, type=" reply"),
     ]
     found = read(export(tmp_path / "a.json", messages))
-    assert [(m.id, m.reply_to) for m in found] == [("2", "1"), ("3", None), ("4", None)]
+    assert [(m.id, m.reply_to) for m in found] == [("2", "1"), ("3", None), ("4", None), ("7", "1")]
 
 
 def test_threads_and_dms_are_recognised(tmp_path):
@@ -92,7 +94,10 @@ def test_the_bundled_characters_load_by_name_or_as_a_folder(tmp_path):
 
 
 def test_a_character_file_needs_only_a_name_however_it_was_saved(tmp_path):
-    (path := tmp_path / "a.toml").write_bytes(b'\xef\xbb\xbfName = "Ada"\r\nallow-bots = true\r\n')
+    (path := tmp_path / "a.toml").write_bytes(
+        b'\xef\xbb\xbfName = "Ada"\r\nallow-bots = true\r\n[Disposition]\ndominant = "TI"'
+    )
+    assert read_character(path).disposition.dominant == "Ti"
     assert (read_character(path).name, read_character(path).allow_bots) == ("Ada", True)
 
 

@@ -52,7 +52,7 @@ async def tap(backend: Backend, query: Query) -> Content:
         value = _decoded(entry.payload)
         if all(holds(value) for holds in conditions):
             found.appendleft(Tapped(entry, value, ""))
-    records = [one._replace(summary=summarise(one.value)) for one in found]
+    records = [one._replace(summary=summarise(_without_sources(one.value))) for one in found]
     return {"topics": sorted(TOPICS), "topic": topic, "records": records, "searched": SEARCHED}
 
 
@@ -104,6 +104,11 @@ async def games(backend: Backend, query: Query) -> Content:
 
 async def dead(backend: Backend, _: Query) -> Content:
     return {"letters": (await _parsed(backend, "dead.letters", SHOWN))[::-1][:SHOWN]}
+
+
+def _without_sources(value: Any) -> Any:
+    """They are long, and for erasure and not for reading."""
+    return value | {"sources": None} if isinstance(value, dict) else value
 
 
 def _decoded(payload: bytes) -> Any:
