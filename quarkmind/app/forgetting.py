@@ -1,7 +1,9 @@
 """Showing a person what is held about them, and erasing it."""
 
 import asyncio
+import json
 from collections.abc import Iterable, Iterator
+from contextlib import aclosing
 from itertools import product
 
 from quarkmind.app import lookups
@@ -40,6 +42,16 @@ async def wait_until_forgotten(backend: Backend, erase: Erase, keys: list[str]) 
         place = ("pool.tombstones", key, author_tombstone(person))
         while not (row := await lookups.row(backend, Tombstone, *place)) or row.at < erase.at:
             await asyncio.sleep(0.1)
+
+
+async def has_spoken(backend: Backend, person: str) -> bool:
+    wanted = json.dumps(person).encode()
+    for table, mark in (("chat.history", b'"author":%s'), ("mind.memories", b",%s,")):
+        async with aclosing(backend.rows(table)) as rows:
+            async for row in rows:
+                if mark % wanted in (row.payload or b""):
+                    return True
+    return False
 
 
 async def read_opt_outs(backend: Backend) -> set[str]:

@@ -110,15 +110,15 @@ def forget(
     """Erase a person's words, and all that was drawn from them, in every server."""
     import asyncio
     import json
-    import re
 
-    from quarkmind.app.forgetting import forget_person, wait_until_forgotten
+    from quarkmind.app.forgetting import forget_person, has_spoken, wait_until_forgotten
     from quarkmind.cli.screen import notify
     from quarkmind.model.errors import InputError
 
     person = user_id.strip().removeprefix("<@").removesuffix(">")
-    if not re.fullmatch(r"\d{1,20}|terminal", person):
-        raise InputError(user_id[:60], "not a Discord user id, which is a number")
+    # A name is the likely mistake, and would erase nothing while seeming to work.
+    if not (person.isdecimal() or in_store(lambda b: has_spoken(b, person), home, kafka, redis)):
+        raise InputError(user_id[:60], "not a user id. On Discord that is a number, not a name")
     if not yes:
         notify(f"Erase all that is held about {person}? It cannot be undone. [y/n]", "bold")
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):

@@ -77,6 +77,8 @@ def test_talk_answers_each_line_and_carries_on_next_time(tmp_path):
     assert first.stdout.count("Pip: ") == 7
     again = quarkmind("chat", "talk", "--home", tmp_path, "--json", stdin="still there?\n")
     assert "and?" in again.values("chat.observations")[0]["earlier"]
+    assert quarkmind("memory", "forget", "terminal", "--yes", "--home", tmp_path).status == 0
+    assert "bees" not in quarkmind("memory", "list", "--home", tmp_path).stdout
 
 
 @pytest.mark.parametrize("folder", ["chat", "exports"])

@@ -74,4 +74,5 @@ def test_a_home_with_nothing_in_it_or_no_such_character_is_named(home, tmp_path)
         "typo", "nothing is kept"
     )
     quarkmind("memory", "search", "x", "--character", "Bob", *home).refused("--character Pip")
+    quarkmind("memory", "forget", "rye_guy", "--yes", *home).refused("rye_guy", "not a name")
     quarkmind("chat", "why", "42", *home).refused("message 42")
