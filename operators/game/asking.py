@@ -1,15 +1,33 @@
-"""Asks the model without ever waiting for it. Any voice in a game can use this."""
+"""Asks the model without ever waiting for it. Coaching, advisory and commentary all do it here."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import TypeVar
 
+from pydantic import BaseModel, JsonValue
 from reactivex import compose
 
 from quarkmind.model.game.advice import Question
-from quarkmind.model.llm import GameReply, ModelRequest
+from quarkmind.model.game.clock import loops, milliseconds
+from quarkmind.model.game.moments import Tier
+from quarkmind.model.game.remarks import Advisory, Commentary
+from quarkmind.model.llm import STOCK, GameReply, ModelRequest, Priority, PromptPart
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
+from quarkmind.operators.flow.answers import MalformedAnswer, read_answer
 from quarkmind.operators.flow.stage import Operator, on
-from quarkmind.operators.game.lifecycle import Look
+from quarkmind.operators.game.lifecycle import Ended, Look
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+URGENCY: Mapping[Tier | None, tuple[int, Priority]] = {
+    "crisis": (loops(2), Priority.CRISIS),
+    "strategic": (loops(5), Priority.ANSWER),
+    "economic": (loops(5), Priority.ANSWER),
+    None: (loops(5), Priority.BACKGROUND),
+}
+"""How many loops an answer may take, and its place in the queue. Commentary has no tier."""
 
 
 class Ask(Record):
@@ -33,6 +51,55 @@ class Answer(Record):
     reply: GameReply | None
     on_time: bool | None
     """None when the wait was cut short, which says nothing about the model's speed."""
+
+    def read(self, shape: type[Shape]) -> Shape | None:
+        """What a model said, if one answered in time and in this shape."""
+        if self.reply and not self.reply.failure and self.reply.model != STOCK:
+            with suppress(MalformedAnswer):
+                return read_answer(self.reply.text, shape)
+        return None
+
+
+def question(
+    look: Look,
+    name: str,
+    *,
+    purpose: str,
+    speaker: str,
+    tier: Tier | None,
+    prompt: tuple[str, str],
+    schema: dict[str, JsonValue],
+    stock: Mapping[str, str],
+    draft: Advisory | Commentary | None = None,
+) -> Ask:
+    """`prompt` is who the speaker is, then the situation."""
+    frame, (patience, priority) = look.frame, URGENCY[tier]
+    return Ask(
+        loop=frame.loop,
+        question=Question(
+            game=frame.game,
+            purpose=purpose,
+            speaker=speaker,
+            draft=draft,
+            due=frame.loop + patience,
+        ),
+        request=ModelRequest(
+            at=frame.at,
+            id=name,
+            purpose=purpose,
+            priority=priority,
+            asker="game",
+            account="coach",
+            prompt=(
+                PromptPart(role="system", content=prompt[0]),
+                PromptPart(role="user", content=prompt[1]),
+            ),
+            answer_schema=schema,
+            max_tokens=100,
+            stock=json.dumps(stock),
+            expires=frame.at + milliseconds(patience) if look.game.setup.live else None,
+        ),
+    )
 
 
 def ask_model(questions: Table[Question]) -> Operator:
@@ -64,4 +131,12 @@ def ask_model(questions: Table[Question]) -> Operator:
                 yield from give_up(Hurry(id=name, loop=look.frame.loop))
         yield look
 
-    return compose(on(Look, expire), on(Hurry, give_up), on(Ask, ask), on(GameReply, receive))
+    def close(ended: Ended) -> Iterator[Record]:
+        for name, question in questions.items():
+            if question.game == ended.game.id:
+                yield from give_up(Hurry(id=name, loop=ended.game.loop))
+        yield ended
+
+    return compose(
+        on(Look, expire), on(Ended, close), on(Hurry, give_up), on(Ask, ask), on(GameReply, receive)
+    )

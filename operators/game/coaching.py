@@ -7,12 +7,13 @@ from quarkmind.model.game.catalog import count_role
 from quarkmind.model.game.moments import RANK, Intel
 from quarkmind.model.game.tables import GameTables
 from quarkmind.model.record import Record
-from quarkmind.operators.flow.stage import Operator, on
+from quarkmind.operators.flow.stage import Operator
 from quarkmind.operators.game import pacing
 from quarkmind.operators.game.chance import chance_of
 from quarkmind.operators.game.compliance import Proposal, slot
 from quarkmind.operators.game.lifecycle import Look
 from quarkmind.operators.game.lines import playbook_line
+from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.orders import Case, Order
 from quarkmind.operators.game.plans import PLANS
 from quarkmind.operators.game.playbook import PLAYBOOK, Play
@@ -30,7 +31,6 @@ def propose_advice(tables: GameTables) -> Operator:
 
     def consider(look: Look) -> Iterator[Record]:
         frame = look.frame
-        yield look
         if not (frame.fresh or look.moments or frame.losses) or not _worth_coaching(look):
             return
         before = tables.paces.get(frame.game) or Pace()
@@ -62,7 +62,7 @@ def propose_advice(tables: GameTables) -> Operator:
                 if suits and not taken and pacing.may_raise(pace, play, tier, loop):
                     yield from ((name, play, m) for m in moments if m.kind in play.when)
 
-    return on(Look, consider)
+    return gated("coaching", Look, consider, keep=True)
 
 
 def _worth_coaching(look: Look) -> bool:

@@ -22,6 +22,7 @@ from quarkmind.model.table import Table
 from quarkmind.operators.flow.stage import Operator, after, on
 from quarkmind.operators.game.asking import Hurry
 from quarkmind.operators.game.lifecycle import Ended, Look
+from quarkmind.operators.game.modes import gated
 
 _DOMAINS: tuple[Domain, ...] = get_args(Domain)
 
@@ -58,7 +59,7 @@ def check_compliance(commitments: Table[Commitment]) -> Operator:
             yield from _resolve(commitments, name, ended.game, "neutral")
         yield ended
 
-    return compose(on(Look, check), on(Ended, close))
+    return compose(gated("compliance", Look, check), gated("compliance", Ended, close))
 
 
 def commit(commitments: Table[Commitment]) -> Operator:
@@ -106,7 +107,7 @@ def tally_compliance(compliance: Table[Compliance]) -> Operator:
         yield tally.but(at=ended.at, loop=game.loop)
         yield ended
 
-    return compose(after(Outcome, add), on(Ended, publish))
+    return compose(after(Outcome, add), gated("compliance", Ended, publish))
 
 
 def _open(commitments: Table[Commitment], game: Game) -> list[str]:

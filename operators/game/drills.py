@@ -9,6 +9,7 @@ from quarkmind.model.game.review import Drill, DrillSheet, Measure, PastGame, Re
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
 from quarkmind.operators.flow.stage import Operator, on
+from quarkmind.operators.game.modes import runs
 from quarkmind.operators.game.scorecard import READINGS
 
 MOST_DRILLS = 3
@@ -69,6 +70,9 @@ def run_drills(sheets: Table[DrillSheet]) -> Operator:
     """
 
     def drill(review: Review) -> Iterator[Record]:
+        if review.setup.practice or not runs("drills", review.setup):  # nobody would read them
+            yield review
+            return
         played = review.trend[-1]
         sheet = sheets.get(played.race)
         if sheet and (review.repeat or played.began <= sheet.began):

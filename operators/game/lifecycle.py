@@ -9,15 +9,17 @@ from quarkmind.model.game.catalog import NEWEST_PATCH, TYPES
 from quarkmind.model.game.clock import milliseconds
 from quarkmind.model.game.frame import Frame, Result, Setup
 from quarkmind.model.game.moments import TIERS, Moment
-from quarkmind.model.game.review import Game, GameResult, Notice
+from quarkmind.model.game.review import Game, GameResult, Notice, PastGame
 from quarkmind.model.game.tables import GameTables
 from quarkmind.model.record import MINUTE, Record, Tick
-from quarkmind.model.table import Deadline
+from quarkmind.model.table import Deadline, Table
 from quarkmind.operators.flow.stage import Operator, on
 
 ABANDONED_AFTER = 10 * MINUTE
 """Of silence in a live game. It has to outlast a pause."""
 MOST_OPEN_GAMES = 8
+
+_CLOCKS_DIFFER = MINUTE  # between a live game's start and the one that its replay gives
 
 
 class Began(Record):
@@ -85,12 +87,13 @@ def follow_games(tables: GameTables) -> Operator:
             yield from abandon(frame.game)
         if len(tables.games) >= MOST_OPEN_GAMES:
             yield from abandon(min(tables.games.values(), key=lambda game: game.began).id)
+        began = frame.at - milliseconds(frame.loop)
         game = tables.games[frame.game] = Game(
             id=frame.game,
             setup=setup,
-            began=frame.at - milliseconds(frame.loop),
+            began=began,
             loop=frame.loop,
-            repeat=frame.game in tables.history,
+            repeat=frame.game in tables.history or _was_coached_live(tables.history, setup, began),
         )
         yield Began(game=game)
 
@@ -112,6 +115,14 @@ def follow_games(tables: GameTables) -> Operator:
                     del table[name]
 
     return compose(on(Frame, follow), on(Tick, expire))
+
+
+def _was_coached_live(history: Table[PastGame], setup: Setup, began: int) -> bool:
+    """Its replay has another id, and would pass what the player was told for chance."""
+    return not setup.heard and any(
+        past.heard and past.began - _CLOCKS_DIFFER <= began < past.began + milliseconds(past.loops)
+        for past in history.values()
+    )
 
 
 def _newer_than_playbook(game: Game, frame: Frame) -> tuple[str, ...]:

@@ -6,9 +6,10 @@ from quarkmind.model.game.catalog import basic
 from quarkmind.model.game.moments import Moment, Watch
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
-from quarkmind.operators.flow.stage import Operator, on
+from quarkmind.operators.flow.stage import Operator
 from quarkmind.operators.game.conditions import CONDITIONS
 from quarkmind.operators.game.lifecycle import Look
+from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.position import Position
 
 ARMY_SHIFT = 0.3
@@ -46,7 +47,7 @@ def detect_moments(watches: Table[Watch]) -> Operator:
         standing = (*watch.standing, "game_ending") if ending else watch.standing
         yield look.but(moments=tuple(moments), standing=standing)
 
-    return on(Look, detect)
+    return gated("moments", Look, detect)
 
 
 def _watched(position: Position, watch: Watch) -> Watch:

@@ -10,6 +10,8 @@ from quarkmind.model.game.advice import WINDOW, Domain
 from quarkmind.model.game.catalog import Race
 from quarkmind.model.game.clock import loops
 from quarkmind.model.game.frame import CoachName
+from quarkmind.model.game.moments import Tier
+from quarkmind.model.game.remarks import Lean
 from quarkmind.model.record import Record
 
 Seconds = Annotated[int, BeforeValidator(loops)]
@@ -72,9 +74,24 @@ class Coach(_Entry):
     manner: str
 
 
+class Advisor(_Entry):
+    role: Tier
+    lean: Lean
+    manner: str
+    say: str
+
+
+class Commentator(_Entry):
+    kind: str
+    manner: str
+    say: str
+
+
 class Playbook(_Entry):
     plays: dict[str, Play]
     coaches: dict[CoachName, Coach]
+    advisors: dict[str, Advisor]
+    commentators: dict[str, Commentator]
     races: dict[Race, RacePlan]
     expansion: Expansion
     enemy_tech: frozenset[str]
@@ -88,4 +105,6 @@ def _read(name: str) -> dict[str, Any]:
     return tomllib.loads(files(__package__).joinpath("data", name).read_text(encoding="utf-8"))
 
 
-PLAYBOOK = Playbook.model_validate(_read("plays.toml") | _read("races.toml"))
+PLAYBOOK = Playbook.model_validate(
+    _read("plays.toml") | _read("races.toml") | _read("speakers.toml")
+)

@@ -24,7 +24,8 @@ def review_game(tables: GameTables) -> Operator:
         if card is None or ended.abandoned:
             return
         entry = _entry(ended, card)
-        tables.history.setdefault(game.id, entry)
+        if not game.repeat:
+            tables.history[game.id] = entry
         games = sorted(tables.history.values(), key=lambda past: (past.began, past.game))
         earlier = [past for past in games if past.began < game.began and past.is_like(entry)]
         for forgotten in games[:-GAMES_KEPT]:
@@ -57,4 +58,5 @@ def _entry(ended: Ended, card: Scorecard) -> PastGame:
         result=ended.result,
         coach=game.coach,
         measures=card.measures,
+        heard=game.setup.heard,
     )

@@ -1,5 +1,6 @@
 """What the player's own fights show: who the enemy is, and how the fighting goes."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from quarkmind.model.game.catalog import TYPES, Counts, army_of, label, value_of
@@ -8,8 +9,9 @@ from quarkmind.model.game.frame import Casualty, Frame
 from quarkmind.model.game.moments import Fight, Intel, Moment, Posture
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
-from quarkmind.operators.flow.stage import Operator, on
+from quarkmind.operators.flow.stage import Operator
 from quarkmind.operators.game.lifecycle import Look
+from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.phrases import listed, some
 from quarkmind.operators.game.playbook import PLAYBOOK
 
@@ -86,13 +88,17 @@ def scout(intel: Table[Intel]) -> Operator:
             moments += _aftermath(look, fight)
             yield FightEnded(game=frame.game, fight=fight)
         if moments or frame.enemies or fight is not known.fight:
-            seen = known.seen | dict.fromkeys(frame.enemies, frame.loop)
             intel[frame.game] = Intel(
-                seen=seen, fight=fight, posture=posture, last_battle=last_battle
+                seen=known.seen | dict.fromkeys(frame.enemies, frame.loop),
+                strength=_strength(known.strength, frame),
+                killed=_tally(known.killed, frame.kills),
+                fight=fight,
+                posture=posture,
+                last_battle=last_battle,
             )
         yield look.but(moments=tuple(moments)) if moments else look
 
-    return on(Look, observe)
+    return gated("scouting", Look, observe)
 
 
 def _sightings(look: Look, known: Intel) -> Iterator[Moment]:
@@ -102,6 +108,12 @@ def _sightings(look: Look, known: Intel) -> Iterator[Moment]:
     for name in new:
         if name in PLAYBOOK.enemy_tech:
             yield look.moment("tech_transition", f"The enemy has {label(name, 2)}", name)
+
+
+def _strength(before: Counts, frame: Frame) -> Counts:
+    if not before:
+        return frame.sighted
+    return dict(Counter(before) - Counter(_tally({}, frame.kills)) | Counter(frame.sighted))
 
 
 def _with_casualties(fight: Fight | None, frame: Frame) -> Fight:

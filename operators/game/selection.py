@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
+from quarkmind.model.game.moments import Tier
 from quarkmind.model.game.trust import Dimension, Selection, Trust
+from quarkmind.model.table import Table
 
 
 class Capability(NamedTuple):
@@ -35,6 +37,37 @@ COACHING = Capability(
     floors={"coaching-effectiveness": 0.3, "response-latency": 0.3},
     grace=3,
 )
+
+STRATEGY = Capability("strategy", merit="game-outcome", floors={}, grace=10)
+COMMENTARY = Capability(
+    "commentary", merit="response-latency", floors={"response-latency": 0.3}, grace=5
+)
+_ADVISORY = Capability(
+    "advisory",
+    merit="recommendation-quality",
+    floors={"recommendation-quality": 0.2, "game-outcome": 0.2, "response-latency": 0.3},
+    grace=10,
+)
+ADVISORY: Mapping[Tier, Capability] = {
+    "crisis": _ADVISORY._replace(grace=5),
+    "strategic": _ADVISORY,
+    "economic": _ADVISORY,
+}
+
+
+def credit(
+    table: Table[Trust],
+    row: str,
+    dimension: Dimension,
+    success: bool,
+    at: int,
+    *,
+    chance: float = 0,
+    weight: float = 1,
+) -> None:
+    trust = table.get(row) or Trust()
+    evidence = trust.on(dimension, at).observe(success, chance, at, weight)
+    table[row] = Trust(evidence=trust.evidence | {dimension: evidence})
 
 
 def select(

@@ -9,8 +9,9 @@ from quarkmind.model.game.frame import Frame
 from quarkmind.model.game.moments import Chronicle, Stretch, Summary
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
-from quarkmind.operators.flow.stage import Operator, on
+from quarkmind.operators.flow.stage import Operator
 from quarkmind.operators.game.lifecycle import Look
+from quarkmind.operators.game.modes import gated
 
 PHASE_LOOPS, PHASE_MOMENTS = 672, 5
 ARC_LOOPS, ARC_PHASES = 1344, 3
@@ -52,7 +53,7 @@ def summarise(chronicles: Table[Chronicle]) -> Operator:
             chronicles[frame.game] = row
         yield look
 
-    return on(Look, chronicle)
+    return gated("summaries", Look, chronicle)
 
 
 def _opened(frame: Frame) -> Stretch:

@@ -10,14 +10,14 @@ from quarkmind.model.game.clock import milliseconds
 from quarkmind.model.game.frame import CoachName
 from quarkmind.model.game.review import Briefing, Drill, Game
 from quarkmind.model.game.tables import GameTables
-from quarkmind.model.game.trust import Dimension, Selection, Trust
+from quarkmind.model.game.trust import Selection
 from quarkmind.model.record import Record
-from quarkmind.operators.flow.stage import Operator, after
+from quarkmind.operators.flow.stage import Operator, after, on
 from quarkmind.operators.game.asking import Answer
 from quarkmind.operators.game.lifecycle import Began
+from quarkmind.operators.game.modes import runs
 from quarkmind.operators.game.playbook import PLAYBOOK
-from quarkmind.operators.game.selection import COACHING, select
-from quarkmind.operators.game.wording import PURPOSE
+from quarkmind.operators.game.selection import COACHING, credit, select
 
 LATEST = "latest"
 
@@ -41,9 +41,10 @@ def choose_coach(tables: GameTables) -> Operator:
             coach=coach,
             reason=selection.reason,
         )
-        if not game.repeat:
+        if not game.repeat and runs("coaching", game.setup):
             tables.briefings[LATEST] = briefing
         yield briefing
+        yield began
 
     def choose(game: Game) -> Selection:
         if game.setup.coach:
@@ -52,19 +53,18 @@ def choose_coach(tables: GameTables) -> Operator:
             return Selection(agent=earlier.coach, reason="it coached this game before")
         return select(COACHING, list(PLAYBOOK.coaches), tables.trust, game.id, game.began)
 
-    return after(Began, brief)
+    return on(Began, brief)
 
 
 def update_trust(tables: GameTables) -> Operator:
     """Credit a coach only for what the player could hear: live advice, and drills.
 
     Keyed by player, on event time. Keeps a row for each coach. A game's result never counts.
+    Every speaker, coach or not, is also rated on whether its answers come in time.
     """
 
-    def observe(coach: str, dimension: Dimension, success: bool, chance: float, at: int) -> None:
-        trust = tables.trust.get(COACHING.row(coach)) or Trust()
-        evidence = trust.on(dimension, at).observe(success, chance, at)
-        tables.trust[COACHING.row(coach)] = Trust(evidence=trust.evidence | {dimension: evidence})
+    def observe(coach: str, success: bool, chance: float, at: int) -> None:
+        credit(tables.trust, COACHING.row(coach), COACHING.merit, success, at, chance=chance)
 
     def counts(game: Game) -> bool:
         return game.setup.heard and not game.repeat
@@ -72,16 +72,16 @@ def update_trust(tables: GameTables) -> Operator:
     def on_outcome(outcome: Outcome) -> None:
         if counts(tables.games[outcome.game]) and outcome.outcome in ("endorsed", "challenged"):
             followed = outcome.outcome == "endorsed"
-            observe(outcome.coach, COACHING.merit, followed, outcome.chance, outcome.at)
+            observe(outcome.coach, followed, outcome.chance, outcome.at)
 
     def on_answer(answer: Answer) -> None:
         game = tables.games[answer.question.game]
-        if counts(game) and answer.question.purpose == PURPOSE and answer.on_time is not None:
+        if counts(game) and answer.on_time is not None:
             at = game.began + milliseconds(game.loop)
-            observe(game.coach, "response-latency", answer.on_time, 0, at)
+            credit(tables.trust, answer.question.speaker, "response-latency", answer.on_time, at)
 
     def on_drill(drill: Drill) -> None:
         if drill.status in ("met", "missed"):
-            observe(drill.coach, COACHING.merit, drill.status == "met", drill.chance, drill.at)
+            observe(drill.coach, drill.status == "met", drill.chance, drill.at)
 
     return compose(after(Outcome, on_outcome), after(Answer, on_answer), after(Drill, on_drill))

@@ -1,41 +1,31 @@
 """Lets a model choose among the playbook's options and word its choice, then checks the result."""
 
-import json
-import re
 from collections.abc import Iterator
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel
 
-from quarkmind.model.game.advice import Commitment, Option, Question
-from quarkmind.model.game.catalog import TYPES, label
-from quarkmind.model.game.clock import game_time, loops, milliseconds
-from quarkmind.model.game.moments import Intel, Tier
+from quarkmind.model.game.advice import Commitment, Option
+from quarkmind.model.game.catalog import label
+from quarkmind.model.game.clock import game_time
+from quarkmind.model.game.moments import Intel
 from quarkmind.model.game.tables import GameTables
-from quarkmind.model.llm import STOCK, ModelRequest, Priority, PromptPart
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
-from quarkmind.operators.flow.answers import MalformedAnswer, read_answer
+from quarkmind.operators.flow.answers import object_schema
 from quarkmind.operators.flow.stage import Operator, after, on
 from quarkmind.operators.flow.templates import template
-from quarkmind.operators.game.asking import Answer, Ask
+from quarkmind.operators.game.asking import Answer, question
+from quarkmind.operators.game.claims import LINE, LONGEST_LINE, figures_in, is_plain, types_in
 from quarkmind.operators.game.compliance import Proposal
-from quarkmind.operators.game.phrases import listed, number, some
+from quarkmind.operators.game.phrases import listed, some
 from quarkmind.operators.game.playbook import PLAYBOOK
+from quarkmind.operators.game.selection import COACHING
 
 PURPOSE = "coach"
-DEADLINE: dict[Tier, int] = {"crisis": loops(2), "strategic": loops(5), "economic": loops(5)}
-LONGEST_LINE = 160
 
 _SYSTEM = template(__package__, "coach_system.j2")
 _SITUATION = template(__package__, "coach_situation.j2")
 _LETTERS = "ABC"
-_TYPE_CALLED = {
-    called.casefold(): item.name for item in TYPES.values() for called in (item.label, item.plural)
-}
-_TYPE_NAME = re.compile(rf"\b({'|'.join(sorted(_TYPE_CALLED, key=len, reverse=True))})\b")
-_FIGURE = re.compile(r"\d+(?:,\d{3})*")
-_SPELLED = {number(count): count for count in range(2, 11)}
-_PLAIN = re.compile(r"[\w ,.!?:;'’\"()/+%–—-]+")
 
 
 class _Wording(BaseModel):
@@ -65,26 +55,15 @@ def request_wording(tables: GameTables) -> Operator:
             },
         )
         system = _SYSTEM.render(coach=PLAYBOOK.coaches[game.coach], longest=LONGEST_LINE)
-        patience = DEADLINE[advice.tier]
-        yield Ask(
-            loop=frame.loop,
-            question=Question(game=game.id, purpose=PURPOSE, due=frame.loop + patience),
-            request=ModelRequest(
-                at=frame.at,
-                id=advice.id,
-                purpose=PURPOSE,
-                priority=Priority.CRISIS if advice.tier == "crisis" else Priority.ANSWER,
-                asker="game",
-                account="coach",
-                prompt=(
-                    PromptPart(role="system", content=system),
-                    PromptPart(role="user", content=situation),
-                ),
-                answer_schema=_schema(list(options)),
-                max_tokens=100,
-                stock=json.dumps({"option": _LETTERS[0], "text": advice.text}),
-                expires=frame.at + milliseconds(patience) if game.setup.live else None,
-            ),
+        yield question(
+            proposal.look,
+            advice.id,
+            purpose=PURPOSE,
+            speaker=COACHING.row(game.coach),
+            tier=advice.tier,
+            prompt=(system, situation),
+            schema=object_schema({"option": {"type": "string", "enum": [*options]}, "text": LINE}),
+            stock={"option": _LETTERS[0], "text": advice.text},
         )
 
     return on(Proposal, request)
@@ -107,11 +86,7 @@ def deliver_advice(commitments: Table[Commitment]) -> Operator:
 
 
 def _from_model(answer: Answer, commitment: Commitment) -> Option | None:
-    if answer.reply is None or answer.reply.failure or answer.reply.model == STOCK:
-        return None
-    try:
-        wording = read_answer(answer.reply.text, _Wording)
-    except MalformedAnswer:
+    if (wording := answer.read(_Wording)) is None:
         return None
     options = dict(zip(_LETTERS, (commitment.chosen, *commitment.others), strict=False))
     option, text = options.get(wording.option), " ".join(wording.text.split())
@@ -123,10 +98,10 @@ def _from_model(answer: Answer, commitment: Commitment) -> Option | None:
 def _is_sound(text: str, option: Option, known_types: tuple[str, ...]) -> bool:
     """It asks for what will be checked, and brings in no type or figure of its own."""
     line, check = option.advice.text, option.advice.check
-    if len(text) > LONGEST_LINE or "//" in text or not _PLAIN.fullmatch(text):
+    if not is_plain(text):
         return False
-    named, figures = _types_in(text), _figures_in(text)
-    allowed_types, allowed_figures = {*known_types, *_types_in(line)}, _figures_in(line)
+    named, figures = types_in(text), figures_in(text)
+    allowed_types, allowed_figures = {*known_types, *types_in(line)}, figures_in(line)
     if check:
         if check.subject not in named or (check.count > 1 and check.count not in figures):
             return False
@@ -135,27 +110,6 @@ def _is_sound(text: str, option: Option, known_types: tuple[str, ...]) -> bool:
     return named <= allowed_types and figures <= allowed_figures
 
 
-def _figures_in(text: str) -> set[int]:
-    spelled = {_SPELLED[word] for word in re.findall(r"\w+", text.casefold()) if word in _SPELLED}
-    return spelled | {int(digits.replace(",", "")) for digits in _FIGURE.findall(text)}
-
-
-def _types_in(text: str) -> set[str]:
-    return {_TYPE_CALLED[called] for called in _TYPE_NAME.findall(text.casefold())}
-
-
 def _task(option: Option) -> str:
     check = option.advice.check
     return f"Start {some(check.subject, check.count)}." if check else ""
-
-
-def _schema(letters: list[str]) -> dict[str, JsonValue]:
-    return {
-        "type": "object",
-        "properties": {
-            "option": {"type": "string", "enum": [*letters]},
-            "text": {"type": "string", "maxLength": LONGEST_LINE},
-        },
-        "required": ["option", "text"],
-        "additionalProperties": False,
-    }

@@ -1,10 +1,11 @@
 """`quarkmind coach`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
+from quarkmind.cli.game_options import Coach
 from quarkmind.cli.options import ApiBase, Home, Json, Model
 
 if TYPE_CHECKING:
@@ -15,10 +16,6 @@ app = Typer(help="Review StarCraft II games.", no_args_is_help=True)
 Player = Annotated[
     str | None,
     Option("--player", metavar="NUMBER_OR_NAME", help="Whom to coach. By default, the owner."),
-]
-Coach = Annotated[
-    Literal["commander", "rally", "instructor", "mentor"] | None,
-    Option("--coach", case_sensitive=False, help="Pin a personality. By default, trust picks."),
 ]
 Discord = Annotated[
     bool,

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
-from quarkmind.cli.screen import Screen
+from quarkmind.cli.screen import Part, Screen
 from quarkmind.model.game import wording
 from quarkmind.model.game.advice import Advice, Outcome
 from quarkmind.model.game.clock import game_time, loops
 from quarkmind.model.game.frame import GameEvent
 from quarkmind.model.game.log import GameLog
 from quarkmind.model.game.moments import Moment
+from quarkmind.model.game.remarks import Commentary
 from quarkmind.model.game.review import Briefing, Drill, Review
 from quarkmind.model.topic import Envelope
 from quarkmind.operators.game.playbook import PLAYBOOK
@@ -21,7 +22,7 @@ _MARKS: Mapping[str, tuple[str, str]] = {
     "open": ("□ ", "cyan"),
 }
 _NO_VERDICT = ("– ", "dim")
-_TIER_STYLES = {"crisis": "bold red", "strategic": "bold magenta", "economic": "bold cyan"}
+TIER_STYLES = {"crisis": "bold red", "strategic": "bold magenta", "economic": "bold cyan"}
 
 # The other moments show only in the advice that they prompt.
 _TOLD = frozenset(
@@ -81,21 +82,33 @@ def print_drills(screen: Screen, title: str, drills: Sequence[Drill]) -> None:
 
 def _print_timeline(screen: Screen, log: GameLog) -> None:
     told: dict[str, int] = {}
-    for entry in sorted(log.story, key=lambda entry: entry.loop):
+    narrated = log.briefing.setup.narrated
+    entries: list[GameEvent] = [*(log.commentary if narrated else ()), *log.story]
+    for entry in sorted(entries, key=lambda entry: entry.loop):
         time = (f"{game_time(entry.loop):>7}  ", "dim")
         if isinstance(entry, Advice):
             _print_advice(screen, time, entry, log.outcomes[entry.id])
-        elif isinstance(entry, Moment) and entry.kind in _TOLD:
+        elif isinstance(entry, Commentary):
+            screen.line(time, ("· ", "dim"), (entry.text, "dim"))
+        elif isinstance(entry, Moment) and entry.kind in _TOLD and not narrated:
             if entry.loop - told.get(entry.text, -_TOO_SOON_TO_REPEAT) >= _TOO_SOON_TO_REPEAT:
                 screen.line(time, ("· ", "dim"), (entry.text, "dim"))
             told[entry.text] = entry.loop
 
 
 def _print_advice(screen: Screen, time: tuple[str, str], advice: Advice, outcome: Outcome) -> None:
-    screen.line(time, ("▶ ", _TIER_STYLES[advice.tier]), (advice.text, "bold"))
+    screen.line(time, ("▶ ", TIER_STYLES[advice.tier]), (advice.text, "bold"))
+    print_verdict(screen, " " * 11, advice, outcome)
+
+
+def print_verdict(
+    screen: Screen, lead: Part, advice: Advice, outcome: Outcome, dated: bool = False
+) -> None:
+    """`dated` says which advice it is about, for when other lines stand between the two."""
     mark = _MARKS.get(outcome.outcome, _NO_VERDICT)
-    verdict = f"{outcome.outcome}: {wording.verdict(advice, outcome)}"
-    screen.line(" " * 11, mark, (verdict, mark[1]))
+    which = f" (advice of {game_time(advice.loop)})" if dated else ""
+    verdict = f"{outcome.outcome}: {wording.verdict(advice, outcome)}{which}"
+    screen.line(lead, mark, (verdict, mark[1]))
 
 
 def _print_costs(screen: Screen, review: Review) -> None:

@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from quarkmind.model.errors import InputError
 from quarkmind.model.game import wording
 from quarkmind.model.game.catalog import TYPES, Counts, label, value_of
 from quarkmind.model.game.clock import game_time, seconds
 from quarkmind.model.game.log import GameLog
 from quarkmind.model.game.review import Hindsight
+from quarkmind.sinks.pages import render_page, write_page
 from quarkmind.sinks.report import charts
 
 
@@ -24,32 +23,22 @@ def check_destination(path: Path) -> None:
 
 
 def write_report(path: Path, log: GameLog, hindsight: Hindsight) -> None:
-    try:
-        path.write_text(render(log, hindsight), encoding="utf-8")
-    except OSError as error:
-        raise InputError(path, f"the report cannot be written: {error.strerror}") from None
+    write_page(path, render(log, hindsight))
 
 
 def render(log: GameLog, hindsight: Hindsight) -> str:
     review = log.review
     assert review
-    environment = Environment(
-        loader=PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {
-        "clock": game_time,
-        "seconds": seconds,
-        "label": label,
-        "value": value_of,
-        "dearest_first": _dearest_first,
-        "thousands": "{:,}".format,
-        "share": charts.share,
-    }
-    return environment.get_template("page.html.j2").render(
+    return render_page(
+        "report/page.html.j2",
+        {
+            "clock": game_time,
+            "seconds": seconds,
+            "label": label,
+            "value": value_of,
+            "dearest_first": _dearest_first,
+            "share": charts.share,
+        },
         log=log,
         review=review,
         setup=review.setup,

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from quarkmind.model.game.frame import CoachName, GameEvent
 from quarkmind.model.game.moments import Tier
+from quarkmind.model.game.remarks import Advisory, Commentary
 from quarkmind.model.record import Record
 
 Domain: TypeAlias = Literal["build", "military", "expand", "tech"]
@@ -98,6 +99,10 @@ class Question(Record):
 
     game: str
     purpose: str
+    speaker: str = ""
+    """The trust row of the agent that asks."""
+    draft: Advisory | Commentary | None = None
+    """What goes out unless the model words it better. Advice waits in its commitment."""
     due: int
     """The last loop at which its answer is of use."""
 

@@ -9,6 +9,8 @@ from quarkmind.model.record import Event, Record
 
 Result: TypeAlias = Literal["win", "loss", "tie", "unknown"]
 CoachName: TypeAlias = Literal["commander", "rally", "instructor", "mentor"]
+Mode: TypeAlias = Literal["coach", "ai"]
+Strategy: TypeAlias = Literal["adaptive", "early_pressure", "economic_expansion"]
 
 
 class GameEvent(Event):
@@ -34,6 +36,14 @@ class Setup(Record):
     opponents: tuple[Player, ...] = ()
     map: str
     patch: tuple[int, ...]
+    mode: Mode = "coach"
+    """Who plays: a person with a coach, or the agent."""
+    practice: bool = False
+    """The game is the practice model, and its player is simulated."""
+    narrated: bool = False
+    """Someone follows the commentary, so it is worth a model's wording."""
+    strategy: Strategy | None = None
+    """The strategy that the agent was told to play."""
     live: bool = False
     """The game is running on the wall clock, so silence means that it was abandoned."""
     heard: bool = False
@@ -88,6 +98,12 @@ class Frame(GameEvent):
     """Enemy types in sight. A replay gives only those that just killed or were killed."""
     attackers: tuple[str, ...] = ()
     """The enemy types that caused the losses."""
+    sighted: Counts = Field(default_factory=dict)
+    """How many of each enemy type are in sight. A replay gives none, and no `threat`."""
+    threat: int = 0
+    """The value of the enemy army that is in sight of the player's bases."""
+    promised: int = 0
+    """Minerals for buildings that a worker is still walking to."""
     playing: bool = True
     """False once the player has left a game that runs on."""
     setup: Setup | None = None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from quarkmind.model.game.advice import Advice, Compliance, Outcome
 from quarkmind.model.game.frame import Frame
 from quarkmind.model.game.moments import Moment, Summary
+from quarkmind.model.game.remarks import Commentary
 from quarkmind.model.game.review import Briefing, Notice, Review
 from quarkmind.model.record import Record
 
@@ -16,6 +17,7 @@ class GameLog:
     """Only the fresh ones."""
     notices: list[Notice] = field(default_factory=list)
     story: list[Moment | Summary | Advice] = field(default_factory=list)
+    commentary: list[Commentary] = field(default_factory=list)
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     compliance: Compliance | None = None
     review: Review | None = None
@@ -28,6 +30,8 @@ class GameLog:
             self.story.append(record)
         elif isinstance(record, Outcome):
             self.outcomes[record.advice] = record
+        elif isinstance(record, Commentary):
+            self.commentary.append(record)
         elif isinstance(record, Notice):
             self.notices.append(record)
         elif isinstance(record, Compliance):

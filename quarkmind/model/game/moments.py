@@ -85,6 +85,9 @@ class Intel(Record):
 
     seen: dict[str, int] = Field(default_factory=dict)
     """The loop at which each enemy type was last seen."""
+    strength: Counts = Field(default_factory=dict)
+    """The most of each enemy type seen at once, less those killed since."""
+    killed: Counts = Field(default_factory=dict)
     fight: Fight | None = None
     posture: Posture = "building"
     last_battle: int = 0

@@ -99,6 +99,7 @@ class PastGame(Record):
     result: Result
     coach: CoachName
     measures: Measures
+    heard: bool = False
 
     def is_like(self, other: "PastGame") -> bool:
         """Measures compare only within a race, and between patches that start alike."""

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from quarkmind.model.game.advice import Commitment, Compliance, Pace, Question
+from quarkmind.model.game.agent import Campaign
 from quarkmind.model.game.moments import Chronicle, Intel, Watch
+from quarkmind.model.game.remarks import Booth, Council
 from quarkmind.model.game.review import Briefing, DrillSheet, Game, PastGame, Scorecard
 from quarkmind.model.game.trust import Chance, Trust
 from quarkmind.model.table import Deadline, Table
@@ -22,6 +24,9 @@ class GameTables:
     commitments: Table[Commitment]
     questions: Table[Question]
     compliance: Table[Compliance]
+    booths: Table[Booth]
+    campaigns: Table[Campaign]
+    councils: Table[Council]
 
     # Rows that last from game to game.
     trust: Table[Trust]

@@ -5,8 +5,10 @@ from typing import Annotated
 from pydantic import Discriminator, Tag
 
 from quarkmind.model.game.advice import Advice, Compliance, Outcome
+from quarkmind.model.game.agent import Action, Assessment, Route
 from quarkmind.model.game.frame import Frame
 from quarkmind.model.game.moments import Moment, Summary
+from quarkmind.model.game.remarks import Advisory, Commentary
 from quarkmind.model.game.review import Briefing, Drill, GameResult, Notice, Review
 from quarkmind.model.record import Tick
 from quarkmind.model.topic import Topic
@@ -33,6 +35,11 @@ COMPLIANCE = Topic("sc2.compliance", Compliance)
 RESULTS = Topic("sc2.results", GameResult)
 DRILLS = Topic("sc2.drills", Drill)
 REVIEWS = Topic("sc2.reviews", Review)
+COMMENTARY = Topic("sc2.commentary", Commentary)
+ADVISORIES = Topic("sc2.advisories", Advisory)
+ROUTES = Topic("sc2.routes", Route)
+ACTIONS = Topic("sc2.actions", Action)
+ASSESSMENTS = Topic("sc2.assessments", Assessment)
 
 OUTPUTS = (
     BRIEFINGS,
@@ -45,4 +52,9 @@ OUTPUTS = (
     RESULTS,
     DRILLS,
     REVIEWS,
+    COMMENTARY,
+    ADVISORIES,
+    ROUTES,
+    ACTIONS,
+    ASSESSMENTS,
 )

@@ -6,7 +6,9 @@ from pydantic import Field
 
 from quarkmind.model.record import DAY, Record
 
-Dimension: TypeAlias = Literal["coaching-effectiveness", "response-latency"]
+Dimension: TypeAlias = Literal[
+    "coaching-effectiveness", "recommendation-quality", "game-outcome", "response-latency"
+]
 
 HALF_LIFE = 90 * DAY
 _LEAST_ALPHA = 0.05  # luck can take alpha below zero, where a beta distribution has no meaning
@@ -31,13 +33,13 @@ class Evidence(Record):
             at=now,
         )
 
-    def observe(self, success: bool, chance: float, now: int) -> "Evidence":
+    def observe(self, success: bool, chance: float, now: int, weight: float = 1) -> "Evidence":
         """Successes that come at the chance rate leave alpha where it was, on average."""
         aged = self.aged(now)
         return aged.but(
-            alpha=aged.alpha + success - chance,
-            beta=aged.beta + (not success),
-            observations=aged.observations + 1,
+            alpha=aged.alpha + weight * (success - chance),
+            beta=aged.beta + weight * (not success),
+            observations=aged.observations + weight,
         )
 
     @property

@@ -1,0 +1,1 @@
+"""The playing agent: four specialists that read and add to one case for each frame."""

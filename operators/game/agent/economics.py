@@ -1,0 +1,46 @@
+"""The economics specialist: supply, workers, bases and production, up to the stance."""
+
+from collections.abc import Iterator
+
+from quarkmind.model.game.catalog import MAX_SUPPLY
+from quarkmind.model.record import Record
+from quarkmind.operators.flow.stage import Operator
+from quarkmind.operators.game.agent.case import Case, Need, Stance, Wish
+from quarkmind.operators.game.modes import gated
+from quarkmind.operators.game.position import Position
+
+_WAY_TO_TANKS = ("Refinery", "Factory", "FactoryTechLab")
+_SUPPLY_PER_PRODUCER = 1.5  # used while one depot is built
+
+
+def run_economy() -> Operator:
+    """Add the economy's wishes to each case. It spends nothing, and keeps nothing."""
+
+    def wish(case: Case) -> Iterator[Record]:
+        wishes = (
+            Wish(item=item, count=count, need=need, by="economics", reason=reason)
+            for item, count, need, reason in (
+                _wanted(case.position, case.stance) if case.stance else ()
+            )
+            if count > 0
+        )
+        yield case.but(wishes=(*case.wishes, *wishes))
+
+    return gated("economics", Case, wish)
+
+
+def _wanted(position: Position, stance: Stance) -> Iterator[tuple[str, int, Need, str]]:
+    frame, coming = position.frame, position.supply_coming
+    producers = position.bases + position.finished("Barracks") + 2 * position.finished("Factory")
+    short = position.supply_room + coming <= 1 + _SUPPLY_PER_PRODUCER * producers
+    if short and frame.supply_cap + coming < MAX_SUPPLY:
+        yield "SupplyDepot", 1, Need.SUPPLY, "supply is running out"
+    workers = min(stance.workers - position.owned("SCV"), position.workers_wanted + 2)
+    yield "SCV", workers, Need.WORKERS, "there is room to mine"
+    if not position.bases_coming and position.bases < stance.bases and not frame.threat:
+        yield "CommandCenter", 1, Need.BASE, "the strategy calls for another base"
+    if (owned := position.owned("Barracks")) < stance.barracks:
+        yield "Barracks", 1, Need.PRODUCTION if owned else Need.WORKERS, "more production"
+    missing = next((name for name in _WAY_TO_TANKS if not position.owned(name)), None)
+    if stance.tanks and missing:
+        yield missing, 1, Need.PRODUCTION, "it leads to Siege Tanks"

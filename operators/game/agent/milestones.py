@@ -1,0 +1,64 @@
+"""Judges a game's strategy and advisors while it runs, and by its result."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from quarkmind.model.game.agent import Assessment, Campaign
+from quarkmind.model.game.frame import Frame
+from quarkmind.model.game.moments import Intel
+from quarkmind.model.game.remarks import Council
+from quarkmind.model.game.tables import GameTables
+from quarkmind.model.record import Record
+from quarkmind.operators.flow.stage import Operator
+from quarkmind.operators.game.dominance import dominance
+from quarkmind.operators.game.lifecycle import Look
+from quarkmind.operators.game.modes import gated
+from quarkmind.operators.game.selection import ADVISORY, STRATEGY, credit
+
+MILESTONES = ((4032, 0.3), (10752, 0.5))
+"""Each one's loop and weight. The result weighs 1."""
+_SCORES = {"win": 1, "tie": 0, "loss": -1}
+
+
+def pass_milestones(tables: GameTables) -> Operator:
+    """Credit the strategy, and each advisor that has spoken, for being ahead and for winning.
+
+    Keyed by player, on the game clock. Keeps a trust row for each. An unknown result is skipped.
+    """
+
+    def check(look: Look) -> Iterator[Record]:
+        frame, campaign = look.frame, tables.campaigns[look.game.id]
+        for loop, weight in MILESTONES[campaign.milestones :]:
+            if frame.loop >= loop:
+                campaign = campaign.but(milestones=campaign.milestones + 1)
+                tables.campaigns[frame.game] = campaign
+                lead = dominance(frame, tables.intel.get(frame.game) or Intel())
+                yield assess(frame, campaign, "milestone", lead, weight)
+        if frame.result in _SCORES:
+            yield assess(frame, campaign, "result", _SCORES[frame.result], 1)
+
+    def assess(
+        frame: Frame,
+        campaign: Campaign,
+        kind: Literal["milestone", "result"],
+        score: float,
+        weight: float,
+    ) -> Assessment:
+        advisors = (tables.councils.get(frame.game) or Council()).heard_from
+        rows = (
+            STRATEGY.row(campaign.strategy),
+            *(ADVISORY[role].row(name) for name, role in advisors.items()),
+        )
+        for row in rows:
+            credit(tables.trust, row, "game-outcome", score > 0, frame.at, weight=weight)
+        return Assessment(
+            at=frame.at,
+            game=frame.game,
+            loop=frame.loop,
+            kind=kind,
+            agents=rows,
+            score=score,
+            weight=weight,
+        )
+
+    return gated("milestones", Look, check, keep=True)
