@@ -1,5 +1,6 @@
 """`quarkmind character`."""
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -37,6 +38,7 @@ def new(
 @app.command()
 def check(
     files: Annotated[list[Path], Argument(help="Character files, or folders of them.")],
+    as_json: Json = False,
 ) -> None:
     """Check character files, and report every one that is bad."""
     from quarkmind.cli.screen import printable
@@ -46,7 +48,9 @@ def check(
     problems = []
     for path in character_paths(files):
         try:
-            print(printable(f"{path}: {read_character(path).name} is fine"))
+            name = read_character(path).name
+            line = json.dumps({"file": str(path), "character": name})
+            print(line if as_json else printable(f"{path}: {name} is fine"))
         except InputError as error:
             problems.append(str(error))
     if problems:
@@ -57,8 +61,6 @@ def check(
 @app.command()
 def schema() -> None:
     """Print the JSON Schema of a character file, for editors."""
-    import json
-
     from quarkmind.model.character import Character
 
     print(json.dumps(Character.model_json_schema(), indent=2))

@@ -17,7 +17,7 @@ from quarkmind.model.topic import Envelope
 from quarkmind.sinks.rehearsal.page import Pricing, write_rehearsal
 from quarkmind.sinks.rehearsal.tally import Tally
 from quarkmind.streams.exports.dates import DateOrder
-from quarkmind.streams.exports.history import CLOSING_TIME, history_envelopes
+from quarkmind.streams.exports.history import CLOSING_TIME, busiest, has_written, history_envelopes
 from quarkmind.streams.exports.reading import read_exports
 
 _READING_SHARE = 0.3  # of the progress bar
@@ -61,6 +61,10 @@ def rehearse(
         envelopes = history_envelopes(
             spool, cast, as_author, lambda done: progress(1 - (1 - done) * (1 - _READING_SHARE))
         )
+        if as_author and as_author.isdecimal() and not has_written(spool, as_author):
+            notify(
+                f"--as {as_author}: no message here is by that author. {busiest(spool)}", "yellow"
+            )
         for path in spool.skipped:
             notify(f"Skipped {path}, which is not an export.")
         if not printer.as_json:

@@ -101,13 +101,22 @@ def _author(user: str, name: str, bot: bool, *roles: str) -> Author:
 
 
 def _find_author(spool: Spool, wanted: str) -> str:
-    """Take an id, even of someone who is only mentioned, or a name that only one author has."""
+    """Take any id, since a bot may not have spoken yet; or a name that only one author has."""
     named = {user for user, name in spool.authors if name.casefold() == wanted.casefold()}
-    if any(user == wanted for user, _ in spool.authors):
+    if has_written(spool, wanted):
         return wanted
     if len(named) == 1:
         return named.pop()
-    if not spool or any(user == wanted for message in spool for user, _ in message.mentions or ()):
+    mentioned = (user for message in spool for user, _ in message.mentions or ())
+    if re.fullmatch(r"[0-9]{1,20}", wanted) or wanted in mentioned:
         return wanted
-    busiest = ", ".join(f"{user} ({name[:32]})" for (user, name), _ in spool.authors.most_common(5))
-    raise InputError(f"--as {wanted}", f"no one author has that id or name. The busiest: {busiest}")
+    raise InputError(f"--as {wanted}", f"no one author has that id or name. {busiest(spool)}")
+
+
+def has_written(spool: Spool, user: str) -> bool:
+    return any(author == user for author, _ in spool.authors)
+
+
+def busiest(spool: Spool) -> str:
+    authors = (f"{user} ({name[:32]})" for (user, name), _ in spool.authors.most_common(5))
+    return f"The busiest: {', '.join(authors)}"

@@ -47,8 +47,10 @@ def test_escapes_and_markup_in_a_message_stay_text(tmp_path):
     assert "\ufffd[2J[bold]x[/bold]\ufffd\ufffd\n" in quarkmind("chat", "replay", nasty).stdout
 
 
-def test_an_unknown_author_is_refused_with_the_known_ones(mentions):
-    quarkmind("chat", "replay", mentions, "--as", "42").refused("--as 42", "1 (user1)")
+def test_an_unknown_author_is_named_with_the_known_ones(mentions):
+    quarkmind("chat", "replay", mentions, "--as", "nobody").refused("--as nobody", "1 (user1)")
+    silent = quarkmind("chat", "replay", mentions, "--as", "42")
+    assert (silent.status, "no message here is by that author" in silent.stderr) == (0, True)
 
 
 def test_a_bad_file_is_refused_before_anything_is_replayed(mentions, tmp_path):
