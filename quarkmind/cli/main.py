@@ -6,7 +6,7 @@ import sys
 
 from typer import Typer
 
-from quarkmind.cli import character, chat, coach, demo, memory, operate, up
+from quarkmind.cli import character, chat, coach, demo, memory, operate, play, up
 from quarkmind.cli.console import console
 from quarkmind.cli.environment import prepare_environment
 
@@ -23,6 +23,7 @@ app.add_typer(chat.app, name="chat")
 app.add_typer(character.app, name="character")
 app.add_typer(memory.app, name="memory")
 app.add_typer(coach.app, name="coach")
+app.command()(play.play)
 operate.register(app)
 app.command(rich_help_panel="Operate")(console)
 
