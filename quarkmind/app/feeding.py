@@ -1,6 +1,6 @@
 """Files as records to publish: exports, replays and tapped lines."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
@@ -11,6 +11,7 @@ from quarkmind.model.chat.events import HISTORY, Join
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.record import Tick
 from quarkmind.model.topic import Envelope
+from quarkmind.streams.exports.dates import DateOrder
 from quarkmind.streams.exports.history import CLOSING_TIME, history_envelopes
 from quarkmind.streams.exports.reading import read_exports
 from quarkmind.streams.files import open_input
@@ -27,10 +28,13 @@ def read_feed(
     as_author: str | None = None,
     player: str | None = None,
     verbatim: bool = False,
+    dates: DateOrder | None = None,
+    skipped: Callable[[Path], None] = lambda _: None,
 ) -> Iterator[Iterable[Envelope]]:
     """Checks every file to its end before giving the first record, so a bad one feeds nothing."""
-    replays = [path for path in paths if _is_replay(path)]
-    tapped = [path for path in paths if path not in replays and holds_record_lines(path)]
+    files = [path for path in paths if not path.is_dir()]  # a folder holds exports
+    replays = [path for path in files if _is_replay(path)]
+    tapped = [path for path in files if path not in replays and holds_record_lines(path)]
     exports = [path for path in paths if path not in replays and path not in tapped]
 
     for path in replays:
@@ -41,7 +45,9 @@ def read_feed(
     kept = topics if verbatim else topics & SOURCES or topics
     lines = ((e, dead) for e, dead in _lines(tapped) if dead or e.topic.name in kept)
     with ExitStack() as stack:
-        spool = stack.enter_context(read_exports(exports)) if exports else None
+        spool = stack.enter_context(read_exports(exports, dates=dates)) if exports else None
+        for path in spool.skipped if spool else ():
+            skipped(path)
         yield chain(
             history_envelopes(spool, cast, as_author) if spool else (),
             (envelope for path in replays for envelope in replay_envelopes(path, player)),

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from quarkmind.cli.coach import Player
 from quarkmind.cli.deployment_options import Kafka, Partitions, Redis
-from quarkmind.cli.options import AsAuthor, Characters, Home, Json
+from quarkmind.cli.options import AsAuthor, Characters, Dates, Home, Json
 
 if TYPE_CHECKING:
     from quarkmind.app.deployed.settings import DeploymentSettings
@@ -17,10 +17,13 @@ if TYPE_CHECKING:
 
 
 def feed(
-    files: Annotated[list[Path], Argument(help="Chat exports, replays or tapped lines.")],
+    files: Annotated[
+        list[Path], Argument(help="Chat exports or folders of them, replays, or tapped lines.")
+    ],
     character: Characters = None,
     as_author: AsAuthor = None,
     player: Player = None,
+    dates: Dates = None,
     verbatim: Annotated[
         bool, Option("--verbatim", help="Publish tapped lines as they are, even to live keys.")
     ] = False,
@@ -49,8 +52,11 @@ def feed(
                 print_json([envelope])
             yield envelope
 
+    def skipped(path: Path) -> None:
+        notify(f"Skipped {path}, which is not an export.")
+
     cast = read_characters(character or [])
-    with read_feed(files, cast, as_author, player, verbatim) as envelopes:
+    with read_feed(files, cast, as_author, player, verbatim, dates, skipped) as envelopes:
         _deliver(settings, counted(envelopes))
     parts = [f"{plural(count, 'record')} to {topic}" for topic, count in counts.items()]
     notify(f"Fed {', '.join(parts) or 'nothing'}.")
