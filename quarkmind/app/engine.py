@@ -5,6 +5,7 @@ from reactivex import Subject
 
 from quarkmind.app.processor import Processor
 from quarkmind.app.state import State
+from quarkmind.app.views import NotLoaded
 from quarkmind.model.errors import describe_invalid
 from quarkmind.model.record import DeadLetter, Record
 from quarkmind.model.topic import DEAD_LETTERS, Envelope
@@ -21,7 +22,10 @@ class Engine:
         self._subscribe()
 
     def process(self, envelope: Envelope) -> list[Envelope]:
-        """Run one record, whose key must be loaded, and return what it publishes."""
+        """Run one record, whose key must be loaded, and return what it publishes.
+
+        After `NotLoaded` it has had no effect: fill that table, and run it again.
+        """
         key, routes = envelope.key, self.processor.writes
         self.state.select(key)
         try:
@@ -31,6 +35,9 @@ class Engine:
                 for result in self._results
                 if type(result) in routes
             ]
+        except NotLoaded:
+            self.state.discard_staged()
+            raise
         except Exception as error:
             self.state.discard_staged()
             self._subscribe()  # an error ends an Rx subscription

@@ -1,10 +1,12 @@
 """A processor's rows between two commits: cached by key, staged by record."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any, TypeAlias
 
-from quarkmind.app.views import Rows, SearchView, TableView, Undo
+from quarkmind.app.views import INDEXED_ROWS, Rows, SearchView, TableView, Undo
 from quarkmind.model.record import Record
 from quarkmind.model.search import Searchable
 from quarkmind.model.table import StoredRow
@@ -12,14 +14,25 @@ from quarkmind.model.table import StoredRow
 Watcher: TypeAlias = Callable[[str, str, Any], None]
 """Told a key, a row's name, and the row or None."""
 
-# Rough sizes in memory, in bytes, for bounding the cache.
-_KEY_OVERHEAD = 2000
-_ROW_OVERHEAD = 200
-_PARSED_ROW = 2500
+_KEY_OVERHEAD = 2000  # bytes, roughly
+_TAIL = 24  # the last rows written to a bulky table, which are those read most often
+_BULKY_SHARE = 0.2  # of the cache; or idle keys would push a busy key's history out
+
+
+@dataclass(slots=True)
+class _Cached:
+    tables: dict[str, Rows]
+    partial: set[str]
+    """The tables of which the store may have more rows."""
+    size: int = 0
 
 
 class State:
-    """The rows of recently used keys, and what changed in them since the last commit."""
+    """The rows of recently used keys, and what changed in them since the last commit.
+
+    Bulky tables are most of the bytes and few of the reads, so a key can be here without them. A
+    read that needs the rest of one raises `NotLoaded`, and the runner answers with `fill`.
+    """
 
     def __init__(self, row_types: Mapping[str, type[Record]]) -> None:
         self._undo: list[Undo] = []
@@ -27,33 +40,53 @@ class State:
             name: (SearchView if issubclass(row, Searchable) else TableView)(name, row, self._undo)
             for name, row in row_types.items()
         }
-        self._keys: OrderedDict[str, dict[str, Rows]] = OrderedDict()
-        self._sizes: dict[str, int] = {}
+        self.bulky = [name for name, row in row_types.items() if row.bulky]
+        self.slight = [name for name, row in row_types.items() if not row.bulky]
+        self._keys: OrderedDict[str, _Cached] = OrderedDict()
         self._size = 0
-        self._touched: set[str] = set()  # since their sizes were taken
+        self._spare: OrderedDict[str, int] = OrderedDict()  # by key: what trimming would free
+        self._spare_size = 0
+        self._touched: dict[str, None] = {}  # since their sizes were taken
         self._key: str | None = None
-        self._changed: dict[tuple[str, str, str], bool] = {}  # value: whether the store has it
+        self._changed: dict[tuple[str, str, str], bool] = {}  # value: whether the store may have it
         self._watchers: dict[str, Watcher] = {}
 
     def __contains__(self, key: str) -> bool:
         return key in self._keys
 
-    def load(self, key: str, stored: Iterable[StoredRow]) -> None:
+    def load(self, key: str, stored: Iterable[StoredRow], without: Collection[str] = ()) -> None:
+        """Take in a key's rows: those of every table but the bulky ones in `without`."""
         tables: dict[str, Rows] = {name: {} for name in self.views}
-        for row in stored:
-            if row.payload is not None:
-                tables[row.table][row.name] = row.payload
-        self._keys[key] = tables
-        self._touched.add(key)
+        for table, _, name, payload in stored:
+            if payload is not None:
+                tables[table][name] = payload
+        self._keys[key] = _Cached(tables, set(without))
+        self._touched[key] = None
+
+    def lacking(self, key: str) -> list[str]:
+        """The tables of a loaded key that are not whole."""
+        return sorted(self._keys[key].partial)
+
+    def fill(self, key: str, table: str, stored: Rows) -> None:
+        """Make a table whole. The rows that are here already are the newer."""
+        cached = self._keys[key]
+        for name, row in cached.tables[table].items():
+            stored.pop(name, None)
+            stored[name] = row
+        cached.tables[table] = stored
+        cached.partial.discard(table)
+        self._touched[key] = None
+        self._key = None
 
     def select(self, key: str) -> None:
         """Point every view at a loaded key."""
         if key != self._key:
             self._keys.move_to_end(key)
-            for name, rows in self._keys[key].items():
+            cached = self._keys[key]
+            for name, rows in cached.tables.items():
                 view = self.views[name]
-                view.key, view.rows = key, rows
-            self._touched.add(key)
+                view.key, view.rows, view.partial = key, rows, name in cached.partial
+            self._touched[key] = None
             self._key = key
 
     def watch(self, table: str, watcher: Watcher) -> None:
@@ -61,11 +94,12 @@ class State:
         self._watchers[table] = watcher
 
     def keep_staged(self) -> None:
-        assert self._key is not None
+        key, changed, watchers = self._key, self._changed, self._watchers
+        assert key is not None
         for view, name, before in self._undo:
-            self._changed.setdefault((view.name, self._key, name), before is not None)
-            if view.name in self._watchers:
-                self._watchers[view.name](self._key, name, view.get(name))
+            changed.setdefault((view.name, key, name), before is not None or view.partial)
+            if view.name in watchers:
+                watchers[view.name](key, name, view.get(name))
         self._undo.clear()
 
     def discard_staged(self) -> None:
@@ -81,40 +115,75 @@ class State:
         """The rows to commit. If the commit fails, this state must be thrown away."""
         changes = []
         for (table, key, name), stored in self._changed.items():
-            rows = self._keys[key][table]
+            rows, view = self._keys[key].tables[table], self.views[table]
             row = rows.get(name)
             if row is not None:
                 payload = row if isinstance(row, bytes) else row.to_json()
-                if self.views[table].bulky:
+                if view.bulky:
+                    del rows[name]  # to the end, where trimming spares it
                     rows[name] = payload
+                else:
+                    view.note_length(len(payload))
                 changes.append(StoredRow(table, key, name, payload))
             elif stored:
                 changes.append(StoredRow(table, key, name, None))
         self._changed.clear()
         return changes
 
+    def share_indexes(self, states: int) -> None:
+        """Keep search indexes within one of this many equal parts of the process's limit."""
+        for view in self.views.values():
+            if isinstance(view, SearchView):
+                view.most_indexed = INDEXED_ROWS // states
+
+    def trim(self, budget: int) -> None:
+        """Like `shrink`, but first cut the bulky tables of the least recently used keys short."""
+        self._measure()
+        while self._size > budget and len(self._keys) > 1:
+            if self._spare_size > budget * _BULKY_SHARE and len(self._spare) > 1:
+                self._cut_short(next(iter(self._spare)))
+            else:
+                self._drop_oldest()
+
     def shrink(self, budget: int) -> None:
         """Drop the least recently used keys until the rest fit in `budget` bytes.
 
         Call it only when all is committed. The last key stays, however large it is.
         """
-        for key in self._touched:
-            size = _KEY_OVERHEAD + sum(map(_weigh, self._keys[key].values()))
-            self._size += size - self._sizes.get(key, 0)
-            self._sizes[key] = size
-        self._touched = set() if self._key is None else {self._key}
+        self._measure()
         while self._size > budget and len(self._keys) > 1:
-            key, _ = self._keys.popitem(last=False)
-            self._size -= self._sizes.pop(key)
-            self._touched.discard(key)
-            for view in self.views.values():
-                view.forget(key)
-            if key == self._key:
-                self._key = None
+            self._drop_oldest()
 
+    def _measure(self) -> None:
+        for key in self._touched:
+            cached, size, spare = self._keys[key], _KEY_OVERHEAD, 0
+            for table, rows in cached.tables.items():
+                if rows:
+                    view = self.views[table]
+                    weight = view.weigh(rows)
+                    size += weight * len(rows)
+                    spare += weight * max(len(rows) - _TAIL, 0) if view.bulky else 0
+            self._size += size - cached.size
+            cached.size = size
+            self._spare_size += spare - self._spare.pop(key, 0)
+            if spare:
+                self._spare[key] = spare
+        self._touched.clear()
+        self._key = None
 
-def _weigh(rows: Rows) -> int:
-    """Estimate from the newest few rows, so that a large table costs no more than a small one."""
-    sample = [row for row, _ in zip(reversed(rows.values()), range(4), strict=False)]
-    weight = sum(len(row) + _ROW_OVERHEAD if type(row) is bytes else _PARSED_ROW for row in sample)
-    return weight * len(rows) // len(sample) if sample else 0
+    def _cut_short(self, key: str) -> None:
+        cached, spare = self._keys[key], self._spare.pop(key)
+        for table in self.bulky:
+            if len(rows := cached.tables[table]) > _TAIL:
+                cached.tables[table] = dict(islice(rows.items(), len(rows) - _TAIL, None))
+                cached.partial.add(table)
+        cached.size -= spare
+        self._size -= spare
+        self._spare_size -= spare
+
+    def _drop_oldest(self) -> None:
+        key, cached = self._keys.popitem(last=False)
+        self._size -= cached.size
+        self._spare_size -= self._spare.pop(key, 0)
+        for view in self.views.values():
+            view.forget(key)

@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Collection, Iterator
+from itertools import islice
 from typing import Any, TypeAlias
 
 from quarkmind.model.record import Record
@@ -14,8 +15,24 @@ Rows: TypeAlias = dict[str, Record | bytes]
 Undo: TypeAlias = tuple["TableView", str, Record | bytes | None]
 
 INDEXED_ROWS = 150_000
-"""The most rows that a table's indexes hold together. The one in use is never dropped."""
+"""The most rows that a table's indexes hold in one process. The one in use is never dropped."""
 _EMPTY_INDEX = 300  # its memory, counted in rows
+
+# Rough sizes in memory, in bytes, for bounding the cache.
+_ROW_OVERHEAD = 130
+_PARSED_OVERHEAD = 700
+_PARSED_GROWTH = 4  # for each byte of JSON
+
+
+class NotLoaded(BaseException):
+    """A record needs rows that are only in the store. It is undone, to run again with them.
+
+    Like a cancellation it is no `Exception`, so it passes through operators and ends no
+    subscription.
+    """
+
+    def __init__(self, table: str) -> None:
+        self.table = table
 
 
 class TableView(ScanTable[Any]):
@@ -25,13 +42,18 @@ class TableView(ScanTable[Any]):
         self.name = name
         self.key = ""
         self.rows: Rows = {}
+        self.partial = False
+        """Whether the store may have rows that `rows` lacks."""
         self.bulky = row_type.bulky
+        self._length = 400  # of a typical row's JSON
         self._parse = row_type.model_validate_json
         self._undo = undo
 
     def get(self, name: str, default: Any = None) -> Any:
         row = self.rows.get(name)
         if row is None:
+            if self.partial:
+                raise NotLoaded(self.name)
             return default
         if type(row) is bytes:
             row = self._parse(row)
@@ -50,36 +72,37 @@ class TableView(ScanTable[Any]):
         self.rows[name] = row
 
     def __delitem__(self, name: str) -> None:
-        self._undo.append((self, name, self.rows.pop(name)))
+        self._undo.append((self, name, self._whole().pop(name)))
 
     def __contains__(self, name: object) -> bool:
-        return name in self.rows
+        return name in self.rows or name in self._whole()
 
     def __len__(self) -> int:
+        if self.partial:
+            raise NotLoaded(self.name)
         return len(self.rows)
 
     # Sorted, because the order of insertion does not survive a restart. A copy, so that an
     # operator may write while it iterates.
     def __iter__(self) -> Iterator[str]:
-        return iter(sorted(self.rows))
+        return iter(sorted(self._whole()))
 
     def items(self) -> Any:
-        return [(name, self.get(name)) for name in sorted(self.rows)]
+        return [(name, self.get(name)) for name in sorted(self._whole())]
 
     def values(self) -> Any:
         rows = self.rows
-        if len(rows) == 1 and bytes not in map(
-            type, rows.values()
-        ):  # most often, and on every record
-            return list(rows.values())
-        return list(map(self.get, sorted(rows)))
+        if self.partial:
+            raise NotLoaded(self.name)
+        found = list(rows.values() if len(rows) < 2 else map(rows.get, sorted(rows)))
+        return list(map(self.get, sorted(rows))) if bytes in map(type, found) else found
 
     def holding(self, ids: Collection[str]) -> list[tuple[str, Any]]:
         found = set()
         for wanted in (f'"{one}"'.encode() for one in ids):
             found |= {
                 name
-                for name, row in self.rows.items()
+                for name, row in self._whole().items()
                 if wanted in (row if type(row) is bytes else row.to_json())  # type: ignore[union-attr]
             }
         return [(name, self.get(name)) for name in sorted(found)]
@@ -87,11 +110,27 @@ class TableView(ScanTable[Any]):
     def forget(self, key: str) -> None:
         """Drop whatever was derived from this key's rows."""
 
+    def note_length(self, length: int) -> None:
+        self._length += (length - self._length) // 8
+
+    def weigh(self, rows: Rows) -> int:
+        """The memory of one of these rows, estimated at a cost that does not grow with them."""
+        if not self.bulky:
+            return _PARSED_OVERHEAD + _PARSED_GROWTH * self._length
+        sample = [len(row) for row in islice(reversed(rows.values()), 4) if type(row) is bytes]
+        return _ROW_OVERHEAD + (sum(sample) // len(sample) if sample else self._length)
+
+    def _whole(self) -> Rows:
+        if self.partial:
+            raise NotLoaded(self.name)
+        return self.rows
+
 
 class SearchView(TableView, SearchTable[Any]):
     def __init__(self, name: str, row_type: type[Record], undo: list[Undo]) -> None:
         super().__init__(name, row_type, undo)
         self._indexes: OrderedDict[str, dict[str, TextIndex]] = OrderedDict()
+        self.most_indexed = INDEXED_ROWS
 
     def __setitem__(self, name: str, row: Any) -> None:
         super().__setitem__(name, row)
@@ -105,8 +144,9 @@ class SearchView(TableView, SearchTable[Any]):
         shelves = self._indexes.setdefault(self.key, {})
         self._indexes.move_to_end(self.key)
         if shelf not in shelves:
+            rows = self._whole()
             index = shelves[shelf] = TextIndex()
-            for count, name in enumerate(self.rows):
+            for count, name in enumerate(rows):
                 its_shelf, _, number = name.rpartition("/")
                 if its_shelf == shelf:
                     index.put(int(number), self.get(name))
@@ -128,7 +168,7 @@ class SearchView(TableView, SearchTable[Any]):
         sizes = [sum(len(i) + _EMPTY_INDEX for i in one.values()) for one in self._indexes.values()]
         total = sum(sizes)
         for size in sizes[:-1]:
-            if total <= INDEXED_ROWS:
+            if total <= self.most_indexed:
                 return
             self._indexes.popitem(last=False)
             total -= size

@@ -113,6 +113,16 @@ class RedisStore:
             for key in keys
         ]
 
+    async def hashes(self, places: Iterable[tuple[str, str]]) -> list[dict[str, Any]]:
+        """The rows of each table and key, by name. For large ones it is cheaper than `load`."""
+        together = self.redis.pipeline(transaction=False)
+        for table, key in places:
+            together.hgetall(f"{self.space}{table}:{key}")
+        return [
+            dict(zip(map(bytes.decode, rows), rows.values(), strict=True))
+            for rows in await together.execute()
+        ]
+
     async def row(self, table: str, key: str, name: str) -> bytes | None:
         payload: bytes | None = await self.redis.hget(f"{self.space}{table}:{key}", name)
         return payload

@@ -16,12 +16,11 @@ log = logging.getLogger(__name__)
 class Holdings:
     """A partition that is assigned again after a rebalance keeps its cache and its model calls."""
 
-    def __init__(self, shared: Shared, tasks: asyncio.TaskGroup, cache_bytes: int) -> None:
+    def __init__(self, shared: Shared, tasks: asyncio.TaskGroup) -> None:
         self.held: dict[int, Partition] = {}
         self.outage: str | None = None
         self._shared = shared
         self._tasks = tasks
-        self._cache_bytes = cache_bytes
         self._relays: dict[int, asyncio.Task[None]] = {}
 
     def __len__(self) -> int:
@@ -36,7 +35,7 @@ class Holdings:
             if partition.number not in assigned:
                 async with partition.lock:
                     self._drop(partition)
-        self._shared.cache_bytes = self._cache_bytes // max(len(assigned), 1)
+        self._shared.partitions = max(len(assigned), 1)
         for number in sorted(set(assigned) - set(self.held)):
             partition = Partition(self._shared, number)
             try:

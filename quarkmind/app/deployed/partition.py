@@ -1,8 +1,9 @@
 """One processor on one partition: claim, compute, commit, relay."""
 
 import asyncio
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from aiokafka import ConsumerRecord
 
@@ -14,6 +15,7 @@ from quarkmind.app.engine import Engine
 from quarkmind.app.processor import Processor
 from quarkmind.app.state import Watcher
 from quarkmind.app.timetable import Timetable
+from quarkmind.app.views import NotLoaded
 from quarkmind.model.record import Tick
 from quarkmind.model.stamp import HighWater, Outgoing
 from quarkmind.model.table import StoredRow
@@ -22,7 +24,7 @@ from quarkmind.sinks.kafka import Publisher
 from quarkmind.sinks.redis_store.lease import Batch, Lease
 from quarkmind.sinks.redis_store.tables import Identity, Progress, RedisStore
 
-_KEYS_AT_ONCE = 8  # loaded together, which bounds how far they overfill the cache
+_KEYS_AT_ONCE = 16  # loaded together, which bounds how far they overfill the cache
 
 
 @dataclass
@@ -34,8 +36,9 @@ class Shared:
     store: RedisStore
     publisher: Publisher
     calls: Calls | None
-    cache_bytes: int = 0
-    """For each of them."""
+    cache_bytes: int
+    partitions: int = 1
+    """How many divide the cache between them."""
 
 
 class Partition:
@@ -104,30 +107,36 @@ class Partition:
             await self._commit(self.lease.progress)
 
     async def _compute(self, by_key: Mapping[str, Iterable[Envelope]]) -> None:
-        """Take one key at a time, so that each is loaded once, however small the cache.
+        """Take a few keys at a time, so that each is loaded once, however small the cache.
 
         No key is needed again before the commit, so it may leave the cache ahead of it.
         """
-        state = self._engine.state
-        missing = [key for key in by_key if key not in state]
-        for key in [key for key in by_key if key in state]:
-            await self._run(key, by_key[key])
-        for n in range(0, len(missing), _KEYS_AT_ONCE):
+        state, store = self._engine.state, self._shared.store
+        keys = sorted(by_key, key=lambda key: key not in state)
+        for n in range(0, len(keys), _KEYS_AT_ONCE):
+            work = {key: iter(by_key[key]) for key in keys[n : n + _KEYS_AT_ONCE]}
+            if missing := [key for key in work if key not in state]:
+                for key, rows in zip(missing, await store.load(state.slight, missing), strict=True):
+                    state.load(key, rows, without=state.bulky)
+            while needs := [(table, key) for key in list(work) if (table := self._run(key, work))]:
+                for (table, key), stored in zip(needs, await store.hashes(needs), strict=True):
+                    state.fill(key, table, stored)
+            if calls := self._shared.calls:
+                for key in keys[n : n + _KEYS_AT_ONCE]:
+                    for reply in await calls.instant(key):
+                        self._emit(self._engine.process(reply))
             self._set_aside()
-            keys = missing[n : n + _KEYS_AT_ONCE]
-            loaded = await self._shared.store.load(self._shared.processor.row_types, keys)
-            for key, rows in zip(keys, loaded, strict=True):
-                state.load(key, rows)
-                await self._run(key, by_key[key])
-        self._set_aside()
 
-    async def _run(self, key: str, envelopes: Iterable[Envelope]) -> None:
-        for envelope in envelopes:
-            refused = envelope.topic is DEAD_LETTERS
-            self._emit([envelope] if refused else self._engine.process(envelope))
-        if self._shared.calls:
-            for reply in await self._shared.calls.instant(key):
-                self._emit(self._engine.process(reply))
+    def _run(self, key: str, work: dict[str, Iterator[Envelope]]) -> str | None:
+        """Run a key's records, and strike it from `work`; or stop at a table that one lacks."""
+        for envelope in (rest := work.pop(key)):
+            try:
+                refused = envelope.topic is DEAD_LETTERS
+                self._emit([envelope] if refused else self._engine.process(envelope))
+            except NotLoaded as missing:
+                work[key] = chain([envelope], rest)
+                return missing.table
+        return None
 
     def _emit(self, outputs: Sequence[Envelope]) -> None:
         self._outputs += map(self._intake.address, outputs)
@@ -135,8 +144,10 @@ class Partition:
             metrics.count_replies(outputs)
 
     def _set_aside(self) -> None:
-        self._changes += self._engine.state.take_changes()
-        self._engine.state.shrink(self._shared.cache_bytes)
+        state, shared = self._engine.state, self._shared
+        self._changes += state.take_changes()
+        state.share_indexes(shared.partitions)
+        state.trim(shared.cache_bytes // shared.partitions)
 
     async def _commit(self, progress: Progress) -> None:
         batch, rows = Batch(progress.sequence, self._outputs), self._changes

@@ -48,12 +48,13 @@ class Role:
         self._turns = asyncio.Semaphore(_AT_ONCE)
         self._stopping = False
         self._calls = Calls(models, identity.partitions, self._wake.set) if models else None
-        shared = Shared(processor, identity, deployment.store, deployment.publisher, self._calls)
+        store, publisher, cache = deployment.store, deployment.publisher, settings.cache_mb * 10**6
+        shared = Shared(processor, identity, store, publisher, self._calls, cache)
         group = settings.group(processor.name)
         self._member = Member(
             settings.kafka_client(), settings.prefix, group, settings.session_timeout
         )
-        self._holdings = Holdings(shared, tasks, settings.cache_mb * 1_000_000)
+        self._holdings = Holdings(shared, tasks)
         self.checkup = Checkup(settings, shared, self._member, self._holdings)
 
     def stop(self) -> None:

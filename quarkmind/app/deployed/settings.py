@@ -34,7 +34,7 @@ class DeploymentSettings(Settings):
     patience: float = Field(300, gt=0)
     """Seconds without progress after which a worker exits, for its supervisor to restart it."""
     drain_timeout: float = Field(20, ge=0)
-    cache_mb: int = Field(32, ge=1)
+    cache_mb: int = Field(64, ge=1)
     """The most that each role keeps of its rows in memory."""
     accept_loss: bool = False
 
