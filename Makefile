@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+QUIX := build/quix-venv
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: $(VENV)/installed
 	@$(BIN)/quarkmind demo
@@ -15,6 +16,15 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: $(VENV)/installed-test $(QUIX)/installed
+	scripts/with-services $(BIN)/python -m benchmarks.side_by_side $(ARGS)
+
+# Quix Streams needs an older pydantic. The other two are for the chat operators that it calls.
+$(QUIX)/installed:
+	$(PYTHON) -m venv $(QUIX)
+	$(QUIX)/bin/python -m pip install --quiet quixstreams==3.28.1 reactivex jinja2
+	@touch $@
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
