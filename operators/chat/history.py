@@ -10,6 +10,7 @@ from quarkmind.operators.flow.stage import Operator, on
 
 LINES_PER_CHANNEL = 200
 CHANNELS_PER_SERVER = 500
+_ECHO = ":"  # in the id of a rehearsed post, which is out of order with the others
 
 
 def slot(channel: str, number: int) -> str:
@@ -31,14 +32,14 @@ def find_line(tables: ChatTables, channel: str, message: str) -> Line | None:
 def drop_repeats(tables: ChatTables) -> Operator:
     """Let each message through once for each character that sees it.
 
-    Keyed by server. A message later than any before it is new without a look at history.
+    Keyed by server. A message with the latest time and the highest id needs no look at history.
     """
 
     def check(message: Message) -> Iterator[Message | Threaded]:
         if tables.tombstones and is_erased(tables.tombstones, (message.source,)):
             return
         channel = tables.channels.get(message.channel.id)
-        if channel is None or (message.at, message.id) > channel.newest:
+        if channel is None or _is_surely_new(channel, message):
             yield message
         elif line := find_line(tables, message.channel.id, message.id):
             if line.attention and message.seen_by and message.seen_by not in line.attention:
@@ -47,6 +48,16 @@ def drop_repeats(tables: ChatTables) -> Operator:
             yield message
 
     return on(Message, check)
+
+
+def _is_surely_new(channel: Channel, message: Message) -> bool:
+    later = (message.at, message.id) > channel.newest
+    return later and (_ECHO in message.id or _is_highest(channel, message.id))
+
+
+def _is_highest(channel: Channel, message: str) -> bool:
+    highest = channel.highest
+    return _ECHO not in message and (len(message), message) > (len(highest), highest)
 
 
 def _has_scrolled_out(tables: ChatTables, channel: Channel, message: Message) -> bool:
@@ -70,6 +81,7 @@ def append_line(tables: ChatTables, message: Message, line: Line) -> None:
             count=channel.count + 1,
             first=min(channel.first, stamp),
             newest=max(channel.newest, stamp),
+            highest=message.id if _is_highest(channel, message.id) else channel.highest,
             human_at=max(line.at, channel.human_at) if line.human else channel.human_at,
             bot_turns=0 if line.human else channel.bot_turns,
         )

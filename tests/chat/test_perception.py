@@ -90,6 +90,15 @@ def test_a_repeated_message_counts_once_even_after_it_has_left_history(server):
     assert [action.target for action in chat.actions] == [message.id]
 
 
+def test_a_repeat_with_a_later_time_counts_once(server):
+    chat = server()
+    message = chat.message("bo", to="ada")
+    chat.send(message).wait()
+    chat.say("cy")
+    chat.send(message.but(at=message.at + 3_600_000)).say("cy", after=3700)
+    assert [action.target for action in chat.actions if action.target] == [message.id]
+
+
 def test_a_late_message_is_heard_and_the_clock_never_goes_back(server):
     chat = server()
     late = chat.message("bo", to="ada")

@@ -91,6 +91,8 @@ class Channel(Record):
     first: tuple[int, str]
     newest: tuple[int, str]
     """The time and id of the earliest and of the latest message seen."""
+    highest: str = ""
+    """The highest id seen, as a number. Echoed posts do not count."""
     human_at: int = NEVER
     bot_turns: int = 0
     typing_until: int = NEVER
