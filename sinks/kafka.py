@@ -11,12 +11,16 @@ from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError, KafkaTimeoutError
 from aiokafka.partitioner import murmur2
 
+from quarkmind.model.record import FORMAT_VERSION
 from quarkmind.model.stamp import Headers, Outgoing
 
 LARGEST_RECORD = 1_000_000
 """In bytes. With its key and headers, it fits Kafka's default limit of 1 MiB."""
 LONGEST_KEY = 1000
+FORMAT = "quarkmind-format"
+"""The header that gives a record's format. A record without it has format 1."""
 
+_OUR_FORMAT = (FORMAT, b"%d" % FORMAT_VERSION)
 _BATCH_BYTES = 256_000
 _SEND_TIMEOUT = 60  # seconds; an idempotent producer would try for ever
 
@@ -25,6 +29,15 @@ _SEND_TIMEOUT = 60  # seconds; an idempotent producer would try for ever
 def partition_of(key: str, count: int) -> int:
     """Where Java's client would put this key."""
     return int(murmur2(key.encode()) & 0x7FFFFFFF) % count
+
+
+def newer_format(headers: Headers) -> int | None:
+    """The record's format, if it is one that this release cannot read."""
+    if _OUR_FORMAT not in headers:
+        for name, value in headers:
+            if name == FORMAT and value and value.isdigit() and len(value) < 10:
+                return int(value) if int(value) > FORMAT_VERSION else None
+    return None
 
 
 class Publisher:
@@ -79,8 +92,8 @@ async def _send(
     # A batch waits for the one before it. Were it to land after that one had failed, readers
     # would take the second try of the earlier records for repeats.
     batch = producer.create_batch()
-    for record, headers in queue:
-        key, value = record.key, record.payload
+    for record, given in queue:
+        key, value, headers = record.key, record.payload, [*given, _OUR_FORMAT]
         while not batch.append(timestamp=None, key=key, value=value, headers=headers):
             await (await producer.send_batch(batch, topic, partition=partition))
             batch = producer.create_batch()

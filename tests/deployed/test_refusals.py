@@ -3,13 +3,14 @@
 import asyncio
 import json
 
-from aiokafka import TopicPartition
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewPartitions, RecordsToDelete
 
 from quarkmind.app.deployed.intake import Intake
 from quarkmind.app.engine import Engine
 from quarkmind.app.pipelines import CHAT
-from quarkmind.sinks.kafka import LARGEST_RECORD
+from quarkmind.model.record import FORMAT_VERSION
+from quarkmind.sinks.kafka import FORMAT, LARGEST_RECORD
 from tests.support.cli import quarkmind
 from tests.support.deployment import until
 from tests.support.provider import free_port, provider
@@ -63,6 +64,26 @@ def test_records_lost_to_retention_are_skipped_only_when_told(deploy):
     deployment.worker("--accept-loss")
     deployment.drain()
     assert [v["message"] for v in deployment.values("chat.attention")["a"]] == ["1", "5", "6"]
+
+
+def test_a_record_of_a_newer_format_stops_the_worker_before_any_commit(deploy):
+    deployment = deploy(partitions=1)
+    deployment.publish([join("a")])
+
+    async def from_a_later_release():
+        topic, headers = f"{deployment.prefix}chat.events", [(FORMAT, b"%d" % (FORMAT_VERSION + 1))]
+        servers = deployment.settings.kafka
+        async with AIOKafkaProducer(bootstrap_servers=servers) as producer:
+            await producer.send_and_wait(topic, message("a", 1).payload, b"a", headers=headers)
+        async with AIOKafkaConsumer(
+            topic, bootstrap_servers=servers, auto_offset_reset="earliest", fetch_max_wait_ms=50
+        ) as consumer:
+            return await consumer.getone()
+
+    assert (FORMAT, b"%d" % FORMAT_VERSION) in asyncio.run(from_a_later_release()).headers
+    deployment.worker("chat").refused("Offset 1 of chat.events", "Upgrade QuarkMind")
+    assert deployment.read("chat.attention") == deployment.read("dead.letters") == []
+    assert deployment.chat_events_done() <= 1
 
 
 def test_a_redis_that_lost_its_data(deploy, own_redis):

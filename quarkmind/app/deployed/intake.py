@@ -8,10 +8,11 @@ from aiokafka import ConsumerRecord
 
 from quarkmind.app import metrics
 from quarkmind.app.engine import Engine
-from quarkmind.model.record import DeadLetter
+from quarkmind.model.errors import QuarkMindError
+from quarkmind.model.record import FORMAT_VERSION, DeadLetter
 from quarkmind.model.stamp import HighWater, Outgoing
 from quarkmind.model.topic import DEAD_LETTERS, Envelope, Topic
-from quarkmind.sinks.kafka import LARGEST_RECORD, LONGEST_KEY, partition_of
+from quarkmind.sinks.kafka import LARGEST_RECORD, LONGEST_KEY, newer_format, partition_of
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,12 @@ class Intake:
         """The first are by key, and are parsed only as they are taken, to keep a batch small."""
         by_key = defaultdict(list)
         for record in records:
+            if version := newer_format(record.headers):
+                raise QuarkMindError(
+                    f"Offset {record.offset} of {topic.name} partition {record.partition} has "
+                    f"format {version}, and this release reads up to {FORMAT_VERSION}. "
+                    "Upgrade QuarkMind."
+                )
             if seen.admits(record.headers):
                 by_key[record.key or b""].append(record)
             else:
