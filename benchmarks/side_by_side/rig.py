@@ -15,10 +15,10 @@ from urllib.parse import urlsplit
 import psutil
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
-from redis.asyncio import Redis
 
 from quarkmind.app.backend.protocol import open_backend
 from quarkmind.app.deployed.settings import DeploymentSettings
+from quarkmind.sinks.redis_store.tables import RedisStore
 
 ROOT = Path(__file__).parents[2]
 WORKER = [sys.executable, "-m", "quarkmind", "worker"]
@@ -32,16 +32,18 @@ async def open_rig(partitions=4):
         admin = AIOKafkaAdminClient(**client)
         await admin.start()
         stack.push_async_callback(admin.close)
-        stack.push_async_callback(_remove, settings, admin)
+        store = RedisStore(settings.redis_url, settings.prefix)
+        stack.push_async_callback(store.aclose)
+        stack.push_async_callback(_remove, settings.prefix, admin, store.redis)
         backend = await stack.enter_async_context(open_backend(settings))
         await backend.publish([])  # creates the topics
         watcher = await stack.enter_async_context(AIOKafkaConsumer(**client))
-        yield Rig(settings, backend, admin, watcher, stack)
+        yield Rig(settings, backend, store, admin, watcher, stack)
 
 
 class Rig:
-    def __init__(self, settings, backend, admin, watcher, stack):
-        self.settings, self.backend, self.processes = settings, backend, []
+    def __init__(self, settings, backend, store, admin, watcher, stack):
+        self.settings, self.backend, self.store, self.processes = settings, backend, store, []
         self._admin, self._watcher, self._stack = admin, watcher, stack
         self._services = _local_services(settings)
 
@@ -124,8 +126,7 @@ def _local_services(settings):
     return {ports[c.laddr.port]: psutil.Process(c.pid) for c in listening if c.laddr.port in ports}
 
 
-async def _remove(settings, admin):
-    await admin.delete_topics([t for t in await admin.list_topics() if settings.prefix in t])
-    async with Redis.from_url(settings.redis_url) as redis:
-        if keys := await redis.keys(f"{settings.prefix}*"):
-            await redis.delete(*keys)
+async def _remove(prefix, admin, redis):
+    await admin.delete_topics([t for t in await admin.list_topics() if prefix in t])
+    if keys := await redis.keys(f"{prefix}*"):
+        await redis.unlink(*keys)

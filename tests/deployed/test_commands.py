@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import pytest
 
@@ -94,6 +95,19 @@ def test_tapped_live_chat_is_fed_as_history(home, tmp_path):
     assert other.values("chat.attention") == {"history:1": home.values("chat.attention")["1"]}
     assert other.table("chat.seats")["history:1", "Ada"]["mode"] == "as"
     assert other.read("chat.intents")  # the closing tick woke it
+
+
+def test_feed_takes_a_folder_and_the_order_of_dates(tmp_path):
+    folder, home = tmp_path / "exports", System(home=tmp_path / "fed")
+    folder.mkdir()
+    (folder / "notes.json").write_text("{}")
+    (folder / "Guild - general [2].csv").write_text(
+        "AuthorID,Author,Date,Content,Attachments,Reactions\n1,bo,01/02/2026 10:00,hello,,\n"
+    )
+    run = home.run("feed", folder, "--dates", "day-first")
+    assert (run.status, "notes.json" in run.stderr) == (0, True)
+    ((noticed,),) = home.values("chat.attention").values()
+    assert datetime.fromtimestamp(noticed["at"] / 1000, UTC).month == 2
 
 
 def test_a_dead_letter_is_mended_and_fed_back(deploy, tmp_path):

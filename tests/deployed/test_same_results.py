@@ -6,11 +6,9 @@ import pytest
 
 from quarkmind.app.live import wall_clock
 from quarkmind.app.topology import TABLES
-from quarkmind.cli.coach_demo import sample_script
 from quarkmind.model.mind.growth import Bucket, SignalWindow
 from quarkmind.model.table import StoredRow
-from quarkmind.streams.sc2_replay import envelopes
-from quarkmind.streams.sc2_script import stage
+from tests.game.support import sample_frames
 from tests.support.cli import quarkmind
 from tests.support.deployment import System, until
 from tests.support.needs import real_data
@@ -21,8 +19,7 @@ OF_A_GAME = ("sc2.moments", "sc2.advice", "sc2.outcomes", "sc2.results")
 
 @pytest.fixture(scope="module")
 def game():
-    script = sample_script()
-    return list(envelopes(stage(script), script.player))
+    return list(sample_frames())
 
 
 def test_a_real_export_and_a_real_replay(deployment):

@@ -1,0 +1,76 @@
+"""What is cached changes the cost of a decision, and never the decision."""
+
+import json
+import random
+from collections import defaultdict
+
+from quarkmind.app.engine import Engine
+from quarkmind.app.pipelines import CHAT
+from quarkmind.app.views import NotLoaded
+from quarkmind.model.chat.topics import EVENTS
+from quarkmind.model.provenance import Erase
+from quarkmind.model.table import StoredRow
+from quarkmind.model.topic import Envelope
+from tests.support.chat import START
+from tests.support.deployment import until
+from tests.support.traffic import join, message
+
+KEYS = [f"history:{n}" for n in range(4)]
+
+
+def chatter(count, text="hello"):
+    chance = random.Random(3)
+    yield from (join(key, mode="shadow", at=START + 10**13) for key in KEYS)
+    for n in range(1, count):
+        key, kind, at = KEYS[n % 4], chance.random(), START + 10**13 + n * 5000
+        if kind < 0.003:
+            yield Envelope(EVENTS, key, Erase(at=at, messages=(str(n - 200),)))
+        fields = {"mentions": ["ada"]} if kind < 0.03 else {}
+        fields |= {"reply_to": str(n - 4 * chance.randint(1, 60))} if kind > 0.95 else {}
+        yield message(key, n, at=at, author=chance.choice("123"), text=text, **fields)
+
+
+def run(envelopes, budget):
+    """Returns the outputs, the stored rows, and how often a key and a bulky table were loaded."""
+    engine, store, outputs, loads, fills = Engine(CHAT), defaultdict(dict), [], 0, 0
+    state = engine.state
+    for envelope in envelopes:
+        if (key := envelope.key) not in state:
+            rows = [StoredRow(t, key, *row) for t in state.slight for row in store[t, key].items()]
+            state.load(key, rows, without=state.bulky)
+            loads += 1
+        try:
+            outputs += engine.process(envelope)
+        except NotLoaded as missing:
+            state.fill(key, missing.table, dict(store[missing.table, key]))
+            outputs += engine.process(envelope)
+            fills += 1
+        for table, _, name, payload in state.take_changes():
+            store[table, key][name] = payload
+            if payload is None:
+                del store[table, key][name]
+        state.trim(budget)
+    return [output.payload for output in outputs], store, loads, fills
+
+
+def test_history_leaves_the_cache_before_keys_do_and_no_decision_changes():
+    envelopes = list(chatter(600))
+    roomy, tight, none = (run(envelopes, budget) for budget in (10**9, 200_000, 0))
+    assert roomy[:2] == tight[:2] == none[:2]
+    assert roomy[2] == len(KEYS) >= roomy[3]
+    assert tight[2] == len(KEYS) < tight[3] < len(envelopes) / 5
+    assert none[2] > len(envelopes) * 0.9 > none[3] * 4
+
+
+def test_a_worker_with_too_small_a_cache_decides_as_if_all_were_in_it(deploy):
+    deployment, envelopes = deploy(partitions=1, cache_mb=1), list(chatter(600, "long" * 1000))
+    deployment.worker("chat")
+    for start in range(0, len(envelopes), 200):
+        deployment.publish(envelopes[start : start + 200])
+        end = min(start + 200, len(envelopes))
+        until(lambda end=end: deployment.chat_events_done() == end)
+    _, store, *_ = run(envelopes, 10**9)
+    for table in ("chat.history", "chat.focus", "chat.seats"):
+        assert deployment.table(table) == {
+            (key, name): json.loads(row) for key in KEYS for name, row in store[table, key].items()
+        }
