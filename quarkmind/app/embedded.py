@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from quarkmind.app.engine import Engine
 from quarkmind.app.processor import Processor
 from quarkmind.app.state import Watcher
+from quarkmind.app.views import NotLoaded
 from quarkmind.model.llm import POOL_CONTROL, REQUESTS, ModelReply
 from quarkmind.model.provenance import Erase
 from quarkmind.model.topic import Envelope, Topic
@@ -80,6 +81,8 @@ class EmbeddedRunner:
         """A processor's tables for one key, to read until the next record is processed."""
         engine = self.engines[processor]
         self._load(engine, key)
+        for table in engine.state.lacking(key):
+            self._fill(engine, key, table)
         engine.state.select(key)
         return engine.tables
 
@@ -107,7 +110,7 @@ class EmbeddedRunner:
         )
         committed, self._uncommitted = self._uncommitted, []
         for state in states:
-            state.shrink(CACHE_BYTES)
+            state.trim(CACHE_BYTES)
         self._keep_log(committed, position)
         if self._listener and committed:
             self._listener([envelope for _, envelope in committed])
@@ -138,12 +141,22 @@ class EmbeddedRunner:
 
     def _process(self, engine: Engine, envelope: Envelope) -> None:
         self._load(engine, envelope.key)
-        for output in engine.process(envelope):
+        while True:
+            try:
+                outputs = engine.process(envelope)
+                break
+            except NotLoaded as missing:
+                self._fill(engine, envelope.key, missing.table)
+        for output in outputs:
             self.send(output)
 
     def _load(self, engine: Engine, key: str) -> None:
-        if key not in engine.state:
-            engine.state.load(key, self.store.rows(engine.processor.row_types, key))
+        if key not in (state := engine.state):
+            state.load(key, self.store.rows(state.slight, key), without=state.bulky)
+
+    def _fill(self, engine: Engine, key: str, table: str) -> None:
+        stored = self.store.rows([table], key)
+        engine.state.fill(key, table, {row.name: row.payload or b"" for row in stored})
 
     def _unprocessed(self) -> list[tuple[int, Envelope]]:
         positions = self.store.positions()

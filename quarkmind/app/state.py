@@ -137,22 +137,17 @@ class State:
                 view.most_indexed = INDEXED_ROWS // states
 
     def trim(self, budget: int) -> None:
-        """Like `shrink`, but first cut the bulky tables of the least recently used keys short."""
+        """Fit in `budget` bytes: cut bulky tables short, then drop keys, the least recent first.
+
+        A key that loses rows must not run again until its changes are committed. The last key
+        stays whole, however large it is.
+        """
         self._measure()
         while self._size > budget and len(self._keys) > 1:
             if self._spare_size > budget * _BULKY_SHARE and len(self._spare) > 1:
                 self._cut_short(next(iter(self._spare)))
             else:
                 self._drop_oldest()
-
-    def shrink(self, budget: int) -> None:
-        """Drop the least recently used keys until the rest fit in `budget` bytes.
-
-        Call it only when all is committed. The last key stays, however large it is.
-        """
-        self._measure()
-        while self._size > budget and len(self._keys) > 1:
-            self._drop_oldest()
 
     def _measure(self) -> None:
         for key in self._touched:

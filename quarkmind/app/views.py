@@ -19,7 +19,7 @@ INDEXED_ROWS = 150_000
 _EMPTY_INDEX = 300  # its memory, counted in rows
 
 # Rough sizes in memory, in bytes, for bounding the cache.
-_ROW_OVERHEAD = 130
+_ROW_OVERHEAD = 170
 _PARSED_OVERHEAD = 700
 _PARSED_GROWTH = 4  # for each byte of JSON
 

@@ -40,6 +40,7 @@ class Role:
         processor: Processor,
         models: ModelPool | None,
         tasks: asyncio.TaskGroup,
+        cache_bytes: int,
     ) -> None:
         settings = self._settings = deployment.settings
         self._processor = processor
@@ -48,8 +49,8 @@ class Role:
         self._turns = asyncio.Semaphore(_AT_ONCE)
         self._stopping = False
         self._calls = Calls(models, identity.partitions, self._wake.set) if models else None
-        store, publisher, cache = deployment.store, deployment.publisher, settings.cache_mb * 10**6
-        shared = Shared(processor, identity, store, publisher, self._calls, cache)
+        store, publisher = deployment.store, deployment.publisher
+        shared = Shared(processor, identity, store, publisher, self._calls, cache_bytes)
         group = settings.group(processor.name)
         self._member = Member(
             settings.kafka_client(), settings.prefix, group, settings.session_timeout

@@ -58,6 +58,10 @@ async def _run_roles(
         if risks := await deployment.store.risks():
             log.warning("a crash of Redis could lose or repeat records", extra={"set": risks})
 
+    # Only roles with bulky tables are apt to fill their share.
+    hungry = sum(any(row.bulky for row in p.row_types.values()) for p in processors)
+    cache_bytes = deployment.settings.cache_mb * 1_000_000 // max(hungry, 1)
+
     async with asyncio.TaskGroup() as tasks:
         roles = []
         for processor in processors:
@@ -67,7 +71,7 @@ async def _run_roles(
             )
             if models and not models.model:
                 log.info("No model is set: using the playbook and stock lines.")
-            roles.append(role := Role(deployment, identity, processor, models, tasks))
+            roles.append(role := Role(deployment, identity, processor, models, tasks, cache_bytes))
             health.parts[processor.name] = role.checkup.problem
             tasks.create_task(role.run())
         others = [tasks.create_task(extra(health)) for extra in extras]
