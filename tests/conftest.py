@@ -37,3 +37,11 @@ def server():
     for one in made:
         one.close()
         assert one.values("dead.letters") == []
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a Kafka, a model or a module's fixtures stay in one process."""
+    for item in items:
+        group = "deployed" if item.path.parent.name == "deployed" else item.path.name
+        item.add_marker(pytest.mark.xdist_group(group))

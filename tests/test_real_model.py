@@ -14,6 +14,12 @@ def model():
         yield flags
 
 
+@pytest.fixture(autouse=True)
+def patience(no_outside_settings, monkeypatch):
+    monkeypatch.setenv("QUARKMIND_MODEL_TIMEOUT", "300")
+    monkeypatch.setenv("QUARKMIND_MODEL_CONCURRENCY", "1")
+
+
 @pytest.fixture
 def brief(tmp_path):
     (path := tmp_path / "ada.toml").write_text('name = "Ada"\nlongest_post = 120')

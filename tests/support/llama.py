@@ -22,7 +22,8 @@ def llama_server():
     if not (program and weights.exists()):
         missing_service("no llama-server or no test model: run scripts/fetch-test-model")
     options = f"--host 127.0.0.1 --port {port} --ctx-size 4096 --parallel 1 --seed 1 --temp 0.3"
-    command = [program, "--model", weights, *options.split()]
+    # With more threads than free cores, they spin waiting for one another.
+    command = [program, "--model", weights, "--threads", "1", *options.split()]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             _wait_until_healthy(process, f"http://127.0.0.1:{port}/health")
