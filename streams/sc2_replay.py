@@ -45,8 +45,11 @@ def envelopes(
     player: Player,
     coach: CoachName | None = None,
     reviewed_at: int | None = None,
+    narrated: bool = False,
 ) -> Iterator[Envelope]:
-    setup = setup_for(recording, player).but(coach=coach, reviewed_at=reviewed_at)
+    setup = setup_for(recording, player).but(
+        coach=coach, reviewed_at=reviewed_at, narrated=narrated
+    )
     return (Envelope(FRAMES, player.handle, frame) for frame in frames(recording, setup))
 
 

@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from quarkmind.cli.game_options import Coach
+from quarkmind.cli.coach_live import live
+from quarkmind.cli.deployment_options import Kafka, Redis
+from quarkmind.cli.game_options import Coach, Commentary
 from quarkmind.cli.options import ApiBase, Home, Json, Model
 
 if TYPE_CHECKING:
     from quarkmind.sinks.review_webhook import ReviewWebhook
 
-app = Typer(help="Review StarCraft II games.", no_args_is_help=True)
+app = Typer(help="Review StarCraft II games, or be coached in one.", no_args_is_help=True)
 
 Player = Annotated[
     str | None,
@@ -36,12 +38,14 @@ def replay(
         Option("--report", metavar="FILE.html", help="Write the latest game as a web page."),
     ] = None,
     discord: Discord = False,
+    commentary: Commentary = False,
     home: Home = None,
     model: Model = None,
     api_base: ApiBase = None,
     as_json: Json = False,
 ) -> None:
     """Review games: what the coach would have said, and whether you did it."""
+    from quarkmind.app.game_reviews import LocalDesk
     from quarkmind.app.settings import Settings
     from quarkmind.cli.coach_review import Batch, Reviewer, ReviewPrinter, post_review
     from quarkmind.cli.output import replaying
@@ -55,7 +59,9 @@ def replay(
     webhook = _webhook() if discord else None
     batch, printer, latest = Batch(games), ReviewPrinter(as_json), None
     with replaying(settings, printer) as session:
-        for latest in batch.reviews(session, Reviewer(printer, player, coach)):
+        for latest in batch.reviews(
+            LocalDesk(session), Reviewer(printer, player, coach, commentary)
+        ):
             if webhook:
                 post_review(webhook, latest.log)
         if settings.model and not as_json:
@@ -79,43 +85,63 @@ def watch(
         Option("--reports", metavar="DIR", help="Write each review there as a web page."),
     ] = None,
     discord: Discord = False,
+    commentary: Commentary = False,
     home: Home = None,
+    kafka: Kafka = None,
+    redis: Redis = None,
     model: Model = None,
     api_base: ApiBase = None,
     as_json: Json = False,
 ) -> None:
     """Review each new replay as soon as the game has written it."""
-    from quarkmind.app.settings import Settings
+    from quarkmind.app.deployed.settings import DeploymentSettings
     from quarkmind.cli.coach_review import Reviewer, ReviewPrinter
     from quarkmind.cli.coach_watch import Watcher
     from quarkmind.streams.sc2_folder import usual_folder
 
-    settings = Settings.with_flags(home=home, model=model, api_base=api_base)
+    settings = DeploymentSettings.with_flags(
+        home=home, kafka=kafka, redis=redis, model=model, api_base=api_base
+    )
     Watcher(
         folder or usual_folder(),
         settings.model_copy(update={"home": settings.lasting_home}),
-        Reviewer(ReviewPrinter(as_json), player, coach),
+        Reviewer(ReviewPrinter(as_json), player, coach, commentary),
         reports,
         _webhook() if discord else None,
     ).run()
 
 
+app.command()(live)
+
+
 @app.command()
-def drills(player: KnownPlayer = None, home: Home = None, as_json: Json = False) -> None:
+def drills(
+    player: KnownPlayer = None,
+    home: Home = None,
+    kafka: Kafka = None,
+    redis: Redis = None,
+    as_json: Json = False,
+) -> None:
     """Show the drills that your next game will be held to."""
-    from quarkmind.app.settings import Settings
+    from quarkmind.app.deployed.settings import DeploymentSettings
     from quarkmind.cli.coach_records import show_drills
 
-    show_drills(Settings.with_flags(home=home).lasting_home, player, as_json)
+    show_drills(DeploymentSettings.with_flags(home=home, kafka=kafka, redis=redis), player, as_json)
 
 
 @app.command()
-def trust(player: KnownPlayer = None, home: Home = None, as_json: Json = False) -> None:
+def trust(
+    player: KnownPlayer = None,
+    home: Home = None,
+    kafka: Kafka = None,
+    redis: Redis = None,
+    as_json: Json = False,
+) -> None:
     """Show each coach's record with you, and why the last one was picked."""
-    from quarkmind.app.settings import Settings
+    from quarkmind.app.deployed.settings import DeploymentSettings
     from quarkmind.cli.coach_records import show_trust
 
-    show_trust(Settings.with_flags(home=home).lasting_home, player, as_json)
+    show_trust(DeploymentSettings.with_flags(home=home, kafka=kafka, redis=redis), player, as_json)
 
 
 def _webhook() -> "ReviewWebhook":

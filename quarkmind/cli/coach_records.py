@@ -1,16 +1,17 @@
-"""`quarkmind coach drills` and `coach trust`: what a home holds about each player."""
+"""`quarkmind coach drills` and `coach trust`: what a store holds about each player."""
 
+import asyncio
 import json
 import sys
 import time
 from collections import defaultdict
 from collections.abc import Mapping
-from contextlib import closing
-from pathlib import Path
 from random import Random
 from statistics import quantiles
 from typing import TypeVar
 
+from quarkmind.app.backend.protocol import open_backend
+from quarkmind.app.deployed.settings import DeploymentSettings
 from quarkmind.cli.coach_timeline import print_drills
 from quarkmind.cli.output import plural, print_json
 from quarkmind.cli.screen import Part, Screen, notify
@@ -24,15 +25,15 @@ from quarkmind.model.topic import Envelope
 from quarkmind.operators.game.playbook import PLAYBOOK
 from quarkmind.operators.game.selection import COACHING
 from quarkmind.operators.game.trust import LATEST
-from quarkmind.sinks.sqlite import FILE_NAME, SqliteStore
+from quarkmind.sinks.sqlite import FILE_NAME
 
 Row = TypeVar("Row", bound=Record)
 _BAR = 20
 
 
-def show_drills(home: Path, wanted: str | None, as_json: bool) -> None:
-    screen, sheets = Screen(), _rows(home, "drills", DrillSheet)
-    for handle, briefing in _players(home, wanted).items():
+def show_drills(store: DeploymentSettings, wanted: str | None, as_json: bool) -> None:
+    screen, sheets = Screen(), _rows(store, "drills", DrillSheet)
+    for handle, briefing in _players(store, wanted).items():
         for race, sheet in sheets[handle].items():
             if as_json:
                 print_json(Envelope(DRILLS, handle, drill) for drill in sheet.drills)
@@ -42,9 +43,11 @@ def show_drills(home: Path, wanted: str | None, as_json: bool) -> None:
     screen.flush()
 
 
-def show_trust(home: Path, wanted: str | None, as_json: bool) -> None:
-    screen, tables, now = Screen(), _rows(home, "trust", Trust), time.time_ns() // 1_000_000
-    for handle, briefing in _players(home, wanted).items():
+def show_trust(store: DeploymentSettings, wanted: str | None, as_json: bool) -> None:
+    screen, tables = Screen(), _rows(store, "trust", Trust)
+    for handle, briefing in _players(store, wanted).items():
+        # Practice has a calendar of its own.
+        now = briefing.at if briefing.setup.practice else time.time_ns() // 1_000_000
         records = {c: tables[handle].get(COACHING.row(c)) or Trust() for c in PLAYBOOK.coaches}
         if as_json:
             for coach, trust in records.items():
@@ -98,11 +101,12 @@ def _range(evidence: Evidence) -> tuple[float, float]:
     return cuts(alpha, beta)[0], cuts(max(alpha, 1), beta)[-1]
 
 
-def _players(home: Path, wanted: str | None) -> Mapping[str, Briefing]:
+def _players(store: DeploymentSettings, wanted: str | None) -> Mapping[str, Briefing]:
     """The latest briefing of each account."""
-    latest = {key: rows[LATEST] for key, rows in _rows(home, "briefings", Briefing).items()}
+    latest = {key: rows[LATEST] for key, rows in _rows(store, "briefings", Briefing).items()}
     if not latest:
-        notify(f"No games are on record in {home}. Use `coach watch`, or `coach replay --home`.")
+        where = "this deployment" if store.deployed else store.lasting_home
+        notify(f"No games are on record in {where}. Use `coach watch`, or `coach replay --home`.")
     if wanted is None or not latest:
         return latest
     names = {key: briefing.setup.player.name for key, briefing in latest.items()}
@@ -112,10 +116,16 @@ def _players(home: Path, wanted: str | None) -> Mapping[str, Briefing]:
     return {key: latest[key] for key in found}
 
 
-def _rows(home: Path, table: str, row_type: type[Row]) -> defaultdict[str, dict[str, Row]]:
+def _rows(
+    store: DeploymentSettings, table: str, row_type: type[Row]
+) -> defaultdict[str, dict[str, Row]]:
     rows: defaultdict[str, dict[str, Row]] = defaultdict(dict)
-    if (home / FILE_NAME).exists():
-        with closing(SqliteStore(home)) as store:
-            for row in store.rows([f"game.{table}"]):
+
+    async def read() -> None:
+        async with open_backend(store) as backend:
+            async for row in backend.rows(f"game.{table}"):
                 rows[row.key][row.name] = row_type.model_validate_json(row.payload or b"")
+
+    if store.deployed or (store.lasting_home / FILE_NAME).exists():
+        asyncio.run(read())
     return rows

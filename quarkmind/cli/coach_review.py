@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from quarkmind.app.replay import Replay
+from quarkmind.app.game_reviews import Desk
 from quarkmind.cli.coach_timeline import Gatherer, print_review
 from quarkmind.cli.output import Printer
 from quarkmind.cli.screen import notify
@@ -47,14 +47,15 @@ class Reviewer:
     printer: ReviewPrinter
     wanted: str | None
     coach: CoachName | None
+    narrated: bool = False
     played: Counter[str] = field(default_factory=Counter)
     """How many of the replays at hand each account is in."""
     _announced: set[str] = field(default_factory=set)
 
-    def pick(self, replay: Replay, path: Path, recording: Recording) -> Player:
+    def pick(self, desk: Desk, path: Path, recording: Recording) -> Player:
         if self.wanted is not None:
             return find_player(path, recording.players, self.wanted)
-        known = Counter(row.key for row in replay.runner.store.rows(["game.history"]))
+        known = Counter(row.key for row in desk.history())
         regulars = [handle for handle, _ in known.most_common()]
         handle, why = guess_owner(path, recording.cover, self.played, regulars)
         player = find_player(path, recording.players, handle)
@@ -65,7 +66,7 @@ class Reviewer:
 
     def review(
         self,
-        replay: Replay,
+        desk: Desk,
         path: Path,
         recording: Recording,
         player: Player,
@@ -80,8 +81,8 @@ class Reviewer:
                 yield envelope
 
         # Drills that are not kept can never be checked, so they need no date.
-        now = time.time_ns() // 1_000_000 if replay.runner.store.path else None
-        replay.run(watched(envelopes(recording, player, self.coach, reviewed_at=now)))
+        now = time.time_ns() // 1_000_000 if desk.keeps else None
+        desk.run(watched(envelopes(recording, player, self.coach, now, self.narrated)))
         gc.collect(1)  # the collector is set to run rarely, and each file leaves a few cycles
         log = self.printer.gatherer.log
         if log is None or log.review is None:
@@ -125,7 +126,7 @@ class Batch:
         """A stray file in a folder is no failure, as long as something was reviewed."""
         return bool(self._failed & self._named) or len(self._failed) == len(self._paths)
 
-    def reviews(self, replay: Replay, reviewer: Reviewer) -> Iterator[Reviewed]:
+    def reviews(self, desk: Desk, reviewer: Reviewer) -> Iterator[Reviewed]:
         reviewer.played = self.played
         with reviewer.printer.progress("Reviewing", len(self.order)) as report:
             for done, path in enumerate(self.order):
@@ -135,8 +136,8 @@ class Batch:
 
                 try:
                     recording = read_recording(path)
-                    player = reviewer.pick(replay, path, recording)
-                    log = reviewer.review(replay, path, recording, player, advance)
+                    player = reviewer.pick(desk, path, recording)
+                    log = reviewer.review(desk, path, recording, player, advance)
                 except InputError as error:
                     self._fail(path, error)
                 else:

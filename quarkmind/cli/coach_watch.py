@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from quarkmind.app.session import HomeInUse, open_replay
+from quarkmind.app.game_reviews import RemoteDesk, open_desk
+from quarkmind.app.session import HomeInUse
 from quarkmind.app.settings import Settings
 from quarkmind.cli.coach_review import Reviewer, post_review
 from quarkmind.cli.output import say_if_no_model
@@ -54,9 +55,10 @@ class Watcher:
         self._told_busy = False
 
     def run(self) -> None:
-        with suppress(HomeInUse), open_replay(self._settings, None):
-            pass  # a bad home or model is reported now, and not after the first game
-        say_if_no_model(self._settings)
+        with suppress(HomeInUse), open_desk(self._settings, self._reviewer.printer) as desk:
+            desk.history("")  # a bad store or model is reported now, and not after the first game
+            if not isinstance(desk, RemoteDesk):  # workers have a model of their own
+                say_if_no_model(self._settings)
         notify(f"Watching {self._folder} for new replays. Press Ctrl-C to stop.")
         with suppress(KeyboardInterrupt):
             while True:
@@ -93,14 +95,14 @@ class Watcher:
         return sorted(began, key=began.__getitem__)
 
     def _review(self, path: Path) -> None:
-        with open_replay(self._settings, self._reviewer.printer) as replay:
+        with open_desk(self._settings, self._reviewer.printer) as desk:
             try:
                 recording = read_recording(path)
-                player = self._reviewer.pick(replay, path, recording)
-                history = replay.runner.store.rows(["game.history"], player.handle)
+                player = self._reviewer.pick(desk, path, recording)
+                history = desk.history(player.handle)
                 if game_id(recording, player) in {row.name for row in history}:
                     return
-                log = self._reviewer.review(replay, path, recording, player)
+                log = self._reviewer.review(desk, path, recording, player)
             except QuarkMindError as error:
                 notify(f"Skipped {error}", "red")
                 return

@@ -1,0 +1,1 @@
+"""A running game, through the websocket API of its client."""

@@ -1,0 +1,32 @@
+"""`coach live` and `coach watch` send frames to deployed workers, and get their advice back."""
+
+import pytest
+
+from quarkmind.cli.coach_review import Reviewer, ReviewPrinter
+from quarkmind.cli.coach_watch import Watcher
+from tests.game.replay_writer import sample_game, write_replay
+from tests.support.cli import quarkmind
+
+
+def test_watch_and_live_share_the_workers_and_the_record(deployment, tmp_path, capsys):
+    pytest.importorskip("sc2")
+    from tests.game.fake_client import FakeClient, serving
+
+    deployment.worker("game", "pool").ready()
+    (folder := tmp_path / "replays").mkdir()
+    write_replay(replay := folder / "game.SC2Replay", sample_game())
+    watcher = Watcher(folder, deployment.settings, Reviewer(ReviewPrinter(False), None, None))
+    for _ in range(3):
+        watcher.poll()
+    assert capsys.readouterr().out == quarkmind("coach", "replay", replay).stdout != ""
+    assert "□" in deployment.run("coach", "drills").stdout
+
+    (map_file := tmp_path / "Loopback.SC2Map").touch()
+    with serving(FakeClient(limit=3200, pace=0.04)) as port:
+        run = deployment.run("coach", "live", "--map", map_file, "--port", port, "--json")
+    assert run.values("sc2.advice") and run.values("sc2.outcomes")
+    assert {record["key"] for record in run.records} == {sample_game().players[0].handle}
+    assert any(
+        line["observations"]
+        for line in deployment.run("coach", "trust", "--json").values("game.trust")
+    )

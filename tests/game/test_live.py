@@ -1,0 +1,146 @@
+"""`coach live`, against a loopback client that speaks the game's protocol."""
+
+import json
+import signal
+import subprocess
+import sys
+import threading
+
+import pytest
+
+pytest.importorskip("sc2")
+
+from quarkmind.app.game_live import STALE_AFTER, LiveGame
+from quarkmind.model.errors import QuarkMindError
+from quarkmind.model.game.topics import ADVICE
+from quarkmind.model.topic import Envelope
+from quarkmind.practice.game import practice_setup
+from quarkmind.sinks.sc2_hands import Hands
+from tests.game.fake_client import DATA, FakeClient, serving, unit
+from tests.game.support import BLOCKED, Account
+from tests.support.cli import COMMAND, environment, quarkmind
+from tests.support.needs import ROOT
+from tests.support.provider import free_port
+
+
+@pytest.fixture
+def flags(tmp_path):
+    (map_file := tmp_path / "Loopback.SC2Map").touch()
+    return ["coach", "live", "--map", map_file, "--home", tmp_path / "home"]
+
+
+def follow(client, *words):
+    with serving(client) as port:
+        return quarkmind(*words, "--port", port)
+
+
+def printed(stdout, topic):
+    return [r["value"] for r in map(json.loads, stdout.splitlines()) if r["topic"] == topic]
+
+
+def blocked_from(loop, then=None):
+    """From this loop the player is blocked for good, and soon after `then` happens."""
+
+    def meddle(response):
+        seen = response.observation
+        if seen.game_loop >= loop:
+            seen.player_common.minerals = 300
+            seen.player_common.food_used = seen.player_common.food_cap
+        return then(response) if then and seen.game_loop >= loop + 96 else None
+
+    return meddle
+
+
+def test_frames_match_the_game_and_the_coach_never_acts(flags):
+    client = FakeClient(opponent="rush")
+    run = follow(client, *flags, "--json")
+    frames = run.values("sc2.frames")
+    for frame in frames:
+        truth = client.truth[frame["loop"]]
+        for field in ("units", "buildings", "supply_used", "minerals", "result"):
+            assert frame[field] == getattr(truth, field), (frame["loop"], field)
+    calm = [frame for frame in frames if frame["loop"] < 3500]
+    for field in ("started", "pending"):
+        assert [f[field] for f in calm] == [getattr(client.truth[f["loop"]], field) for f in calm]
+    assert "base_under_attack" in {moment["kind"] for moment in run.values("sc2.moments")}
+    assert len(run.values("sc2.advice")) == len(run.values("sc2.outcomes")) > 2
+    assert not {"action", "query"} & set(client.requests)
+    assert not run.values("sc2.actions") + run.values("dead.letters")
+
+
+@pytest.mark.parametrize("strategy", ["early_pressure", "economic_expansion"])
+def test_the_agent_wins_through_the_same_adapter(flags, strategy):
+    client = FakeClient("ai", limit=26000)
+    run = follow(client, *flags, "--mode", "ai", "--strategy", strategy)
+    assert "Victory at" in run.stdout, run.stderr
+    if strategy == "economic_expansion":
+        assert client.game.own.started.keys() >= {"Refinery", "FactoryTechLab", "SiegeTank"}
+
+
+def test_coach_mode_gets_no_hands():
+    with pytest.raises(QuarkMindError, match="only the agent"):
+        Hands(None, practice_setup("coach", "rush"), None, DATA)
+
+
+def test_a_closed_socket_ends_open_advice_neutral(flags):
+    run = follow(FakeClient(meddle=blocked_from(64, lambda _: "hang up")), *flags, "--json")
+    run.refused("closed its connection at 0:05")
+    assert [one["outcome"] for one in printed(run.stdout, "sc2.outcomes")] == ["neutral"]
+    assert printed(run.stdout, "sc2.results")[0]["result"] == "unknown"
+
+
+def test_so_does_the_end_of_the_game_and_an_unknown_type_is_named(flags):
+    def end(response):
+        response.observation.raw_data.units.add(**unit(99999, 777))
+        response.player_result.add(player_id=1, result="Defeat")
+
+    run = follow(FakeClient(meddle=blocked_from(64, end)), *flags)
+    assert run.status == 0
+    for words in ("Supply Depot", "neutral: the game ended first", "Type99999", "Defeat at 0:07"):
+        assert words in run.stdout
+
+
+def test_so_does_ctrl_c(flags):
+    under_way = threading.Event()
+    client = FakeClient(meddle=blocked_from(64, lambda _: under_way.set()), pace=0.2)
+    with serving(client) as port:
+        words = [*COMMAND, *map(str, flags), "--port", str(port), "--json"]
+        with subprocess.Popen(words, stdout=subprocess.PIPE, env=environment()) as process:
+            assert under_way.wait(60)
+            process.send_signal(signal.SIGINT)
+            stdout, _ = process.communicate(timeout=60)
+    assert process.returncode == 0
+    assert [one["outcome"] for one in printed(stdout, "sc2.outcomes")] == ["neutral"]
+
+
+def test_it_starts_an_installed_game_on_one_of_its_maps(tmp_path):
+    (tmp_path / "Maps" / "Ladder").mkdir(parents=True)
+    (tmp_path / "Maps" / "Ladder" / "Loopback.SC2Map").touch()
+    (executable := tmp_path / "Versions" / "Base93333" / "SC2_x64").parent.mkdir(parents=True)
+    executable.write_text(
+        f'#!/bin/sh\ncd "{ROOT}"; exec "{sys.executable}" -m tests.game.fake_client "$@"'
+    )
+    executable.chmod(0o755)
+    words, install = (
+        ("coach", "live", "--home", tmp_path),
+        {"SC2PATH": str(tmp_path), "SC2PF": "Linux"},
+    )
+    assert "Tie at 0:28" in quarkmind(*words, "--map", "Loopback", **install).stdout
+    quarkmind(*words, "--map", "Nowhere", **install).refused("Nowhere", "no such map")
+
+
+def test_what_is_missing_is_named(flags, tmp_path):
+    quarkmind(*flags, SC2PATH=str(tmp_path)).refused("not installed", "SC2PATH")
+    quarkmind(*flags, "--port", free_port()).refused("--port", "no game answers")
+    quarkmind(*flags, "--voice", "none.onnx").refused("none.onnx")
+    (wrong := tmp_path / "notes.txt").touch()
+    follow(FakeClient(), *flags, "--map", wrong).refused("InvalidMapPath")
+
+
+@pytest.mark.parametrize(("age", "shown"), [(STALE_AFTER, 1), (STALE_AFTER + 1, 0)])
+def test_stale_advice_is_dropped(age, shown):
+    game, heard = LiveGame(lambda envelopes: heard.extend(envelopes)), []
+    match = Account().game(game.name).at(100, **BLOCKED).at(100 + age)
+    game.last = match.values("sc2.frames")[-1]
+    game.hear([Envelope(ADVICE, "key", match.advice[0])])
+    assert len(heard) == shown
