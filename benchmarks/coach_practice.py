@@ -37,9 +37,9 @@ class Series:
 
     def play(self, fixture):
         self.records = []
-        frames = list(self._practice.play(self._replay, fixture))
+        self._practice.play(self._replay, fixture)
         assert not self.values("dead.letters"), self.values("dead.letters")[0].cause
-        return frames
+        return self.values("sc2.frames")
 
     def values(self, topic):
         return [envelope.value for envelope in self.records if envelope.topic.name == topic]
@@ -81,14 +81,17 @@ def wins(played):
     return sum(result == "win" for _, result in played)
 
 
-def main(games):
+def report_coaching(games):
     print(f"Coaching, {games} seeds, each unadvised and advised; 95% intervals")
-    for heed in (0.0, 0.3, 0.7, 1.0):
+    for heed in (0.0, 0.3, 0.7):
         blocked, workers, trust = coached(games, heed)
         print(f"  heeds {heed}: trust {trust.mean:.2f} from {trust.observations:.0f} outcomes")
         for name, pair in (("seconds blocked", blocked), ("workers", workers)):
             change = "{:+.1f} ± {:.1f}".format(*gain(pair))
             print(f"    {name} at 6:00: {mean(pair[0]):.1f} to {mean(pair[1]):.1f}, {change}")
+
+
+def report_agent(games):
     began = time.perf_counter()
     print(f"Agent: won {wins(campaign(games))} of {games}", end=", ")
     print(f"{(time.perf_counter() - began) / games:.2f} s a game")
@@ -103,4 +106,5 @@ def main(games):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 50)
+    for report in (report_coaching, report_agent):
+        report(int(sys.argv[1]) if sys.argv[1:] else 50)

@@ -25,7 +25,9 @@ def chance_of(chances: Table[Chance], play: str) -> float:
         return prior
     weight = seen.checked + _PRIOR_WEIGHT
     rate = (seen.met + _PRIOR_WEIGHT * prior) / weight
-    doubt = _DOUBT * sqrt(rate * (1 - rate) / weight)
+    # Trust sums over all plays, whose errors mostly cancel: the pooled error is what counts.
+    pooled = _PRIOR_WEIGHT + sum(row.checked for row in chances.values())
+    doubt = _DOUBT * sqrt(rate * (1 - rate) / pooled)
     return round(min(rate + doubt, max(rate, _HIGHEST)), 4)
 
 

@@ -70,7 +70,7 @@ def run_drills(sheets: Table[DrillSheet]) -> Operator:
     """
 
     def drill(review: Review) -> Iterator[Record]:
-        if review.setup.practice or not runs("drills", review.setup):  # nobody would read them
+        if not runs("drills", review.setup):
             yield review
             return
         played = review.trend[-1]
@@ -98,7 +98,8 @@ def run_drills(sheets: Table[DrillSheet]) -> Operator:
 
 
 def _given(review: Review) -> int | None:
-    return review.at if review.setup.heard else review.setup.reviewed_at
+    setup = review.setup  # a simulated player reads no drills
+    return review.at if setup.heard and not setup.practice else setup.reviewed_at
 
 
 def _judged(drill: Drill, review: Review) -> Drill:

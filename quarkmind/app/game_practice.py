@@ -1,13 +1,13 @@
 """Closes the loop between the practice model and the game processor."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
 from quarkmind.app.replay import Replay
 from quarkmind.model.game.advice import Advice
 from quarkmind.model.game.agent import Action
-from quarkmind.model.game.frame import CoachName, Frame, Mode, Strategy
+from quarkmind.model.game.frame import CoachName, Mode, Result, Strategy
 from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.record import HOUR
 from quarkmind.model.topic import Envelope
@@ -48,8 +48,8 @@ class Practice:
                 elif game.student:
                     game.student.hear(record)
 
-    def play(self, replay: Replay, fixture: Fixture) -> Iterator[Frame]:
-        """Yields each frame once the processor has answered it."""
+    def play(self, replay: Replay, fixture: Fixture) -> Result:
+        """The game takes no step until the processor has answered its frame."""
         opponent = fixture.opponent or Random(fixture.seed).choice(list(OPPONENTS))
         setup = practice_setup(fixture.mode, opponent).but(
             strategy=fixture.strategy,
@@ -65,7 +65,6 @@ class Practice:
         self._game = game if fixture.heard else None
         while True:
             replay.run([Envelope(FRAMES, key, game.frame)])
-            yield game.frame
             if game.frame.result:
-                return
+                return game.frame.result
             game.step()

@@ -3,11 +3,14 @@
 import tomllib
 from importlib.resources import files
 
+from quarkmind.app.game_practice import Fixture, Practice
 from quarkmind.app.replay import Replay
 from quarkmind.cli.coach_timeline import Gatherer, print_review
 from quarkmind.cli.output import Printer
-from quarkmind.streams.sc2_replay import envelopes
-from quarkmind.streams.sc2_script import Script, stage
+from quarkmind.model.game.clock import LOOPS_PER_MINUTE
+from quarkmind.streams.sc2_script import Script
+
+SAMPLE = Fixture("coach", 1, "rush", coach="instructor", heed=0.6, limit=7 * LOOPS_PER_MINUTE)
 
 
 def sample_script() -> Script:
@@ -16,10 +19,12 @@ def sample_script() -> Script:
 
 
 def show_sample_game(replay: Replay, printer: Printer) -> None:
-    """Coach the synthetic sample game. `printer` must be the listener of `replay`."""
-    script = sample_script()
+    """Coach a simulated student through a practice game. `printer` must listen to `replay`."""
+    practice = Practice()
     printer.view = gatherer = Gatherer()
-    replay.run(envelopes(stage(script), script.player, coach="instructor"))
+    printer.also.append(practice.hear)
+    practice.play(replay, SAMPLE)
+    printer.also.remove(practice.hear)
     printer.view = None
     if gatherer.log:  # with --json there is none
         print_review(printer.screen, gatherer.log)

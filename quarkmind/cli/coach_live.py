@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 RaceName = Literal["Terran", "Protoss", "Zerg"]
 Difficulty = Literal["VeryEasy", "Easy", "Medium", "MediumHard", "Hard", "Harder", "VeryHard"]
 
+_AGENT = ("agent", "Agent")  # its record is kept apart from any person's
+
 
 def live(
     map_name: Annotated[
@@ -88,8 +90,7 @@ def live(
     async def follow() -> None:
         game = LiveGame(printer)
         async with open_link(settings, game.hear) as link:
-            known = await link.briefings() if mode == "coach" else []
-            account = _account(known, player or ("Agent" if mode == "ai" else None))
+            account = _AGENT if mode == "ai" else _account(await link.briefings(), player)
             async with open_client(port) as client:
                 joined = await join(client, lobby, *account)
                 if mode == "ai" and joined.setup.player.race != "Terran":

@@ -33,7 +33,7 @@ def play(
     as_json: Json = False,
 ) -> None:
     """Play the practice model: a small seeded simulation, and not StarCraft II itself."""
-    from collections import Counter, deque
+    from collections import Counter
 
     from quarkmind.app.game_practice import Fixture, Practice
     from quarkmind.app.settings import Settings
@@ -43,14 +43,14 @@ def play(
 
     check_mode(mode, strategy, coach)
     settings = Settings.with_flags(home=home, model=model, api_base=api_base)
-    printer, practice, results = Printer(as_json), Practice(), Counter[str | None]()
+    printer, practice, results = Printer(as_json), Practice(), Counter[str]()
     printer.also.append(practice.hear)
     printer.view = Ticker(printer.screen, True) if games == 1 else Scoreboard(printer.screen)
     with replaying(settings, printer) as replay:
         for number in range(seed, seed + games):
             narrated = games == 1
             fixture = Fixture(mode, number, opponent, strategy, coach, heed, not deaf, narrated)
-            results[deque(practice.play(replay, fixture), maxlen=1)[0].result] += 1
+            results[practice.play(replay, fixture)] += 1
         if games > 1:
             tally = f"{results['loss']} lost, {results['tie']} tied"
             printer.say()

@@ -77,7 +77,10 @@ async def open_client(port: int | None) -> AsyncIterator[Client]:
             yield Client(await _connect(session, port))
             return
         with _launched(port := _free_port()) as process:
-            yield Client(await _when_ready(session, port, process))
+            try:
+                yield Client(await _when_ready(session, port, process))
+            finally:
+                await session.close()  # or the game would wait for us as it shuts down
 
 
 def find_map(name: str) -> str:
@@ -125,11 +128,13 @@ def _launched(port: int) -> Iterator[subprocess.Popen[bytes]]:
             process = subprocess.Popen(
                 list(map(str, command)), cwd=install.CWD, stdout=quiet, stderr=quiet
             )
-        with process:
-            try:
-                yield process
-            finally:
-                process.terminate()
+        try:
+            yield process
+        finally:
+            process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_HANDSHAKE_SECONDS)
+            process.kill()
 
 
 @contextmanager

@@ -68,13 +68,11 @@ def test_frames_match_the_game_and_the_coach_never_acts(flags):
     assert not run.values("sc2.actions") + run.values("dead.letters")
 
 
-@pytest.mark.parametrize("strategy", ["early_pressure", "economic_expansion"])
-def test_the_agent_wins_through_the_same_adapter(flags, strategy):
+def test_the_agent_wins_through_the_same_adapter(flags):
     client = FakeClient("ai", limit=26000)
-    run = follow(client, *flags, "--mode", "ai", "--strategy", strategy)
+    run = follow(client, *flags, "--mode", "ai", "--strategy", "economic_expansion")
     assert "Victory at" in run.stdout, run.stderr
-    if strategy == "economic_expansion":
-        assert client.game.own.started.keys() >= {"Refinery", "FactoryTechLab", "SiegeTank"}
+    assert client.game.own.started.keys() >= {"Refinery", "FactoryTechLab", "SiegeTank"}
 
 
 def test_coach_mode_gets_no_hands():

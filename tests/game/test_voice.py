@@ -31,7 +31,7 @@ def model():
 @pytest.fixture
 def played(tmp_path, monkeypatch):
     (player := tmp_path / "afplay").write_text(
-        f'#!/bin/sh\ncp "$1" "{tmp_path}/part"; mv "{tmp_path}/part" "{tmp_path}/$$.wav"; exec sleep 600'
+        f'#!/bin/sh\ncp "$1" "{tmp_path}/x"; cd "{tmp_path}"; mv x $$.wav; exec sleep 600'
     )
     player.chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")

@@ -27,7 +27,9 @@ def pass_milestones(tables: GameTables) -> Operator:
     """
 
     def check(look: Look) -> Iterator[Record]:
-        frame, campaign = look.frame, tables.campaigns[look.game.id]
+        frame, campaign = look.frame, tables.campaigns.get(look.game.id)
+        if campaign is None:
+            return
         for loop, weight in MILESTONES[campaign.milestones :]:
             if frame.loop >= loop:
                 campaign = campaign.but(milestones=campaign.milestones + 1)
