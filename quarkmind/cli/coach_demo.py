@@ -1,21 +1,12 @@
 """The coach's half of `quarkmind demo`."""
 
-import tomllib
-from importlib.resources import files
-
 from quarkmind.app.game_practice import Fixture, Practice
 from quarkmind.app.replay import Replay
 from quarkmind.cli.coach_timeline import Gatherer, print_review
 from quarkmind.cli.output import Printer
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE
-from quarkmind.streams.sc2_script import Script
 
 SAMPLE = Fixture("coach", 1, "rush", coach="instructor", heed=0.6, limit=7 * LOOPS_PER_MINUTE)
-
-
-def sample_script() -> Script:
-    text = files("quarkmind").joinpath("samples", "game.toml").read_text(encoding="utf-8")
-    return Script.model_validate(tomllib.loads(text))
 
 
 def show_sample_game(replay: Replay, printer: Printer) -> None:

@@ -7,9 +7,8 @@ from functools import cache
 
 from mpyq import MPQArchive
 
-from quarkmind.cli.coach_demo import sample_script
 from quarkmind.streams import sc2_tracker as tracker
-from quarkmind.streams.sc2_script import stage
+from tests.game.script import sample_script, stage
 
 _MPQ = MPQArchive.__new__(MPQArchive)  # for its hash function and key table
 _RESULTS = {"unknown": 0, "win": 1, "loss": 2, "tie": 3}

@@ -6,7 +6,6 @@ from functools import cache
 from quarkmind.app.embedded import EmbeddedRunner
 from quarkmind.app.pipelines import GAME, POOL
 from quarkmind.app.replay import Replay
-from quarkmind.cli.coach_demo import sample_script
 from quarkmind.model.game.clock import milliseconds
 from quarkmind.model.game.frame import Casualty, Frame, Player, Setup
 from quarkmind.model.game.topics import FRAMES
@@ -15,7 +14,7 @@ from quarkmind.model.topic import Envelope
 from quarkmind.sinks.sqlite import SqliteStore
 from quarkmind.streams.sc2_file import read_recording
 from quarkmind.streams.sc2_replay import envelopes
-from quarkmind.streams.sc2_script import stage
+from tests.game.script import sample_script, stage
 from tests.support.needs import real_data
 
 KEY = "1-S2-1-1"

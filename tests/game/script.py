@@ -1,8 +1,10 @@
 """A made-up game, written as a script of what each side starts and loses."""
 
+import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count, pairwise
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
@@ -61,6 +63,11 @@ class _Life:
     start: int
     done: int
     death: float = float("inf")
+
+
+def sample_script() -> Script:
+    text = Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")
+    return Script.model_validate(tomllib.loads(text))
 
 
 def stage(script: Script) -> Recording:
