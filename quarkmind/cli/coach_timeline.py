@@ -84,7 +84,7 @@ def _print_timeline(screen: Screen, log: GameLog) -> None:
     told: dict[str, int] = {}
     narrated = log.briefing.setup.narrated
     entries: list[GameEvent] = [*(log.commentary if narrated else ()), *log.story]
-    for entry in sorted(entries, key=lambda entry: entry.loop):
+    for entry in sorted(entries, key=lambda entry: (entry.loop, isinstance(entry, Advice))):
         time = (f"{game_time(entry.loop):>7}  ", "dim")
         if isinstance(entry, Advice):
             _print_advice(screen, time, entry, log.outcomes[entry.id])
