@@ -1,8 +1,7 @@
 """QuarkMind's public Python API. Every other module is private, and may change in any release."""
 
 from quarkmind.app.driver import Driver
-from quarkmind.app.game_pipeline import GAME
-from quarkmind.app.pipelines import CHAT, MIND, install
+from quarkmind.app.pipelines import CHAT, GAME, MIND, install
 from quarkmind.app.processor import Processor
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import Action, Attention, Intent, Observation, Refusal

@@ -38,7 +38,7 @@ class Voice:
         try:
             from piper import PiperVoice
         except ImportError:
-            raise QuarkMindError("a voice needs Piper: pip install 'quarkmind[voice]'") from None
+            raise QuarkMindError("a voice needs Piper: pip install '.[voice]'") from None
         player = next((command for command in _PLAYERS if shutil.which(command[0])), None)
         if player is None:
             names = ", ".join(command[0] for command in _PLAYERS)

@@ -2,11 +2,12 @@
 
 from reactivex import Observable, compose
 
-from quarkmind.app.game_pipeline import GAME
 from quarkmind.app.processor import Processor
 from quarkmind.model import llm
 from quarkmind.model.chat import decisions, events, topics
 from quarkmind.model.chat.tables import ChatTables
+from quarkmind.model.game import topics as sc2
+from quarkmind.model.game.tables import GameTables
 from quarkmind.model.mind.experiences import Exchange, Idle
 from quarkmind.model.mind.growth import Evolution, Signal
 from quarkmind.model.mind.tables import MindTables
@@ -26,6 +27,28 @@ from quarkmind.operators.chat.needs import feel_needs, relieve_needs
 from quarkmind.operators.chat.seats import seat_characters
 from quarkmind.operators.chat.wake import wake_on_messages
 from quarkmind.operators.flow.pool import PoolTables, answer_each_request_once
+from quarkmind.operators.game.advisory import consult_advisors, evaluate_advisories
+from quarkmind.operators.game.agent.case import open_case
+from quarkmind.operators.game.agent.economics import run_economy
+from quarkmind.operators.game.agent.milestones import pass_milestones
+from quarkmind.operators.game.agent.spending import settle_spending
+from quarkmind.operators.game.agent.strategy import follow_strategy, route_strategy
+from quarkmind.operators.game.agent.tactics import command_army
+from quarkmind.operators.game.asking import ask_model
+from quarkmind.operators.game.chance import learn_chances
+from quarkmind.operators.game.coaching import propose_advice
+from quarkmind.operators.game.commentary import commentate
+from quarkmind.operators.game.compliance import check_compliance, commit, tally_compliance
+from quarkmind.operators.game.drills import run_drills
+from quarkmind.operators.game.lifecycle import follow_games
+from quarkmind.operators.game.moments import detect_moments
+from quarkmind.operators.game.remarks import deliver_remark, request_remark
+from quarkmind.operators.game.review import review_game
+from quarkmind.operators.game.scorecard import keep_score
+from quarkmind.operators.game.scouting import scout
+from quarkmind.operators.game.summaries import summarise
+from quarkmind.operators.game.trust import choose_coach, update_trust
+from quarkmind.operators.game.wording import deliver_advice, request_wording
 from quarkmind.operators.mind.background import take_answers
 from quarkmind.operators.mind.evolution import count_signals, probe_and_evolve
 from quarkmind.operators.mind.forgetting import forget
@@ -79,6 +102,47 @@ def mind(records: Observable[Record], tables: MindTables) -> Observable[Record]:
     return records.pipe(remember, decide, grow)
 
 
+def game(records: Observable[Record], tables: GameTables) -> Observable[Record]:
+    begin = compose(follow_games(tables), choose_coach(tables))
+    perceive = compose(
+        scout(tables.intel),
+        detect_moments(tables.watches),
+        summarise(tables.chronicles),
+        keep_score(tables.scorecards),
+    )
+    play = compose(
+        route_strategy(tables),
+        open_case(tables),
+        follow_strategy(),
+        run_economy(),
+        command_army(tables.campaigns),
+        settle_spending(),
+    )
+    # Coaching, advisory and commentary each have a trigger, and share the way to the model.
+    trigger = compose(
+        check_compliance(tables.commitments),
+        propose_advice(tables),
+        commit(tables.commitments),
+        consult_advisors(tables),
+        commentate(tables),
+    )
+    speak = compose(
+        request_wording(tables),
+        request_remark(),
+        ask_model(tables.questions),
+        deliver_advice(tables.commitments),
+        deliver_remark(),
+    )
+    judge = compose(
+        tally_compliance(tables.compliance),
+        evaluate_advisories(tables),
+        pass_milestones(tables),
+        review_game(tables),
+    )
+    learn = compose(learn_chances(tables), run_drills(tables.drills), update_trust(tables))
+    return records.pipe(begin, perceive, play, trigger, speak, judge, learn)
+
+
 def pool(records: Observable[Record], tables: PoolTables) -> Observable[Record]:
     return records.pipe(answer_each_request_once(tables))
 
@@ -111,6 +175,14 @@ MIND = Processor(
         Signal: SIGNALS,
         Evolution: EVOLUTIONS,
     },
+)
+
+GAME = Processor(
+    "game",
+    game,
+    GameTables,
+    reads=(sc2.FRAMES, llm.GAME_REPLIES),
+    writes={topic.holds: topic for topic in (*sc2.OUTPUTS, llm.REQUESTS)},
 )
 
 POOL = Processor(

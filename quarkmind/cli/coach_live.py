@@ -56,7 +56,7 @@ def live(
 
     check_mode(mode, strategy, coach)
     if find_spec("sc2") is None:
-        raise QuarkMindError("a live game needs burnysc2: pip install 'quarkmind[live]'")
+        raise QuarkMindError("a live game needs burnysc2: pip install '.[live]'")
     if map_name is None and port is None:
         raise InputError(
             "--map", "name a map to start StarCraft II on, or give a running client's --port"
