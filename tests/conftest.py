@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.chat import Server
 
-# A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
+# A shell starts background jobs with Ctrl-C ignored, which the commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(

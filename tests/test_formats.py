@@ -1,0 +1,74 @@
+"""Every release opens what earlier releases stored. A fixture is never edited."""
+
+import gzip
+import json
+import tomllib
+
+import pytest
+
+from quarkmind.app.session import open_replay
+from quarkmind.app.settings import Settings
+from quarkmind.app.topology import TABLES, TOPICS
+from quarkmind.model.record import FORMAT_VERSION
+from quarkmind.sinks.sqlite import FILE_NAME
+from quarkmind.sinks.sqlite_reader import SqliteReader
+from quarkmind.streams.character_file import read_character
+from tests.support.cli import quarkmind
+from tests.support.needs import ROOT
+
+
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+def fixture(request):
+    return ROOT / f"tests/fixtures/format-{request.param}"
+
+
+@pytest.fixture
+def home(fixture, tmp_path):
+    (tmp_path / FILE_NAME).write_bytes(gzip.decompress((fixture / f"{FILE_NAME}.gz").read_bytes()))
+    return tmp_path
+
+
+def assert_kept(stored, read):
+    """All that was stored is still there. A later release may have added to it."""
+    if isinstance(stored, dict):
+        for name, value in stored.items():
+            assert_kept(value, read[name])
+    elif isinstance(stored, list):
+        for value, read_value in zip(stored, read, strict=True):
+            assert_kept(value, read_value)
+    else:
+        assert stored == read
+
+
+def test_every_row_and_record_opens_whole(home):
+    store = SqliteReader(home)
+    rows, records = list(store.dump()), list(store.read(TOPICS))
+    for row in rows:
+        read = TABLES[row.table].model_validate_json(row.payload)
+        assert_kept(json.loads(row.payload), read.model_dump(mode="json"))
+    for record in records:
+        read = TOPICS[record.topic].parse(record.payload)
+        assert_kept(json.loads(record.payload), read.model_dump(mode="json"))
+    assert (len({row.table for row in rows}), len({r.topic for r in records})) == (33, 29)
+
+
+def test_work_that_was_in_flight_is_finished(home):
+    records = []
+    with open_replay(Settings(home=home), records.extend) as replay:
+        replay.run([])
+    assert [r.value.target for r in records if r.topic.name == "chat.actions"] == ["3"]
+    assert [r for r in records if r.topic.name == "dead.letters"] == []
+
+
+def test_what_a_character_learned_is_still_there(home):
+    choice = ["--character", "Pip", "--home", home, "--json"]
+    assert quarkmind("character", "show", *choice).records[0]["disposition"]["dominant"] == "Fe"
+    found = quarkmind("memory", "search", "humming synth", *choice).records[0]["memories"]
+    assert found[0]["sources"] == ["1003"]
+
+
+def test_a_character_file_opens_whole(fixture):
+    path = fixture / "character.toml"
+    assert_kept(
+        tomllib.loads(path.read_text("utf-8")), read_character(path).model_dump(mode="json")
+    )
