@@ -13,9 +13,10 @@ def main() -> None:
     print(f"--help: {median_cost('--help', runs=7).seconds:.2f} s")
     with tempfile.TemporaryDirectory() as scratch:
         cases = {
-            "2% direct, --json": (100_000, {}, ["--json"]),
-            "2% direct, transcript": (100_000, {}, []),
-            "10% direct, --json": (50_000, {"direct_share": 0.1}, ["--json"]),
+            "none direct, --json": (50_000, {"direct_share": 0}, ["--json"]),
+            "none direct, transcript": (50_000, {"direct_share": 0}, []),
+            "0.2% direct, --json": (50_000, {"direct_share": 0.002}, ["--json"]),
+            "2% direct, --json": (50_000, {"direct_share": 0.02}, ["--json"]),
             "seconds apart": (100, {}, ["--json"]),
             "a month apart": (100, {"mean_gap": MONTH}, ["--json"]),
         }
