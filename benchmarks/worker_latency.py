@@ -2,7 +2,7 @@
 
 scripts/with-services python -m benchmarks.worker_latency --rate N [--seconds N]
 
-The character has no burst wait. Each probe mentions it in a new channel.
+Each probe mentions the character in a new channel. Its deliberate burst wait is taken off.
 """
 
 import argparse
@@ -15,6 +15,7 @@ from itertools import islice
 from benchmarks.side_by_side import traffic
 from benchmarks.side_by_side.rig import WORKER, open_rig
 from quarkmind.app.live import wall_clock
+from quarkmind.model.character import Perception
 from quarkmind.model.chat.events import Author, Message, Place
 from quarkmind.model.chat.topics import EVENTS, OBSERVATIONS
 from quarkmind.model.reading import WHOLE
@@ -24,6 +25,7 @@ _SERVERS = 1000
 _STEP = 0.01  # seconds between sends
 _STEPS_A_PROBE = 5
 _WARM_UP = 5  # seconds
+_BURST_WAIT = Perception().burst_quiet_seconds
 
 
 def probe(number, keys):
@@ -41,14 +43,14 @@ def probe(number, keys):
 async def listen(rig, sent, delays):
     async for entry in rig.backend.read([OBSERVATIONS.name], WHOLE._replace(stop=None)):
         if began := sent.pop(json.loads(entry.payload)["channel"]["id"], None):
-            delays.append((time.monotonic() - began) * 1000)
+            delays.append((time.monotonic() - began - _BURST_WAIT) * 1000)
 
 
 async def measure(rate, seconds):
     sent, delays, memory, keys = {}, [], {}, traffic.server_keys(_SERVERS)
     source = traffic.messages(2 * rate * (seconds + _WARM_UP), _SERVERS)
     async with open_rig() as rig:
-        await rig.backend.publish(traffic.joins(_SERVERS, wall_clock(), burst_quiet_seconds=0))
+        await rig.backend.publish(traffic.joins(_SERVERS, wall_clock()))
         rig.start([*WORKER, "chat"])
         while await rig.committed(EVENTS.name, "chat") < _SERVERS:
             await asyncio.sleep(0.2)
@@ -66,7 +68,7 @@ async def measure(rate, seconds):
             memory[int(max(passed - _WARM_UP, 0)) // 60] = round(rig.megabytes())
             await asyncio.sleep(first["wall"] + passed + _STEP - time.monotonic())
         cpu = rig.reading()["cpu"] - first["cpu"]
-        await asyncio.sleep(3)
+        await asyncio.sleep(_BURST_WAIT + 2)
         listener.cancel()
     return {
         "rate": rate,

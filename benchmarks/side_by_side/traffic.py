@@ -24,9 +24,8 @@ def server_keys(servers):
     return [str(8 * 10**17 + n) for n in range(servers)]
 
 
-def joins(servers, at=START, **perception):
+def joins(servers, at=START):
     (pip,) = read_characters([Path("pip")])
-    pip = pip.but(perception=pip.perception.but(**perception))
     for key in server_keys(servers):
         yield Envelope(
             EVENTS, key, Join(at=at, server=key, character=pip, user=PIP.id, mode="shadow")
