@@ -13,6 +13,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import faust
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from aiokafka.errors import NoOffsetForPartitionError
 from faust.transport.drivers import aiokafka as driver
 
 Place: TypeAlias = tuple[str, int]
@@ -175,6 +176,9 @@ class Member:
                 (kafka.pause if offset is None else kafka.resume)(partition)
         try:
             fetched = await kafka.getmany(timeout_ms=timeout * 1000)
+        except NoOffsetForPartitionError:  # it was assigned anew, and is still to be sought
+            positions.clear()
+            return {}
         except BaseException:
             positions.clear()
             raise
