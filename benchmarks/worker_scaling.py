@@ -29,7 +29,7 @@ async def measure(messages, workers, partitions, more_messages, more_servers):
         for _ in range(workers):
             rig.start([*WORKER, "chat"])
         result = await rig.follow(partial(rig.written, ATTENTION.name), backlog.noticed)
-        holders = {row.consumer for row in await rig.backend.lag() if row.topic == EVENTS.name}
+        holders = {row.consumer_id for row in await rig.backend.lag() if row.topic == EVENTS.name}
         return result | {"workers_seen": len(holders)}
 
 
