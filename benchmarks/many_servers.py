@@ -1,8 +1,13 @@
-"""Three characters in each of many servers: memory, and what a tick costs."""
+"""Three characters in each of many servers: memory, and what a tick costs.
+
+Usage: python -m benchmarks.many_servers [MESSAGES]
+The default of 200 messages for each server fills its history.
+"""
 
 import asyncio
 import resource
 import statistics
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -17,18 +22,17 @@ from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.record import HOUR, SECOND, Tick
 from quarkmind.model.topic import Envelope
 
-_MESSAGES = 200  # for each server, which fills its history
 _CAST = [Character(name=name, voice="Friendly. " * 30) for name in ("Ada", "Eve", "Ivy")]
 
 
-async def fill(live: Live, servers: int) -> None:
+async def fill(live: Live, servers: int, each: int) -> None:
     start = wall_clock() + HOUR  # ahead of the wall clock, so that nothing falls due by itself
     for server in map(str, range(servers)):
         for member in _CAST:
             join = Join(at=start, server=server, character=member, user=member.name, mode="live")
             live.send(Envelope(EVENTS, server, Join.model_validate_json(join.to_json())))
-    source = messages(servers * _MESSAGES)
-    for number in range(_MESSAGES):
+    source = messages(servers * each)
+    for number in range(each):
         for server in map(str, range(servers)):
             said = next(source)
             message = Message(
@@ -58,10 +62,10 @@ def microseconds(live: Live, tick: bool) -> float:
     return statistics.median(times)
 
 
-async def main() -> None:
+async def main(each: int = 200) -> None:
     for servers in (10, 1000):
         with tempfile.TemporaryDirectory() as home, open_live(Settings(), Path(home), None) as live:
-            await fill(live, servers)
+            await fill(live, servers, each)
             idle, due = microseconds(live, tick=False), microseconds(live, tick=True)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         print(f"{servers:,} servers: {peak:.0f} MB at most;", end=" ")
@@ -69,4 +73,4 @@ async def main() -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    asyncio.run(main(*map(int, sys.argv[1:])))
