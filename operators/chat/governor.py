@@ -1,7 +1,6 @@
 """The last word on what the mind wants to do."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 from reactivex import compose
 
@@ -134,10 +133,8 @@ def _objections(tables: ChatTables, proposal: Proposal, at: int) -> Iterator[Obj
     if not decision.need:
         yield from restraint.against_answering(seat, channel, decision.asked, at)
     else:
-        yield from chain(
-            restraint.against_speaking_up(tables, seat, at),
-            restraint.against_speaking_in(tables, seat, channel, at),
-        )
+        yield from restraint.against_speaking_up(tables, seat, at)
+        yield from restraint.against_speaking_in(tables, seat, channel, at)
 
 
 def echo_rehearsed_posts(tables: ChatTables) -> Operator:

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import sys
-import time
 from collections import defaultdict
 from collections.abc import Mapping
 from random import Random
@@ -12,6 +11,7 @@ from typing import TypeVar
 
 from quarkmind.app.backend.protocol import open_backend
 from quarkmind.app.deployed.settings import DeploymentSettings
+from quarkmind.app.live import wall_clock
 from quarkmind.cli.coach_timeline import print_drills
 from quarkmind.cli.output import plural, print_json
 from quarkmind.cli.screen import Part, Screen, notify
@@ -47,7 +47,7 @@ def show_trust(store: DeploymentSettings, wanted: str | None, as_json: bool) -> 
     screen, tables = Screen(), _rows(store, "trust", Trust)
     for handle, briefing in _players(store, wanted).items():
         # Practice has a calendar of its own.
-        now = briefing.at if briefing.setup.practice else time.time_ns() // 1_000_000
+        now = briefing.at if briefing.setup.practice else wall_clock()
         records = {c: tables[handle].get(COACHING.row(c)) or Trust() for c in PLAYBOOK.coaches}
         if as_json:
             for coach, trust in records.items():

@@ -1,7 +1,6 @@
 """Reviews replay files one after another."""
 
 import gc
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from quarkmind.app.game_reviews import Desk
+from quarkmind.app.live import wall_clock
 from quarkmind.cli.coach_timeline import Gatherer, print_review
 from quarkmind.cli.output import Printer
 from quarkmind.cli.screen import notify
@@ -81,7 +81,7 @@ class Reviewer:
                 yield envelope
 
         # Drills that are not kept can never be checked, so they need no date.
-        now = time.time_ns() // 1_000_000 if desk.keeps else None
+        now = wall_clock() if desk.keeps else None
         desk.run(watched(envelopes(recording, player, self.coach, now, self.narrated)))
         gc.collect(1)  # the collector is set to run rarely, and each file leaves a few cycles
         log = self.printer.gatherer.log
