@@ -16,6 +16,7 @@ Watcher: TypeAlias = Callable[[str, str, Any], None]
 
 _KEY_OVERHEAD = 2000  # bytes, roughly
 _TAIL = 24  # the last rows written to a bulky table, which are those read most often
+_WRITES_UNWEIGHED = 32  # to one key; weighing it after each would cost more than the writes
 _BULKY_SHARE = 0.2  # of the cache; or idle keys would push a busy key's history out
 
 
@@ -25,6 +26,8 @@ class _Cached:
     partial: set[str]
     """The tables of which the store may have more rows."""
     size: int = 0
+    writes: int = 0
+    """Since its size was taken."""
 
 
 class State:
@@ -46,7 +49,7 @@ class State:
         self._size = 0
         self._spare: OrderedDict[str, int] = OrderedDict()  # by key: what trimming would free
         self._spare_size = 0
-        self._touched: dict[str, None] = {}  # since their sizes were taken
+        self._to_weigh: dict[str, None] = {}
         self._key: str | None = None
         self._changed: dict[tuple[str, str, str], bool] = {}  # value: whether the store may have it
         self._watchers: dict[str, Watcher] = {}
@@ -61,7 +64,7 @@ class State:
             if payload is not None:
                 tables[table][name] = payload
         self._keys[key] = _Cached(tables, set(without))
-        self._touched[key] = None
+        self._to_weigh[key] = None
 
     def lacking(self, key: str) -> list[str]:
         """The tables of a loaded key that are not whole."""
@@ -75,7 +78,7 @@ class State:
             stored[name] = row
         cached.tables[table] = stored
         cached.partial.discard(table)
-        self._touched[key] = None
+        self._to_weigh[key] = None
         self._key = None
 
     def select(self, key: str) -> None:
@@ -86,7 +89,6 @@ class State:
             for name, rows in cached.tables.items():
                 view = self.views[name]
                 view.key, view.rows, view.partial = key, rows, name in cached.partial
-            self._touched[key] = None
             self._key = key
 
     def watch(self, table: str, watcher: Watcher) -> None:
@@ -96,6 +98,10 @@ class State:
     def keep_staged(self) -> None:
         key, changed, watchers = self._key, self._changed, self._watchers
         assert key is not None
+        cached = self._keys[key]
+        cached.writes += len(self._undo)
+        if cached.writes > _WRITES_UNWEIGHED:
+            self._to_weigh[key] = None
         for view, name, before in self._undo:
             changed.setdefault((view.name, key, name), before is not None or view.partial)
             if view.name in watchers:
@@ -142,15 +148,15 @@ class State:
         A key that loses rows must not run again until its changes are committed. The last key
         stays whole, however large it is.
         """
-        self._measure()
+        self._weigh()
         while self._size > budget and len(self._keys) > 1:
             if self._spare_size > budget * _BULKY_SHARE and len(self._spare) > 1:
                 self._cut_short(next(iter(self._spare)))
             else:
                 self._drop_oldest()
 
-    def _measure(self) -> None:
-        for key in self._touched:
+    def _weigh(self) -> None:
+        for key in self._to_weigh:
             cached, size, spare = self._keys[key], _KEY_OVERHEAD, 0
             for table, rows in cached.tables.items():
                 if rows:
@@ -159,11 +165,11 @@ class State:
                     size += weight * len(rows)
                     spare += weight * max(len(rows) - _TAIL, 0) if view.bulky else 0
             self._size += size - cached.size
-            cached.size = size
+            cached.size, cached.writes = size, 0
             self._spare_size += spare - self._spare.pop(key, 0)
             if spare:
                 self._spare[key] = spare
-        self._touched.clear()
+        self._to_weigh.clear()
         self._key = None
 
     def _cut_short(self, key: str) -> None:

@@ -21,7 +21,7 @@ _EMPTY_INDEX = 300  # its memory, counted in rows
 # Rough sizes in memory, in bytes, for bounding the cache.
 _ROW_OVERHEAD = 170
 _PARSED_OVERHEAD = 700
-_PARSED_GROWTH = 4  # for each byte of JSON
+_PARSED_GROWTH = 3  # for each byte of JSON
 
 
 class NotLoaded(BaseException):
@@ -46,7 +46,7 @@ class TableView(ScanTable[Any]):
         """Whether the store may have rows that `rows` lacks."""
         self.bulky = row_type.bulky
         self._length = 400  # of a typical row's JSON
-        self._parse = row_type.model_validate_json
+        self._row_type = row_type
         self._undo = undo
 
     def get(self, name: str, default: Any = None) -> Any:
@@ -56,7 +56,7 @@ class TableView(ScanTable[Any]):
                 raise NotLoaded(self.name)
             return default
         if type(row) is bytes:
-            row = self._parse(row)
+            row = self._row_type.__pydantic_validator__.validate_json(row)
             if not self.bulky:
                 self.rows[name] = row
         return row

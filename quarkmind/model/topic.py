@@ -20,7 +20,8 @@ class Topic:
         return TypeAdapter(self.holds)
 
     def parse(self, payload: bytes) -> Event:
-        return self._adapter.validate_json(payload)
+        event: Event = self._adapter.validator.validate_json(payload)
+        return event
 
     def __repr__(self) -> str:
         return self.name

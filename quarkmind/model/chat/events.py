@@ -14,7 +14,7 @@ LONGEST_MESSAGE = 20_000
 HISTORY = "history:"
 """Starts the key of fed and replayed chat, which never mixes with a live server's."""
 
-Id = Annotated[str, StringConstraints(pattern=r"^[\w:.-]{1,100}$")]
+Id = Annotated[str, StringConstraints(pattern=r"^[\w:.-]+$", max_length=100)]
 
 
 class Place(Record):
