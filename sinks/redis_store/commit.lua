@@ -9,12 +9,12 @@ if redis.call('HGET', space .. 'identity', 'id') ~= store
   return 0
 end
 redis.call('HLEN', outbox)
-check_rows(9)
+local rows = read_rows(ARGV[9])
 
 -- A full Redis refuses only a script's first write, and only if that write takes memory.
 redis.call('HSET', progress, 'position', after)
 if outputs ~= '' then
   redis.call('HSET', outbox, sequence, outputs)
 end
-write_rows(9)
+write_rows(rows)
 return 1

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.stamp import Outgoing
 from quarkmind.model.table import StoredRow
-from quarkmind.sinks.redis_store.tables import Progress, RedisStore, as_runs
+from quarkmind.sinks.redis_store.tables import Progress, RedisStore, pack_rows
 
 _HEADING = struct.Struct("!?HBHI")  # moved, partition, and the lengths of topic, key and payload
 
@@ -54,7 +54,7 @@ class Lease:
         """After any error, whether it took effect is unknown until the next claim."""
         after = progress.to_json()
         checks = (self._store_id, self._epoch, self._stored)
-        writes = (after, batch.sequence, _pack(batch.records), *as_runs(rows))
+        writes = (after, batch.sequence, _pack(batch.records), pack_rows(rows))
         if not await self._store.run("commit", self._partition, self._keys, *checks, *writes):
             raise Fenced
         self.progress, self._stored = progress, after

@@ -1,6 +1,7 @@
 -- Shared by the scripts that write rows. ARGV[1] is the namespace and ARGV[2] the partition.
--- Rows come in runs: table, key, HSET or HDEL, a count, and that many arguments.
+-- Rows come as a MessagePack list of runs: {{table, key, HSET or HDEL}, arguments}.
 local space, partition = ARGV[1], ARGV[2]
+local AT_ONCE = 2000 -- Lua can unpack only so many arguments
 
 local function hash_of(tbl, key)
   return space .. tbl .. ':' .. key
@@ -16,25 +17,28 @@ local function index(tbl, key)
   end
 end
 
--- Lua does not roll back, so whatever could fail is tried before the first write.
-local function check_rows(at)
-  while at <= #ARGV do
-    redis.call('HLEN', hash_of(ARGV[at], ARGV[at + 1]))
-    at = at + 4 + ARGV[at + 3]
+-- Lua does not roll back, so whatever could fail is tried here, before the first write.
+local function read_rows(packed)
+  local runs = cmsgpack.unpack(packed)
+  for _, run in ipairs(runs) do
+    run.hash = hash_of(run[1][1], run[1][2])
+    redis.call('HLEN', run.hash)
   end
+  return runs
 end
 
-local function write_rows(at)
-  while at <= #ARGV do
-    local tbl, key, command, last = ARGV[at], ARGV[at + 1], ARGV[at + 2], at + 3 + ARGV[at + 3]
-    local hash = hash_of(tbl, key)
-    if redis.call(command, hash, unpack(ARGV, at + 4, last)) > 0 then
-      if command == 'HSET' then
-        index(tbl, key)
-      elseif redis.call('EXISTS', hash) == 0 then
-        redis.call('SREM', index_of(tbl), key)
-      end
+local function write_rows(runs)
+  for _, run in ipairs(runs) do
+    local tbl, key, command = unpack(run[1])
+    local fields, changed = run[2], 0
+    for at = 1, #fields, AT_ONCE do
+      local last = math.min(at + AT_ONCE - 1, #fields)
+      changed = changed + redis.call(command, run.hash, unpack(fields, at, last))
     end
-    at = last + 1
+    if changed > 0 and command == 'HSET' then
+      index(tbl, key)
+    elseif changed > 0 and redis.call('EXISTS', run.hash) == 0 then
+      redis.call('SREM', index_of(tbl), key)
+    end
   end
 end

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from importlib.resources import files
 from typing import Any, NamedTuple
 
+import msgpack
 from redis.asyncio import Redis
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
@@ -17,7 +18,6 @@ from quarkmind.model.table import StoredRow
 SAFE_SETTINGS = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
 
 _SCRIPTS = ("charge", "claim", "commit", "load", "progress", "write")
-_LONGEST_RUN = 2000  # Lua can unpack only so many arguments
 _TIMEOUT = 10  # seconds
 
 
@@ -129,7 +129,7 @@ class RedisStore:
 
     async def write(self, partition: int, rows: Iterable[StoredRow]) -> None:
         """For tables that no processor owns."""
-        await self.run("write", partition, [], "", 0, *as_runs(rows))
+        await self.run("write", partition, [], "", pack_rows(rows))
 
     async def replace(
         self, key: str, partition: int, tables: Collection[str], rows: Iterable[StoredRow]
@@ -137,7 +137,7 @@ class RedisStore:
         """Swap a key's rows in processors' tables for these, and make its workers reload."""
         owners = {table.partition(".")[0] for table in tables}
         epochs = [self.progress_key(owner, partition) for owner in owners]
-        await self.run("write", partition, epochs, key, len(tables), *tables, *as_runs(rows))
+        await self.run("write", partition, epochs, key, pack_rows(rows), *tables)
 
     async def progress(self, places: Sequence[tuple[str, str, int]]) -> list[tuple[int, int]]:
         """For each processor, topic and partition: the next offset, and the size of the outbox."""
@@ -156,20 +156,18 @@ class RedisStore:
         return [f"{name} {safe}" for name, safe in SAFE_SETTINGS.items() if found.get(name) != safe]
 
 
-def as_runs(rows: Iterable[StoredRow]) -> list[object]:
-    """Rows in the form that rows.lua reads: one command for each hash."""
-    runs: dict[tuple[str, str, str], list[object]] = defaultdict(list)
+def pack_rows(rows: Iterable[StoredRow]) -> bytes:
+    """Rows as rows.lua reads them. As separate arguments they would cost far more to send."""
+    commands: dict[tuple[str, str, str], list[object]] = defaultdict(list)
     for table, key, name, payload in rows:
         if payload is None:
-            runs[table, key, "HDEL"].append(name)
+            commands[table, key, "HDEL"].append(name)
         else:
-            runs[table, key, "HSET"] += name, payload
-    flat: list[object] = []
-    for heading, arguments in runs.items():
-        for start in range(0, len(arguments), _LONGEST_RUN):
-            part = arguments[start : start + _LONGEST_RUN]
-            flat += *heading, len(part), *part
-    return flat
+            commands[table, key, "HSET"] += name, payload
+    packed: bytes = msgpack.packb(
+        list(commands.items()), use_bin_type=False
+    )  # Lua has only strings
+    return packed
 
 
 def _lua(name: str) -> str:
