@@ -54,22 +54,28 @@ class Publisher:
         if producer:
             await _stop(producer)
 
-    async def send(self, records: Iterable[tuple[Outgoing, Headers]]) -> None:
-        """Return once all replicas have all of them. After an error, any first part may be in."""
+    async def send(self, records: Iterable[tuple[Outgoing, Headers]]) -> dict[tuple[str, int], int]:
+        """Return once all replicas have all of them. After an error, any first part may be in.
+
+        The result has the offset of the last batch in each topic and partition.
+        """
         queues: dict[tuple[str, int], list[tuple[Outgoing, Headers]]] = defaultdict(list)
         for item in records:
             queues[item[0][:2]].append(item)
         producer = await self._started()
         try:
-            async with asyncio.timeout(_SEND_TIMEOUT), asyncio.TaskGroup() as sends:
-                for (topic, partition), queue in queues.items():
-                    sends.create_task(_send(producer, self._prefix + topic, partition, queue))
+            async with asyncio.timeout(_SEND_TIMEOUT), asyncio.TaskGroup() as tasks:
+                sends = {
+                    (topic, n): tasks.create_task(_send(producer, self._prefix + topic, n, queue))
+                    for (topic, n), queue in queues.items()
+                }
         except (TimeoutError, ExceptionGroup) as error:
             if producer is self._producer:  # its sequence numbers now have a gap
                 await self.aclose()
             if isinstance(error, TimeoutError):
                 raise KafkaTimeoutError(f"no acknowledgement in {_SEND_TIMEOUT} s") from None
             raise error.exceptions[0] from None
+        return {place: send.result() for place, send in sends.items()}
 
     async def _started(self) -> AIOKafkaProducer:
         async with self._starting:
@@ -88,7 +94,7 @@ class Publisher:
 
 async def _send(
     producer: AIOKafkaProducer, topic: str, partition: int, queue: list[tuple[Outgoing, Headers]]
-) -> None:
+) -> int:
     # A batch waits for the one before it. Were it to land after that one had failed, readers
     # would take the second try of the earlier records for repeats.
     batch = producer.create_batch()
@@ -97,7 +103,7 @@ async def _send(
         while not batch.append(timestamp=None, key=key, value=value, headers=headers):
             await (await producer.send_batch(batch, topic, partition=partition))
             batch = producer.create_batch()
-    await (await producer.send_batch(batch, topic, partition=partition))
+    return int((await (await producer.send_batch(batch, topic, partition=partition))).offset)
 
 
 async def _stop(producer: AIOKafkaProducer) -> None:

@@ -173,7 +173,7 @@ class Member:
             if positions.get(place, -1) != offset:
                 positions[place] = offset
                 kafka.seek(partition, offset or 0)
-                (kafka.pause if offset is None else kafka.resume)(partition)
+            (kafka.pause if offset is None else kafka.resume)(partition)
         try:
             fetched = await kafka.getmany(timeout_ms=timeout * 1000)
         except NoOffsetForPartitionError:  # it was assigned anew, and is still to be sought
@@ -184,6 +184,9 @@ class Member:
             raise
         if positions is not self.positions:  # a rebalance moved the consumer meanwhile
             return {}
+        if all(records[-1].offset + 1 >= kafka.highwater(p) for p, records in fetched.items()):
+            # With no backlog, a fetch made now would hold back whatever comes before the next call.
+            kafka.pause(*kafka.assignment())
         batches = {self._short(partition): records for partition, records in fetched.items()}
         positions |= {place: records[-1].offset + 1 for place, records in batches.items()}
         return batches

@@ -1,6 +1,7 @@
 """One processor on one partition: claim, compute, commit, relay."""
 
 import asyncio
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -16,7 +17,6 @@ from quarkmind.app.processor import Processor
 from quarkmind.app.state import Watcher
 from quarkmind.app.timetable import Timetable
 from quarkmind.app.views import NotLoaded
-from quarkmind.model.record import Tick
 from quarkmind.model.stamp import HighWater, Outgoing
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import DEAD_LETTERS, Envelope, Topic
@@ -25,6 +25,7 @@ from quarkmind.sinks.redis_store.lease import Batch, Lease
 from quarkmind.sinks.redis_store.tables import Identity, Progress, RedisStore
 
 _KEYS_AT_ONCE = 16  # loaded together, which bounds how far they overfill the cache
+_UNREAD_TICKS = 8  # sends of them, past which a backlog gathers no more
 
 
 @dataclass
@@ -60,7 +61,8 @@ class Partition:
         self._source = shared.processor.reads[0]
         self._outputs: list[Outgoing] = []
         self._changes: list[StoredRow] = []
-        self._last_tick = -1  # its sequence
+        self._ticks = deque([-1] * _UNREAD_TICKS, _UNREAD_TICKS)  # the offset of each send
+        self._taken: dict[str, int] = {}
 
     async def claim(self) -> None:
         for batch in await self.lease.claim():
@@ -76,6 +78,13 @@ class Partition:
     def offset(self, topic: str) -> int:
         return self.lease.progress.offsets.get(topic, 0)
 
+    def take(self, topic: str, records: Sequence[ConsumerRecord]) -> None:
+        """Note records that will be applied, so that the next fetch need not wait for them."""
+        self._taken[topic] = records[-1].offset + 1
+
+    def next_to_fetch(self, topic: str) -> int:
+        return self._taken.get(topic, self.offset(topic))
+
     async def apply(self, topic: Topic, records: Sequence[ConsumerRecord]) -> None:
         before = self.lease.progress
         seen = HighWater(before.marks.get(topic.name, {}))
@@ -86,23 +95,27 @@ class Partition:
         metrics.READ.labels(topic.name).inc(len(records))
 
     async def skip_to(self, topic: str, offset: int) -> None:
-        before = self.lease.progress
+        before, self._taken[topic] = self.lease.progress, offset
         await self._commit(before.but(offsets=before.offsets | {topic: offset}))
 
     def next_deadline(self) -> int | None:
-        """None also while its last ticks are still unread, so that a backlog gathers no more."""
-        marks = self.lease.progress.marks.get(self._source.name, {})
-        read = marks.get(self.lease.source, -1) >= self._last_tick
+        """None also while too many of its ticks are still unread."""
+        read = self.offset(self._source.name) > self._ticks[0]
         return self._timetable.next_at() if read else None
 
-    async def attend(self, now: int) -> None:
-        """Commit the replies that are ready, and a tick for each key with a deadline due."""
+    def take_due(self, now: int) -> Iterable[str]:
+        """The keys that need a tick. They are not given again."""
+        if self.next_deadline() is None:
+            return ()
+        return dict(iter(lambda: self._timetable.pop_due(now), None))
+
+    def expect_ticks(self, offset: int) -> None:
+        self._ticks.append(offset)
+
+    async def take_replies(self) -> None:
+        """Commit the model replies that are ready."""
         if self._shared.calls and (replies := self._shared.calls.finished(self.number)):
             await self._compute(replies)
-        if self.next_deadline() is not None:
-            for key in dict(iter(lambda: self._timetable.pop_due(now), None)):
-                self._last_tick = self.lease.progress.sequence + len(self._outputs)
-                self._emit([Envelope(self._source, key, Tick(at=now))])
         if self._outputs:
             await self._commit(self.lease.progress)
 

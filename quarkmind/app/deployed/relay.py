@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 
 from aiokafka.errors import KafkaError
 from redis import RedisError
@@ -12,6 +12,8 @@ from quarkmind.sinks.kafka import Publisher
 from quarkmind.sinks.redis_store.lease import Batch, Lease
 
 log = logging.getLogger(__name__)
+
+_TRIM_AFTER = 0.2  # seconds; a call to Redis after every small batch would delay the next
 
 
 class Relay:
@@ -24,7 +26,9 @@ class Relay:
         self._lease = lease
         self._publisher = publisher
         self._waiting: list[Batch] = []
+        self._sent: list[Batch] = []  # in Kafka, and still in the outbox
         self._work = asyncio.Event()
+        self._untidy = asyncio.Event()
         self.idle = asyncio.Event()
         self.idle.set()
 
@@ -36,20 +40,29 @@ class Relay:
             self._work.set()
 
     async def run(self) -> None:
-        while await self._work.wait():
-            batches = list(self._waiting)
-            try:
-                await self._publisher.send(self._stamped(batches))
-                await self._lease.trim(batches)
-            except (KafkaError, RedisError) as error:
-                log.warning("publishing failed; trying again", extra={"cause": str(error)})
-                await asyncio.sleep(1)
-                continue
-            del self._waiting[: len(batches)]
-            self.size -= _weigh(batches)
-            self.published += len(batches)
+        async with asyncio.TaskGroup() as both:
+            both.create_task(_whenever(self._work, self._publish))
+            both.create_task(_whenever(self._untidy, self._trim))
+
+    async def _publish(self) -> None:
+        batches = list(self._waiting)
+        await self._publisher.send(self._stamped(batches))
+        del self._waiting[: len(batches)]
+        self._sent += (Batch(batch.sequence, ()) for batch in batches)
+        self.size -= _weigh(batches)
+        self.published += len(batches)
+        self._untidy.set()
+        if not self._waiting:
+            self._work.clear()
+
+    async def _trim(self) -> None:
+        await asyncio.sleep(_TRIM_AFTER)
+        sent = list(self._sent)
+        await self._lease.trim(sent)
+        del self._sent[: len(sent)]
+        if not self._sent:
+            self._untidy.clear()
             if not self._waiting:
-                self._work.clear()
                 self.idle.set()
 
     def _stamped(self, batches: Sequence[Batch]) -> Iterator[tuple[Outgoing, Headers]]:
@@ -58,6 +71,15 @@ class Relay:
             for sequence, record in enumerate(records, first):
                 stamp = (STAMP, b"%s/%d" % (source, sequence))
                 yield record, [stamp, (MOVED, b"")] if record.moved else [stamp]
+
+
+async def _whenever(needed: asyncio.Event, work: Callable[[], Awaitable[None]]) -> None:
+    while await needed.wait():
+        try:
+            await work()
+        except (KafkaError, RedisError) as error:
+            log.warning("publishing failed; trying again", extra={"cause": str(error)})
+            await asyncio.sleep(1)
 
 
 def _weigh(batches: Sequence[Batch]) -> int:

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 
 from aiokafka import ConsumerRecord
@@ -15,7 +14,7 @@ from quarkmind.app.deployed.checkup import Checkup
 from quarkmind.app.deployed.deployment import Deployment
 from quarkmind.app.deployed.holdings import Holdings
 from quarkmind.app.deployed.partition import Partition, Shared
-from quarkmind.app.live import wall_clock
+from quarkmind.app.deployed.ticker import Ticker
 from quarkmind.app.processor import Processor
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.llm import REQUESTS
@@ -45,10 +44,13 @@ class Role:
         settings = self._settings = deployment.settings
         self._processor = processor
         self._tasks = tasks
-        self._wake = asyncio.Event()
-        self._turns = asyncio.Semaphore(_AT_ONCE)
+        self._calls_changed = asyncio.Event()
+        self._topics = {topic.name: topic for topic in processor.reads}
+        self._in_hand = asyncio.Semaphore(_AT_ONCE)
         self._stopping = False
-        self._calls = Calls(models, identity.partitions, self._wake.set) if models else None
+        self._calls = (
+            Calls(models, identity.partitions, self._calls_changed.set) if models else None
+        )
         store, publisher = deployment.store, deployment.publisher
         shared = Shared(processor, identity, store, publisher, self._calls, cache_bytes)
         group = settings.group(processor.name)
@@ -56,6 +58,7 @@ class Role:
             settings.kafka_client(), settings.prefix, group, settings.session_timeout
         )
         self._holdings = Holdings(shared, tasks)
+        self._ticker = Ticker(self._holdings, publisher, processor.reads[0].name)
         self.checkup = Checkup(settings, shared, self._member, self._holdings)
 
     def stop(self) -> None:
@@ -66,8 +69,10 @@ class Role:
         """Work until `stop`, then drain."""
         chores = []
         try:
-            await self._member.join([topic.name for topic in self._processor.reads])
-            chores = [self._tasks.create_task(c) for c in (self._attend(), self.checkup.run())]
+            await self._member.join(self._topics)
+            chores = [self._tasks.create_task(c) for c in (self._ticker.run(), self.checkup.run())]
+            if self._calls:
+                chores.append(self._tasks.create_task(self._make_calls(self._calls)))
             while not self._stopping:
                 await self._turn()
             try:
@@ -94,8 +99,10 @@ class Role:
         if not await self._holdings.match(assigned):
             await asyncio.sleep(_RETRY)
             return
-        self._wake.set()
-        held, wanted = dict(self._holdings.held), self.checkup.offsets()
+        self._wake()
+        held = dict(self._holdings.held)
+        async with self._in_hand:  # fetched any sooner, records would only grow stale
+            wanted = {(t, n): p.next_to_fetch(t) for n, p in held.items() for t in self._topics}
         if sum(partition.relay.size for partition in held.values()) > _MOST_UNSENT:
             await asyncio.sleep(0.05)
             return
@@ -107,49 +114,45 @@ class Role:
         except OffsetOutOfRangeError:
             await self._face_loss(held, wanted)
             return
-        topics = {topic.name: topic for topic in self._processor.reads}
-        async with asyncio.TaskGroup() as work:
-            for (topic, number), records in fetched.items():
-                work.create_task(self._apply(held[number], topics[topic], records))
+        for (topic, number), records in fetched.items():
+            for start in range(0, len(records), _BATCH):
+                await self._in_hand.acquire()
+                held[number].take(topic, batch := records[start : start + _BATCH])
+                self._tasks.create_task(self._apply(held[number], self._topics[topic], batch))
         if len(self._holdings) < len(held):
             await asyncio.sleep(_RETRY)  # if the partition has moved, the group will soon say so
 
     async def _apply(
         self, partition: Partition, topic: Topic, records: Sequence[ConsumerRecord]
     ) -> None:
-        for start in range(0, len(records), _BATCH):
-            batch = records[start : start + _BATCH]
-            async with self._turns:
-                if self._stopping:
-                    return
-                if not await self._holdings.use(partition, partial(partition.apply, topic, batch)):
-                    return
-            self._wake.set()
+        """A partition's batches keep their order, as its lock is first come, first served."""
+        try:
+            work = partial(partition.apply, topic, records)
+            if not self._stopping and await self._holdings.use(partition, work):
+                self._wake()
+        finally:
+            self._in_hand.release()
 
-    async def _attend(self) -> None:
-        """Commit model replies as they finish, and ticks as deadlines fall due."""
-        while True:
-            self._wake.clear()
-            now, partitions = wall_clock(), self._holdings.all()
-            for partition in partitions:
-                due = partition.next_deadline()
-                if self._calls or (due is not None and due <= now):
-                    await self._holdings.use(partition, partial(partition.attend, now))
-            if self._calls:
-                metrics.PENDING.set(len(self._calls.dispatcher))
-                if not self._stopping:
-                    self._calls.dispatcher.start_calls()
-            times = [at for p in self._holdings.all() if (at := p.next_deadline()) is not None]
-            with suppress(TimeoutError):
-                async with asyncio.timeout((min(times) - wall_clock()) / 1000 if times else None):
-                    await self._wake.wait()
+    def _wake(self) -> None:
+        self._ticker.changed.set()
+        self._calls_changed.set()
+
+    async def _make_calls(self, calls: Calls) -> None:
+        """Start the pending model calls, and commit their replies as they finish."""
+        while await self._calls_changed.wait():
+            self._calls_changed.clear()
+            for partition in self._holdings.all():
+                await self._holdings.use(partition, partition.take_replies)
+            metrics.PENDING.set(len(calls.dispatcher))
+            if not self._stopping:
+                calls.dispatcher.start_calls()
 
     async def _drain(self) -> None:
         """Let the calls under way finish, as they are paid for, and publish what is committed."""
         if self._calls:
             await self._calls.finish()
         for partition in self._holdings.all():
-            if await self._holdings.use(partition, partial(partition.attend, wall_clock())):
+            if await self._holdings.use(partition, partition.take_replies):
                 await partition.relay.idle.wait()
         await self.checkup.show_offsets()
 

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import signal
+import sys
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import aclosing, suppress
 from typing import Any, TypeAlias
@@ -32,6 +33,8 @@ async def run_worker(
     # Records and rows hold no cycles, so the usual pace of collection would find nothing.
     gc.freeze()
     gc.set_threshold(50_000)
+    # Kafka is read in other threads, which by default would wait 5 ms at each step of a fetch.
+    sys.setswitchinterval(0.0005)
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
