@@ -1,42 +1,60 @@
 """A worker's CPU for each record, as workers, partitions, messages and servers multiply.
 
-scripts/with-services python -m benchmarks.worker_scaling [--messages N] [CASE...]
+scripts/with-services python -m benchmarks.worker_scaling [--repeats N] [CASE...]
 """
 
 import argparse
 import asyncio
 import json
-from functools import partial
+import statistics
+import sys
+from collections import defaultdict
+from functools import cache, partial
+from typing import NamedTuple
 
 from benchmarks.side_by_side.race import make_backlog
 from benchmarks.side_by_side.rig import WORKER, open_rig
 from quarkmind.model.chat.topics import ATTENTION, EVENTS
 
-_SERVERS = 100
-CASES = {  # workers, partitions, and the factors on messages and on servers
-    "base": (1, 4, 1, 1),
-    "2-workers": (2, 4, 1, 1),
-    "64-partitions": (1, 64, 1, 1),
-    "10x-servers": (1, 4, 1, 10),
-    "10x-messages": (1, 4, 10, 1),
+
+class Case(NamedTuple):
+    messages: int = 200_000
+    servers: int = 1000
+    workers: int = 1
+    partitions: int = 4
+
+
+CASES = {
+    "small": Case(messages=20_000, servers=100),
+    "10x-messages": Case(servers=100),
+    "10x-servers": Case(),
+    "2-workers": Case(workers=2),
+    "64-partitions": Case(partitions=64),
 }
+_backlog = cache(make_backlog)
 
 
-async def measure(messages, workers, partitions, more_messages, more_servers):
-    backlog = make_backlog(messages * more_messages, _SERVERS * more_servers)
-    async with open_rig(partitions) as rig:
+async def measure(case):
+    backlog = _backlog(case.messages, case.servers)
+    async with open_rig(case.partitions) as rig:
         await rig.backend.publish(backlog.envelopes)
-        for _ in range(workers):
+        for _ in range(case.workers):
             rig.start([*WORKER, "chat"])
         result = await rig.follow(partial(rig.written, ATTENTION.name), backlog.noticed)
         holders = {row.consumer_id for row in await rig.backend.lag() if row.topic == EVENTS.name}
-        return result | {"workers_seen": len(holders)}
+        if len(holders) != case.workers:
+            sys.exit(f"{len(holders)} of {case.workers} workers held partitions.")
+        return result
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=CASES, help=", ".join(CASES))
-    parser.add_argument("--messages", type=int, default=100_000)
-    options = parser.parse_args()
-    for case in options.cases:
-        print(case, json.dumps(asyncio.run(measure(options.messages, *CASES[case]))), flush=True)
+    parser.add_argument("--repeats", type=int, default=3)
+    options, runs = parser.parse_args(), defaultdict(list)
+    for name in [*options.cases] * options.repeats:
+        runs[name].append(asyncio.run(measure(CASES[name])))
+        print(name, json.dumps(runs[name][-1]), file=sys.stderr, flush=True)
+    for name, results in runs.items():
+        medians = {figure: statistics.median(r[figure] for r in results) for figure in results[0]}
+        print(name, json.dumps(medians))

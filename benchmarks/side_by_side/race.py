@@ -30,10 +30,12 @@ def make_backlog(messages, servers):
 
 def commands(quix_python):
     here = "benchmarks.side_by_side"
+    # Without a log level, Faust builds every debug record and then drops it.
+    faust_options = ["--loop", "uvloop", "--quiet", "worker", "--loglevel", "error"]
     return {
         "quarkmind": [*WORKER, "chat"],
         "quix": [quix_python, "-m", f"{here}.quix_app"],
-        "faust": [sys.executable, "-m", f"{here}.faust_app", "-L", "uvloop", "-q", "worker"],
+        "faust": [sys.executable, "-m", f"{here}.faust_app", *faust_options],
         "bare": [sys.executable, "-m", f"{here}.bare_loop"],
     }
 
