@@ -11,14 +11,14 @@ from math import sqrt
 from statistics import mean, stdev
 
 from quarkmind.app.embedded import EmbeddedRunner
-from quarkmind.app.game_practice import Fixture, Practice
+from quarkmind.app.game.practice import Fixture, Practice
 from quarkmind.app.pipelines import GAME, POOL
 from quarkmind.app.replay import Replay
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE
 from quarkmind.operators.game.agent.strategy import STRATEGIES
 from quarkmind.operators.game.selection import COACHING
 from quarkmind.practice.players import OPPONENTS
-from quarkmind.sinks.sqlite import SqliteStore
+from quarkmind.sinks.sqlite_store.store import SqliteStore
 
 SIX_MINUTES = 6 * LOOPS_PER_MINUTE
 

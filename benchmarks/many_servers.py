@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from benchmarks.synthetic_chat import messages
-from quarkmind.app.live import Live, wall_clock
+from quarkmind.app.live import Live
 from quarkmind.app.session import open_live
 from quarkmind.app.settings import Settings
 from quarkmind.model.character import Character
@@ -21,6 +21,7 @@ from quarkmind.model.chat.events import Author, Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.record import HOUR, SECOND, Tick
 from quarkmind.model.topic import Envelope
+from quarkmind.sinks.wall_clock import wall_clock
 
 _CAST = [Character(name=name, voice="Friendly. " * 30) for name in ("Ada", "Eve", "Ivy")]
 

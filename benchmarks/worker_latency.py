@@ -17,12 +17,12 @@ import uvloop
 
 from benchmarks.side_by_side import traffic
 from benchmarks.side_by_side.rig import WORKER, open_rig
-from quarkmind.app.live import wall_clock
 from quarkmind.model.character import Perception
 from quarkmind.model.chat.events import Author, Message, Place
 from quarkmind.model.chat.topics import EVENTS, OBSERVATIONS
 from quarkmind.model.reading import WHOLE
 from quarkmind.model.topic import Envelope
+from quarkmind.sinks.wall_clock import wall_clock
 
 _SERVERS = 1000
 _STEP = 0.02  # seconds between sends

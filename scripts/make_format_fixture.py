@@ -22,7 +22,7 @@ from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.provenance import Erase
 from quarkmind.model.record import FORMAT_VERSION, MINUTE, Event, Tick
 from quarkmind.model.topic import Envelope
-from quarkmind.sinks.sqlite import FILE_NAME, SqliteStore
+from quarkmind.sinks.sqlite_store.store import FILE_NAME, SqliteStore
 
 FOLDER = Path(__file__).parents[1] / "tests" / "fixtures" / f"format-{FORMAT_VERSION}"
 _RECORDS_KEPT = 6  # of each topic and type

@@ -1,9 +1,7 @@
 """Answers every request: from a model, from the built-in responder, or with a failure."""
 
 import asyncio
-import time
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from quarkmind.model.character import Budget
@@ -11,6 +9,7 @@ from quarkmind.model.errors import InputError
 from quarkmind.model.llm import Failure, ModelReply, ModelRequest, Priority
 from quarkmind.model.spend import Ledger, Spend
 from quarkmind.sinks.stock import stock_reply
+from quarkmind.sinks.wall_clock import today, wall_clock
 
 if TYPE_CHECKING:
     from quarkmind.sinks.llm import LanguageModel
@@ -57,7 +56,7 @@ class ModelPool:
         except InputError as error:
             return ModelReply.to(request, failure=Failure(kind="unusable", detail=str(error)))
 
-        day, most = datetime.now(UTC).date().isoformat(), model.greatest_cost(request)
+        day, most = today(), model.greatest_cost(request)
         while passed := await self.ledger.charge(day, request.account, most, self._caps(request)):
             if not self._calls:
                 whose = (
@@ -91,7 +90,7 @@ class ModelPool:
         return reply
 
     def _seconds_left(self, request: ModelRequest) -> float:
-        return request.expires / 1000 - time.time() if request.expires else self.timeout
+        return (request.expires - wall_clock()) / 1000 if request.expires else self.timeout
 
     def _caps(self, request: ModelRequest) -> tuple[Budget, Budget]:
         share = BACKGROUND_SHARE if request.priority == Priority.BACKGROUND else 1

@@ -10,8 +10,8 @@ from quarkmind.app.session import open_replay
 from quarkmind.app.settings import Settings
 from quarkmind.app.topology import TABLES, TOPICS
 from quarkmind.model.record import FORMAT_VERSION
-from quarkmind.sinks.sqlite import FILE_NAME
-from quarkmind.sinks.sqlite_reader import SqliteReader
+from quarkmind.sinks.sqlite_store.reader import SqliteReader
+from quarkmind.sinks.sqlite_store.store import FILE_NAME
 from quarkmind.streams.character_file import read_character
 from tests.support.cli import quarkmind
 from tests.support.needs import ROOT

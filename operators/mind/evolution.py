@@ -1,4 +1,4 @@
-"""Signals, the health probe, and evolution: a windowed aggregation."""
+"""The health probe, which turns a window of signals into an evolution or dampens it."""
 
 from collections.abc import Iterator
 
@@ -22,44 +22,13 @@ from quarkmind.model.provenance import one_for_each_author
 from quarkmind.model.record import DAY, Record
 from quarkmind.operators.flow.stage import Operator, after, on
 from quarkmind.operators.mind import profile as arithmetic
-from quarkmind.operators.mind.passing import Classified
 
 _ACTIVE_DAYS, _SIGNALS = 14, 20  # before the probe runs
 _OVER_REINFORCED, _SWAP_MARGIN = 0.50, 0.03
 _SHARE, _DAYS = 0.45, 10  # that a crossing's term needs in order to evolve
 _DAMPENING = 0.2
-_INSIGHTS_A_DAY, _EVIDENCE, _EVOLUTIONS_KEPT, _WEEKS_KEPT = 6, 5, 50, 104
+_EVIDENCE, _EVOLUTIONS_KEPT, _WEEKS_KEPT = 5, 50, 104
 _UNFORMED = Personality()
-
-
-def count_signals(tables: MindTables) -> Operator:
-    """Add each classified insight to its day's bucket.
-
-    Keyed by server. Keeps 28 daily buckets for each character.
-    """
-
-    def count(classified: Classified) -> Iterator[Signal]:
-        character, at, term = classified.idle.persona.key, classified.idle.at, classified.term
-        if tables.dispositions.get(character, _UNFORMED).frozen:
-            return
-        days = arithmetic.current_days(tables.signals.get(character), at // DAY)
-        bucket = days.get(at // DAY, Bucket())
-        days[at // DAY] = Bucket(
-            counts=bucket.counts | {term: bucket.counts.get(term, 0) + 1},
-            insights=(*bucket.insights, (term, classified.number))[:_INSIGHTS_A_DAY],
-        )
-        tables.signals[character] = SignalWindow(days=days)
-        yield Signal(
-            at=at,
-            character=character,
-            kind="signal",
-            term=term,
-            reason=classified.insight.text,
-            heuristic=classified.heuristic,
-            sources=classified.insight.sources,
-        )
-
-    return after(Classified, count)
 
 
 def probe_and_evolve(tables: MindTables) -> Operator:
@@ -73,10 +42,8 @@ def probe_and_evolve(tables: MindTables) -> Operator:
         character, written, today = idle.persona.key, idle.persona.disposition, idle.at // DAY
         personality = tables.dispositions.get(character, _UNFORMED)
         days = arithmetic.current_days(tables.signals.get(character), today)
-        profile, counts = (
-            arithmetic.base_profile(written, personality),
-            arithmetic.window_counts(days),
-        )
+        profile = arithmetic.base_profile(written, personality)
+        counts = arithmetic.window_counts(days)
         weights = arithmetic.effective_weights(profile, counts)
         monday = today - (today + 3) % 7
         if (personality.weeks.get(monday), personality.written) != (weights, written):

@@ -19,8 +19,8 @@ from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.llm import ModelRequest, Priority, PromptPart
 from quarkmind.operators.flow.answers import object_schema
 from quarkmind.sinks.redis_store.tables import SAFE_SETTINGS
-from quarkmind.sinks.sqlite import SqliteStore
-from quarkmind.sinks.sqlite_ledger import SqliteLedger
+from quarkmind.sinks.sqlite_store.ledger import SqliteLedger
+from quarkmind.sinks.sqlite_store.store import SqliteStore
 
 _NEARLY_FULL = 0.8
 
@@ -130,7 +130,7 @@ async def _token(character: Character) -> Finding:
     if not os.environ.get(variable):
         fix = f"To go live, set {variable} to the bot's token."
         return Finding("Discord", "note", f"no token is set for {character.name}", fix)
-    from quarkmind.app.gateway.bot import whoami  # discord.py is slow to import
+    from quarkmind.app.gateway.login import whoami  # discord.py is slow to import
 
     try:
         return Finding("Discord", "ok", f"{character.name} logs in as {await whoami(character)}")

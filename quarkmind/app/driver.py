@@ -11,7 +11,7 @@ from quarkmind.app.replay import Replay
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.record import DeadLetter, Event
 from quarkmind.model.topic import Envelope, Topic
-from quarkmind.sinks.sqlite import SqliteStore
+from quarkmind.sinks.sqlite_store.store import SqliteStore
 
 
 class Driver(AbstractContextManager["Driver"]):

@@ -11,7 +11,7 @@ from quarkmind.app.views import NotLoaded
 from quarkmind.model.llm import POOL_CONTROL, REQUESTS, ModelReply
 from quarkmind.model.provenance import Erase
 from quarkmind.model.topic import Envelope, Topic
-from quarkmind.sinks.sqlite import SqliteStore
+from quarkmind.sinks.sqlite_store.store import SqliteStore
 
 Listener: TypeAlias = Callable[[Sequence[Envelope]], None]
 

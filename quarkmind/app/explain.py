@@ -29,6 +29,10 @@ class Step(NamedTuple):
     """What the model saw or said, in full."""
 
 
+def message_id(id_or_link: str) -> str:
+    return id_or_link.strip().rpartition("/")[2]
+
+
 async def explain(backend: Backend, message: str, key: str | None = None) -> list[Step]:
     """The steps for each character that heard a message. Empty if the topics hold none."""
     heard = [

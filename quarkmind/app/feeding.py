@@ -16,7 +16,7 @@ from quarkmind.streams.exports.history import CLOSING_TIME, history_envelopes
 from quarkmind.streams.exports.reading import read_exports
 from quarkmind.streams.files import open_input
 from quarkmind.streams.record_lines import holds_record_lines, read_record_lines
-from quarkmind.streams.sc2_replay import replay_envelopes
+from quarkmind.streams.sc2_replay.frames import replay_envelopes
 
 _REPLAY_MAGIC = b"MPQ"
 

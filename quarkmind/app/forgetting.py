@@ -1,26 +1,26 @@
-"""Showing a person what is held about them, and erasing it."""
+"""Erasing a person, and keeping them erased."""
 
 import asyncio
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import aclosing
 from itertools import product
 
 from quarkmind.app import lookups
 from quarkmind.app.backend.protocol import Backend
-from quarkmind.app.embedded import EmbeddedRunner
-from quarkmind.app.live import wall_clock
 from quarkmind.app.pipelines import CHAT, MIND
-from quarkmind.model.chat.events import Message
-from quarkmind.model.chat.tables import Line
+from quarkmind.model.chat.events import HISTORY, Message
 from quarkmind.model.chat.topics import EVENTS
-from quarkmind.model.mind.memory import PUBLIC, Relationship
 from quarkmind.model.provenance import Erase, Tombstone
+from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope
 from quarkmind.operators.flow.erasure import author_tombstone, is_erased
+from quarkmind.sinks.wall_clock import wall_clock
 
 OPT_OUTS = "discord.opt_outs"
 """A row for each person, under one key. It also covers servers and DMs that do not exist yet."""
+ERASURE_TABLES = (OPT_OUTS, "chat.tombstones")
 _EVERYWHERE = "all"
 
 
@@ -58,38 +58,28 @@ async def read_opt_outs(backend: Backend) -> set[str]:
     return {row.name async for row in backend.rows(OPT_OUTS, _EVERYWHERE)}
 
 
-async def held_about(
-    backend: Backend, key: str, character: str, person: str
-) -> list[tuple[int, str]]:
-    """Their own words, and what was drawn from them in public, in order of time."""
-    held: dict[str, tuple[int, str]] = {}
-    async for row in backend.rows("chat.history", key):
-        line = Line.model_validate_json(row.payload or b"")
-        if line.author == person:
-            held[line.id] = line.at, f"recent message: {line.text}"
-    for name, memory in (await lookups.memories(backend, key, character)).holding([person]):
-        theirs = [source for source in memory.sources if source.author == person]
-        if theirs and memory.kind == "episode":
-            held[theirs[0].message] = memory.at, f"remembered message: {memory.text}"
-        elif theirs and memory.scope in (PUBLIC, key):  # they may since have lost a private channel
-            held[name] = memory.at, f"{memory.kind} drawn partly from your words: {memory.text}"
-    known = await lookups.row(
-        backend, Relationship, "mind.relationships", key, f"{character}/{person}"
-    )
-    if known:
-        held[""] = known.first_at, f"first of {known.messages} messages to it, on {known.days} days"
-    return sorted(held.values())
+async def read_erasures(backend: Backend) -> list[StoredRow]:
+    return [row for table in ERASURE_TABLES async for row in backend.rows(table)]
 
 
 def without_the_forgotten(
-    runner: EmbeddedRunner, history: Iterable[Envelope]
+    erasures: Iterable[StoredRow], history: Iterable[Envelope]
 ) -> Iterator[Envelope]:
-    """Keep an export from bringing erased words back, even into the log."""
-    opted_out = {row.name for row in runner.store.rows([OPT_OUTS])}
-    buried = {row.key for row in runner.store.rows(["chat.tombstones"])}
+    """Keep a file from bringing erased words back, even into a topic.
+
+    What was erased from a live server stays out of that server's history too.
+    """
+    opted_out, buried = set(), defaultdict[str, dict[str, Tombstone]](dict)
+    for table, key, name, payload in erasures:
+        if table == OPT_OUTS:
+            opted_out.add(name)
+        else:
+            server = buried[key.removeprefix(HISTORY)]
+            stone = Tombstone.model_validate_json(payload or b"")
+            server[name] = max(stone, server.get(name, stone), key=lambda one: one.at)
     for envelope in history:
         if (opted_out or buried) and isinstance(message := envelope.value, Message):
-            tombstones = runner.tables("chat", envelope.key).tombstones
+            tombstones = buried[envelope.key.removeprefix(HISTORY)]
             if message.author.id in opted_out or is_erased(tombstones, (message.source,)):
                 continue
         yield envelope

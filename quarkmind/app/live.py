@@ -1,22 +1,19 @@
 """Runs the embedded runner against the wall clock."""
 
 import asyncio
-import time
 from contextlib import suppress
 from typing import NoReturn
 
 from quarkmind.app.dispatcher import Dispatcher
 from quarkmind.app.embedded import EmbeddedRunner
 from quarkmind.app.timetable import Timetable
+from quarkmind.model.llm import PENDING_TABLE
 from quarkmind.model.record import Tick
 from quarkmind.model.topic import Envelope, Topic
 from quarkmind.sinks.model_pool import ModelPool
+from quarkmind.sinks.wall_clock import wall_clock
 
 _LONGEST_SLEEP = 0.5  # seconds; also how soon a command from another process is seen
-
-
-def wall_clock() -> int:
-    return time.time_ns() // 1_000_000
 
 
 class Live:
@@ -27,7 +24,7 @@ class Live:
         self._work = asyncio.Event()
         self._dispatcher = Dispatcher(models.respond, models.concurrency)
         self._dispatcher.on_finished = self._work.set
-        runner.watch("pool.pending", self._dispatcher.note)
+        runner.watch(PENDING_TABLE, self._dispatcher.note)
         self._timetables: dict[Topic, Timetable] = {}
         for table, source in runner.deadline_tables().items():
             self._timetables[source] = Timetable(live=True)

@@ -1,6 +1,5 @@
 """Reading a character's state from outside its processors."""
 
-from datetime import UTC, datetime
 from typing import NamedTuple, TypeVar
 
 from quarkmind.app.backend.protocol import Backend
@@ -16,6 +15,7 @@ from quarkmind.model.spend import SPEND_TABLE, Spend
 from quarkmind.model.table import Clock
 from quarkmind.operators.chat.needs import levels_at
 from quarkmind.operators.mind import profile as arithmetic
+from quarkmind.sinks.wall_clock import today
 
 Row = TypeVar("Row", bound=Record)
 _MOST_LISTED = 8
@@ -104,5 +104,4 @@ async def memories(backend: Backend, key: str, character: str) -> SearchView:
 
 
 async def spent_today(backend: Backend, account: str) -> Spend:
-    day = datetime.now(UTC).date().isoformat()
-    return await row(backend, Spend, SPEND_TABLE, account, day) or Spend()
+    return await row(backend, Spend, SPEND_TABLE, account, today()) or Spend()

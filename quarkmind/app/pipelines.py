@@ -1,4 +1,16 @@
-"""The map of the system: each processor's pipeline, and the topics that join them."""
+"""The map of the system: each processor's pipeline, and the topics that join them.
+
+    chat.events ─▶ CHAT ─ observations, experiences ─▶ MIND ─ requests ─▶ POOL ⇄ model
+                   │  ▲                                │  ▲               │  ▲
+    chat.actions ◀─┘  └──────────── intents ───────────┘  └─── replies ───┤  │
+                                                                          │  │
+    sc2.frames ──▶ GAME ◀─────────────────── replies ─────────────────────┘  │
+                   │  └───────────────────── requests ───────────────────────┘
+    sc2.advice, … ◀┘
+
+A record runs down a pipeline from top to bottom. Each operator acts on the types that it knows, and
+lets the rest pass.
+"""
 
 from reactivex import Observable, compose
 
@@ -50,16 +62,18 @@ from quarkmind.operators.game.summaries import summarise
 from quarkmind.operators.game.trust import choose_coach, update_trust
 from quarkmind.operators.game.wording import deliver_advice, request_wording
 from quarkmind.operators.mind.background import take_answers
-from quarkmind.operators.mind.evolution import count_signals, probe_and_evolve
+from quarkmind.operators.mind.evolution import probe_and_evolve
 from quarkmind.operators.mind.forgetting import forget
 from quarkmind.operators.mind.importance import score_importance
 from quarkmind.operators.mind.intent import parse_intent
 from quarkmind.operators.mind.prompt import ask_for_decision
 from quarkmind.operators.mind.reflection import classify_insights, reflect
 from quarkmind.operators.mind.remembering import remember_exchanges
+from quarkmind.operators.mind.signals import count_signals
 
 
 def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
+    """Keyed by server. Sorts what is said, wakes the mind, and restrains what it answers."""
     perceive = compose(
         drop_repeats(tables),
         amend_history(tables),
@@ -82,7 +96,25 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
     return records.pipe(keep_server_time(tables), seat_characters(tables), perceive, wake, act)
 
 
+CHAT = Processor(
+    "chat",
+    chat,
+    ChatTables,
+    reads=(topics.EVENTS, topics.INTENTS),
+    writes={
+        decisions.Attention: topics.ATTENTION,
+        decisions.Observation: topics.OBSERVATIONS,
+        decisions.Action: topics.ACTIONS,
+        decisions.NeedChange: topics.NEEDS,
+        decisions.Refusal: topics.REFUSALS,
+        events.Message: topics.EVENTS,
+        **dict.fromkeys((Exchange, Idle, events.Edit, Erase, events.Growth), topics.EXPERIENCES),
+    },
+)
+
+
 def mind(records: Observable[Record], tables: MindTables) -> Observable[Record]:
+    """Keyed by server. Remembers, turns each observation into an intent, and grows when idle."""
     remember = compose(
         forget(tables),
         remember_exchanges(tables),
@@ -102,7 +134,23 @@ def mind(records: Observable[Record], tables: MindTables) -> Observable[Record]:
     return records.pipe(remember, decide, grow)
 
 
+MIND = Processor(
+    "mind",
+    mind,
+    MindTables,
+    reads=(topics.EXPERIENCES, topics.OBSERVATIONS, llm.MIND_REPLIES),
+    writes={
+        decisions.Intent: topics.INTENTS,
+        llm.ModelRequest: llm.REQUESTS,
+        Erase: llm.POOL_CONTROL,
+        Signal: SIGNALS,
+        Evolution: EVOLUTIONS,
+    },
+)
+
+
 def game(records: Observable[Record], tables: GameTables) -> Observable[Record]:
+    """Keyed by player. Reads each frame, plays or advises, and learns whom to trust."""
     begin = compose(follow_games(tables), choose_coach(tables))
     perceive = compose(
         scout(tables.intel),
@@ -143,40 +191,6 @@ def game(records: Observable[Record], tables: GameTables) -> Observable[Record]:
     return records.pipe(begin, perceive, play, trigger, speak, judge, learn)
 
 
-def pool(records: Observable[Record], tables: PoolTables) -> Observable[Record]:
-    return records.pipe(answer_each_request_once(tables))
-
-
-CHAT = Processor(
-    "chat",
-    chat,
-    ChatTables,
-    reads=(topics.EVENTS, topics.INTENTS),
-    writes={
-        decisions.Attention: topics.ATTENTION,
-        decisions.Observation: topics.OBSERVATIONS,
-        decisions.Action: topics.ACTIONS,
-        decisions.NeedChange: topics.NEEDS,
-        decisions.Refusal: topics.REFUSALS,
-        events.Message: topics.EVENTS,
-        **dict.fromkeys((Exchange, Idle, events.Edit, Erase, events.Growth), topics.EXPERIENCES),
-    },
-)
-
-MIND = Processor(
-    "mind",
-    mind,
-    MindTables,
-    reads=(topics.EXPERIENCES, topics.OBSERVATIONS, llm.MIND_REPLIES),
-    writes={
-        decisions.Intent: topics.INTENTS,
-        llm.ModelRequest: llm.REQUESTS,
-        Erase: llm.POOL_CONTROL,
-        Signal: SIGNALS,
-        Evolution: EVOLUTIONS,
-    },
-)
-
 GAME = Processor(
     "game",
     game,
@@ -184,6 +198,12 @@ GAME = Processor(
     reads=(sc2.FRAMES, llm.GAME_REPLIES),
     writes={topic.holds: topic for topic in (*sc2.OUTPUTS, llm.REQUESTS)},
 )
+
+
+def pool(records: Observable[Record], tables: PoolTables) -> Observable[Record]:
+    """Keyed like the asker. Holds each model request until its one reply."""
+    return records.pipe(answer_each_request_once(tables))
+
 
 POOL = Processor(
     "pool",

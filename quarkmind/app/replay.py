@@ -8,11 +8,11 @@ from quarkmind.app.dispatcher import Dispatcher
 from quarkmind.app.embedded import EmbeddedRunner
 from quarkmind.app.timetable import Timetable
 from quarkmind.model.errors import QuarkMindError
-from quarkmind.model.llm import ModelReply, ModelRequest
+from quarkmind.model.llm import PENDING_TABLE, ModelReply, ModelRequest
 from quarkmind.model.record import Tick
 from quarkmind.model.topic import Envelope, Topic
 from quarkmind.sinks.model_pool import ModelPool
-from quarkmind.sinks.sqlite_ledger import SqliteLedger
+from quarkmind.sinks.sqlite_store.ledger import SqliteLedger
 from quarkmind.sinks.stock import stock_reply
 
 BATCH = 2000
@@ -34,7 +34,7 @@ class Replay(AbstractContextManager["Replay"]):
         self._model_has_answered = False
         self._timetables: dict[Topic, Timetable] = {}
         self._keys: set[tuple[Topic, str]] = set()
-        runner.watch("pool.pending", self._dispatcher.note)
+        runner.watch(PENDING_TABLE, self._dispatcher.note)
 
     def __exit__(self, *_: object) -> None:
         self._loop.close()

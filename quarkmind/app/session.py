@@ -15,8 +15,8 @@ from quarkmind.model.character import Budget, Character
 from quarkmind.model.errors import InputError
 from quarkmind.model.spend import Ledger
 from quarkmind.sinks.model_pool import ModelPool
-from quarkmind.sinks.sqlite import SqliteStore
-from quarkmind.sinks.sqlite_ledger import SqliteLedger
+from quarkmind.sinks.sqlite_store.ledger import SqliteLedger
+from quarkmind.sinks.sqlite_store.store import SqliteStore
 
 
 class HomeInUse(InputError):

@@ -85,6 +85,8 @@ class State:
         """Point every view at a loaded key."""
         if key != self._key:
             self._keys.move_to_end(key)
+            if key in self._spare:
+                self._spare.move_to_end(key)
             cached = self._keys[key]
             for name, rows in cached.tables.items():
                 view = self.views[name]

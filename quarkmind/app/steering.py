@@ -4,12 +4,12 @@ from typing import Literal
 
 from quarkmind.app import lookups
 from quarkmind.app.backend.protocol import Backend
-from quarkmind.app.live import wall_clock
 from quarkmind.model.chat.events import Growth
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.errors import InputError
 from quarkmind.model.mind.growth import Personality
 from quarkmind.model.topic import Envelope
+from quarkmind.sinks.wall_clock import wall_clock
 
 
 async def steer_growth(
@@ -26,10 +26,8 @@ async def steer_growth(
         if not standing:
             raise InputError(seat.key, "it has no evolution to undo")
         before = standing[-1].before
-        seats, result = (
-            [seat],
-            f"{seat.key} goes back to {before.dominant}, then {before.auxiliary}.",
-        )
+        seats = [seat]
+        result = f"{seat.key} goes back to {before.dominant}, then {before.auxiliary}."
     else:
         seats = await lookups.seats(backend, character, server)
         names = ", ".join(sorted({seat.key for seat in seats}))

@@ -9,7 +9,7 @@ from quarkmind.app.deployed.settings import DeploymentSettings
 from quarkmind.app.embedded import Listener
 from quarkmind.app.gateway.role import Gateway
 from quarkmind.app.gateway.roster import Roster
-from quarkmind.app.live import Live, wall_clock
+from quarkmind.app.live import Live
 from quarkmind.app.metrics import count_written
 from quarkmind.app.monitor import monitored
 from quarkmind.app.session import open_live
@@ -18,6 +18,7 @@ from quarkmind.model.chat.events import Leave
 from quarkmind.model.chat.tables import Seat
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.topic import Envelope
+from quarkmind.sinks.wall_clock import wall_clock
 
 
 class _SameProcess(EmbeddedBackend):

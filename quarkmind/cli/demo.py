@@ -12,10 +12,10 @@ def demo(
 ) -> None:
     """Watch both worlds end to end, on synthetic samples."""
     from quarkmind.app.settings import Settings
-    from quarkmind.cli.coach_demo import show_sample_game
-    from quarkmind.cli.growth_demo import show_growth
+    from quarkmind.cli.chat.growth_demo import show_growth
+    from quarkmind.cli.chat.rehearsal import rehearse
+    from quarkmind.cli.game.demo import show_sample_game
     from quarkmind.cli.output import Printer, replaying
-    from quarkmind.cli.rehearsal import rehearse
     from quarkmind.streams.character_file import read_characters
 
     settings = Settings.with_flags(home=home, model=model, api_base=api_base)

@@ -1,8 +1,12 @@
 """The flags of deployed mode."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
+
+if TYPE_CHECKING:
+    from quarkmind.app.deployed.settings import DeploymentSettings
 
 Kafka = Annotated[
     str | None,
@@ -18,3 +22,14 @@ Metrics = Annotated[
     Option(metavar="[HOST:]PORT", help="Serve /metrics, /health and /ready (QUARKMIND_METRICS)."),
 ]
 Key = Annotated[str | None, Option("-k", "--key", metavar="KEY", help="Only this key.")]
+
+
+def store_to_read(home: Path | None, kafka: str | None, redis: str | None) -> "DeploymentSettings":
+    """An empty home may be a typing slip, or one that `up` is about to fill."""
+    from quarkmind.app.deployed.settings import DeploymentSettings
+    from quarkmind.cli.screen import notify
+
+    settings = DeploymentSettings.with_flags(home=home, kafka=kafka, redis=redis)
+    if settings.holds_nothing:
+        notify(f"Nothing is kept in {settings.lasting_home} yet.", "yellow")
+    return settings

@@ -6,9 +6,13 @@ import sys
 
 from typer import Typer
 
-from quarkmind.cli import character, chat, coach, demo, memory, operate, play, up
+from quarkmind.cli.chat import character, memory, up
+from quarkmind.cli.chat import commands as chat
 from quarkmind.cli.console import console
+from quarkmind.cli.demo import demo
 from quarkmind.cli.environment import prepare_environment
+from quarkmind.cli.game import coach, play
+from quarkmind.cli.operate import doctor, feed, inspect, state, tap, worker
 
 app = Typer(
     help="Agents that perceive, hold back, remember and learn: Discord characters and a "
@@ -17,15 +21,23 @@ app = Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(demo.demo)
+app.command()(demo)
 app.command()(up.up)
 app.add_typer(chat.app, name="chat")
 app.add_typer(character.app, name="character")
 app.add_typer(memory.app, name="memory")
 app.add_typer(coach.app, name="coach")
 app.command()(play.play)
-operate.register(app)
+
+app.command(rich_help_panel="Operate")(worker.worker)
+app.command(rich_help_panel="Operate")(feed.feed)
+app.command(rich_help_panel="Operate")(tap.tap)
+app.command(rich_help_panel="Operate")(inspect.lag)
+app.command(rich_help_panel="Operate")(inspect.table)
+app.command(rich_help_panel="Operate")(inspect.topology)
+app.command(rich_help_panel="Operate")(doctor.doctor)
 app.command(rich_help_panel="Operate")(console)
+app.add_typer(state.app, name="state", rich_help_panel="Operate")
 
 
 def main() -> None:

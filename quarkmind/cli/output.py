@@ -2,16 +2,15 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
-
-from pydantic_core import to_json
 
 from quarkmind.app.embedded import Listener
 from quarkmind.app.replay import Replay
 from quarkmind.app.session import open_replay
 from quarkmind.app.settings import Settings
+from quarkmind.cli.record_lines import print_json
 from quarkmind.cli.screen import Part, Screen, notify
 from quarkmind.model.character import Character
 from quarkmind.model.llm import STOCK, ModelReply
@@ -23,22 +22,6 @@ class View(Protocol):
     """Turns records into lines for a person."""
 
     def show(self, envelope: Envelope) -> None: ...
-
-
-def record_line(topic: str, key: str, at: int, payload: bytes, extra: bytes = b"") -> bytes:
-    return b'{"topic":"%s","key":%s,%s"timestamp":%d,"value":%s}\n' % (
-        topic.encode(),
-        to_json(key),
-        extra,
-        at,
-        payload,
-    )
-
-
-def print_json(envelopes: Iterable[Envelope]) -> None:
-    lines = (record_line(e.topic.name, e.key, e.value.at, e.payload) for e in envelopes)
-    sys.stdout.buffer.write(b"".join(lines))
-    sys.stdout.buffer.flush()
 
 
 def plural(count: int, noun: str, many: str | None = None) -> str:

@@ -105,6 +105,9 @@ class GameReply(ModelReply):
     """A reply for the game processor."""
 
 
+PENDING_TABLE = "pool.pending"
+"""The requests that are still to be answered."""
+
 REQUESTS = Topic("llm.requests", ModelRequest)
 POOL_CONTROL = Topic("llm.control", Erase)
 MIND_REPLIES = Topic("mind.replies", MindReply)

@@ -20,7 +20,7 @@ from quarkmind.model.game.catalog import (
     value_of,
 )
 from quarkmind.model.game.frame import Casualty, Frame, Result
-from quarkmind.streams.sc2_ledger import HOME_RADIUS
+from quarkmind.streams.sc2_replay.ledger import HOME_RADIUS
 
 _RESULTS: Mapping[int, Result] = {api.Victory: "win", api.Defeat: "loss", api.Tie: "tie"}
 _REACH = 15  # nothing shoots from further

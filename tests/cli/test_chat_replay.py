@@ -129,3 +129,21 @@ def test_a_replay_does_not_bring_back_someone_who_was_forgotten(tmp_path):
     quarkmind("memory", "forget", "72", "--yes", "--for-good", "--home", home)
     assert quarkmind("chat", "replay", first, other, "--home", home).status == 0
     assert not any(b"marker" in path.read_bytes() for path in home.iterdir())
+
+
+def test_feed_does_not_bring_back_someone_who_was_forgotten(tmp_path):
+    home, said = tmp_path / "home", [message(n, n, n, f"marker{n}") for n in (71, 72, 73)]
+    first = export(tmp_path / "a.json", said[:1])
+    other = export(tmp_path / "b.json", said[1:], guild="2")
+    quarkmind("feed", first, "--home", home)
+    quarkmind("memory", "forget", "71", "--yes", "--home", home)
+    quarkmind("memory", "forget", "72", "--yes", "--for-good", "--home", home)
+    quarkmind("feed", first, other, "--home", home)
+    tapped = quarkmind("tap", "chat.events", "-e", "-w", "type=message", "--home", home)
+    assert [said["text"] for said in tapped.values("chat.events")] == ["marker73"]
+
+
+def test_looking_into_a_mistyped_home_says_that_it_is_empty(tmp_path):
+    run = quarkmind("table", "chat.needs", "--home", tmp_path / "hmoe")
+    assert (run.status, run.stdout) == (0, "")
+    assert "Nothing is kept in" in run.stderr

@@ -4,11 +4,16 @@ import os
 import signal
 import sys
 
+from quarkmind.app.deployed.ticker import Ticker
 from quarkmind.cli.main import main
 from quarkmind.sinks.kafka import Publisher
 from quarkmind.sinks.redis_store.lease import Lease
 
-MOMENTS = {"before-relay": (Publisher, "send"), "before-trim": (Lease, "trim")}
+MOMENTS = {
+    "before-relay": (Publisher, "send"),
+    "before-trim": (Lease, "trim"),
+    "before-tick": (Ticker, "_tick"),
+}
 
 if __name__ == "__main__":
     setattr(*MOMENTS[sys.argv.pop(1)], lambda *_: os.kill(os.getpid(), signal.SIGKILL))

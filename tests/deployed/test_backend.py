@@ -7,7 +7,8 @@ from contextlib import aclosing
 
 from quarkmind.app.backend.protocol import is_drained
 from quarkmind.app.pipelines import CHAT, GAME
-from quarkmind.model.reading import END, Position, Span, parse_span
+from quarkmind.cli.operate.offsets import parse_span
+from quarkmind.model.reading import END, Position, Span
 from quarkmind.model.table import Clock, StoredRow
 from tests.support.traffic import join, message
 

@@ -12,8 +12,8 @@ from quarkmind.model.provenance import Erase
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope
 from tests.support.chat import START
-from tests.support.deployment import until
 from tests.support.traffic import join, message
+from tests.support.waiting import until
 
 KEYS = [f"history:{n}" for n in range(4)]
 

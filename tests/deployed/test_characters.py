@@ -5,9 +5,9 @@ from urllib.request import urlopen
 
 from tests.support.bot import bot_variables, write_character
 from tests.support.console import console
-from tests.support.deployment import until
 from tests.support.discord_server import ADA, EVE, discord_server
 from tests.support.exports import export, message
+from tests.support.waiting import until
 
 
 def test_two_characters_with_two_tokens_share_a_server(deploy, tmp_path):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from quarkmind.cli.coach_review import Reviewer, ReviewPrinter
-from quarkmind.cli.coach_watch import Watcher
+from quarkmind.cli.game.review import Reviewer, ReviewPrinter
+from quarkmind.cli.game.watch import Watcher
 from tests.game.replay_writer import sample_game, write_replay
 from tests.support.cli import quarkmind
 

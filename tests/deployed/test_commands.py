@@ -9,9 +9,10 @@ import pytest
 
 from quarkmind.app.pipelines import PROCESSORS
 from quarkmind.app.session import open_runner
-from quarkmind.cli.entries import EntryPrinter
+from quarkmind.cli.operate.entries import EntryPrinter
+from quarkmind.cli.operate.offsets import parse_span
 from quarkmind.model.errors import InputError
-from quarkmind.model.reading import END, START, Entry, Position, parse_span
+from quarkmind.model.reading import END, START, Entry, Position
 from quarkmind.model.record import HOUR
 from tests.support.cli import quarkmind
 from tests.support.deployment import System

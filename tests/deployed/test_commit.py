@@ -54,6 +54,15 @@ async def test_a_holder_that_was_replaced_writes_nothing(store):
     assert await store.keys(["chat.needs"]) == []
 
 
+async def test_more_rows_than_lua_can_unpack_are_written_and_deleted(store):
+    lease = await claimed(store)
+    rows = [ROW._replace(name=f"é{n}", payload=b'"%s"' % (b"x" * n)) for n in range(5000)]
+    await lease.commit(rows, AHEAD, BATCH)
+    assert sorted(*await store.load([ROW.table], [ROW.key])) == sorted(rows)
+    await lease.commit([row._replace(payload=None) for row in rows], AHEAD, Batch(2, []))
+    assert await store.keys([ROW.table]) == []
+
+
 @pytest.mark.parametrize("trouble", ["a key of another type", "no memory"])
 async def test_a_commit_that_fails_writes_nothing(store, trouble):
     lease = await claimed(store)

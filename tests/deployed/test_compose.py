@@ -9,9 +9,10 @@ import sys
 import pytest
 
 from scripts.local_services import Kafka, Service, free_ports, java, program
-from tests.support.deployment import Deployment, needed, until
+from tests.support.deployment import Deployment, needed
 from tests.support.needs import ROOT, missing_service
 from tests.support.traffic import join, message
+from tests.support.waiting import until
 
 ROLES = ("chat", "mind", "game", "pool")
 

@@ -2,8 +2,8 @@
 
 from tests.support.bot import bot_variables, write_character
 from tests.support.cli import quarkmind
-from tests.support.deployment import until
 from tests.support.discord_server import discord_server
+from tests.support.waiting import until
 
 
 def test_a_mention_is_answered_by_way_of_kafka(deploy, tmp_path):

@@ -8,15 +8,16 @@ from pathlib import Path
 
 import pytest
 
-from quarkmind.app.live import wall_clock
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.record import Tick
 from quarkmind.model.topic import Envelope
+from quarkmind.sinks.wall_clock import wall_clock
 from scripts.local_services import Kafka
 from tests.support.chat import answer
-from tests.support.deployment import needed, until
+from tests.support.deployment import needed
 from tests.support.provider import provider
 from tests.support.traffic import Traffic, join, message, replayed
+from tests.support.waiting import until
 
 WAVE = 6000
 DYING = [sys.executable, Path(__file__).with_name("dying_worker.py")]
@@ -179,3 +180,15 @@ def test_a_hanging_model_holds_up_no_other_server_on_its_partition(deploy):
     replies = deployment.values("mind.replies")["slow"]
     assert [reply["failure"] for reply in replies if reply["purpose"] == "decide"] == [None]
     assert deployment.table("pool.spend")
+
+
+def test_a_deadline_whose_tick_was_lost_falls_due_at_the_next_worker(deploy):
+    deployment, now = deploy(partitions=1), wall_clock()
+    said = message("live", 1, at=now, mentions=["ada"], ingested=now)
+    deployment.publish([join("live", now, "live"), said])
+    assert deployment.worker("chat", command=[*DYING, "before-tick"]).wait(60) == -signal.SIGKILL
+    assert not deployment.read("chat.observations")
+
+    deployment.worker("chat")
+    (wake,) = until(lambda: deployment.values("chat.observations"))["live"]
+    assert wake["asked"] == ["1"]

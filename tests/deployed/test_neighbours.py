@@ -5,9 +5,10 @@ import subprocess
 import sys
 
 from scripts.local_services import Kafka, Redis, free_ports, java, program
-from tests.support.deployment import needed, until
+from tests.support.deployment import needed
 from tests.support.needs import ROOT
 from tests.support.traffic import join, message
+from tests.support.waiting import until
 
 
 def tool(name, *words, stdin=None):

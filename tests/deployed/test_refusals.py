@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import signal
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewPartitions, RecordsToDelete
@@ -9,12 +10,14 @@ from aiokafka.admin import AIOKafkaAdminClient, NewPartitions, RecordsToDelete
 from quarkmind.app.deployed.intake import Intake
 from quarkmind.app.engine import Engine
 from quarkmind.app.pipelines import CHAT
-from quarkmind.model.record import FORMAT_VERSION
+from quarkmind.model.chat.topics import EVENTS
+from quarkmind.model.record import FORMAT_VERSION, Tick
+from quarkmind.model.topic import Envelope
 from quarkmind.sinks.kafka import FORMAT, LARGEST_RECORD
 from tests.support.cli import quarkmind
-from tests.support.deployment import until
 from tests.support.provider import free_port, provider
 from tests.support.traffic import join, message
+from tests.support.waiting import until
 
 
 def administer(deployment, change):
@@ -67,7 +70,9 @@ def test_records_lost_to_retention_are_skipped_only_when_told(deploy):
 
 
 def test_a_record_of_a_newer_format_stops_the_worker_before_any_commit(deploy):
-    deployment = deploy(partitions=1)
+    deployment = deploy(partitions=1, session_timeout=60)
+    worker = deployment.worker("chat").ready()
+    worker.send_signal(signal.SIGSTOP)
     deployment.publish([join("a")])
 
     async def from_a_later_release():
@@ -81,7 +86,10 @@ def test_a_record_of_a_newer_format_stops_the_worker_before_any_commit(deploy):
             return await consumer.getone()
 
     assert (FORMAT, b"%d" % FORMAT_VERSION) in asyncio.run(from_a_later_release()).headers
-    deployment.worker("chat").refused("Offset 1 of chat.events", "Upgrade QuarkMind")
+    # Enough for a second batch in the same fetch, which must not commit past the first.
+    deployment.publish(Envelope(EVENTS, "a", Tick(at=n)) for n in range(9000))
+    worker.send_signal(signal.SIGCONT)
+    worker.refused("Offset 1 of chat.events", "Upgrade QuarkMind")
     assert deployment.read("chat.attention") == deployment.read("dead.letters") == []
     assert deployment.chat_events_done() <= 1
 

@@ -4,15 +4,16 @@ import json
 
 import pytest
 
-from quarkmind.app.live import wall_clock
 from quarkmind.app.topology import TABLES
 from quarkmind.model.mind.growth import Bucket, SignalWindow
 from quarkmind.model.table import StoredRow
+from quarkmind.sinks.wall_clock import wall_clock
 from tests.game.support import sample_frames
 from tests.support.cli import quarkmind
-from tests.support.deployment import System, until
+from tests.support.deployment import System
 from tests.support.needs import real_data
 from tests.support.traffic import Traffic, join, message, replayed
+from tests.support.waiting import until
 
 OF_A_GAME = ("sc2.moments", "sc2.advice", "sc2.outcomes", "sc2.results")
 

@@ -19,9 +19,9 @@ from tests.support.discord_server import (
     OWNER_DM,
     STAFF,
     THREAD,
-    until,
 )
 from tests.support.provider import provider
+from tests.support.waiting import until
 
 
 def targets(discord):

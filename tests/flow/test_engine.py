@@ -12,7 +12,7 @@ from quarkmind.model.record import Event
 from quarkmind.model.table import Table
 from quarkmind.model.topic import Envelope, Topic
 from quarkmind.operators.flow.stage import after, on
-from quarkmind.sinks.sqlite import FILE_NAME, SqliteStore
+from quarkmind.sinks.sqlite_store.store import FILE_NAME, SqliteStore
 
 
 class Add(Event):

@@ -11,8 +11,8 @@ from quarkmind.model.character import Budget
 from quarkmind.model.errors import InputError
 from quarkmind.model.llm import ModelRequest, Priority, PromptPart
 from quarkmind.sinks.model_pool import ModelPool
-from quarkmind.sinks.sqlite import SqliteStore
-from quarkmind.sinks.sqlite_ledger import SqliteLedger
+from quarkmind.sinks.sqlite_store.ledger import SqliteLedger
+from quarkmind.sinks.sqlite_store.store import SqliteStore
 from quarkmind.sinks.stock import stock_reply
 from tests.support.provider import free_port, provider
 

@@ -11,9 +11,9 @@ from quarkmind.model.game.frame import Casualty, Frame, Player, Setup
 from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.llm import GAME_REPLIES, GameReply
 from quarkmind.model.topic import Envelope
-from quarkmind.sinks.sqlite import SqliteStore
-from quarkmind.streams.sc2_file import read_recording
-from quarkmind.streams.sc2_replay import envelopes
+from quarkmind.sinks.sqlite_store.store import SqliteStore
+from quarkmind.streams.sc2_replay.file import read_recording
+from quarkmind.streams.sc2_replay.frames import envelopes
 from tests.game.script import sample_script, stage
 from tests.support.needs import real_data
 

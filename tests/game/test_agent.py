@@ -5,7 +5,7 @@ import json
 import pytest
 
 from benchmarks.coach_practice import Series
-from quarkmind.app.game_practice import Fixture
+from quarkmind.app.game.practice import Fixture
 from quarkmind.model.game.catalog import TYPES
 from quarkmind.model.game.clock import milliseconds
 from quarkmind.model.game.trust import Trust

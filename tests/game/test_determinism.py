@@ -12,7 +12,7 @@ from quarkmind.app.pipelines import GAME, POOL
 from quarkmind.app.replay import Replay
 from quarkmind.model.llm import GAME_REPLIES
 from quarkmind.model.topic import Envelope
-from quarkmind.sinks.sqlite import SqliteStore
+from quarkmind.sinks.sqlite_store.store import SqliteStore
 from quarkmind.sinks.stock import stock_reply
 from tests.game.support import Account, sample_frames
 

@@ -8,9 +8,16 @@ import pytest
 from quarkmind.model.game.catalog import TYPES, UPGRADES
 from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.record import Tick
-from quarkmind.streams.sc2_file import read_recording
-from quarkmind.streams.sc2_replay import frames, setup_for
-from quarkmind.streams.sc2_tracker import Appeared, Changed, Died, Finished, Stats, Transferred
+from quarkmind.streams.sc2_replay.file import read_recording
+from quarkmind.streams.sc2_replay.frames import frames, setup_for
+from quarkmind.streams.sc2_replay.tracker import (
+    Appeared,
+    Changed,
+    Died,
+    Finished,
+    Stats,
+    Transferred,
+)
 from tests.game.replay_writer import sample_game, write_replay
 from tests.game.support import real_recording, sample_frames
 from tests.support.needs import real_data

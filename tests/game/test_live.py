@@ -10,7 +10,7 @@ import pytest
 
 pytest.importorskip("sc2")
 
-from quarkmind.app.game_live import STALE_AFTER, LiveGame
+from quarkmind.app.game.live import STALE_AFTER, LiveGame
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.game.topics import ADVICE
 from quarkmind.model.topic import Envelope

@@ -10,12 +10,12 @@ import pytest
 
 from quarkmind.app.session import open_runner
 from quarkmind.app.settings import Settings
-from quarkmind.cli.coach_review import Reviewer, ReviewPrinter
-from quarkmind.cli.coach_watch import PATIENCE, Watcher
+from quarkmind.cli.game.review import Reviewer, ReviewPrinter
+from quarkmind.cli.game.watch import PATIENCE, Watcher
 from quarkmind.model.errors import InputError
 from quarkmind.model.record import DAY
 from quarkmind.sinks.review_webhook import VARIABLE, ReviewWebhook
-from quarkmind.streams.sc2_folder import usual_folder
+from quarkmind.streams.sc2_replay.folder import usual_folder
 from tests.game.replay_writer import sample_game, write_replay
 from tests.support.cli import COMMAND, environment
 

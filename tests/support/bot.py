@@ -5,7 +5,7 @@ import subprocess
 import threading
 
 from tests.support.cli import COMMAND, environment
-from tests.support.discord_server import until
+from tests.support.waiting import until
 
 QUICK = """
 [perception]

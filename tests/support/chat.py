@@ -12,7 +12,7 @@ from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.llm import Failure, ModelReply
 from quarkmind.model.record import Tick
 from quarkmind.model.topic import Envelope
-from quarkmind.sinks.sqlite import SqliteStore
+from quarkmind.sinks.sqlite_store.store import SqliteStore
 from quarkmind.sinks.stock import stock_reply
 
 START = 1_767_614_400_000  # noon UTC on Monday 5 January 2026

@@ -4,7 +4,6 @@ import asyncio
 import json
 import re
 import subprocess
-import time
 import urllib.error
 import urllib.request
 import uuid
@@ -19,6 +18,7 @@ from quarkmind.sinks.redis_store.tables import Progress
 from scripts.local_services import Unavailable
 from tests.support.cli import COMMAND, environment, quarkmind
 from tests.support.needs import missing_service
+from tests.support.waiting import until
 
 
 @contextmanager
@@ -27,15 +27,6 @@ def needed():
         yield
     except Unavailable as error:
         missing_service(str(error))
-
-
-def until(condition, seconds=90):
-    """Wait for another process to bring something about, and return what `condition` found."""
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, f"waited {seconds} s in vain"
-        time.sleep(0.05)
-    return found
 
 
 class Worker(subprocess.Popen):

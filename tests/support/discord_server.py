@@ -11,6 +11,8 @@ from itertools import count
 
 from aiohttp import WSMsgType, web
 
+from tests.support.waiting import until
+
 GUILD, OTHER_GUILD = "4194304", "8388608"  # on shards 1 and 0 of two
 GENERAL, STAFF, NEWS, THREAD, DM, ELSEWHERE = "10", "11", "12", "13", "14", "20"
 OWNER, OWNER_DM = "5", "15"
@@ -299,12 +301,3 @@ def discord_server():
     finally:
         server._call(server._runner.cleanup())
         server._loop.call_soon_threadsafe(server._loop.stop)
-
-
-def until(condition, seconds=60):
-    """Wait for another process. Returns what the condition gave."""
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return result

@@ -15,7 +15,7 @@ from quarkmind.model.reading import WHOLE, Entry, Lag, Span
 from quarkmind.model.record import Record
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope
-from quarkmind.sinks.sqlite_reader import SqliteReader
+from quarkmind.sinks.sqlite_store.reader import SqliteReader
 
 _PAGE = 500
 _POLL = 0.1  # seconds

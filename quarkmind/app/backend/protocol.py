@@ -1,16 +1,19 @@
 """One way into both kinds of store."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterable
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Collection, Iterable
 from contextlib import aclosing, asynccontextmanager
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from quarkmind.app.deployed.settings import DeploymentSettings
 from quarkmind.app.processor import Processor
+from quarkmind.model.llm import PENDING_TABLE
 from quarkmind.model.reading import WHOLE, Entry, Lag, Span
 from quarkmind.model.record import Record
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope
+
+T = TypeVar("T")
 
 
 class Backend(Protocol):
@@ -72,12 +75,20 @@ async def open_backend(settings: DeploymentSettings) -> AsyncIterator[Backend]:
             yield backend
 
 
+def with_backend(settings: DeploymentSettings, work: Callable[[Backend], Awaitable[T]]) -> T:
+    async def run() -> T:
+        async with open_backend(settings) as backend:
+            return await work(backend)
+
+    return asyncio.run(run())
+
+
 async def is_drained(backend: Backend) -> bool:
     """Whether every record is processed, every output published and every request answered."""
     before = await backend.lag()
     if any(row.lag or row.outbox for row in before):
         return False
-    async with aclosing(backend.rows("pool.pending")) as pending:
+    async with aclosing(backend.rows(PENDING_TABLE)) as pending:
         if await anext(pending, None):
             return False
     return await backend.lag() == before  # or an answer came between the two looks

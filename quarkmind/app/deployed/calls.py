@@ -12,7 +12,6 @@ from quarkmind.sinks.model_pool import ModelPool
 
 log = logging.getLogger(__name__)
 
-PENDING_TABLE = "pool.pending"
 MOST_PENDING = 2000
 """Past this many, further requests wait in Kafka and not in memory."""
 

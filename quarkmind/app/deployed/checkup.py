@@ -101,5 +101,6 @@ class Checkup:
         # A lag of one can be a transaction's end mark, which is no record.
         behind = any(ends[place] > offset + 1 for place, offset in offsets.items())
         calling = self._shared.calls and len(self._shared.calls.dispatcher)
-        stalled = (unsent or (behind and not calling)) and seen == self._last_seen
+        ticking = any(partition.ticker.unsent for partition in self._holdings.all())
+        stalled = (unsent or ticking or (behind and not calling)) and seen == self._last_seen
         return self.problem() or ("records wait, but none moves" if stalled else None)

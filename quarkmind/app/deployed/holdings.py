@@ -21,7 +21,7 @@ class Holdings:
         self.outage: str | None = None
         self._shared = shared
         self._tasks = tasks
-        self._relays: dict[int, asyncio.Task[None]] = {}
+        self._publishing: dict[int, asyncio.Task[None]] = {}
 
     def __len__(self) -> int:
         return len(self.held)
@@ -34,7 +34,7 @@ class Holdings:
         for partition in self.all():
             if partition.number not in assigned:
                 async with partition.lock:
-                    self._drop(partition)
+                    self.drop(partition)
         self._shared.partitions = max(len(assigned), 1)
         for number in sorted(set(assigned) - set(self.held)):
             partition = Partition(self._shared, number)
@@ -45,7 +45,7 @@ class Holdings:
                 self._report("Redis failed", error)
                 return False
             self.held[number] = partition
-            self._relays[number] = self._tasks.create_task(partition.relay.run())
+            self._publishing[number] = self._tasks.create_task(partition.publish())
             log.info("claimed", extra=self._fields(number))
         self.outage = None
         metrics.PARTITIONS.labels(self._shared.processor.name).set(len(self.held))
@@ -62,16 +62,20 @@ class Holdings:
                     log.warning("claimed elsewhere", extra=self._fields(partition.number))
                 except RedisError as error:
                     self._report("Redis failed", error)
-                self._drop(partition)
+                except BaseException:
+                    self.drop(partition)  # or the next batch could commit past this one
+                    raise
+                self.drop(partition)
         return False
 
     def release(self) -> None:
         for partition in self.all():
-            self._drop(partition)
+            self.drop(partition)
 
-    def _drop(self, partition: Partition) -> None:
-        if self.held.pop(partition.number, None):
-            self._relays.pop(partition.number).cancel()
+    def drop(self, partition: Partition) -> None:
+        if self.held.get(partition.number) is partition:
+            del self.held[partition.number]
+            self._publishing.pop(partition.number).cancel()
             self._abandon_calls(partition.number)
 
     def _abandon_calls(self, number: int) -> None:

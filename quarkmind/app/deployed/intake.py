@@ -61,11 +61,8 @@ class Intake:
         topic, key, value = envelope.topic, envelope.key, envelope.value
         if len(payload := envelope.payload) > LARGEST_RECORD:  # it would block the outbox for ever
             if isinstance(value, DeadLetter):
-                name, payload, error = (
-                    value.topic,
-                    value.value.encode(),
-                    ValueError(value.cause[:500]),
-                )
+                name, payload = value.topic, value.value.encode()
+                error = ValueError(value.cause[:500])
             else:
                 name, error = topic.name, _oversized(payload)
             start = payload[:_KEPT_OF_OVERSIZED]

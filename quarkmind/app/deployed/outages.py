@@ -1,7 +1,10 @@
-"""Turns the errors of Kafka and Redis into messages that say what to do."""
+"""The errors of Kafka and Redis: waited out, or turned into messages that say what to do."""
 
-from collections.abc import Iterator
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from aiokafka.errors import KafkaConnectionError, KafkaError
 from redis import AuthenticationError, RedisError
@@ -9,6 +12,19 @@ from redis import AuthenticationError, RedisError
 from quarkmind.app.deployed.settings import DeploymentSettings
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.sinks.secrets import redact
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+async def despite_outages(publish: Callable[[], Awaitable[T]]) -> T:
+    while True:
+        try:
+            return await publish()
+        except (KafkaError, RedisError) as error:
+            log.warning("publishing failed; trying again", extra={"cause": str(error)})
+            await asyncio.sleep(1)
 
 
 def describe(error: KafkaError | RedisError, settings: DeploymentSettings) -> str:

@@ -1,7 +1,6 @@
 """One processor on one partition: claim, compute, commit, relay."""
 
 import asyncio
-from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -9,14 +8,15 @@ from itertools import chain
 from aiokafka import ConsumerRecord
 
 from quarkmind.app import metrics
-from quarkmind.app.deployed.calls import PENDING_TABLE, Calls
+from quarkmind.app.deployed.calls import Calls
 from quarkmind.app.deployed.intake import Intake
 from quarkmind.app.deployed.relay import Relay
+from quarkmind.app.deployed.ticker import Ticker
 from quarkmind.app.engine import Engine
 from quarkmind.app.processor import Processor
 from quarkmind.app.state import Watcher
-from quarkmind.app.timetable import Timetable
 from quarkmind.app.views import NotLoaded
+from quarkmind.model.llm import PENDING_TABLE
 from quarkmind.model.stamp import HighWater, Outgoing
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import DEAD_LETTERS, Envelope, Topic
@@ -25,7 +25,6 @@ from quarkmind.sinks.redis_store.lease import Batch, Lease
 from quarkmind.sinks.redis_store.tables import Identity, Progress, RedisStore
 
 _KEYS_AT_ONCE = 16  # loaded together, which bounds how far they overfill the cache
-_UNREAD_TICKS = 8  # sends of them, past which a backlog gathers no more
 
 
 @dataclass
@@ -57,23 +56,29 @@ class Partition:
         self._name = shared.processor.name
         self._engine = Engine(shared.processor)
         self._intake = Intake(self._engine, number, shared.identity.partitions)
-        self._timetable = Timetable(live=True)
-        self._source = shared.processor.reads[0]
+        self._source = shared.processor.reads[0].name
+        self.ticker = Ticker(shared.publisher, self._source, number)
         self._outputs: list[Outgoing] = []
         self._changes: list[StoredRow] = []
-        self._ticks = deque([-1] * _UNREAD_TICKS, _UNREAD_TICKS)  # the offset of each send
         self._taken: dict[str, int] = {}
 
     async def claim(self) -> None:
         for batch in await self.lease.claim():
             self.relay.add(batch)
         if deadlines := self._shared.processor.deadlines:
-            await self._recall(deadlines, self._timetable.note)
-            self._engine.state.watch(deadlines, self._timetable.note)
+            await self._recall(deadlines, self.ticker.timetable.note)
+            self._engine.state.watch(deadlines, self.ticker.timetable.note)
         if calls := self._shared.calls:
             await self._recall(PENDING_TABLE, calls.dispatcher.note)
             self._engine.state.watch(PENDING_TABLE, calls.note)
+        self.ticker.advance(self.offset(self._source))
         metrics.CLAIMS.labels(self._name).inc()
+
+    async def publish(self) -> None:
+        """Relay what is committed, and tick what falls due, until cancelled."""
+        async with asyncio.TaskGroup() as both:
+            both.create_task(self.relay.run())
+            both.create_task(self.ticker.run())
 
     def offset(self, topic: str) -> int:
         return self.lease.progress.offsets.get(topic, 0)
@@ -95,22 +100,9 @@ class Partition:
         metrics.READ.labels(topic.name).inc(len(records))
 
     async def skip_to(self, topic: str, offset: int) -> None:
-        before, self._taken[topic] = self.lease.progress, offset
+        """Ticks may be among the skipped records, so it must be claimed anew afterwards."""
+        before = self.lease.progress
         await self._commit(before.but(offsets=before.offsets | {topic: offset}))
-
-    def next_deadline(self) -> int | None:
-        """None also while too many of its ticks are still unread."""
-        read = self.offset(self._source.name) > self._ticks[0]
-        return self._timetable.next_at() if read else None
-
-    def take_due(self, now: int) -> Iterable[str]:
-        """The keys that need a tick. They are not given again."""
-        if self.next_deadline() is None:
-            return ()
-        return dict(iter(lambda: self._timetable.pop_due(now), None))
-
-    def expect_ticks(self, offset: int) -> None:
-        self._ticks.append(offset)
 
     async def take_replies(self) -> None:
         """Commit the model replies that are ready."""
@@ -169,6 +161,7 @@ class Partition:
         with metrics.COMMIT.labels(self._name).time():
             await self.lease.commit(rows, progress, batch)
         self.relay.add(batch)
+        self.ticker.advance(self.offset(self._source))
         metrics.ROWS.labels(self._name).inc(len(rows))
         metrics.count_topics(record.topic for record in batch.records)
 

@@ -1,17 +1,12 @@
 """Carries one partition's outbox to Kafka."""
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 
-from aiokafka.errors import KafkaError
-from redis import RedisError
-
+from quarkmind.app.deployed.outages import despite_outages
 from quarkmind.model.stamp import MOVED, STAMP, Headers, Outgoing
 from quarkmind.sinks.kafka import Publisher
 from quarkmind.sinks.redis_store.lease import Batch, Lease
-
-log = logging.getLogger(__name__)
 
 _TRIM_AFTER = 0.2  # seconds; a call to Redis after every small batch would delay the next
 
@@ -75,11 +70,7 @@ class Relay:
 
 async def _whenever(needed: asyncio.Event, work: Callable[[], Awaitable[None]]) -> None:
     while await needed.wait():
-        try:
-            await work()
-        except (KafkaError, RedisError) as error:
-            log.warning("publishing failed; trying again", extra={"cause": str(error)})
-            await asyncio.sleep(1)
+        await despite_outages(work)
 
 
 def _weigh(batches: Sequence[Batch]) -> int:

@@ -14,7 +14,6 @@ from quarkmind.app.deployed.checkup import Checkup
 from quarkmind.app.deployed.deployment import Deployment
 from quarkmind.app.deployed.holdings import Holdings
 from quarkmind.app.deployed.partition import Partition, Shared
-from quarkmind.app.deployed.ticker import Ticker
 from quarkmind.app.processor import Processor
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.llm import REQUESTS
@@ -58,7 +57,6 @@ class Role:
             settings.kafka_client(), settings.prefix, group, settings.session_timeout
         )
         self._holdings = Holdings(shared, tasks)
-        self._ticker = Ticker(self._holdings, publisher, processor.reads[0].name)
         self.checkup = Checkup(settings, shared, self._member, self._holdings)
 
     def stop(self) -> None:
@@ -70,7 +68,7 @@ class Role:
         chores = []
         try:
             await self._member.join(self._topics)
-            chores = [self._tasks.create_task(c) for c in (self._ticker.run(), self.checkup.run())]
+            chores = [self._tasks.create_task(self.checkup.run())]
             if self._calls:
                 chores.append(self._tasks.create_task(self._make_calls(self._calls)))
             while not self._stopping:
@@ -99,7 +97,7 @@ class Role:
         if not await self._holdings.match(assigned):
             await asyncio.sleep(_RETRY)
             return
-        self._wake()
+        self._calls_changed.set()
         held = dict(self._holdings.held)
         async with self._in_hand:  # fetched any sooner, records would only grow stale
             wanted = {(t, n): p.next_to_fetch(t) for n, p in held.items() for t in self._topics}
@@ -129,13 +127,9 @@ class Role:
         try:
             work = partial(partition.apply, topic, records)
             if not self._stopping and await self._holdings.use(partition, work):
-                self._wake()
+                self._calls_changed.set()
         finally:
             self._in_hand.release()
-
-    def _wake(self) -> None:
-        self._ticker.changed.set()
-        self._calls_changed.set()
 
     async def _make_calls(self, calls: Calls) -> None:
         """Start the pending model calls, and commit their replies as they finish."""
@@ -175,3 +169,4 @@ class Role:
                 raise QuarkMindError(f"{loss}. To go on from offset {first}, give --accept-loss.")
             log.error(loss)
             await self._holdings.use(held[number], partial(held[number].skip_to, topic, first))
+            self._holdings.drop(held[number])

@@ -8,6 +8,7 @@ from pydantic import Field, SecretStr
 
 from quarkmind.app.settings import Settings
 from quarkmind.model.errors import InputError
+from quarkmind.sinks.sqlite_store.store import FILE_NAME
 
 
 class DeploymentSettings(Settings):
@@ -47,6 +48,11 @@ class DeploymentSettings(Settings):
     @property
     def deployed(self) -> bool:
         return bool(self.kafka or self.redis)
+
+    @property
+    def holds_nothing(self) -> bool:
+        """Whether it names a home in which nothing has been kept."""
+        return not self.deployed and not (self.lasting_home / FILE_NAME).is_file()
 
     @property
     def redis_url(self) -> str:

@@ -1,19 +1,18 @@
-"""Writes a tick for each key whose deadline has fallen due."""
+"""Writes a tick for each key of one partition whose deadline has fallen due."""
 
 import asyncio
-import logging
+from collections import deque
 from contextlib import suppress
 
-from aiokafka.errors import KafkaError
-
 from quarkmind.app import metrics
-from quarkmind.app.deployed.holdings import Holdings
-from quarkmind.app.live import wall_clock
+from quarkmind.app.deployed.outages import despite_outages
+from quarkmind.app.timetable import Timetable
 from quarkmind.model.record import Tick
 from quarkmind.model.stamp import Outgoing
 from quarkmind.sinks.kafka import Publisher
+from quarkmind.sinks.wall_clock import wall_clock
 
-log = logging.getLogger(__name__)
+_UNREAD_SENDS = 8  # past which a backlog gathers no more ticks
 
 
 class Ticker:
@@ -21,36 +20,38 @@ class Ticker:
     for the partition's next holder.
     """
 
-    def __init__(self, holdings: Holdings, publisher: Publisher, topic: str) -> None:
-        self.changed = asyncio.Event()
-        """To be set when deadlines may have moved."""
-        self._holdings = holdings
+    def __init__(self, publisher: Publisher, topic: str, partition: int) -> None:
+        self.timetable = Timetable(live=True)
+        self.unsent = 0
         self._publisher = publisher
-        self._topic = topic
+        self._place = topic, partition
+        self._sent_at = deque([-1] * _UNREAD_SENDS, _UNREAD_SENDS)  # offsets
+        self._read_to = 0
+        self._changed = asyncio.Event()
+
+    def advance(self, offset: int) -> None:
+        """The topic has been read up to here, and the timetable may have changed."""
+        self._read_to = offset
+        self._changed.set()
 
     async def run(self) -> None:
         while True:
-            self.changed.clear()
-            await self._tick(wall_clock())
-            times = [at for p in self._holdings.all() if (at := p.next_deadline()) is not None]
+            self._changed.clear()
+            now = wall_clock()
+            due = self.timetable.next_at() if self._read_to > self._sent_at[0] else None
+            if due is not None and due <= now:
+                await self._tick(now)
+                continue
             with suppress(TimeoutError):
-                async with asyncio.timeout((min(times) - wall_clock()) / 1000 if times else None):
-                    await self.changed.wait()
+                async with asyncio.timeout(None if due is None else (due - now) / 1000):
+                    await self._changed.wait()
 
     async def _tick(self, now: int) -> None:
-        held = dict(self._holdings.held)
-        due = [(number, key) for number, p in held.items() for key in p.take_due(now)]
-        if due:
-            payload = Tick(at=now).to_json()
-            ticks = [Outgoing(self._topic, number, key.encode(), payload) for number, key in due]
-            for (_, number), offset in (await self._publish(ticks)).items():
-                held[number].expect_ticks(offset)
-            metrics.WRITTEN.labels(self._topic).inc(len(ticks))
-
-    async def _publish(self, ticks: list[Outgoing]) -> dict[tuple[str, int], int]:
-        while True:
-            try:
-                return await self._publisher.send((tick, []) for tick in ticks)
-            except KafkaError as error:
-                log.warning("publishing failed; trying again", extra={"cause": str(error)})
-                await asyncio.sleep(1)
+        keys = dict(iter(lambda: self.timetable.pop_due(now), None))
+        payload = Tick(at=now).to_json()
+        ticks = [Outgoing(*self._place, key.encode(), payload) for key in keys]
+        self.unsent = len(ticks)
+        offsets = await despite_outages(lambda: self._publisher.send((t, []) for t in ticks))
+        self.unsent = 0
+        self._sent_at.append(offsets[self._place])
+        metrics.WRITTEN.labels(self._place[0]).inc(len(ticks))

@@ -11,7 +11,6 @@ from typing import Any, TypeAlias
 
 from redis import ResponseError
 
-from quarkmind.app.deployed.calls import PENDING_TABLE
 from quarkmind.app.deployed.deployment import Deployment
 from quarkmind.app.deployed.outages import explained
 from quarkmind.app.deployed.role import Role
@@ -19,6 +18,7 @@ from quarkmind.app.deployed.settings import DeploymentSettings
 from quarkmind.app.monitor import Health, monitored
 from quarkmind.app.processor import Processor
 from quarkmind.app.session import model_pool
+from quarkmind.model.llm import PENDING_TABLE
 from quarkmind.sinks.redis_store.ledger import RedisLedger
 
 log = logging.getLogger(__name__)

@@ -2,25 +2,22 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from contextlib import suppress
 from weakref import WeakValueDictionary
 
-import aiohttp
 import discord
 
 from quarkmind.app.backend.protocol import Backend
 from quarkmind.app.gateway.commands import command_tree
+from quarkmind.app.gateway.login import NETWORK_ERRORS, explained
 from quarkmind.app.gateway.outbox import Outbox
 from quarkmind.app.gateway.settings import DiscordSettings, token_of
-from quarkmind.app.live import wall_clock
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import Action, Observation, Refusal
 from quarkmind.model.chat.events import Undelivered
-from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.record import SECOND, Record
 from quarkmind.sinks.discord.poster import SENT, Poster, Sent, Undeliverable
+from quarkmind.sinks.wall_clock import today, wall_clock
 from quarkmind.streams.discord.listener import Listener
 
 log = logging.getLogger(__name__)
@@ -29,7 +26,6 @@ CURSORS = "discord.cursors"
 """Keyed by character, with a row for each process's shards."""
 _TYPING_LASTS = 8  # seconds
 _SPARE_SESSIONS = 200
-_NETWORK = (discord.HTTPException, aiohttp.ClientError, OSError)
 
 
 class Cursor(Record):
@@ -109,7 +105,7 @@ class Bot:
                 while seen.id in self._thinking and wall_clock() < (seen.expires or 0):
                     await channel.typing()
                     await asyncio.sleep(_TYPING_LASTS)
-        except _NETWORK:
+        except NETWORK_ERRORS:
             return  # the post will meet the same trouble, and record it
         finally:
             self._thinking.discard(seen.id)
@@ -119,7 +115,7 @@ class Bot:
 
     async def tell_owner(self, key: str, refusal: Refusal) -> None:
         """A DM about a spent budget, once a day."""
-        name = f"budget@{datetime.now(UTC).date()}"
+        name = f"budget@{today()}"
         async with self._turns.setdefault("owner", asyncio.Lock()):
             if await self._backend.get_row(SENT, refusal.character, name):
                 return
@@ -127,7 +123,7 @@ class Bot:
         log.warning("budget spent", extra={"character": refusal.character, "cause": refusal.reason})
         if await self._speaks_in(key, refusal.channel) and (app := self.client.application):
             owner = (app.team and app.team.owner) or app.owner
-            with suppress(*_NETWORK):
+            with suppress(*NETWORK_ERRORS):
                 dm = await self.client.create_dm(owner)
                 await dm.send(
                     f"{self.character.name} is silent until midnight UTC: {refusal.reason}. To "
@@ -152,32 +148,3 @@ class Bot:
             delay = limits.reset_after / SECOND / max(limits.remaining // 2, 1)
             log.warning("few sessions are left today, so it waits", extra={"seconds": round(delay)})
             await asyncio.sleep(delay)
-
-
-@contextmanager
-def explained(character: Character) -> Iterator[None]:
-    rejected = InputError(
-        character.token_variable,
-        "Discord rejected the token. Reset it under Bot in the developer portal, and set it again",
-    )
-    try:
-        yield
-    except discord.LoginFailure:
-        raise rejected from None
-    except discord.PrivilegedIntentsRequired:
-        cause = "Discord closed the connection (4014). Turn on Message Content Intent, under Bot in"
-        raise InputError(character.name, f"{cause} the developer portal") from None
-    except discord.ConnectionClosed as error:
-        cause = f"Discord closed the connection with code {error.code}"
-        raise rejected if error.code == 4004 else InputError(character.name, cause) from None
-    except (*_NETWORK, discord.GatewayNotFound) as error:
-        raise QuarkMindError(f"Discord is unreachable: {error}") from None
-
-
-async def whoami(character: Character) -> str:
-    """The name of the bot account that a character's token belongs to."""
-    DiscordSettings.with_flags().point_the_library()
-    with explained(character):
-        async with discord.Client(intents=discord.Intents.none()) as client:
-            await client.login(token_of(character))
-            return str(client.user)

@@ -8,12 +8,13 @@ from discord import Interaction, app_commands
 
 from quarkmind.app import lookups
 from quarkmind.app.backend.protocol import Backend
-from quarkmind.app.explain import explain
-from quarkmind.app.forgetting import forget_person, held_about
-from quarkmind.app.live import wall_clock
+from quarkmind.app.disclosure import held_about
+from quarkmind.app.explain import explain, message_id
+from quarkmind.app.forgetting import forget_person
 from quarkmind.model.chat.events import Pause
 from quarkmind.model.record import SECOND
 from quarkmind.sinks.discord.splitting import LONGEST
+from quarkmind.sinks.wall_clock import wall_clock
 from quarkmind.streams.discord.listener import Listener
 from quarkmind.streams.discord.translate import key_of
 
@@ -78,7 +79,7 @@ def _for_moderators(
     @app_commands.describe(message="The message's id or link.")
     async def why(interaction: Interaction, message: str) -> None:
         await interaction.response.defer(ephemeral=True)
-        steps = await explain(backend, message.strip().rpartition("/")[2], _key(interaction))
+        steps = await explain(backend, message_id(message), _key(interaction))
         # Only this channel's, and no prompts: a moderator may not be able to read every channel.
         here = (client.character.key, str(interaction.channel_id))
         lines = [f"{s.stage}: {s.summary}" for s in steps if (s.character, s.channel) == here]

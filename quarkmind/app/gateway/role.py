@@ -15,7 +15,6 @@ from quarkmind.app.gateway.bot import Bot
 from quarkmind.app.gateway.outbox import Outbox
 from quarkmind.app.gateway.roster import Roster
 from quarkmind.app.gateway.settings import DiscordSettings, token_of
-from quarkmind.app.live import wall_clock
 from quarkmind.app.supervision import run_together
 from quarkmind.model.character import Character
 from quarkmind.model.chat import topics
@@ -25,6 +24,7 @@ from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.reading import Position, Span
 from quarkmind.model.record import DAY, SECOND, Event
 from quarkmind.sinks.discord.poster import SENT, Sent
+from quarkmind.sinks.wall_clock import wall_clock
 
 log = logging.getLogger(__name__)
 

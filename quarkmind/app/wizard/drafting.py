@@ -19,7 +19,7 @@ from quarkmind.model.topic import Envelope
 from quarkmind.operators.flow.answers import MalformedAnswer, read_answer
 from quarkmind.operators.flow.templates import template
 from quarkmind.sinks.model_pool import ModelPool
-from quarkmind.sinks.sqlite import SqliteStore
+from quarkmind.sinks.sqlite_store.store import SqliteStore
 
 _PROMPT = template(__package__, "draft.j2")
 _SAMPLES = ("Hello! Who are you?", "I have had a rough day. Any advice?")

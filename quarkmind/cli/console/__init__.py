@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from quarkmind.cli.deployment_options import Kafka, Redis
+from quarkmind.cli.deployment_options import Kafka, Redis, store_to_read
 from quarkmind.cli.options import Home
 
 
@@ -21,9 +21,8 @@ def console(
     redis: Redis = None,
 ) -> None:
     """Watch it think, in a read-only web page."""
-    from quarkmind.app.deployed.settings import DeploymentSettings
     from quarkmind.app.supervision import run_until_stopped
     from quarkmind.cli.console.server import serve
 
-    settings = DeploymentSettings.with_flags(home=home, kafka=kafka, redis=redis)
+    settings = store_to_read(home, kafka, redis)
     run_until_stopped(serve(settings, host, port, allow_host or []))

@@ -6,14 +6,13 @@ from contextlib import aclosing, suppress
 from typing import Any, NamedTuple, TypeAlias
 
 from pydantic import ValidationError
-from pydantic_core import from_json
 
 from quarkmind.app import lookups
 from quarkmind.app.backend.protocol import Backend
-from quarkmind.app.explain import explain
-from quarkmind.app.live import wall_clock
+from quarkmind.app.explain import explain, message_id
 from quarkmind.app.topology import TOPICS, choose, wiring
-from quarkmind.cli.entries import parse_condition, summarise
+from quarkmind.cli.operate.conditions import parse_condition
+from quarkmind.cli.operate.entries import decode, summarise
 from quarkmind.model.chat.tables import Seat
 from quarkmind.model.game.review import Briefing
 from quarkmind.model.game.trust import Trust
@@ -22,6 +21,7 @@ from quarkmind.model.spend import TOTAL
 from quarkmind.operators.game.playbook import PLAYBOOK
 from quarkmind.operators.game.selection import COACHING
 from quarkmind.operators.game.trust import LATEST
+from quarkmind.sinks.wall_clock import wall_clock
 
 Query: TypeAlias = Mapping[str, str]
 Content: TypeAlias = dict[str, object]
@@ -49,7 +49,7 @@ async def tap(backend: Backend, query: Query) -> Content:
     ]
     found: deque[Tapped] = deque(maxlen=SHOWN)
     for entry in await _latest(backend, topic, SEARCHED, query.get("key") or None):
-        value = _decoded(entry.payload)
+        value = decode(entry.payload)
         if all(holds(value) for holds in conditions):
             found.appendleft(Tapped(entry, value, ""))
     records = [one._replace(summary=summarise(_without_sources(one.value))) for one in found]
@@ -57,7 +57,7 @@ async def tap(backend: Backend, query: Query) -> Content:
 
 
 async def path(backend: Backend, query: Query) -> Content:
-    message = query.get("message", "").strip().rpartition("/")[2]
+    message = message_id(query.get("message", ""))
     heard = await _parsed(backend, "chat.attention", SEARCHED)
     return {
         "message": message,
@@ -109,12 +109,6 @@ async def dead(backend: Backend, _: Query) -> Content:
 def _without_sources(value: Any) -> Any:
     """They are long, and for erasure and not for reading."""
     return value | {"sources": None} if isinstance(value, dict) else value
-
-
-def _decoded(payload: bytes) -> Any:
-    with suppress(ValueError):
-        return from_json(payload)
-    return payload.decode(errors="backslashreplace")
 
 
 async def _latest(backend: Backend, topic: str, count: int, key: str | None = None) -> list[Entry]:

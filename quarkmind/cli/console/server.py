@@ -2,8 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection
-from contextlib import aclosing, suppress
-from datetime import UTC, datetime
+from contextlib import aclosing
 from importlib.resources import files
 
 from aiohttp import web
@@ -13,6 +12,7 @@ from quarkmind.app.deployed.settings import DeploymentSettings
 from quarkmind.cli.console import panels
 from quarkmind.cli.console.guard import guard
 from quarkmind.cli.console.rates import Rates
+from quarkmind.cli.operate.entries import spell_time
 from quarkmind.cli.screen import notify
 from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.game.clock import game_time
@@ -43,7 +43,7 @@ async def serve(settings: DeploymentSettings, host: str, port: int, names: Colle
             status, template, content = await _fill(backend, name, request.query)
             html = render_page(
                 f"console/{template}.html.j2",
-                {"when": _when, "clock": game_time},
+                {"when": spell_time, "clock": game_time},
                 pages={path: title for path, (title, _) in _PAGES.items()},
                 page=name,
                 query=request.query,
@@ -87,9 +87,3 @@ async def _listen(app: web.Application, host: str, port: int) -> None:
         raise InputError(f"{host}:{port}", error.strerror or str(error)) from None
     finally:
         await runner.cleanup()
-
-
-def _when(at: int) -> str:
-    with suppress(ValueError, OverflowError, OSError):
-        return f"{datetime.fromtimestamp(at / 1000, UTC):%Y-%m-%d %H:%M:%S}"
-    return str(at)

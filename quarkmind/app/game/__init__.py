@@ -1,0 +1,1 @@
+"""Brings games to the game processor: live, from replays and in practice."""

@@ -1,0 +1,118 @@
+"""`quarkmind character`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option, Typer
+
+from quarkmind.cli.chat.options import Server, Who, character_name, in_store
+from quarkmind.cli.deployment_options import Kafka, Redis
+from quarkmind.cli.options import ApiBase, Home, Json, Model
+
+if TYPE_CHECKING:
+    from quarkmind.app.backend.protocol import Backend
+
+app = Typer(help="Create characters, and watch and steer their growth.", no_args_is_help=True)
+
+
+@app.command()
+def new(
+    name: Annotated[str | None, Option(metavar="N", help="What it is called.")] = None,
+    describe: Annotated[str | None, Option(metavar="TEXT", help="It, in your own words.")] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Where to write it.")] = None,
+    force: Annotated[bool, Option("--force", help="Overwrite the file if it exists.")] = False,
+    home: Home = None,
+    model: Model = None,
+    api_base: ApiBase = None,
+    as_json: Json = False,
+) -> None:
+    """Turn a short interview or a description into a character file."""
+    from quarkmind.app.settings import Settings
+    from quarkmind.cli.chat.wizard import run_wizard
+
+    settings = Settings.with_flags(home=home, model=model, api_base=api_base)
+    run_wizard(settings, name, describe, out, force, as_json)
+
+
+@app.command()
+def check(
+    files: Annotated[list[Path], Argument(help="Character files, or folders of them.")],
+    as_json: Json = False,
+) -> None:
+    """Check character files, and report every one that is bad."""
+    from quarkmind.cli.screen import printable
+    from quarkmind.model.errors import InputError, QuarkMindError
+    from quarkmind.streams.character_file import character_paths, read_character, read_characters
+
+    problems = []
+    for path in character_paths(files):
+        try:
+            name = read_character(path).name
+            line = json.dumps({"file": str(path), "character": name})
+            print(line if as_json else printable(f"{path}: {name} is fine"))
+        except InputError as error:
+            problems.append(str(error))
+    if problems:
+        raise QuarkMindError("\n".join(problems))
+    read_characters(files)  # also as a cast: no two may be the same character
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of a character file, for editors."""
+    from quarkmind.model.character import Character
+
+    print(json.dumps(Character.model_json_schema(), indent=2))
+
+
+@app.command()
+def show(
+    character: Who = None,
+    server: Server = None,
+    home: Home = None,
+    kafka: Kafka = None,
+    redis: Redis = None,
+    as_json: Json = False,
+) -> None:
+    """Needs over time, the disposition over the weeks, and each evolution with its insights."""
+    from quarkmind.app import lookups
+    from quarkmind.cli.chat.portrait import draw_portrait, portrait_json
+    from quarkmind.cli.screen import Screen
+    from quarkmind.sinks.wall_clock import wall_clock
+
+    async def draw(backend: "Backend") -> None:
+        screen = Screen()
+        for seat in await lookups.seats(backend, character_name(character), server):
+            if standing := await lookups.standing(backend, seat.server, seat.key, wall_clock()):
+                if as_json:
+                    print(portrait_json(standing))
+                else:
+                    draw_portrait(screen, standing)
+                    screen.flush()
+
+    in_store(draw, home, kafka, redis)
+
+
+def _steering(change: Literal["freeze", "thaw", "rollback"], description: str) -> None:
+    def steer(
+        character: Who = None,
+        server: Server = None,
+        home: Home = None,
+        kafka: Kafka = None,
+        redis: Redis = None,
+    ) -> None:
+        from quarkmind.app.steering import steer_growth
+        from quarkmind.cli.screen import printable
+
+        who = character_name(character)
+        print(
+            printable(in_store(lambda b: steer_growth(b, who, server, change), home, kafka, redis))
+        )
+
+    app.command(change, help=description)(steer)
+
+
+_steering("freeze", "Stop its growth. It goes on remembering.")
+_steering("thaw", "Let it grow again.")
+_steering("rollback", "Undo its last evolution.")

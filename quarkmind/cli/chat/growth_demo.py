@@ -1,0 +1,80 @@
+"""A few simulated weeks in which a character visibly evolves."""
+
+import random
+from collections.abc import Iterator
+
+from quarkmind.app.replay import Replay
+from quarkmind.cli.chat.portrait import draw_evolution
+from quarkmind.cli.output import Printer, plural
+from quarkmind.model.character import Character
+from quarkmind.model.chat.events import HISTORY, Author, Join, Message, Place
+from quarkmind.model.chat.topics import EVENTS
+from quarkmind.model.mind.growth import Evolution, Signal
+from quarkmind.model.record import DAY, HOUR, MINUTE, Event, Tick
+from quarkmind.model.topic import Envelope
+from quarkmind.operators.mind.profile import present_manner
+from quarkmind.streams.exports.history import stand_in_id
+
+_KEY, _PLACE = f"{HISTORY}102", Place(id="300", name="allotment")
+_MONDAY = 1_773_014_400_000  # 9 March 2026, in the server of the sample chat
+_WEEKS = 3
+_PEOPLE = [
+    Author(id=str(21 + n), name=name) for n, name in enumerate(("seedling", "mulch", "trowel"))
+]
+_LINES = (
+    "I had a rough day, thanks for being so kind about my tomatoes",
+    "we have a new neighbour on our plot, can you help me welcome them to the community?",
+    "my family came to dig with me and it made me feel so warm",
+    "I worry about our oldest member, how do we support a friend who won't ask?",
+    "I think we grow better together, and I care about this lot",
+    "my seedlings died, I could use some comfort from my friends",
+)
+
+
+class _Diary:
+    """Prints each evolution, and counts the signals between."""
+
+    def __init__(self, printer: Printer) -> None:
+        self._screen, self.signals = printer.screen, 0
+
+    def show(self, envelope: Envelope) -> None:
+        if isinstance(envelope.value, Evolution):
+            draw_evolution(self._screen, envelope.value)
+        self.signals += isinstance(envelope.value, Signal)
+
+
+def show_growth(replay: Replay, printer: Printer, character: Character) -> None:
+    diary = printer.view = _Diary(printer)
+    quiet = character.but(restraint=character.restraint.but(unprompted=False))
+    join = Join(at=_MONDAY, server=_KEY, character=quiet, user=stand_in_id(quiet), mode="rehearsal")
+    printer.say((f"Each day, gardeners tell {character.name} things like: “{_LINES[0]}”", "dim"))
+    replay.run([Envelope(EVENTS, _KEY, join)])
+    printer.say(("  At first  ", "bold"), _manner(replay, character, _MONDAY))
+    for week in range(_WEEKS):
+        diary.signals, end = 0, _MONDAY + (week + 1) * 7 * DAY
+        events = [*_week(join.user, end - 7 * DAY), Tick(at=end - 1)]
+        replay.run(Envelope(EVENTS, _KEY, event) for event in events)
+        signals = f"({plural(diary.signals, 'signal')}) "
+        printer.say(
+            (f"  Week {week + 1}    ", "bold"), signals + _manner(replay, character, end - 1)
+        )
+    printer.say((f"  Used      {printer.take_model_summary()}", "dim"))
+
+
+def _week(user: str, monday: int) -> Iterator[Event]:
+    chance = random.Random(monday)
+    for day in range(7):
+        for hour in (19,) if monday == _MONDAY else (9, 19):
+            for minute, text in enumerate(chance.sample(_LINES, 4)):
+                at = monday + day * DAY + hour * HOUR + minute * MINUTE // 2
+                author = chance.choice(_PEOPLE)
+                yield Message(
+                    at=at, id=str(at), channel=_PLACE, author=author, text=text, mentions=[user]
+                )
+
+
+def _manner(replay: Replay, character: Character, at: int) -> str:
+    """The sentence about itself that its prompts now carry."""
+    tables = replay.runner.tables("mind", _KEY)
+    grown, window = tables.dispositions.get(character.key), tables.signals.get(character.key)
+    return present_manner(character.disposition, grown, window, at // DAY)

@@ -1,0 +1,142 @@
+"""`quarkmind memory`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from quarkmind.cli.chat.options import Server, Who, character_name, in_store
+from quarkmind.cli.deployment_options import Kafka, Redis
+from quarkmind.cli.options import Home, Json
+
+if TYPE_CHECKING:
+    from quarkmind.app.backend.protocol import Backend
+
+app = Typer(help="Search, list and erase what characters remember.", no_args_is_help=True)
+
+_ERASING_TAKES = 30  # seconds, at most, before we stop waiting to say that it is done
+
+
+@app.command()
+def search(
+    query: Annotated[str | None, Argument(help="What to recall.")] = None,
+    queries: Annotated[Path | None, Option(metavar="FILE", help="One query a line.")] = None,
+    limit: Annotated[int, Option(min=1, max=1000, metavar="N")] = 10,
+    channel: Annotated[
+        str | None, Option(metavar="ID", help="Only what it could recall in this channel.")
+    ] = None,
+    character: Who = None,
+    server: Server = None,
+    home: Home = None,
+    kafka: Kafka = None,
+    redis: Redis = None,
+    as_json: Json = False,
+) -> None:
+    """Recall, as the character would."""
+    from quarkmind.app import lookups
+    from quarkmind.cli.chat.memories import print_recalled
+    from quarkmind.model.errors import InputError
+    from quarkmind.model.mind.memory import PUBLIC
+    from quarkmind.operators.mind.recall import recall
+    from quarkmind.streams.files import read_text
+
+    if (query is None) == (queries is None):
+        raise InputError("memory search", "give either a query or --queries FILE")
+    lines = read_text(queries, 10_000_000).split("\n") if queries else []
+    asked = [line.strip() for line in lines if line.strip()] if query is None else [query]
+
+    async def find(backend: "Backend") -> None:
+        seat = await lookups.one_seat(backend, character_name(character), server)
+        memories = await lookups.memories(backend, seat.server, seat.key)
+        for text in asked:
+            scopes = (PUBLIC, channel) if channel else None
+            found = recall(memories, seat.key, text, scopes, limit)
+            print_recalled(text, [memory for _, memory in found], as_json)
+
+    in_store(find, home, kafka, redis)
+
+
+@app.command("list")
+def list_memories(
+    kind: Annotated[str | None, Option(help="episode, observation or insight.")] = None,
+    character: Who = None,
+    server: Server = None,
+    home: Home = None,
+    kafka: Kafka = None,
+    redis: Redis = None,
+    as_json: Json = False,
+) -> None:
+    """List memories, oldest first."""
+    from quarkmind.app import lookups
+    from quarkmind.cli.chat.memories import print_memories
+    from quarkmind.model.errors import InputError
+
+    if kind not in (None, "episode", "observation", "insight"):
+        raise InputError(f"--kind {kind}", "choose episode, observation or insight")
+
+    async def show(backend: "Backend") -> None:
+        for seat in await lookups.seats(backend, character_name(character), server):
+            view = await lookups.memories(backend, seat.server, seat.key)
+            memories = (view[name] for name in view.rows)
+            print_memories(seat, (m for m in memories if kind in (None, m.kind)), as_json)
+
+    in_store(show, home, kafka, redis)
+
+
+@app.command()
+def export(
+    character: Who = None,
+    server: Server = None,
+    home: Home = None,
+    kafka: Kafka = None,
+    redis: Redis = None,
+    as_json: Json = True,
+) -> None:
+    """Print every memory as a JSON line."""
+    list_memories(None, character, server, home, kafka, redis, as_json=True)
+
+
+@app.command()
+def forget(
+    user_id: Annotated[str, Argument(help="The person's Discord id.")],
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
+    for_good: Annotated[bool, Option("--for-good", help="Also never read them again.")] = False,
+    home: Home = None,
+    kafka: Kafka = None,
+    redis: Redis = None,
+    as_json: Json = False,
+) -> None:
+    """Erase a person's words, and all that was drawn from them, in every server."""
+    import asyncio
+    import json
+
+    from quarkmind.app.forgetting import forget_person, has_spoken, wait_until_forgotten
+    from quarkmind.cli.screen import notify
+    from quarkmind.model.errors import InputError
+
+    person = user_id.strip().removeprefix("<@").removesuffix(">")
+    # A name is the likely mistake, and would erase nothing while seeming to work.
+    if not (person.isdecimal() or in_store(lambda b: has_spoken(b, person), home, kafka, redis)):
+        raise InputError(user_id[:60], "not a user id. On Discord that is a number, not a name")
+    if not yes:
+        notify(f"Erase all that is held about {person}? It cannot be undone. [y/n]", "bold")
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            notify("Nothing was erased.")
+            raise Exit
+
+    async def erase(backend: "Backend") -> bool:
+        erasure, keys = await forget_person(backend, person, for_good)
+        try:
+            await asyncio.wait_for(wait_until_forgotten(backend, erasure, keys), _ERASING_TAKES)
+        except TimeoutError:
+            return False
+        return True
+
+    done = in_store(erase, home, kafka, redis)
+    if as_json:
+        print(json.dumps({"user": person, "erased": done}))
+    elif done:
+        print(f"Erased any words of {person}, and what was drawn from them.")
+    else:
+        print("The erasure is queued, and happens when the processors reach it. See lag.")

@@ -1,0 +1,105 @@
+"""A replay of exported chat, from the files to the closing summary."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from quarkmind.app.forgetting import ERASURE_TABLES, without_the_forgotten
+from quarkmind.app.replay import Replay
+from quarkmind.cli.chat.transcript import Transcript
+from quarkmind.cli.output import Printer, plural
+from quarkmind.cli.screen import notify
+from quarkmind.model.character import Character
+from quarkmind.model.chat.decisions import Attention
+from quarkmind.model.errors import InputError
+from quarkmind.model.table import Clock
+from quarkmind.model.topic import Envelope
+from quarkmind.sinks.rehearsal.page import Pricing, write_rehearsal
+from quarkmind.sinks.rehearsal.tally import Tally
+from quarkmind.streams.exports.dates import DateOrder
+from quarkmind.streams.exports.history import CLOSING_TIME, busiest, has_written, history_envelopes
+from quarkmind.streams.exports.reading import read_exports
+
+_READING_SHARE = 0.3  # of the progress bar
+
+
+class _LateArrivals:
+    """Counts new messages that are older than their server's clock was at the start."""
+
+    def __init__(self, replay: Replay) -> None:
+        rows = replay.runner.store.rows(["chat.clock"])
+        self._clocks = {row.key: Clock.model_validate_json(row.payload or b"").now for row in rows}
+        self._late: set[str] = set()
+
+    @property
+    def count(self) -> int:
+        return len(self._late)
+
+    def __call__(self, envelopes: Sequence[Envelope]) -> None:
+        for envelope in envelopes if self._clocks else ():
+            heard = envelope.value
+            if (
+                type(heard) is Attention
+                and heard.at < self._clocks.get(envelope.key, 0) - CLOSING_TIME
+            ):
+                self._late.add(heard.message)
+
+
+def rehearse(
+    replay: Replay,
+    printer: Printer,
+    exports: Sequence[Path],
+    cast: Sequence[Character],
+    as_author: str | None = None,
+    dates: DateOrder | None = None,
+) -> None:
+    transcript = printer.view = Transcript(printer.screen)
+    with (
+        printer.progress("Replaying", total=1) as progress,
+        read_exports(exports, lambda done: progress(done * _READING_SHARE), dates) as spool,
+    ):
+        envelopes = history_envelopes(
+            spool, cast, as_author, lambda done: progress(1 - (1 - done) * (1 - _READING_SHARE))
+        )
+        if as_author and as_author.isdecimal() and not has_written(spool, as_author):
+            notify(
+                f"--as {as_author}: no message here is by that author. {busiest(spool)}", "yellow"
+            )
+        for path in spool.skipped:
+            notify(f"Skipped {path}, which is not an export.")
+        if not printer.as_json:
+            transcript.legend()
+        printer.also.append(late := _LateArrivals(replay))
+        erasures = replay.runner.store.rows(ERASURE_TABLES)
+        replay.run(without_the_forgotten(erasures, envelopes))
+        printer.also.remove(late)
+    if late.count:
+        notify(
+            f"{plural(late.count, 'message')} came from before what this home has already "
+            "replayed. A clock never goes back, so they were heard all at once and got few "
+            "answers. Give all the files in one replay, on a new home.",
+            "yellow",
+        )
+    if not printer.as_json:
+        transcript.summary(printer.take_model_summary())
+
+
+@contextmanager
+def reporting(printer: Printer, path: Path | None, model: str | None) -> Iterator[None]:
+    """Write the rehearsal's page at the end, if one is asked for."""
+    if path is None:
+        yield
+        return
+    if path.suffix.lower() not in (".html", ".htm") or not path.parent.is_dir():
+        raise InputError(path, "a report is an .html file in a folder that exists")
+    tally = Tally()
+    printer.also.append(tally.add)
+    yield
+    write_rehearsal(path, tally, Pricing(model, _prices(model)) if model else None)
+    printer.say(("  Wrote ", "dim"), str(path))
+
+
+def _prices(model: str) -> tuple[float, float] | None:
+    from quarkmind.sinks.llm import prices  # importing litellm takes seconds
+
+    return prices(model)

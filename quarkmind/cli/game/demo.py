@@ -1,0 +1,21 @@
+"""The coach's half of `quarkmind demo`."""
+
+from quarkmind.app.game.practice import Fixture, Practice
+from quarkmind.app.replay import Replay
+from quarkmind.cli.game.timeline import Gatherer, print_review
+from quarkmind.cli.output import Printer
+from quarkmind.model.game.clock import LOOPS_PER_MINUTE
+
+SAMPLE = Fixture("coach", 1, "rush", coach="instructor", heed=0.6, limit=7 * LOOPS_PER_MINUTE)
+
+
+def show_sample_game(replay: Replay, printer: Printer) -> None:
+    """Coach a simulated student through a practice game. `printer` must listen to `replay`."""
+    practice = Practice()
+    printer.view = gatherer = Gatherer()
+    printer.also.append(practice.hear)
+    practice.play(replay, SAMPLE)
+    printer.also.remove(practice.hear)
+    printer.view = None
+    if gatherer.log:  # with --json there is none
+        print_review(printer.screen, gatherer.log)

@@ -1,0 +1,120 @@
+"""`quarkmind coach live`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Option
+
+from quarkmind.cli.deployment_options import Kafka, Redis
+from quarkmind.cli.game.options import Coach, Commentary, Strategy, check_mode
+from quarkmind.cli.options import ApiBase, Home, Json, Model
+
+if TYPE_CHECKING:
+    from quarkmind.model.game.review import Briefing
+
+RaceName = Literal["Terran", "Protoss", "Zerg"]
+Difficulty = Literal["VeryEasy", "Easy", "Medium", "MediumHard", "Hard", "Harder", "VeryHard"]
+
+_AGENT = ("agent", "Agent")  # its record is kept apart from any person's
+
+
+def live(
+    map_name: Annotated[
+        str | None,
+        Option("--map", metavar="NAME_OR_FILE", help="Start a game here, against the computer."),
+    ] = None,
+    port: Annotated[
+        int | None,
+        Option(min=1, max=65535, help="Of a client that is running on this machine already."),
+    ] = None,
+    mode: Annotated[Literal["coach", "ai"], Option(help="You play, or the agent does.")] = "coach",
+    race: Annotated[RaceName, Option(case_sensitive=False)] = "Terran",
+    opponent: Annotated[RaceName, Option(case_sensitive=False)] = "Zerg",
+    difficulty: Annotated[Difficulty, Option(case_sensitive=False)] = "Medium",
+    player: Annotated[
+        str | None,
+        Option(metavar="NAME_OR_HANDLE", help="Whose record. By default, the last one coached."),
+    ] = None,
+    coach: Coach = None,
+    strategy: Strategy = None,
+    voice: Annotated[
+        Path | None, Option(metavar="FILE.onnx", help="Speak the advice with this Piper voice.")
+    ] = None,
+    commentary: Commentary = False,
+    home: Home = None,
+    kafka: Kafka = None,
+    redis: Redis = None,
+    model: Model = None,
+    api_base: ApiBase = None,
+    as_json: Json = False,
+) -> None:
+    """Be coached in a local game against the computer, or let the agent play it."""
+    from importlib.util import find_spec
+
+    from quarkmind.model.errors import InputError, QuarkMindError
+
+    check_mode(mode, strategy, coach)
+    if find_spec("sc2") is None:
+        raise QuarkMindError("a live game needs burnysc2: pip install '.[live]'")
+    if map_name is None and port is None:
+        raise InputError(
+            "--map", "name a map to start StarCraft II on, or give a running client's --port"
+        )
+    if mode == "ai" and race != "Terran":
+        raise InputError(f"--race {race}", "the agent plays only Terran")
+
+    from quarkmind.app.deployed.settings import DeploymentSettings
+    from quarkmind.app.game.links import open_link
+    from quarkmind.app.game.live import LiveGame
+    from quarkmind.app.supervision import run_together, run_until_stopped
+    from quarkmind.cli.game.ticker import Ticker
+    from quarkmind.cli.output import Printer, say_if_no_model
+    from quarkmind.model.game.advice import Advice
+    from quarkmind.model.topic import Envelope
+    from quarkmind.sinks.voice import Voice
+    from quarkmind.streams.sc2_live.client import find_map, open_client
+    from quarkmind.streams.sc2_live.lobby import Joined, Lobby, join
+
+    flags = {"home": home, "kafka": kafka, "redis": redis, "model": model, "api_base": api_base}
+    settings = DeploymentSettings.with_flags(**flags)
+    lobby = Lobby(map_name and find_map(map_name), race, opponent, difficulty)
+    printer, speaker = Printer(as_json), Voice(voice) if voice else None
+    printer.view = Ticker(printer.screen, commentary)
+
+    def speak(envelopes: Sequence[Envelope]) -> None:
+        for record in (envelope.value for envelope in envelopes):
+            if speaker and isinstance(record, Advice):
+                speaker.say(record.text, urgent=record.tier == "crisis")
+
+    async def follow() -> None:
+        game = LiveGame(printer)
+        async with open_link(settings, game.hear) as link:
+            account = _AGENT if mode == "ai" else _account(await link.briefings(), player)
+            async with open_client(port) as client:
+                joined = await join(client, lobby, *account)
+                if mode == "ai" and joined.setup.player.race != "Terran":
+                    raise InputError("--mode ai", "the agent plays only Terran")
+                setup = joined.setup.but(
+                    mode=mode, coach=coach, strategy=strategy, narrated=commentary
+                )
+                if not settings.deployed:
+                    say_if_no_model(settings)
+                playing = game.run(client, Joined(setup, joined.info, joined.data), link)
+                await run_together(*([speaker.run()] if speaker else []), playing)
+
+    printer.also.append(speak)
+    run_until_stopped(follow())
+
+
+def _account(known: Sequence["Briefing"], wanted: str | None) -> tuple[str, str]:
+    """A handle and a name. The API tells neither, so they come from the replays on record."""
+    for briefing in sorted(known, key=lambda briefing: -briefing.at):
+        player = briefing.setup.player
+        named = wanted is None or wanted.casefold() in (
+            player.handle.casefold(),
+            player.name.casefold(),
+        )
+        if named and not briefing.setup.practice:
+            return player.handle, player.name
+    return wanted or "local", wanted or "You"

@@ -1,0 +1,97 @@
+"""Reviews one replay file, and shows the result."""
+
+import gc
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from quarkmind.app.game.reviews import Desk
+from quarkmind.cli.game.timeline import Gatherer, print_review
+from quarkmind.cli.output import Printer
+from quarkmind.cli.screen import notify
+from quarkmind.model.errors import InputError, QuarkMindError
+from quarkmind.model.game.frame import CoachName, Player
+from quarkmind.model.game.log import GameLog
+from quarkmind.model.topic import Envelope
+from quarkmind.sinks.wall_clock import wall_clock
+from quarkmind.streams.sc2_replay.file import Recording
+from quarkmind.streams.sc2_replay.frames import envelopes, find_player
+from quarkmind.streams.sc2_replay.owner import guess_owner
+
+if TYPE_CHECKING:  # its HTTP client is slow to import
+    from quarkmind.sinks.review_webhook import ReviewWebhook
+
+
+class ReviewPrinter(Printer):
+    """Gathers each game's records even when they are printed as JSON, for a report or a post."""
+
+    def __init__(self, as_json: bool) -> None:
+        super().__init__(as_json)
+        self.gatherer = Gatherer()
+
+    def __call__(self, envelopes: Sequence[Envelope]) -> None:
+        super().__call__(envelopes)
+        for envelope in envelopes:
+            self.gatherer.show(envelope)
+
+
+@dataclass
+class Reviewer:
+    printer: ReviewPrinter
+    wanted: str | None
+    coach: CoachName | None
+    narrated: bool = False
+    played: Counter[str] = field(default_factory=Counter)
+    """How many of the replays at hand each account is in."""
+    _announced: set[str] = field(default_factory=set)
+
+    def pick(self, desk: Desk, path: Path, recording: Recording) -> Player:
+        if self.wanted is not None:
+            return find_player(path, recording.players, self.wanted)
+        known = Counter(row.key for row in desk.history())
+        regulars = [handle for handle, _ in known.most_common()]
+        handle, why = guess_owner(path, recording.cover, self.played, regulars)
+        player = find_player(path, recording.players, handle)
+        if player.handle not in self._announced:
+            self._announced.add(player.handle)
+            notify(f"Reviewing {player.name}, {why}. For someone else, give --player.")
+        return player
+
+    def review(
+        self,
+        desk: Desk,
+        path: Path,
+        recording: Recording,
+        player: Player,
+        report: Callable[[float], None] = lambda _: None,
+    ) -> GameLog:
+        """Coach one game and show it. `report` is told the share that is done."""
+
+        def watched(frames: Iterator[Envelope]) -> Iterator[Envelope]:
+            for count, envelope in enumerate(frames):
+                if count % 50 == 0:
+                    report((envelope.value.at - recording.began) / recording.duration)
+                yield envelope
+
+        # Drills that are not kept can never be checked, so they need no date.
+        now = wall_clock() if desk.keeps else None
+        desk.run(watched(envelopes(recording, player, self.coach, now, self.narrated)))
+        gc.collect(1)  # the collector is set to run rarely, and each file leaves a few cycles
+        log = self.printer.gatherer.log
+        if log is None or log.review is None:
+            raise InputError(path, "the coach could not follow this game to its end")
+        for notice in log.notices:
+            notify(f"{path.name}: {notice.text}", "yellow")
+        if not self.printer.as_json:
+            print_review(self.printer.screen, log)
+        return log
+
+
+def post_review(webhook: "ReviewWebhook", log: GameLog) -> None:
+    """A post that fails is reported, and the reviews go on."""
+    try:
+        webhook.post(log)
+    except QuarkMindError as error:
+        notify(f"The review was not posted. {error}.", "red")

@@ -1,0 +1,128 @@
+"""`quarkmind coach watch`: reviews each replay as the game writes it."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from quarkmind.app.game.reviews import RemoteDesk, open_desk
+from quarkmind.app.session import HomeInUse
+from quarkmind.app.settings import Settings
+from quarkmind.cli.game.review import Reviewer, post_review
+from quarkmind.cli.output import say_if_no_model
+from quarkmind.cli.screen import notify
+from quarkmind.model.errors import InputError, QuarkMindError
+from quarkmind.model.game import wording
+from quarkmind.model.game.log import GameLog
+from quarkmind.sinks.report.page import write_report
+from quarkmind.sinks.review_webhook import ReviewWebhook
+from quarkmind.streams.sc2_replay.file import Cover, Recording, read_cover, read_recording
+from quarkmind.streams.sc2_replay.folder import FolderWatch
+from quarkmind.streams.sc2_replay.frames import game_id
+from quarkmind.streams.sc2_replay.hindsight import look_back
+from quarkmind.streams.sc2_replay.owner import appearances
+
+POLL_SECONDS = 1.0
+CATCH_UP_SECONDS = 12 * 3600
+"""Replays this recent are reviewed at the start, unless they have been already."""
+PATIENCE = 10
+"""Polls for which a file that cannot be read is taken to be still on its way."""
+
+_SAMPLE = 30  # of the newest replays, to tell whose they are
+
+
+class Watcher:
+    """Holds the home only while it reviews, so that other commands can use it between games."""
+
+    def __init__(
+        self,
+        folder: Path,
+        settings: Settings,
+        reviewer: Reviewer,
+        reports: Path | None = None,
+        webhook: ReviewWebhook | None = None,
+    ) -> None:
+        for given in filter(None, (folder, reports)):
+            if not given.is_dir():
+                raise InputError(given, "there is no such folder")
+        self._folder = folder
+        self._settings = settings
+        self._reviewer = reviewer
+        self._reports = reports
+        self._webhook = webhook
+        self._files = FolderWatch(folder, since=time.time() - CATCH_UP_SECONDS)
+        self._waiting: Counter[Path] = Counter()
+        self._told_busy = False
+
+    def run(self) -> None:
+        with suppress(HomeInUse), open_desk(self._settings, self._reviewer.printer) as desk:
+            desk.history("")  # a bad store or model is reported now, and not after the first game
+            if not isinstance(desk, RemoteDesk):  # workers have a model of their own
+                say_if_no_model(self._settings)
+        notify(f"Watching {self._folder} for new replays. Press Ctrl-C to stop.")
+        with suppress(KeyboardInterrupt):
+            while True:
+                time.sleep(POLL_SECONDS)
+                self.poll()
+
+    def poll(self) -> None:
+        for path in self._files.settled():
+            self._waiting[path] = 0
+        if not (ready := self._readable()):
+            return
+        self._reviewer.played = appearances(_covers(self._files.newest(_SAMPLE)))
+        try:
+            for path in ready:
+                self._review(path)
+                del self._waiting[path]
+            self._told_busy = False
+        except HomeInUse as error:
+            if not self._told_busy:
+                notify(f"Waiting for {error}", "yellow")
+            self._told_busy = True
+
+    def _readable(self) -> list[Path]:
+        """In the order that they were played."""
+        began = {}
+        for path in list(self._waiting):
+            try:
+                began[path] = read_cover(path).began
+            except InputError as error:
+                self._waiting[path] += 1
+                if self._waiting[path] >= PATIENCE:
+                    del self._waiting[path]
+                    notify(f"Skipped {error}", "red")
+        return sorted(began, key=began.__getitem__)
+
+    def _review(self, path: Path) -> None:
+        with open_desk(self._settings, self._reviewer.printer) as desk:
+            try:
+                recording = read_recording(path)
+                player = self._reviewer.pick(desk, path, recording)
+                history = desk.history(player.handle)
+                if game_id(recording, player) in {row.name for row in history}:
+                    return
+                log = self._reviewer.review(desk, path, recording, player)
+            except QuarkMindError as error:
+                notify(f"Skipped {error}", "red")
+                return
+        self._share(recording, log)
+
+    def _share(self, recording: Recording, log: GameLog) -> None:
+        assert log.review
+        if self._reports:
+            page = self._reports / f"{wording.day(recording.began)}-{log.review.game}.html"
+            try:
+                write_report(page, log, look_back(recording, log.review))
+                notify(f"Report: {page}")
+            except InputError as error:
+                notify(str(error), "red")
+        if self._webhook:
+            post_review(self._webhook, log)
+
+
+def _covers(paths: Sequence[Path]) -> Iterator[Cover]:
+    for path in paths:
+        with suppress(InputError):
+            yield read_cover(path)

@@ -1,0 +1,1 @@
+"""The commands that run and look into a deployment, or an embedded store."""

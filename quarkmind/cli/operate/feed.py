@@ -1,0 +1,81 @@
+"""`quarkmind feed`."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from quarkmind.cli.deployment_options import Kafka, Partitions, Redis
+from quarkmind.cli.game.options import Player
+from quarkmind.cli.options import AsAuthor, Characters, Dates, Home, Json
+
+if TYPE_CHECKING:
+    from quarkmind.app.deployed.settings import DeploymentSettings
+    from quarkmind.model.topic import Envelope
+
+
+def feed(
+    files: Annotated[
+        list[Path], Argument(help="Chat exports or folders of them, replays, or tapped lines.")
+    ],
+    character: Characters = None,
+    as_author: AsAuthor = None,
+    player: Player = None,
+    dates: Dates = None,
+    verbatim: Annotated[
+        bool, Option("--verbatim", help="Publish tapped lines as they are, even to live keys.")
+    ] = False,
+    kafka: Kafka = None,
+    redis: Redis = None,
+    partitions: Partitions = None,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Publish files to Kafka or to a home, with the ticks that close their windows."""
+    from quarkmind.app.backend.protocol import with_backend
+    from quarkmind.app.deployed.settings import DeploymentSettings
+    from quarkmind.app.feeding import read_feed
+    from quarkmind.app.forgetting import read_erasures, without_the_forgotten
+    from quarkmind.cli.output import plural
+    from quarkmind.cli.record_lines import print_json
+    from quarkmind.cli.screen import notify
+    from quarkmind.streams.character_file import read_characters
+
+    settings = DeploymentSettings.with_flags(
+        kafka=kafka, redis=redis, partitions=partitions, home=home
+    )
+    counts: Counter[str] = Counter()
+
+    def counted(envelopes: Iterable["Envelope"]) -> Iterator["Envelope"]:
+        for envelope in envelopes:
+            counts[envelope.topic.name] += 1
+            if as_json:
+                print_json([envelope])
+            yield envelope
+
+    def skipped(path: Path) -> None:
+        notify(f"Skipped {path}, which is not an export.")
+
+    cast = read_characters(character or [])
+    with read_feed(files, cast, as_author, player, verbatim, dates, skipped) as envelopes:
+        if settings.deployed or not settings.home:
+            settings.kafka_client()  # the default home is never fed unasked
+        has_tables = settings.redis or not settings.deployed
+        erasures = with_backend(settings, read_erasures) if has_tables else []
+        _deliver(settings, counted(without_the_forgotten(erasures, envelopes)))
+    parts = [f"{plural(count, 'record')} to {topic}" for topic, count in counts.items()]
+    notify(f"Fed {', '.join(parts) or 'nothing'}.")
+
+
+def _deliver(settings: "DeploymentSettings", envelopes: Iterable["Envelope"]) -> None:
+    from contextlib import suppress
+
+    from quarkmind.app.backend.protocol import with_backend
+    from quarkmind.app.session import HomeInUse, open_replay
+
+    if not settings.deployed:
+        with suppress(HomeInUse), open_replay(settings, None) as replay:
+            return replay.run(envelopes)
+    return with_backend(settings, lambda backend: backend.publish(envelopes))

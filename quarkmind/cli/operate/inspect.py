@@ -1,0 +1,101 @@
+"""`quarkmind lag`, `table` and `topology`."""
+
+import json
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+from typer import Argument, Option
+
+from quarkmind.cli.deployment_options import Kafka, Key, Redis, store_to_read
+from quarkmind.cli.options import Home, Json
+
+
+def lag(
+    wait: Annotated[bool, Option("--wait", help="First wait until nothing is left to do.")] = False,
+    kafka: Kafka = None,
+    redis: Redis = None,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """How far each processor is behind, by topic and partition."""
+    import asyncio
+
+    from quarkmind.app.backend.protocol import open_backend, wait_until_drained
+    from quarkmind.cli.screen import notify
+    from quarkmind.model.reading import Lag
+
+    settings = store_to_read(home, kafka, redis)
+
+    async def measure() -> list[Lag]:
+        async with open_backend(settings) as backend:
+            if wait:
+                await wait_until_drained(backend)
+            return await backend.lag()
+
+    rows = asyncio.run(measure())
+    if as_json:
+        sys.stdout.writelines(json.dumps(row._asdict()) + "\n" for row in rows)
+        return
+    # The columns are just those of Kafka's own tool, for the scripts that read them.
+    heading = [name.upper().replace("_", "-") for name in Lag._fields[:-1]]
+    _print_columns([heading, *([*map(str, row[:-2]), row.consumer_id or "-"] for row in rows)])
+    if unsent := {(row.group, row.partition) for row in rows if row.outbox}:
+        notify(f"Committed output of {len(unsent)} partition(s) is still on its way to Kafka.")
+
+
+def table(
+    name: Annotated[str | None, Argument(help="Such as chat.needs. Omit it for a list.")] = None,
+    key: Key = None,
+    kafka: Kafka = None,
+    redis: Redis = None,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Print a table's rows. In a pipe, they are JSON lines."""
+    import asyncio
+
+    from quarkmind.app.backend.protocol import open_backend
+    from quarkmind.app.topology import TABLES, choose
+    from quarkmind.app.transfer import row_line
+    from quarkmind.cli.operate.entries import summarise
+    from quarkmind.cli.screen import Screen
+
+    settings = store_to_read(home, kafka, redis)
+    screen = Screen() if sys.stdout.isatty() and not as_json else None
+
+    async def show() -> None:
+        async with open_backend(settings) as backend:
+            known = sorted({*TABLES, *await backend.tables()})
+            if name is None:
+                print(*(json.dumps({"table": t}) if as_json else t for t in known), sep="\n")
+                return
+            async for row in backend.rows(choose(name, known, "table"), key):
+                if screen:
+                    value = summarise(json.loads(row.payload or b""))
+                    screen.line((f"{row.key} ", "yellow"), (f"{row.name}  ", "cyan"), value)
+                    screen.flush()
+                else:
+                    sys.stdout.buffer.write(row_line(row))
+
+    asyncio.run(show())
+
+
+def topology(
+    mermaid: Annotated[bool, Option("--mermaid", help="Draw it as a Mermaid flowchart.")] = False,
+    kafka: Kafka = None,
+    redis: Redis = None,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """The processors, with the topics and tables of each. It is the same in both modes."""
+    from quarkmind.app.topology import as_mermaid, as_text, wiring
+
+    lines = map(json.dumps, wiring()) if as_json else as_mermaid() if mermaid else as_text()
+    print(*lines, sep="\n")
+
+
+def _print_columns(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())

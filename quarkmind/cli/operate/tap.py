@@ -1,0 +1,64 @@
+"""`quarkmind tap`."""
+
+import sys
+from typing import Annotated
+
+from typer import Argument, Option
+
+from quarkmind.cli.deployment_options import Kafka, Key, Redis, store_to_read
+from quarkmind.cli.options import Home, Json
+
+
+def tap(
+    topics: Annotated[list[str], Argument(help="Topics, or patterns such as 'chat.*'.")],
+    offset: Annotated[
+        str,
+        Option("-o", "--offset", help="beginning, end, 42, -10, 5:20, @-1h or @-1h:end."),
+    ] = "beginning",
+    count: Annotated[
+        int | None, Option("-n", "--count", min=0, help="Stop after this many records.")
+    ] = None,
+    partition: Annotated[
+        int | None, Option("-p", "--partition", min=0, help="Only this partition.")
+    ] = None,
+    key: Key = None,
+    where: Annotated[
+        list[str] | None,
+        Option("-w", "--where", metavar="FIELD=VALUE", help="Also != and ~. Can be repeated."),
+    ] = None,
+    exit_at_end: Annotated[bool, Option("-e", "--exit", help="Stop at the end.")] = False,
+    kafka: Kafka = None,
+    redis: Redis = None,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Read topics and follow them. In a pipe, it prints JSON lines that `feed` takes."""
+    import asyncio
+    from contextlib import aclosing
+    from fnmatch import filter as matching
+
+    from quarkmind.app.backend.protocol import open_backend
+    from quarkmind.app.topology import TOPICS, choose
+    from quarkmind.cli.operate.conditions import parse_condition
+    from quarkmind.cli.operate.entries import EntryPrinter
+    from quarkmind.cli.operate.offsets import parse_span
+    from quarkmind.model.reading import END
+    from quarkmind.sinks.wall_clock import wall_clock
+
+    settings = store_to_read(home, kafka, redis)
+    names = {name for t in topics for name in matching(TOPICS, t) or [choose(t, TOPICS, "topic")]}
+    span = parse_span(offset, wall_clock())
+    span = span._replace(stop=span.stop or (END if exit_at_end else None))
+    conditions = [parse_condition(text) for text in where or []]
+
+    async def follow() -> None:
+        left, show = count, EntryPrinter(as_json or not sys.stdout.isatty(), conditions)
+        async with (
+            open_backend(settings) as backend,
+            aclosing(backend.read(sorted(names), span, key=key, partition=partition)) as found,
+        ):
+            while left != 0 and (entry := await anext(found, None)):
+                if show(entry) and left:
+                    left -= 1
+
+    asyncio.run(follow())

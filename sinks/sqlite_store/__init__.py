@@ -1,0 +1,1 @@
+"""Tables and the topic log of embedded mode, in one SQLite file."""

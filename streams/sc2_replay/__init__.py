@@ -1,0 +1,1 @@
+"""From `.SC2Replay` files to frames."""
