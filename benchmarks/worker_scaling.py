@@ -31,20 +31,31 @@ CASES = {
     "2-workers": Case(workers=2),
     "64-partitions": Case(partitions=64),
 }
+_CLAIMING = 2  # seconds
 _backlog = cache(make_backlog)
 
 
 async def measure(case):
+    """The workers are frozen while the backlog is written, so that all of its work is timed."""
     backlog = _backlog(case.messages, case.servers)
     async with open_rig(case.partitions) as rig:
-        await rig.backend.publish(backlog.envelopes)
         for _ in range(case.workers):
-            rig.start([*WORKER, "chat"])
-        result = await rig.follow(partial(rig.written, ATTENTION.name), backlog.noticed)
-        holders = {row.consumer_id for row in await rig.backend.lag() if row.topic == EVENTS.name}
-        if len(holders) != case.workers:
-            sys.exit(f"{len(holders)} of {case.workers} workers held partitions.")
-        return result
+            rig.start([*WORKER, "chat"], session_timeout=120)
+        while rig.reading() and await _holders(rig) < case.workers:
+            await asyncio.sleep(1)
+        await asyncio.sleep(_CLAIMING)
+        for worker in rig.processes:
+            worker.suspend()
+        await rig.backend.publish(backlog.envelopes)
+        began = rig.reading()
+        for worker in rig.processes:
+            worker.resume()
+        return await rig.follow(partial(rig.written, ATTENTION.name), backlog.noticed, began)
+
+
+async def _holders(rig):
+    rows = await rig.backend.lag()
+    return len({row.consumer_id for row in rows if row.topic == EVENTS.name} - {None})
 
 
 if __name__ == "__main__":

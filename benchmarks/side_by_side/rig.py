@@ -47,14 +47,14 @@ class Rig:
         self._admin, self._watcher, self._stack = admin, watcher, stack
         self._services = _local_services(settings)
 
-    def start(self, command):
+    def start(self, command, **settings):
         """It runs in an empty folder, and ends with the rig."""
         variables = {
             "QUARKMIND_PREFIX": self.settings.prefix,
             "QUARKMIND_PARTITIONS": str(self.settings.partitions),
             "QUARKMIND_LOG_LEVEL": "warning",
             "PYTHONPATH": str(ROOT),
-        }
+        } | {f"QUARKMIND_{name.upper()}": str(value) for name, value in settings.items()}
         folder = self._stack.enter_context(tempfile.TemporaryDirectory())
         process = psutil.Popen(command, env=os.environ | variables, cwd=folder, stdout=sys.stderr)
         self._stack.callback(process.wait)
@@ -83,9 +83,9 @@ class Rig:
         name = self.settings.prefix + topic
         return sum(at.offset for place, at in offsets.items() if place.topic == name)
 
-    async def follow(self, count, total):
-        """Time `count()` from its first rise to `total`, which leaves start-up out."""
-        first, peak = None, 0.0
+    async def follow(self, count, total, began=None):
+        """Time `count()` up to `total`: from a reading, or else from its first rise."""
+        first, peak = began and (0, began), 0.0
         while True:
             done, now, peak = await count(), self.reading(), max(peak, self.megabytes())
             if done >= total:
@@ -99,6 +99,7 @@ class Rig:
             "records_a_second": round(records / spent.pop("wall")),
             **{f"{name}_us": round(seconds / records * 1e6, 1) for name, seconds in spent.items()},
             "peak_mb": round(peak),
+            "redis_mb": round((await self.store.redis.info("memory"))["used_memory"] / 1e6),
         }
 
     async def fingerprint(self, topics):
