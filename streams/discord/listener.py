@@ -17,6 +17,9 @@ from quarkmind.streams.discord.translate import key_of, message_record, place_of
 
 log = logging.getLogger(__name__)
 
+# Characters use no voice, so its missing libraries are no cause for a warning.
+discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+
 INTENTS = discord.Intents(
     guilds=True, messages=True, reactions=True, guild_typing=True, message_content=True
 )

@@ -52,6 +52,8 @@ def read_exports(
 def _is_csv(path: Path) -> bool:
     if path.suffix.lower() in (".html", ".htm"):
         raise NotAnExport(path, "HTML cannot be read, so export as JSON or CSV")
+    if path.suffix.lower() == ".sc2replay":
+        raise NotAnExport(path, "it is a game, so give it to `coach replay`")
     return path.suffix.lower() in _CSV
 
 

@@ -41,6 +41,7 @@ def feed(
     from quarkmind.cli.output import plural
     from quarkmind.cli.record_lines import print_json
     from quarkmind.cli.screen import notify
+    from quarkmind.model.errors import InputError
     from quarkmind.streams.character_file import read_characters
 
     settings = DeploymentSettings.with_flags(
@@ -60,8 +61,9 @@ def feed(
 
     cast = read_characters(character or [])
     with read_feed(files, cast, as_author, player, verbatim, dates, skipped) as envelopes:
-        if settings.deployed or not settings.home:
-            settings.kafka_client()  # the default home is never fed unasked
+        if not (settings.kafka or (settings.home and not settings.redis)):
+            # The default home is never fed unasked.
+            raise InputError("--kafka", "give Kafka's HOST:PORT (QUARKMIND_KAFKA), or else --home")
         has_tables = settings.redis or not settings.deployed
         erasures = with_backend(settings, read_erasures) if has_tables else []
         _deliver(settings, counted(without_the_forgotten(erasures, envelopes)))
