@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeAlias
 
-from quarkmind.app.views import INDEXED_ROWS, Rows, SearchView, TableView, Undo
+from quarkmind.app.views import INDEXED_ROW_BYTES, Rows, SearchView, TableView, Undo
 from quarkmind.model.record import Record
 from quarkmind.model.search import Searchable
 from quarkmind.model.table import StoredRow
@@ -138,11 +138,11 @@ class State:
         self._changed.clear()
         return changes
 
-    def share_indexes(self, states: int) -> None:
-        """Keep search indexes within one of this many equal parts of the process's limit."""
+    def limit_indexes(self, budget: int) -> None:
+        """Keep search indexes within about this many bytes."""
         for view in self.views.values():
             if isinstance(view, SearchView):
-                view.most_indexed = INDEXED_ROWS // states
+                view.most_indexed = budget // INDEXED_ROW_BYTES
 
     def trim(self, budget: int) -> None:
         """Fit in `budget` bytes: cut bulky tables short, then drop keys, the least recent first.

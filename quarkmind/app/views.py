@@ -15,10 +15,11 @@ Rows: TypeAlias = dict[str, Record | bytes]
 Undo: TypeAlias = tuple["TableView", str, Record | bytes | None]
 
 INDEXED_ROWS = 150_000
-"""The most rows that a table's indexes hold in one process. The one in use is never dropped."""
+"""The most rows that a table's indexes hold, by default. The one in use is never dropped."""
 _EMPTY_INDEX = 300  # its memory, counted in rows
 
 # Rough sizes in memory, in bytes, for bounding the cache.
+INDEXED_ROW_BYTES = 600
 _ROW_OVERHEAD = 170
 _PARSED_OVERHEAD = 700
 _PARSED_GROWTH = 3  # for each byte of JSON

@@ -151,8 +151,9 @@ class Partition:
     def _set_aside(self) -> None:
         state, shared = self._engine.state, self._shared
         self._changes += state.take_changes()
-        state.share_indexes(shared.partitions)
-        state.trim(shared.cache_bytes // shared.partitions)
+        budget = shared.cache_bytes // shared.partitions
+        state.limit_indexes(budget)
+        state.trim(budget)
 
     async def _commit(self, progress: Progress) -> None:
         batch, rows = Batch(progress.sequence, self._outputs), self._changes

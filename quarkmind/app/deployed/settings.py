@@ -36,7 +36,10 @@ class DeploymentSettings(Settings):
     """Seconds without progress after which a worker exits, for its supervisor to restart it."""
     drain_timeout: float = Field(20, ge=0)
     cache_mb: int = Field(64, ge=1)
-    """The most that a role keeps of its rows in memory. Half, beside both chat and mind."""
+    """The most that a role keeps of its rows in memory. Half, beside both chat and mind.
+
+    The mind keeps as much again of search indexes.
+    """
     accept_loss: bool = False
 
     metrics: str | None = Field(None, pattern=r"^([\w.-]+:)?\d{1,5}$")
