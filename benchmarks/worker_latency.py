@@ -61,7 +61,7 @@ async def measure(rate, seconds):
     async with open_rig() as rig:
         await rig.backend.publish(traffic.joins(_SERVERS, wall_clock()))
         rig.start([*WORKER, "chat"])
-        while await rig.committed(EVENTS.name, "chat") < _SERVERS:
+        while rig.reading() and any(row.lag for row in await rig.backend.lag()):
             await asyncio.sleep(0.2)
         listener = asyncio.create_task(listen(rig, sent, delays))
         first, count, probes = rig.reading(), 0, 0
