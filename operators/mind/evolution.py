@@ -7,11 +7,11 @@ from reactivex import compose
 from quarkmind.model.chat.events import Growth
 from quarkmind.model.mind.experiences import Idle
 from quarkmind.model.mind.growth import (
+    UNFORMED,
     Bucket,
     Evidence,
     Evolution,
     EvolutionKind,
-    Personality,
     Profile,
     Signal,
     SignalWindow,
@@ -28,7 +28,6 @@ _OVER_REINFORCED, _SWAP_MARGIN = 0.50, 0.03
 _SHARE, _DAYS = 0.45, 10  # that a crossing's term needs in order to evolve
 _DAMPENING = 0.2
 _EVIDENCE, _EVOLUTIONS_KEPT, _WEEKS_KEPT = 5, 50, 104
-_UNFORMED = Personality()
 
 
 def probe_and_evolve(tables: MindTables) -> Operator:
@@ -40,7 +39,7 @@ def probe_and_evolve(tables: MindTables) -> Operator:
 
     def probe(idle: Idle) -> Iterator[Record]:
         character, written, today = idle.persona.key, idle.persona.disposition, idle.at // DAY
-        personality = tables.dispositions.get(character, _UNFORMED)
+        personality = tables.dispositions.get(character, UNFORMED)
         days = arithmetic.current_days(tables.signals.get(character), today)
         profile = arithmetic.base_profile(written, personality)
         counts = arithmetic.window_counts(days)
@@ -83,7 +82,7 @@ def probe_and_evolve(tables: MindTables) -> Operator:
             yield Signal(at=idle.at, character=character, kind="dampened", term=term, reason=reason)
 
     def steer(command: Growth) -> Iterator[Record]:
-        personality = tables.dispositions.get(command.character, _UNFORMED)
+        personality = tables.dispositions.get(command.character, UNFORMED)
         standing = [evolution for evolution in personality.evolutions if not evolution.undone]
         if command.change != "rollback":
             tables.dispositions[command.character] = personality.but(

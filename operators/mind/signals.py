@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from quarkmind.model.mind.growth import (
+    UNFORMED,
     Bucket,
-    Personality,
     Signal,
     SignalWindow,
 )
@@ -15,7 +15,6 @@ from quarkmind.operators.mind import profile as arithmetic
 from quarkmind.operators.mind.passing import Classified
 
 _INSIGHTS_A_DAY = 6
-_UNFORMED = Personality()
 
 
 def count_signals(tables: MindTables) -> Operator:
@@ -26,7 +25,7 @@ def count_signals(tables: MindTables) -> Operator:
 
     def count(classified: Classified) -> Iterator[Signal]:
         character, at, term = classified.idle.persona.key, classified.idle.at, classified.term
-        if tables.dispositions.get(character, _UNFORMED).frozen:
+        if tables.dispositions.get(character, UNFORMED).frozen:
             return
         days = arithmetic.current_days(tables.signals.get(character), at // DAY)
         bucket = days.get(at // DAY, Bucket())

@@ -59,9 +59,9 @@ class Lease:
             raise Fenced
         self.progress, self._stored = progress, after
 
-    async def trim(self, published: Iterable[Batch]) -> None:
-        """Safe even when fenced: Kafka has these records, whoever sent them."""
-        await self._store.redis.hdel(self._keys[1], *(batch.sequence for batch in published))
+    async def trim(self, sequences: Iterable[int]) -> None:
+        """Safe even when fenced: Kafka has these batches, whoever sent them."""
+        await self._store.redis.hdel(self._keys[1], *sequences)
 
     async def verify(self) -> None:
         if int(await self._store.redis.hget(self._keys[0], "epoch") or 0) != self._epoch:

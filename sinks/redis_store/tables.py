@@ -164,9 +164,8 @@ def pack_rows(rows: Iterable[StoredRow]) -> bytes:
             commands[table, key, "HDEL"].append(name)
         else:
             commands[table, key, "HSET"] += name, payload
-    packed: bytes = msgpack.packb(
-        list(commands.items()), use_bin_type=False
-    )  # Lua has only strings
+    # Lua has only strings.
+    packed: bytes = msgpack.packb(list(commands.items()), use_bin_type=False)
     return packed
 
 

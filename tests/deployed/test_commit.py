@@ -39,7 +39,7 @@ async def test_the_next_holder_gets_offsets_marks_and_unsent_outputs(store):
     await (await claimed(store)).commit([ROW], AHEAD, BATCH)
     second = await claimed(store)
     assert (second.progress, second.unsent) == (AHEAD, [BATCH])
-    await second.trim([BATCH])
+    await second.trim([BATCH.sequence])
     assert (await claimed(store)).unsent == []
 
 

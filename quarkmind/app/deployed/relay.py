@@ -21,7 +21,7 @@ class Relay:
         self._lease = lease
         self._publisher = publisher
         self._waiting: list[Batch] = []
-        self._sent: list[Batch] = []  # in Kafka, and still in the outbox
+        self._sent: list[int] = []  # batches in Kafka and still in the outbox, by sequence
         self._work = asyncio.Event()
         self._untidy = asyncio.Event()
         self.idle = asyncio.Event()
@@ -43,7 +43,7 @@ class Relay:
         batches = list(self._waiting)
         await self._publisher.send(self._stamped(batches))
         del self._waiting[: len(batches)]
-        self._sent += (Batch(batch.sequence, ()) for batch in batches)
+        self._sent += (batch.sequence for batch in batches)
         self.size -= _weigh(batches)
         self.published += len(batches)
         self._untidy.set()

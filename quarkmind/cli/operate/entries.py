@@ -50,7 +50,7 @@ class EntryPrinter:
             shown = {k: v for k, v in value.items() if k != "at"} if type(value) is dict else value
             place = f"{entry.topic}[{entry.partition}]@{entry.offset} "
             self._screen.line(
-                (f"{spell_time(at)}Z ", "dim"), (place, "cyan"), (entry.key, "yellow")
+                (f"{spell_time(at, 'Z')} ", "dim"), (place, "cyan"), (entry.key, "yellow")
             )
             self._screen.line("    ", summarise(shown))
             self._screen.flush()
@@ -62,10 +62,10 @@ class EntryPrinter:
         return True
 
 
-def spell_time(at: int) -> str:
+def spell_time(at: int, suffix: str = "") -> str:
     """In UTC. A stranger's record can hold any number."""
     with suppress(ValueError, OverflowError, OSError):
-        return f"{datetime.fromtimestamp(at / 1000, UTC):%Y-%m-%d %H:%M:%S}"
+        return f"{datetime.fromtimestamp(at / 1000, UTC):%Y-%m-%d %H:%M:%S}{suffix}"
     return str(at)
 
 

@@ -19,21 +19,19 @@ def lag(
     as_json: Json = False,
 ) -> None:
     """How far each processor is behind, by topic and partition."""
-    import asyncio
 
-    from quarkmind.app.backend.protocol import open_backend, wait_until_drained
+    from quarkmind.app.backend.protocol import Backend, wait_until_drained, with_backend
     from quarkmind.cli.screen import notify
     from quarkmind.model.reading import Lag
 
     settings = store_to_read(home, kafka, redis)
 
-    async def measure() -> list[Lag]:
-        async with open_backend(settings) as backend:
-            if wait:
-                await wait_until_drained(backend)
-            return await backend.lag()
+    async def measure(backend: Backend) -> list[Lag]:
+        if wait:
+            await wait_until_drained(backend)
+        return await backend.lag()
 
-    rows = asyncio.run(measure())
+    rows = with_backend(settings, measure)
     if as_json:
         sys.stdout.writelines(json.dumps(row._asdict()) + "\n" for row in rows)
         return
@@ -53,9 +51,8 @@ def table(
     as_json: Json = False,
 ) -> None:
     """Print a table's rows. In a pipe, they are JSON lines."""
-    import asyncio
 
-    from quarkmind.app.backend.protocol import open_backend
+    from quarkmind.app.backend.protocol import Backend, with_backend
     from quarkmind.app.topology import TABLES, choose
     from quarkmind.app.transfer import row_line
     from quarkmind.cli.operate.entries import summarise
@@ -64,21 +61,20 @@ def table(
     settings = store_to_read(home, kafka, redis)
     screen = Screen() if sys.stdout.isatty() and not as_json else None
 
-    async def show() -> None:
-        async with open_backend(settings) as backend:
-            known = sorted({*TABLES, *await backend.tables()})
-            if name is None:
-                print(*(json.dumps({"table": t}) if as_json else t for t in known), sep="\n")
-                return
-            async for row in backend.rows(choose(name, known, "table"), key):
-                if screen:
-                    value = summarise(json.loads(row.payload or b""))
-                    screen.line((f"{row.key} ", "yellow"), (f"{row.name}  ", "cyan"), value)
-                    screen.flush()
-                else:
-                    sys.stdout.buffer.write(row_line(row))
+    async def show(backend: Backend) -> None:
+        known = sorted({*TABLES, *await backend.tables()})
+        if name is None:
+            print(*(json.dumps({"table": t}) if as_json else t for t in known), sep="\n")
+            return
+        async for row in backend.rows(choose(name, known, "table"), key):
+            if screen:
+                value = summarise(json.loads(row.payload or b""))
+                screen.line((f"{row.key} ", "yellow"), (f"{row.name}  ", "cyan"), value)
+                screen.flush()
+            else:
+                sys.stdout.buffer.write(row_line(row))
 
-    asyncio.run(show())
+    with_backend(settings, show)
 
 
 def topology(

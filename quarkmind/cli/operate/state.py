@@ -22,25 +22,23 @@ def export_(
     home: Home = None,
 ) -> None:
     """Write every table to a file."""
-    import asyncio
 
-    from quarkmind.app.backend.protocol import is_drained, open_backend, wait_until_drained
+    from quarkmind.app.backend.protocol import Backend, is_drained, wait_until_drained, with_backend
     from quarkmind.app.transfer import export_state
     from quarkmind.cli.output import plural
     from quarkmind.cli.screen import notify
 
     settings = store_to_read(home, kafka, redis)
 
-    async def run() -> None:
-        async with open_backend(settings) as backend:
-            if drain:
-                await wait_until_drained(backend)
-            elif (settings.kafka or not settings.redis) and not await is_drained(backend):
-                notify("Records are still in flight, and are not exported. --drain waits for them.")
-            rows, keys = await export_state(backend, file)
+    async def run(backend: Backend) -> None:
+        if drain:
+            await wait_until_drained(backend)
+        elif (settings.kafka or not settings.redis) and not await is_drained(backend):
+            notify("Records are still in flight, and are not exported. --drain waits for them.")
+        rows, keys = await export_state(backend, file)
         notify(f"Exported {plural(rows, 'row')} of {plural(keys, 'key')} to {file}.")
 
-    asyncio.run(run())
+    with_backend(settings, run)
 
 
 @app.command("import")

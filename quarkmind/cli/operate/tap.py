@@ -33,11 +33,10 @@ def tap(
     as_json: Json = False,
 ) -> None:
     """Read topics and follow them. In a pipe, it prints JSON lines that `feed` takes."""
-    import asyncio
     from contextlib import aclosing
     from fnmatch import filter as matching
 
-    from quarkmind.app.backend.protocol import open_backend
+    from quarkmind.app.backend.protocol import Backend, with_backend
     from quarkmind.app.topology import TOPICS, choose
     from quarkmind.cli.operate.conditions import parse_condition
     from quarkmind.cli.operate.entries import EntryPrinter
@@ -51,14 +50,12 @@ def tap(
     span = span._replace(stop=span.stop or (END if exit_at_end else None))
     conditions = [parse_condition(text) for text in where or []]
 
-    async def follow() -> None:
+    async def follow(backend: Backend) -> None:
         left, show = count, EntryPrinter(as_json or not sys.stdout.isatty(), conditions)
-        async with (
-            open_backend(settings) as backend,
-            aclosing(backend.read(sorted(names), span, key=key, partition=partition)) as found,
-        ):
+        entries = backend.read(sorted(names), span, key=key, partition=partition)
+        async with aclosing(entries) as found:
             while left != 0 and (entry := await anext(found, None)):
                 if show(entry) and left:
                     left -= 1
 
-    asyncio.run(follow())
+    with_backend(settings, follow)

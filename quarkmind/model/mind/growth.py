@@ -71,3 +71,7 @@ class Personality(Record):
     evolutions: tuple[Evolution, ...] = ()
     weeks: dict[int, Weights] = {}
     """Effective weights when last seen in each week, by the day of its Monday."""
+
+
+UNFORMED = Personality()
+"""That of a character with no row yet."""
