@@ -2,10 +2,11 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from itertools import zip_longest
+from typing import Any, TypeAlias
 
 from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError, KafkaTimeoutError
@@ -19,6 +20,9 @@ LARGEST_RECORD = 1_000_000
 LONGEST_KEY = 1000
 FORMAT = "quarkmind-format"
 """The header that gives a record's format. A record without it has format 1."""
+
+_Place: TypeAlias = tuple[str, int]
+_Queue: TypeAlias = list[tuple[Outgoing, Headers]]
 
 _OUR_FORMAT = (FORMAT, b"%d" % FORMAT_VERSION)
 _BATCH_BYTES = 256_000
@@ -54,28 +58,40 @@ class Publisher:
         if producer:
             await _stop(producer)
 
-    async def send(self, records: Iterable[tuple[Outgoing, Headers]]) -> dict[tuple[str, int], int]:
+    async def send(self, records: Iterable[tuple[Outgoing, Headers]]) -> dict[_Place, int]:
         """Return once all replicas have all of them. After an error, any first part may be in.
 
         The result has the offset of the last batch in each topic and partition.
         """
-        queues: dict[tuple[str, int], list[tuple[Outgoing, Headers]]] = defaultdict(list)
+        queues: dict[_Place, _Queue] = defaultdict(list)
         for item in records:
             queues[item[0][:2]].append(item)
         producer = await self._started()
         try:
-            async with asyncio.timeout(_SEND_TIMEOUT), asyncio.TaskGroup() as tasks:
-                sends = {
-                    (topic, n): tasks.create_task(_send(producer, self._prefix + topic, n, queue))
-                    for (topic, n), queue in queues.items()
-                }
-        except (TimeoutError, ExceptionGroup) as error:
+            async with asyncio.timeout(_SEND_TIMEOUT):
+                return await self._send(producer, queues)
+        except Exception as error:
             if producer is self._producer:  # its sequence numbers now have a gap
                 await self.aclose()
             if isinstance(error, TimeoutError):
                 raise KafkaTimeoutError(f"no acknowledgement in {_SEND_TIMEOUT} s") from None
-            raise error.exceptions[0] from None
-        return {place: send.result() for place, send in sends.items()}
+            raise
+
+    async def _send(
+        self, producer: AIOKafkaProducer, queues: Mapping[_Place, _Queue]
+    ) -> dict[_Place, int]:
+        # A batch waits for the one before it. Were it to land after that one had failed, readers
+        # would take the second try of the earlier records for repeats.
+        offsets = {}
+        for batches in zip_longest(*(_batches(producer, queue) for queue in queues.values())):
+            sends = {
+                (topic, n): await producer.send_batch(batch, self._prefix + topic, partition=n)
+                for (topic, n), batch in zip(queues, batches, strict=True)
+                if batch is not None
+            }
+            for place, written in zip(sends, await asyncio.gather(*sends.values()), strict=True):
+                offsets[place] = written.offset
+        return offsets
 
     async def _started(self) -> AIOKafkaProducer:
         async with self._starting:
@@ -92,18 +108,14 @@ class Publisher:
             return self._producer
 
 
-async def _send(
-    producer: AIOKafkaProducer, topic: str, partition: int, queue: list[tuple[Outgoing, Headers]]
-) -> int:
-    # A batch waits for the one before it. Were it to land after that one had failed, readers
-    # would take the second try of the earlier records for repeats.
+def _batches(producer: AIOKafkaProducer, queue: _Queue) -> Iterator[Any]:
     batch = producer.create_batch()
     for record, given in queue:
         key, value, headers = record.key, record.payload, [*given, _OUR_FORMAT]
         while not batch.append(timestamp=None, key=key, value=value, headers=headers):
-            await (await producer.send_batch(batch, topic, partition=partition))
+            yield batch
             batch = producer.create_batch()
-    return int((await (await producer.send_batch(batch, topic, partition=partition))).offset)
+    yield batch
 
 
 async def _stop(producer: AIOKafkaProducer) -> None:
