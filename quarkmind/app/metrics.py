@@ -12,6 +12,9 @@ READ = Counter("quarkmind_records_read", "Records processed and committed", ["to
 WRITTEN = Counter("quarkmind_records_written", "Records committed for publishing", ["topic"])
 REPEATS = Counter("quarkmind_repeats_dropped", "Records that were relayed twice", ["topic"])
 ROWS = Counter("quarkmind_rows_written", "Table rows written or deleted", ["processor"])
+LOADS = Counter(
+    "quarkmind_cache_misses", "Keys and bulky tables read from Redis", ["processor", "part"]
+)
 CLAIMS = Counter("quarkmind_claims", "Partitions claimed and loaded afresh", ["processor"])
 COMMIT = Histogram("quarkmind_commit_seconds", "Time of one commit to Redis", ["processor"])
 PARTITIONS = Gauge("quarkmind_partitions", "Partitions held", ["processor"])

@@ -17,7 +17,7 @@ Watcher: TypeAlias = Callable[[str, str, Any], None]
 _KEY_OVERHEAD = 2000  # bytes, roughly
 _TAIL = 24  # the last rows written to a bulky table, which are those read most often
 _WRITES_UNWEIGHED = 32  # to one key; weighing it after each would cost more than the writes
-_BULKY_SHARE = 0.2  # of the cache; or idle keys would push a busy key's history out
+_BUSIER = 20  # a key's history is worth an idler key's place, if it is used this much more often
 
 
 @dataclass(slots=True)
@@ -25,6 +25,8 @@ class _Cached:
     tables: dict[str, Rows]
     partial: set[str]
     """The tables of which the store may have more rows."""
+    used: int
+    """When, counted in changes of key."""
     size: int = 0
     writes: int = 0
     """Since its size was taken."""
@@ -48,7 +50,7 @@ class State:
         self._keys: OrderedDict[str, _Cached] = OrderedDict()
         self._size = 0
         self._spare: OrderedDict[str, int] = OrderedDict()  # by key: what trimming would free
-        self._spare_size = 0
+        self._uses = 0
         self._to_weigh: dict[str, None] = {}
         self._key: str | None = None
         self._changed: dict[tuple[str, str, str], bool] = {}  # value: whether the store may have it
@@ -63,7 +65,7 @@ class State:
         for table, _, name, payload in stored:
             if payload is not None:
                 tables[table][name] = payload
-        self._keys[key] = _Cached(tables, set(without))
+        self._keys[key] = _Cached(tables, set(without), self._uses)
         self._to_weigh[key] = None
 
     def lacking(self, key: str) -> list[str]:
@@ -88,6 +90,7 @@ class State:
             if key in self._spare:
                 self._spare.move_to_end(key)
             cached = self._keys[key]
+            cached.used = self._uses = self._uses + 1
             for name, rows in cached.tables.items():
                 view = self.views[name]
                 view.key, view.rows, view.partial = key, rows, name in cached.partial
@@ -127,7 +130,7 @@ class State:
             row = rows.get(name)
             if row is not None:
                 payload = row if isinstance(row, bytes) else row.to_json()
-                if view.bulky:
+                if view.as_json:
                     del rows[name]  # to the end, where trimming spares it
                     rows[name] = payload
                 else:
@@ -152,10 +155,14 @@ class State:
         """
         self._weigh()
         while self._size > budget and len(self._keys) > 1:
-            if self._spare_size > budget * _BULKY_SHARE and len(self._spare) > 1:
+            if self._spare and self._idlest(self._spare) * _BUSIER > self._idlest(self._keys):
                 self._cut_short(next(iter(self._spare)))
             else:
                 self._drop_oldest()
+
+    def _idlest(self, keys: Iterable[str]) -> int:
+        """For how long the first of these has not been used."""
+        return self._uses - self._keys[next(iter(keys))].used
 
     def _weigh(self) -> None:
         for key in self._to_weigh:
@@ -168,9 +175,10 @@ class State:
                     spare += weight * max(len(rows) - _TAIL, 0) if view.bulky else 0
             self._size += size - cached.size
             cached.size, cached.writes = size, 0
-            self._spare_size += spare - self._spare.pop(key, 0)
             if spare:
                 self._spare[key] = spare
+            else:
+                self._spare.pop(key, None)
         self._to_weigh.clear()
         self._key = None
 
@@ -182,11 +190,10 @@ class State:
                 cached.partial.add(table)
         cached.size -= spare
         self._size -= spare
-        self._spare_size -= spare
 
     def _drop_oldest(self) -> None:
         key, cached = self._keys.popitem(last=False)
         self._size -= cached.size
-        self._spare_size -= self._spare.pop(key, 0)
+        self._spare.pop(key, None)
         for view in self.views.values():
             view.forget(key)

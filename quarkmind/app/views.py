@@ -46,6 +46,8 @@ class TableView(ScanTable[Any]):
         self.partial = False
         """Whether the store may have rows that `rows` lacks."""
         self.bulky = row_type.bulky
+        self.as_json = row_type.bulky or row_type.wide
+        """Whether a row is held parsed only from its writing to the next commit."""
         self._length = 400  # of a typical row's JSON
         self._row_type = row_type
         self._undo = undo
@@ -58,7 +60,7 @@ class TableView(ScanTable[Any]):
             return default
         if type(row) is bytes:
             row = self._row_type.__pydantic_validator__.validate_json(row)
-            if not self.bulky:
+            if not self.as_json:
                 self.rows[name] = row
         return row
 
@@ -116,7 +118,7 @@ class TableView(ScanTable[Any]):
 
     def weigh(self, rows: Rows) -> int:
         """The memory of one of these rows, estimated at a cost that does not grow with them."""
-        if not self.bulky:
+        if not self.as_json:
             return _PARSED_OVERHEAD + _PARSED_GROWTH * self._length
         sample = [len(row) for row in islice(reversed(rows.values()), 4) if type(row) is bytes]
         return _ROW_OVERHEAD + (sum(sample) // len(sample) if sample else self._length)

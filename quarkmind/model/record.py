@@ -25,6 +25,8 @@ class Record(BaseModel):
 
     Their defaults are left out of it, so changing one changes the stored format.
     """
+    wide: ClassVar[bool] = False
+    """Rows of many small parts are cached as JSON too, as they would take three times the room."""
 
     def but(self, **changes: object) -> Self:
         """A copy with some fields changed, unchecked. It takes a third of `model_copy`'s time."""

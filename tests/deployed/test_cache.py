@@ -62,13 +62,29 @@ def test_history_leaves_the_cache_before_keys_do_and_no_decision_changes():
     assert none[2] > len(envelopes) * 0.9 > none[3] * 4
 
 
+def test_idle_keys_make_way_for_the_history_of_a_busy_one():
+    def said(key, number, **fields):
+        return message(key, number, at=START + 10**13 + number * 5000, **fields)
+
+    envelopes = [join("history:busy", mode="shadow", at=START + 10**13)]
+    for n in range(1, 400):
+        envelopes += (
+            said("history:busy", n, reply_to=str(max(n - 100, 1))),
+            said(f"history:{n}", n),
+        )
+    *_, loads, fills = run(envelopes, 600_000)
+    assert (loads, fills) == (400, 0)
+    assert run(envelopes, 50_000)[3] > 100
+
+
 def test_a_worker_with_too_small_a_cache_decides_as_if_all_were_in_it(deploy):
     deployment, envelopes = deploy(partitions=1, cache_mb=1), list(chatter(600, "long" * 1000))
-    deployment.worker("chat")
+    worker = deployment.worker("chat")
     for start in range(0, len(envelopes), 200):
         deployment.publish(envelopes[start : start + 200])
         end = min(start + 200, len(envelopes))
         until(lambda end=end: deployment.chat_events_done() == end)
+    assert worker.metric('quarkmind_cache_misses_total{part="table"') > len(KEYS)
     _, store, *_ = run(envelopes, 10**9)
     for table in ("chat.history", "chat.focus", "chat.seats"):
         assert deployment.table(table) == {

@@ -3,11 +3,13 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Collection
+from functools import partial
 
 from redis import RedisError
 
 from quarkmind.app import metrics
 from quarkmind.app.deployed.partition import Partition, Shared
+from quarkmind.model.record import Tick
 from quarkmind.sinks.redis_store.lease import Fenced
 
 log = logging.getLogger(__name__)
@@ -45,7 +47,9 @@ class Holdings:
                 self._report("Redis failed", error)
                 return False
             self.held[number] = partition
-            self._publishing[number] = self._tasks.create_task(partition.publish())
+            self._publishing[number] = self._tasks.create_task(
+                partition.publish(partial(self._apply_tick, partition))
+            )
             log.info("claimed", extra=self._fields(number))
         self.outage = None
         metrics.PARTITIONS.labels(self._shared.processor.name).set(len(self.held))
@@ -77,6 +81,9 @@ class Holdings:
             del self.held[partition.number]
             self._publishing.pop(partition.number).cancel()
             self._abandon_calls(partition.number)
+
+    async def _apply_tick(self, partition: Partition, keys: Collection[str], tick: Tick) -> None:
+        await self.use(partition, partial(partition.apply_tick, keys, tick))
 
     def _abandon_calls(self, number: int) -> None:
         if self._shared.calls:

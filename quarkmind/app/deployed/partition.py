@@ -1,7 +1,7 @@
 """One processor on one partition: claim, compute, commit, relay."""
 
 import asyncio
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -11,12 +11,13 @@ from quarkmind.app import metrics
 from quarkmind.app.deployed.calls import Calls
 from quarkmind.app.deployed.intake import Intake
 from quarkmind.app.deployed.relay import Relay
-from quarkmind.app.deployed.ticker import Ticker
+from quarkmind.app.deployed.ticker import Apply, Ticker
 from quarkmind.app.engine import Engine
 from quarkmind.app.processor import Processor
 from quarkmind.app.state import Watcher
 from quarkmind.app.views import NotLoaded
 from quarkmind.model.llm import PENDING_TABLE
+from quarkmind.model.record import Tick
 from quarkmind.model.stamp import HighWater, Outgoing
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import DEAD_LETTERS, Envelope, Topic
@@ -74,11 +75,11 @@ class Partition:
         self.ticker.advance(self.offset(self._source))
         metrics.CLAIMS.labels(self._name).inc()
 
-    async def publish(self) -> None:
+    async def publish(self, apply_tick: Apply) -> None:
         """Relay what is committed, and tick what falls due, until cancelled."""
         async with asyncio.TaskGroup() as both:
             both.create_task(self.relay.run())
-            both.create_task(self.ticker.run())
+            both.create_task(self.ticker.run(apply_tick))
 
     def offset(self, topic: str) -> int:
         return self.lease.progress.offsets.get(topic, 0)
@@ -97,7 +98,14 @@ class Partition:
         await self._compute(admitted)
         offsets = before.offsets | {topic.name: records[-1].offset + 1}
         await self._commit(before.but(offsets=offsets, marks=before.marks | {topic.name: seen}))
+        if topic.name == self._source:
+            self.ticker.last_written = records[-1].timestamp
         metrics.READ.labels(topic.name).inc(len(records))
+
+    async def apply_tick(self, keys: Collection[str], tick: Tick) -> None:
+        source = self._shared.processor.reads[0]
+        await self._compute({key: [Envelope(source, key, tick)] for key in keys})
+        await self._commit(self.lease.progress)
 
     async def skip_to(self, topic: str, offset: int) -> None:
         """Ticks may be among the skipped records, so it must be claimed anew afterwards."""
@@ -123,9 +131,11 @@ class Partition:
             if missing := [key for key in work if key not in state]:
                 for key, rows in zip(missing, await store.load(state.slight, missing), strict=True):
                     state.load(key, rows, without=state.bulky)
+                metrics.LOADS.labels(self._name, "key").inc(len(missing))
             while needs := [(table, key) for key in list(work) if (table := self._run(key, work))]:
                 for (table, key), stored in zip(needs, await store.hashes(needs), strict=True):
                     state.fill(key, table, stored)
+                metrics.LOADS.labels(self._name, "table").inc(len(needs))
             if calls := self._shared.calls:
                 for key in keys[n : n + _KEYS_AT_ONCE]:
                     for reply in await calls.instant(key):

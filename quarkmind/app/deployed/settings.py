@@ -35,7 +35,7 @@ class DeploymentSettings(Settings):
     patience: float = Field(300, gt=0)
     """Seconds without progress after which a worker exits, for its supervisor to restart it."""
     drain_timeout: float = Field(20, ge=0)
-    cache_mb: int = Field(64, ge=1)
+    cache_mb: int = Field(80, ge=1)
     """The most that a role keeps of its rows in memory. Half, beside both chat and mind.
 
     The mind keeps as much again of search indexes.

@@ -1,8 +1,10 @@
-"""Writes a tick for each key of one partition whose deadline has fallen due."""
+"""Gives a tick to each key of one partition whose deadline has fallen due."""
 
 import asyncio
 from collections import deque
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
+from typing import TypeAlias
 
 from quarkmind.app import metrics
 from quarkmind.app.deployed.outages import despite_outages
@@ -12,43 +14,65 @@ from quarkmind.model.stamp import Outgoing
 from quarkmind.sinks.kafka import Publisher
 from quarkmind.sinks.wall_clock import wall_clock
 
+Apply: TypeAlias = Callable[[Collection[str], Tick], Awaitable[object]]
+
 _UNREAD_SENDS = 8  # past which a backlog gathers no more ticks
+_CAUGHT_UP = 200  # milliseconds; no record that a direct tick passes has waited longer
+_MOST_DIRECT = 100  # keys in one commit
 
 
 class Ticker:
-    """Ticks need no outbox. A repeated one does nothing, and a lost one leaves its deadline stored
-    for the partition's next holder.
+    """A tick queues in the source topic, so that a backlog is never overtaken by its own clock.
+
+    If the last record applied was written a moment ago there is no backlog, and the tick is applied
+    directly. Silence proves nothing, as Kafka may be out of reach.
+
+    Ticks need no outbox. A repeated one does nothing, and a lost one leaves its deadline stored for
+    the partition's next holder.
     """
 
     def __init__(self, publisher: Publisher, topic: str, partition: int) -> None:
         self.timetable = Timetable(live=True)
         self.unsent = 0
+        self.last_written = 0
+        """Kafka's timestamp on the last record applied."""
         self._publisher = publisher
         self._place = topic, partition
         self._sent_at = deque([-1] * _UNREAD_SENDS, _UNREAD_SENDS)  # offsets
         self._read_to = 0
+        self._awaited: int | None = None
         self._changed = asyncio.Event()
 
     def advance(self, offset: int) -> None:
         """The topic has been read up to here, and the timetable may have changed."""
         self._read_to = offset
-        self._changed.set()
+        if self._next_due() != self._awaited:
+            self._changed.set()
 
-    async def run(self) -> None:
+    async def run(self, apply: Apply) -> None:
         while True:
             self._changed.clear()
-            now = wall_clock()
-            due = self.timetable.next_at() if self._read_to > self._sent_at[0] else None
+            now, due = wall_clock(), self._next_due()
+            self._awaited = due
             if due is not None and due <= now:
-                await self._tick(now)
+                await self._tick(now, apply)
                 continue
             with suppress(TimeoutError):
                 async with asyncio.timeout(None if due is None else (due - now) / 1000):
                     await self._changed.wait()
 
-    async def _tick(self, now: int) -> None:
+    def _next_due(self) -> int | None:
+        return self.timetable.next_at() if self._read_to > self._sent_at[0] else None
+
+    async def _tick(self, now: int, apply: Apply) -> None:
         keys = dict(iter(lambda: self.timetable.pop_due(now), None))
-        payload = Tick(at=now).to_json()
+        if abs(now - self.last_written) <= _CAUGHT_UP and len(keys) <= _MOST_DIRECT:
+            await apply(keys, Tick(at=now))
+        else:
+            await self._queue(keys, Tick(at=now))
+
+    async def _queue(self, keys: Collection[str], tick: Tick) -> None:
+        payload = tick.to_json()
         ticks = [Outgoing(*self._place, key.encode(), payload) for key in keys]
         self.unsent = len(ticks)
         offsets = await despite_outages(lambda: self._publisher.send((t, []) for t in ticks))

@@ -19,6 +19,7 @@ from quarkmind.app.monitor import Health, monitored
 from quarkmind.app.processor import Processor
 from quarkmind.app.session import model_pool
 from quarkmind.model.llm import PENDING_TABLE
+from quarkmind.model.search import Searchable
 from quarkmind.sinks.redis_store.ledger import RedisLedger
 
 log = logging.getLogger(__name__)
@@ -61,9 +62,7 @@ async def _run_roles(
         if risks := await deployment.store.risks():
             log.warning("a crash of Redis could lose or repeat records", extra={"set": risks})
 
-    # Only roles with bulky tables are apt to fill their share.
-    hungry = sum(any(row.bulky for row in p.row_types.values()) for p in processors)
-    cache_bytes = deployment.settings.cache_mb * 1_000_000 // max(hungry, 1)
+    cache_bytes = deployment.settings.cache_mb * 1_000_000 // _cache_shares(processors)
 
     async with asyncio.TaskGroup() as tasks:
         roles = []
@@ -88,6 +87,14 @@ async def _run_roles(
             task.cancel()
         for role in roles:
             role.stop()
+
+
+def _cache_shares(processors: Sequence[Processor]) -> int:
+    """One for each role with bulky tables, and one for its search indexes. Others need little."""
+    shares = 0
+    for rows in (processor.row_types.values() for processor in processors):
+        shares += any(row.bulky for row in rows) + any(issubclass(row, Searchable) for row in rows)
+    return max(shares, 1)
 
 
 def _first(error: Exception) -> Exception:

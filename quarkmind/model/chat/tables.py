@@ -108,6 +108,8 @@ class Turn(NamedTuple):
 class Turns(Record):
     """Who lately spoke to whom in a channel. It holds 20 minutes."""
 
+    wide: ClassVar[bool] = True
+
     turns: dict[str, Turn] = {}
     """The last from each author to each addressee, oldest first."""
     names: dict[str, str] = {}
@@ -135,6 +137,8 @@ class Focus(Record):
 
 class Decision(Record):
     """A decision in flight."""
+
+    wide: ClassVar[bool] = True
 
     id: str
     character: str
