@@ -19,7 +19,7 @@ from benchmarks.side_by_side import traffic
 from benchmarks.side_by_side.rig import WORKER, open_rig
 from quarkmind.model.character import Perception
 from quarkmind.model.chat.events import Author, Message, Place
-from quarkmind.model.chat.topics import EVENTS, OBSERVATIONS
+from quarkmind.model.chat.topics import ATTENTION, EVENTS, OBSERVATIONS
 from quarkmind.model.reading import WHOLE
 from quarkmind.model.topic import Envelope
 from quarkmind.sinks.wall_clock import wall_clock
@@ -54,6 +54,20 @@ async def listen(rig, sent, delays):
             delays.append((time.monotonic() - began - _BURST_WAIT) * 1000)
 
 
+async def attention_delays(rig, since):
+    """From every message's sending to its class being handed to Kafka. Read after the run."""
+    return [
+        entry.written - at
+        async for entry in rig.backend.read([ATTENTION.name])
+        if (at := json.loads(entry.payload)["at"]) >= since
+    ]
+
+
+def percentiles(delays):
+    cuts = statistics.quantiles(delays, n=100, method="inclusive")
+    return {f"p{n}": round(cuts[n - 1]) for n in (50, 90, 99)}
+
+
 async def measure(rate, seconds):
     sent, delays, memory, keys = {}, [], {}, traffic.server_keys(_SERVERS)
     source = iter(undated(rate * (seconds + _WARM_UP)))
@@ -61,10 +75,10 @@ async def measure(rate, seconds):
     async with open_rig() as rig:
         await rig.backend.publish(traffic.joins(_SERVERS, wall_clock()))
         rig.start([*WORKER, "chat"])
-        while rig.reading() and any(row.lag for row in await rig.backend.lag()):
+        while rig.reading() and await rig.committed(EVENTS.name, "chat") < _SERVERS:
             await asyncio.sleep(0.2)
         listener = asyncio.create_task(listen(rig, sent, delays))
-        first, count, probes = rig.reading(), 0, 0
+        first, count, probes, began = rig.reading(), 0, 0, wall_clock()
         while (passed := time.monotonic() - first["wall"]) < seconds + _WARM_UP:
             at = wall_clock()
             wave = [
@@ -82,13 +96,14 @@ async def measure(rate, seconds):
         spent = {name: total - first[name] for name, total in rig.reading().items()}
         await asyncio.sleep(_BURST_WAIT + 2)
         listener.cancel()
+        classed = await attention_delays(rig, began + _WARM_UP * 1000)
     wall = spent.pop("wall")
     return {
         "rate": rate,
         "probes": len(delays),
         "unanswered": len(sent),
-        "median_ms": round(statistics.median(delays), 1),
-        "p99_ms": round(statistics.quantiles(delays, n=100, method="inclusive")[-1], 1),
+        "observation_ms": percentiles(delays),
+        "attention_ms": percentiles(classed),
         "percent_of_a_core": {name: round(cpu / wall * 100) for name, cpu in spent.items()},
         "mb_after_each_minute": list(memory.values()),
     }
