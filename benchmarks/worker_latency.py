@@ -96,12 +96,14 @@ async def measure(rate, seconds):
         spent = {name: total - first[name] for name, total in rig.reading().items()}
         await asyncio.sleep(_BURST_WAIT + 2)
         listener.cancel()
+        unread = sum(row.lag for row in await rig.backend.lag() if row.topic == EVENTS.name)
         classed = await attention_delays(rig, began + _WARM_UP * 1000)
     wall = spent.pop("wall")
     return {
         "rate": rate,
         "probes": len(delays),
         "unanswered": len(sent),
+        "unread": unread,
         "observation_ms": percentiles(delays),
         "attention_ms": percentiles(classed),
         "percent_of_a_core": {name: round(cpu / wall * 100) for name, cpu in spent.items()},

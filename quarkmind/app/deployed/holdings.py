@@ -8,6 +8,7 @@ from functools import partial
 from redis import RedisError
 
 from quarkmind.app import metrics
+from quarkmind.app.deployed.outages import heed_cancellation
 from quarkmind.app.deployed.partition import Partition, Shared
 from quarkmind.model.record import Tick
 from quarkmind.sinks.redis_store.lease import Fenced
@@ -61,6 +62,7 @@ class Holdings:
             if self.held.get(partition.number) is partition:
                 try:
                     await work()
+                    heed_cancellation()
                     return True
                 except Fenced:
                     log.warning("claimed elsewhere", extra=self._fields(partition.number))

@@ -21,10 +21,19 @@ T = TypeVar("T")
 async def despite_outages(publish: Callable[[], Awaitable[T]]) -> T:
     while True:
         try:
-            return await publish()
+            result = await publish()
         except (KafkaError, RedisError) as error:
             log.warning("publishing failed; trying again", extra={"cause": str(error)})
             await asyncio.sleep(1)
+        else:
+            heed_cancellation()
+            return result
+
+
+def heed_cancellation() -> None:
+    """Both clients use `wait_for`, which in Python 3.11 can swallow a cancellation."""
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError
 
 
 def describe(error: KafkaError | RedisError, settings: DeploymentSettings) -> str:

@@ -36,10 +36,7 @@ class DeploymentSettings(Settings):
     """Seconds without progress after which a worker exits, for its supervisor to restart it."""
     drain_timeout: float = Field(20, ge=0)
     cache_mb: int = Field(80, ge=1)
-    """The most that a role keeps of its rows in memory. Half, beside both chat and mind.
-
-    The mind keeps as much again of search indexes.
-    """
+    """The most that a worker keeps of rows and search indexes, shared between chat and mind."""
     accept_loss: bool = False
 
     metrics: str | None = Field(None, pattern=r"^([\w.-]+:)?\d{1,5}$")

@@ -17,7 +17,7 @@ from quarkmind.sinks.wall_clock import wall_clock
 Apply: TypeAlias = Callable[[Collection[str], Tick], Awaitable[object]]
 
 _UNREAD_SENDS = 8  # past which a backlog gathers no more ticks
-_CAUGHT_UP = 200  # milliseconds; no record that a direct tick passes has waited longer
+_CAUGHT_UP = 200  # milliseconds; the most backlog that a direct tick can pass
 _MOST_DIRECT = 100  # keys in one commit
 
 
@@ -35,7 +35,7 @@ class Ticker:
         self.timetable = Timetable(live=True)
         self.unsent = 0
         self.last_written = 0
-        """Kafka's timestamp on the last record applied."""
+        """When the last record applied was written, by its producer's clock."""
         self._publisher = publisher
         self._place = topic, partition
         self._sent_at = deque([-1] * _UNREAD_SENDS, _UNREAD_SENDS)  # offsets
@@ -46,7 +46,8 @@ class Ticker:
     def advance(self, offset: int) -> None:
         """The topic has been read up to here, and the timetable may have changed."""
         self._read_to = offset
-        if self._next_due() != self._awaited:
+        due = self._next_due()
+        if due != self._awaited or (due and due <= wall_clock()):  # the clock may have jumped
             self._changed.set()
 
     async def run(self, apply: Apply) -> None:
