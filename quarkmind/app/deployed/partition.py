@@ -26,6 +26,7 @@ from quarkmind.sinks.redis_store.lease import Batch, Lease
 from quarkmind.sinks.redis_store.tables import Identity, Progress, RedisStore
 
 _KEYS_AT_ONCE = 16  # loaded together, which bounds how far they overfill the cache
+_KEYS_UNBROKEN = 4  # then other partitions' ticks, commits and outputs get a turn
 
 
 @dataclass
@@ -132,7 +133,7 @@ class Partition:
                 for key, rows in zip(missing, await store.load(state.slight, missing), strict=True):
                     state.load(key, rows, without=state.bulky)
                 metrics.LOADS.labels(self._name, "key").inc(len(missing))
-            while needs := [(table, key) for key in list(work) if (table := self._run(key, work))]:
+            while needs := await self._run_all(work):
                 for (table, key), stored in zip(needs, await store.hashes(needs), strict=True):
                     state.fill(key, table, stored)
                 metrics.LOADS.labels(self._name, "table").inc(len(needs))
@@ -141,6 +142,16 @@ class Partition:
                     for reply in await calls.instant(key):
                         self._emit(self._engine.process(reply))
             self._set_aside()
+
+    async def _run_all(self, work: dict[str, Iterator[Envelope]]) -> list[tuple[str, str]]:
+        """Returns the table that each key left in `work` lacks, with the key."""
+        needs = []
+        for count, key in enumerate(list(work), 1):
+            if table := self._run(key, work):
+                needs.append((table, key))
+            if count % _KEYS_UNBROKEN == 0 and work:
+                await asyncio.sleep(0)
+        return needs
 
     def _run(self, key: str, work: dict[str, Iterator[Envelope]]) -> str | None:
         """Run a key's records, and strike it from `work`; or stop at a table that one lacks."""

@@ -13,6 +13,7 @@ from quarkmind.app.deployed.calls import MOST_PENDING, Calls
 from quarkmind.app.deployed.checkup import Checkup
 from quarkmind.app.deployed.deployment import Deployment
 from quarkmind.app.deployed.holdings import Holdings
+from quarkmind.app.deployed.in_hand import InHand
 from quarkmind.app.deployed.partition import Partition, Shared
 from quarkmind.app.processor import Processor
 from quarkmind.model.errors import QuarkMindError
@@ -25,7 +26,6 @@ from quarkmind.streams.faust_member import Member, Place
 log = logging.getLogger(__name__)
 
 _BATCH = 8000  # the most records in one commit
-_AT_ONCE = 2  # batches in hand: while one waits for Redis, another is computed
 _MOST_UNSENT = 8_000_000  # bytes in the outboxes, past which fetching waits for Kafka
 _RETRY = 1.0  # seconds
 
@@ -45,7 +45,7 @@ class Role:
         self._tasks = tasks
         self._calls_changed = asyncio.Event()
         self._topics = {topic.name: topic for topic in processor.reads}
-        self._in_hand = asyncio.Semaphore(_AT_ONCE)
+        self._in_hand = InHand()
         self._stopping = False
         self._calls = (
             Calls(models, identity.partitions, self._calls_changed.set) if models else None
@@ -99,8 +99,8 @@ class Role:
             return
         self._calls_changed.set()
         held = dict(self._holdings.held)
-        async with self._in_hand:  # fetched any sooner, records would only grow stale
-            wanted = {(t, n): p.next_to_fetch(t) for n, p in held.items() for t in self._topics}
+        await self._in_hand.until_fetch_is_due()
+        wanted = {(t, n): p.next_to_fetch(t) for n, p in held.items() for t in self._topics}
         if sum(partition.relay.size for partition in held.values()) > _MOST_UNSENT:
             await asyncio.sleep(0.05)
             return
@@ -114,8 +114,8 @@ class Role:
             return
         for (topic, number), records in fetched.items():
             for start in range(0, len(records), _BATCH):
-                await self._in_hand.acquire()
-                held[number].take(topic, batch := records[start : start + _BATCH])
+                await self._in_hand.acquire(len(batch := records[start : start + _BATCH]))
+                held[number].take(topic, batch)
                 self._tasks.create_task(self._apply(held[number], self._topics[topic], batch))
         if len(self._holdings) < len(held):
             await asyncio.sleep(_RETRY)  # if the partition has moved, the group will soon say so

@@ -1,0 +1,44 @@
+"""How a worker's tasks wait for one another, and stop."""
+
+import asyncio
+from contextlib import suppress
+
+import pytest
+
+from quarkmind.app.deployed.in_hand import InHand
+from quarkmind.app.deployed.outages import despite_outages
+
+
+async def is_waiting(task):
+    for _ in range(5):
+        await asyncio.sleep(0)
+    return not task.done()
+
+
+@pytest.mark.parametrize(("records", "most"), [(8000, 2), (10, 8)])
+async def test_batches_in_hand_are_bounded_and_the_next_fetch_waits_for_all_but_one(records, most):
+    in_hand = InHand()
+    for _ in range(most):
+        assert not await is_waiting(asyncio.create_task(in_hand.acquire(records)))
+    another = asyncio.create_task(in_hand.acquire(records))
+    assert await is_waiting(another)
+    in_hand.release()
+    assert not await is_waiting(another)
+
+    fetch = asyncio.create_task(in_hand.until_fetch_is_due())
+    for _ in range(most - 1):
+        assert await is_waiting(fetch)
+        in_hand.release()
+    assert not await is_waiting(fetch)
+
+
+async def test_a_cancellation_that_a_client_swallows_still_ends_the_task():
+    async def swallow():
+        with suppress(asyncio.CancelledError):
+            await asyncio.Event().wait()
+
+    task = asyncio.create_task(despite_outages(swallow))
+    assert await is_waiting(task)
+    task.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await task
