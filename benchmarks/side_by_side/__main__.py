@@ -59,7 +59,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--messages", type=int, default=500_000)
     parser.add_argument("--servers", type=int, default=1000)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=2)
     parser.add_argument("--only", nargs="+", choices=commands(None))
     parser.add_argument("--quix-python", type=Path, default="build/quix-venv/bin/python")
     parser.add_argument("--out", type=Path, default="build/bench.json")
