@@ -63,6 +63,10 @@ async def attention_delays(rig, since):
     ]
 
 
+async def count_unread(rig):
+    return sum(row.lag for row in await rig.backend.lag() if row.topic == EVENTS.name)
+
+
 def percentiles(delays):
     cuts = statistics.quantiles(delays, n=100, method="inclusive")
     return {f"p{n}": round(cuts[n - 1]) for n in (50, 90, 99)}
@@ -75,7 +79,7 @@ async def measure(rate, seconds):
     async with open_rig() as rig:
         await rig.backend.publish(traffic.joins(_SERVERS, wall_clock()))
         rig.start([*WORKER, "chat"])
-        while rig.reading() and await rig.committed(EVENTS.name, "chat") < _SERVERS:
+        while rig.reading() and await count_unread(rig):
             await asyncio.sleep(0.2)
         listener = asyncio.create_task(listen(rig, sent, delays))
         first, count, probes, began = rig.reading(), 0, 0, wall_clock()
@@ -96,7 +100,7 @@ async def measure(rate, seconds):
         spent = {name: total - first[name] for name, total in rig.reading().items()}
         await asyncio.sleep(_BURST_WAIT + 2)
         listener.cancel()
-        unread = sum(row.lag for row in await rig.backend.lag() if row.topic == EVENTS.name)
+        unread = await count_unread(rig)
         classed = await attention_delays(rig, began + _WARM_UP * 1000)
     wall = spent.pop("wall")
     return {
