@@ -20,10 +20,10 @@ lint: $(VENV)/installed-dev
 bench: $(VENV)/installed-test $(QUIX)/installed
 	scripts/with-services $(BIN)/python -m benchmarks.side_by_side $(ARGS)
 
-# Quix Streams needs an older pydantic. The other two are for the chat operators that it calls.
-$(QUIX)/installed:
+# Quix Streams needs an older pydantic. The others are for the chat operators that it calls.
+$(QUIX)/installed: Makefile
 	$(PYTHON) -m venv $(QUIX)
-	$(QUIX)/bin/python -m pip install --quiet quixstreams==3.28.1 reactivex jinja2
+	$(QUIX)/bin/python -m pip install --quiet quixstreams==3.28.1 reactivex jinja2 msgspec
 	@touch $@
 
 $(BIN)/python:

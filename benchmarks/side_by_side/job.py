@@ -25,7 +25,7 @@ class Value:
     def __init__(self, table, row_type):
         self.bulky = row_type.bulky
         if table in _ROW_BY_ROW:
-            self.loads, self.dumps = TypeAdapter(row_type).validator.validate_json, row_type.to_json
+            self.loads, self.dumps = row_type.from_json, row_type.to_json
         else:
             adapter = TypeAdapter(dict[str, row_type])
             self.loads, self.dumps = adapter.validator.validate_json, adapter.serializer.to_json

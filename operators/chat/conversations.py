@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from quarkmind.model.chat.events import Message
-from quarkmind.model.chat.tables import NO_LINE, ChatTables, Turn, Turns
+from quarkmind.model.chat.tables import NO_LINE, NO_TURNS, ChatTables, Turn, Turns
 from quarkmind.model.record import MINUTE
 from quarkmind.model.words import STOP_WORDS, words
 from quarkmind.operators.chat.history import find_line
@@ -12,8 +12,6 @@ from quarkmind.operators.flow.stage import Operator, on
 
 TURN_LIFE = 20 * MINUTE
 MOST_TURNS = 40
-
-_NO_TURNS = Turns()
 
 
 def follow_conversations(tables: ChatTables) -> Operator:
@@ -31,7 +29,7 @@ def follow_conversations(tables: ChatTables) -> Operator:
 
     def place(message: Message) -> Iterator[Threaded]:
         channel, author, text = message.channel.id, message.author, message.text
-        row = tables.conversations.get(channel, _NO_TURNS)
+        row = tables.conversations.get(channel, NO_TURNS)
         turns, names = _still_current(row, message.at)
         known = tables.channels.get(channel)
         number = known.count if known else 0

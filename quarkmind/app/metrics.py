@@ -13,7 +13,7 @@ WRITTEN = Counter("quarkmind_records_written", "Records committed for publishing
 REPEATS = Counter("quarkmind_repeats_dropped", "Records that were relayed twice", ["topic"])
 ROWS = Counter("quarkmind_rows_written", "Table rows written or deleted", ["processor"])
 LOADS = Counter(
-    "quarkmind_cache_misses", "Keys and bulky tables read from Redis", ["processor", "part"]
+    "quarkmind_cache_misses", "Keys, rows and bulky tables read from Redis", ["processor", "part"]
 )
 CLAIMS = Counter("quarkmind_claims", "Partitions claimed and loaded afresh", ["processor"])
 COMMIT = Histogram("quarkmind_commit_seconds", "Time of one commit to Redis", ["processor"])

@@ -72,14 +72,15 @@ class State:
         """The tables of a loaded key that are not whole."""
         return sorted(self._keys[key].partial)
 
-    def fill(self, key: str, table: str, stored: Rows) -> None:
-        """Make a table whole. The rows that are here already are the newer."""
+    def fill(self, key: str, table: str, stored: Rows, whole: bool = True) -> None:
+        """Add all of a table's stored rows, or some. Those that are here already are the newer."""
         cached = self._keys[key]
         for name, row in cached.tables[table].items():
             stored.pop(name, None)
             stored[name] = row
         cached.tables[table] = stored
-        cached.partial.discard(table)
+        if whole:
+            cached.partial.discard(table)
         self._to_weigh[key] = None
         self._key = None
 

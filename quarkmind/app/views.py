@@ -17,6 +17,7 @@ Undo: TypeAlias = tuple["TableView", str, Record | bytes | None]
 INDEXED_ROWS = 150_000
 """The most rows that a table's indexes hold, by default. The one in use is never dropped."""
 _EMPTY_INDEX = 300  # its memory, counted in rows
+_NEARBY = 16  # rows; most replies are to one of a channel's last few lines
 
 # Rough sizes in memory, in bytes, for bounding the cache.
 INDEXED_ROW_BYTES = 600
@@ -32,8 +33,18 @@ class NotLoaded(BaseException):
     subscription.
     """
 
-    def __init__(self, table: str) -> None:
+    def __init__(self, table: str, name: str = "") -> None:
         self.table = table
+        self.name = name
+        """The row that was read, unless the whole table was."""
+
+    @property
+    def nearby(self) -> list[str]:
+        """For a row named `shelf/number`: it and those before it, which a scan reads next."""
+        shelf, _, number = self.name.rpartition("/")
+        if not (shelf and number.isdecimal() and len(number) <= 20):  # `int` refuses long ones
+            return []
+        return [f"{shelf}/{n}" for n in range(max(int(number) - _NEARBY + 1, 0), int(number) + 1)]
 
 
 class TableView(ScanTable[Any]):
@@ -49,17 +60,17 @@ class TableView(ScanTable[Any]):
         self.as_json = row_type.bulky or row_type.wide
         """Whether a row is held parsed only from its writing to the next commit."""
         self._length = 400  # of a typical row's JSON
-        self._row_type = row_type
+        self._parse = row_type.from_json
         self._undo = undo
 
     def get(self, name: str, default: Any = None) -> Any:
         row = self.rows.get(name)
         if row is None:
             if self.partial:
-                raise NotLoaded(self.name)
+                raise NotLoaded(self.name, name)
             return default
         if type(row) is bytes:
-            row = self._row_type.__pydantic_validator__.validate_json(row)
+            row = self._parse(row)
             if not self.as_json:
                 self.rows[name] = row
         return row

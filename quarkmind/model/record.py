@@ -37,6 +37,11 @@ class Record(BaseModel):
         _set(copy, "__pydantic_private__", None)
         return copy
 
+    @classmethod
+    def from_json(cls, payload: bytes) -> Self:
+        record: Self = cls.__pydantic_validator__.validate_json(payload)
+        return record
+
     def to_json(self) -> bytes:
         return self.__pydantic_serializer__.to_json(self, exclude_defaults=self.bulky)
 

@@ -2,7 +2,7 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from importlib.resources import files
 from typing import Any, NamedTuple
 
@@ -113,14 +113,25 @@ class RedisStore:
             for key in keys
         ]
 
-    async def hashes(self, places: Iterable[tuple[str, str]]) -> list[dict[str, Any]]:
-        """The rows of each table and key, by name. For large ones it is cheaper than `load`."""
-        together = self.redis.pipeline(transaction=False)
+    async def hashes(
+        self, places: Iterable[tuple[str, str]], only: Mapping[str, Sequence[str]] | None = None
+    ) -> list[dict[str, Any]]:
+        """The rows of each table and key, by name: all of them, or those in `only[key]`.
+
+        For large tables it is cheaper than `load`.
+        """
+        together, asked = self.redis.pipeline(transaction=False), []
         for table, key in places:
-            together.hgetall(f"{self.space}{table}:{key}")
+            asked.append(names := only.get(key, ()) if only else ())
+            if names:
+                together.hmget(f"{self.space}{table}:{key}", names)
+            else:
+                together.hgetall(f"{self.space}{table}:{key}")
         return [
-            dict(zip(map(bytes.decode, rows), rows.values(), strict=True))
-            for rows in await together.execute()
+            {name: row for name, row in zip(names, rows, strict=True) if row is not None}
+            if names
+            else dict(zip(map(bytes.decode, rows), rows.values(), strict=True))
+            for names, rows in zip(asked, await together.execute(), strict=True)
         ]
 
     async def row(self, table: str, key: str, name: str) -> bytes | None:

@@ -24,6 +24,7 @@ async def despite_outages(publish: Callable[[], Awaitable[T]]) -> T:
             result = await publish()
         except (KafkaError, RedisError) as error:
             log.warning("publishing failed; trying again", extra={"cause": str(error)})
+            heed_cancellation()
             await asyncio.sleep(1)
         else:
             heed_cancellation()

@@ -133,27 +133,36 @@ class Partition:
                 for key, rows in zip(missing, await store.load(state.slight, missing), strict=True):
                     state.load(key, rows, without=state.bulky)
                 metrics.LOADS.labels(self._name, "key").inc(len(missing))
+            if needs := await self._run_all(work):
+                await self._fill(needs, {key: need.nearby for key, need in needs.items()})
             while needs := await self._run_all(work):
-                for (table, key), stored in zip(needs, await store.hashes(needs), strict=True):
-                    state.fill(key, table, stored)
-                metrics.LOADS.labels(self._name, "table").inc(len(needs))
+                await self._fill(needs, {})
             if calls := self._shared.calls:
                 for key in keys[n : n + _KEYS_AT_ONCE]:
                     for reply in await calls.instant(key):
                         self._emit(self._engine.process(reply))
             self._set_aside()
 
-    async def _run_all(self, work: dict[str, Iterator[Envelope]]) -> list[tuple[str, str]]:
-        """Returns the table that each key left in `work` lacks, with the key."""
-        needs = []
+    async def _fill(self, needs: Mapping[str, NotLoaded], only: Mapping[str, list[str]]) -> None:
+        """Load the rows that `only` names for a key, or else the whole table that it lacks."""
+        places = [(need.table, key) for key, need in needs.items()]
+        found = await self._shared.store.hashes(places, only)
+        for (table, key), stored in zip(places, found, strict=True):
+            whole = not only.get(key)
+            self._engine.state.fill(key, table, stored, whole)
+            metrics.LOADS.labels(self._name, "table" if whole else "rows").inc()
+
+    async def _run_all(self, work: dict[str, Iterator[Envelope]]) -> dict[str, NotLoaded]:
+        """Returns what each key left in `work` lacks."""
+        needs = {}
         for count, key in enumerate(list(work), 1):
-            if table := self._run(key, work):
-                needs.append((table, key))
+            if need := self._run(key, work):
+                needs[key] = need
             if count % _KEYS_UNBROKEN == 0 and work:
                 await asyncio.sleep(0)
         return needs
 
-    def _run(self, key: str, work: dict[str, Iterator[Envelope]]) -> str | None:
+    def _run(self, key: str, work: dict[str, Iterator[Envelope]]) -> NotLoaded | None:
         """Run a key's records, and strike it from `work`; or stop at a table that one lacks."""
         for envelope in (rest := work.pop(key)):
             try:
@@ -161,7 +170,7 @@ class Partition:
                 self._emit([envelope] if refused else self._engine.process(envelope))
             except NotLoaded as missing:
                 work[key] = chain([envelope], rest)
-                return missing.table
+                return missing.with_traceback(None)  # or its frames would form a cycle
         return None
 
     def _emit(self, outputs: Sequence[Envelope]) -> None:
