@@ -5,10 +5,13 @@ import json
 import tomllib
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from quarkmind.app.session import open_replay
 from quarkmind.app.settings import Settings
 from quarkmind.app.topology import TABLES, TOPICS
+from quarkmind.model.chat.tables import Turn, Turns
 from quarkmind.model.record import FORMAT_VERSION
 from quarkmind.sinks.sqlite_store.reader import SqliteReader
 from quarkmind.sinks.sqlite_store.store import FILE_NAME
@@ -44,7 +47,7 @@ def test_every_row_and_record_opens_whole(home):
     store = SqliteReader(home)
     rows, records = list(store.dump()), list(store.read(TOPICS))
     for row in rows:
-        read = TABLES[row.table].model_validate_json(row.payload)
+        read = TABLES[row.table].from_json(row.payload)
         assert_kept(json.loads(row.payload), read.model_dump(mode="json"))
     for record in records:
         read = TOPICS[record.topic].parse(record.payload)
@@ -72,3 +75,16 @@ def test_a_character_file_opens_whole(fixture):
     assert_kept(
         tomllib.loads(path.read_text("utf-8")), read_character(path).model_dump(mode="json")
     )
+
+
+turns = st.builds(Turn, st.text(), st.none() | st.text(), st.integers(), st.integers())
+
+
+@given(st.dictionaries(st.text(), turns), st.dictionaries(st.text(), st.text()))
+def test_conversations_are_stored_just_as_pydantic_stores_them(turns, names):
+    row = Turns(turns=turns, names=names)
+    stored = row.model_dump_json().encode()
+    assert row.to_json() == stored
+    read = Turns.from_json(stored)
+    assert (list(read.turns.items()), read.names) == (list(turns.items()), names)
+    assert all(type(turn) is Turn for turn in read.turns.values())

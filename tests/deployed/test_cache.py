@@ -4,6 +4,8 @@ import json
 import random
 from collections import defaultdict
 
+import pytest
+
 from quarkmind.app.engine import Engine
 from quarkmind.app.pipelines import CHAT
 from quarkmind.app.views import NotLoaded
@@ -77,6 +79,37 @@ def test_idle_keys_make_way_for_the_history_of_a_busy_one():
     assert run(envelopes, 50_000)[3] > 100
 
 
+@pytest.mark.parametrize(
+    ("name", "nearby"),
+    [
+        ("a/b/2", ["a/b/0", "a/b/1", "a/b/2"]),
+        ("a/199", [f"a/{n}" for n in range(184, 200)]),
+        *((name, []) for name in ("", "7", "a/b", "a/-1", "a/" + "9" * 5000)),
+    ],
+    ids=range(7),
+)
+def test_only_a_numbered_row_has_neighbours(name, nearby):
+    assert NotLoaded("table", name).nearby == nearby
+
+
+def test_a_worker_loads_all_of_history_only_for_a_reply_that_reaches_far_back(deploy):
+    deployment, key, at = deploy(partitions=1), KEYS[0], START + 10**13
+    said = [message(key, n, at=at + n, author=str(n)) for n in range(1, 100)]
+    first = deployment.worker("chat")
+    deployment.publish([join(key, mode="shadow", at=at), *said])
+    until(lambda: deployment.chat_events_done() == 100)
+    first.stop()
+
+    worker = deployment.worker("chat")
+    for number, parent, whole_loads in ((100, "95", 0), (101, "3", 1)):
+        deployment.publish([message(key, number, at=at + number, reply_to=parent)])
+        until(lambda number=number: deployment.chat_events_done() == number + 1)
+        assert worker.metric('quarkmind_cache_misses_total{part="table"') == whole_loads
+        lines = {line["id"]: line for line in deployment.table("chat.history").values()}
+        assert lines[str(number)]["to"] == parent
+    assert worker.metric('quarkmind_cache_misses_total{part="rows"') == 2
+
+
 def test_a_worker_with_too_small_a_cache_decides_as_if_all_were_in_it(deploy):
     deployment, envelopes = deploy(partitions=1, cache_mb=1), list(chatter(600, "long" * 1000))
     worker = deployment.worker("chat")
@@ -84,7 +117,9 @@ def test_a_worker_with_too_small_a_cache_decides_as_if_all_were_in_it(deploy):
         deployment.publish(envelopes[start : start + 200])
         end = min(start + 200, len(envelopes))
         until(lambda end=end: deployment.chat_events_done() == end)
-    assert worker.metric('quarkmind_cache_misses_total{part="table"') > len(KEYS)
+    misses = [worker.metric(f'quarkmind_cache_misses_total{{part="{p}"') for p in ("rows", "table")]
+    assert all(misses)
+    assert sum(misses) > len(KEYS)
     _, store, *_ = run(envelopes, 10**9)
     for table in ("chat.history", "chat.focus", "chat.seats"):
         assert deployment.table(table) == {

@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 
 import pytest
+from redis import RedisError
 
 from quarkmind.app.deployed.in_hand import InHand
 from quarkmind.app.deployed.outages import despite_outages
@@ -32,13 +33,16 @@ async def test_batches_in_hand_are_bounded_and_the_next_fetch_waits_for_all_but_
     assert not await is_waiting(fetch)
 
 
-async def test_a_cancellation_that_a_client_swallows_still_ends_the_task():
+@pytest.mark.parametrize("then_fails", [False, True])
+async def test_a_cancellation_that_a_client_swallows_still_ends_the_task(then_fails):
     async def swallow():
         with suppress(asyncio.CancelledError):
             await asyncio.Event().wait()
+        if then_fails:
+            raise RedisError
 
     task = asyncio.create_task(despite_outages(swallow))
     assert await is_waiting(task)
     task.cancel()
-    with pytest.raises(asyncio.CancelledError):
-        await task
+    assert not await is_waiting(task)
+    assert task.cancelled()
