@@ -83,8 +83,14 @@ turns = st.builds(Turn, st.text(), st.none() | st.text(), st.integers(), st.inte
 @given(st.dictionaries(st.text(), turns), st.dictionaries(st.text(), st.text()))
 def test_conversations_are_stored_just_as_pydantic_stores_them(turns, names):
     row = Turns(turns=turns, names=names)
+    assert row.model_fields_set == set(Turns.model_fields)  # a new field needs reading too
     stored = row.model_dump_json().encode()
     assert row.to_json() == stored
     read = Turns.from_json(stored)
     assert (list(read.turns.items()), read.names) == (list(turns.items()), names)
     assert all(type(turn) is Turn for turn in read.turns.values())
+
+
+def test_conversations_open_after_a_tool_has_respelled_their_numbers():
+    read = Turns.from_json(b'{"turns":{"1>":["1",null,1700000000000.0,"3"]}}')
+    assert read.turns == {"1>": Turn("1", None, 1700000000000, 3)}

@@ -130,7 +130,10 @@ class Turns(Record):
 
     @classmethod
     def from_json(cls, payload: bytes) -> Self:
-        return NO_TURNS.but(**_read_turns(payload))  # type: ignore[return-value]
+        try:
+            return NO_TURNS.but(**_read_turns(payload))  # type: ignore[return-value]
+        except msgspec.DecodeError:  # `state import` admits whatever pydantic can read
+            return super().from_json(payload)
 
     def to_json(self) -> bytes:
         return msgspec.json.encode(self.__dict__)
