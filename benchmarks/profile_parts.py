@@ -18,12 +18,15 @@ _PARTS = {
     "Redis": ("redis", "Partition._commit ", "Partition._fill ", "State.load "),
     "Kafka, the event loop and the rest": ("",),
 }
+_WAITING = "Selector.select "  # the consumer's thread, which py-spy counts as it waits for the GIL
 
 
 def shares(lines):
     samples = Counter(dict.fromkeys(_PARTS, 0))
     for line in lines:
         stack, _, count = line.rpartition(" ")
+        if _WAITING in stack:
+            continue
         part = next(part for part, frames in _PARTS.items() if any(f in stack for f in frames))
         samples[part] += int(count)
     return {part: count / samples.total() for part, count in samples.items()}

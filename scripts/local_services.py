@@ -131,7 +131,8 @@ class Redis(Service):
             "--maxmemory-policy",
             "noeviction",
         ]
-        super().__init__(folder, [program("redis-server"), *place, *safe, *options])
+        rare_rewrites = ["--auto-aof-rewrite-min-size", "1gb"]  # as advised for a busy deployment
+        super().__init__(folder, [program("redis-server"), *place, *safe, *rare_rewrites, *options])
 
 
 class Kafka(Service):

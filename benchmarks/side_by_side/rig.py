@@ -65,7 +65,8 @@ class Rig:
         """Seconds so far: on the clock, on the processes' CPU, and on the services'."""
         if any(process.poll() is not None for process in self.processes):
             sys.exit("A measured process has exited.")
-        spent = {name: sum(process.cpu_times()[:2]) for name, process in self._services.items()}
+        # With their children, as Redis forks to rewrite its append-only file.
+        spent = {name: sum(process.cpu_times()[:4]) for name, process in self._services.items()}
         own = sum(sum(process.cpu_times()[:2]) for process in self.processes)
         return {"wall": time.monotonic(), "cpu": own} | spent
 
