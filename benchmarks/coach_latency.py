@@ -17,13 +17,13 @@ from contextlib import contextmanager
 from statistics import median, quantiles
 
 from benchmarks.coach_practice import Series
-from quarkmind.app.deployed.settings import DeploymentSettings
-from quarkmind.app.game.links import open_link
-from quarkmind.app.game.practice import Fixture
-from quarkmind.app.supervision import run_together
 from quarkmind.model.game.topics import ADVICE, FRAMES
 from quarkmind.model.topic import Envelope
-from quarkmind.sinks.wall_clock import wall_clock
+from quarkmind.runtime.deployment_settings import DeploymentSettings
+from quarkmind.runtime.supervision import run_together
+from quarkmind.services.game.links import open_link
+from quarkmind.services.game.practice import Fixture
+from quarkmind.wall_clock import wall_clock
 
 GAMES = 10
 _BETWEEN_SAMPLES = 0.05  # seconds; a live game's frames are ten times as far apart

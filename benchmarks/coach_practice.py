@@ -10,15 +10,16 @@ from dataclasses import replace
 from math import sqrt
 from statistics import mean, stdev
 
-from quarkmind.app.embedded import EmbeddedRunner
-from quarkmind.app.game.practice import Fixture, Practice
-from quarkmind.app.pipelines import GAME, POOL
-from quarkmind.app.replay import Replay
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE
 from quarkmind.operators.game.agent.strategy import STRATEGIES
 from quarkmind.operators.game.selection import COACHING
 from quarkmind.practice.players import OPPONENTS
-from quarkmind.sinks.sqlite_store.store import SqliteStore
+from quarkmind.runtime.embedded.replay import Replay
+from quarkmind.runtime.embedded.runner import EmbeddedRunner
+from quarkmind.services.game.practice import Fixture, Practice
+from quarkmind.stores.sqlite.store import SqliteStore
+from quarkmind.streams.game import GAME
+from quarkmind.streams.pool import POOL
 
 SIX_MINUTES = 6 * LOOPS_PER_MINUTE
 

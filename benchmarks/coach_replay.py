@@ -24,8 +24,8 @@ def prepare(folder: Path, scratch: Path) -> tuple[Path, str]:
     """Write the copies, and find the longest game."""
     from quarkmind.model.errors import InputError
     from quarkmind.model.game.clock import game_time
-    from quarkmind.streams.sc2_replay.file import read_recording
-    from quarkmind.streams.sc2_replay.folder import replays_under
+    from quarkmind.streams.sources.sc2.replay.file import read_recording
+    from quarkmind.streams.sources.sc2.replay.folder import replays_under
     from tests.game.replay_writer import write_replay
 
     recordings = {}

@@ -13,15 +13,15 @@ import time
 from pathlib import Path
 
 from benchmarks.synthetic_chat import messages
-from quarkmind.app.live import Live
-from quarkmind.app.session import open_live
-from quarkmind.app.settings import Settings
 from quarkmind.model.character import Character
 from quarkmind.model.chat.events import Author, Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.record import HOUR, SECOND, Tick
 from quarkmind.model.topic import Envelope
-from quarkmind.sinks.wall_clock import wall_clock
+from quarkmind.runtime.embedded.live import Live
+from quarkmind.runtime.embedded.session import open_live
+from quarkmind.runtime.settings import Settings
+from quarkmind.wall_clock import wall_clock
 
 _CAST = [Character(name=name, voice="Friendly. " * 30) for name in ("Ada", "Eve", "Ivy")]
 

@@ -5,10 +5,10 @@ import statistics
 import time
 from itertools import accumulate
 
-from quarkmind.app.views import SearchView
 from quarkmind.model.mind.memory import PUBLIC, Memory
 from quarkmind.model.provenance import Source
 from quarkmind.operators.mind.recall import recall
+from quarkmind.runtime.views import SearchView
 
 _VOCABULARY = [f"word{rank}x" for rank in range(30_000)]
 _WEIGHTS = list(accumulate(1 / (rank + 2) for rank in range(len(_VOCABULARY))))

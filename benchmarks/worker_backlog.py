@@ -12,7 +12,7 @@ from itertools import chain
 
 from benchmarks.side_by_side import traffic
 from benchmarks.side_by_side.rig import WORKER, open_rig
-from quarkmind.app.backend.protocol import is_drained
+from quarkmind.services.backend.protocol import is_drained
 
 _IDLE_SECONDS = 20
 

@@ -22,7 +22,7 @@ from quarkmind.model.chat.events import Author, Message, Place
 from quarkmind.model.chat.topics import ATTENTION, EVENTS, OBSERVATIONS
 from quarkmind.model.reading import WHOLE
 from quarkmind.model.topic import Envelope
-from quarkmind.sinks.wall_clock import wall_clock
+from quarkmind.wall_clock import wall_clock
 
 _SERVERS = 1000
 _STEP = 0.02  # seconds between sends

@@ -1,8 +1,5 @@
 """QuarkMind's public Python API. Every other module is private, and may change in any release."""
 
-from quarkmind.app.driver import Driver
-from quarkmind.app.pipelines import CHAT, GAME, MIND, install
-from quarkmind.app.processor import Processor
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import Action, Attention, Intent, Observation, Refusal
 from quarkmind.model.chat.events import Author, Join, Message, Place
@@ -14,7 +11,13 @@ from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.record import Event, Record, Tick
 from quarkmind.model.table import Table
 from quarkmind.model.topic import Envelope, Topic
-from quarkmind.operators.flow.stage import Operator, after, on
+from quarkmind.operators.stage import Operator, after, on
+from quarkmind.runtime.embedded.driver import Driver
+from quarkmind.runtime.processors import install
+from quarkmind.streams.chat import CHAT
+from quarkmind.streams.game import GAME
+from quarkmind.streams.mind import MIND
+from quarkmind.streams.processor import Processor
 
 __all__ = [
     "CHAT",

@@ -12,9 +12,6 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from quarkmind.app.embedded import EmbeddedRunner
-from quarkmind.app.pipelines import PROCESSORS
-from quarkmind.app.wizard.draft import to_toml
 from quarkmind.model.character import Character
 from quarkmind.model.chat.events import Author, Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS
@@ -22,7 +19,10 @@ from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.provenance import Erase
 from quarkmind.model.record import FORMAT_VERSION, MINUTE, Event, Tick
 from quarkmind.model.topic import Envelope
-from quarkmind.sinks.sqlite_store.store import FILE_NAME, SqliteStore
+from quarkmind.runtime.embedded.runner import EmbeddedRunner
+from quarkmind.runtime.processors import PROCESSORS
+from quarkmind.services.wizard.draft import to_toml
+from quarkmind.stores.sqlite.store import FILE_NAME, SqliteStore
 
 FOLDER = Path(__file__).parents[1] / "tests" / "fixtures" / f"format-{FORMAT_VERSION}"
 _RECORDS_KEPT = 6  # of each topic and type

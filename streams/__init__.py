@@ -1,1 +1,1 @@
-"""Where records come in."""
+"""One pipeline for each processor, and the sources that feed them."""

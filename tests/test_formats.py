@@ -8,14 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quarkmind.app.session import open_replay
-from quarkmind.app.settings import Settings
-from quarkmind.app.topology import TABLES, TOPICS
 from quarkmind.model.chat.tables import Turn, Turns
 from quarkmind.model.record import FORMAT_VERSION
-from quarkmind.sinks.sqlite_store.reader import SqliteReader
-from quarkmind.sinks.sqlite_store.store import FILE_NAME
-from quarkmind.streams.character_file import read_character
+from quarkmind.runtime.embedded.session import open_replay
+from quarkmind.runtime.settings import Settings
+from quarkmind.runtime.topology import TABLES, TOPICS
+from quarkmind.stores.sqlite.reader import SqliteReader
+from quarkmind.stores.sqlite.store import FILE_NAME
+from quarkmind.streams.sources.files.character_file import read_character
 from tests.support.cli import quarkmind
 from tests.support.needs import ROOT
 

@@ -9,23 +9,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
-from quarkmind.app.backend.embedded import EmbeddedBackend
-from quarkmind.app.topology import TOPICS
-from quarkmind.app.transfer import export_state, import_state
-from quarkmind.cli.operate.conditions import parse_condition
+from quarkmind.cli.common.record_lines import record_line
 from quarkmind.cli.operate.offsets import parse_span
-from quarkmind.cli.record_lines import record_line
 from quarkmind.model.character import Character
 from quarkmind.model.errors import InputError
 from quarkmind.model.reading import Position, Span
 from quarkmind.model.stamp import Outgoing
 from quarkmind.model.table import StoredRow
-from quarkmind.operators.flow.answers import MalformedAnswer, read_answer
-from quarkmind.sinks.redis_store.lease import _pack, _unpack
-from quarkmind.streams.character_file import BUNDLED, read_character
-from quarkmind.streams.record_lines import read_record_lines
-from quarkmind.streams.sc2_replay.file import read_recording
-from quarkmind.streams.sc2_replay.frames import frames, setup_for
+from quarkmind.operators.prompting.answers import MalformedAnswer, read_answer
+from quarkmind.runtime.topology import TOPICS
+from quarkmind.services.backend.embedded import EmbeddedBackend
+from quarkmind.services.operate.conditions import parse_condition
+from quarkmind.services.operate.transfer import export_state, import_state
+from quarkmind.stores.redis.lease import _pack, _unpack
+from quarkmind.streams.sources.files.character_file import BUNDLED, read_character
+from quarkmind.streams.sources.files.record_lines import read_record_lines
+from quarkmind.streams.sources.sc2.replay.file import read_recording
+from quarkmind.streams.sources.sc2.replay.frames import frames, setup_for
 from tests.game.replay_writer import sample_game, write_replay
 from tests.support.traffic import message
 

@@ -10,7 +10,7 @@ from quarkmind.model.chat.decisions import Attention
 from quarkmind.model.chat.events import Message
 from quarkmind.model.chat.topics import ATTENTION, EVENTS
 from quarkmind.model.stamp import Outgoing
-from quarkmind.sinks.kafka import Publisher
+from quarkmind.sinks.kafka.publisher import Publisher
 
 
 def outputs(fetched):

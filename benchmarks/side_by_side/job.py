@@ -10,8 +10,8 @@ from functools import lru_cache
 from pydantic import TypeAdapter
 from reactivex import Subject
 
-from quarkmind.app.pipelines import CHAT
 from quarkmind.model.chat.topics import EVENTS
+from quarkmind.streams.chat import CHAT
 
 OUTPUTS = sorted({topic.name for topic in CHAT.writes.values()} - {EVENTS.name})
 

@@ -16,9 +16,9 @@ import psutil
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
 
-from quarkmind.app.backend.protocol import open_backend
-from quarkmind.app.deployed.settings import DeploymentSettings
-from quarkmind.sinks.redis_store.tables import RedisStore
+from quarkmind.runtime.deployment_settings import DeploymentSettings
+from quarkmind.services.backend.protocol import open_backend
+from quarkmind.stores.redis.tables import RedisStore
 
 ROOT = Path(__file__).parents[2]
 WORKER = [sys.executable, "-m", "quarkmind", "worker"]

@@ -9,7 +9,7 @@ from quarkmind.model.chat.events import Author, Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.record import SECOND
 from quarkmind.model.topic import Envelope
-from quarkmind.streams.character_file import read_characters
+from quarkmind.streams.sources.files.character_file import read_characters
 
 START = 4_102_444_800_000
 """In 2100, so that only later messages make a deadline fall due, and every run decides alike."""

@@ -8,8 +8,8 @@ from quarkmind.model.chat.events import Edit
 from quarkmind.model.chat.tables import ChatTables, Line, Turns
 from quarkmind.model.provenance import Erase
 from quarkmind.operators.chat.history import find_line, slot
-from quarkmind.operators.flow.erasure import bury
-from quarkmind.operators.flow.stage import Operator, after, on
+from quarkmind.operators.erasure import add_tombstones
+from quarkmind.operators.stage import Operator, after, on
 
 
 def amend_history(tables: ChatTables) -> Operator:
@@ -27,7 +27,7 @@ def amend_history(tables: ChatTables) -> Operator:
         _rewrite_copies(tables, lambda x: x.but(text=event.text) if x.id == event.id else x)
 
     def erase(event: Erase) -> None:
-        bury(tables.tombstones, event)
+        add_tombstones(tables.tombstones, event)
         for name, line in tables.history.holding(event.messages + event.authors):
             if event.covers(line.sources):
                 tables.history[name] = line.blank()
@@ -42,9 +42,9 @@ def _rewrite_copies(tables: ChatTables, rewrite: Callable[[Line], Line | None]) 
     def rewritten(lines: tuple[Line, ...]) -> tuple[Line, ...]:
         return tuple(filter(None, map(rewrite, lines)))
 
-    for name, focus in tables.focus.items():
-        if (waiting := rewritten(focus.waiting)) != focus.waiting:
-            tables.focus[name] = focus.but(waiting=waiting)
+    for name, state in tables.channel_states.items():
+        if (waiting := rewritten(state.waiting)) != state.waiting:
+            tables.channel_states[name] = state.but(waiting=waiting)
     for name, decision in tables.decisions.items():
         if (asked := rewritten(decision.asked)) != decision.asked:
             tables.decisions[name] = decision.but(asked=asked)

@@ -3,8 +3,8 @@
 from quarkmind.model.chat.events import Join, Message, Reaction, Typing
 from quarkmind.model.chat.tables import ChatTables
 from quarkmind.model.record import Event, Tick
-from quarkmind.operators.flow.clock import keep_time
-from quarkmind.operators.flow.stage import Operator
+from quarkmind.operators.durable.clock import keep_time
+from quarkmind.operators.stage import Operator
 
 
 def keep_server_time(tables: ChatTables) -> Operator:

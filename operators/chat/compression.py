@@ -4,18 +4,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from quarkmind.model.chat.decisions import Observation
-from quarkmind.model.chat.tables import ChatTables, Decision, Line, Seat
+from quarkmind.model.chat.tables import ChatTables, Decision, Line, Membership
 from quarkmind.model.llm import CHARACTERS_PER_TOKEN
 from quarkmind.model.provenance import NEAREST
 from quarkmind.model.record import MINUTE, SECOND, Record
 from quarkmind.model.table import Deadline
 from quarkmind.operators.chat.digest import digest
 from quarkmind.operators.chat.history import find_line, newest_first
-from quarkmind.operators.chat.passing import Wake
-from quarkmind.operators.chat.seats import focus_on
-from quarkmind.operators.flow.clock import now
-from quarkmind.operators.flow.stage import Operator, on
-from quarkmind.operators.flow.templates import plain_name, quote
+from quarkmind.operators.chat.membership import state_in
+from quarkmind.operators.chat.records import Wake
+from quarkmind.operators.durable.clock import now
+from quarkmind.operators.prompting.templates import plain_name, quote
+from quarkmind.operators.stage import Operator, on
 
 _EARLIER_LINES, _EARLIER_REACH = 6, 40
 _EARLIER_LENGTH, _AMBIENT_LENGTH, _TELLING_LENGTH = 400, 2000, 160
@@ -30,60 +30,60 @@ def compress_channel(tables: ChatTables) -> Operator:
     """
 
     def observe(wake: Wake) -> Iterator[Record]:
-        seat, at, name = wake.seat, now(tables.clock), f"{wake.channel}/{wake.seat.key}"
-        channel, focus = tables.channels[wake.channel], focus_on(tables, wake.channel, seat)
-        owed = {line.id for line in (*wake.asked, *focus.waiting)}
-        unread = newest_first(tables, wake.channel, since=focus.read)
-        new = [line for line in unread if seat.key in line.attention and line.id not in owed]
-        verbatim, ambient = _share_out(seat, new)
+        member, at, name = wake.member, now(tables.clock), f"{wake.channel}/{wake.member.key}"
+        channel, state = tables.channels[wake.channel], state_in(tables, wake.channel, member)
+        owed = {line.id for line in (*wake.asked, *state.waiting)}
+        unread = newest_first(tables, wake.channel, since=state.read)
+        new = [line for line in unread if member.key in line.attention and line.id not in owed]
+        verbatim, ambient = _share_out(member, new)
 
         digested, telling = "", list[Line]()
-        if len(ambient) > seat.character.perception.ambient_verbatim:
+        if len(ambient) > member.character.perception.ambient_verbatim:
             summary, telling = digest(ambient)
             digested = f"A digest of {len(ambient)} messages:\n{quote(summary)}\n"
-            digested += _render(seat, telling, _TELLING_LENGTH, ids=False) + "\nIn full:\n"
+            digested += _render(member, telling, _TELLING_LENGTH, ids=False) + "\nIn full:\n"
         else:
             verbatim += ambient
         shown = sorted([*verbatim, *wake.asked], key=lambda line: line.number)
-        earlier = _earlier(tables, wake, focus.read, {line.id for line in shown} | owed)
-        others = [line for line in shown if line.author != seat.user]
+        earlier = _earlier(tables, wake, state.read, {line.id for line in shown} | owed)
+        others = [line for line in shown if line.author != member.user]
 
-        stale = int(seat.character.perception.stale_seconds * SECOND)
+        stale = int(member.character.perception.stale_seconds * SECOND)
         decision = Decision(
-            id=f"{seat.server}/{seat.key}/{seat.decisions + 1}",
-            character=seat.key,
+            id=f"{member.server}/{member.key}/{member.decisions + 1}",
+            character=member.key,
             channel=wake.channel,
             asked=wake.asked,
             need=wake.need,
             targets=tuple(line.id for line in others),
-            expires=at + stale if seat.live else None,
+            expires=at + stale if member.live else None,
         )
-        tables.seats[seat.key] = seat.but(decisions=seat.decisions + 1)
-        tables.focus[name] = focus.but(read=channel.count)
+        tables.members[member.key] = member.but(decisions=member.decisions + 1)
+        tables.channel_states[name] = state.but(read=channel.count)
         tables.decisions[name] = decision
         if decision.expires:  # frees the channel if the mind's answer is dead-lettered
             tables.deadlines[f"lost/{name}"] = Deadline(at=decision.expires + _GRACE, live=True)
 
-        text = digested + _render(seat, shown, _AMBIENT_LENGTH, whole=wake.asked)
+        text = digested + _render(member, shown, _AMBIENT_LENGTH, whole=wake.asked)
         read = (*wake.asked, *reversed(shown), *reversed(earlier), *ambient)  # nearest first
         sources = (s for line in read for s in (line.source, *line.drawn_from[:NEAREST]))
         yield Observation(
             at=at,
             id=decision.id,
-            character=seat.key,
+            character=member.key,
             wake="message" if wake.asked else "heartbeat",
             channel=channel.place,
             text=text.removesuffix("\nIn full:\n"),
-            earlier=_render(seat, earlier, _EARLIER_LENGTH, ids=False),
+            earlier=_render(member, earlier, _EARLIER_LENGTH, ids=False),
             targets=decision.targets,
             asked=tuple(line.id for line in wake.asked),
-            direct=tuple(line.id for line in wake.asked if line.attention[seat.key] == "direct"),
+            direct=tuple(line.id for line in wake.asked if line.attention[member.key] == "direct"),
             people={line.author: line.name for line in wake.asked},
             shown=tuple(line.id for line in (*earlier, *shown)),
             need=wake.need,
             topic=" ".join(line.text[:_EARLIER_LENGTH] for line in wake.asked or others or telling),
             images=tuple(url for line in wake.asked for url in line.images)[-_MOST_IMAGES:],
-            persona=seat.character,
+            persona=member.character,
             expires=decision.expires,
             sources=tuple(dict.fromkeys(sources)),
         )
@@ -91,12 +91,12 @@ def compress_channel(tables: ChatTables) -> Operator:
     return on(Wake, observe)
 
 
-def _share_out(seat: Seat, new: Iterable[Line]) -> tuple[list[Line], list[Line]]:
+def _share_out(member: Membership, new: Iterable[Line]) -> tuple[list[Line], list[Line]]:
     """Of lines newest first: those of its conversations that fit the budget, and the rest."""
-    room = seat.character.perception.elevated_tokens * CHARACTERS_PER_TOKEN
+    room = member.character.perception.elevated_tokens * CHARACTERS_PER_TOKEN
     verbatim, ambient = [], []
     for line in new:
-        if line.attention[seat.key] != "ambient" and len(line.text) <= room:
+        if line.attention[member.key] != "ambient" and len(line.text) <= room:
             room -= len(line.text) + len(line.name) + len(line.id)
             verbatim.append(line)
         else:
@@ -106,7 +106,7 @@ def _share_out(seat: Seat, new: Iterable[Line]) -> tuple[list[Line], list[Line]]
 
 def _earlier(tables: ChatTables, wake: Wake, read: int, skip: set[str]) -> list[Line]:
     """What the new lines reply to, and the last lines of its conversations that it has read."""
-    key = wake.seat.key
+    key = wake.member.key
     recent = islice(newest_first(tables, wake.channel), _EARLIER_REACH)
     lines = [
         line
@@ -121,11 +121,15 @@ def _earlier(tables: ChatTables, wake: Wake, read: int, skip: set[str]) -> list[
 
 
 def _render(
-    seat: Seat, lines: Iterable[Line], longest: int, ids: bool = True, whole: Sequence[Line] = ()
+    member: Membership,
+    lines: Iterable[Line],
+    longest: int,
+    ids: bool = True,
+    whole: Sequence[Line] = (),
 ) -> str:
     rendered, uncut = [], {line.id for line in whole}
     for line in lines:
-        own = line.author == seat.user
+        own = line.author == member.user
         label = f"[{line.id}] " if ids and not own else ""
         name = "(you)" if own else plain_name(line.name)
         cut = len(line.text) > longest and line.id not in uncut

@@ -7,8 +7,8 @@ from quarkmind.model.chat.tables import NO_LINE, NO_TURNS, ChatTables, Turn, Tur
 from quarkmind.model.record import MINUTE
 from quarkmind.model.words import STOP_WORDS, words
 from quarkmind.operators.chat.history import find_line
-from quarkmind.operators.chat.passing import Threaded
-from quarkmind.operators.flow.stage import Operator, on
+from quarkmind.operators.chat.records import Threaded
+from quarkmind.operators.stage import Operator, on
 
 TURN_LIFE = 20 * MINUTE
 MOST_TURNS = 40
@@ -90,10 +90,10 @@ def _parent(tables: ChatTables, channel: str, parent: str) -> tuple[str | None, 
     """The author and the conversation of the message replied to."""
     if line := find_line(tables, channel, parent):
         return line.author or None, line.conversation
-    for seat in tables.seats.values():
-        focus = tables.focus.get(f"{channel}/{seat.key}")
-        if focus and parent in focus.joined:
-            return seat.user if parent in focus.own else None, focus.joined[parent]
+    for member in tables.members.values():
+        state = tables.channel_states.get(f"{channel}/{member.key}")
+        if state and parent in state.joined:
+            return member.user if parent in state.own else None, state.joined[parent]
     return None
 
 

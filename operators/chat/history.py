@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from quarkmind.model.chat.events import Message
 from quarkmind.model.chat.tables import Channel, ChatTables, Line
-from quarkmind.operators.chat.passing import Threaded
-from quarkmind.operators.flow.erasure import is_erased
-from quarkmind.operators.flow.stage import Operator, on
+from quarkmind.operators.chat.records import Threaded
+from quarkmind.operators.erasure import is_erased
+from quarkmind.operators.stage import Operator, on
 
 LINES_PER_CHANNEL = 200
 CHANNELS_PER_SERVER = 500
@@ -95,7 +95,7 @@ def _make_room(tables: ChatTables) -> None:
     name = stalest.place.id
     for number in range(min(stalest.count, LINES_PER_CHANNEL)):
         del tables.history[slot(name, number)]
-    for character in tables.seats:
-        tables.focus.pop(f"{name}/{character}", None)
+    for character in tables.members:
+        tables.channel_states.pop(f"{name}/{character}", None)
     tables.conversations.pop(name, None)
     del tables.channels[name]

@@ -8,13 +8,13 @@ from reactivex import compose
 from quarkmind.model.character import NeedRates
 from quarkmind.model.chat.decisions import Action, Need, NeedChange
 from quarkmind.model.chat.events import Join, Reaction
-from quarkmind.model.chat.tables import NEVER, ChatTables, Needs, Seat
+from quarkmind.model.chat.tables import NEVER, ChatTables, Membership, Needs
 from quarkmind.model.record import DAY, HOUR, SECOND, Record
 from quarkmind.model.words import phrases_in
-from quarkmind.operators.chat.passing import Noticed, Spoke
-from quarkmind.operators.chat.seats import focus_on, present
-from quarkmind.operators.flow.clock import now
-from quarkmind.operators.flow.stage import Operator, after
+from quarkmind.operators.chat.membership import present, state_in
+from quarkmind.operators.chat.records import Noticed, Spoke
+from quarkmind.operators.durable.clock import now
+from quarkmind.operators.stage import Operator, after
 
 _RATES: dict[Need, tuple[str, int]] = {
     "social": ("social_drain", -1),
@@ -65,7 +65,7 @@ def urgent_from(needs: Needs, rates: NeedRates) -> int | None:
     return min(times, default=None)
 
 
-def feel_needs(tables: ChatTables) -> Operator:
+def update_needs(tables: ChatTables) -> Operator:
     """Fill needs from what a character hears, and release them when it speaks.
 
     Keyed by server, on its clock. Keeps each character's levels at their last change.
@@ -78,25 +78,25 @@ def feel_needs(tables: ChatTables) -> Operator:
             tables.needs[join.character.key] = Needs(at=join.at, levels=levels)
 
     def hear(noticed: Noticed) -> Iterator[Record]:
-        seat = noticed.seat
+        member = noticed.member
         if noticed.attention != "ambient":
             reason = f"{noticed.attention} message"
-            yield from _change(tables, seat, "social", _SOCIAL_FILL[noticed.attention], reason)
-        for topic in phrases_in(noticed.line.text, seat.character.interests):
-            needs, at = tables.needs[seat.key], now(tables.clock)
+            yield from _change(tables, member, "social", _SOCIAL_FILL[noticed.attention], reason)
+        for topic in phrases_in(noticed.line.text, member.character.interests):
+            needs, at = tables.needs[member.key], now(tables.clock)
             if at - needs.topics.get(topic, NEVER) >= _TOPIC_STAYS_OLD:
-                tables.needs[seat.key] = needs.but(topics=needs.topics | {topic: at})
-                yield from _change(tables, seat, "curiosity", _CURIOSITY_FILL, f"talk of {topic}")
+                tables.needs[member.key] = needs.but(topics=needs.topics | {topic: at})
+                yield from _change(tables, member, "curiosity", _CURIOSITY_FILL, f"talk of {topic}")
                 return
 
     def enjoy(reaction: Reaction) -> Iterator[Record]:
-        for seat in present(tables):
-            if reaction.message in focus_on(tables, reaction.channel, seat).own:
-                yield from _change(tables, seat, "social", _REACTION_FILL, "a reaction")
+        for member in present(tables):
+            if reaction.message in state_in(tables, reaction.channel, member).own:
+                yield from _change(tables, member, "social", _REACTION_FILL, "a reaction")
 
     def speak_as_author(spoke: Spoke) -> Iterator[Record]:
-        if spoke.seat.mode == "as":  # in other modes its action has been counted already
-            yield from _change(tables, spoke.seat, "expression", _EXPRESSION_RELEASE, "it spoke")
+        if spoke.member.mode == "as":  # in other modes its action has been counted already
+            yield from _change(tables, spoke.member, "expression", _EXPRESSION_RELEASE, "it spoke")
 
     return compose(
         after(Join, start),
@@ -110,39 +110,45 @@ def relieve_needs(tables: ChatTables) -> Operator:
     """Acting relieves the need to speak, and the need behind it. Keyed by server, on its clock."""
 
     def release(action: Action) -> Iterator[Record]:
-        seat = tables.seats[action.character]
+        member = tables.members[action.character]
         if action.kind != "react":
-            yield from _change(tables, seat, "expression", _EXPRESSION_RELEASE, "it spoke")
+            yield from _change(tables, member, "expression", _EXPRESSION_RELEASE, "it spoke")
         # Else a character whose interests never come up would ask about them as often as it may.
         if action.need in ("social", "curiosity"):
-            yield from _change(tables, seat, action.need, _REACHING_OUT_FILL, "it reached out")
+            yield from _change(tables, member, action.need, _REACHING_OUT_FILL, "it reached out")
 
     return after(Action, release)
 
 
-def record_drift(tables: ChatTables, seat: Seat, need: Need) -> NeedChange:
+def record_drift(tables: ChatTables, member: Membership, need: Need) -> NeedChange:
     """Say how far time alone has moved a need since its last change."""
-    needs, at = tables.needs[seat.key], now(tables.clock)
-    level = levels_at(needs, seat.character.needs, at)[need]
-    return _record(seat, need, needs.levels[need], level, "urgent with time", at)
+    needs, at = tables.needs[member.key], now(tables.clock)
+    level = levels_at(needs, member.character.needs, at)[need]
+    return _record(member, need, needs.levels[need], level, "urgent with time", at)
 
 
-def _change(tables: ChatTables, seat: Seat, need: Need, by: float, why: str) -> Iterator[Record]:
-    needs, at = tables.needs[seat.key], now(tables.clock)
-    before = _level_at(needs, seat.character.needs, need, at)
+def _change(
+    tables: ChatTables, member: Membership, need: Need, by: float, why: str
+) -> Iterator[Record]:
+    needs, at = tables.needs[member.key], now(tables.clock)
+    before = _level_at(needs, member.character.needs, need, at)
     if abs(_clamp(before + by) - before) >= 1:  # a sated need is not topped up on every message
-        levels = levels_at(needs, seat.character.needs, at) | {need: _clamp(before + by)}
+        levels = levels_at(needs, member.character.needs, at) | {need: _clamp(before + by)}
         days = needs.days
         if at // DAY not in days:
             today = {at // DAY: {name: round(level, 1) for name, level in levels.items()}}
             days = dict(list((days | today).items())[-_DAYS_KEPT:])
-        tables.needs[seat.key] = needs.but(at=at, levels=levels, days=days)
-        yield _record(seat, need, before, levels[need], why, at)
+        tables.needs[member.key] = needs.but(at=at, levels=levels, days=days)
+        yield _record(member, need, before, levels[need], why, at)
 
 
-def _record(seat: Seat, need: Need, before: float, level: float, why: str, at: int) -> NeedChange:
+def _record(
+    member: Membership, need: Need, before: float, level: float, why: str, at: int
+) -> NeedChange:
     before, level = round(before, 2), round(level, 2)
-    return NeedChange(at=at, character=seat.key, need=need, before=before, after=level, reason=why)
+    return NeedChange(
+        at=at, character=member.key, need=need, before=before, after=level, reason=why
+    )
 
 
 def _clamp(level: float) -> float:

@@ -9,10 +9,10 @@ from zoneinfo import ZoneInfo
 from quarkmind.model.character import Restraint
 from quarkmind.model.chat.access import may_use
 from quarkmind.model.chat.decisions import Layer
-from quarkmind.model.chat.tables import Channel, ChatTables, Line, Seat
+from quarkmind.model.chat.tables import Channel, ChatTables, Line, Membership
 from quarkmind.model.record import HOUR, MINUTE, SECOND
 from quarkmind.operators.chat.history import slot
-from quarkmind.operators.chat.seats import allowance_of, focus_on, present
+from quarkmind.operators.chat.membership import allowance_of, present, state_in
 
 SERVER_GAP = 30 * SECOND
 LONGEST_BACKOFF_IN_COMPANY = 4 * HOUR
@@ -27,24 +27,24 @@ class Objection(NamedTuple):
 
 
 def against_answering(
-    seat: Seat, channel: Channel, asked: Sequence[Line], at: int
+    member: Membership, channel: Channel, asked: Sequence[Line], at: int
 ) -> Iterator[Objection]:
     """What forbids an answer outright. The governor only delays one: see `answer_slot`."""
-    yield from _against_anything(seat, channel)
-    if not seat.character.restraint.answers_in_quiet_hours:
-        yield from _quiet_hours(seat.character.restraint, at)
+    yield from _against_anything(member, channel)
+    if not member.character.restraint.answers_in_quiet_hours:
+        yield from _quiet_hours(member.character.restraint, at)
     if not any(line.human for line in asked):
-        yield from _bot_turns(seat, channel)
+        yield from _bot_turns(member, channel)
 
 
-def answer_slot(tables: ChatTables, seat: Seat, person: str, at: int) -> int:
+def answer_slot(tables: ChatTables, member: Membership, person: str, at: int) -> int:
     """When the governor next allows an answer to this person. Decisions in flight count."""
-    limits = seat.character.restraint
-    used = [(a.at, a.people) for a in allowance_of(tables, seat).answers if at - a.at < MINUTE]
+    limits = member.character.restraint
+    used = [(a.at, a.people) for a in allowance_of(tables, member).answers if at - a.at < MINUTE]
     used += [
         (at, tuple(line.author for line in decision.asked))
         for decision in tables.decisions.values()
-        if decision.character == seat.key and not decision.need
+        if decision.character == member.key and not decision.need
     ]
     windows = (
         ([when for when, _ in used], limits.answers_per_minute),
@@ -53,9 +53,11 @@ def answer_slot(tables: ChatTables, seat: Seat, person: str, at: int) -> int:
     return max((times[-most] + MINUTE for times, most in windows if len(times) >= most), default=at)
 
 
-def against_taking_the_floor(tables: ChatTables, seat: Seat, at: int) -> Iterator[Objection]:
+def against_taking_the_floor(
+    tables: ChatTables, member: Membership, at: int
+) -> Iterator[Objection]:
     """Back-off, which is asked only before the call."""
-    allowance, limits = allowance_of(tables, seat), seat.character.restraint
+    allowance, limits = allowance_of(tables, member), member.character.restraint
     if allowance.unanswered:
         rest = int(limits.backoff_seconds * SECOND) << min(allowance.unanswered - 1, 20)
         if any(channel.human_at > allowance.floor_at for channel in tables.channels.values()):
@@ -64,14 +66,14 @@ def against_taking_the_floor(tables: ChatTables, seat: Seat, at: int) -> Iterato
         yield from _until(allowance.floor_at + rest, at, "pacing", reason)
     for other in present(tables):
         theirs = allowance_of(tables, other)
-        if other.key != seat.key and theirs.unanswered:
+        if other.key != member.key and theirs.unanswered:
             until = theirs.floor_at + int(other.character.restraint.backoff_seconds * SECOND)
             yield from _until(until, at, "floor", "another character has just had the floor")
 
 
-def against_speaking_up(tables: ChatTables, seat: Seat, at: int) -> Iterator[Objection]:
+def against_speaking_up(tables: ChatTables, member: Membership, at: int) -> Iterator[Objection]:
     """The governor's rules for an unprompted post anywhere in the server."""
-    allowance, limits = allowance_of(tables, seat), seat.character.restraint
+    allowance, limits = allowance_of(tables, member), member.character.restraint
     yield from _quiet_hours(limits, at)
     gap, pause = limits.unprompted_gap_seconds, limits.after_action_seconds
     until = allowance.unprompted_at + int(gap * SECOND)
@@ -84,13 +86,13 @@ def against_speaking_up(tables: ChatTables, seat: Seat, at: int) -> Iterator[Obj
 
 
 def against_speaking_in(
-    tables: ChatTables, seat: Seat, channel: Channel, at: int
+    tables: ChatTables, member: Membership, channel: Channel, at: int
 ) -> Iterator[Objection]:
     """Pacing: whether this channel has room for an unprompted post."""
-    limits, name = seat.character.restraint, channel.place.id
-    yield from _against_anything(seat, channel)
-    yield from _bot_turns(seat, channel)
-    until = focus_on(tables, name, seat).posted_at + int(limits.channel_gap_seconds * SECOND)
+    limits, name = member.character.restraint, channel.place.id
+    yield from _against_anything(member, channel)
+    yield from _bot_turns(member, channel)
+    until = state_in(tables, name, member).posted_at + int(limits.channel_gap_seconds * SECOND)
     yield from _until(until, at, "pacing", "it has only just posted there")
     if channel.count > limits.busy_messages:
         one_too_many = tables.history[slot(name, channel.count - limits.busy_messages - 1)]
@@ -98,15 +100,15 @@ def against_speaking_in(
     yield from _until(channel.typing_until, at, "pacing", "someone is typing")
 
 
-def _against_anything(seat: Seat, channel: Channel) -> Iterator[Objection]:
-    if seat.paused or not seat.present:
-        yield Objection("paused", "a moderator paused it" if seat.present else "it has left")
-    if not may_use(seat.character, channel.place):
+def _against_anything(member: Membership, channel: Channel) -> Iterator[Objection]:
+    if member.paused or not member.present:
+        yield Objection("paused", "a moderator paused it" if member.present else "it has left")
+    if not may_use(member.character, channel.place):
         yield Objection("allow-list", "it may not use this channel")
 
 
-def _bot_turns(seat: Seat, channel: Channel) -> Iterator[Objection]:
-    most = seat.character.restraint.bot_turns
+def _bot_turns(member: Membership, channel: Channel) -> Iterator[Objection]:
+    most = member.character.restraint.bot_turns
     if channel.bot_turns >= most:
         yield Objection("bots", f"{most} bot turns without a human one")
 

@@ -15,9 +15,9 @@ from quarkmind.model.game.remarks import Advisory, Commentary
 from quarkmind.model.llm import STOCK, GameReply, ModelRequest, Priority, PromptPart
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
-from quarkmind.operators.flow.answers import MalformedAnswer, read_answer
-from quarkmind.operators.flow.stage import Operator, on
-from quarkmind.operators.game.lifecycle import Ended, Look
+from quarkmind.operators.game.lifecycle import Ended, FrameAnalysis
+from quarkmind.operators.prompting.answers import MalformedAnswer, read_answer
+from quarkmind.operators.stage import Operator, on
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -36,7 +36,7 @@ class Ask(Record):
     loop: int
 
 
-class Hurry(Record):
+class StopWaiting(Record):
     """This question's answer is needed now, or not at all."""
 
     id: str
@@ -61,7 +61,7 @@ class Answer(Record):
 
 
 def question(
-    look: Look,
+    analysis: FrameAnalysis,
     name: str,
     *,
     purpose: str,
@@ -73,7 +73,7 @@ def question(
     draft: Advisory | Commentary | None = None,
 ) -> Ask:
     """`prompt` is who the speaker is, then the situation."""
-    frame, (patience, priority) = look.frame, URGENCY[tier]
+    frame, (patience, priority) = analysis.frame, URGENCY[tier]
     return Ask(
         loop=frame.loop,
         question=Question(
@@ -97,7 +97,7 @@ def question(
             answer_schema=schema,
             max_tokens=100,
             stock=json.dumps(stock),
-            expires=frame.at + milliseconds(patience) if look.game.setup.live else None,
+            expires=frame.at + milliseconds(patience) if analysis.game.setup.live else None,
         ),
     )
 
@@ -111,7 +111,7 @@ def ask_model(questions: Table[Question]) -> Operator:
     def ask(new: Ask) -> Iterator[Record]:
         for name, earlier in questions.items():
             if (earlier.game, earlier.purpose) == (new.question.game, new.question.purpose):
-                yield from give_up(Hurry(id=name, loop=new.loop))
+                yield from give_up(StopWaiting(id=name, loop=new.loop))
         questions[new.request.id] = new.question
         yield new.request
 
@@ -120,23 +120,27 @@ def ask_model(questions: Table[Question]) -> Operator:
             slow = reply.failure is not None and reply.failure.kind in ("expired", "timeout")
             yield Answer(id=reply.id, question=question, reply=reply, on_time=not slow)
 
-    def give_up(hurry: Hurry) -> Iterator[Record]:
-        if question := questions.pop(hurry.id, None):
-            on_time = False if hurry.loop > question.due else None
-            yield Answer(id=hurry.id, question=question, reply=None, on_time=on_time)
+    def give_up(stop: StopWaiting) -> Iterator[Record]:
+        if question := questions.pop(stop.id, None):
+            on_time = False if stop.loop > question.due else None
+            yield Answer(id=stop.id, question=question, reply=None, on_time=on_time)
 
-    def expire(look: Look) -> Iterator[Record]:
+    def expire(analysis: FrameAnalysis) -> Iterator[Record]:
         for name, question in questions.items() if questions else ():
-            if question.game == look.game.id and question.due < look.frame.loop:
-                yield from give_up(Hurry(id=name, loop=look.frame.loop))
-        yield look
+            if question.game == analysis.game.id and question.due < analysis.frame.loop:
+                yield from give_up(StopWaiting(id=name, loop=analysis.frame.loop))
+        yield analysis
 
     def close(ended: Ended) -> Iterator[Record]:
         for name, question in questions.items():
             if question.game == ended.game.id:
-                yield from give_up(Hurry(id=name, loop=ended.game.loop))
+                yield from give_up(StopWaiting(id=name, loop=ended.game.loop))
         yield ended
 
     return compose(
-        on(Look, expire), on(Ended, close), on(Hurry, give_up), on(Ask, ask), on(GameReply, receive)
+        on(FrameAnalysis, expire),
+        on(Ended, close),
+        on(StopWaiting, give_up),
+        on(Ask, ask),
+        on(GameReply, receive),
     )

@@ -13,7 +13,7 @@ from quarkmind.model.game.review import Game, GameResult, Notice, PastGame
 from quarkmind.model.game.tables import GameTables
 from quarkmind.model.record import MINUTE, Record, Tick
 from quarkmind.model.table import Deadline, Table
-from quarkmind.operators.flow.stage import Operator, on
+from quarkmind.operators.stage import Operator, on
 
 ABANDONED_AFTER = 10 * MINUTE
 """Of silence in a live game. It has to outlast a pause."""
@@ -26,7 +26,7 @@ class Began(Record):
     game: Game
 
 
-class Look(Record):
+class FrameAnalysis(Record):
     """A frame on its way down the pipeline, with what the stages before have found in it."""
 
     game: Game
@@ -78,7 +78,7 @@ def follow_games(tables: GameTables) -> Operator:
             yield Notice(at=frame.at, game=game.id, loop=frame.loop, text=text)
         if game.setup.live:
             tables.deadlines[game.id] = Deadline(at=frame.at + ABANDONED_AFTER, live=True)
-        yield Look(game=game, frame=frame)
+        yield FrameAnalysis(game=game, frame=frame)
         if frame.result:
             yield from end(Ended(game=game, result=frame.result))
 

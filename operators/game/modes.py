@@ -5,7 +5,7 @@ from typing import Protocol, TypeVar
 
 from quarkmind.model.game.frame import Mode, Setup
 from quarkmind.model.game.review import Game
-from quarkmind.operators.flow.stage import Handler, Operator, after, on
+from quarkmind.operators.stage import Handler, Operator, after, on
 
 _BOTH: tuple[Mode, ...] = ("coach", "ai")
 

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
+from quarkmind.model.chat.experiences import Idle
 from quarkmind.model.llm import STOCK, MindReply, ModelRequest, Priority, PromptPart
-from quarkmind.model.mind.experiences import Idle
 from quarkmind.model.mind.memory import Memory
 from quarkmind.model.mind.tables import Job, MindTables, Purpose
 from quarkmind.model.provenance import NEAREST
 from quarkmind.model.record import HOUR
-from quarkmind.operators.flow.answers import object_schema
-from quarkmind.operators.flow.stage import Operator, on
-from quarkmind.operators.mind.passing import Answered
-from quarkmind.operators.mind.remembering import shelf_of
+from quarkmind.operators.mind.records import Answered
+from quarkmind.operators.mind.remembering import progress_of
+from quarkmind.operators.prompting.answers import object_schema
+from quarkmind.operators.stage import Operator, on
 
 _TOKENS = 1500
 _PATIENCE = 6 * HOUR
@@ -30,7 +30,7 @@ class Work(NamedTuple):
     """The answer when no model is set."""
 
 
-def take_answers(tables: MindTables) -> Operator:
+def receive_job_answers(tables: MindTables) -> Operator:
     """Hand on each job's answer, and then the idle heartbeat again, for the next job.
 
     Keyed by server. A failed call records nothing and ends the work until the next idle heartbeat.
@@ -56,7 +56,7 @@ def is_free(tables: MindTables, idle: Idle) -> bool:
 
 
 def begin(tables: MindTables, idle: Idle, work: Work) -> ModelRequest:
-    persona, shelf = idle.persona, shelf_of(tables, idle.persona.key)
+    persona, shelf = idle.persona, progress_of(tables, idle.persona.key)
     sources = (s for m in work.memories.values() for s in (*m.sources, *m.drawn_from[:NEAREST]))
     request = ModelRequest(
         at=idle.at,
@@ -74,7 +74,7 @@ def begin(tables: MindTables, idle: Idle, work: Work) -> ModelRequest:
         expires=idle.at + _PATIENCE if idle.live else None,
         sources=tuple(dict.fromkeys(sources)),
     )
-    tables.shelves[persona.key] = shelf.but(jobs=shelf.jobs + 1)
+    tables.progress[persona.key] = shelf.but(jobs=shelf.jobs + 1)
     tables.jobs[persona.key] = Job(
         request=request.id,
         purpose=work.purpose,

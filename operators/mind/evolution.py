@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reactivex import compose
 
 from quarkmind.model.chat.events import Growth
-from quarkmind.model.mind.experiences import Idle
+from quarkmind.model.chat.experiences import Idle
 from quarkmind.model.mind.growth import (
     UNFORMED,
     Bucket,
@@ -20,8 +20,8 @@ from quarkmind.model.mind.growth import (
 from quarkmind.model.mind.tables import MindTables
 from quarkmind.model.provenance import one_for_each_author
 from quarkmind.model.record import DAY, Record
-from quarkmind.operators.flow.stage import Operator, after, on
 from quarkmind.operators.mind import profile as arithmetic
+from quarkmind.operators.stage import Operator, after, on
 
 _ACTIVE_DAYS, _SIGNALS = 14, 20  # before the probe runs
 _OVER_REINFORCED, _SWAP_MARGIN = 0.50, 0.03

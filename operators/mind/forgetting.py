@@ -9,9 +9,9 @@ from quarkmind.model.llm import ERASED
 from quarkmind.model.mind.tables import MindTables
 from quarkmind.model.provenance import Erase
 from quarkmind.model.record import Record
-from quarkmind.operators.flow.erasure import bury
-from quarkmind.operators.flow.stage import Operator, after, on
+from quarkmind.operators.erasure import add_tombstones
 from quarkmind.operators.mind.intent import failed
+from quarkmind.operators.stage import Operator, after, on
 
 
 def forget(tables: MindTables) -> Operator:
@@ -21,10 +21,10 @@ def forget(tables: MindTables) -> Operator:
     """
 
     def erase(event: Erase) -> Iterator[Record]:
-        bury(tables.tombstones, event)
+        add_tombstones(tables.tombstones, event)
         _erase_memories(tables, event)
         _erase_evidence(tables, event)
-        for character in tables.shelves:
+        for character in tables.progress:
             for person in event.authors:
                 tables.relationships.pop(f"{character}/{person}", None)
         for character, job in tables.jobs.items():
@@ -54,8 +54,8 @@ def _erase_memories(tables: MindTables, event: Erase) -> None:
 def _drop(tables: MindTables, name: str) -> None:
     del tables.memories[name]
     character = name.rpartition("/")[0]
-    shelf = tables.shelves[character]
-    tables.shelves[character] = shelf.but(count=shelf.count - 1)
+    shelf = tables.progress[character]
+    tables.progress[character] = shelf.but(count=shelf.count - 1)
 
 
 def _erase_evidence(tables: MindTables, event: Erase) -> None:

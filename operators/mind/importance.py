@@ -7,18 +7,18 @@ from typing import Annotated
 from pydantic import BaseModel, Field, JsonValue
 from reactivex import compose
 
+from quarkmind.model.chat.experiences import Idle
 from quarkmind.model.llm import ModelRequest
-from quarkmind.model.mind.experiences import Idle
 from quarkmind.model.mind.memory import Memory
 from quarkmind.model.mind.tables import MindTables
-from quarkmind.operators.flow.answers import MalformedAnswer, read_answer
-from quarkmind.operators.flow.stage import Operator, after
-from quarkmind.operators.flow.templates import template
 from quarkmind.operators.mind import heuristics
 from quarkmind.operators.mind.background import Work, begin, is_free, memories_by_number
-from quarkmind.operators.mind.passing import Answered
-from quarkmind.operators.mind.remembering import note_moment, shelf_of
-from quarkmind.operators.mind.reminders import retell
+from quarkmind.operators.mind.recollection import retell
+from quarkmind.operators.mind.records import Answered
+from quarkmind.operators.mind.remembering import note_moment, progress_of
+from quarkmind.operators.prompting.answers import MalformedAnswer, read_answer
+from quarkmind.operators.prompting.templates import template
+from quarkmind.operators.stage import Operator, after
 
 _PROMPT = template(__package__, "importance.j2")
 _BATCH, _SMALLEST_BATCH = 40, 3
@@ -39,13 +39,13 @@ def score_importance(tables: MindTables) -> Operator:
     def ask(idle: Idle) -> Iterator[ModelRequest]:
         character = idle.persona.key
         while is_free(tables, idle):
-            shelf = shelf_of(tables, character)
+            shelf = progress_of(tables, character)
             if shelf.next - shelf.scored_to < _SMALLEST_BATCH:
                 return
             numbers = range(shelf.scored_to, min(shelf.scored_to + _BATCH, shelf.next))
             found = memories_by_number(tables, character, numbers)
             batch = {number: m for number, m in found.items() if m.importance is None}
-            tables.shelves[character] = shelf.but(scored_to=numbers.stop)
+            tables.progress[character] = shelf.but(scored_to=numbers.stop)
             _await_reflection(tables, character, batch)
             if batch:
                 yield begin(tables, idle, _work(idle, batch))
@@ -91,10 +91,10 @@ def _work(idle: Idle, batch: dict[int, Memory]) -> Work:
 
 
 def _await_reflection(tables: MindTables, character: str, memories: dict[int, Memory]) -> None:
-    shelf = shelf_of(tables, character)
+    shelf = progress_of(tables, character)
     waiting = dict(shelf.unreflected)
     for scope in dict.fromkeys(memory.scope for memory in memories.values()):
         weights = {n: memory.weight for n, memory in memories.items() if memory.scope == scope}
         merged = dict(waiting.pop(scope, ())) | weights
         waiting[scope] = tuple(merged.items())[-_MOST_UNREFLECTED:]
-    tables.shelves[character] = shelf.but(unreflected=dict(list(waiting.items())[-_MOST_SCOPES:]))
+    tables.progress[character] = shelf.but(unreflected=dict(list(waiting.items())[-_MOST_SCOPES:]))

@@ -12,10 +12,10 @@ from quarkmind.model.mind.memory import PUBLIC, Memory
 from quarkmind.model.mind.tables import MindTables, Question
 from quarkmind.model.provenance import one_for_each_author
 from quarkmind.model.record import Record
-from quarkmind.operators.flow.answers import MalformedAnswer, read_answer
-from quarkmind.operators.flow.stage import Operator, after
-from quarkmind.operators.flow.templates import template
-from quarkmind.operators.mind.remembering import shelve
+from quarkmind.operators.mind.remembering import store_memory
+from quarkmind.operators.prompting.answers import MalformedAnswer, read_answer
+from quarkmind.operators.prompting.templates import template
+from quarkmind.operators.stage import Operator, after
 
 NO_TARGET = "none"
 
@@ -95,7 +95,7 @@ def _remember(tables: MindTables, question: Question, text: str) -> None:
             text=text[:_LONGEST_OBSERVATION],
             sources=sources,
         )
-        shelve(tables, seen.character, memory, seen.persona.memory_limit)
+        store_memory(tables, seen.character, memory, seen.persona.memory_limit)
 
 
 def _read_choice(answer: str, seen: Observation) -> _Choice:

@@ -12,13 +12,13 @@ from quarkmind.model.chat.decisions import Need, Observation
 from quarkmind.model.llm import ERASED, ModelRequest, Priority, PromptPart
 from quarkmind.model.mind.tables import MindTables, Question
 from quarkmind.model.record import DAY, Record
-from quarkmind.operators.flow.answers import object_schema
-from quarkmind.operators.flow.erasure import is_erased
-from quarkmind.operators.flow.stage import Operator, on
-from quarkmind.operators.flow.templates import template
+from quarkmind.operators.erasure import is_erased
 from quarkmind.operators.mind.intent import NO_TARGET, failed
 from quarkmind.operators.mind.profile import present_manner
-from quarkmind.operators.mind.reminders import reminders
+from quarkmind.operators.mind.recollection import recollect
+from quarkmind.operators.prompting.answers import object_schema
+from quarkmind.operators.prompting.templates import template
+from quarkmind.operators.stage import Operator, on
 
 _CHARACTER = template(__package__, "character.j2")
 _DECIDE = template(__package__, "decide.j2")
@@ -50,7 +50,7 @@ def ask_for_decision(tables: MindTables) -> Operator:
             persona.longest_post,
             _manner(tables, seen),
         )
-        recalled, recalled_from = reminders(tables, seen)
+        recalled, recalled_from = recollect(tables, seen)
         user = _DECIDE.render(
             seen=seen, recalled=recalled, where=_where(seen), urge=_URGES.get(seen.need)
         )

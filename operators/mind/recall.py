@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 
 from quarkmind.model.mind.memory import INSIGHT, Memory
 from quarkmind.model.record import DAY, MINUTE
-from quarkmind.model.search import Card, SearchTable
+from quarkmind.model.search import IndexEntry, SearchTable
 from quarkmind.model.words import content_words
 
 _MATCHES = 40
@@ -61,7 +61,9 @@ def recall(
     return [(number, memories[f"{character}/{number}"]) for number in chosen]
 
 
-def _with_neighbours(matches: Mapping[int, float], cards: Mapping[int, Card]) -> dict[int, float]:
+def _with_neighbours(
+    matches: Mapping[int, float], cards: Mapping[int, IndexEntry]
+) -> dict[int, float]:
     relevance: dict[int, float] = defaultdict(float)
     for number, score in matches.items():
         relevance[number] += score

@@ -7,20 +7,20 @@ from typing import Annotated
 from pydantic import BaseModel, JsonValue, StringConstraints
 from reactivex import compose
 
+from quarkmind.model.chat.experiences import Idle
 from quarkmind.model.llm import ModelRequest
-from quarkmind.model.mind.experiences import Idle
 from quarkmind.model.mind.memory import Memory
 from quarkmind.model.mind.tables import MindTables
 from quarkmind.model.provenance import one_for_each_author
-from quarkmind.operators.flow.answers import MalformedAnswer, read_answer
-from quarkmind.operators.flow.stage import Operator, after
-from quarkmind.operators.flow.templates import template
 from quarkmind.operators.mind import heuristics
 from quarkmind.operators.mind.background import Work, begin, is_free, memories_by_number
-from quarkmind.operators.mind.passing import Answered, Classified
 from quarkmind.operators.mind.profile import base_profile
-from quarkmind.operators.mind.remembering import shelf_of, shelve
-from quarkmind.operators.mind.reminders import retell
+from quarkmind.operators.mind.recollection import retell
+from quarkmind.operators.mind.records import Answered, Classified
+from quarkmind.operators.mind.remembering import progress_of, store_memory
+from quarkmind.operators.prompting.answers import MalformedAnswer, read_answer
+from quarkmind.operators.prompting.templates import template
+from quarkmind.operators.stage import Operator, after
 
 _REFLECT = template(__package__, "reflect.j2")
 _CLASSIFY = template(__package__, "classify.j2")
@@ -46,14 +46,14 @@ def reflect(tables: MindTables) -> Operator:
 
     def ask(idle: Idle) -> Iterator[ModelRequest]:
         persona = idle.persona
-        for scope, waiting in shelf_of(tables, persona.key).unreflected.items():
+        for scope, waiting in progress_of(tables, persona.key).unreflected.items():
             if sum(weight for _, weight in waiting) < _ENOUGH_IMPORTANCE or not is_free(
                 tables, idle
             ):
                 continue
-            shelf, rest = shelf_of(tables, persona.key), waiting[_MOST_MEMORIES:]
+            shelf, rest = progress_of(tables, persona.key), waiting[_MOST_MEMORIES:]
             unreflected = {s: w for s, w in (shelf.unreflected | {scope: rest}).items() if w}
-            tables.shelves[persona.key] = shelf.but(unreflected=unreflected)
+            tables.progress[persona.key] = shelf.but(unreflected=unreflected)
             numbers = [number for number, _ in waiting[:_MOST_MEMORIES]]
             if memories := memories_by_number(tables, persona.key, numbers):
                 yield begin(tables, idle, _reflection(idle, memories))
@@ -77,10 +77,10 @@ def reflect(tables: MindTables) -> Operator:
                     sources=answered.job.sources,
                     drawn_from=one_for_each_author(s for m in memories for s in m.drawn_from),
                 )
-                number = shelve(tables, persona.key, insight, persona.memory_limit)
-                shelf = shelf_of(tables, persona.key)
+                number = store_memory(tables, persona.key, insight, persona.memory_limit)
+                shelf = progress_of(tables, persona.key)
                 unclassified = (*shelf.unclassified, number)[-_MOST_UNCLASSIFIED:]
-                tables.shelves[persona.key] = shelf.but(unclassified=unclassified)
+                tables.progress[persona.key] = shelf.but(unclassified=unclassified)
 
     return compose(after(Answered, record), after(Idle, ask))
 
@@ -93,8 +93,8 @@ def classify_insights(tables: MindTables) -> Operator:
 
     def ask(idle: Idle) -> Iterator[ModelRequest]:
         character = idle.persona.key
-        while is_free(tables, idle) and (shelf := shelf_of(tables, character)).unclassified:
-            tables.shelves[character] = shelf.but(unclassified=shelf.unclassified[1:])
+        while is_free(tables, idle) and (shelf := progress_of(tables, character)).unclassified:
+            tables.progress[character] = shelf.but(unclassified=shelf.unclassified[1:])
             personality = tables.dispositions.get(character)
             insight = memories_by_number(tables, character, shelf.unclassified[:1])
             if insight and not (personality and personality.frozen):

@@ -1,17 +1,17 @@
 """Laying memories down."""
 
-from quarkmind.model.mind.experiences import Exchange
-from quarkmind.model.mind.memory import PUBLIC, UNSCORED, Memory, Relationship, Shelf
+from quarkmind.model.chat.experiences import Exchange
+from quarkmind.model.mind.memory import PUBLIC, UNSCORED, Memory, MemoryProgress, Relationship
 from quarkmind.model.mind.tables import MindTables
 from quarkmind.model.record import DAY
-from quarkmind.operators.flow.erasure import is_erased
-from quarkmind.operators.flow.stage import Operator, on
+from quarkmind.operators.erasure import is_erased
+from quarkmind.operators.stage import Operator, on
 
 MOST_RELATIONSHIPS = 20_000
 _KEPT_WHEN_FULL = 0.8  # making room ranks every row, so it is done seldom
 _MOMENTS = 3
 _VALUE_HALF_LIFE = 90 * DAY
-_EMPTY = Shelf()
+_EMPTY = MemoryProgress()
 
 
 def remember_exchanges(tables: MindTables) -> Operator:
@@ -34,23 +34,23 @@ def remember_exchanges(tables: MindTables) -> Operator:
             sources=(exchange.source,),
             drawn_from=exchange.drawn_from,
         )
-        number = shelve(tables, exchange.character, memory, exchange.memory_limit)
+        number = store_memory(tables, exchange.character, memory, exchange.memory_limit)
         if exchange.role == "addressed":
             _relate(tables, exchange, number)
 
     return on(Exchange, keep)
 
 
-def shelf_of(tables: MindTables, character: str) -> Shelf:
-    return tables.shelves.get(character, _EMPTY)
+def progress_of(tables: MindTables, character: str) -> MemoryProgress:
+    return tables.progress.get(character, _EMPTY)
 
 
-def shelve(tables: MindTables, character: str, memory: Memory, limit: int) -> int:
+def store_memory(tables: MindTables, character: str, memory: Memory, limit: int) -> int:
     """Store a memory and return its number. When full, the least valuable fifth makes way."""
-    shelf = shelf_of(tables, character)
+    shelf = progress_of(tables, character)
     count = shelf.count if shelf.count < limit else _make_room(tables, character, memory.at, limit)
     tables.memories[f"{character}/{shelf.next}"] = memory
-    tables.shelves[character] = shelf.but(next=shelf.next + 1, count=count + 1)
+    tables.progress[character] = shelf.but(next=shelf.next + 1, count=count + 1)
     return shelf.next
 
 

@@ -10,9 +10,9 @@ from quarkmind.model.mind.growth import (
 )
 from quarkmind.model.mind.tables import MindTables
 from quarkmind.model.record import DAY
-from quarkmind.operators.flow.stage import Operator, after
 from quarkmind.operators.mind import profile as arithmetic
-from quarkmind.operators.mind.passing import Classified
+from quarkmind.operators.mind.records import Classified
+from quarkmind.operators.stage import Operator, after
 
 _INSIGHTS_A_DAY = 6
 

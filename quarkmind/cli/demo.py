@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from quarkmind.cli.options import ApiBase, Home, Json, Model
+from quarkmind.cli.common.options import ApiBase, Home, Json, Model
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -11,12 +11,12 @@ def demo(
     home: Home = None, model: Model = None, api_base: ApiBase = None, as_json: Json = False
 ) -> None:
     """Watch both worlds end to end, on synthetic samples."""
-    from quarkmind.app.settings import Settings
     from quarkmind.cli.chat.growth_demo import show_growth
     from quarkmind.cli.chat.rehearsal import rehearse
+    from quarkmind.cli.common.output import Printer, replaying
     from quarkmind.cli.game.demo import show_sample_game
-    from quarkmind.cli.output import Printer, replaying
-    from quarkmind.streams.character_file import read_characters
+    from quarkmind.runtime.settings import Settings
+    from quarkmind.streams.sources.files.character_file import read_characters
 
     settings = Settings.with_flags(home=home, model=model, api_base=api_base)
     cast, printer = read_characters([]), Printer(as_json)

@@ -8,11 +8,10 @@ from typer import Typer
 
 from quarkmind.cli.chat import character, memory, up
 from quarkmind.cli.chat import commands as chat
-from quarkmind.cli.console import console
 from quarkmind.cli.demo import demo
 from quarkmind.cli.environment import prepare_environment
 from quarkmind.cli.game import coach, play
-from quarkmind.cli.operate import doctor, feed, inspect, state, tap, worker
+from quarkmind.cli.operate import console, doctor, feed, inspect, state, tap, worker
 
 app = Typer(
     help="Agents that perceive, hold back, remember and learn: Discord characters and a "
@@ -36,7 +35,7 @@ app.command(rich_help_panel="Operate")(inspect.lag)
 app.command(rich_help_panel="Operate")(inspect.table)
 app.command(rich_help_panel="Operate")(inspect.topology)
 app.command(rich_help_panel="Operate")(doctor.doctor)
-app.command(rich_help_panel="Operate")(console)
+app.command(rich_help_panel="Operate")(console.console)
 app.add_typer(state.app, name="state", rich_help_panel="Operate")
 
 
@@ -48,7 +47,7 @@ def main() -> None:
         prepare_environment()
         app()
     except Exception as error:
-        from quarkmind.cli.screen import notify
+        from quarkmind.cli.common.screen import notify
         from quarkmind.model.errors import QuarkMindError
 
         if not isinstance(error, QuarkMindError):

@@ -8,7 +8,7 @@ from quarkmind.model.record import Record
 from quarkmind.model.table import ScanTable
 
 
-class Card(NamedTuple):
+class IndexEntry(NamedTuple):
     """What the index knows of a row, so that ranking need not read the row itself."""
 
     scope: str
@@ -24,13 +24,13 @@ class Searchable(Record):
     """A row named `SHELF/NUMBER`. Each shelf has an index of its own."""
 
     @abstractmethod
-    def catalogued(self) -> tuple[str, Card]:
+    def index_entry(self) -> tuple[str, IndexEntry]:
         """The words to find it by, and its card."""
 
 
 class Index(Protocol):
     @property
-    def cards(self) -> Mapping[int, Card]: ...
+    def cards(self) -> Mapping[int, IndexEntry]: ...
 
     def search(
         self, words: Collection[str], scopes: Collection[str] | None, most: int

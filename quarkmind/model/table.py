@@ -12,6 +12,12 @@ Table: TypeAlias = MutableMapping[str, Row]
 """The rows that one table holds for the key being processed. It iterates in order of name."""
 
 
+class StoredAs(NamedTuple):
+    """Annotates a field of a tables dataclass whose table is stored under another name."""
+
+    name: str
+
+
 class ScanTable(MutableMapping[str, Row]):
     """A table with many rows, of which an erasure needs few."""
 

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quarkmind.app.session import open_replay
-from quarkmind.app.settings import Settings
 from quarkmind.model.chat.events import Leave
 from quarkmind.operators.mind.recall import recall
-from quarkmind.streams.exports.history import history_envelopes
-from quarkmind.streams.exports.reading import read_exports
+from quarkmind.runtime.embedded.session import open_replay
+from quarkmind.runtime.settings import Settings
+from quarkmind.streams.sources.exports.history import history_envelopes
+from quarkmind.streams.sources.exports.reading import read_exports
 from tests.support.chat import GENERAL, LONELY, LOUNGE, STAFF, Server, answer, character
 from tests.support.needs import real_data
 

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from quarkmind.model.character import Character
 from quarkmind.model.errors import InputError
-from quarkmind.streams.exports.dates import read_date
-from quarkmind.streams.exports.history import history_envelopes, stand_in_id
-from quarkmind.streams.exports.reading import read_exports
+from quarkmind.streams.sources.exports.dates import read_date
+from quarkmind.streams.sources.exports.history import history_envelopes, stand_in_id
+from quarkmind.streams.sources.exports.reading import read_exports
 from tests.support.exports import export, message
 
 HEADER = "AuthorID,Author,Date,Content,Attachments,Reactions\n"

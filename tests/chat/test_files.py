@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quarkmind.model.errors import InputError
-from quarkmind.streams.character_file import BUNDLED, read_character, read_characters
-from quarkmind.streams.exports.guarded import GuardedJson
-from quarkmind.streams.exports.reading import read_exports
+from quarkmind.streams.sources.exports.guarded import GuardedJson
+from quarkmind.streams.sources.exports.reading import read_exports
+from quarkmind.streams.sources.files.character_file import BUNDLED, read_character, read_characters
 from tests.support.exports import export, message
 
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from quarkmind.model.record import DeadLetter
 from quarkmind.model.topic import DEAD_LETTERS, Envelope
-from quarkmind.sinks.sqlite_store.store import SqliteStore
+from quarkmind.stores.sqlite.store import SqliteStore
 from tests.support.browser import browser
 from tests.support.cli import quarkmind
 from tests.support.console import console

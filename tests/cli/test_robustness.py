@@ -9,8 +9,8 @@ import sys
 
 import pytest
 
-from quarkmind.app.session import open_runner
-from quarkmind.sinks.sqlite_store.store import FILE_NAME
+from quarkmind.runtime.embedded.session import open_runner
+from quarkmind.stores.sqlite.store import FILE_NAME
 from tests.support.cli import COMMAND, environment, quarkmind
 from tests.support.exports import export, message
 

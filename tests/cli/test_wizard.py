@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quarkmind.app.wizard.draft import to_character, to_toml
-from quarkmind.app.wizard.keywords import draft_from_keywords
 from quarkmind.model.character import Character
-from quarkmind.streams.character_file import read_character
+from quarkmind.services.wizard.draft import to_character, to_toml
+from quarkmind.services.wizard.keywords import draft_from_keywords
+from quarkmind.streams.sources.files.character_file import read_character
 from tests.support.cli import environment, quarkmind
 from tests.support.needs import ROOT
 from tests.support.provider import provider

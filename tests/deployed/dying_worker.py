@@ -4,10 +4,10 @@ import os
 import signal
 import sys
 
-from quarkmind.app.deployed.ticker import Ticker
 from quarkmind.cli.main import main
-from quarkmind.sinks.kafka import Publisher
-from quarkmind.sinks.redis_store.lease import Lease
+from quarkmind.runtime.kafka.ticker import Ticker
+from quarkmind.sinks.kafka.publisher import Publisher
+from quarkmind.stores.redis.lease import Lease
 
 MOMENTS = {
     "before-relay": (Publisher, "send"),

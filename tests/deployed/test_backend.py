@@ -5,11 +5,12 @@ import json
 import time
 from contextlib import aclosing
 
-from quarkmind.app.backend.protocol import is_drained
-from quarkmind.app.pipelines import CHAT, GAME
 from quarkmind.cli.operate.offsets import parse_span
 from quarkmind.model.reading import END, Position, Span
 from quarkmind.model.table import Clock, StoredRow
+from quarkmind.services.backend.protocol import is_drained
+from quarkmind.streams.chat import CHAT
+from quarkmind.streams.game import GAME
 from tests.support.traffic import join, message
 
 

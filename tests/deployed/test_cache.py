@@ -6,13 +6,13 @@ from collections import defaultdict
 
 import pytest
 
-from quarkmind.app.engine import Engine
-from quarkmind.app.pipelines import CHAT
-from quarkmind.app.views import NotLoaded
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.provenance import Erase
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope
+from quarkmind.runtime.engine import Engine
+from quarkmind.runtime.views import NotLoaded
+from quarkmind.streams.chat import CHAT
 from tests.support.chat import START
 from tests.support.traffic import join, message
 from tests.support.waiting import until

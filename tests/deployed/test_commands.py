@@ -7,13 +7,13 @@ from datetime import UTC, datetime
 
 import pytest
 
-from quarkmind.app.pipelines import PROCESSORS
-from quarkmind.app.session import open_runner
 from quarkmind.cli.operate.entries import EntryPrinter
 from quarkmind.cli.operate.offsets import parse_span
 from quarkmind.model.errors import InputError
 from quarkmind.model.reading import END, START, Entry, Position
 from quarkmind.model.record import HOUR
+from quarkmind.runtime.embedded.session import open_runner
+from quarkmind.runtime.processors import PROCESSORS
 from tests.support.cli import quarkmind
 from tests.support.deployment import System
 from tests.support.needs import ROOT
@@ -151,5 +151,5 @@ def test_the_topology_shows_the_real_wiring():
 def test_embedded_commands_never_import_faust(home):
     command = [sys.executable, "-X", "importtime", "-m", "quarkmind", "doctor"]
     done = subprocess.run([*command, "--home", home.settings.home], capture_output=True, cwd=ROOT)
-    assert b"quarkmind.app.doctor" in done.stderr
+    assert b"quarkmind.services.operate.doctor" in done.stderr
     assert b"faust" not in done.stderr

@@ -14,9 +14,9 @@ from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.spend import SPEND_TABLE, Spend
 from quarkmind.model.stamp import STAMP, HighWater, Outgoing
 from quarkmind.model.table import StoredRow
-from quarkmind.sinks.redis_store.lease import Batch, Fenced, Lease
-from quarkmind.sinks.redis_store.ledger import RedisLedger
-from quarkmind.sinks.redis_store.tables import Progress, RedisStore
+from quarkmind.stores.redis.lease import Batch, Fenced, Lease
+from quarkmind.stores.redis.ledger import RedisLedger
+from quarkmind.stores.redis.tables import Progress, RedisStore
 
 ROW = StoredRow("chat.needs", "k", "ada", b"{}")
 BATCH = Batch(0, [Outgoing("t", 3, b"k", b"\x00\n\xff"), Outgoing("u", 0, b"", b"", moved=True)])

@@ -11,7 +11,7 @@ import pytest
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.record import Tick
 from quarkmind.model.topic import Envelope
-from quarkmind.sinks.wall_clock import wall_clock
+from quarkmind.wall_clock import wall_clock
 from scripts.local_services import Kafka
 from tests.support.chat import answer
 from tests.support.deployment import needed

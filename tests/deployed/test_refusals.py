@@ -7,13 +7,13 @@ import signal
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewPartitions, RecordsToDelete
 
-from quarkmind.app.deployed.intake import Intake
-from quarkmind.app.engine import Engine
-from quarkmind.app.pipelines import CHAT
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.record import FORMAT_VERSION, Tick
 from quarkmind.model.topic import Envelope
-from quarkmind.sinks.kafka import FORMAT, LARGEST_RECORD
+from quarkmind.runtime.engine import Engine
+from quarkmind.runtime.kafka.intake import Intake
+from quarkmind.sinks.kafka.publisher import FORMAT, LARGEST_RECORD
+from quarkmind.streams.chat import CHAT
 from tests.support.cli import quarkmind
 from tests.support.provider import free_port, provider
 from tests.support.traffic import join, message

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from quarkmind.app.topology import TABLES
 from quarkmind.model.mind.growth import Bucket, SignalWindow
 from quarkmind.model.table import StoredRow
-from quarkmind.sinks.wall_clock import wall_clock
+from quarkmind.runtime.topology import TABLES
+from quarkmind.wall_clock import wall_clock
 from tests.game.support import sample_frames
 from tests.support.cli import quarkmind
 from tests.support.deployment import System

@@ -6,8 +6,8 @@ from contextlib import suppress
 import pytest
 from redis import RedisError
 
-from quarkmind.app.deployed.in_hand import InHand
-from quarkmind.app.deployed.outages import despite_outages
+from quarkmind.runtime.kafka.in_flight import InFlight
+from quarkmind.runtime.kafka.outages import despite_outages
 
 
 async def is_waiting(task):
@@ -18,18 +18,18 @@ async def is_waiting(task):
 
 @pytest.mark.parametrize(("records", "most"), [(8000, 2), (10, 8)])
 async def test_batches_in_hand_are_bounded_and_the_next_fetch_waits_for_all_but_one(records, most):
-    in_hand = InHand()
+    in_flight = InFlight()
     for _ in range(most):
-        assert not await is_waiting(asyncio.create_task(in_hand.acquire(records)))
-    another = asyncio.create_task(in_hand.acquire(records))
+        assert not await is_waiting(asyncio.create_task(in_flight.acquire(records)))
+    another = asyncio.create_task(in_flight.acquire(records))
     assert await is_waiting(another)
-    in_hand.release()
+    in_flight.release()
     assert not await is_waiting(another)
 
-    fetch = asyncio.create_task(in_hand.until_fetch_is_due())
+    fetch = asyncio.create_task(in_flight.until_fetch_is_due())
     for _ in range(most - 1):
         assert await is_waiting(fetch)
-        in_hand.release()
+        in_flight.release()
     assert not await is_waiting(fetch)
 
 

@@ -5,7 +5,7 @@ import asyncio
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.record import MINUTE, Tick
 from quarkmind.model.topic import Envelope
-from quarkmind.sinks.wall_clock import wall_clock
+from quarkmind.wall_clock import wall_clock
 from tests.support.traffic import join, message
 from tests.support.waiting import until
 

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 import pytest
 from reactivex import operators as ops
 
-from quarkmind.app import embedded
-from quarkmind.app.embedded import EmbeddedRunner
-from quarkmind.app.processor import Processor
 from quarkmind.model.errors import InputError
 from quarkmind.model.record import Event
 from quarkmind.model.table import Table
 from quarkmind.model.topic import Envelope, Topic
-from quarkmind.operators.flow.stage import after, on
-from quarkmind.sinks.sqlite_store.store import FILE_NAME, SqliteStore
+from quarkmind.operators.stage import after, on
+from quarkmind.runtime.embedded import runner as embedded
+from quarkmind.runtime.embedded.runner import EmbeddedRunner
+from quarkmind.stores.sqlite.store import FILE_NAME, SqliteStore
+from quarkmind.streams.processor import Processor
 
 
 class Add(Event):

@@ -6,14 +6,14 @@ import time
 
 import pytest
 
-from quarkmind.app.dispatcher import Dispatcher
 from quarkmind.model.character import Budget
 from quarkmind.model.errors import InputError
 from quarkmind.model.llm import ModelRequest, Priority, PromptPart
-from quarkmind.sinks.model_pool import ModelPool
-from quarkmind.sinks.sqlite_store.ledger import SqliteLedger
-from quarkmind.sinks.sqlite_store.store import SqliteStore
-from quarkmind.sinks.stock import stock_reply
+from quarkmind.runtime.dispatcher import Dispatcher
+from quarkmind.sinks.llm.pool import ModelPool
+from quarkmind.sinks.llm.stock import stock_reply
+from quarkmind.stores.sqlite.ledger import SqliteLedger
+from quarkmind.stores.sqlite.store import SqliteStore
 from tests.support.provider import free_port, provider
 
 

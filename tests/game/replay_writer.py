@@ -7,7 +7,7 @@ from functools import cache
 
 from mpyq import MPQArchive
 
-from quarkmind.streams.sc2_replay import tracker
+from quarkmind.streams.sources.sc2.replay import tracker
 from tests.game.script import sample_script, stage
 
 _MPQ = MPQArchive.__new__(MPQArchive)  # for its hash function and key table

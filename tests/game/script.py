@@ -13,8 +13,8 @@ from quarkmind.model.game.catalog import TYPES, UPGRADES, Counts, Item, basic
 from quarkmind.model.game.clock import loops
 from quarkmind.model.game.frame import Player, Result
 from quarkmind.model.record import Record
-from quarkmind.streams.sc2_replay import tracker
-from quarkmind.streams.sc2_replay.file import Recording
+from quarkmind.streams.sources.sc2.replay import tracker
+from quarkmind.streams.sources.sc2.replay.file import Recording
 
 _STATS_EVERY = 160
 _STARTING_WORKERS = 12

@@ -3,17 +3,18 @@
 from collections import Counter
 from functools import cache
 
-from quarkmind.app.embedded import EmbeddedRunner
-from quarkmind.app.pipelines import GAME, POOL
-from quarkmind.app.replay import Replay
 from quarkmind.model.game.clock import milliseconds
 from quarkmind.model.game.frame import Casualty, Frame, Player, Setup
 from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.llm import GAME_REPLIES, GameReply
 from quarkmind.model.topic import Envelope
-from quarkmind.sinks.sqlite_store.store import SqliteStore
-from quarkmind.streams.sc2_replay.file import read_recording
-from quarkmind.streams.sc2_replay.frames import envelopes
+from quarkmind.runtime.embedded.replay import Replay
+from quarkmind.runtime.embedded.runner import EmbeddedRunner
+from quarkmind.stores.sqlite.store import SqliteStore
+from quarkmind.streams.game import GAME
+from quarkmind.streams.pool import POOL
+from quarkmind.streams.sources.sc2.replay.file import read_recording
+from quarkmind.streams.sources.sc2.replay.frames import envelopes
 from tests.game.script import sample_script, stage
 from tests.support.needs import real_data
 

@@ -5,11 +5,11 @@ import json
 import pytest
 
 from benchmarks.coach_practice import Series
-from quarkmind.app.game.practice import Fixture
 from quarkmind.model.game.catalog import TYPES
 from quarkmind.model.game.clock import milliseconds
 from quarkmind.model.game.trust import Trust
 from quarkmind.operators.game.selection import ADVISORY, credit, select
+from quarkmind.services.game.practice import Fixture
 from tests.game.support import BLOCKED, Account
 
 

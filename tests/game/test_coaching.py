@@ -10,9 +10,9 @@ from quarkmind.model.game.tables import GameTables
 from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.record import HOUR, Tick
 from quarkmind.model.topic import Envelope
+from quarkmind.operators.game.coach.plans import PLANS
 from quarkmind.operators.game.lifecycle import MOST_OPEN_GAMES
-from quarkmind.operators.game.plans import PLANS
-from quarkmind.operators.game.playbook import PLAYBOOK
+from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from tests.game.support import BASE, BLOCKED, KEY, PLAYER, Account
 
 RAID = {"lose": {"Marine": 5}, "home": True, "minerals": 600, "supply_used": 23}

@@ -7,13 +7,14 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from quarkmind.app.embedded import EmbeddedRunner
-from quarkmind.app.pipelines import GAME, POOL
-from quarkmind.app.replay import Replay
 from quarkmind.model.llm import GAME_REPLIES
 from quarkmind.model.topic import Envelope
-from quarkmind.sinks.sqlite_store.store import SqliteStore
-from quarkmind.sinks.stock import stock_reply
+from quarkmind.runtime.embedded.replay import Replay
+from quarkmind.runtime.embedded.runner import EmbeddedRunner
+from quarkmind.sinks.llm.stock import stock_reply
+from quarkmind.stores.sqlite.store import SqliteStore
+from quarkmind.streams.game import GAME
+from quarkmind.streams.pool import POOL
 from tests.game.support import Account, sample_frames
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE as MINUTE_MARK
 from quarkmind.model.record import HOUR, MINUTE
-from quarkmind.operators.game.playbook import PLAYBOOK
+from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.selection import COACHING
 from tests.game.support import BLOCKED, PLAYER, Account
 

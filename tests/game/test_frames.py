@@ -8,9 +8,9 @@ import pytest
 from quarkmind.model.game.catalog import TYPES, UPGRADES
 from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.record import Tick
-from quarkmind.streams.sc2_replay.file import read_recording
-from quarkmind.streams.sc2_replay.frames import frames, setup_for
-from quarkmind.streams.sc2_replay.tracker import (
+from quarkmind.streams.sources.sc2.replay.file import read_recording
+from quarkmind.streams.sources.sc2.replay.frames import frames, setup_for
+from quarkmind.streams.sources.sc2.replay.tracker import (
     Appeared,
     Changed,
     Died,

@@ -10,12 +10,12 @@ import pytest
 
 pytest.importorskip("sc2")
 
-from quarkmind.app.game.live import STALE_AFTER, LiveGame
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.game.topics import ADVICE
 from quarkmind.model.topic import Envelope
 from quarkmind.practice.game import practice_setup
-from quarkmind.sinks.sc2_hands import Hands
+from quarkmind.services.game.live import STALE_AFTER, LiveGame
+from quarkmind.sinks.sc2.commands import UnitCommander
 from tests.game.fake_client import DATA, FakeClient, serving, unit
 from tests.game.support import BLOCKED, Account
 from tests.support.cli import COMMAND, environment, quarkmind
@@ -77,7 +77,7 @@ def test_the_agent_wins_through_the_same_adapter(flags):
 
 def test_coach_mode_gets_no_hands():
     with pytest.raises(QuarkMindError, match="only the agent"):
-        Hands(None, practice_setup("coach", "rush"), None, DATA)
+        UnitCommander(None, practice_setup("coach", "rush"), None, DATA)
 
 
 def test_a_closed_socket_ends_open_advice_neutral(flags):

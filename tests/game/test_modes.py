@@ -3,9 +3,9 @@
 import pytest
 
 from benchmarks.coach_practice import Series
-from quarkmind.app.game.practice import Fixture
 from quarkmind.operators.game.agent.strategy import STRATEGIES
 from quarkmind.operators.game.modes import RUNS_IN
+from quarkmind.services.game.practice import Fixture
 from tests.game.support import BLOCKED, Account
 
 

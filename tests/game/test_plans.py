@@ -6,11 +6,11 @@ from quarkmind.model.game.catalog import TYPES
 from quarkmind.model.game.frame import Casualty, Frame, Setup
 from quarkmind.model.game.moments import Fight, Intel
 from quarkmind.model.game.review import Game
-from quarkmind.operators.game.lifecycle import Look
-from quarkmind.operators.game.lines import playbook_line
-from quarkmind.operators.game.orders import Case
-from quarkmind.operators.game.plans import PLANS
-from quarkmind.operators.game.playbook import PLAYBOOK
+from quarkmind.operators.game.coach.lines import playbook_line
+from quarkmind.operators.game.coach.orders import Case
+from quarkmind.operators.game.coach.plans import PLANS
+from quarkmind.operators.game.lifecycle import FrameAnalysis
+from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.position import Position
 from tests.game.support import PLAYER
 
@@ -61,6 +61,8 @@ def test_every_order_is_within_reach_and_every_coach_can_say_it():
                 for coach, lines in play.say.items():
                     game = Game(id="g", setup=setup, began=0, loop=0, coach=coach)
                     for turn in range(len(lines)):
-                        line = playbook_line(Look(game=game, frame=frame), play, order, turn)
+                        line = playbook_line(
+                            FrameAnalysis(game=game, frame=frame), play, order, turn
+                        )
                         assert not line[0].islower() and "{" not in line
     assert played == set(PLAYBOOK.plays)

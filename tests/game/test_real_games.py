@@ -10,8 +10,8 @@ import sc2reader
 
 from quarkmind.model.game.catalog import TYPES, fold
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE
-from quarkmind.streams.sc2_replay.frames import envelopes
-from quarkmind.streams.sc2_replay.tracker import Appeared, Died, Researched, Stats
+from quarkmind.streams.sources.sc2.replay.frames import envelopes
+from quarkmind.streams.sources.sc2.replay.tracker import Appeared, Died, Researched, Stats
 from tests.game.support import Account, real_recording
 from tests.support.needs import real_data
 

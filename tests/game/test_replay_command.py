@@ -7,8 +7,8 @@ import pytest
 
 from quarkmind.model.errors import InputError
 from quarkmind.model.record import DAY, HOUR
-from quarkmind.streams.sc2_replay.file import MOST_BYTES
-from quarkmind.streams.sc2_replay.frames import replay_envelopes
+from quarkmind.streams.sources.sc2.replay.file import MOST_BYTES
+from quarkmind.streams.sources.sc2.replay.frames import replay_envelopes
 from tests.game.replay_writer import sample_game, write_replay
 from tests.support.cli import quarkmind
 from tests.support.needs import real_data

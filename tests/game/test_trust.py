@@ -7,7 +7,7 @@ import pytest
 
 from quarkmind.model.game.trust import HALF_LIFE, Evidence
 from quarkmind.model.record import HOUR
-from quarkmind.operators.game.playbook import PLAYBOOK
+from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.selection import COACHING
 from tests.game.support import BLOCKED, Account
 
@@ -42,7 +42,7 @@ def trusted(account, dimension=COACHING.merit):
 @pytest.fixture
 def account(monkeypatch):
     # Drills are evidence too; test_drills.py looks at them alone.
-    monkeypatch.setattr("quarkmind.operators.game.drills._set", lambda review: ())
+    monkeypatch.setattr("quarkmind.operators.game.review.drills._set", lambda review: ())
     return Account(answering=False)
 
 

@@ -8,14 +8,14 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from quarkmind.app.session import open_runner
-from quarkmind.app.settings import Settings
 from quarkmind.cli.game.review import Reviewer, ReviewPrinter
 from quarkmind.cli.game.watch import PATIENCE, Watcher
 from quarkmind.model.errors import InputError
 from quarkmind.model.record import DAY
-from quarkmind.sinks.review_webhook import VARIABLE, ReviewWebhook
-from quarkmind.streams.sc2_replay.folder import usual_folder
+from quarkmind.runtime.embedded.session import open_runner
+from quarkmind.runtime.settings import Settings
+from quarkmind.sinks.discord.review_webhook import VARIABLE, ReviewWebhook
+from quarkmind.streams.sources.sc2.replay.folder import usual_folder
 from tests.game.replay_writer import sample_game, write_replay
 from tests.support.cli import COMMAND, environment
 

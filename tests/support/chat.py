@@ -3,17 +3,17 @@
 import json
 from itertools import count
 
-from quarkmind.app.embedded import EmbeddedRunner
-from quarkmind.app.pipelines import PROCESSORS
-from quarkmind.app.replay import Replay
 from quarkmind.model.character import Character
 from quarkmind.model.chat.events import Author, Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.llm import Failure, ModelReply
 from quarkmind.model.record import Tick
 from quarkmind.model.topic import Envelope
-from quarkmind.sinks.sqlite_store.store import SqliteStore
-from quarkmind.sinks.stock import stock_reply
+from quarkmind.runtime.embedded.replay import Replay
+from quarkmind.runtime.embedded.runner import EmbeddedRunner
+from quarkmind.runtime.processors import PROCESSORS
+from quarkmind.sinks.llm.stock import stock_reply
+from quarkmind.stores.sqlite.store import SqliteStore
 
 START = 1_767_614_400_000  # noon UTC on Monday 5 January 2026
 GENERAL = Place(id="10", name="general")

@@ -11,10 +11,10 @@ from contextlib import contextmanager
 
 import redis
 
-from quarkmind.app.backend.protocol import is_drained, open_backend
-from quarkmind.app.deployed.settings import DeploymentSettings
 from quarkmind.model.reading import WHOLE
-from quarkmind.sinks.redis_store.tables import Progress
+from quarkmind.runtime.deployment_settings import DeploymentSettings
+from quarkmind.services.backend.protocol import is_drained, open_backend
+from quarkmind.stores.redis.tables import Progress
 from scripts.local_services import Unavailable
 from tests.support.cli import COMMAND, environment, quarkmind
 from tests.support.needs import missing_service

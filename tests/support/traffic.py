@@ -3,17 +3,17 @@
 import random
 from itertools import count
 
-from quarkmind.app.session import open_replay
 from quarkmind.model.chat.events import Author, Join, Message
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.topic import Envelope
+from quarkmind.runtime.embedded.session import open_replay
 from tests.support.chat import GENERAL, LOUNGE, START, character
 from tests.support.deployment import System
 
 
 def join(key, at=START, mode="as", **fields):
-    seat = Join(at=at, server=key, character=character(**fields), user="ada", mode=mode)
-    return Envelope(EVENTS, key, seat)
+    member = Join(at=at, server=key, character=character(**fields), user="ada", mode=mode)
+    return Envelope(EVENTS, key, member)
 
 
 def message(key, number, at=None, author="1", channel=GENERAL, **fields):

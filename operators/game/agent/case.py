@@ -12,10 +12,10 @@ from quarkmind.model.game.remarks import Lean
 from quarkmind.model.game.review import Game
 from quarkmind.model.game.tables import GameTables
 from quarkmind.model.record import Record
-from quarkmind.operators.flow.stage import Operator
-from quarkmind.operators.game.lifecycle import Look
+from quarkmind.operators.game.lifecycle import FrameAnalysis
 from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.position import Position
+from quarkmind.operators.stage import Operator
 
 
 class Enemy(Record):
@@ -85,14 +85,14 @@ def open_case(tables: GameTables) -> Operator:
     Scouting only observes: it asks for nothing and moves nothing. It keeps nothing here.
     """
 
-    def brief(look: Look) -> Iterator[Record]:
-        frame, campaign = look.frame, tables.campaigns.get(look.game.id)
+    def brief(analysis: FrameAnalysis) -> Iterator[Record]:
+        frame, campaign = analysis.frame, tables.campaigns.get(analysis.game.id)
         if campaign is None or frame.result:
             return
         seen = (tables.intel.get(frame.game) or Intel()).strength
-        council = tables.councils.get(frame.game)
+        council = tables.advisories.get(frame.game)
         yield Case(
-            game=look.game,
+            game=analysis.game,
             frame=frame,
             campaign=campaign,
             enemy=Enemy(
@@ -103,4 +103,4 @@ def open_case(tables: GameTables) -> Operator:
             lean=council.lean if council and frame.loop < council.lean_until else None,
         )
 
-    return gated("scouting", Look, brief, keep=True)
+    return gated("scouting", FrameAnalysis, brief, keep=True)

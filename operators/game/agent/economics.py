@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from quarkmind.model.game.catalog import MAX_SUPPLY
 from quarkmind.model.record import Record
-from quarkmind.operators.flow.stage import Operator
 from quarkmind.operators.game.agent.case import Case, Need, Stance, Wish
 from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.position import Position
+from quarkmind.operators.stage import Operator
 
 _WAY_TO_TANKS = ("Refinery", "Factory", "FactoryTechLab")
 _SUPPLY_PER_PRODUCER = 1.5  # used while one depot is built

@@ -6,14 +6,14 @@ from typing import Literal
 from quarkmind.model.game.agent import Assessment, Campaign
 from quarkmind.model.game.frame import Frame
 from quarkmind.model.game.moments import Intel
-from quarkmind.model.game.remarks import Council
+from quarkmind.model.game.remarks import AdvisoryState
 from quarkmind.model.game.tables import GameTables
 from quarkmind.model.record import Record
-from quarkmind.operators.flow.stage import Operator
-from quarkmind.operators.game.dominance import dominance
-from quarkmind.operators.game.lifecycle import Look
+from quarkmind.operators.game.lifecycle import FrameAnalysis
 from quarkmind.operators.game.modes import gated
+from quarkmind.operators.game.perception.dominance import dominance
 from quarkmind.operators.game.selection import ADVISORY, STRATEGY, credit
+from quarkmind.operators.stage import Operator
 
 MILESTONES = ((4032, 0.3), (10752, 0.5))
 """Each one's loop and weight. The result weighs 1."""
@@ -26,8 +26,8 @@ def pass_milestones(tables: GameTables) -> Operator:
     Keyed by player, on the game clock. Keeps a trust row for each. An unknown result is skipped.
     """
 
-    def check(look: Look) -> Iterator[Record]:
-        frame, campaign = look.frame, tables.campaigns.get(look.game.id)
+    def check(analysis: FrameAnalysis) -> Iterator[Record]:
+        frame, campaign = analysis.frame, tables.campaigns.get(analysis.game.id)
         if campaign is None:
             return
         for loop, weight in MILESTONES[campaign.milestones :]:
@@ -46,7 +46,7 @@ def pass_milestones(tables: GameTables) -> Operator:
         score: float,
         weight: float,
     ) -> Assessment:
-        advisors = (tables.councils.get(frame.game) or Council()).heard_from
+        advisors = (tables.advisories.get(frame.game) or AdvisoryState()).heard_from
         rows = (
             STRATEGY.row(campaign.strategy),
             *(ADVISORY[role].row(name) for name, role in advisors.items()),
@@ -63,4 +63,4 @@ def pass_milestones(tables: GameTables) -> Operator:
             weight=weight,
         )
 
-    return gated("milestones", Look, check, keep=True)
+    return gated("milestones", FrameAnalysis, check, keep=True)

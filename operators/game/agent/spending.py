@@ -6,9 +6,9 @@ from functools import partial
 from quarkmind.model.game.agent import Action
 from quarkmind.model.game.catalog import TYPES
 from quarkmind.model.record import Record
-from quarkmind.operators.flow.stage import Operator
 from quarkmind.operators.game.agent.case import Case, Wish
 from quarkmind.operators.game.modes import gated
+from quarkmind.operators.stage import Operator
 
 
 def settle_spending() -> Operator:

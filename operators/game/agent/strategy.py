@@ -12,11 +12,11 @@ from quarkmind.model.game.frame import Strategy
 from quarkmind.model.game.tables import GameTables
 from quarkmind.model.game.trust import Selection
 from quarkmind.model.record import Record
-from quarkmind.operators.flow.stage import Operator
 from quarkmind.operators.game.agent.case import Case, Stance
 from quarkmind.operators.game.lifecycle import Began
 from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.selection import STRATEGY, select
+from quarkmind.operators.stage import Operator
 
 _MOST_WORKERS = 54
 _FULL_ARMY = 5000

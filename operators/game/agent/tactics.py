@@ -7,9 +7,9 @@ from quarkmind.model.game.catalog import TYPES, army_of, value_of
 from quarkmind.model.game.clock import loops
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
-from quarkmind.operators.flow.stage import Operator
 from quarkmind.operators.game.agent.case import Case, March, Need, Stance, Wish
 from quarkmind.operators.game.modes import gated
+from quarkmind.operators.stage import Operator
 
 _UNITS = ("SiegeTank", "Marine")
 _FIRST_SCOUT, _BETWEEN_SCOUTS = loops(55), loops(150)

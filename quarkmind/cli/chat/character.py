@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option, Typer
 
 from quarkmind.cli.chat.options import Server, Who, character_name, in_store
-from quarkmind.cli.deployment_options import Kafka, Redis
-from quarkmind.cli.options import ApiBase, Home, Json, Model
+from quarkmind.cli.common.deployment_options import Kafka, Redis
+from quarkmind.cli.common.options import ApiBase, Home, Json, Model
 
 if TYPE_CHECKING:
-    from quarkmind.app.backend.protocol import Backend
+    from quarkmind.services.backend.protocol import Backend
 
 app = Typer(help="Create characters, and watch and steer their growth.", no_args_is_help=True)
 
@@ -28,8 +28,8 @@ def new(
     as_json: Json = False,
 ) -> None:
     """Turn a short interview or a description into a character file."""
-    from quarkmind.app.settings import Settings
     from quarkmind.cli.chat.wizard import run_wizard
+    from quarkmind.runtime.settings import Settings
 
     settings = Settings.with_flags(home=home, model=model, api_base=api_base)
     run_wizard(settings, name, describe, out, force, as_json)
@@ -41,9 +41,13 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Check character files, and report every one that is bad."""
-    from quarkmind.cli.screen import printable
+    from quarkmind.cli.common.screen import printable
     from quarkmind.model.errors import InputError, QuarkMindError
-    from quarkmind.streams.character_file import character_paths, read_character, read_characters
+    from quarkmind.streams.sources.files.character_file import (
+        character_paths,
+        read_character,
+        read_characters,
+    )
 
     problems = []
     for path in character_paths(files):
@@ -76,15 +80,15 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Needs over time, the disposition over the weeks, and each evolution with its insights."""
-    from quarkmind.app import lookups
     from quarkmind.cli.chat.portrait import draw_portrait, portrait_json
-    from quarkmind.cli.screen import Screen
-    from quarkmind.sinks.wall_clock import wall_clock
+    from quarkmind.cli.common.screen import Screen
+    from quarkmind.services.chat import lookups
+    from quarkmind.wall_clock import wall_clock
 
     async def draw(backend: "Backend") -> None:
         screen = Screen()
-        for seat in await lookups.seats(backend, character_name(character), server):
-            if standing := await lookups.standing(backend, seat.server, seat.key, wall_clock()):
+        for member in await lookups.seats(backend, character_name(character), server):
+            if standing := await lookups.standing(backend, member.server, member.key, wall_clock()):
                 if as_json:
                     print(portrait_json(standing))
                 else:
@@ -102,8 +106,8 @@ def _steering(change: Literal["freeze", "thaw", "rollback"], description: str) -
         kafka: Kafka = None,
         redis: Redis = None,
     ) -> None:
-        from quarkmind.app.steering import steer_growth
-        from quarkmind.cli.screen import printable
+        from quarkmind.cli.common.screen import printable
+        from quarkmind.services.chat.steering import steer_growth
 
         who = character_name(character)
         print(

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from quarkmind.cli.chat.options import in_store
-from quarkmind.cli.deployment_options import Kafka, Redis
-from quarkmind.cli.options import ApiBase, AsAuthor, Characters, Dates, Home, Json, Model
+from quarkmind.cli.common.deployment_options import Kafka, Redis
+from quarkmind.cli.common.options import ApiBase, AsAuthor, Characters, Dates, Home, Json, Model
 
 app = Typer(help="Rehearse and talk with a Discord character.", no_args_is_help=True)
 
@@ -33,10 +33,10 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Rehearse a character on exported chat, in event time."""
-    from quarkmind.app.settings import Settings
     from quarkmind.cli.chat.rehearsal import rehearse, reporting
-    from quarkmind.cli.output import Printer, replaying
-    from quarkmind.streams.character_file import read_characters
+    from quarkmind.cli.common.output import Printer, replaying
+    from quarkmind.runtime.settings import Settings
+    from quarkmind.streams.sources.files.character_file import read_characters
 
     settings = Settings.with_flags(home=home, model=model, api_base=api_base)
     cast, printer = read_characters(character or []), Printer(as_json)
@@ -56,9 +56,9 @@ def talk(
     as_json: Json = False,
 ) -> None:
     """Talk with a character in the terminal. It remembers you next time."""
-    from quarkmind.app.settings import Settings
     from quarkmind.cli.chat.talk import converse
-    from quarkmind.streams.character_file import read_characters
+    from quarkmind.runtime.settings import Settings
+    from quarkmind.streams.sources.files.character_file import read_characters
 
     settings = Settings.with_flags(home=home, model=model, api_base=api_base)
     converse(settings, read_characters(character or [])[0], as_json)
@@ -75,9 +75,9 @@ def why(
     """Why a character spoke or stayed silent."""
     import json
 
-    from quarkmind.app import explain
-    from quarkmind.cli.screen import Screen
+    from quarkmind.cli.common.screen import Screen
     from quarkmind.model.errors import InputError
+    from quarkmind.services.chat import explain
 
     message = explain.message_id(message_id)
     steps = in_store(lambda backend: explain.explain(backend, message), home, kafka, redis)

@@ -3,9 +3,8 @@
 import random
 from collections.abc import Iterator
 
-from quarkmind.app.replay import Replay
 from quarkmind.cli.chat.portrait import draw_evolution
-from quarkmind.cli.output import Printer, plural
+from quarkmind.cli.common.output import Printer, plural
 from quarkmind.model.character import Character
 from quarkmind.model.chat.events import HISTORY, Author, Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS
@@ -13,7 +12,8 @@ from quarkmind.model.mind.growth import Evolution, Signal
 from quarkmind.model.record import DAY, HOUR, MINUTE, Event, Tick
 from quarkmind.model.topic import Envelope
 from quarkmind.operators.mind.profile import present_manner
-from quarkmind.streams.exports.history import stand_in_id
+from quarkmind.runtime.embedded.replay import Replay
+from quarkmind.streams.sources.exports.history import stand_in_id
 
 _KEY, _PLACE = f"{HISTORY}102", Place(id="300", name="allotment")
 _MONDAY = 1_773_014_400_000  # 9 March 2026, in the server of the sample chat

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterable
 
-from quarkmind.cli.screen import Screen
-from quarkmind.model.chat.tables import Seat
+from quarkmind.cli.common.screen import Screen
+from quarkmind.model.chat.tables import Membership
 from quarkmind.model.mind.memory import Memory, spell_day
 from quarkmind.model.record import DAY
 
@@ -16,12 +16,12 @@ def print_recalled(query: str, memories: list[Memory], as_json: bool) -> None:
         _print(query, "" if memories else "nothing comes to mind", memories)
 
 
-def print_memories(seat: Seat, memories: Iterable[Memory], as_json: bool) -> None:
+def print_memories(member: Membership, memories: Iterable[Memory], as_json: bool) -> None:
     if as_json:
         for memory in memories:
-            print(json.dumps({"character": seat.key, "server": seat.server} | _fields(memory)))
+            print(json.dumps({"character": member.key, "server": member.server} | _fields(memory)))
     else:
-        _print(seat.key, f"server {seat.server}", memories)
+        _print(member.key, f"server {member.server}", memories)
 
 
 def _fields(memory: Memory) -> dict[str, object]:

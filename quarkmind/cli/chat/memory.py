@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option, Typer
 
 from quarkmind.cli.chat.options import Server, Who, character_name, in_store
-from quarkmind.cli.deployment_options import Kafka, Redis
-from quarkmind.cli.options import Home, Json
+from quarkmind.cli.common.deployment_options import Kafka, Redis
+from quarkmind.cli.common.options import Home, Json
 
 if TYPE_CHECKING:
-    from quarkmind.app.backend.protocol import Backend
+    from quarkmind.services.backend.protocol import Backend
 
 app = Typer(help="Search, list and erase what characters remember.", no_args_is_help=True)
 
@@ -34,12 +34,12 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Recall, as the character would."""
-    from quarkmind.app import lookups
     from quarkmind.cli.chat.memories import print_recalled
     from quarkmind.model.errors import InputError
     from quarkmind.model.mind.memory import PUBLIC
     from quarkmind.operators.mind.recall import recall
-    from quarkmind.streams.files import read_text
+    from quarkmind.services.chat import lookups
+    from quarkmind.streams.sources.files.opening import read_text
 
     if (query is None) == (queries is None):
         raise InputError("memory search", "give either a query or --queries FILE")
@@ -47,11 +47,11 @@ def search(
     asked = [line.strip() for line in lines if line.strip()] if query is None else [query]
 
     async def find(backend: "Backend") -> None:
-        seat = await lookups.one_seat(backend, character_name(character), server)
-        memories = await lookups.memories(backend, seat.server, seat.key)
+        member = await lookups.one_member(backend, character_name(character), server)
+        memories = await lookups.memories(backend, member.server, member.key)
         for text in asked:
             scopes = (PUBLIC, channel) if channel else None
-            found = recall(memories, seat.key, text, scopes, limit)
+            found = recall(memories, member.key, text, scopes, limit)
             print_recalled(text, [memory for _, memory in found], as_json)
 
     in_store(find, home, kafka, redis)
@@ -68,18 +68,18 @@ def list_memories(
     as_json: Json = False,
 ) -> None:
     """List memories, oldest first."""
-    from quarkmind.app import lookups
     from quarkmind.cli.chat.memories import print_memories
     from quarkmind.model.errors import InputError
+    from quarkmind.services.chat import lookups
 
     if kind not in (None, "episode", "observation", "insight"):
         raise InputError(f"--kind {kind}", "choose episode, observation or insight")
 
     async def show(backend: "Backend") -> None:
-        for seat in await lookups.seats(backend, character_name(character), server):
-            view = await lookups.memories(backend, seat.server, seat.key)
+        for member in await lookups.seats(backend, character_name(character), server):
+            view = await lookups.memories(backend, member.server, member.key)
             memories = (view[name] for name in view.rows)
-            print_memories(seat, (m for m in memories if kind in (None, m.kind)), as_json)
+            print_memories(member, (m for m in memories if kind in (None, m.kind)), as_json)
 
     in_store(show, home, kafka, redis)
 
@@ -111,9 +111,9 @@ def forget(
     import asyncio
     import json
 
-    from quarkmind.app.forgetting import forget_person, has_spoken, wait_until_forgotten
-    from quarkmind.cli.screen import notify
+    from quarkmind.cli.common.screen import notify
     from quarkmind.model.errors import InputError
+    from quarkmind.services.chat.forgetting import forget_person, has_spoken, wait_until_forgotten
 
     person = user_id.strip().removeprefix("<@").removesuffix(">")
     # A name is the likely mistake, and would erase nothing while seeming to work.

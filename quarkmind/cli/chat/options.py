@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 from typer import Option
 
 if TYPE_CHECKING:
-    from quarkmind.app.backend.protocol import Backend
+    from quarkmind.services.backend.protocol import Backend
 
 Result = TypeVar("Result")
 
@@ -27,9 +27,9 @@ def in_store(
     redis: str | None,
 ) -> Result:
 
-    from quarkmind.app.backend.protocol import with_backend
-    from quarkmind.app.deployed.settings import DeploymentSettings
     from quarkmind.model.errors import InputError
+    from quarkmind.runtime.deployment_settings import DeploymentSettings
+    from quarkmind.services.backend.protocol import with_backend
 
     settings = DeploymentSettings.with_flags(home=home, kafka=kafka, redis=redis)
     if settings.holds_nothing:
@@ -42,7 +42,7 @@ def in_store(
 def character_name(given: str | None) -> str | None:
     """`--character` takes a file elsewhere, so it does here too."""
     if given and given.lower().endswith(".toml"):
-        from quarkmind.streams.character_file import read_character
+        from quarkmind.streams.sources.files.character_file import read_character
 
         return read_character(Path(given)).key
     return given

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from pydantic_core import to_json
 
-from quarkmind.app.lookups import Standing
-from quarkmind.cli.output import plural
-from quarkmind.cli.screen import Screen
+from quarkmind.cli.common.output import plural
+from quarkmind.cli.common.screen import Screen
 from quarkmind.model.mind.growth import Evolution
 from quarkmind.model.mind.memory import spell_day
 from quarkmind.model.record import DAY
+from quarkmind.services.chat.lookups import Standing
 
 _BARS = "▁▂▃▄▅▆▇█"
 _WEEKS = 12
@@ -17,8 +17,8 @@ _WEEKS = 12
 
 def portrait_json(standing: Standing) -> str:
     fields = {
-        "character": standing.seat.key,
-        "server": standing.seat.server,
+        "character": standing.member.key,
+        "server": standing.member.server,
         "needs": standing.levels,
         "needs_by_day": standing.needs.days,
         "disposition": standing.profile,
@@ -33,10 +33,10 @@ def portrait_json(standing: Standing) -> str:
 
 
 def draw_portrait(screen: Screen, standing: Standing) -> None:
-    seat, personality = standing.seat, standing.personality
-    notes = [f"server {seat.server}", plural(standing.memories, "memory", "memories")]
-    notes += ["paused"] * seat.paused + ["growth frozen"] * personality.frozen
-    screen.heading(seat.character.name, ", ".join([*notes, spell_day(standing.at // DAY)]))
+    member, personality = standing.member, standing.personality
+    notes = [f"server {member.server}", plural(standing.memories, "memory", "memories")]
+    notes += ["paused"] * member.paused + ["growth frozen"] * personality.frozen
+    screen.heading(member.character.name, ", ".join([*notes, spell_day(standing.at // DAY)]))
 
     screen.line(("  Needs", "bold"), ("  now, and day by day", "dim"))
     for need, level in standing.levels.items():
@@ -50,7 +50,7 @@ def draw_portrait(screen: Screen, standing: Standing) -> None:
 
 
 def draw_disposition(screen: Screen, standing: Standing) -> None:
-    profile, terms = standing.profile, standing.seat.character.disposition.terms
+    profile, terms = standing.profile, standing.member.character.disposition.terms
     weeks = list(standing.personality.weeks.values())[-_WEEKS:]
     screen.line(("  Disposition", "bold"), ("  weight now, and week by week", "dim"))
     width = max(map(len, terms))

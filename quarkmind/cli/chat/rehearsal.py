@@ -4,21 +4,26 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from quarkmind.app.forgetting import ERASURE_TABLES, without_the_forgotten
-from quarkmind.app.replay import Replay
 from quarkmind.cli.chat.transcript import Transcript
-from quarkmind.cli.output import Printer, plural
-from quarkmind.cli.screen import notify
+from quarkmind.cli.common.output import Printer, plural
+from quarkmind.cli.common.screen import notify
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import Attention
 from quarkmind.model.errors import InputError
 from quarkmind.model.table import Clock
 from quarkmind.model.topic import Envelope
-from quarkmind.sinks.rehearsal.page import Pricing, write_rehearsal
-from quarkmind.sinks.rehearsal.tally import Tally
-from quarkmind.streams.exports.dates import DateOrder
-from quarkmind.streams.exports.history import CLOSING_TIME, busiest, has_written, history_envelopes
-from quarkmind.streams.exports.reading import read_exports
+from quarkmind.runtime.embedded.replay import Replay
+from quarkmind.services.chat.forgetting import ERASURE_TABLES, without_the_forgotten
+from quarkmind.sinks.reports.rehearsal.page import Pricing, write_rehearsal
+from quarkmind.sinks.reports.rehearsal.tally import Tally
+from quarkmind.streams.sources.exports.dates import DateOrder
+from quarkmind.streams.sources.exports.history import (
+    CLOSING_TIME,
+    busiest,
+    has_written,
+    history_envelopes,
+)
+from quarkmind.streams.sources.exports.reading import read_exports
 
 _READING_SHARE = 0.3  # of the progress bar
 
@@ -100,6 +105,6 @@ def reporting(printer: Printer, path: Path | None, model: str | None) -> Iterato
 
 
 def _prices(model: str) -> tuple[float, float] | None:
-    from quarkmind.sinks.llm import prices  # importing litellm takes seconds
+    from quarkmind.sinks.llm.client import prices  # importing litellm takes seconds
 
     return prices(model)

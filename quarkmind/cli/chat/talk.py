@@ -3,18 +3,18 @@
 import sys
 from contextlib import nullcontext, suppress
 
-from quarkmind.app.session import open_replay
-from quarkmind.app.settings import Settings
-from quarkmind.cli.output import Printer, say_if_no_model
-from quarkmind.cli.screen import Screen, notify
+from quarkmind.cli.common.output import Printer, say_if_no_model
+from quarkmind.cli.common.screen import Screen, notify
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import Action, Intent, Refusal
 from quarkmind.model.chat.events import HISTORY, LONGEST_MESSAGE, Author, Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.record import Event, Tick
 from quarkmind.model.topic import Envelope
-from quarkmind.sinks.wall_clock import wall_clock
-from quarkmind.streams.exports.history import stand_in_id
+from quarkmind.runtime.embedded.session import open_replay
+from quarkmind.runtime.settings import Settings
+from quarkmind.streams.sources.exports.history import stand_in_id
+from quarkmind.wall_clock import wall_clock
 
 _YOU = Author(id="terminal", name="You")
 _NO_LIMIT = 1_000_000

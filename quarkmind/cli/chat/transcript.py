@@ -5,8 +5,8 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
-from quarkmind.cli.output import plural
-from quarkmind.cli.screen import Part, Screen
+from quarkmind.cli.common.output import plural
+from quarkmind.cli.common.screen import Part, Screen
 from quarkmind.model.chat.decisions import Action, Attention, Intent, NeedChange, Refusal
 from quarkmind.model.chat.events import Join, Message, Place
 from quarkmind.model.record import DAY, SECOND
@@ -76,10 +76,10 @@ class Transcript:
         message, mark, self._message, self._mark = self._message, self._mark, None, None
         if message is None:
             return
-        seat = self._seats.get(message.author.id)
-        if seat and seat.mode != "as":
+        member = self._seats.get(message.author.id)
+        if member and member.mode != "as":
             return  # its action has been shown
-        mark = "own" if seat else mark
+        mark = "own" if member else mark
         self._counts[mark or "repeat"] += 1
         if mark:
             text = " ".join([message.text, *(f"[{a.name}]" for a in message.attachments)]).strip()

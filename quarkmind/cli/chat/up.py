@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
-from quarkmind.cli.deployment_options import Metrics
-from quarkmind.cli.options import ApiBase, Characters, Home, Json, Model
+from quarkmind.cli.common.deployment_options import Metrics
+from quarkmind.cli.common.options import ApiBase, Characters, Home, Json, Model
 
 
 def up(
@@ -20,14 +20,14 @@ def up(
     """Run a whole bot on this machine: every role in one process, with no Kafka or Redis."""
     import sys
 
-    from quarkmind.app.deployed.settings import DeploymentSettings
-    from quarkmind.app.gateway.role import open_roster
-    from quarkmind.app.supervision import run_until_stopped
-    from quarkmind.app.up import run_up
     from quarkmind.cli.chat.transcript import Transcript
-    from quarkmind.cli.output import Printer, say_if_no_model
-    from quarkmind.cli.screen import notify
+    from quarkmind.cli.common.output import Printer, say_if_no_model
+    from quarkmind.cli.common.screen import notify
     from quarkmind.model.errors import InputError
+    from quarkmind.runtime.deployment_settings import DeploymentSettings
+    from quarkmind.runtime.supervision import run_until_stopped
+    from quarkmind.services.gateway.role import open_roster
+    from quarkmind.services.gateway.up import run_up
 
     settings = DeploymentSettings.with_flags(
         home=home, model=model, api_base=api_base, metrics=metrics

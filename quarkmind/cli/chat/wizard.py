@@ -8,16 +8,16 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from quarkmind.app.session import model_pool
-from quarkmind.app.settings import Settings
-from quarkmind.app.wizard.draft import to_character, to_toml
-from quarkmind.app.wizard.drafting import draft_character, sample_answers
-from quarkmind.cli.screen import Screen, notify, printable
+from quarkmind.cli.common.screen import Screen, notify, printable
 from quarkmind.model.character import Character
 from quarkmind.model.errors import InputError, QuarkMindError, describe_invalid
-from quarkmind.sinks.model_pool import ModelPool
-from quarkmind.sinks.sqlite_store.ledger import SqliteLedger
-from quarkmind.sinks.sqlite_store.store import SqliteStore
+from quarkmind.runtime.models import model_pool
+from quarkmind.runtime.settings import Settings
+from quarkmind.services.wizard.draft import to_character, to_toml
+from quarkmind.services.wizard.drafting import draft_character, sample_answers
+from quarkmind.sinks.llm.pool import ModelPool
+from quarkmind.stores.sqlite.ledger import SqliteLedger
+from quarkmind.stores.sqlite.store import SqliteStore
 
 LONGEST_DESCRIPTION = 3500
 

@@ -4,14 +4,19 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from quarkmind.app.game.reviews import Desk
+from quarkmind.cli.common.screen import notify
 from quarkmind.cli.game.review import Reviewer
-from quarkmind.cli.screen import notify
 from quarkmind.model.errors import InputError
 from quarkmind.model.game.log import GameLog
-from quarkmind.streams.sc2_replay.file import Cover, Recording, read_cover, read_recording
-from quarkmind.streams.sc2_replay.folder import replays_under
-from quarkmind.streams.sc2_replay.owner import appearances
+from quarkmind.services.game.reviews import ReviewRunner
+from quarkmind.streams.sources.sc2.replay.file import (
+    Recording,
+    ReplayHeader,
+    read_header,
+    read_recording,
+)
+from quarkmind.streams.sources.sc2.replay.folder import replays_under
+from quarkmind.streams.sources.sc2.replay.owner import appearances
 
 
 class Reviewed(NamedTuple):
@@ -26,10 +31,10 @@ class Batch:
         self._named = {path for path in given if not path.is_dir()}
         self._paths = list(dict.fromkeys(file for path in given for file in _expanded(path)))
         self._failed: set[Path] = set()
-        covers: dict[Path, Cover] = {}
+        covers: dict[Path, ReplayHeader] = {}
         for path in self._paths:
             try:
-                covers[path] = read_cover(path)
+                covers[path] = read_header(path)
             except InputError as error:
                 self._fail(path, error)
         self.played = appearances(covers.values())
@@ -40,7 +45,7 @@ class Batch:
         """A stray file in a folder is no failure, as long as something was reviewed."""
         return bool(self._failed & self._named) or len(self._failed) == len(self._paths)
 
-    def reviews(self, desk: Desk, reviewer: Reviewer) -> Iterator[Reviewed]:
+    def reviews(self, runner: ReviewRunner, reviewer: Reviewer) -> Iterator[Reviewed]:
         reviewer.played = self.played
         with reviewer.printer.progress("Reviewing", len(self.order)) as report:
             for done, path in enumerate(self.order):
@@ -50,8 +55,8 @@ class Batch:
 
                 try:
                     recording = read_recording(path)
-                    player = reviewer.pick(desk, path, recording)
-                    log = reviewer.review(desk, path, recording, player, advance)
+                    player = reviewer.pick(runner, path, recording)
+                    log = reviewer.review(runner, path, recording, player, advance)
                 except InputError as error:
                     self._fail(path, error)
                 else:

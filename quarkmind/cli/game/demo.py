@@ -1,10 +1,10 @@
 """The coach's half of `quarkmind demo`."""
 
-from quarkmind.app.game.practice import Fixture, Practice
-from quarkmind.app.replay import Replay
+from quarkmind.cli.common.output import Printer
 from quarkmind.cli.game.timeline import Gatherer, print_review
-from quarkmind.cli.output import Printer
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE
+from quarkmind.runtime.embedded.replay import Replay
+from quarkmind.services.game.practice import Fixture, Practice
 
 SAMPLE = Fixture("coach", 1, "rush", coach="instructor", heed=0.6, limit=7 * LOOPS_PER_MINUTE)
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
-from quarkmind.cli.deployment_options import Kafka, Redis
+from quarkmind.cli.common.deployment_options import Kafka, Redis
+from quarkmind.cli.common.options import ApiBase, Home, Json, Model
 from quarkmind.cli.game.options import Coach, Commentary, Strategy, check_mode
-from quarkmind.cli.options import ApiBase, Home, Json, Model
 
 if TYPE_CHECKING:
     from quarkmind.model.game.review import Briefing
@@ -64,17 +64,17 @@ def live(
     if mode == "ai" and race != "Terran":
         raise InputError(f"--race {race}", "the agent plays only Terran")
 
-    from quarkmind.app.deployed.settings import DeploymentSettings
-    from quarkmind.app.game.links import open_link
-    from quarkmind.app.game.live import LiveGame
-    from quarkmind.app.supervision import run_together, run_until_stopped
+    from quarkmind.cli.common.output import Printer, say_if_no_model
     from quarkmind.cli.game.ticker import Ticker
-    from quarkmind.cli.output import Printer, say_if_no_model
     from quarkmind.model.game.advice import Advice
     from quarkmind.model.topic import Envelope
+    from quarkmind.runtime.deployment_settings import DeploymentSettings
+    from quarkmind.runtime.supervision import run_together, run_until_stopped
+    from quarkmind.services.game.links import open_link
+    from quarkmind.services.game.live import LiveGame
     from quarkmind.sinks.voice import Voice
-    from quarkmind.streams.sc2_live.client import find_map, open_client
-    from quarkmind.streams.sc2_live.lobby import Joined, Lobby, join
+    from quarkmind.streams.sources.sc2.live.client import find_map, open_client
+    from quarkmind.streams.sources.sc2.live.lobby import Joined, Lobby, join
 
     flags = {"home": home, "kafka": kafka, "redis": redis, "model": model, "api_base": api_base}
     settings = DeploymentSettings.with_flags(**flags)

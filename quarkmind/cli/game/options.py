@@ -28,3 +28,9 @@ def check_mode(mode: str, strategy: str | None, coach: str | None) -> None:
         raise InputError("--strategy", "only the agent has one; give --mode ai")
     if coach and mode != "coach":
         raise InputError("--coach", "the agent is not coached; give --mode coach")
+
+
+Discord = Annotated[
+    bool,
+    Option("--discord", help="Post each review to the webhook in QUARKMIND_DISCORD_WEBHOOK."),
+]

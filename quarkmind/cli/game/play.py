@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+from quarkmind.cli.common.options import ApiBase, Home, Json, Model
 from quarkmind.cli.game.options import Coach, Strategy
-from quarkmind.cli.options import ApiBase, Home, Json, Model
 
 
 def play(
@@ -35,11 +35,11 @@ def play(
     """Play the practice model: a small seeded simulation, and not StarCraft II itself."""
     from collections import Counter
 
-    from quarkmind.app.game.practice import Fixture, Practice
-    from quarkmind.app.settings import Settings
+    from quarkmind.cli.common.output import Printer, plural, replaying
     from quarkmind.cli.game.options import check_mode
     from quarkmind.cli.game.ticker import Scoreboard, Ticker
-    from quarkmind.cli.output import Printer, plural, replaying
+    from quarkmind.runtime.settings import Settings
+    from quarkmind.services.game.practice import Fixture, Practice
 
     check_mode(mode, strategy, coach)
     settings = Settings.with_flags(home=home, model=model, api_base=api_base)

@@ -8,12 +8,10 @@ from random import Random
 from statistics import quantiles
 from typing import TypeVar
 
-from quarkmind.app.backend.protocol import Backend, with_backend
-from quarkmind.app.deployed.settings import DeploymentSettings
+from quarkmind.cli.common.output import plural
+from quarkmind.cli.common.record_lines import print_json
+from quarkmind.cli.common.screen import Part, Screen, notify
 from quarkmind.cli.game.timeline import print_drills
-from quarkmind.cli.output import plural
-from quarkmind.cli.record_lines import print_json
-from quarkmind.cli.screen import Part, Screen, notify
 from quarkmind.model.errors import InputError
 from quarkmind.model.game import wording
 from quarkmind.model.game.review import Briefing, DrillSheet
@@ -21,10 +19,12 @@ from quarkmind.model.game.topics import DRILLS
 from quarkmind.model.game.trust import Evidence, Trust
 from quarkmind.model.record import Record
 from quarkmind.model.topic import Envelope
-from quarkmind.operators.game.playbook import PLAYBOOK
+from quarkmind.operators.game.coach.trust import LATEST
+from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.selection import COACHING
-from quarkmind.operators.game.trust import LATEST
-from quarkmind.sinks.wall_clock import wall_clock
+from quarkmind.runtime.deployment_settings import DeploymentSettings
+from quarkmind.services.backend.protocol import Backend, with_backend
+from quarkmind.wall_clock import wall_clock
 
 Row = TypeVar("Row", bound=Record)
 _BAR = 20

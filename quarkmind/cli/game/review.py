@@ -7,21 +7,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from quarkmind.app.game.reviews import Desk
+from quarkmind.cli.common.output import Printer
+from quarkmind.cli.common.screen import notify
 from quarkmind.cli.game.timeline import Gatherer, print_review
-from quarkmind.cli.output import Printer
-from quarkmind.cli.screen import notify
 from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.game.frame import CoachName, Player
 from quarkmind.model.game.log import GameLog
 from quarkmind.model.topic import Envelope
-from quarkmind.sinks.wall_clock import wall_clock
-from quarkmind.streams.sc2_replay.file import Recording
-from quarkmind.streams.sc2_replay.frames import envelopes, find_player
-from quarkmind.streams.sc2_replay.owner import guess_owner
+from quarkmind.services.game.reviews import ReviewRunner
+from quarkmind.streams.sources.sc2.replay.file import Recording
+from quarkmind.streams.sources.sc2.replay.frames import envelopes, find_player
+from quarkmind.streams.sources.sc2.replay.owner import guess_owner
+from quarkmind.wall_clock import wall_clock
 
 if TYPE_CHECKING:  # its HTTP client is slow to import
-    from quarkmind.sinks.review_webhook import ReviewWebhook
+    from quarkmind.sinks.discord.review_webhook import ReviewWebhook
 
 
 class ReviewPrinter(Printer):
@@ -47,12 +47,12 @@ class Reviewer:
     """How many of the replays at hand each account is in."""
     _announced: set[str] = field(default_factory=set)
 
-    def pick(self, desk: Desk, path: Path, recording: Recording) -> Player:
+    def pick(self, runner: ReviewRunner, path: Path, recording: Recording) -> Player:
         if self.wanted is not None:
             return find_player(path, recording.players, self.wanted)
-        known = Counter(row.key for row in desk.history())
+        known = Counter(row.key for row in runner.history())
         regulars = [handle for handle, _ in known.most_common()]
-        handle, why = guess_owner(path, recording.cover, self.played, regulars)
+        handle, why = guess_owner(path, recording.header, self.played, regulars)
         player = find_player(path, recording.players, handle)
         if player.handle not in self._announced:
             self._announced.add(player.handle)
@@ -61,7 +61,7 @@ class Reviewer:
 
     def review(
         self,
-        desk: Desk,
+        runner: ReviewRunner,
         path: Path,
         recording: Recording,
         player: Player,
@@ -76,8 +76,8 @@ class Reviewer:
                 yield envelope
 
         # Drills that are not kept can never be checked, so they need no date.
-        now = wall_clock() if desk.keeps else None
-        desk.run(watched(envelopes(recording, player, self.coach, now, self.narrated)))
+        now = wall_clock() if runner.keeps else None
+        runner.run(watched(envelopes(recording, player, self.coach, now, self.narrated)))
         gc.collect(1)  # the collector is set to run rarely, and each file leaves a few cycles
         log = self.printer.gatherer.log
         if log is None or log.review is None:

@@ -1,7 +1,7 @@
 """A running game in the terminal, line by line as its records come."""
 
+from quarkmind.cli.common.screen import Part, Screen
 from quarkmind.cli.game.timeline import TIER_STYLES, print_drills, print_verdict
-from quarkmind.cli.screen import Part, Screen
 from quarkmind.model.game import wording
 from quarkmind.model.game.advice import Advice, Compliance, Outcome
 from quarkmind.model.game.agent import Action, Route
@@ -10,7 +10,7 @@ from quarkmind.model.game.frame import GameEvent
 from quarkmind.model.game.remarks import Advisory, Commentary
 from quarkmind.model.game.review import Briefing, Notice, Review
 from quarkmind.model.topic import Envelope
-from quarkmind.operators.game.playbook import PLAYBOOK
+from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 
 
 class Ticker:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from quarkmind.cli.screen import Part, Screen
+from quarkmind.cli.common.screen import Part, Screen
 from quarkmind.model.game import wording
 from quarkmind.model.game.advice import Advice, Outcome
 from quarkmind.model.game.clock import game_time, loops
@@ -12,7 +12,7 @@ from quarkmind.model.game.moments import Moment
 from quarkmind.model.game.remarks import Commentary
 from quarkmind.model.game.review import Briefing, Drill, Review
 from quarkmind.model.topic import Envelope
-from quarkmind.operators.game.playbook import PLAYBOOK
+from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 
 _MARKS: Mapping[str, tuple[str, str]] = {
     "endorsed": ("✓ ", "green"),

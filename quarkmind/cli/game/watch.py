@@ -6,22 +6,27 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from quarkmind.app.game.reviews import RemoteDesk, open_desk
-from quarkmind.app.session import HomeInUse
-from quarkmind.app.settings import Settings
+from quarkmind.cli.common.output import say_if_no_model
+from quarkmind.cli.common.screen import notify
 from quarkmind.cli.game.review import Reviewer, post_review
-from quarkmind.cli.output import say_if_no_model
-from quarkmind.cli.screen import notify
 from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.game import wording
 from quarkmind.model.game.log import GameLog
-from quarkmind.sinks.report.page import write_report
-from quarkmind.sinks.review_webhook import ReviewWebhook
-from quarkmind.streams.sc2_replay.file import Cover, Recording, read_cover, read_recording
-from quarkmind.streams.sc2_replay.folder import FolderWatch
-from quarkmind.streams.sc2_replay.frames import game_id
-from quarkmind.streams.sc2_replay.hindsight import look_back
-from quarkmind.streams.sc2_replay.owner import appearances
+from quarkmind.runtime.embedded.session import HomeInUse
+from quarkmind.runtime.settings import Settings
+from quarkmind.services.game.reviews import RemoteReviewRunner, open_review_runner
+from quarkmind.sinks.discord.review_webhook import ReviewWebhook
+from quarkmind.sinks.reports.review.page import write_report
+from quarkmind.streams.sources.sc2.replay.file import (
+    Recording,
+    ReplayHeader,
+    read_header,
+    read_recording,
+)
+from quarkmind.streams.sources.sc2.replay.folder import FolderWatch
+from quarkmind.streams.sources.sc2.replay.frames import game_id
+from quarkmind.streams.sources.sc2.replay.hindsight import look_back
+from quarkmind.streams.sources.sc2.replay.owner import appearances
 
 POLL_SECONDS = 1.0
 CATCH_UP_SECONDS = 12 * 3600
@@ -56,9 +61,12 @@ class Watcher:
         self._told_busy = False
 
     def run(self) -> None:
-        with suppress(HomeInUse), open_desk(self._settings, self._reviewer.printer) as desk:
-            desk.history("")  # a bad store or model is reported now, and not after the first game
-            if not isinstance(desk, RemoteDesk):  # workers have a model of their own
+        with (
+            suppress(HomeInUse),
+            open_review_runner(self._settings, self._reviewer.printer) as runner,
+        ):
+            runner.history("")  # a bad store or model is reported now, and not after the first game
+            if not isinstance(runner, RemoteReviewRunner):  # workers have a model of their own
                 say_if_no_model(self._settings)
         notify(f"Watching {self._folder} for new replays. Press Ctrl-C to stop.")
         with suppress(KeyboardInterrupt):
@@ -87,7 +95,7 @@ class Watcher:
         began = {}
         for path in list(self._waiting):
             try:
-                began[path] = read_cover(path).began
+                began[path] = read_header(path).began
             except InputError as error:
                 self._waiting[path] += 1
                 if self._waiting[path] >= PATIENCE:
@@ -96,14 +104,14 @@ class Watcher:
         return sorted(began, key=began.__getitem__)
 
     def _review(self, path: Path) -> None:
-        with open_desk(self._settings, self._reviewer.printer) as desk:
+        with open_review_runner(self._settings, self._reviewer.printer) as runner:
             try:
                 recording = read_recording(path)
-                player = self._reviewer.pick(desk, path, recording)
-                history = desk.history(player.handle)
+                player = self._reviewer.pick(runner, path, recording)
+                history = runner.history(player.handle)
                 if game_id(recording, player) in {row.name for row in history}:
                     return
-                log = self._reviewer.review(desk, path, recording, player)
+                log = self._reviewer.review(runner, path, recording, player)
             except QuarkMindError as error:
                 notify(f"Skipped {error}", "red")
                 return
@@ -122,7 +130,7 @@ class Watcher:
             post_review(self._webhook, log)
 
 
-def _covers(paths: Sequence[Path]) -> Iterator[Cover]:
+def _covers(paths: Sequence[Path]) -> Iterator[ReplayHeader]:
     for path in paths:
         with suppress(InputError):
-            yield read_cover(path)
+            yield read_header(path)

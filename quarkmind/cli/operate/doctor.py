@@ -4,8 +4,8 @@ import json
 
 from typer import Exit
 
-from quarkmind.cli.deployment_options import Kafka, Redis
-from quarkmind.cli.options import ApiBase, Characters, Home, Json, Model
+from quarkmind.cli.common.deployment_options import Kafka, Redis
+from quarkmind.cli.common.options import ApiBase, Characters, Home, Json, Model
 
 _COLOURS = {"ok": "green", "note": "yellow", "fail": "bold red"}
 
@@ -22,10 +22,10 @@ def doctor(
     """Check the store, the model and the Discord token. Exits with 1 if any fails."""
     import asyncio
 
-    from quarkmind.app.deployed.settings import DeploymentSettings
-    from quarkmind.app.doctor import examine
-    from quarkmind.cli.screen import Screen
-    from quarkmind.streams.character_file import read_characters
+    from quarkmind.cli.common.screen import Screen
+    from quarkmind.runtime.deployment_settings import DeploymentSettings
+    from quarkmind.services.operate.doctor import examine
+    from quarkmind.streams.sources.files.character_file import read_characters
 
     settings = DeploymentSettings.with_flags(
         kafka=kafka, redis=redis, home=home, model=model, api_base=api_base

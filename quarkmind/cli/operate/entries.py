@@ -1,37 +1,15 @@
 """Prints the records that `tap` reads."""
 
-import json
-import re
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from datetime import UTC, datetime
-from typing import Any
+from collections.abc import Sequence
 
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
-from quarkmind.cli.operate.conditions import Condition
-from quarkmind.cli.record_lines import record_line
-from quarkmind.cli.screen import Screen
+from quarkmind.cli.common.record_lines import record_line
+from quarkmind.cli.common.screen import Screen
 from quarkmind.model.reading import Entry
-
-_LONGEST_FIELD = 200  # characters, on a terminal
-
-
-def summarise(value: Any) -> str:
-    """A value as `field=value` pairs, leaving out what is empty."""
-    return "  ".join(f"{name}={text}" if name else text for name, text in _fields("", value))
-
-
-def _fields(path: str, value: Any) -> Iterator[tuple[str, str]]:
-    if isinstance(value, dict):
-        for name, inner in value.items():
-            yield from _fields(f"{path}.{name}" if path else name, inner)
-    elif value not in (None, "", []):
-        bare = isinstance(value, str) and re.fullmatch(r"\S+", value)
-        shown = round(value, 4) if isinstance(value, float) else value
-        text = value if bare else json.dumps(shown, ensure_ascii=False)
-        yield path, text if len(text) <= _LONGEST_FIELD else text[:_LONGEST_FIELD] + "…"
+from quarkmind.services.operate.conditions import Condition
+from quarkmind.services.operate.entries import decode, spell_time, summarise
 
 
 class EntryPrinter:
@@ -60,17 +38,3 @@ class EntryPrinter:
             sys.stdout.buffer.write(line)
             sys.stdout.buffer.flush()
         return True
-
-
-def spell_time(at: int, suffix: str = "") -> str:
-    """In UTC. A stranger's record can hold any number."""
-    with suppress(ValueError, OverflowError, OSError):
-        return f"{datetime.fromtimestamp(at / 1000, UTC):%Y-%m-%d %H:%M:%S}{suffix}"
-    return str(at)
-
-
-def decode(payload: bytes) -> Any:
-    """A record that is not JSON is shown as text."""
-    with suppress(ValueError):
-        return from_json(payload, allow_inf_nan=False)
-    return payload.decode(errors="backslashreplace")

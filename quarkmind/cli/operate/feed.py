@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from quarkmind.cli.deployment_options import Kafka, Partitions, Redis
+from quarkmind.cli.common.deployment_options import Kafka, Partitions, Redis
+from quarkmind.cli.common.options import AsAuthor, Characters, Dates, Home, Json
 from quarkmind.cli.game.options import Player
-from quarkmind.cli.options import AsAuthor, Characters, Dates, Home, Json
 
 if TYPE_CHECKING:
-    from quarkmind.app.deployed.settings import DeploymentSettings
     from quarkmind.model.topic import Envelope
+    from quarkmind.runtime.deployment_settings import DeploymentSettings
 
 
 def feed(
@@ -34,15 +34,15 @@ def feed(
     as_json: Json = False,
 ) -> None:
     """Publish files to Kafka or to a home, with the ticks that close their windows."""
-    from quarkmind.app.backend.protocol import with_backend
-    from quarkmind.app.deployed.settings import DeploymentSettings
-    from quarkmind.app.feeding import read_feed
-    from quarkmind.app.forgetting import read_erasures, without_the_forgotten
-    from quarkmind.cli.output import plural
-    from quarkmind.cli.record_lines import print_json
-    from quarkmind.cli.screen import notify
+    from quarkmind.cli.common.output import plural
+    from quarkmind.cli.common.record_lines import print_json
+    from quarkmind.cli.common.screen import notify
     from quarkmind.model.errors import InputError
-    from quarkmind.streams.character_file import read_characters
+    from quarkmind.runtime.deployment_settings import DeploymentSettings
+    from quarkmind.services.backend.protocol import with_backend
+    from quarkmind.services.chat.forgetting import read_erasures, without_the_forgotten
+    from quarkmind.services.operate.feeding import read_feed
+    from quarkmind.streams.sources.files.character_file import read_characters
 
     settings = DeploymentSettings.with_flags(
         kafka=kafka, redis=redis, partitions=partitions, home=home
@@ -74,8 +74,8 @@ def feed(
 def _deliver(settings: "DeploymentSettings", envelopes: Iterable["Envelope"]) -> None:
     from contextlib import suppress
 
-    from quarkmind.app.backend.protocol import with_backend
-    from quarkmind.app.session import HomeInUse, open_replay
+    from quarkmind.runtime.embedded.session import HomeInUse, open_replay
+    from quarkmind.services.backend.protocol import with_backend
 
     if not settings.deployed:
         with suppress(HomeInUse), open_replay(settings, None) as replay:

@@ -7,8 +7,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from quarkmind.cli.deployment_options import Kafka, Key, Redis, store_to_read
-from quarkmind.cli.options import Home, Json
+from quarkmind.cli.common.deployment_options import Kafka, Key, Redis, store_to_read
+from quarkmind.cli.common.options import Home, Json
 
 
 def lag(
@@ -20,9 +20,9 @@ def lag(
 ) -> None:
     """How far each processor is behind, by topic and partition."""
 
-    from quarkmind.app.backend.protocol import Backend, wait_until_drained, with_backend
-    from quarkmind.cli.screen import notify
+    from quarkmind.cli.common.screen import notify
     from quarkmind.model.reading import Lag
+    from quarkmind.services.backend.protocol import Backend, wait_until_drained, with_backend
 
     settings = store_to_read(home, kafka, redis)
 
@@ -52,11 +52,11 @@ def table(
 ) -> None:
     """Print a table's rows. In a pipe, they are JSON lines."""
 
-    from quarkmind.app.backend.protocol import Backend, with_backend
-    from quarkmind.app.topology import TABLES, choose
-    from quarkmind.app.transfer import row_line
-    from quarkmind.cli.operate.entries import summarise
-    from quarkmind.cli.screen import Screen
+    from quarkmind.cli.common.screen import Screen
+    from quarkmind.runtime.topology import TABLES, choose
+    from quarkmind.services.backend.protocol import Backend, with_backend
+    from quarkmind.services.operate.entries import summarise
+    from quarkmind.services.operate.transfer import row_line
 
     settings = store_to_read(home, kafka, redis)
     screen = Screen() if sys.stdout.isatty() and not as_json else None
@@ -85,7 +85,7 @@ def topology(
     as_json: Json = False,
 ) -> None:
     """The processors, with the topics and tables of each. It is the same in both modes."""
-    from quarkmind.app.topology import as_mermaid, as_text, wiring
+    from quarkmind.runtime.topology import as_mermaid, as_text, wiring
 
     lines = map(json.dumps, wiring()) if as_json else as_mermaid() if mermaid else as_text()
     print(*lines, sep="\n")

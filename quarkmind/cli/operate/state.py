@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from quarkmind.cli.deployment_options import Kafka, Partitions, Redis, store_to_read
-from quarkmind.cli.options import Home
+from quarkmind.cli.common.deployment_options import Kafka, Partitions, Redis, store_to_read
+from quarkmind.cli.common.options import Home
 
 app = Typer(help="Move all state between homes and deployments.", no_args_is_help=True)
 
@@ -23,10 +23,15 @@ def export_(
 ) -> None:
     """Write every table to a file."""
 
-    from quarkmind.app.backend.protocol import Backend, is_drained, wait_until_drained, with_backend
-    from quarkmind.app.transfer import export_state
-    from quarkmind.cli.output import plural
-    from quarkmind.cli.screen import notify
+    from quarkmind.cli.common.output import plural
+    from quarkmind.cli.common.screen import notify
+    from quarkmind.services.backend.protocol import (
+        Backend,
+        is_drained,
+        wait_until_drained,
+        with_backend,
+    )
+    from quarkmind.services.operate.transfer import export_state
 
     settings = store_to_read(home, kafka, redis)
 
@@ -54,11 +59,11 @@ def import_(
 ) -> None:
     """Take in an exported file, whatever store or partition count it came from."""
 
-    from quarkmind.app.backend.protocol import with_backend
-    from quarkmind.app.deployed.settings import DeploymentSettings
-    from quarkmind.app.transfer import import_state
-    from quarkmind.cli.output import plural
-    from quarkmind.cli.screen import notify
+    from quarkmind.cli.common.output import plural
+    from quarkmind.cli.common.screen import notify
+    from quarkmind.runtime.deployment_settings import DeploymentSettings
+    from quarkmind.services.backend.protocol import with_backend
+    from quarkmind.services.operate.transfer import import_state
 
     settings = DeploymentSettings.with_flags(
         kafka=kafka, redis=redis, partitions=partitions, home=home

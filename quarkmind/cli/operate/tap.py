@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from quarkmind.cli.deployment_options import Kafka, Key, Redis, store_to_read
-from quarkmind.cli.options import Home, Json
+from quarkmind.cli.common.deployment_options import Kafka, Key, Redis, store_to_read
+from quarkmind.cli.common.options import Home, Json
 
 
 def tap(
@@ -36,13 +36,13 @@ def tap(
     from contextlib import aclosing
     from fnmatch import filter as matching
 
-    from quarkmind.app.backend.protocol import Backend, with_backend
-    from quarkmind.app.topology import TOPICS, choose
-    from quarkmind.cli.operate.conditions import parse_condition
     from quarkmind.cli.operate.entries import EntryPrinter
     from quarkmind.cli.operate.offsets import parse_span
     from quarkmind.model.reading import END
-    from quarkmind.sinks.wall_clock import wall_clock
+    from quarkmind.runtime.topology import TOPICS, choose
+    from quarkmind.services.backend.protocol import Backend, with_backend
+    from quarkmind.services.operate.conditions import parse_condition
+    from quarkmind.wall_clock import wall_clock
 
     settings = store_to_read(home, kafka, redis)
     names = {name for t in topics for name in matching(TOPICS, t) or [choose(t, TOPICS, "topic")]}

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from quarkmind.cli.deployment_options import Kafka, Metrics, Partitions, Redis
-from quarkmind.cli.options import ApiBase, Characters, Model
+from quarkmind.cli.common.deployment_options import Kafka, Metrics, Partitions, Redis
+from quarkmind.cli.common.options import ApiBase, Characters, Model
 
 _ALIASES = {"llm": "pool", "model": "pool"}
 
@@ -28,9 +28,9 @@ def worker(
     ] = False,
 ) -> None:
     """Run processors on Kafka and Redis. Start more workers to share the partitions."""
-    from quarkmind.app.deployed.settings import DeploymentSettings
-    from quarkmind.app.pipelines import PROCESSORS
     from quarkmind.model.errors import InputError
+    from quarkmind.runtime.deployment_settings import DeploymentSettings
+    from quarkmind.runtime.processors import PROCESSORS
 
     usual = [processor.name for processor in PROCESSORS]
     names, known = {_ALIASES.get(role, role) for role in roles or usual}, [*usual, "discord"]
@@ -53,11 +53,11 @@ def worker(
 
     import uvloop
 
-    from quarkmind.app.deployed.worker import run_worker
+    from quarkmind.runtime.kafka.worker import run_worker
 
     extras = []
     if "discord" in names:
-        from quarkmind.app.deployed.discord_role import discord_role
+        from quarkmind.services.gateway.worker_role import discord_role
 
         extras.append(discord_role(settings, character or [], shadow))
     uvloop.run(run_worker(settings, [p for p in PROCESSORS if p.name in names], extras))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, NamedTuple, Self, TypedDict
+from typing import Annotated, ClassVar, NamedTuple, Self, TypedDict
 
 import msgspec
 
@@ -11,13 +11,13 @@ from quarkmind.model.chat.decisions import AttentionClass, Need
 from quarkmind.model.chat.events import Mode, Place
 from quarkmind.model.provenance import Source, Sources, Tombstone
 from quarkmind.model.record import SECOND, Record
-from quarkmind.model.table import Clock, Deadline, ScanTable, Table
+from quarkmind.model.table import Clock, Deadline, ScanTable, StoredAs, Table
 
 NEVER = -(2**50)
 """A time before anything happened."""
 
 
-class Seat(Record):
+class Membership(Record):
     """A character in this server."""
 
     server: str
@@ -142,7 +142,7 @@ class Turns(Record):
 NO_TURNS = Turns()
 
 
-class Focus(Record):
+class ChannelState(Record):
     """A character's part in one channel."""
 
     read: int = 0
@@ -209,13 +209,13 @@ class Allowance(Record):
 
 @dataclass(frozen=True)
 class ChatTables:
-    seats: Table[Seat]  # by character, as are the next two
+    members: Annotated[Table[Membership], StoredAs("seats")]  # by character
     needs: Table[Needs]
     allowances: Table[Allowance]
-    channels: Table[Channel]  # by channel, as is the next
+    channels: Table[Channel]  # by channel
     conversations: Table[Turns]
     history: ScanTable[Line]  # by channel/slot
-    focus: Table[Focus]  # by channel/character, as is the next
+    channel_states: Annotated[Table[ChannelState], StoredAs("focus")]  # by channel/character
     decisions: Table[Decision]
     tombstones: Table[Tombstone]
     deadlines: Table[Deadline]

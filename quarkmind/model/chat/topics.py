@@ -9,7 +9,7 @@ from quarkmind.model.chat.decisions import (
     Refusal,
 )
 from quarkmind.model.chat.events import ChatEvent
-from quarkmind.model.mind.experiences import Experience
+from quarkmind.model.chat.experiences import Experience
 from quarkmind.model.topic import Topic
 
 EVENTS = Topic("chat.events", ChatEvent)

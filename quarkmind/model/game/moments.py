@@ -93,7 +93,7 @@ class Intel(Record):
     last_battle: int = 0
 
 
-class Watch(Record):
+class MomentState(Record):
     """What is needed to tell a lasting state from a passing one."""
 
     since: dict[str, int] = Field(default_factory=dict)
@@ -127,7 +127,7 @@ class Stretch(Record):
     """The kinds of its moments, or the themes of its phases."""
 
 
-class Chronicle(Record):
+class SummaryState(Record):
     phase: Stretch
     arc: Stretch
     last_arc: str = ""

@@ -30,7 +30,7 @@ class Commentary(Remark):
     kind: Literal["reactive", "narrative"]
 
 
-class Counsel(Record):
+class OpenAdvisory(Record):
     """An advisory that has yet to be evaluated."""
 
     id: str
@@ -40,17 +40,17 @@ class Counsel(Record):
     dominance: float
 
 
-class Council(Record):
+class AdvisoryState(Record):
     """The advisors' part in one game."""
 
     quiet_until: dict[Tier, int] = Field(default_factory=dict)
-    open: tuple[Counsel, ...] = ()
+    open: tuple[OpenAdvisory, ...] = ()
     heard_from: dict[str, Tier] = Field(default_factory=dict)
     lean: Lean | None = None
     lean_until: int = 0
 
 
-class Booth(Record):
+class CommentaryState(Record):
     """What the commentators have covered of one game."""
 
     quiet_until: int = 0

@@ -1,14 +1,15 @@
 """The game processor's tables. Its key is the player's account."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from quarkmind.model.game.advice import Commitment, Compliance, Pace, Question
 from quarkmind.model.game.agent import Campaign
-from quarkmind.model.game.moments import Chronicle, Intel, Watch
-from quarkmind.model.game.remarks import Booth, Council
+from quarkmind.model.game.moments import Intel, MomentState, SummaryState
+from quarkmind.model.game.remarks import AdvisoryState, CommentaryState
 from quarkmind.model.game.review import Briefing, DrillSheet, Game, PastGame, Scorecard
 from quarkmind.model.game.trust import Chance, Trust
-from quarkmind.model.table import Deadline, Table
+from quarkmind.model.table import Deadline, StoredAs, Table
 
 
 @dataclass(frozen=True)
@@ -17,16 +18,16 @@ class GameTables:
     games: Table[Game]
     deadlines: Table[Deadline]
     intel: Table[Intel]
-    watches: Table[Watch]
-    chronicles: Table[Chronicle]
+    moments: Annotated[Table[MomentState], StoredAs("watches")]
+    summaries: Annotated[Table[SummaryState], StoredAs("chronicles")]
     scorecards: Table[Scorecard]
     paces: Table[Pace]
     commitments: Table[Commitment]
     questions: Table[Question]
     compliance: Table[Compliance]
-    booths: Table[Booth]
+    commentary: Annotated[Table[CommentaryState], StoredAs("booths")]
     campaigns: Table[Campaign]
-    councils: Table[Council]
+    advisories: Annotated[Table[AdvisoryState], StoredAs("councils")]
 
     # Rows that last from game to game.
     trust: Table[Trust]

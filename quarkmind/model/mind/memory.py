@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 
 from quarkmind.model.provenance import Sources
 from quarkmind.model.record import DAY, Record
-from quarkmind.model.search import Card, Searchable
+from quarkmind.model.search import IndexEntry, Searchable
 from quarkmind.model.words import content_words
 
 PUBLIC = ""
@@ -43,11 +43,11 @@ class Memory(Searchable):
     def weight(self) -> float:
         return UNSCORED if self.importance is None else self.importance
 
-    def catalogued(self) -> tuple[str, Card]:
+    def index_entry(self) -> tuple[str, IndexEntry]:
         words = content_words(self.text)
         channel = INSIGHT if self.kind == "insight" else self.channel
         asks = "?" in self.text
-        card = Card(
+        card = IndexEntry(
             self.scope, channel, self.at, self.speaker.casefold(), len(words), self.weight, asks
         )
         return f"{' '.join(words)} {spell_day(self.at // DAY).lower()}", card
@@ -73,7 +73,7 @@ class Relationship(Record):
     """The importance and the number of the memories with them that matter most."""
 
 
-class Shelf(Record):
+class MemoryProgress(Record):
     """A character's memories in one server, and which of them await background work."""
 
     next: int = 0

@@ -1,17 +1,17 @@
 """The mind processor's state. Every table is keyed by server."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 from quarkmind.model.chat.decisions import Observation
+from quarkmind.model.chat.experiences import Idle
 from quarkmind.model.llm import ModelRequest
-from quarkmind.model.mind.experiences import Idle
 from quarkmind.model.mind.growth import Personality, SignalWindow
-from quarkmind.model.mind.memory import Memory, Relationship, Shelf
+from quarkmind.model.mind.memory import Memory, MemoryProgress, Relationship
 from quarkmind.model.provenance import Sources, Tombstone
 from quarkmind.model.record import Record
 from quarkmind.model.search import SearchTable
-from quarkmind.model.table import Table
+from quarkmind.model.table import StoredAs, Table
 
 Purpose = Literal["importance", "reflect", "classify"]
 
@@ -37,7 +37,7 @@ class Job(Record):
 class MindTables:
     memories: SearchTable[Memory]  # by character/number
     relationships: Table[Relationship]  # by character/person
-    shelves: Table[Shelf]  # by character, as are the next three
+    progress: Annotated[Table[MemoryProgress], StoredAs("shelves")]  # by character
     signals: Table[SignalWindow]
     dispositions: Table[Personality]
     jobs: Table[Job]

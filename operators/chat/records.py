@@ -1,0 +1,55 @@
+"""What the chat operators hand one another. None of it is published, so none is validated."""
+
+from dataclasses import dataclass
+
+from quarkmind.model.chat.decisions import AttentionClass, Intent, Need
+from quarkmind.model.chat.events import Message
+from quarkmind.model.chat.tables import Decision, Line, Membership
+
+
+@dataclass(slots=True)
+class Threaded:
+    """A message, placed in a conversation."""
+
+    message: Message
+    line: Line
+
+
+@dataclass(slots=True)
+class Noticed:
+    """A message from someone else, as one character takes it."""
+
+    member: Membership
+    message: Message
+    line: Line
+    attention: AttentionClass
+    calls: bool
+    """Whether it is owed an answer."""
+
+
+@dataclass(slots=True)
+class Spoke:
+    """A character's own message, seen in the channel."""
+
+    member: Membership
+    message: Message
+    line: Line
+
+
+@dataclass(slots=True)
+class Wake:
+    """Restraint allows a decision: about these messages, or else for this need."""
+
+    member: Membership
+    channel: str
+    asked: tuple[Line, ...] = ()
+    need: Need | None = None
+
+
+@dataclass(slots=True)
+class Proposal:
+    """The mind wants to act."""
+
+    member: Membership
+    decision: Decision
+    intent: Intent

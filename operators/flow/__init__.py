@@ -1,1 +1,0 @@
-"""Operators that any processor can use."""

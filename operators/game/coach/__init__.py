@@ -1,0 +1,1 @@
+"""Advice, compliance and trust."""

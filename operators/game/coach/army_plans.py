@@ -1,0 +1,117 @@
+"""Plans for the army: what to make, what to answer, and when to leave."""
+
+from collections.abc import Iterator
+
+from quarkmind.model.game.catalog import LARVA, TYPES, Item, army_of, label, value_of
+from quarkmind.model.game.clock import loops
+from quarkmind.operators.game.coach.orders import Case, Order, up_to
+from quarkmind.operators.game.perception.scouting import WORKERS_WORTH_NOTING
+from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
+from quarkmind.operators.game.position import Position
+
+_BANK_WORTH_SPENDING = 400
+_MOST_UNITS = 8  # in one piece of advice
+_STAPLE_SHARE = 0.2
+_IN_TIME = loops(33)
+
+
+def army(case: Case) -> Iterator[Order]:
+    """More of what the player has chosen to make, if it would dent the bank."""
+    position, bank = case.position, case.position.frame.minerals
+    if bank < _BANK_WORTH_SPENDING:
+        return
+    orders = [
+        order
+        for item in _staples(position)
+        for order in up_to(_MOST_UNITS * item.batch, item, position, idle=_idle(item, position))
+        if order.minerals >= min(max(bank / 4, 200), 400)
+    ]
+    yield from sorted(orders, key=_value, reverse=True)
+
+
+def _staples(position: Position) -> list[Item]:
+    """Judged by the army that stands, or once that is gone, by all that was ever made."""
+    made = position.army if position.army_value >= 1000 else army_of(position.frame.started)
+    share = _STAPLE_SHARE * value_of(made)
+    chosen = [TYPES[name] for name in sorted(made) if TYPES[name].value * made[name] >= share]
+    staples = [item for item in chosen if item.role == "army" and item.producer]
+    cheapest = TYPES[PLAYBOOK.races[position.race].first_unit]
+    short_of_gas = position.frame.minerals > 3 * position.frame.gas
+    if cheapest not in staples and (short_of_gas or not staples):
+        staples.append(cheapest)
+    return staples
+
+
+def _idle(item: Item, position: Position) -> str:
+    if item.producer == LARVA:
+        return f"{position.frame.larvae} larvae waiting"
+    producer = item.producer or ""
+    return f"room in your {label(producer, position.finished(producer))}"
+
+
+def _value(order: Order) -> int:
+    return order.item.value * order.count if order.item else 0
+
+
+def reinforce(case: Case) -> Iterator[Order]:
+    """Only what would be out in time, and could shoot at what the fight has shown."""
+    if (fight := case.intel.fight) is None:
+        return
+    met = set(army_of({name: 1 for name, loop in case.intel.seen.items() if loop >= fight.start}))
+    useless: set[str] = set()
+    if met and met <= PLAYBOOK.flying:
+        useless |= PLAYBOOK.cannot_hit_air
+    if not met & PLAYBOOK.flying:
+        useless |= PLAYBOOK.cannot_hit_ground
+    for order in army(case):
+        if order.item and order.item.time <= _IN_TIME and order.item.name not in useless:
+            yield order
+
+
+def defend(case: Case) -> Iterator[Order]:
+    if case.intel.fight and case.intel.fight.at_home:
+        yield from reinforce(case)
+
+
+def rebuild_army(case: Case) -> Iterator[Order]:
+    if case.subject == "shrunk" and case.intel.posture != "building":
+        yield from army(case)
+
+
+def save_workers(case: Case) -> Iterator[Order]:
+    position, fight = case.position, case.intel.fight
+    if not fight or position.bases < 2:  # on one base, they have nowhere to run to
+        return
+    dying = any(c.at_home and c.type == position.worker.name for c in position.frame.losses)
+    attackers = army_of(dict.fromkeys(position.frame.attackers, 1))
+    if dying and attackers and fight.workers_lost >= WORKERS_WORTH_NOTING:
+        yield Order(words={"enemy": label(min(attackers), 2), "fallen": fight.workers_lost})
+
+
+def retreat(case: Case) -> Iterator[Order]:
+    fight = case.intel.fight
+    if not fight or fight.at_home or case.position.army_value < fight.army_before / 3:
+        return
+    if fight.value_lost >= 2 * fight.value_killed:
+        yield Order(words={"lost": f"{fight.value_lost:,}", "killed": f"{fight.value_killed:,}"})
+
+
+def detection(case: Case) -> Iterator[Order]:
+    position, race = case.position, PLAYBOOK.races[case.position.race]
+    if case.subject in PLAYBOOK.cloaked and not any(map(position.owned, race.detectors)):
+        for name in race.detection:
+            if name in race.detectors or not position.owned(name):
+                yield from up_to(1, TYPES[name], position, enemy=label(case.subject or "", 2))
+
+
+def answer(case: Case) -> Iterator[Order]:
+    """Static defence is wanted at each base. Units are wanted if the player has few that serve."""
+    position, enemy = case.position, case.subject or ""
+    answers = [TYPES[name] for name in PLAYBOOK.races[position.race].answers.get(enemy, ())]
+    ready = sum(item.value * position.owned(item.name) for item in answers)
+    for item in answers:
+        if item.is_building:
+            wanted = min(position.bases, 3) - position.owned(item.name)
+        else:
+            wanted = 4 if ready < 2 * TYPES[enemy].value and not position.pending(item.name) else 0
+        yield from up_to(wanted, item, position, enemy=label(enemy, 2))

@@ -1,0 +1,115 @@
+"""Lets a model choose among the playbook's options and word its choice, then checks the result."""
+
+from collections.abc import Iterator
+
+from pydantic import BaseModel
+
+from quarkmind.model.game.advice import Commitment, Option
+from quarkmind.model.game.catalog import label
+from quarkmind.model.game.clock import game_time
+from quarkmind.model.game.moments import Intel
+from quarkmind.model.game.tables import GameTables
+from quarkmind.model.record import Record
+from quarkmind.model.table import Table
+from quarkmind.operators.game.asking import Answer, question
+from quarkmind.operators.game.claims import LINE, LONGEST_LINE, figures_in, is_plain, types_in
+from quarkmind.operators.game.coach.compliance import Proposal
+from quarkmind.operators.game.phrases import listed, some
+from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
+from quarkmind.operators.game.selection import COACHING
+from quarkmind.operators.prompting.answers import object_schema
+from quarkmind.operators.prompting.templates import template
+from quarkmind.operators.stage import Operator, after, on
+
+PURPOSE = "coach"
+
+_SYSTEM = template(__package__, "coach_system.j2")
+_SITUATION = template(__package__, "coach_situation.j2")
+_LETTERS = "ABC"
+
+
+class _Wording(BaseModel):
+    option: str
+    text: str
+
+
+def request_wording(tables: GameTables) -> Operator:
+    """Turn each proposal into a question for the model. It keeps nothing."""
+
+    def request(proposal: Proposal) -> Iterator[Record]:
+        game, frame = proposal.analysis.game, proposal.analysis.frame
+        options = dict(zip(_LETTERS, proposal.options, strict=False))
+        advice, chronicle = proposal.options[0].advice, tables.summaries.get(game.id)
+        situation = _SITUATION.render(
+            time=game_time(frame.loop),
+            setup=game.setup,
+            frame=frame,
+            units=listed(frame.units, most=8),
+            buildings=listed(frame.buildings, most=12),
+            enemies=[
+                label(name, 2) for name in sorted((tables.intel.get(game.id) or Intel()).seen)
+            ],
+            lately=chronicle.last_arc if chronicle else "",
+            options={
+                letter: (_task(option), option.advice.text) for letter, option in options.items()
+            },
+        )
+        system = _SYSTEM.render(coach=PLAYBOOK.coaches[game.coach], longest=LONGEST_LINE)
+        yield question(
+            proposal.analysis,
+            advice.id,
+            purpose=PURPOSE,
+            speaker=COACHING.row(game.coach),
+            tier=advice.tier,
+            prompt=(system, situation),
+            schema=object_schema({"option": {"type": "string", "enum": [*options]}, "text": LINE}),
+            stock={"option": _LETTERS[0], "text": advice.text},
+        )
+
+    return on(Proposal, request)
+
+
+def deliver_advice(commitments: Table[Commitment]) -> Operator:
+    """Publish the model's advice if it is sound, and else the playbook's.
+
+    Keyed by player. It settles the commitment on the option that went out.
+    """
+
+    def deliver(answer: Answer) -> Iterator[Record]:
+        for name, commitment in commitments.items():
+            if commitment.chosen.advice.id == answer.id:
+                chosen = _from_model(answer, commitment) or commitment.chosen
+                commitments[name] = Commitment(chosen=chosen, started=commitment.started)
+                yield chosen.advice
+
+    return after(Answer, deliver)
+
+
+def _from_model(answer: Answer, commitment: Commitment) -> Option | None:
+    if (wording := answer.read(_Wording)) is None:
+        return None
+    options = dict(zip(_LETTERS, (commitment.chosen, *commitment.others), strict=False))
+    option, text = options.get(wording.option), " ".join(wording.text.split())
+    if option is None or not _is_sound(text, option, commitment.known_types):
+        return None
+    return option.but(advice=option.advice.but(text=text, worded_by="model"))
+
+
+def _is_sound(text: str, option: Option, known_types: tuple[str, ...]) -> bool:
+    """It asks for what will be checked, and brings in no type or figure of its own."""
+    line, check = option.advice.text, option.advice.check
+    if not is_plain(text):
+        return False
+    named, figures = types_in(text), figures_in(text)
+    allowed_types, allowed_figures = {*known_types, *types_in(line)}, figures_in(line)
+    if check:
+        if check.subject not in named or (check.count > 1 and check.count not in figures):
+            return False
+        allowed_types.add(check.subject)
+        allowed_figures.add(check.count)
+    return named <= allowed_types and figures <= allowed_figures
+
+
+def _task(option: Option) -> str:
+    check = option.advice.check
+    return f"Start {some(check.subject, check.count)}." if check else ""

@@ -1,0 +1,1 @@
+"""What a frame shows: fights, moments and phases."""

@@ -1,0 +1,95 @@
+"""States of a player's economy that call for something, as a table."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from quarkmind.model.game.catalog import MAX_SUPPLY
+from quarkmind.model.game.clock import loops
+from quarkmind.model.game.moments import MomentState
+from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
+from quarkmind.operators.game.playbook.tech import next_tech, next_upgrade
+from quarkmind.operators.game.position import (
+    NEARLY_MAXED,
+    OPENING_SUPPLY,
+    WORKERS_PER_GEYSER,
+    Position,
+)
+
+_NEARLY_ENOUGH_WORKERS = 60
+_POOR_MINING = 35  # minerals a minute for each worker; a fresh base gives about 55
+
+
+class Condition(NamedTuple):
+    holds: Callable[[Position, MomentState], bool]
+    lasting: int
+    """Loops for which it must hold before it is a moment."""
+    text: str
+
+
+def workers_stalled(position: Position) -> bool:
+    if position.pending(position.worker.name) or position.workers_wanted < 3:
+        return False
+    frame = position.frame
+    if frame.workers >= _NEARLY_ENOUGH_WORKERS or frame.supply_used >= NEARLY_MAXED:
+        return False
+    # A Zerg with one larva is using them all.
+    return position.can_start(position.worker) >= (2 if position.race == "Zerg" else 1)
+
+
+def _supply_tight(position: Position, _: MomentState) -> bool:
+    frame, coming = position.frame, position.supply_coming
+    if position.blocked or frame.supply_cap + coming >= MAX_SUPPLY:
+        return False
+    short = position.supply_room + coming < 0.6 * position.supply_needed
+    return short and frame.supply_used >= OPENING_SUPPLY
+
+
+def _floating(position: Position, _: MomentState) -> bool:
+    frame = position.frame
+    return frame.supply_used < NEARLY_MAXED and frame.minerals >= max(500, frame.mineral_income / 3)
+
+
+def _gas_floating(position: Position, _: MomentState) -> bool:
+    frame = position.frame
+    starved = frame.gas >= max(800, 4 * frame.minerals, frame.gas_income)
+    return starved and frame.gas_income > 0 and frame.supply_used < NEARLY_MAXED
+
+
+def _maxed_out(position: Position, _: MomentState) -> bool:
+    return position.frame.supply_used >= MAX_SUPPLY - 5 and position.frame.minerals >= 1500
+
+
+def _late_expansion(position: Position, watch: MomentState) -> bool:
+    if position.bases_coming or not position.bases:
+        return False
+    frame = position.frame
+    waited = frame.loop - watch.last_expansion
+    if position.saturated:
+        return waited >= PLAYBOOK.expansion.when_full
+    miners = frame.workers - WORKERS_PER_GEYSER * position.geysers
+    mined_out = frame.mineral_income < _POOR_MINING * miners
+    return mined_out and waited >= PLAYBOOK.expansion.when_mined_out
+
+
+CONDITIONS: Mapping[str, Condition] = {
+    "supply_block": Condition(lambda p, _: p.blocked, 0, "Supply blocked at {used:g}/{cap:g}"),
+    "supply_tight": Condition(_supply_tight, 0, "Supply is about to run out: {used:g}/{cap:g}"),
+    "workers_stalled": Condition(
+        lambda p, _: workers_stalled(p), loops(14), "Worker production has stopped at {workers}"
+    ),
+    "resources_floating": Condition(_floating, loops(7), "{minerals:,} minerals are unspent"),
+    "gas_floating": Condition(_gas_floating, loops(40), "{gas:,} gas is unspent"),
+    "maxed_out": Condition(_maxed_out, loops(14), "Maxed out, with {minerals:,} minerals banked"),
+    "late_expansion": Condition(_late_expansion, loops(14), "The next base is overdue"),
+    "tech_late": Condition(
+        lambda p, _: bool(next_tech(p)), loops(28), "Tech is behind the economy"
+    ),
+    "upgrades_idle": Condition(
+        lambda p, _: p.labs_idle and bool(next_upgrade(p)),
+        loops(28),
+        "Nothing is researching",
+    ),
+    "queens_short": Condition(
+        lambda p, _: p.queens_wanted > 0, loops(35), "There are fewer Queens than bases"
+    ),
+}

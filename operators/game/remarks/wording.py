@@ -1,0 +1,69 @@
+"""Lets a model word an advisory or a comment, and holds it to the facts of the draft."""
+
+from collections.abc import Iterator
+
+from pydantic import BaseModel
+
+from quarkmind.model.game.remarks import Advisory, Commentary
+from quarkmind.model.record import Record
+from quarkmind.operators.game.asking import Answer, question
+from quarkmind.operators.game.claims import LINE, LONGEST_LINE, keeps_to
+from quarkmind.operators.game.lifecycle import FrameAnalysis
+from quarkmind.operators.prompting.answers import object_schema
+from quarkmind.operators.prompting.templates import template
+from quarkmind.operators.stage import Operator, after, on
+
+_SYSTEM = template(__package__, "remark_system.j2")
+
+
+class RemarkDraft(Record):
+    """A speaker has been chosen, and has something to say."""
+
+    analysis: FrameAnalysis
+    draft: Advisory | Commentary
+    speaker: str
+    """Its row in the trust table."""
+    manner: str
+
+
+class _Wording(BaseModel):
+    text: str
+
+
+def request_remark() -> Operator:
+    """Turn each cue into a question for the model, unless nobody listens. It keeps nothing."""
+
+    def request(cue: RemarkDraft) -> Iterator[Record]:
+        draft = cue.draft
+        if isinstance(draft, Advisory):
+            job, purpose, tier = "advise the player of", f"{draft.role}_advisory", draft.role
+        elif cue.analysis.game.setup.narrated:
+            job, purpose, tier = "commentate on", f"{draft.kind}_commentary", None
+        else:
+            yield draft
+            return
+        yield question(
+            cue.analysis,
+            draft.id,
+            purpose=purpose,
+            speaker=cue.speaker,
+            tier=tier,
+            prompt=(_SYSTEM.render(job=job, manner=cue.manner, longest=LONGEST_LINE), draft.text),
+            schema=object_schema({"text": LINE}),
+            stock={"text": draft.text},
+            draft=draft,
+        )
+
+    return on(RemarkDraft, request)
+
+
+def deliver_remark() -> Operator:
+    """Publish the model's wording if it adds nothing, and else the draft. It keeps nothing."""
+
+    def deliver(answer: Answer) -> Iterator[Record]:
+        if draft := answer.question.draft:
+            wording = answer.read(_Wording)
+            text = " ".join(wording.text.split()) if wording else ""
+            yield draft.but(text=text, worded_by="model") if keeps_to(text, draft.text) else draft
+
+    return after(Answer, deliver)

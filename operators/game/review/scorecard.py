@@ -1,0 +1,117 @@
+"""Keeps the totals by which a game is reviewed."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from reactivex import compose
+
+from quarkmind.model.game.clock import LOOPS_PER_MINUTE, seconds
+from quarkmind.model.game.frame import Frame
+from quarkmind.model.game.review import Block, Measure, Scorecard
+from quarkmind.model.table import Table
+from quarkmind.operators.game.lifecycle import FrameAnalysis
+from quarkmind.operators.game.perception.conditions import workers_stalled
+from quarkmind.operators.game.perception.scouting import WORKERS_WORTH_NOTING, FightEnded, is_battle
+from quarkmind.operators.game.position import NEARLY_MAXED, Position
+from quarkmind.operators.stage import Operator, after, on
+
+MOST_ENTRIES = 100
+"""Of blocks, and of fights."""
+ECONOMY_BUILT_BY = 10 * LOOPS_PER_MINUTE
+
+_REMAX = LOOPS_PER_MINUTE  # a bank that was saved while maxed takes this long to spend
+
+
+class Reading(NamedTuple):
+    by: int
+    read: Callable[[Scorecard, Frame], int]
+
+
+READINGS: Mapping[Measure, Reading] = {
+    "seconds_blocked": Reading(6 * LOOPS_PER_MINUTE, lambda card, _: seconds(card.loops_blocked)),
+    "workers": Reading(5 * LOOPS_PER_MINUTE, lambda _, frame: frame.workers),
+    "average_bank": Reading(8 * LOOPS_PER_MINUTE, lambda card, _: card.bank_loops // card.loop),
+    "workers_lost": Reading(8 * LOOPS_PER_MINUTE, lambda card, _: card.workers_lost),
+}
+
+
+def keep_score(scorecards: Table[Scorecard]) -> Operator:
+    """Add up blocks, stalls, bank and fights. Each reading stands for the time since the last.
+
+    Keyed by player, on the game clock. Keeps one row per game.
+    """
+
+    def add_frame(analysis: FrameAnalysis) -> None:
+        frame = analysis.frame
+        if not frame.playing or not (frame.fresh or frame.losses):
+            return
+        card = scorecards.get(frame.game) or Scorecard(starting_workers=frame.workers)
+        position = Position(analysis.game.setup.player.race, frame)
+        if fallen := sum(casualty.type == position.worker.name for casualty in frame.losses):
+            card = card.but(workers_lost=card.workers_lost + fallen)
+        if frame.fresh:
+            card = _measured(
+                _with_reading(card, position, "workers_stalled" in analysis.standing), frame
+            )
+        scorecards[frame.game] = card
+
+    def add_fight(ended: FightEnded) -> None:
+        card, fight = scorecards.get(ended.game), ended.fight
+        notable = is_battle(fight) or fight.workers_lost >= WORKERS_WORTH_NOTING
+        if card and notable and len(card.fights) < MOST_ENTRIES:
+            scorecards[ended.game] = card.but(fights=(*card.fights, fight))
+
+    return compose(after(FrameAnalysis, add_frame), on(FightEnded, add_fight))
+
+
+def _with_reading(card: Scorecard, position: Position, long_stall: bool) -> Scorecard:
+    frame = position.frame
+    span, bank = frame.loop - card.loop, frame.minerals + frame.gas
+    changes: dict[str, object] = {
+        "loop": frame.loop,
+        "blocked": position.blocked,
+        "bank_loops": card.bank_loops + bank * span,
+    }
+    if position.blocked:
+        changes["blocks"] = _blocks(card, frame)
+    if frame.supply_used >= NEARLY_MAXED:
+        changes["last_maxed"] = frame.loop
+    elif bank > card.peak_bank and frame.loop - (card.last_maxed or -_REMAX) > _REMAX:
+        changes |= {"peak_bank": bank, "peak_bank_loop": frame.loop}
+    return card.but(**changes | _worker_gaps(card, position, long_stall))
+
+
+def _worker_gaps(card: Scorecard, position: Position, long_stall: bool) -> dict[str, object]:
+    loop, span = position.frame.loop, position.frame.loop - card.loop
+    if loop > ECONOMY_BUILT_BY:
+        return {}
+    # A Zerg's larvae go to Drones or to army, so a short gap in Drones is no slip.
+    stalled = span * (long_stall if position.race == "Zerg" else workers_stalled(position))
+    short = card.workers_short + position.bases * stalled / position.worker.time
+    short = min(short, max(position.workers_wanted, 0))
+    gaps: dict[str, object] = {
+        "stalled": card.stalled + stalled,
+        "workers_short": short,
+        "worker_loops_missed": card.worker_loops_missed + round(short * span),
+    }
+    if int(short) > card.most_short:
+        gaps |= {"most_short": int(short), "most_short_loop": loop}
+    return gaps
+
+
+def _blocks(card: Scorecard, frame: Frame) -> tuple[Block, ...]:
+    blocks, start = card.blocks, card.loop
+    if card.blocked:
+        blocks, start = blocks[:-1], blocks[-1].start
+    income = (frame.mineral_income + frame.gas_income) * (frame.loop - start) // LOOPS_PER_MINUTE
+    held_up = min(income, frame.minerals + frame.gas)
+    return (*blocks, Block(start=start, end=frame.loop, held_up=held_up))[-MOST_ENTRIES:]
+
+
+def _measured(card: Scorecard, frame: Frame) -> Scorecard:
+    due = {
+        measure: reading.read(card, frame)
+        for measure, reading in READINGS.items()
+        if frame.loop >= reading.by and measure not in card.measures
+    }
+    return card.but(measures=card.measures | due) if due else card

@@ -1,1 +1,0 @@
-"""Pipelines, and the runners that connect them to streams and sinks."""

@@ -1,1 +1,0 @@
-"""The deployed runner: Faust workers on Kafka, with their tables in Redis."""

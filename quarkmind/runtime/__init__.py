@@ -1,0 +1,1 @@
+"""Runs the pipelines: the engine that both runners share."""

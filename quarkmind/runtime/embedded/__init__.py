@@ -1,0 +1,1 @@
+"""The embedded runner: one process, on SQLite."""

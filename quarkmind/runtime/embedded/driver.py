@@ -1,0 +1,72 @@
+"""Runs pipelines with no broker, no model and no wall clock."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+from quarkmind.model.errors import QuarkMindError
+from quarkmind.model.record import DeadLetter, Event
+from quarkmind.model.topic import Envelope, Topic
+from quarkmind.runtime.embedded.replay import Replay
+from quarkmind.runtime.embedded.runner import EmbeddedRunner
+from quarkmind.runtime.processors import PROCESSORS
+from quarkmind.stores.sqlite.store import SqliteStore
+from quarkmind.streams.processor import Processor
+
+
+class Driver(AbstractContextManager["Driver"]):
+    """The embedded runner on a temporary store. Inputs and rows pass through real JSON.
+
+    A processor given here replaces the built-in one of its name, or runs beside them. Each sink is
+    called with every record, once that record is committed.
+    """
+
+    def __init__(
+        self, *processors: Processor, sinks: Iterable[Callable[[Envelope], object]] = ()
+    ) -> None:
+        self._processors = {processor.name: processor for processor in (*PROCESSORS, *processors)}
+        self._sinks, self._store = list(sinks), SqliteStore(None)
+        self._committed: list[Envelope] = []
+        self._start()
+
+    def __exit__(self, *_: object) -> None:
+        self._replay.__exit__()
+        self._store.close()
+
+    def run(self, source: Iterable[Envelope]) -> None:
+        """Process records, which are in order of time, and all that follows from them.
+
+        Raises `QuarkMindError` afterwards if any of them made an operator raise.
+        """
+        start = len(self._committed)
+        self._replay.run(Envelope(e.topic, e.key, e.topic.parse(e.payload)) for e in source)
+        for envelope in self._committed[start:]:
+            if isinstance(letter := envelope.value, DeadLetter):
+                raise QuarkMindError(f"{letter.processor} failed on {letter.topic}: {letter.cause}")
+
+    def send(self, topic: Topic, key: str, *records: Event) -> None:
+        self.run(Envelope(topic, key, record) for record in records)
+
+    def records(self, topic: str) -> list[Any]:
+        """All that a topic holds so far."""
+        return [envelope.value for envelope in self._committed if envelope.topic.name == topic]
+
+    def rows(self, table: str, key: str) -> dict[str, Any]:
+        """The committed rows of a table such as `chat.needs`, by name."""
+        kind = self._processors[table.partition(".")[0]].row_types[table]
+        stored = self._store.rows([table], key)
+        return {row.name: kind.model_validate_json(row.payload or b"") for row in stored}
+
+    def restart(self) -> None:
+        """Forget all but the store, as a crash does. State kept outside tables is lost."""
+        self._replay.__exit__()
+        self._start()
+
+    def _start(self) -> None:
+        self._replay = Replay(EmbeddedRunner(self._processors.values(), self._store, self._deliver))
+
+    def _deliver(self, envelopes: Sequence[Envelope]) -> None:
+        self._committed += envelopes
+        for envelope in envelopes:
+            for sink in self._sinks:
+                sink(envelope)

@@ -1,0 +1,98 @@
+"""Runs history through the embedded runner, in event time and as fast as it can."""
+
+import asyncio
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+
+from quarkmind.model.errors import QuarkMindError
+from quarkmind.model.llm import PENDING_TABLE, ModelReply, ModelRequest
+from quarkmind.model.record import Tick
+from quarkmind.model.topic import Envelope, Topic
+from quarkmind.runtime.dispatcher import Dispatcher
+from quarkmind.runtime.embedded.runner import EmbeddedRunner
+from quarkmind.runtime.timer_index import TimerIndex
+from quarkmind.sinks.llm.pool import ModelPool
+from quarkmind.sinks.llm.stock import stock_reply
+from quarkmind.stores.sqlite.ledger import SqliteLedger
+
+BATCH = 2000
+"""Records between two commits, when no model call comes first."""
+
+
+class Replay(AbstractContextManager["Replay"]):
+    """Waits for each model answer before the clock moves on.
+
+    So the same records and the same answers give the same output. With no models, the built-in
+    responder answers.
+    """
+
+    def __init__(self, runner: EmbeddedRunner, models: ModelPool | None = None) -> None:
+        self.runner = runner
+        self._models = models or ModelPool(SqliteLedger(runner.store))
+        self._loop = asyncio.Runner()
+        self._dispatcher = Dispatcher(self._models.respond, self._models.concurrency)
+        self._model_has_answered = False
+        self._timers: dict[Topic, TimerIndex] = {}
+        self._keys: set[tuple[Topic, str]] = set()
+        runner.watch(PENDING_TABLE, self._dispatcher.note)
+
+    def __exit__(self, *_: object) -> None:
+        self._loop.close()
+
+    def run(self, envelopes: Iterable[Envelope]) -> None:
+        """Feed records that are in order of time, and commit."""
+        self.runner.collect_inbox()
+        self.settle()
+        for envelope in envelopes:
+            if (envelope.topic, envelope.key) not in self._keys:
+                self.follow(envelope.topic, envelope.key)
+            while self.tick(envelope.value.at):
+                self.settle()
+            self.runner.send(envelope)
+            self.settle()
+        self.runner.commit()
+
+    def follow(self, source: Topic, key: str) -> None:
+        """Keep time for this key. Other keys in the store belong to other histories."""
+        if (source, key) in self._keys:
+            return
+        self._keys.add((source, key))
+        for table, topic in self.runner.deadline_tables().items():
+            if topic is source:
+                timers = self._timers.setdefault(source, TimerIndex(live=False))
+                self.runner.watch(table, timers.note, key)
+
+    def tick(self, until: int) -> bool:
+        """Send a tick for the earliest deadline up to this time, if there is one."""
+        for source, timers in self._timers.items():
+            if due := timers.pop_due(until):
+                self.runner.send(Envelope(source, due[0], Tick(at=due[1])))
+                return True
+        return False
+
+    def step(self) -> bool:
+        """Process the next record or, when none is left, answer the most urgent request."""
+        if self.runner.step():
+            return True
+        if not self._dispatcher:
+            return False
+        key, request = self._dispatcher.most_urgent()
+        instant = request.expires is None and not self._models.calls_a_model(request)
+        self.runner.resolve(key, stock_reply(request) if instant else self._call(key, request))
+        return True
+
+    def settle(self) -> None:
+        self.runner.drain()
+        while self._dispatcher and self.step():
+            self.runner.drain()
+        if self.runner.uncommitted >= BATCH:
+            self.runner.commit()
+            self.runner.collect_inbox()
+
+    def _call(self, key: str, request: ModelRequest) -> ModelReply:
+        self.runner.commit()  # a call is slow and may cost money: keep and show all before it
+        reply = self._loop.run(self._dispatcher.reply_to(key, request))
+        if reply.failure and reply.failure.kind == "unusable" and not self._model_has_answered:
+            raise QuarkMindError(reply.failure.detail)  # the set-up is wrong, not the moment
+        self._model_has_answered |= reply.failure is None
+        return reply

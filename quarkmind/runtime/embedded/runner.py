@@ -1,0 +1,172 @@
+"""The embedded runner: every processor in one thread, on one SQLite store."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias
+
+from quarkmind.model.llm import POOL_CONTROL, REQUESTS, ModelReply
+from quarkmind.model.provenance import Erase
+from quarkmind.model.topic import Envelope, Topic
+from quarkmind.runtime.engine import Engine
+from quarkmind.runtime.state import Watcher
+from quarkmind.runtime.views import NotLoaded
+from quarkmind.stores.sqlite.store import SqliteStore
+from quarkmind.streams.processor import Processor
+
+Listener: TypeAlias = Callable[[Sequence[Envelope]], None]
+
+CACHE_BYTES = 128_000_000
+"""The most that each processor keeps of its rows in memory."""
+_EXPIRE_EVERY = 500  # records; also at the first commit
+
+
+class EmbeddedRunner:
+    """Processes records in the order they were published.
+
+    Nothing is stored or shown until `commit`, which writes rows, positions and outputs together.
+    A new runner on the same store carries on from there.
+    """
+
+    def __init__(
+        self, processors: Iterable[Processor], store: SqliteStore, listener: Listener | None = None
+    ) -> None:
+        self.store = store
+        self.engines = {processor.name: Engine(processor) for processor in processors}
+        self._listener = listener
+        self._readers = {
+            topic: engine for engine in self.engines.values() for topic in engine.processor.reads
+        }
+        self._next_offset = store.end_offset()
+        self._queue = deque(self._unprocessed())
+        self._uncommitted: list[tuple[int, Envelope]] = []
+        self._inbox_taken = 0
+        self._to_scrub = self._unscrubbed()
+        self._expired_at = -_EXPIRE_EVERY
+
+    @property
+    def uncommitted(self) -> int:
+        return len(self._uncommitted)
+
+    def send(self, envelope: Envelope) -> None:
+        entry = (self._next_offset, envelope)
+        self._next_offset += 1
+        self._uncommitted.append(entry)
+        if envelope.topic in self._readers:
+            self._queue.append(entry)
+
+    def collect_inbox(self) -> None:
+        """Take in what other processes have posted to the store."""
+        topics = {topic.name: topic for topic in self._readers}
+        for number, name, key, payload in self.store.inbox(self._inbox_taken):
+            self.send(Envelope(topics[name], key, topics[name].parse(payload), payload))
+            self._inbox_taken = number
+
+    def step(self) -> bool:
+        """Process the next record, if there is one."""
+        if not self._queue:
+            return False
+        _, envelope = self._queue.popleft()
+        self._process(self._readers[envelope.topic], envelope)
+        return True
+
+    def drain(self) -> None:
+        while self._queue:
+            self.step()
+
+    def resolve(self, key: str, reply: ModelReply) -> None:
+        """Hand the pool the result of a call."""
+        self._process(self._readers[REQUESTS], Envelope(REQUESTS, key, reply))
+
+    def tables(self, processor: str, key: str) -> Any:
+        """A processor's tables for one key, to read until the next record is processed."""
+        engine = self.engines[processor]
+        self._load(engine, key)
+        for table in engine.state.lacking(key):
+            self._fill(engine, key, table)
+        engine.state.select(key)
+        return engine.tables
+
+    def deadline_tables(self) -> dict[str, Topic]:
+        """Each table of deadlines, with the topic where its ticks go."""
+        processors = [engine.processor for engine in self.engines.values()]
+        return {p.deadlines: p.reads[0] for p in processors if p.deadlines}
+
+    def watch(self, table: str, watcher: Watcher, key: str | None = None) -> None:
+        """Tell `watcher` of a table's stored rows, for one key or all, and of every later write."""
+        engine = self.engines[table.partition(".")[0]]
+        row_type = engine.processor.row_types[table]
+        for row in self.store.rows([table], key):
+            watcher(row.key, row.name, row_type.model_validate_json(row.payload or b""))
+        engine.state.watch(table, watcher)
+
+    def commit(self) -> None:
+        states = [engine.state for engine in self.engines.values()]
+        position = self._queue[0][0] if self._queue else self._next_offset
+        self.store.commit(
+            [row for state in states for row in state.take_changes()],
+            self._uncommitted,
+            {(e.processor.name, topic.name): position for topic, e in self._readers.items()},
+            self._inbox_taken,
+        )
+        committed, self._uncommitted = self._uncommitted, []
+        for state in states:
+            state.trim(CACHE_BYTES)
+        self._keep_log(committed, position)
+        if self._listener and committed:
+            self._listener([envelope for _, envelope in committed])
+
+    def _keep_log(self, committed: list[tuple[int, Envelope]], position: int) -> None:
+        if self.store.path is None:
+            return
+        # The pool is an erasure's last stop: by then nothing drawn from those words is in flight.
+        self._to_scrub.update(
+            person
+            for _, envelope in committed
+            if envelope.topic is POOL_CONTROL and isinstance(envelope.value, Erase)
+            for person in envelope.value.authors
+        )
+        if self._to_scrub and not self._queue:
+            self.store.scrub(self._to_scrub, position)
+            self._to_scrub.clear()
+        if position - self._expired_at >= _EXPIRE_EVERY:
+            self.store.expire_log(position)
+            self._expired_at = position
+
+    def _unscrubbed(self) -> set[str]:
+        """A scrub deletes the erasure that caused it, so any that is left was cut short."""
+        erasures = (
+            Erase.model_validate_json(r.payload) for r in self.store.read([POOL_CONTROL.name])
+        )
+        return {person for erase in erasures for person in erase.authors}
+
+    def _process(self, engine: Engine, envelope: Envelope) -> None:
+        self._load(engine, envelope.key)
+        while True:
+            try:
+                outputs = engine.process(envelope)
+                break
+            except NotLoaded as missing:
+                self._fill(engine, envelope.key, missing.table)
+        for output in outputs:
+            self.send(output)
+
+    def _load(self, engine: Engine, key: str) -> None:
+        if key not in (state := engine.state):
+            state.load(key, self.store.rows(state.slight, key), without=state.bulky)
+
+    def _fill(self, engine: Engine, key: str, table: str) -> None:
+        stored = self.store.rows([table], key)
+        engine.state.fill(key, table, {row.name: row.payload or b"" for row in stored})
+
+    def _unprocessed(self) -> list[tuple[int, Envelope]]:
+        positions = self.store.positions()
+        topics = {topic.name: topic for topic in self._readers}
+        starts = {
+            topic.name: positions.get((engine.processor.name, topic.name), 0)
+            for topic, engine in self._readers.items()
+        }
+        return [
+            (r.offset, Envelope(topics[r.topic], r.key, topics[r.topic].parse(r.payload)))
+            for r in self.store.read(topics, min(starts.values()))
+            if r.offset >= starts[r.topic]
+        ]

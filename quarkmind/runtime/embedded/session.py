@@ -1,0 +1,56 @@
+"""Opens what an embedded command needs, and closes it again."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from quarkmind.model.character import Character
+from quarkmind.model.errors import InputError
+from quarkmind.runtime.embedded.live import Live
+from quarkmind.runtime.embedded.replay import Replay
+from quarkmind.runtime.embedded.runner import EmbeddedRunner, Listener
+from quarkmind.runtime.models import model_pool
+from quarkmind.runtime.processors import PROCESSORS
+from quarkmind.runtime.settings import Settings
+from quarkmind.stores.sqlite.ledger import SqliteLedger
+from quarkmind.stores.sqlite.store import SqliteStore
+
+
+class HomeInUse(InputError):
+    """Another process runs on this home. Records can still reach it through the store's inbox."""
+
+
+@contextmanager
+def open_runner(home: Path | None, listener: Listener | None) -> Iterator[EmbeddedRunner]:
+    """The one runner that may write to `home`. With no home, nothing is kept."""
+    with ExitStack() as stack:
+        if home:
+            try:
+                home.mkdir(mode=0o700, parents=True, exist_ok=True)
+                stack.enter_context(FileLock(home / "runner.lock", timeout=0))
+            except Timeout:
+                raise HomeInUse(home, "another QuarkMind process is running on it") from None
+            except OSError as error:
+                raise InputError(home, f"cannot be used as a home: {error.strerror}") from None
+        store = stack.enter_context(closing(SqliteStore(home)))
+        yield EmbeddedRunner(PROCESSORS, store, listener)
+
+
+@contextmanager
+def open_replay(
+    settings: Settings, listener: Listener | None, cast: Iterable[Character] = ()
+) -> Iterator[Replay]:
+    with open_runner(settings.home, listener) as runner:
+        models = model_pool(settings, SqliteLedger(runner.store), cast)
+        with Replay(runner, models) as replay:
+            yield replay
+
+
+@contextmanager
+def open_live(
+    settings: Settings, home: Path | None, listener: Listener | None, cast: Iterable[Character] = ()
+) -> Iterator[Live]:
+    with open_runner(home, listener) as runner:
+        yield Live(runner, model_pool(settings, SqliteLedger(runner.store), cast))

@@ -1,0 +1,68 @@
+"""Runs records through one processor. Every runner is built on this."""
+
+from pydantic import ValidationError
+from reactivex import Subject
+
+from quarkmind.model.errors import describe_invalid
+from quarkmind.model.record import DeadLetter, Record
+from quarkmind.model.topic import DEAD_LETTERS, Envelope
+from quarkmind.runtime.state import State
+from quarkmind.runtime.views import NotLoaded
+from quarkmind.streams.processor import Processor
+
+
+class Engine:
+    """A long-lived pipeline with its state. A record takes full effect, or none."""
+
+    def __init__(self, processor: Processor) -> None:
+        self.processor = processor
+        self.state = State(processor.row_types)
+        self.tables = processor.tables(*self.state.views.values())
+        self._results: list[Record] = []
+        self._subscribe()
+
+    def process(self, envelope: Envelope) -> list[Envelope]:
+        """Run one record, whose key must be loaded, and return what it publishes.
+
+        After `NotLoaded` it has had no effect: fill that table, and run it again.
+        """
+        key, routes = envelope.key, self.processor.writes
+        self.state.select(key)
+        try:
+            self._source.on_next(envelope.value)
+            outputs = [
+                Envelope(routes[type(result)], key, result)  # type: ignore[index, arg-type]
+                for result in self._results
+                if type(result) in routes
+            ]
+        except NotLoaded:
+            self.state.discard_staged()
+            raise
+        except Exception as error:
+            self.state.discard_staged()
+            self._subscribe()  # an error ends an Rx subscription
+            name, at = envelope.topic.name, envelope.value.at
+            return [self.dead_letter(name, key, envelope.payload, at, error)]
+        finally:
+            self._results.clear()
+        self.state.keep_staged()
+        return outputs
+
+    def dead_letter(
+        self, topic: str, key: str, payload: bytes, at: int, error: Exception
+    ) -> Envelope:
+        cause = describe_invalid(error) if isinstance(error, ValidationError) else str(error)
+        letter = DeadLetter(
+            at=at,
+            topic=topic,
+            key=key,
+            value=payload.decode(errors="backslashreplace"),
+            processor=self.processor.name,
+            cause=f"{type(error).__name__}: {cause}",
+        )
+        return Envelope(DEAD_LETTERS, key, letter)
+
+    def _subscribe(self) -> None:
+        self._source: Subject[Record] = Subject()
+        # With no error handler, Rx raises the error out of `on_next`.
+        self.processor.pipeline(self._source, self.tables).subscribe(self._results.append)

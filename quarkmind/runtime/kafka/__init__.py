@@ -1,0 +1,1 @@
+"""The deployed runner: Faust workers on Kafka and Redis."""

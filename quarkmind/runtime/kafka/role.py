@@ -1,0 +1,172 @@
+"""One processor in one worker: fetches for the partitions it is given, and drives them."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from functools import partial
+
+from aiokafka import ConsumerRecord
+from aiokafka.errors import KafkaError, OffsetOutOfRangeError
+
+from quarkmind.model.errors import QuarkMindError
+from quarkmind.model.llm import REQUESTS
+from quarkmind.model.topic import Topic
+from quarkmind.runtime import metrics
+from quarkmind.runtime.kafka.assignment import Assignment
+from quarkmind.runtime.kafka.calls import MOST_PENDING, Calls
+from quarkmind.runtime.kafka.deployment import Deployment
+from quarkmind.runtime.kafka.in_flight import InFlight
+from quarkmind.runtime.kafka.partition import Partition, Shared
+from quarkmind.runtime.kafka.watchdog import Watchdog
+from quarkmind.sinks.llm.pool import ModelPool
+from quarkmind.stores.redis.tables import Identity
+from quarkmind.streams.processor import Processor
+from quarkmind.streams.sources.kafka.member import Member, Place
+
+log = logging.getLogger(__name__)
+
+_BATCH = 8000  # the most records in one commit
+_MOST_UNSENT = 8_000_000  # bytes in the outboxes, past which fetching waits for Kafka
+_RETRY = 1.0  # seconds
+
+
+class Role:
+    def __init__(
+        self,
+        deployment: Deployment,
+        identity: Identity,
+        processor: Processor,
+        models: ModelPool | None,
+        tasks: asyncio.TaskGroup,
+        cache_bytes: int,
+    ) -> None:
+        settings = self._settings = deployment.settings
+        self._processor = processor
+        self._tasks = tasks
+        self._calls_changed = asyncio.Event()
+        self._topics = {topic.name: topic for topic in processor.reads}
+        self._in_flight = InFlight()
+        self._stopping = False
+        self._calls = (
+            Calls(models, identity.partitions, self._calls_changed.set) if models else None
+        )
+        store, publisher = deployment.store, deployment.publisher
+        shared = Shared(processor, identity, store, publisher, self._calls, cache_bytes)
+        group = settings.group(processor.name)
+        self._member = Member(
+            settings.kafka_client(), settings.prefix, group, settings.session_timeout
+        )
+        self._assignment = Assignment(shared, tasks)
+        self.watchdog = Watchdog(settings, shared, self._member, self._assignment)
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._member.changed.set()
+
+    async def run(self) -> None:
+        """Work until `stop`, then drain."""
+        chores = []
+        try:
+            await self._member.join(self._topics)
+            chores = [self._tasks.create_task(self.watchdog.run())]
+            if self._calls:
+                chores.append(self._tasks.create_task(self._make_calls(self._calls)))
+            while not self._stopping:
+                await self._turn()
+            try:
+                await asyncio.wait_for(self._drain(), self._settings.drain_timeout)
+            except TimeoutError:
+                log.warning("left work for the next worker", extra={"processor": self._name})
+        finally:
+            for chore in chores:
+                chore.cancel()
+            self._assignment.release()
+            await self._member.leave()
+
+    @property
+    def _name(self) -> str:
+        return self._processor.name
+
+    async def _turn(self) -> None:
+        self._member.changed.clear()
+        assigned = self._member.assigned
+        if assigned is None:
+            await self._member.changed.wait()
+            return
+        self.watchdog.check_partition_counts()
+        if not await self._assignment.match(assigned):
+            await asyncio.sleep(_RETRY)
+            return
+        self._calls_changed.set()
+        held = dict(self._assignment.held)
+        await self._in_flight.until_fetch_is_due()
+        wanted = {(t, n): p.next_to_fetch(t) for n, p in held.items() for t in self._topics}
+        if sum(partition.relay.size for partition in held.values()) > _MOST_UNSENT:
+            await asyncio.sleep(0.05)
+            return
+        timeout = 2.0
+        if self._calls and len(self._calls.dispatcher) > MOST_PENDING:
+            wanted, timeout = {p: n for p, n in wanted.items() if p[0] != REQUESTS.name}, 0.2
+        try:
+            fetched = await self._member.fetch(wanted, timeout)
+        except OffsetOutOfRangeError:
+            await self._face_loss(held, wanted)
+            return
+        for (topic, number), records in fetched.items():
+            for start in range(0, len(records), _BATCH):
+                await self._in_flight.acquire(len(batch := records[start : start + _BATCH]))
+                held[number].take(topic, batch)
+                self._tasks.create_task(self._apply(held[number], self._topics[topic], batch))
+        if len(self._assignment) < len(held):
+            await asyncio.sleep(_RETRY)  # if the partition has moved, the group will soon say so
+
+    async def _apply(
+        self, partition: Partition, topic: Topic, records: Sequence[ConsumerRecord]
+    ) -> None:
+        """A partition's batches keep their order, as its lock is first come, first served."""
+        try:
+            work = partial(partition.apply, topic, records)
+            if not self._stopping and await self._assignment.use(partition, work):
+                self._calls_changed.set()
+        finally:
+            self._in_flight.release()
+
+    async def _make_calls(self, calls: Calls) -> None:
+        """Start the pending model calls, and commit their replies as they finish."""
+        while await self._calls_changed.wait():
+            self._calls_changed.clear()
+            for partition in self._assignment.all():
+                await self._assignment.use(partition, partition.take_replies)
+            metrics.PENDING.set(len(calls.dispatcher))
+            if not self._stopping:
+                calls.dispatcher.start_calls()
+
+    async def _drain(self) -> None:
+        """Let the calls under way finish, as they are paid for, and publish what is committed."""
+        if self._calls:
+            await self._calls.finish()
+        for partition in self._assignment.all():
+            if await self._assignment.use(partition, partition.take_replies):
+                await partition.relay.idle.wait()
+        await self.watchdog.show_offsets()
+
+    async def _face_loss(self, held: dict[int, Partition], wanted: dict[Place, int]) -> None:
+        try:
+            firsts = await self._member.first_offsets(wanted)
+            ends = await self._member.end_offsets(wanted)
+        except KafkaError:
+            return
+        for (topic, number), offset in wanted.items():
+            first, end = firsts[topic, number], ends[topic, number]
+            if first <= offset <= end:
+                continue
+            loss = f"{self._name} is at offset {offset} of {topic} partition {number}, but " + (
+                f"retention has deleted all before {first}: {first - offset:,} records are lost"
+                if offset < first
+                else f"it ends at {end}: the topic was emptied or made anew"
+            )
+            if not self._settings.accept_loss:
+                raise QuarkMindError(f"{loss}. To go on from offset {first}, give --accept-loss.")
+            log.error(loss)
+            await self._assignment.use(held[number], partial(held[number].skip_to, topic, first))
+            self._assignment.drop(held[number])

@@ -1,0 +1,106 @@
+"""Watches a role from the side: shows its offsets to Kafka, and ends it if it makes no progress."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+from aiokafka.errors import KafkaError
+
+from quarkmind.model.errors import QuarkMindError
+from quarkmind.runtime import metrics
+from quarkmind.runtime.deployment_settings import DeploymentSettings
+from quarkmind.runtime.kafka.assignment import Assignment
+from quarkmind.runtime.kafka.partition import Shared
+from quarkmind.streams.sources.kafka.member import Member, Place
+
+log = logging.getLogger(__name__)
+
+_INTERVAL = 2  # seconds
+_KAFKA_TIMEOUT = 10
+
+
+class Watchdog:
+    def __init__(
+        self, settings: DeploymentSettings, shared: Shared, member: Member, assignment: Assignment
+    ) -> None:
+        self._settings = settings
+        self._shared = shared
+        self._member = member
+        self._assignment = assignment
+        self._kafka_outage: str | None = None
+        self._shown: dict[Place, int] = {}
+        self._last_seen: object = None
+
+    def problem(self) -> str | None:
+        """What keeps the role from working now."""
+        assigned = self._member.assigned
+        waiting = assigned is None or len(assigned) != len(self._assignment)
+        return (
+            self._kafka_outage
+            or self._assignment.outage
+            or ("waiting for its partitions" if waiting else None)
+        )
+
+    async def run(self) -> None:
+        clock, unwell = asyncio.get_running_loop().time, 0.0
+        while True:
+            began = clock()
+            await asyncio.sleep(_INTERVAL)
+            problem = await self._examine()
+            # Capped, so that time for which the whole process was frozen does not count.
+            unwell = unwell + min(clock() - began, _INTERVAL + _KAFKA_TIMEOUT) if problem else 0
+            if unwell > self._settings.patience:
+                name, patience = self._shared.processor.name, self._settings.patience
+                raise QuarkMindError(f"{name} made no progress for {patience:g} s: {problem}")
+
+    def offsets(self) -> dict[Place, int]:
+        topics = [topic.name for topic in self._shared.processor.reads]
+        return {(t, p.number): p.offset(t) for p in self._assignment.all() for t in topics}
+
+    async def show_offsets(self) -> None:
+        if (offsets := self.offsets()) and offsets != self._shown:
+            with suppress(KafkaError):  # refused during a rebalance; the next turn tries again
+                await self._member.publish_offsets(offsets)
+                self._shown = offsets
+
+    def check_partition_counts(self) -> None:
+        made = self._shared.identity.partitions
+        for topic in self._shared.processor.reads:
+            if (count := self._member.partition_count(topic.name)) > made:
+                raise QuarkMindError(
+                    f"{topic.name} now has {count} partitions, but the deployment was made with "
+                    f"{made}. Export its state, and import it under a new QUARKMIND_PREFIX."
+                )
+
+    async def _examine(self) -> str | None:
+        # An idle holder would not otherwise learn of an import, or of a thawed worker's claim.
+        for partition in self._assignment.all():
+            await self._assignment.use(partition, partition.lease.verify)
+        offsets = self.offsets()
+        try:
+            async with asyncio.timeout(_KAFKA_TIMEOUT):
+                ends = await self._member.end_offsets(offsets)
+                await self.show_offsets()
+        except (KafkaError, TimeoutError):
+            if not self._kafka_outage:
+                log.warning("Kafka does not answer; trying again")
+            self._kafka_outage = f"Kafka at {self._settings.kafka} does not answer"
+            return self._kafka_outage
+        self._kafka_outage = None
+
+        lags = dict.fromkeys((topic.name for topic in self._shared.processor.reads), 0)
+        for place, offset in offsets.items():
+            lags[place[0]] += max(ends[place] - offset, 0)
+        for topic, lag in lags.items():
+            metrics.LAG.labels(topic).set(lag)
+        relays = [partition.relay for partition in self._assignment.all()]
+        unsent = sum(relay.size for relay in relays)
+        metrics.OUTBOX.labels(self._shared.processor.name).set(unsent)
+
+        seen, self._last_seen = self._last_seen, (offsets, [relay.published for relay in relays])
+        # A lag of one can be a transaction's end mark, which is no record.
+        behind = any(ends[place] > offset + 1 for place, offset in offsets.items())
+        calling = self._shared.calls and len(self._shared.calls.dispatcher)
+        ticking = any(partition.ticker.unsent for partition in self._assignment.all())
+        stalled = (unsent or ticking or (behind and not calling)) and seen == self._last_seen
+        return self.problem() or ("records wait, but none moves" if stalled else None)

@@ -1,0 +1,101 @@
+"""A worker process: some roles, side by side, until a signal stops them."""
+
+import asyncio
+import gc
+import logging
+import signal
+import sys
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import aclosing, suppress
+from typing import Any, TypeAlias
+
+from redis import ResponseError
+
+from quarkmind.model.llm import PENDING_TABLE
+from quarkmind.model.search import Searchable
+from quarkmind.runtime.deployment_settings import DeploymentSettings
+from quarkmind.runtime.kafka.deployment import Deployment
+from quarkmind.runtime.kafka.outages import explained
+from quarkmind.runtime.kafka.role import Role
+from quarkmind.runtime.models import model_pool
+from quarkmind.runtime.monitor import Health, monitored
+from quarkmind.stores.redis.ledger import RedisLedger
+from quarkmind.streams.processor import Processor
+
+log = logging.getLogger(__name__)
+
+Extra: TypeAlias = Callable[[Health], Coroutine[Any, Any, None]]
+"""A role that is no processor. It runs until it is cancelled."""
+
+
+async def run_worker(
+    settings: DeploymentSettings, processors: Sequence[Processor], extras: Sequence[Extra] = ()
+) -> None:
+    # Records and rows hold no cycles, so the usual pace of collection would find nothing.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    # Kafka is read in other threads, which by default would wait 5 ms at each step of a fetch.
+    sys.setswitchinterval(0.0005)
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    with explained(settings):
+        async with monitored(settings) as health, aclosing(Deployment(settings)) as deployment:
+            try:
+                await _run_roles(deployment, processors, extras, health, stop)
+            except ExceptionGroup as group:
+                raise _first(group) from None
+    log.info("stopped")
+
+
+async def _run_roles(
+    deployment: Deployment,
+    processors: Sequence[Processor],
+    extras: Sequence[Extra],
+    health: Health,
+    stop: asyncio.Event,
+) -> None:
+    health.parts["worker"] = lambda: "starting"
+    await deployment.store.redis.ping()
+    identity = await deployment.prepare()
+    with suppress(ResponseError):  # hosted servers often hide CONFIG
+        if risks := await deployment.store.risks():
+            log.warning("a crash of Redis could lose or repeat records", extra={"set": risks})
+
+    cache_bytes = deployment.settings.cache_mb * 1_000_000 // _cache_shares(processors)
+
+    async with asyncio.TaskGroup() as tasks:
+        roles = []
+        for processor in processors:
+            calls = PENDING_TABLE in processor.row_types
+            models = (
+                model_pool(deployment.settings, RedisLedger(deployment.store)) if calls else None
+            )
+            if models and not models.model:
+                log.info("No model is set: using the playbook and stock lines.")
+            roles.append(role := Role(deployment, identity, processor, models, tasks, cache_bytes))
+            health.parts[processor.name] = role.watchdog.problem
+            tasks.create_task(role.run())
+        others = [tasks.create_task(extra(health)) for extra in extras]
+        health.parts["worker"] = lambda: "draining" if stop.is_set() else None
+        names = [processor.name for processor in processors]
+        log.info("started", extra={"roles": names, "partitions": identity.partitions})
+
+        await stop.wait()
+        log.info("draining")
+        for task in others:
+            task.cancel()
+        for role in roles:
+            role.stop()
+
+
+def _cache_shares(processors: Sequence[Processor]) -> int:
+    """One for each role with bulky tables, and one for its search indexes. Others need little."""
+    shares = 0
+    for rows in (processor.row_types.values() for processor in processors):
+        shares += any(row.bulky for row in rows) + any(issubclass(row, Searchable) for row in rows)
+    return max(shares, 1)
+
+
+def _first(error: Exception) -> Exception:
+    return _first(error.exceptions[0]) if isinstance(error, ExceptionGroup) else error

@@ -1,0 +1,200 @@
+"""A processor's rows between two commits: cached by key, staged by record."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, TypeAlias
+
+from quarkmind.model.record import Record
+from quarkmind.model.search import Searchable
+from quarkmind.model.table import StoredRow
+from quarkmind.runtime.views import INDEXED_ROW_BYTES, Rows, SearchView, TableView, Undo
+
+Watcher: TypeAlias = Callable[[str, str, Any], None]
+"""Told a key, a row's name, and the row or None."""
+
+_KEY_OVERHEAD = 2000  # bytes, roughly
+_TAIL = 24  # the last rows written to a bulky table, which are those read most often
+_WRITES_UNWEIGHED = 32  # to one key; weighing it after each would cost more than the writes
+_BUSIER = 20  # a key's history is worth an idler key's place, if it is used this much more often
+
+
+@dataclass(slots=True)
+class _Cached:
+    tables: dict[str, Rows]
+    partial: set[str]
+    """The tables of which the store may have more rows."""
+    used: int
+    """When, counted in changes of key."""
+    size: int = 0
+    writes: int = 0
+    """Since its size was taken."""
+
+
+class State:
+    """The rows of recently used keys, and what changed in them since the last commit.
+
+    Bulky tables are most of the bytes and few of the reads, so a key can be here without them. A
+    read that needs the rest of one raises `NotLoaded`, and the runner answers with `fill`.
+    """
+
+    def __init__(self, row_types: Mapping[str, type[Record]]) -> None:
+        self._undo: list[Undo] = []
+        self.views = {
+            name: (SearchView if issubclass(row, Searchable) else TableView)(name, row, self._undo)
+            for name, row in row_types.items()
+        }
+        self.bulky = [name for name, row in row_types.items() if row.bulky]
+        self.slight = [name for name, row in row_types.items() if not row.bulky]
+        self._keys: OrderedDict[str, _Cached] = OrderedDict()
+        self._size = 0
+        self._spare: OrderedDict[str, int] = OrderedDict()  # by key: what trimming would free
+        self._uses = 0
+        self._to_weigh: dict[str, None] = {}
+        self._key: str | None = None
+        self._changed: dict[tuple[str, str, str], bool] = {}  # value: whether the store may have it
+        self._watchers: dict[str, Watcher] = {}
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._keys
+
+    def load(self, key: str, stored: Iterable[StoredRow], without: Collection[str] = ()) -> None:
+        """Take in a key's rows: those of every table but the bulky ones in `without`."""
+        tables: dict[str, Rows] = {name: {} for name in self.views}
+        for table, _, name, payload in stored:
+            if payload is not None:
+                tables[table][name] = payload
+        self._keys[key] = _Cached(tables, set(without), self._uses)
+        self._to_weigh[key] = None
+
+    def lacking(self, key: str) -> list[str]:
+        """The tables of a loaded key that are not whole."""
+        return sorted(self._keys[key].partial)
+
+    def fill(self, key: str, table: str, stored: Rows, whole: bool = True) -> None:
+        """Add all of a table's stored rows, or some. Those that are here already are the newer."""
+        cached = self._keys[key]
+        for name, row in cached.tables[table].items():
+            stored.pop(name, None)
+            stored[name] = row
+        cached.tables[table] = stored
+        if whole:
+            cached.partial.discard(table)
+        self._to_weigh[key] = None
+        self._key = None
+
+    def select(self, key: str) -> None:
+        """Point every view at a loaded key."""
+        if key != self._key:
+            self._keys.move_to_end(key)
+            if key in self._spare:
+                self._spare.move_to_end(key)
+            cached = self._keys[key]
+            cached.used = self._uses = self._uses + 1
+            for name, rows in cached.tables.items():
+                view = self.views[name]
+                view.key, view.rows, view.partial = key, rows, name in cached.partial
+            self._key = key
+
+    def watch(self, table: str, watcher: Watcher) -> None:
+        """Call `watcher` for each row of `table` that a record has written."""
+        self._watchers[table] = watcher
+
+    def keep_staged(self) -> None:
+        key, changed, watchers = self._key, self._changed, self._watchers
+        assert key is not None
+        cached = self._keys[key]
+        cached.writes += len(self._undo)
+        if cached.writes > _WRITES_UNWEIGHED:
+            self._to_weigh[key] = None
+        for view, name, before in self._undo:
+            changed.setdefault((view.name, key, name), before is not None or view.partial)
+            if view.name in watchers:
+                watchers[view.name](key, name, view.get(name))
+        self._undo.clear()
+
+    def discard_staged(self) -> None:
+        for view, name, before in reversed(self._undo):
+            view.forget(view.key)
+            if before is None:
+                del view.rows[name]
+            else:
+                view.rows[name] = before
+        self._undo.clear()
+
+    def take_changes(self) -> list[StoredRow]:
+        """The rows to commit. If the commit fails, this state must be thrown away."""
+        changes = []
+        for (table, key, name), stored in self._changed.items():
+            rows, view = self._keys[key].tables[table], self.views[table]
+            row = rows.get(name)
+            if row is not None:
+                payload = row if isinstance(row, bytes) else row.to_json()
+                if view.as_json:
+                    del rows[name]  # to the end, where trimming spares it
+                    rows[name] = payload
+                else:
+                    view.note_length(len(payload))
+                changes.append(StoredRow(table, key, name, payload))
+            elif stored:
+                changes.append(StoredRow(table, key, name, None))
+        self._changed.clear()
+        return changes
+
+    def limit_indexes(self, budget: int) -> None:
+        """Keep search indexes within about this many bytes."""
+        for view in self.views.values():
+            if isinstance(view, SearchView):
+                view.most_indexed = budget // INDEXED_ROW_BYTES
+
+    def trim(self, budget: int) -> None:
+        """Fit in `budget` bytes: cut bulky tables short, then drop keys, the least recent first.
+
+        A key that loses rows must not run again until its changes are committed. The last key
+        stays whole, however large it is.
+        """
+        self._weigh()
+        while self._size > budget and len(self._keys) > 1:
+            if self._spare and self._idlest(self._spare) * _BUSIER > self._idlest(self._keys):
+                self._cut_short(next(iter(self._spare)))
+            else:
+                self._drop_oldest()
+
+    def _idlest(self, keys: Iterable[str]) -> int:
+        """For how long the first of these has not been used."""
+        return self._uses - self._keys[next(iter(keys))].used
+
+    def _weigh(self) -> None:
+        for key in self._to_weigh:
+            cached, size, spare = self._keys[key], _KEY_OVERHEAD, 0
+            for table, rows in cached.tables.items():
+                if rows:
+                    view = self.views[table]
+                    weight = view.weigh(rows)
+                    size += weight * len(rows)
+                    spare += weight * max(len(rows) - _TAIL, 0) if view.bulky else 0
+            self._size += size - cached.size
+            cached.size, cached.writes = size, 0
+            if spare:
+                self._spare[key] = spare
+            else:
+                self._spare.pop(key, None)
+        self._to_weigh.clear()
+        self._key = None
+
+    def _cut_short(self, key: str) -> None:
+        cached, spare = self._keys[key], self._spare.pop(key)
+        for table in self.bulky:
+            if len(rows := cached.tables[table]) > _TAIL:
+                cached.tables[table] = dict(islice(rows.items(), len(rows) - _TAIL, None))
+                cached.partial.add(table)
+        cached.size -= spare
+        self._size -= spare
+
+    def _drop_oldest(self) -> None:
+        key, cached = self._keys.popitem(last=False)
+        self._size -= cached.size
+        self._spare.pop(key, None)
+        for view in self.views.values():
+            view.forget(key)

@@ -1,0 +1,69 @@
+"""The topics and tables of the system, as the processors are really wired."""
+
+from collections.abc import Collection, Iterator
+from difflib import get_close_matches
+from typing import Any
+
+from quarkmind.model.errors import InputError
+from quarkmind.model.record import Record
+from quarkmind.model.spend import SPEND_TABLE, Spend
+from quarkmind.model.topic import DEAD_LETTERS, Topic
+from quarkmind.runtime.processors import PROCESSORS
+from quarkmind.streams.processor import Processor
+
+
+def written_by(processor: Processor) -> list[Topic]:
+    return list(dict.fromkeys(processor.writes.values()))
+
+
+TOPICS: dict[str, Topic] = {
+    topic.name: topic for p in PROCESSORS for topic in (*p.reads, *written_by(p))
+} | {DEAD_LETTERS.name: DEAD_LETTERS}
+
+OWNED_TABLES: dict[str, type[Record]] = {
+    table: row for p in PROCESSORS for table, row in p.row_types.items()
+}
+TABLES = OWNED_TABLES | {SPEND_TABLE: Spend}
+
+SOURCES = {p.reads[0].name for p in PROCESSORS if p.name in ("chat", "game")}
+"""Where the world comes in. Everything else is derived from these."""
+
+
+def choose(name: str, known: Collection[str], noun: str) -> str:
+    """Take a full name, or its last part where that is unique: `needs` for `chat.needs`."""
+    found = [name] if name in known else [n for n in known if n.rpartition(".")[2] == name]
+    if len(found) == 1:
+        return found[0]
+    near = found or get_close_matches(name, known)
+    hint = f"Did you mean {' or '.join(near)}?" if near else "`quarkmind topology` lists them."
+    raise InputError(name[:80], f"no such {noun}. {hint}")
+
+
+def wiring() -> Iterator[dict[str, Any]]:
+    for processor in PROCESSORS:
+        yield {
+            "processor": processor.name,
+            "reads": [topic.name for topic in processor.reads],
+            "writes": [topic.name for topic in (*written_by(processor), DEAD_LETTERS)],
+            "tables": list(processor.row_types),
+        }
+
+
+def as_text() -> Iterator[str]:
+    for parts in wiring():
+        yield parts.pop("processor")
+        yield from (f"  {label:<7}{', '.join(names)}" for label, names in parts.items())
+
+
+def as_mermaid() -> Iterator[str]:
+    def node(topic: Topic) -> str:
+        return f"{topic.name.replace('.', '_')}([{topic.name}])"
+
+    yield "flowchart LR"
+    for processor in PROCESSORS:
+        name = processor.name
+        tables = "<br>".join(table.partition(".")[2] for table in processor.row_types)
+        yield f'  {name}_tables[("{tables}")] --- {name}[{name}]'
+        yield from (f"  {node(topic)} --> {name}" for topic in processor.reads)
+        yield from (f"  {name} --> {node(topic)}" for topic in written_by(processor))
+        yield f"  {name} -.-> {node(DEAD_LETTERS)}"

@@ -1,0 +1,1 @@
+"""What the commands and the console do, apart from how they show it."""

@@ -1,0 +1,121 @@
+"""The backend over Kafka and Redis."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Collection, Iterable
+from contextlib import aclosing
+from itertools import groupby, islice
+
+from quarkmind.model.errors import InputError
+from quarkmind.model.reading import WHOLE, Entry, Lag, Span
+from quarkmind.model.record import Record
+from quarkmind.model.stamp import Outgoing
+from quarkmind.model.table import StoredRow
+from quarkmind.model.topic import Envelope
+from quarkmind.runtime.deployment_settings import DeploymentSettings
+from quarkmind.runtime.kafka.deployment import Deployment
+from quarkmind.runtime.processors import PROCESSORS
+from quarkmind.runtime.topology import OWNED_TABLES
+from quarkmind.sinks.kafka.publisher import LARGEST_RECORD, partition_of
+from quarkmind.streams.processor import Processor
+from quarkmind.streams.sources.kafka.reader import end_offsets, read_topics
+
+_PUBLISH_BATCH = 2000
+_KEYS_AT_ONCE = 20
+
+
+class DeployedBackend:
+    """Connects to each service on first use, so `tap` needs no Redis and `table` no Kafka."""
+
+    def __init__(self, settings: DeploymentSettings) -> None:
+        self._settings = settings
+        self._deployment = Deployment(settings)
+
+    async def aclose(self) -> None:
+        await self._deployment.aclose()
+
+    async def tables(self) -> list[str]:
+        return await self._deployment.store.tables()
+
+    async def rows(self, table: str, key: str | None = None) -> AsyncGenerator[StoredRow, None]:
+        store = self._deployment.store
+        keys = await store.keys([table]) if key is None else [key]
+        for n in range(0, len(keys), _KEYS_AT_ONCE):
+            for rows in await store.load([table], keys[n : n + _KEYS_AT_ONCE]):
+                for row in sorted(rows):
+                    yield row
+
+    async def keys(self, processor: Processor) -> list[str]:
+        return await self._deployment.store.keys(processor.row_types)
+
+    async def read(
+        self,
+        topics: Collection[str],
+        span: Span = WHOLE,
+        *,
+        key: str | None = None,
+        partition: int | None = None,
+    ) -> AsyncGenerator[Entry, None]:
+        admin = await self._deployment.admin()
+        while len(counts := await admin.partition_counts(topics)) < len(topics) and not span.stop:
+            await asyncio.sleep(0.5)  # no worker has created them yet
+        if partition is not None and counts and partition >= (count := max(counts.values())):
+            raise InputError(f"partition {partition}", f"there are only {count}, from 0")
+        wanted = [(t, n) for t in counts for n in range(counts[t]) if partition in (None, n)]
+        client, prefix = self._settings.kafka_client(), self._settings.prefix
+        async with aclosing(read_topics(client, prefix, wanted, span, key)) as entries:
+            async for entry in entries:
+                yield entry
+
+    async def publish(self, envelopes: Iterable[Envelope]) -> None:
+        count = await self._deployment.prepare_topics()
+        remaining = iter(envelopes)
+        while batch := list(islice(remaining, _PUBLISH_BATCH)):
+            for e in batch:
+                if len(e.payload) > LARGEST_RECORD:
+                    cause = f"a record is over the limit of {LARGEST_RECORD:,} bytes"
+                    raise InputError(e.topic.name, cause)
+            await self._deployment.publisher.send(
+                (Outgoing(e.topic.name, partition_of(e.key, count), e.key.encode(), e.payload), [])
+                for e in batch
+            )
+
+    async def lag(self) -> list[Lag]:
+        settings, admin = self._settings, await self._deployment.admin()
+        readers = {topic.name: p.name for p in PROCESSORS for topic in p.reads}
+        counts = await admin.partition_counts(readers)
+        places = [(t, n) for t in readers for n in range(counts.get(t, 0))]
+        # Redis first: if nothing lies past its offsets a moment later, all was truly done.
+        progress = await self._deployment.store.progress([(readers[t], t, n) for t, n in places])
+        ends = await end_offsets(settings.kafka_client(), settings.prefix, places)
+        members = await admin.members([settings.group(p.name) for p in PROCESSORS])
+        return [
+            Lag(group, topic, n, at, end, end - at, members.get((group, topic, n)), outbox)
+            for (topic, n), (at, outbox), end in zip(places, progress, ends, strict=True)
+            for group in [settings.group(readers[topic])]
+        ]
+
+    async def get_row(self, table: str, key: str, name: str) -> bytes | None:
+        return await self._deployment.store.row(table, key, name)
+
+    async def put_row(self, table: str, key: str, name: str, row: Record) -> None:
+        await self._write(StoredRow(table, key, name, row.to_json()))
+
+    async def delete_row(self, table: str, key: str, name: str) -> None:
+        await self._write(StoredRow(table, key, name, None))
+
+    async def dump(self) -> AsyncGenerator[StoredRow, None]:
+        store = self._deployment.store
+        tables = await store.tables()
+        for key in await store.keys(tables):
+            for row in sorted((await store.load(tables, [key]))[0]):
+                yield row
+
+    async def restore(self, rows: Iterable[StoredRow]) -> None:
+        count = (await self._deployment.prepare()).partitions
+        for key, group in groupby(rows, lambda row: row.key):
+            partition = partition_of(key, count)
+            await self._deployment.store.replace(key, partition, OWNED_TABLES, list(group))
+
+    async def _write(self, row: StoredRow) -> None:
+        count = (await self._deployment.prepare()).partitions
+        await self._deployment.store.write(partition_of(row.key, count), [row])

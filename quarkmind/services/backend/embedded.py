@@ -1,0 +1,112 @@
+"""The backend over a home's SQLite store."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Collection, Iterable
+from contextlib import suppress
+from itertools import groupby, islice
+from pathlib import Path
+
+from quarkmind.model.errors import InputError
+from quarkmind.model.reading import WHOLE, Entry, Lag, Span
+from quarkmind.model.record import Record
+from quarkmind.model.table import StoredRow
+from quarkmind.model.topic import Envelope
+from quarkmind.runtime.embedded.session import HomeInUse, open_runner
+from quarkmind.runtime.processors import PROCESSORS
+from quarkmind.runtime.topology import OWNED_TABLES
+from quarkmind.stores.sqlite.reader import SqliteReader
+from quarkmind.streams.processor import Processor
+
+_PAGE = 500
+_POLL = 0.1  # seconds
+
+
+class EmbeddedBackend:
+    """The log is one partition, whose offsets rise with gaps."""
+
+    def __init__(self, home: Path) -> None:
+        try:
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(home, f"cannot be used as a home: {error.strerror}") from None
+        self._home = home
+        self._store = SqliteReader(home)
+
+    async def aclose(self) -> None:
+        self._store.close()
+
+    async def tables(self) -> list[str]:
+        return self._store.tables()
+
+    async def rows(self, table: str, key: str | None = None) -> AsyncGenerator[StoredRow, None]:
+        for each in self._store.keys(table) if key is None else [key]:
+            # A list, so that the caller may write between two rows.
+            for row in list(self._store.rows([table], each)):
+                yield row
+
+    async def keys(self, processor: Processor) -> list[str]:
+        return sorted({key for table in processor.row_types for key in self._store.keys(table)})
+
+    async def read(
+        self,
+        topics: Collection[str],
+        span: Span = WHOLE,
+        *,
+        key: str | None = None,
+        partition: int | None = None,
+    ) -> AsyncGenerator[Entry, None]:
+        if partition:
+            raise InputError(f"partition {partition}", "an embedded store has only partition 0")
+        starts = {topic: self._store.locate(topic, span.start) for topic in topics}
+        stops = {topic: self._store.locate(topic, span.stop) for topic in topics if span.stop}
+        offset = min(starts.values())
+        while True:
+            end = max(stops.values()) if stops else self._store.end_offset()
+            while page := self._store.page(topics, key, offset, end, _PAGE):
+                for entry in page:
+                    if starts[entry.topic] <= entry.offset < stops.get(entry.topic, end):
+                        yield entry
+                offset = page[-1].offset + 1
+                await asyncio.sleep(0)
+            if stops:
+                return
+            offset = max(offset, end)
+            await asyncio.sleep(_POLL)
+
+    async def publish(self, envelopes: Iterable[Envelope]) -> None:
+        remaining = iter(envelopes)
+        while batch := list(islice(remaining, _PAGE)):
+            self._store.post(batch)
+            with suppress(HomeInUse), open_runner(self._home, None) as runner:
+                runner.collect_inbox()
+                runner.drain()
+                runner.commit()
+
+    async def lag(self) -> list[Lag]:
+        positions, end = self._store.positions(), self._store.end_offset()
+        return [
+            Lag(p.name, topic.name, 0, at, end, self._store.waiting(topic.name, at), None)
+            for p in PROCESSORS
+            for topic in p.reads
+            for at in [positions.get((p.name, topic.name), 0)]
+        ]
+
+    async def get_row(self, table: str, key: str, name: str) -> bytes | None:
+        return self._store.row(table, key, name)
+
+    async def put_row(self, table: str, key: str, name: str, row: Record) -> None:
+        self._store.commit([StoredRow(table, key, name, row.to_json())])
+
+    async def delete_row(self, table: str, key: str, name: str) -> None:
+        self._store.commit([StoredRow(table, key, name, None)])
+
+    async def dump(self) -> AsyncGenerator[StoredRow, None]:
+        for row in self._store.dump():
+            yield row
+
+    async def restore(self, rows: Iterable[StoredRow]) -> None:
+        with open_runner(self._home, None):  # a running one would not see the new rows
+            for key, group in groupby(rows, lambda row: row.key):
+                old = self._store.rows(OWNED_TABLES, key)
+                changes = {row[:3]: row._replace(payload=None) for row in old}
+                self._store.commit((changes | {row[:3]: row for row in group}).values())

@@ -1,0 +1,1 @@
+"""Reading and changing a character's state from outside its processors."""

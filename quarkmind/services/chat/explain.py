@@ -1,0 +1,114 @@
+"""A message's path, from its arrival to an action or a refusal, read back from the topics."""
+
+import json
+from collections.abc import Collection
+from contextlib import suppress
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from quarkmind.model import llm
+from quarkmind.model.chat import topics
+from quarkmind.model.chat.decisions import Action, Attention, Intent, Observation, Refusal
+from quarkmind.model.llm import ModelReply, ModelRequest
+from quarkmind.model.record import Event
+from quarkmind.model.topic import Topic
+from quarkmind.services.backend.protocol import Backend
+
+_ORDER = ("heard", "woke", "asked", "answered", "chose", "held back", "acted", "not posted")
+
+
+class Step(NamedTuple):
+    key: str
+    character: str
+    channel: str
+    at: int
+    stage: str
+    summary: str
+    detail: str = ""
+    """What the model saw or said, in full."""
+
+
+def message_id(id_or_link: str) -> str:
+    return id_or_link.strip().rpartition("/")[2]
+
+
+async def explain(backend: Backend, message: str, key: str | None = None) -> list[Step]:
+    """The steps for each character that heard a message. Empty if the topics hold none."""
+    heard = [
+        (its_key, record)
+        for its_key, record in await _holding(backend, [topics.ATTENTION], [message], key)
+        if isinstance(record, Attention) and record.message == message
+    ]
+    steps = []
+    for its_key, attention in heard:
+        path = await _path(backend, its_key, attention)
+        steps += [Step(its_key, attention.character, attention.channel, *step) for step in path]
+    return steps
+
+
+async def _path(backend: Backend, key: str, heard: Attention) -> list[tuple[int, str, str, str]]:
+    message = heard.message
+    found = await _holding(backend, [topics.OBSERVATIONS, topics.REFUSALS], [message], key)
+    records = [r for _, r in found if getattr(r, "character", None) == heard.character]
+    wakes = [r for r in records if isinstance(r, Observation)]
+    wakes = [w for w in wakes if message in w.asked] or [w for w in wakes if message in w.targets]
+    early = [
+        r for r in records if isinstance(r, Refusal) and message in r.messages and not r.decision
+    ]
+
+    path = [_describe(record, message) for record in (heard, *early)]
+    for wake in wakes:
+        later = (llm.REQUESTS, llm.MIND_REPLIES, topics.INTENTS, topics.REFUSALS, topics.ACTIONS)
+        found = await _holding(backend, later, [wake.id, f"{wake.id}/repair"], key)
+        stages = [_describe(record, message) for record in (wake, *(r for _, r in found))]
+        path += sorted(stages, key=lambda stage: _ORDER.index(stage[1]))
+    if not wakes and not early and heard.attention == "direct":
+        path.append((heard.at, "no more", "its decision is still to come, or was erased", ""))
+    elif not wakes and not early:
+        path.append((heard.at, "stayed silent", "nothing here called for an answer", ""))
+    return path
+
+
+def _describe(record: Event, message: str) -> tuple[int, str, str, str]:
+    detail = ""
+    match record:
+        case Attention():
+            stage, summary = "heard", f"{record.attention}: {record.reason}"
+        case Observation():
+            cause = "another message" if record.asked else f"a heartbeat, with {record.need} urgent"
+            shown = f"by {cause}, and was shown this one"
+            stage, summary = "woke", "by this message" if message in record.asked else shown
+        case ModelRequest():
+            stage, summary = "asked", f"the model to {record.purpose}"
+            detail = "\n\n".join(part.content for part in record.prompt)
+        case ModelReply():
+            by = "the built-in responder" if record.model == llm.STOCK else record.model
+            used = f"by {by}, {record.usage.prompt_tokens} tokens in"
+            stage, summary = "answered", record.failure.detail if record.failure else used
+            detail = record.text
+        case Intent():
+            stage, summary = "chose", "nothing" if record.failure else f"to {record.kind}"
+        case Refusal():
+            stage = "not posted" if record.layer == "discord" else "held back"
+            summary = f"{record.layer}: {record.reason}"
+        case Action():
+            layers = "the governor and pacing" if record.need else "the governor"
+            unposted = ", recorded but not posted" if record.mode in ("as", "shadow") else ""
+            stage, summary = "acted", f"{layers} let the {record.kind} through{unposted}"
+            detail = record.text
+    return record.at, stage, summary, detail
+
+
+async def _holding(
+    backend: Backend, among: Collection[Topic], ids: Collection[str], key: str | None
+) -> list[tuple[str, Event]]:
+    """The records in which any of these ids appears, with their keys."""
+    by_name = {topic.name: topic for topic in among}
+    wanted = [json.dumps(one, ensure_ascii=False).encode(errors="replace") for one in ids]
+    found = []
+    async for entry in backend.read(by_name, key=key):
+        if any(one in entry.payload for one in wanted):
+            with suppress(ValidationError):
+                found.append((entry.key, by_name[entry.topic].parse(entry.payload)))
+    return found

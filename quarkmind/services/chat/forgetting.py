@@ -1,0 +1,86 @@
+"""Erasing a person, and keeping them erased."""
+
+import asyncio
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import aclosing
+from itertools import product
+
+from quarkmind.model.chat.events import HISTORY, Message
+from quarkmind.model.chat.topics import EVENTS
+from quarkmind.model.provenance import Erase, Tombstone
+from quarkmind.model.table import StoredRow
+from quarkmind.model.topic import Envelope
+from quarkmind.operators.erasure import author_tombstone, is_erased
+from quarkmind.services.backend.protocol import Backend
+from quarkmind.services.chat import lookups
+from quarkmind.streams.chat import CHAT
+from quarkmind.streams.mind import MIND
+from quarkmind.wall_clock import wall_clock
+
+OPT_OUTS = "discord.opt_outs"
+"""A row for each person, under one key. It also covers servers and DMs that do not exist yet."""
+ERASURE_TABLES = (OPT_OUTS, "chat.tombstones")
+_EVERYWHERE = "all"
+
+
+async def forget_person(
+    backend: Backend, person: str, for_good: bool = False
+) -> tuple[Erase, list[str]]:
+    """Send an erasure to every server. Returns it, and their keys."""
+    erase = Erase(at=wall_clock(), authors=(person,), for_good=for_good)
+    if for_good:
+        await backend.put_row(OPT_OUTS, _EVERYWHERE, person, Tombstone(at=erase.at))
+    keys = sorted({*await backend.keys(CHAT), *await backend.keys(MIND)})
+    await backend.publish(Envelope(EVENTS, key, erase) for key in keys)
+    return erase, keys
+
+
+async def wait_until_forgotten(backend: Backend, erase: Erase, keys: list[str]) -> None:
+    """Until the erasure has left its tombstone at its last stop, in every server."""
+    for key, person in product(keys, erase.authors):
+        place = ("pool.tombstones", key, author_tombstone(person))
+        while not (row := await lookups.row(backend, Tombstone, *place)) or row.at < erase.at:
+            await asyncio.sleep(0.1)
+
+
+async def has_spoken(backend: Backend, person: str) -> bool:
+    wanted = json.dumps(person).encode()
+    for table, mark in (("chat.history", b'"author":%s'), ("mind.memories", b",%s,")):
+        async with aclosing(backend.rows(table)) as rows:
+            async for row in rows:
+                if mark % wanted in (row.payload or b""):
+                    return True
+    return False
+
+
+async def read_opt_outs(backend: Backend) -> set[str]:
+    return {row.name async for row in backend.rows(OPT_OUTS, _EVERYWHERE)}
+
+
+async def read_erasures(backend: Backend) -> list[StoredRow]:
+    return [row for table in ERASURE_TABLES async for row in backend.rows(table)]
+
+
+def without_the_forgotten(
+    erasures: Iterable[StoredRow], history: Iterable[Envelope]
+) -> Iterator[Envelope]:
+    """Keep a file from bringing erased words back, even into a topic.
+
+    What was erased from a live server stays out of that server's history too.
+    """
+    opted_out, buried = set(), defaultdict[str, dict[str, Tombstone]](dict)
+    for table, key, name, payload in erasures:
+        if table == OPT_OUTS:
+            opted_out.add(name)
+        else:
+            server = buried[key.removeprefix(HISTORY)]
+            stone = Tombstone.model_validate_json(payload or b"")
+            server[name] = max(stone, server.get(name, stone), key=lambda one: one.at)
+    for envelope in history:
+        if (opted_out or buried) and isinstance(message := envelope.value, Message):
+            tombstones = buried[envelope.key.removeprefix(HISTORY)]
+            if message.author.id in opted_out or is_erased(tombstones, (message.source,)):
+                continue
+        yield envelope

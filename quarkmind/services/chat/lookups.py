@@ -1,0 +1,109 @@
+"""Reading a character's state from outside its processors."""
+
+from typing import NamedTuple, TypeVar
+
+from quarkmind.model.chat.decisions import Need
+from quarkmind.model.chat.events import HISTORY
+from quarkmind.model.chat.tables import Membership, Needs
+from quarkmind.model.errors import InputError
+from quarkmind.model.mind.growth import Personality, Profile, SignalWindow, Weights
+from quarkmind.model.mind.memory import Memory, MemoryProgress
+from quarkmind.model.record import DAY, Record
+from quarkmind.model.spend import SPEND_TABLE, Spend
+from quarkmind.model.table import Clock
+from quarkmind.operators.chat.needs import levels_at
+from quarkmind.operators.mind import profile as arithmetic
+from quarkmind.runtime.views import SearchView
+from quarkmind.services.backend.protocol import Backend
+from quarkmind.wall_clock import today
+
+Row = TypeVar("Row", bound=Record)
+_MOST_LISTED = 8
+
+
+class Standing(NamedTuple):
+    """A character in one server, at that server's present."""
+
+    member: Membership
+    at: int
+    needs: Needs
+    levels: dict[Need, float]
+    personality: Personality
+    profile: Profile
+    weights: Weights
+    signals: Weights
+    memories: int
+
+
+async def row(backend: Backend, kind: type[Row], table: str, key: str, name: str) -> Row | None:
+    payload = await backend.get_row(table, key, name)
+    return kind.model_validate_json(payload) if payload else None
+
+
+async def seats(backend: Backend, character: str | None, server: str | None) -> list[Membership]:
+    """The seats that match these flags. Raises `InputError` if there is none."""
+    every = [
+        Membership.model_validate_json(r.payload or b"") async for r in backend.rows("chat.seats")
+    ]
+    if not every:
+        raise InputError("the store", "it holds no character yet; replay with --home, or run up")
+    found = [
+        member
+        for member in every
+        if (character or member.key).casefold()
+        in (member.key.casefold(), member.character.name.casefold())
+        and server in (None, member.server, member.server.removeprefix(HISTORY))
+    ]
+    if not found:
+        raise InputError("--character and --server", f"nothing matches. {_choices(every)}")
+    return [member for member in found if member.server == server] or found
+
+
+async def one_member(backend: Backend, character: str | None, server: str | None) -> Membership:
+    found = await seats(backend, character, server)
+    if len(found) > 1:
+        raise InputError("--character and --server", f"choose one. {_choices(found)}")
+    return found[0]
+
+
+def _choices(found: list[Membership]) -> str:
+    listed = "; ".join(f"--character {s.key} --server {s.server}" for s in found[:_MOST_LISTED])
+    return f"The store has: {listed}{'; and more' * (len(found) > _MOST_LISTED)}"
+
+
+async def standing(backend: Backend, key: str, character: str, now: int) -> Standing | None:
+    member = await row(backend, Membership, "chat.seats", key, character)
+    needs = await row(backend, Needs, "chat.needs", key, character)
+    clock = await row(backend, Clock, "chat.clock", key, "clock")
+    if not (member and needs and clock):
+        return None
+    at = now if member.live else clock.now
+    personality = await row(backend, Personality, "mind.dispositions", key, character)
+    window = await row(backend, SignalWindow, "mind.signals", key, character)
+    shelf = await row(backend, MemoryProgress, "mind.shelves", key, character)
+    profile = arithmetic.base_profile(member.character.disposition, personality)
+    signals = arithmetic.window_counts(arithmetic.current_days(window, at // DAY))
+    return Standing(
+        member,
+        at,
+        needs,
+        levels_at(needs, member.character.needs, at),
+        personality or Personality(),
+        profile,
+        arithmetic.effective_weights(profile, signals),
+        signals,
+        shelf.count if shelf else 0,
+    )
+
+
+async def memories(backend: Backend, key: str, character: str) -> SearchView:
+    """A copy of one character's memories, oldest first, searchable as the mind searches them."""
+    view = SearchView("mind.memories", Memory, undo=[])
+    rows = [r async for r in backend.rows(view.name, key) if r.name.rpartition("/")[0] == character]
+    rows.sort(key=lambda r: int(r.name.rpartition("/")[2]))
+    view.rows = {r.name: r.payload for r in rows if r.payload}
+    return view
+
+
+async def spent_today(backend: Backend, account: str) -> Spend:
+    return await row(backend, Spend, SPEND_TABLE, account, today()) or Spend()

@@ -1,0 +1,1 @@
+"""Checking, feeding and inspecting a store."""

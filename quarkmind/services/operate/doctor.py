@@ -1,0 +1,138 @@
+"""Checks what QuarkMind depends on, and says how to mend each part."""
+
+import os
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import aclosing, closing
+from typing import Literal, NamedTuple
+
+from aiokafka.errors import KafkaError
+from redis import RedisError, ResponseError
+
+from quarkmind.model.character import Character
+from quarkmind.model.errors import QuarkMindError
+from quarkmind.model.llm import ModelRequest, Priority, PromptPart
+from quarkmind.operators.prompting.answers import object_schema
+from quarkmind.runtime.deployment_settings import DeploymentSettings
+from quarkmind.runtime.kafka.deployment import Deployment
+from quarkmind.runtime.kafka.outages import describe
+from quarkmind.runtime.models import model_pool
+from quarkmind.services.backend.protocol import open_backend
+from quarkmind.stores.redis.tables import SAFE_SETTINGS
+from quarkmind.stores.sqlite.ledger import SqliteLedger
+from quarkmind.stores.sqlite.store import SqliteStore
+
+_NEARLY_FULL = 0.8
+
+
+class Finding(NamedTuple):
+    check: str
+    status: Literal["ok", "note", "fail"]
+    detail: str
+    fix: str = ""
+
+
+async def examine(
+    settings: DeploymentSettings, cast: Sequence[Character]
+) -> AsyncIterator[Finding]:
+    """Changes nothing, but makes one short model call if a model is set."""
+    if settings.deployed:
+        async with aclosing(Deployment(settings)) as deployment:
+            reached = True
+            for name, check in [("Kafka", _kafka), ("Redis", _redis), ("Topics", _topics)]:
+                try:
+                    if reached or check is not _topics:
+                        yield await check(deployment)
+                except (KafkaError, RedisError) as error:
+                    reached = False
+                    yield Finding(name, "fail", describe(error, settings))
+                except QuarkMindError as error:
+                    reached = False
+                    yield Finding(name, "fail", str(error))
+    else:
+        yield await _home(settings)
+    yield await _model(settings)
+    for character in cast:
+        yield await _token(character)
+
+
+async def _kafka(deployment: Deployment) -> Finding:
+    brokers = await (await deployment.admin()).brokers()
+    return Finding("Kafka", "ok", f"{deployment.settings.kafka}, {brokers} broker(s)")
+
+
+async def _redis(deployment: Deployment) -> Finding:
+    info = await deployment.store.redis.info()
+    try:
+        risks = await deployment.store.risks()
+    except ResponseError:
+        wanted = ", ".join(f"{name} {value}" for name, value in SAFE_SETTINGS.items())
+        return Finding("Redis", "note", "it hides its settings", f"Ask its provider for {wanted}.")
+    if risks:
+        detail = "its persistence or eviction settings could lose state and repeat records"
+        return Finding("Redis", "fail", detail, f"Set in redis.conf: {', '.join(risks)}")
+    if info.get("cluster_enabled"):
+        fix = "Use one primary: a commit spans many keys."
+        return Finding("Redis", "fail", "it is a Redis Cluster", fix)
+    if info["used_memory"] > _NEARLY_FULL * info["maxmemory"] > 0:
+        return Finding("Redis", "fail", "it is nearly full", "Raise maxmemory.")
+    return Finding("Redis", "ok", f"{info['redis_version']}, syncs each commit and evicts nothing")
+
+
+async def _topics(deployment: Deployment) -> Finding:
+    count, missing = await deployment.check()
+    if missing:
+        return Finding(
+            "Topics", "note", f"{len(missing)} missing", "`quarkmind worker` creates them."
+        )
+    return Finding("Topics", "ok", f"{count} partitions each")
+
+
+async def _home(settings: DeploymentSettings) -> Finding:
+    try:
+        async with open_backend(settings) as backend:
+            await backend.lag()
+    except QuarkMindError as error:
+        return Finding("Store", "fail", str(error), "Choose another with --home.")
+    return Finding("Store", "ok", f"embedded, in {settings.lasting_home}")
+
+
+async def _model(settings: DeploymentSettings) -> Finding:
+    if not settings.model:
+        fix = "To use one, give --model or set QUARKMIND_MODEL."
+        return Finding("Model", "note", "none is set: the playbook and stock lines answer", fix)
+    request = ModelRequest(
+        at=0,
+        id="doctor",
+        purpose="doctor",
+        priority=Priority.ANSWER,
+        asker="mind",
+        account="doctor",
+        prompt=(PromptPart(role="user", content='Answer with the JSON {"ok": true}.'),),
+        answer_schema=object_schema({"ok": {"type": "boolean"}}),
+        max_tokens=50,
+        stock="",
+    )
+    fix = "Check --model, --api-base and the provider's key."
+    try:
+        with closing(SqliteStore(None)) as scratch:
+            models, began = model_pool(settings, SqliteLedger(scratch)), time.monotonic()
+            reply = await models.respond(request)
+    except QuarkMindError as error:
+        return Finding("Model", "fail", str(error), fix)
+    if reply.failure:
+        return Finding("Model", "fail", reply.failure.detail, fix)
+    return Finding("Model", "ok", f"{settings.model} answered in {time.monotonic() - began:.1f} s")
+
+
+async def _token(character: Character) -> Finding:
+    variable = character.token_variable
+    if not os.environ.get(variable):
+        fix = f"To go live, set {variable} to the bot's token."
+        return Finding("Discord", "note", f"no token is set for {character.name}", fix)
+    from quarkmind.services.gateway.login import whoami  # discord.py is slow to import
+
+    try:
+        return Finding("Discord", "ok", f"{character.name} logs in as {await whoami(character)}")
+    except QuarkMindError as error:
+        return Finding("Discord", "fail", str(error))

@@ -1,0 +1,111 @@
+"""All state as one file, which either kind of store can take in.
+
+The file is JSON lines: a heading, a line for each row with those of a key together, and a count.
+"""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, Field
+from pydantic_core import to_json
+
+from quarkmind.model.errors import InputError
+from quarkmind.model.record import FORMAT_VERSION
+from quarkmind.model.table import StoredRow
+from quarkmind.runtime.processors import PROCESSORS
+from quarkmind.runtime.topology import OWNED_TABLES, TABLES
+from quarkmind.services.backend.protocol import Backend
+from quarkmind.streams.sources.files.record_lines import json_lines, parse_line
+
+_END = b'{"rows":'
+
+
+class Moved(NamedTuple):
+    rows: int
+    keys: int
+
+
+class _Heading(BaseModel):
+    quarkmind: Literal["state"]
+    format: int
+
+
+class _Row(BaseModel):
+    table: str = Field(pattern=r"^\w+\.[\w.]+$")
+    key: str
+    name: str
+    value: dict[str, Any]
+
+
+class _Ending(BaseModel):
+    rows: int
+
+
+def row_line(row: StoredRow) -> bytes:
+    names = (json.dumps(part).encode() for part in row[:3])
+    return b'{"table":%s,"key":%s,"name":%s,"value":%s}\n' % (*names, row.payload)
+
+
+async def export_state(backend: Backend, path: Path) -> Moved:
+    """The file appears whole or not at all, and only its owner can read it."""
+    count, keys = 0, set()
+    if path.exists() and not path.is_file():
+        raise InputError(path, "not a file")
+    try:
+        with TemporaryDirectory(dir=path.parent) as folder:
+            draft = Path(folder, "state")
+            draft.touch(0o600)
+            with draft.open("wb") as file:
+                file.write(to_json(_Heading(quarkmind="state", format=FORMAT_VERSION)) + b"\n")
+                async for row in backend.dump():
+                    file.write(row_line(row))
+                    count += 1
+                    keys.add(row.key)
+                file.write(to_json(_Ending(rows=count)) + b"\n")
+            draft.replace(path)
+    except OSError as error:
+        raise InputError(path, f"cannot be written: {error.strerror}") from None
+    return Moved(count, len(keys))
+
+
+async def import_state(backend: Backend, path: Path, replace: bool = False) -> Moved:
+    """Checks the whole file before it writes. Each key then arrives at once."""
+    count, keys = 0, set()
+    for row in _read_state(path):
+        count += 1
+        keys.add(row.key)
+    if not replace:
+        taken = keys & {key for processor in PROCESSORS for key in await backend.keys(processor)}
+        if taken:
+            cause = f"the store already has state for {len(taken):,} of its keys, such as"
+            raise InputError(path, f"{cause} {min(taken)[:80]}. To overwrite it, give --replace.")
+    await backend.restore(_read_state(path))
+    return Moved(count, len(keys))
+
+
+def _read_state(path: Path) -> Iterator[StoredRow]:
+    lines = json_lines(path)
+    _, first = next(lines, ("", b""))
+    if parse_line(_Heading, f"{path}: not a state export", first).format > FORMAT_VERSION:
+        raise InputError(path, "it is from a later release. Upgrade QuarkMind.")
+    owners = {table.partition(".")[0] for table in OWNED_TABLES}
+    key, keys = None, set()
+    for count, (where, line) in enumerate(lines):
+        if line.replace(b" ", b"").startswith(_END):
+            if parse_line(_Ending, where, line).rows == count and not next(lines, None):
+                return
+            break
+        row = parse_line(_Row, where, line)
+        payload = to_json(row.value)
+        if row.table in TABLES:
+            parse_line(TABLES[row.table], where, payload)
+        elif row.table.partition(".")[0] in owners:
+            raise InputError(where, f"there is no table {row.table[:60]}")
+        if row.key != key and row.key in keys:
+            raise InputError(where, "the rows of one key must come together")
+        keys.add(key := row.key)
+        yield StoredRow(row.table, row.key, row.name, payload)
+    raise InputError(path, "the export is cut short, or its count of rows is wrong")

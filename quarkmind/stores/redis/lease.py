@@ -1,0 +1,86 @@
+"""The right to commit one processor's partition, until someone else claims it."""
+
+import struct
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from quarkmind.model.errors import QuarkMindError
+from quarkmind.model.stamp import Outgoing
+from quarkmind.model.table import StoredRow
+from quarkmind.stores.redis.tables import Progress, RedisStore, pack_rows
+
+_HEADING = struct.Struct("!?HBHI")  # moved, partition, and the lengths of topic, key and payload
+
+
+class Fenced(Exception):
+    """Someone else has claimed the partition since."""
+
+
+class Batch(NamedTuple):
+    """The outputs of one commit, numbered from `sequence`."""
+
+    sequence: int
+    records: Sequence[Outgoing]
+
+
+class Lease:
+    def __init__(self, store: RedisStore, store_id: str, processor: str, partition: int) -> None:
+        self.source = f"{store_id}/{processor}/{partition}".encode()
+        self.progress = Progress()
+        self._store = store
+        self._store_id = store_id
+        self._partition = partition
+        self._keys = [
+            store.progress_key(processor, partition),
+            store.outbox_key(processor, partition),
+        ]
+        self._epoch = 0
+        self._stored = b""
+
+    async def claim(self) -> list[Batch]:
+        """Fence every earlier holder. Returns what they committed and may not have published."""
+        claimed = await self._store.run("claim", self._partition, self._keys, self._store_id)
+        if claimed is None:
+            raise QuarkMindError(
+                "Redis no longer holds this deployment: it was emptied, or restarted without its "
+                "append-only file. Restore it from a backup."
+            )
+        self._epoch, self._stored, outbox = claimed
+        self.progress = Progress.parse(self._stored)
+        entries = zip(outbox[::2], outbox[1::2], strict=True)
+        return sorted(Batch(int(first), list(_unpack(packed))) for first, packed in entries)
+
+    async def commit(self, rows: Iterable[StoredRow], progress: Progress, batch: Batch) -> None:
+        """After any error, whether it took effect is unknown until the next claim."""
+        after = progress.to_json()
+        checks = (self._store_id, self._epoch, self._stored)
+        writes = (after, batch.sequence, _pack(batch.records), pack_rows(rows))
+        if not await self._store.run("commit", self._partition, self._keys, *checks, *writes):
+            raise Fenced
+        self.progress, self._stored = progress, after
+
+    async def trim(self, sequences: Iterable[int]) -> None:
+        """Safe even when fenced: Kafka has these batches, whoever sent them."""
+        await self._store.redis.hdel(self._keys[1], *sequences)
+
+    async def verify(self) -> None:
+        if int(await self._store.redis.hget(self._keys[0], "epoch") or 0) != self._epoch:
+            raise Fenced
+
+
+def _pack(records: Iterable[Outgoing]) -> bytes:
+    parts: list[bytes] = []
+    for topic, partition, key, payload, moved in records:
+        name = topic.encode()
+        heading = _HEADING.pack(moved, partition, len(name), len(key), len(payload))
+        parts += heading, name, key, payload
+    return b"".join(parts)
+
+
+def _unpack(packed: bytes) -> Iterator[Outgoing]:
+    at = 0
+    while at < len(packed):
+        moved, partition, *lengths = _HEADING.unpack_from(packed, at)
+        at += _HEADING.size
+        topic, key, payload = [packed[at : (at := at + length)] for length in lengths]
+        yield Outgoing(topic.decode(), partition, key, payload, moved)

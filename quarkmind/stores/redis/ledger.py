@@ -1,0 +1,29 @@
+"""The deployed ledger of model spending, which every worker of the pool shares."""
+
+import asyncio
+from typing import Literal
+
+from redis import RedisError
+
+from quarkmind.model.character import Budget
+from quarkmind.model.spend import SPEND_TABLE, TOTAL, Spend
+from quarkmind.stores.redis.tables import RedisStore
+
+_VERDICTS: dict[bytes, Literal["account", "total"]] = {b"account": "account", b"total": "total"}
+
+
+class RedisLedger:
+    def __init__(self, store: RedisStore) -> None:
+        self._store = store
+
+    async def charge(
+        self, day: str, account: str, amount: Spend, caps: tuple[Budget, Budget] | None = None
+    ) -> Literal["account", "total"] | None:
+        """Waits out an outage: no call may go unbudgeted, and no paid answer be thrown away."""
+        own, total = [(cap.tokens, cap.dollars) for cap in caps] if caps else [("", "")] * 2
+        charge = (SPEND_TABLE, day, amount.tokens, amount.dollars, account, *own, TOTAL, *total)
+        while True:
+            try:
+                return _VERDICTS.get(await self._store.run("charge", 0, [], *charge))
+            except RedisError:
+                await asyncio.sleep(1)

@@ -1,0 +1,31 @@
+"""The embedded ledger of model spending."""
+
+from typing import Literal
+
+from quarkmind.model.character import Budget
+from quarkmind.model.spend import SPEND_TABLE, TOTAL, Spend
+from quarkmind.model.table import StoredRow
+from quarkmind.stores.sqlite.store import SqliteStore
+
+
+class SqliteLedger:
+    """Only the runner of a home charges it, so a read and a write need no lock between them."""
+
+    def __init__(self, store: SqliteStore) -> None:
+        self._store = store
+
+    async def charge(
+        self, day: str, account: str, amount: Spend, caps: tuple[Budget, Budget] | None = None
+    ) -> Literal["account", "total"] | None:
+        own, total = (self._spent(key, day).plus(amount) for key in (account, TOTAL))
+        if caps and own.exceeds(caps[0]):
+            return "account"
+        if caps and total.exceeds(caps[1]):
+            return "total"
+        rows = {account: own, TOTAL: total}
+        self._store.commit([StoredRow(SPEND_TABLE, k, day, v.to_json()) for k, v in rows.items()])
+        return None
+
+    def _spent(self, account: str, day: str) -> Spend:
+        payload = self._store.row(SPEND_TABLE, account, day)
+        return Spend.model_validate_json(payload) if payload else Spend()

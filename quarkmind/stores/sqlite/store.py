@@ -1,0 +1,152 @@
+"""The embedded store: tables, the topic log and reading positions, in one SQLite file."""
+
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+from quarkmind.model.errors import InputError
+from quarkmind.model.record import FORMAT_VERSION
+from quarkmind.model.table import StoredRow
+from quarkmind.model.topic import Envelope
+from quarkmind.stores.sqlite import upkeep
+from quarkmind.wall_clock import wall_clock
+
+FILE_NAME = "quarkmind.sqlite"
+_SCHEMA = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
+
+
+class Logged(NamedTuple):
+    offset: int
+    topic: str
+    key: str
+    at: int
+    written: int
+    payload: bytes
+
+
+class SqliteStore:
+    """With no home, the store lives in a temporary file and keeps no log."""
+
+    def __init__(self, home: Path | None) -> None:
+        self.path = home / FILE_NAME if home else None
+        with self._explained():
+            self._db = sqlite3.connect(self.path or "", isolation_level=None, timeout=30)
+            self._db.execute("PRAGMA secure_delete = ON")
+            if home:
+                self._db.execute("PRAGMA journal_mode = WAL")
+            self._check_format()
+
+    def close(self) -> None:
+        self._db.close()
+
+    def rows(self, tables: Iterable[str], key: str | None = None) -> Iterator[StoredRow]:
+        """The rows of these tables, for one key or for all."""
+        query = "SELECT tbl, key, name, payload FROM rows WHERE tbl = ?"
+        with self._explained():
+            for table in tables:
+                if key is None:
+                    yield from map(StoredRow._make, self._db.execute(query, (table,)))
+                else:
+                    found = self._db.execute(f"{query} AND key = ?", (table, key))
+                    yield from map(StoredRow._make, found)
+
+    def row(self, table: str, key: str, name: str) -> bytes | None:
+        query = "SELECT payload FROM rows WHERE tbl = ? AND key = ? AND name = ?"
+        found = self._db.execute(query, (table, key, name)).fetchone()
+        return found[0] if found else None
+
+    def post(self, envelopes: Iterable[Envelope]) -> None:
+        """Leave records for the runner. Any process may."""
+        with self._transaction() as db:
+            db.executemany(
+                "INSERT INTO inbox (topic, key, payload) VALUES (?, ?, ?)",
+                ((envelope.topic.name, envelope.key, envelope.payload) for envelope in envelopes),
+            )
+
+    def inbox(self, after: int = 0) -> list[tuple[int, str, str, bytes]]:
+        return self._db.execute("SELECT * FROM inbox WHERE id > ? ORDER BY id", (after,)).fetchall()
+
+    def positions(self) -> dict[tuple[str, str], int]:
+        found = self._db.execute("SELECT reader, topic, next FROM positions")
+        return {(reader, topic): offset for reader, topic, offset in found}
+
+    def end_offset(self) -> int:
+        last = self._db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'log'").fetchone()
+        return int(last[0]) + 1 if last else 1
+
+    def read(self, topics: Collection[str], start: int = 0) -> Iterator[Logged]:
+        marks = ", ".join("?" * len(topics))
+        query = f"SELECT * FROM log WHERE offset >= ? AND topic IN ({marks}) ORDER BY offset"
+        with self._explained():
+            yield from map(Logged._make, self._db.execute(query, (start, *topics)))
+
+    def commit(
+        self,
+        rows: Collection[StoredRow],
+        records: Iterable[tuple[int, Envelope]] = (),
+        positions: Mapping[tuple[str, str], int] | None = None,
+        inbox_taken: int = 0,
+    ) -> None:
+        """Write rows, records with their offsets, and positions: all of them or none."""
+        written = wall_clock()
+        with self._transaction() as db:
+            db.executemany(
+                "INSERT OR REPLACE INTO rows VALUES (?, ?, ?, ?)",
+                (row for row in rows if row.payload is not None),
+            )
+            db.executemany(
+                "DELETE FROM rows WHERE tbl = ? AND key = ? AND name = ?",
+                (row[:3] for row in rows if row.payload is None),
+            )
+            db.execute("DELETE FROM inbox WHERE id <= ?", (inbox_taken,))
+            if self.path:
+                db.executemany(
+                    "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?)",
+                    ((n, r.topic.name, r.key, r.value.at, written, r.payload) for n, r in records),
+                )
+                db.executemany(
+                    "INSERT OR REPLACE INTO positions VALUES (?, ?, ?)",
+                    ((*reader, offset) for reader, offset in (positions or {}).items()),
+                )
+
+    def expire_log(self, processed_to: int) -> None:
+        with self._transaction() as db:
+            upkeep.expire(db, wall_clock(), processed_to)
+
+    def scrub(self, people: Collection[str], before: int) -> None:
+        """Take these people out of the log, and all deleted data out of the files."""
+        with self._transaction() as db:
+            upkeep.scrub(db, people, before)
+        with self._explained():
+            self._db.execute("VACUUM")  # moving rows between pages leaves copies behind
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _check_format(self) -> None:
+        if self._db.execute("PRAGMA user_version").fetchone() == (FORMAT_VERSION,):
+            return
+        with self._transaction() as db:
+            (version,) = db.execute("PRAGMA user_version").fetchone()
+            if version == 0:
+                for statement in _SCHEMA.split(";"):
+                    db.execute(statement)
+                db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            elif version > FORMAT_VERSION:
+                cause = f"it has format {version}, and this release reads up to {FORMAT_VERSION}"
+                raise InputError(self.path, f"{cause}. Upgrade QuarkMind.")
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._explained():
+            self._db.execute("BEGIN IMMEDIATE")
+            with self._db:
+                yield self._db
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            raise InputError(self.path or "the temporary store", str(error)) from error

@@ -1,0 +1,55 @@
+"""Fills in and writes the report. Every value is escaped, and the page runs no script."""
+
+from pathlib import Path
+
+from quarkmind.model.errors import InputError
+from quarkmind.model.game import wording
+from quarkmind.model.game.catalog import TYPES, Counts, label, value_of
+from quarkmind.model.game.clock import game_time, seconds
+from quarkmind.model.game.log import GameLog
+from quarkmind.model.game.review import Hindsight
+from quarkmind.sinks.reports.pages import render_page, write_page
+from quarkmind.sinks.reports.review import charts
+
+
+def check_destination(path: Path) -> None:
+    """Refuse a bad place before the work is done."""
+    if path.is_dir():
+        raise InputError(path, "it is a folder; name the report's file")
+    if not path.parent.is_dir():
+        raise InputError(path, "its folder does not exist")
+    if path.suffix.lower() == ".sc2replay":
+        raise InputError(path, "the report would overwrite a replay; name an .html file")
+
+
+def write_report(path: Path, log: GameLog, hindsight: Hindsight) -> None:
+    write_page(path, render(log, hindsight))
+
+
+def render(log: GameLog, hindsight: Hindsight) -> str:
+    review = log.review
+    assert review
+    return render_page(
+        "review/page.html.j2",
+        {
+            "clock": game_time,
+            "seconds": seconds,
+            "label": label,
+            "value": value_of,
+            "dearest_first": _dearest_first,
+            "share": charts.share,
+        },
+        log=log,
+        review=review,
+        setup=review.setup,
+        hindsight=hindsight,
+        wording=wording,
+        charts=charts.charts(log.frames, review.loop),
+        ticks=charts.ticks(review.loop),
+        trends=list(charts.trends(review.trend)),
+    )
+
+
+def _dearest_first(army: Counts) -> list[tuple[str, int, int]]:
+    rows = [(name, count, TYPES[name].value * count) for name, count in army.items()]
+    return sorted(rows, key=lambda row: (-row[2], row[0]))

@@ -1,0 +1,82 @@
+"""The game processor: perception, advice, play and review."""
+
+from reactivex import Observable, compose
+
+from quarkmind.model import llm
+from quarkmind.model.game import topics as sc2
+from quarkmind.model.game.tables import GameTables
+from quarkmind.model.record import Record
+from quarkmind.operators.game.agent.case import open_case
+from quarkmind.operators.game.agent.economics import run_economy
+from quarkmind.operators.game.agent.milestones import pass_milestones
+from quarkmind.operators.game.agent.spending import settle_spending
+from quarkmind.operators.game.agent.strategy import follow_strategy, route_strategy
+from quarkmind.operators.game.agent.tactics import command_army
+from quarkmind.operators.game.asking import ask_model
+from quarkmind.operators.game.coach.chance import learn_chances
+from quarkmind.operators.game.coach.coaching import propose_advice
+from quarkmind.operators.game.coach.compliance import check_compliance, commit, tally_compliance
+from quarkmind.operators.game.coach.trust import choose_coach, update_trust
+from quarkmind.operators.game.coach.wording import deliver_advice, request_wording
+from quarkmind.operators.game.lifecycle import follow_games
+from quarkmind.operators.game.perception.moments import detect_moments
+from quarkmind.operators.game.perception.scouting import scout
+from quarkmind.operators.game.perception.summaries import summarise
+from quarkmind.operators.game.remarks.advisory import consult_advisors, evaluate_advisories
+from quarkmind.operators.game.remarks.commentary import commentate
+from quarkmind.operators.game.remarks.wording import deliver_remark, request_remark
+from quarkmind.operators.game.review.drills import run_drills
+from quarkmind.operators.game.review.review import review_game
+from quarkmind.operators.game.review.scorecard import keep_score
+from quarkmind.streams.processor import Processor
+
+
+def game(records: Observable[Record], tables: GameTables) -> Observable[Record]:
+    """Keyed by player. Reads each frame, plays or advises, and learns whom to trust."""
+    begin = compose(follow_games(tables), choose_coach(tables))
+    perceive = compose(
+        scout(tables.intel),
+        detect_moments(tables.moments),
+        summarise(tables.summaries),
+        keep_score(tables.scorecards),
+    )
+    play = compose(
+        route_strategy(tables),
+        open_case(tables),
+        follow_strategy(),
+        run_economy(),
+        command_army(tables.campaigns),
+        settle_spending(),
+    )
+    # Coaching, advisory and commentary each have a trigger, and share the way to the model.
+    trigger = compose(
+        check_compliance(tables.commitments),
+        propose_advice(tables),
+        commit(tables.commitments),
+        consult_advisors(tables),
+        commentate(tables),
+    )
+    speak = compose(
+        request_wording(tables),
+        request_remark(),
+        ask_model(tables.questions),
+        deliver_advice(tables.commitments),
+        deliver_remark(),
+    )
+    judge = compose(
+        tally_compliance(tables.compliance),
+        evaluate_advisories(tables),
+        pass_milestones(tables),
+        review_game(tables),
+    )
+    learn = compose(learn_chances(tables), run_drills(tables.drills), update_trust(tables))
+    return records.pipe(begin, perceive, play, trigger, speak, judge, learn)
+
+
+GAME = Processor(
+    "game",
+    game,
+    GameTables,
+    reads=(sc2.FRAMES, llm.GAME_REPLIES),
+    writes={topic.holds: topic for topic in (*sc2.OUTPUTS, llm.REQUESTS)},
+)

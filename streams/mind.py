@@ -1,0 +1,57 @@
+"""The mind processor: memory, decisions and growth."""
+
+from reactivex import Observable, compose
+
+from quarkmind.model import llm
+from quarkmind.model.chat import decisions, topics
+from quarkmind.model.mind.growth import Evolution, Signal
+from quarkmind.model.mind.tables import MindTables
+from quarkmind.model.mind.topics import EVOLUTIONS, SIGNALS
+from quarkmind.model.provenance import Erase
+from quarkmind.model.record import Record
+from quarkmind.operators.mind.background import receive_job_answers
+from quarkmind.operators.mind.evolution import probe_and_evolve
+from quarkmind.operators.mind.forgetting import forget
+from quarkmind.operators.mind.importance import score_importance
+from quarkmind.operators.mind.intent import parse_intent
+from quarkmind.operators.mind.prompt import ask_for_decision
+from quarkmind.operators.mind.reflection import classify_insights, reflect
+from quarkmind.operators.mind.remembering import remember_exchanges
+from quarkmind.operators.mind.signals import count_signals
+from quarkmind.streams.processor import Processor
+
+
+def mind(records: Observable[Record], tables: MindTables) -> Observable[Record]:
+    """Keyed by server. Remembers, turns each observation into an intent, and grows when idle."""
+    remember = compose(
+        forget(tables),
+        remember_exchanges(tables),
+    )
+    decide = compose(
+        ask_for_decision(tables),
+        parse_intent(tables),
+    )
+    grow = compose(
+        receive_job_answers(tables),
+        score_importance(tables),
+        reflect(tables),
+        classify_insights(tables),
+        count_signals(tables),
+        probe_and_evolve(tables),
+    )
+    return records.pipe(remember, decide, grow)
+
+
+MIND = Processor(
+    "mind",
+    mind,
+    MindTables,
+    reads=(topics.EXPERIENCES, topics.OBSERVATIONS, llm.MIND_REPLIES),
+    writes={
+        decisions.Intent: topics.INTENTS,
+        llm.ModelRequest: llm.REQUESTS,
+        Erase: llm.POOL_CONTROL,
+        Signal: SIGNALS,
+        Evolution: EVOLUTIONS,
+    },
+)

@@ -1,0 +1,122 @@
+"""Exports, as the records of `chat.events`."""
+
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from quarkmind.model.character import Character
+from quarkmind.model.chat.events import HISTORY, Attachment, Author, Join, Message, Place
+from quarkmind.model.chat.topics import EVENTS
+from quarkmind.model.errors import InputError
+from quarkmind.model.record import MINUTE, Tick
+from quarkmind.model.topic import Envelope
+from quarkmind.streams.sources.exports.chunks import ahead
+from quarkmind.streams.sources.exports.reading import Progress
+from quarkmind.streams.sources.exports.spool import Exported, Spool
+
+CLOSING_TIME = 6 * MINUTE
+"""How long the clock runs on after the last message: enough to answer it, and then to reflect."""
+
+
+# The readers have checked every field, so a message is made as a copy of this.
+_CHECKED = Message(at=0, id="0", channel=Place(id="0"), author=Author(id="0", name=""), text="")
+
+
+def stand_in_id(character: Character) -> str:
+    """The user id of a character that has no account in this history."""
+    return f"character-{zlib.crc32(character.key.encode()):08x}"
+
+
+def history_envelopes(
+    spool: Spool,
+    cast: Sequence[Character],
+    as_author: str | None = None,
+    progress: Progress = lambda _: None,
+) -> Iterator[Envelope]:
+    """Seat the cast in each server, give the messages in order, and end with closing ticks.
+
+    With `as_author`, the first character takes that author's place. A mention of someone who has
+    another character's name counts as a mention of that character.
+    """
+    if as_author is not None:
+        as_author = _find_author(spool, as_author)
+    return ahead(_envelopes(spool, cast, as_author, progress))
+
+
+def _envelopes(
+    spool: Spool, cast: Sequence[Character], as_author: str | None, progress: Progress
+) -> Iterator[Envelope]:
+    users = [as_author or stand_in_id(cast[0]), *map(stand_in_id, cast[1:])]
+    by_name = {
+        c.name.casefold(): user for c, user in zip(cast, users, strict=True) if user != as_author
+    }
+    anyone = {name.casefold(): user for user, name in spool.authors} | by_name
+    servers: dict[str, None] = {}
+    last, total = 0, len(spool)
+    for count, message in enumerate(ahead(spool)):
+        key, last = HISTORY + message.server, message.at
+        if key not in servers:
+            servers[key] = None
+            present = 1 if message.place.kind == "dm" else len(cast)
+            for character, user in zip(cast[:present], users, strict=False):
+                mode = "as" if user == as_author else "rehearsal"
+                join = Join(at=last, server=key, character=character, user=user, mode=mode)
+                yield Envelope(EVENTS, key, join.but(cast=tuple(c.key for c in cast)))
+        if count % 100 == 0:
+            progress(count / total)
+        yield Envelope(EVENTS, key, _message(message, by_name, anyone))
+    for key in servers:
+        yield Envelope(EVENTS, key, Tick(at=last + CLOSING_TIME))
+
+
+def _message(message: Exported, by_name: dict[str, str], anyone: dict[str, str]) -> Message:
+    if message.mentions is None:
+        mentions = list(_written_mentions(message.text, anyone))
+    else:
+        mentions = [by_name.get(name.casefold(), user) for user, name in message.mentions]
+    return _CHECKED.but(
+        at=message.at,
+        id=message.id,
+        channel=message.place,
+        author=_author(message.author, message.name, message.bot, *message.roles),
+        text=message.text,
+        mentions=tuple(mentions),
+        reply_to=message.reply_to,
+        attachments=tuple([Attachment(name=name) for name in message.attachments]),
+    )
+
+
+def _written_mentions(text: str, users: dict[str, str]) -> Iterator[str]:
+    """A CSV file has only `@name`, and a name can have spaces, so the longest known one counts."""
+    for mention in re.finditer(r"(?<!\w)@(?=(.{1,80}))", text.casefold()):
+        ends = [word.end() for word in re.finditer(r"\w+|\S", mention[1])]
+        if name := next((mention[1][:n] for n in reversed(ends) if mention[1][:n] in users), None):
+            yield users[name]
+
+
+@lru_cache(maxsize=10_000)
+def _author(user: str, name: str, bot: bool, *roles: str) -> Author:
+    return Author(id=user, name=name, bot=bot, roles=roles)
+
+
+def _find_author(spool: Spool, wanted: str) -> str:
+    """Take any id, since a bot may not have spoken yet; or a name that only one author has."""
+    named = {user for user, name in spool.authors if name.casefold() == wanted.casefold()}
+    if has_written(spool, wanted):
+        return wanted
+    if len(named) == 1:
+        return named.pop()
+    mentioned = (user for message in spool for user, _ in message.mentions or ())
+    if re.fullmatch(r"[0-9]{1,20}", wanted) or wanted in mentioned:
+        return wanted
+    raise InputError(f"--as {wanted}", f"no one author has that id or name. {busiest(spool)}")
+
+
+def has_written(spool: Spool, user: str) -> bool:
+    return any(author == user for author, _ in spool.authors)
+
+
+def busiest(spool: Spool) -> str:
+    authors = (f"{user} ({name[:32]})" for (user, name), _ in spool.authors.most_common(5))
+    return f"The busiest: {', '.join(authors)}"

@@ -1,0 +1,163 @@
+"""Reads a DiscordChatExporter JSON file as a stream. Its fields come and go by version."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, BinaryIO, NotRequired
+
+import ijson
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+from typing_extensions import TypedDict
+
+from quarkmind.model.chat.events import LONGEST_MESSAGE, Id, Place
+from quarkmind.model.errors import InputError, describe_invalid
+from quarkmind.streams.sources.exports.guarded import GuardedJson
+from quarkmind.streams.sources.exports.spool import Exported, NotAnExport
+
+# Joins, pins, calls and new threads are notices, not something that a person said.
+# The exporter writes a type that it has no name for as its number.
+_NOTICE = re.compile(
+    r"\s*(recipient|call|channel|guildmember|threadcreated|poll|(?!(0|19|20|23)\b)\d)",
+    re.IGNORECASE,
+)
+_IDS_AS_TEXT = ConfigDict(coerce_numbers_to_str=True)
+
+
+class _Named(TypedDict):
+    id: Id
+    name: NotRequired[str | None]
+
+
+class _User(_Named, total=False):
+    nickname: str | None
+    isBot: bool | None
+    roles: list[_Named] | None
+
+
+class _Channel(_Named, total=False):
+    type: str | None
+    categoryId: str | None
+    category: str | None
+
+
+class _Header(TypedDict):
+    guild: _Named
+    channel: _Channel
+
+
+class _Reference(TypedDict, total=False):
+    type: str | None
+    messageId: str | None
+    channelId: str | None
+
+
+class _Extra(TypedDict, total=False):
+    fileName: str | None
+    name: str | None
+    title: str | None
+
+
+class _Message(TypedDict):
+    id: Id
+    timestamp: datetime
+    author: _User
+    type: NotRequired[str | None]
+    content: NotRequired[Annotated[str, Field(max_length=LONGEST_MESSAGE)] | None]
+    mentions: NotRequired[list[_User] | None]
+    reference: NotRequired[_Reference | None]
+    forwardedMessage: NotRequired[object]
+    attachments: NotRequired[list[_Extra] | None]
+    stickers: NotRequired[list[_Extra] | None]
+    embeds: NotRequired[list[_Extra] | None]
+
+
+_HEADER = TypeAdapter(tuple[_Header], config=_IDS_AS_TEXT)
+_MESSAGE = TypeAdapter(tuple[_Message], config=_IDS_AS_TEXT)
+
+
+def read_json_export(file: BinaryIO, path: Path) -> Iterator[Exported]:
+    number = 0
+    try:
+        server, place = _read_header(file, path)
+        items = ijson.items(GuardedJson(file, path), "messages.item")
+        for number, item in enumerate(items, 1):  # noqa: B007 (the number names a bad message)
+            (message,) = _MESSAGE.validate_python((item,))
+            if not _NOTICE.match(message.get("type") or ""):
+                yield _convert(message, server, place)
+    except ValidationError as error:
+        cause = describe_invalid(error, skip=1)
+        if not number:
+            raise NotAnExport(path, cause) from None
+        raise InputError(path, f"message {number}: {cause}") from None
+    except UnicodeDecodeError:
+        raise InputError(path, "not a DiscordChatExporter export: it is not UTF-8 text") from None
+    except ijson.JSONError as error:
+        after = f" after message {number}" if number else ""
+        cause = "is cut short" if "premature EOF" in str(error) else "is not valid JSON"
+        raise InputError(path, f"the file {cause}{after}") from None
+    if not number and not isinstance(_top_level(file, path, "messages"), list):
+        raise NotAnExport(path, "it has no list of messages")
+
+
+def _top_level(file: BinaryIO, path: Path, name: str) -> object:
+    return next(ijson.items(GuardedJson(file, path), name), None)
+
+
+def _read_header(file: BinaryIO, path: Path) -> tuple[str, Place]:
+    found = {name: _top_level(file, path, name) for name in ("guild", "channel")}
+    (header,) = _HEADER.validate_python(({k: v for k, v in found.items() if v is not None},))
+    channel = header["channel"]
+    kind, name = channel.get("type") or "", channel.get("name") or ""
+    if header["guild"]["id"] == "0":
+        # In a group DM people talk to one another too, so it is a private channel.
+        together = "Group" in kind
+        place = Place(
+            id=channel["id"], name=name, kind="channel" if together else "dm", private=True
+        )
+        return channel["id"], place
+    if "Thread" not in kind:
+        return header["guild"]["id"], Place(id=channel["id"], name=name)
+    return header["guild"]["id"], Place(
+        id=channel["id"],
+        name=name,
+        kind="thread",
+        parent=channel.get("categoryId"),
+        parent_name=channel.get("category"),
+        private="Private" in kind,
+    )
+
+
+def _convert(message: _Message, server: str, place: Place) -> Exported:
+    author, when = message["author"], message["timestamp"]
+    roles = [x for role in author.get("roles") or () for x in (role["id"], role.get("name")) if x]
+    extras = [*(message.get("attachments") or ()), *(message.get("stickers") or ())]
+    text = message.get("content") or ""
+    if not text:
+        extras += message.get("embeds") or ()
+    return Exported(
+        at=round((when if when.tzinfo else when.replace(tzinfo=UTC)).timestamp() * 1000),
+        id=message["id"],
+        server=server,
+        place=place,
+        author=author["id"],
+        name=author.get("nickname") or author.get("name") or author["id"],
+        bot=bool(author.get("isBot")),
+        roles=roles,
+        text=text,
+        mentions=[
+            (user["id"], user.get("nickname") or user.get("name") or "")
+            for user in message.get("mentions") or ()
+        ],
+        reply_to=_reply_to(message, place),
+        attachments=[
+            x.get("fileName") or x.get("name") or x.get("title") or "embed" for x in extras
+        ],
+    )
+
+
+def _reply_to(message: _Message, place: Place) -> str | None:
+    reference = message.get("reference")
+    if not reference or message.get("forwardedMessage") or reference.get("type") == "Forward":
+        return None
+    return reference.get("messageId") if reference.get("channelId") in (None, place.id) else None

@@ -1,0 +1,77 @@
+"""Reads the JSON lines that `tap` and `--json` print."""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import to_json
+
+from quarkmind.model.errors import InputError, describe_invalid
+from quarkmind.model.record import DeadLetter
+from quarkmind.model.topic import Envelope, Topic
+from quarkmind.streams.sources.files.opening import open_input
+
+LONGEST_LINE = 8_000_000
+"""In bytes."""
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+class _RecordLine(BaseModel):
+    topic: str
+    key: str = Field(max_length=1000)
+    value: Any
+
+
+def json_lines(path: Path) -> Iterator[tuple[str, bytes]]:
+    """Each line that is not blank, with a name for it in messages."""
+    with open_input(path) as file:
+        for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE + 1), b""), 1):
+            if len(line) > LONGEST_LINE:
+                raise InputError(f"{path}, line {number}", f"over {LONGEST_LINE:,} bytes")
+            if line := line.removeprefix(b"\xef\xbb\xbf").strip():
+                yield f"{path}, line {number}", line
+
+
+def parse_line(shape: type[Shape], where: str, line: bytes) -> Shape:
+    try:
+        return shape.model_validate_json(line)
+    except ValidationError as error:
+        raise InputError(where, describe_invalid(error)) from None
+
+
+def holds_record_lines(path: Path) -> bool:
+    """Whether the file starts as a record line does, and not as an export."""
+    with open_input(path) as file:
+        start = file.read(LONGEST_LINE).removeprefix(b"\xef\xbb\xbf").lstrip().partition(b"\n")[0]
+    try:
+        return "topic" in json.loads(start)
+    except (ValueError, TypeError, RecursionError):
+        return start.startswith(b'{"topic"')
+
+
+def read_record_lines(path: Path, topics: Mapping[str, Topic]) -> Iterator[tuple[Envelope, bool]]:
+    """Each record, and whether it came wrapped in a dead letter."""
+    for where, text in json_lines(path):
+        line = parse_line(_RecordLine, where, text)
+        envelope = _envelope(where, topics, line.topic, line.key, to_json(line.value))
+        if isinstance(letter := envelope.value, DeadLetter):
+            where += " (a dead letter that must be mended first)"
+            yield _envelope(where, topics, letter.topic, letter.key, letter.value.encode()), True
+        else:
+            yield envelope, False
+
+
+def _envelope(
+    where: str, topics: Mapping[str, Topic], name: str, key: str, payload: bytes
+) -> Envelope:
+    if name not in topics:
+        raise InputError(where, f"there is no topic {name[:60]!r}")
+    if not key and name != "dead.letters":
+        raise InputError(where, "the record has no key")
+    try:
+        return Envelope(topics[name], key, topics[name].parse(payload))
+    except ValidationError as error:
+        raise InputError(where, f"not a record of {name}: {describe_invalid(error)}") from None

@@ -1,0 +1,1 @@
+"""StarCraft II replays and running games."""

@@ -1,0 +1,136 @@
+"""A replay as a stream of frames, from one player's side."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from quarkmind.model.errors import InputError
+from quarkmind.model.game.catalog import LARVA, UPGRADES, Counts, basic, count_role
+from quarkmind.model.game.clock import milliseconds
+from quarkmind.model.game.frame import CoachName, Frame, Player, Setup
+from quarkmind.model.game.topics import FRAMES
+from quarkmind.model.topic import Envelope
+from quarkmind.streams.sources.sc2.replay.file import Recording, read_recording
+from quarkmind.streams.sources.sc2.replay.ledger import Book, Page, keep_ledger
+
+_FIRST_BUILD_ON_REAL_TIME = 38996  # until patch 3.1, the game's minute was 1.4 times too short
+_LONGEST_RESEARCH = max(upgrade.time for upgrade in UPGRADES.values())
+_SHOWN: frozenset[Book] = frozenset({"units", "buildings", "started"})
+
+
+def replay_envelopes(path: Path, player: str | None) -> Iterable[Envelope]:
+    """The frames of a replay file. A bad file or player is refused before the first is made."""
+    recording = read_recording(path)
+    return envelopes(recording, find_player(path, recording.players, player))
+
+
+def find_player(path: Path, players: Sequence[Player], wanted: str | None) -> Player:
+    """Find a player by number, name or account handle. With none wanted, take the first person."""
+    if wanted is None:
+        return next((player for player in players if player.human), players[0])
+    found = (
+        [player for player in players if wanted in (str(player.number), player.handle)]
+        or [player for player in players if wanted == player.name]
+        or [player for player in players if wanted.casefold() == player.name.casefold()]
+    )
+    if len(found) == 1:
+        return found[0]
+    listed = ", ".join(f"{player.number} {player.name} ({player.race})" for player in players)
+    problem = "several players are named" if found else "there is no player"
+    raise InputError(path, f"{problem} {wanted!r}. The players are: {listed}")
+
+
+def envelopes(
+    recording: Recording,
+    player: Player,
+    coach: CoachName | None = None,
+    reviewed_at: int | None = None,
+    narrated: bool = False,
+) -> Iterator[Envelope]:
+    setup = setup_for(recording, player).but(
+        coach=coach, reviewed_at=reviewed_at, narrated=narrated
+    )
+    return (Envelope(FRAMES, player.handle, frame) for frame in frames(recording, setup))
+
+
+def game_id(recording: Recording, player: Player) -> str:
+    """Each side of a game is a game of its own."""
+    return f"{recording.id}-{player.number}"
+
+
+def setup_for(recording: Recording, player: Player) -> Setup:
+    others = [other for other in recording.players if other != player]
+    # Some custom lobbies put everyone in one team, and they fight all the same.
+    opponents = [other for other in others if other.team != player.team] or others
+    return Setup(
+        player=player,
+        allies=tuple(other for other in others if other not in opponents),
+        opponents=tuple(opponents),
+        map=recording.map,
+        patch=recording.patch,
+    )
+
+
+def frames(recording: Recording, setup: Setup) -> Iterator[Frame]:
+    """A frame for every loop with statistics, a casualty, or a change in the player's counts."""
+    number = setup.player.number
+    pages = keep_ledger(recording.events, number, frozenset(p.number for p in setup.opponents))
+    pages.setdefault(recording.loops, Page())
+    readings = [page.stats for page in pages.values() if page.stats]
+    stats, first = readings[0], min(pages)
+    to_real_minutes = 1 if recording.patch[3] >= _FIRST_BUILD_ON_REAL_TIME else 1.4
+    books: defaultdict[Book, Counts] = defaultdict(dict)
+    base = basic(setup.player.race, "base")
+    bases_due: list[int] = []
+    for loop in sorted(pages):
+        page = pages[loop]
+        changed, last = _apply(page, books), loop == recording.loops
+        if not (
+            changed & _SHOWN or page.stats or page.losses or page.kills or last or loop == first
+        ):
+            continue
+        stats = page.stats or stats
+        bases_due += [loop + base.time] * (books["started"].get(base.name, 0) - len(bases_due))
+        unfinished = books["pending"].get(base.name, 0)
+        yield Frame(
+            at=recording.began + milliseconds(loop),
+            game=game_id(recording, setup.player),
+            loop=loop,
+            workers=stats.workers if page.stats else count_role(books["units"], "worker"),
+            supply_used=stats.supply_used,
+            supply_cap=stats.supply_cap,
+            minerals=stats.minerals,
+            gas=stats.gas,
+            mineral_income=round(stats.mineral_income * to_real_minutes),
+            gas_income=round(stats.gas_income * to_real_minutes),
+            fresh=page.stats is not None,
+            units=books["units"],
+            buildings=books["buildings"],
+            started=books["started"],
+            pending=books["pending"],
+            upgrades=tuple(books["upgrades"]),
+            research_known=loop <= readings[-1].loop - _LONGEST_RESEARCH,
+            larvae=books["larvae"].get(LARVA, 0),
+            gates_recharging=books["gates"].get("recharging", 0),
+            next_base=bases_due[-unfinished] if 0 < unfinished <= len(bases_due) else None,
+            losses=tuple(page.losses),
+            kills=tuple(page.kills),
+            enemies=tuple(sorted(page.attackers | {kill.type for kill in page.kills})),
+            attackers=tuple(sorted(page.attackers)),
+            playing=loop <= readings[-1].loop,  # a player's statistics stop when they leave
+            setup=setup if loop == first else None,
+            result=recording.results[number] if last else None,
+        )
+
+
+def _apply(page: Page, books: defaultdict[Book, Counts]) -> set[Book]:
+    """Add a page's changes to the books, and say which books differ for it."""
+    net: Counter[tuple[Book, str]] = Counter()
+    for book, name, change in page.changes:
+        net[book, name] += change
+    for (book, name), change in net.items():
+        if count := books[book].get(name, 0) + change:
+            books[book][name] = count
+        else:
+            books[book].pop(name, None)
+    return {book for (book, _), change in net.items() if change}
