@@ -11,6 +11,9 @@ from quarkmind.model.record import Event, Record, Tick
 LONGEST_MESSAGE = 20_000
 """In characters. Discord allows 4,000, and exports expand mentions into names."""
 
+LONGEST_TOPIC = 300
+"""In characters. Every message carries its place, so a source cuts a topic to this length."""
+
 HISTORY = "history:"
 """Starts the key of fed and replayed chat, which never mixes with a live server's."""
 
@@ -27,11 +30,14 @@ class Place(Record):
     parent_name: str | None = None
     private: bool = False
     """Whether some members of the server cannot read it."""
+    topic: str = ""
+    """The channel's description, cut to `LONGEST_TOPIC`. A forum post takes its forum's."""
+    age_restricted: bool = False
 
     @property
     def confidential(self) -> bool:
         """What is said here is recalled only here."""
-        return self.private or self.kind == "dm"
+        return self.private or self.age_restricted or self.kind == "dm"
 
 
 class Author(Record):
@@ -40,11 +46,31 @@ class Author(Record):
     bot: bool = False
     roles: tuple[str, ...] = ()
     """The id and the name of each role."""
+    staff: bool = False
+    """Whether they own the server, or may administer it, manage it or manage its messages."""
 
 
 class Attachment(Record):
     name: str
     image_url: str | None = None
+
+
+class Quoted(Record):
+    """An earlier message of the same place, which comes with a new one as its context."""
+
+    id: Id
+    at: int
+    author: Author
+    text: str = Field(max_length=LONGEST_MESSAGE)
+    reply_to: str | None = None
+    images: tuple[str, ...] = ()
+    """The URLs of its images."""
+    opener: bool = False
+    """Whether it is the post that opened the thread."""
+
+    @property
+    def source(self) -> Source:
+        return Source(self.id, self.author.id, self.at)
 
 
 class Message(Event):
@@ -60,6 +86,9 @@ class Message(Event):
     """The character whose gateway brought it. None means that every character sees it."""
     ingested: int | None = None
     """When a live message came in, which is the time it has for the server's clock."""
+    context: tuple[Quoted, ...] = ()
+    """Earlier messages that history may lack, oldest first: the thread's opening post, and the
+    messages that this one replies to, directly or through others."""
 
     @property
     def source(self) -> Source:
@@ -89,11 +118,11 @@ class Typing(Event):
 
 
 Mode = Literal["live", "shadow", "rehearsal", "as"]
-"""Live posts go to Discord, and a rehearsal's into its own channel. The others go nowhere."""
+"""Live posts go to the platform, and a rehearsal's into its channel. The others go nowhere."""
 
 
 class Join(Event):
-    """Seats a character in a server, or replaces its file there. What it has learned stays."""
+    """Adds a character to a server, or replaces its file there. What it has learned stays."""
 
     type: Literal["join"] = "join"
     server: str
@@ -102,6 +131,8 @@ class Join(Event):
     mode: Mode
     cast: tuple[str, ...] | None = None
     """If given, every character that is not among these leaves."""
+    nickname: str | None = None
+    """What the server calls it, if it has a nickname there. A change brings a new `Join`."""
 
 
 class Leave(Event):
@@ -116,7 +147,7 @@ class Pause(Event):
 
 
 class Undelivered(Event):
-    """Discord did not take an action."""
+    """The platform did not take an action."""
 
     type: Literal["undelivered"] = "undelivered"
     decision: str
