@@ -102,6 +102,9 @@ class Frame(GameEvent):
     """How many of each enemy type are in sight. A replay gives none, and no `threat`."""
     threat: int = 0
     """The value of the enemy army that is in sight of the player's bases."""
+    last_scouted: int | None = None
+    """The last loop at which the player sent a unit or a scan to an enemy base. It is 0 for
+    never, and None if the source cannot tell."""
     promised: int = 0
     """Minerals for buildings that a worker is still walking to."""
     playing: bool = True
