@@ -18,5 +18,9 @@ POOL = Processor(
     pool,
     PoolTables,
     reads=(llm.REQUESTS, llm.POOL_CONTROL),
-    writes={llm.MindReply: llm.MIND_REPLIES, llm.GameReply: llm.GAME_REPLIES},
+    writes={
+        llm.MindReply: llm.MIND_REPLIES,
+        llm.GameReply: llm.GAME_REPLIES,
+        llm.ChatReply: llm.CHAT_REPLIES,
+    },
 )

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from quarkmind.model.character import Budget
+from quarkmind.model.llm_settings import LlmSettings
 from quarkmind.model.provenance import Erase, Sources
 from quarkmind.model.record import Event, Record
 from quarkmind.model.topic import Topic
@@ -34,15 +35,24 @@ class ModelRequest(Event):
     id: str
     purpose: str
     priority: Priority
-    asker: Literal["mind", "game"]
+    asker: Literal["mind", "game", "chat"]
     account: str
     """Who pays: a character's name, or `coach`."""
     budget: Budget = Budget()
     model: str | None = None
     """Overrides the pool's model."""
+    settings: LlmSettings | None = None
+    """Override the pool's settings."""
     prompt: tuple[PromptPart, ...]
+    """A leading system part is marked for the provider's cache, so it should seldom change."""
     answer_schema: dict[str, JsonValue]
+    """Hosted providers compile and cache each distinct schema, so it should seldom change."""
+    local_schema: dict[str, JsonValue] | None = None
+    """A narrower schema for local models, such as one that lists the ids to choose from."""
     max_tokens: int
+    """For the answer. A model that thinks first is given more."""
+    quick: bool = False
+    """Whether a model should think as little as it can, unless the owner has set an effort."""
     stock: str
     """What the built-in responder answers when no model is set."""
     expires: int | None = None
@@ -92,9 +102,8 @@ class ModelReply(Event):
 
     @staticmethod
     def to(request: ModelRequest, **result: object) -> "ModelReply":
-        kind = MindReply if request.asker == "mind" else GameReply
         heading = {name: getattr(request, name) for name in _ECHOED}
-        return kind.model_validate(heading | result)
+        return _REPLY_TYPES[request.asker].model_validate(heading | result)
 
 
 class MindReply(ModelReply):
@@ -105,6 +114,16 @@ class GameReply(ModelReply):
     """A reply for the game processor."""
 
 
+class ChatReply(ModelReply):
+    """A reply for the chat processor."""
+
+
+_REPLY_TYPES: dict[str, type[ModelReply]] = {
+    "mind": MindReply,
+    "game": GameReply,
+    "chat": ChatReply,
+}
+
 PENDING_TABLE = "pool.pending"
 """The requests that are still to be answered."""
 
@@ -112,3 +131,4 @@ REQUESTS = Topic("llm.requests", ModelRequest)
 POOL_CONTROL = Topic("llm.control", Erase)
 MIND_REPLIES = Topic("mind.replies", MindReply)
 GAME_REPLIES = Topic("sc2.replies", GameReply)
+CHAT_REPLIES = Topic("chat.replies", ChatReply)

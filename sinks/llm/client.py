@@ -90,6 +90,7 @@ class LanguageModel:
         response_format: dict[str, object] | None = {"type": form} if form else None
         if form == "json_schema":
             schema = {"name": request.purpose, "strict": True, "schema": request.answer_schema}
+            schema["schema"] = request.local_schema or request.answer_schema
             response_format = {"type": form, "json_schema": schema}
         response = await litellm.acompletion(
             model=self.name,
