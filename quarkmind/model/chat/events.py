@@ -14,6 +14,10 @@ LONGEST_MESSAGE = 20_000
 LONGEST_TOPIC = 300
 """In characters. Every message carries its place, so a source cuts a topic to this length."""
 
+MOST_ANCESTORS = 8
+LONGEST_QUOTE = 4000
+"""A message's context holds at most this many of its ancestors, each cut to this length."""
+
 HISTORY = "history:"
 """Starts the key of fed and replayed chat, which never mixes with a live server's."""
 
@@ -29,7 +33,7 @@ class Place(Record):
     parent: str | None = None
     parent_name: str | None = None
     private: bool = False
-    """Whether some members of the server cannot read it."""
+    """Whether it is closed to ordinary members. Shutting out one role or person does not count."""
     topic: str = ""
     """The channel's description, cut to `LONGEST_TOPIC`. A forum post takes its forum's."""
     age_restricted: bool = False
@@ -86,6 +90,7 @@ class Message(Event):
     """The character whose gateway brought it. None means that every character sees it."""
     ingested: int | None = None
     """When a live message came in, which is the time it has for the server's clock."""
+    pinned: bool = False
     context: tuple[Quoted, ...] = ()
     """Earlier messages that history may lack, oldest first: the thread's opening post, and the
     messages that this one replies to, directly or through others."""
@@ -93,6 +98,16 @@ class Message(Event):
     @property
     def source(self) -> Source:
         return Source(self.id, self.author.id, self.at)
+
+
+class Notices(Event):
+    """All that stands in a channel for a character to answer from: its pins, and its latest posts
+    if it is one of the character's `knowledge_channels`. It replaces the channel's last one."""
+
+    type: Literal["notices"] = "notices"
+    character: str
+    channel: Place
+    messages: tuple[Message, ...] = ()
 
 
 class Edit(Event):
@@ -165,6 +180,17 @@ class Growth(Event):
 
 
 ChatEvent = Annotated[
-    Message | Edit | Erase | Reaction | Typing | Tick | Join | Leave | Pause | Growth | Undelivered,
+    Message
+    | Edit
+    | Erase
+    | Reaction
+    | Typing
+    | Tick
+    | Join
+    | Leave
+    | Pause
+    | Growth
+    | Undelivered
+    | Notices,
     Field(discriminator="type"),
 ]
