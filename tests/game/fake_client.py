@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from itertools import count
 
 from aiohttp import web
-from s2clientprotocol import data_pb2, error_pb2
+from s2clientprotocol import data_pb2, error_pb2, raw_pb2
 from s2clientprotocol import sc2api_pb2 as api
 from sc2.dicts.unit_train_build_abilities import TRAIN_INFO
 from sc2.ids.ability_id import AbilityId
@@ -29,6 +29,11 @@ ABILITIES = {name: _TRAINED[name.upper()] for name in NAMES if name.upper() in _
 ABILITIES |= {"FactoryTechLab": AbilityId.BUILD_TECHLAB_FACTORY.value}
 ABILITIES |= {"Zealot": AbilityId.GATEWAYTRAIN_ZEALOT.value}
 _MAKES = {ability: name for name, ability in ABILITIES.items()}
+_VALID_IN = {
+    "create_game": (api.launched, api.ended),
+    "join_game": (api.init_game,),
+    "action": (api.in_game,),
+} | dict.fromkeys(("game_info", "observation", "data", "query"), (api.in_game, api.ended))
 
 DATA = api.ResponseData(
     units=[
@@ -78,6 +83,12 @@ RESOURCES = [
 class FakeClient:
     """`meddle` sees each observation before it is sent, and may return "hang up"."""
 
+    cached = ("Site Delta LE", "Alcyone LE")
+    files = ("Melee\\Simple64.SC2Map",)
+    warnings = ()
+    """Sent beside every result."""
+    options = started_on = None
+
     def __init__(self, mode="coach", opponent="macro", limit=9000, meddle=None, pace=0.0):
         self.game = PracticeGame("truth", 0, practice_setup(mode, opponent), 1, 0, limit)
         self.status, self.requests, self.truth = api.launched, [], {}
@@ -90,28 +101,46 @@ class FakeClient:
         async for message in socket:
             asked = api.Request.FromString(message.data)
             self.requests.append(name := asked.WhichOneof("request"))
+            if self.status not in _VALID_IN.get(name, [self.status]):
+                refusal = api.Response(status=self.status, error=["Not valid in this state"])
+                await socket.send_bytes(refusal.SerializeToString())
+                continue
             answer = getattr(self, f"_{name}")(getattr(asked, name))
             if name == "observation":
                 await asyncio.sleep(self._pace)
                 if self._meddle(answer) == "hang up":
                     break
-            await socket.send_bytes(
-                api.Response(status=self.status, **{name: answer}).SerializeToString()
-            )
+                self._hide_what_was_not_asked_for(answer.observation.raw_data.units)
+            response = api.Response(status=self.status, error=self.warnings, **{name: answer})
+            await socket.send_bytes(response.SerializeToString())
         return socket
+
+    def _hide_what_was_not_asked_for(self, units):
+        for one in [one for one in units if one.display_type == raw_pb2.Hidden]:
+            burrowed, asked = one.is_burrowed, self.options
+            if not (asked.show_burrowed_shadows if burrowed else asked.show_cloaked):
+                units.remove(one)
+
+    def _available_maps(self, _):
+        return {"battlenet_map_names": self.cached, "local_map_paths": self.files}
 
     def _ping(self, _):
         return {"game_version": "5.0.14.93333"}
 
     def _create_game(self, request):
-        if not (request.realtime and request.local_map.map_path.endswith(".SC2Map")):
+        if request.HasField("battlenet_map_name"):
+            if request.battlenet_map_name not in self.cached:
+                return {"error": "InvalidMapName"}
+        elif not request.local_map.map_path.endswith(".SC2Map"):
             return {"error": "InvalidMapPath"}
+        assert request.realtime
+        self.started_on = request.battlenet_map_name or request.local_map.map_path
         self.status = api.init_game
         return {}
 
     def _join_game(self, request):
-        assert self.status == api.init_game and request.options.raw
-        self.status = api.in_game
+        assert request.options.raw
+        self.status, self.options = api.in_game, request.options
         return {"player_id": 1}
 
     def _data(self, _):

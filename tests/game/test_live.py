@@ -1,5 +1,6 @@
 """`coach live`, against a loopback client that speaks the game's protocol."""
 
+import asyncio
 import json
 import signal
 import subprocess
@@ -10,13 +11,15 @@ import pytest
 
 pytest.importorskip("sc2")
 
-from quarkmind.model.errors import QuarkMindError
+from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.game.topics import ADVICE
 from quarkmind.model.topic import Envelope
 from quarkmind.practice.game import practice_setup
 from quarkmind.services.game.live import STALE_AFTER, LiveGame
 from quarkmind.sinks.sc2.commands import UnitCommander
-from tests.game.fake_client import DATA, FakeClient, serving, unit
+from quarkmind.streams.sources.sc2.live.client import Refused, open_client
+from quarkmind.streams.sources.sc2.live.lobby import Lobby, join
+from tests.game.fake_client import DATA, IDS, FakeClient, serving, unit
 from tests.game.support import BLOCKED, Account
 from tests.support.cli import COMMAND, environment, quarkmind
 from tests.support.needs import ROOT
@@ -66,6 +69,73 @@ def test_frames_match_the_game_and_the_coach_never_acts(flags):
     assert len(run.values("sc2.advice")) == len(run.values("sc2.outcomes")) > 2
     assert not {"action", "query"} & set(client.requests)
     assert not run.values("sc2.actions") + run.values("dead.letters")
+
+
+def test_workers_killed_by_a_dark_templar_are_a_crisis_and_warnings_end_nothing(flags):
+    killed = set()
+
+    def raid(response):
+        seen = response.observation.raw_data
+        seen.units.add(**unit("CommandCenter", 776, y=60))  # somewhere for them to run to
+        if response.observation.game_loop >= 160:
+            workers = [one for one in seen.units if one.unit_type == IDS["SCV"]]
+            if len(killed) < 8:
+                seen.event.dead_units.append(victim := workers[len(killed)].tag)
+                killed.add(victim)
+            for one in (one for one in workers if one.tag in killed):
+                seen.units.remove(one)
+            seen.units.add(**unit("DarkTemplar", 777, alliance="Enemy", display_type="Hidden"))
+
+    client = FakeClient(limit=900, meddle=raid)
+    client.warnings = ["Something minor is amiss"]
+    run = follow(client, *flags, "--json")
+    frames = run.values("sc2.frames")
+    assert [loss["type"] for frame in frames for loss in frame["losses"]] == ["SCV"] * 8
+    assert {name for frame in frames for name in frame["attackers"]} == {"DarkTemplar"}
+    assert "crisis" in {advice["tier"] for advice in run.values("sc2.advice")}
+    assert run.values("sc2.results")[0]["result"] == "tie"
+
+
+def asking(client, talk):
+    async def connected(port):
+        async with open_client(port) as connection:
+            return await talk(connection)
+
+    with serving(client) as port:
+        return asyncio.run(connected(port))
+
+
+def test_an_error_with_no_result_is_a_refusal():
+    with pytest.raises(Refused, match="refused observation: Not valid in this state"):
+        asking(FakeClient(), lambda client: client.ask(observation={}))
+
+
+def starting(client, typed):
+    lobby = Lobby(typed, "Terran", "Zerg", "Easy")
+    asking(client, lambda connection: join(connection, lobby, "handle", "Ada"))
+    return client.started_on
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        *((typed, "Site Delta LE") for typed in ("Site Delta LE", "site delta", "SiteDeltaLE")),
+        ("simple64.SC2Map", "Melee\\Simple64.SC2Map"),
+    ],
+)
+def test_a_map_that_the_game_has_is_started_by_name(typed, meant):
+    assert starting(FakeClient(), typed) == meant
+
+
+@pytest.mark.parametrize("typed", ["Alcione", None])
+def test_for_another_name_or_none_its_maps_are_offered(typed):
+    with pytest.raises(InputError, match=r"It has Alcyone LE, .*queue for a ladder match"):
+        starting(FakeClient(), typed)
+
+
+def test_maps_are_listed():
+    listed = follow(FakeClient(), "coach", "live", "--list-maps").stdout
+    assert listed.splitlines() == ["Alcyone LE", "Site Delta LE", "Simple64"]
 
 
 def test_the_agent_wins_through_the_same_adapter(flags):

@@ -22,8 +22,13 @@ _AGENT = ("agent", "Agent")  # its record is kept apart from any person's
 def live(
     map_name: Annotated[
         str | None,
-        Option("--map", metavar="NAME_OR_FILE", help="Start a game here, against the computer."),
+        Option(
+            "--map", metavar="NAME_OR_FILE", help="A ladder map that you have played, or a file."
+        ),
     ] = None,
+    list_maps: Annotated[
+        bool, Option("--list-maps", help="Ask the game which maps it has, and stop.")
+    ] = False,
     port: Annotated[
         int | None,
         Option(min=1, max=65535, help="Of a client that is running on this machine already."),
@@ -57,9 +62,14 @@ def live(
     check_mode(mode, strategy, coach)
     if find_spec("sc2") is None:
         raise QuarkMindError("a live game needs burnysc2: pip install '.[live]'")
+    if list_maps:
+        _list_maps(port)
+        return
     if map_name is None and port is None:
         raise InputError(
-            "--map", "name a map to start StarCraft II on, or give a running client's --port"
+            "--map",
+            'name a ladder map that you have played, as in --map "Site Delta LE". '
+            "--list-maps shows those that the game has",
         )
     if mode == "ai" and race != "Terran":
         raise InputError(f"--race {race}", "the agent plays only Terran")
@@ -73,12 +83,12 @@ def live(
     from quarkmind.services.game.links import open_link
     from quarkmind.services.game.live import LiveGame
     from quarkmind.sinks.voice import Voice
-    from quarkmind.streams.sources.sc2.live.client import find_map, open_client
+    from quarkmind.streams.sources.sc2.live.client import open_client
     from quarkmind.streams.sources.sc2.live.lobby import Joined, Lobby, join
 
     flags = {"home": home, "kafka": kafka, "redis": redis, "model": model, "api_base": api_base}
     settings = DeploymentSettings.with_flags(**flags)
-    lobby = Lobby(map_name and find_map(map_name), race, opponent, difficulty)
+    lobby = Lobby(map_name, race, opponent, difficulty)
     printer, speaker = Printer(as_json), Voice(voice) if voice else None
     printer.view = Ticker(printer.screen, commentary)
 
@@ -105,6 +115,24 @@ def live(
 
     printer.also.append(speak)
     run_until_stopped(follow())
+
+
+def _list_maps(port: int | None) -> None:
+    from quarkmind.cli.common.screen import Screen, notify
+    from quarkmind.runtime.supervision import run_until_stopped
+    from quarkmind.streams.sources.sc2.live.client import open_client
+    from quarkmind.streams.sources.sc2.live.maps import HOW_TO_GET_MAPS, available_maps
+
+    async def show() -> None:
+        async with open_client(port) as client:
+            names = await available_maps(client)
+        screen = Screen()
+        for name in names:
+            screen.line(name)
+        screen.flush()
+        notify(HOW_TO_GET_MAPS)
+
+    run_until_stopped(show())
 
 
 def _account(known: Sequence["Briefing"], wanted: str | None) -> tuple[str, str]:

@@ -59,14 +59,16 @@ class Client:
             raise GameLost("the game closed its connection") from None
         except DecodeError:
             raise GameLost("the game sent something that is not its protocol") from None
-        self.status = response.status
+        if response.HasField("status"):
+            self.status = response.status
         answer = getattr(response, name)
-        problems = list(response.error)
-        if name in ("create_game", "join_game") and answer.HasField("error"):
-            problems.append(answer.error_details or type(answer).Error.Name(answer.error))
-        if problems:
-            raise Refused(f"the game refused {name}: {'; '.join(problems)[:300]}")
-        return answer
+        if not response.HasField(name):  # beside a result, `error` holds mere warnings
+            cause = "; ".join(response.error) or "it gave no reason"
+        elif name in ("create_game", "join_game") and answer.HasField("error"):
+            cause = answer.error_details or type(answer).Error.Name(answer.error)
+        else:
+            return answer
+        raise Refused(f"the game refused {name}: {cause[:300]}")
 
 
 @asynccontextmanager
@@ -83,13 +85,13 @@ async def open_client(port: int | None) -> AsyncIterator[Client]:
                 await session.close()  # or the game would wait for us as it shuts down
 
 
-def find_map(name: str) -> str:
-    """A file, or a map in the install's `Maps` folder."""
+def find_map_file(name: str) -> Path | None:
+    """A file, or a map in the `Maps` folder of an install on this machine."""
     if Path(name).is_file():
-        return str(Path(name).resolve())
-    with _install(), suppress(KeyError, OSError):
-        return str(maps.get(name.removesuffix(".SC2Map")).path)
-    raise InputError(name, f"no such file, and no such map in {paths.Paths.MAPS}")
+        return Path(name).resolve()
+    with suppress(QuarkMindError), _install(), suppress(KeyError, OSError):
+        return Path(maps.get(name.removesuffix(".SC2Map")).path)
+    return None
 
 
 async def _connect(session: ClientSession, port: int) -> ClientWebSocketResponse:

@@ -6,16 +6,20 @@ from typing import Any, cast
 from s2clientprotocol import common_pb2 as common
 from s2clientprotocol import sc2api_pb2 as api
 
-from quarkmind.model.errors import InputError, QuarkMindError
+from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.game.catalog import Race
 from quarkmind.model.game.frame import Player, Setup
 from quarkmind.streams.sources.sc2.live.client import Client
+from quarkmind.streams.sources.sc2.live.maps import choose_map
+
+_OPTIONS = {"raw": True, "score": True, "show_cloaked": True, "show_burrowed_shadows": True}
+"""The last two add the shimmer and the ripples that a player sees on the screen."""
 
 
 @dataclass(frozen=True)
 class Lobby:
     map: str | None
-    """The path of its file."""
+    """A file, or the name of a map that the game has."""
     race: Race
     opponent: Race
     difficulty: str
@@ -37,19 +41,16 @@ async def join(client: Client, lobby: Lobby, handle: str, name: str) -> Joined:
     if client.status == api.in_replay:
         raise QuarkMindError("the game is showing a replay; review that with `coach replay`")
     if client.status not in (api.init_game, api.in_game):
-        if lobby.map is None:
-            raise InputError("--map", "the client is in no game, so name a map to start one on")
         computer = {"type": api.Computer, "race": lobby.opponent, "difficulty": lobby.difficulty}
         await client.ask(
             create_game={
-                "local_map": {"map_path": lobby.map},
+                **await choose_map(client, lobby.map),
                 "player_setup": [{"type": api.Participant}, computer],
                 "realtime": True,
             }
         )
     if client.status != api.in_game:
-        options = {"raw": True, "score": True}
-        await client.ask(join_game={"race": lobby.race, "options": options, "player_name": name})
+        await client.ask(join_game={"race": lobby.race, "options": _OPTIONS, "player_name": name})
     info = await client.ask(game_info={})
     data = await client.ask(data={"unit_type_id": True, "upgrade_id": True})
     number = (await client.ask(observation={})).observation.player_common.player_id

@@ -1,15 +1,14 @@
 """Turns the game's observations into the frames that a replay gives."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from math import dist
-from typing import Any, NamedTuple
+from typing import Any
 
 from s2clientprotocol import data_pb2, raw_pb2
 from s2clientprotocol import sc2api_pb2 as api
 
 from quarkmind.model.game.catalog import (
-    COCOONS,
     LARVA,
     OTHER_RESEARCH,
     TYPES,
@@ -20,30 +19,23 @@ from quarkmind.model.game.catalog import (
     value_of,
 )
 from quarkmind.model.game.frame import Casualty, Frame, Result
+from quarkmind.streams.sources.sc2.live.roster import SHELLS, Roster, Seen, within_reach
 from quarkmind.streams.sources.sc2.replay.ledger import HOME_RADIUS
 
 _RESULTS: Mapping[int, Result] = {api.Victory: "win", api.Defeat: "loss", api.Tie: "tie"}
-_REACH = 15  # nothing shoots from further
-_SHELLS = COCOONS | {"Egg", LARVA}
-
-
-class Seen(NamedTuple):
-    type: str
-    place: tuple[float, float]
-    progress: float
-    building: bool
-    about_to_build: bool = False
+_IN_SIGHT = (raw_pb2.Visible, raw_pb2.Hidden)  # hidden is the shimmer of a cloaked or burrowed unit
+_HARMLESS = {"Medivac", "Observer", "Overlord", "Overseer", "WarpPrism"}
 
 
 class Observer:
-    """Goes by tags: a unit in a transport or a refinery vanishes, and is alive all the same."""
+    """Makes one frame of each observation of a game, in order."""
 
     def __init__(self, game: str, data: Any) -> None:
         self._game = game
         self._names = {unit.unit_id: fold(unit.name) for unit in data.units}
         self._buildings = {u.unit_id for u in data.units if data_pb2.Structure in u.attributes}
         priced = {fold(u.name) for u in data.units if u.mineral_cost or u.vespene_cost}
-        self._counted = (priced | TYPES.keys()) - UNCOUNTED - _SHELLS
+        self._counted = (priced | TYPES.keys()) - UNCOUNTED - SHELLS
         self._made_by = {
             unit.ability_id: fold(unit.name)
             for unit in data.units
@@ -51,7 +43,10 @@ class Observer:
         }
         self._upgrades = {upgrade.upgrade_id: upgrade.name for upgrade in data.upgrades}
         self._researched_by = {u.ability_id: u.name for u in data.upgrades if u.ability_id}
-        self._own: dict[int, Seen] = {}
+        self._armed = {fold(unit.name) for unit in data.units if unit.weapons} | {"Bunker"}
+        self._roster = Roster()
+        self._own = self._roster.units
+        self._last_scouted = 0
         self._enemies: dict[int, Seen] = {}
         self._forms: dict[int, set[str]] = {}
         self._made: Counter[str] = Counter()
@@ -61,16 +56,21 @@ class Observer:
     def frame(self, response: Any, at: int) -> Frame:
         observation = response.observation
         raw, common, loop = observation.raw_data, observation.player_common, observation.game_loop
-        real = [
-            u for u in raw.units if u.display_type == raw_pb2.Visible and not u.is_hallucination
-        ]
-        mine = [unit for unit in real if unit.alliance == raw_pb2.Self]
-        seen = ((u.tag, self._see(u)) for u in real if u.alliance == raw_pb2.Enemy)
-        enemies = {tag: one for tag, one in seen if one.type in self._counted}
-        near = self._enemies | enemies
-        losses, kills = self._bury(raw.event.dead_units, near)
-        self._enemies = enemies
-        self._track(mine, set(raw.event.dead_units))
+        dead = set(raw.event.dead_units)
+        real = [u for u in raw.units if not (u.is_hallucination or u.is_blip)]
+        mine = [u for u in real if u.alliance == raw_pb2.Self and u.display_type in _IN_SIGHT]
+        theirs = [(u, self._see(u)) for u in real if u.alliance == raw_pb2.Enemy]
+        theirs = [(u, one) for u, one in theirs if one.type in self._counted]
+        enemies = {u.tag: one for u, one in theirs if u.display_type in _IN_SIGHT}
+        # A unit that fires from the high ground shows as a snapshot.
+        glimpsed = {u.tag: one for u, one in theirs if not one.building}
+        known = self._enemies | enemies
+        shooters = [one for one in (known | glimpsed).values() if self._can_kill(one)]
+        kills = [known[tag] for tag in raw.event.dead_units if tag in known]
+        losses = self._track([unit for unit in mine if unit.tag not in dead], dead, shooters)
+        self._enemies = {tag: one for tag, one in enemies.items() if tag not in dead}
+        if any(one.building for one in enemies.values()):
+            self._last_scouted = loop
 
         own = [one for one in self._own.values() if one.type in self._counted]
         training, walking, research = self._orders(mine)
@@ -105,7 +105,10 @@ class Observer:
             ),
             kills=tuple(Casualty(type=one.type, at_home=self._at_home(one)) for one in kills),
             enemies=tuple(sorted({one.type for one in (*enemies.values(), *kills)})),
-            attackers=tuple(sorted({e.type for one in losses for e in _within_reach(one, near)})),
+            attackers=tuple(
+                sorted({e.type for one in losses for e in within_reach(one, shooters)})
+            ),
+            last_scouted=self._last_scouted,
             sighted=Counter(one.type for one in enemies.values()),
             threat=value_of(army_of(Counter(e.type for e in enemies.values() if self._at_home(e)))),
             promised=sum(TYPES[name].minerals * n for name, n in walking.items() if name in TYPES),
@@ -118,34 +121,25 @@ class Observer:
             (unit.pos.x, unit.pos.y),
             unit.build_progress,
             unit.unit_type in self._buildings,
-            any(order.ability_id in self._made_by for order in unit.orders[:1]),
+            unit.health + unit.shield,
         )
 
-    def _track(self, mine: list[Any], dead: set[int]) -> None:
-        present = {unit.tag: self._see(unit) for unit in mine if unit.tag not in dead}
-        self._counted |= {self._see(u).type for u in mine if u.unit_type not in self._names}
-        for tag, one in list(self._own.items()):
-            # A Drone that has become a building is only reported dead when that is finished.
-            spent = one.type in _SHELLS or (one.type == "Drone" and one.about_to_build)
-            if tag not in present and spent:
-                del self._own[tag]
-                self._forms.pop(tag, None)
-        for tag, one in present.items():
-            forms = self._forms.setdefault(tag, set())
-            if one.type in self._counted and one.type not in forms:
-                forms.add(one.type)
-                self._made[one.type] += 1
-        self._own |= present
+    def _can_kill(self, one: Seen) -> bool:
+        """The game lists no weapon for spellcasters, Banelings or Carriers."""
+        return one.type in self._armed if one.building else one.type not in _HARMLESS
 
-    def _bury(self, dead: Any, enemies: dict[int, Seen]) -> tuple[list[Seen], list[Seen]]:
-        """The game names no killer. With no enemy near, a death is a morph or a cancellation."""
-        losses, kills = [], [enemies[tag] for tag in dead if tag in enemies]
-        for tag in dead:
-            self._forms.pop(tag, None)
-            one = self._own.pop(tag, None)
-            if one and one.type in self._counted and any(_within_reach(one, enemies)):
-                losses.append(one)
-        return losses, kills
+    def _track(self, mine: list[Any], dead: set[int], shooters: list[Seen]) -> list[Seen]:
+        """Count what is new or has morphed, and return the losses."""
+        present = {unit.tag: self._see(unit) for unit in mine}
+        carried = {rider.tag: present[u.tag].place for u in mine for rider in u.passengers}
+        self._counted |= {present[u.tag].type for u in mine if u.unit_type not in self._names}
+        losses = self._roster.update(present, carried, sorted(dead), shooters)
+        self._forms = {tag: self._forms.get(tag, set()) for tag in self._own}
+        for tag, one in present.items():
+            if one.type in self._counted and one.type not in self._forms[tag]:
+                self._forms[tag].add(one.type)
+                self._made[one.type] += 1
+        return [one for one in losses if one.type in self._counted]
 
     def _orders(self, mine: list[Any]) -> tuple[Counter[str], Counter[str], Counter[str]]:
         """What is being trained or morphed, walked to, and researched. A queue is not a start."""
@@ -177,7 +171,3 @@ class Observer:
 
 def _is_base(one: Seen) -> bool:
     return one.type in TYPES and TYPES[one.type].role == "base"
-
-
-def _within_reach(one: Seen, enemies: dict[int, Seen]) -> Iterator[Seen]:
-    return (enemy for enemy in enemies.values() if dist(one.place, enemy.place) <= _REACH)
