@@ -6,14 +6,15 @@ from zoneinfo import ZoneInfo
 
 from pydantic import (
     BeforeValidator,
-    ConfigDict,
     Field,
     StringConstraints,
     field_validator,
     model_validator,
 )
 
-from quarkmind.model.record import FORMAT_VERSION, Record
+from quarkmind.model.llm_settings import LlmSettings
+from quarkmind.model.record import FORMAT_VERSION
+from quarkmind.model.section import Section
 
 Name = Annotated[
     str,
@@ -24,6 +25,7 @@ Name = Annotated[
 # People write Discord ids as numbers, and channel names with their #.
 IdOrName = Annotated[Name, BeforeValidator(lambda v: str(v) if type(v) is int else v)]
 StockLine = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
+PathOrName = Annotated[str, StringConstraints(min_length=1, max_length=1000)]
 Level = Annotated[float, Field(ge=0, le=100)]
 Seconds = Annotated[float, Field(ge=0, le=7 * 86_400)]
 
@@ -37,10 +39,6 @@ DEFAULT_TERMS = {
     "Ni": "looks for the one pattern beneath things and where it leads",
     "Ne": "chases possibilities and unexpected connections",
 }
-
-
-class Section(Record):
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
 
 
 class Disposition(Section):
@@ -108,7 +106,9 @@ class Perception(Section):
     elevated_tokens: int = Field(600, ge=0)
     """The budget for new messages of its own conversations."""
     memory_tokens: int = Field(300, ge=0)
-    """The budget for what it recalls."""
+    """The most that it recalls."""
+    knowledge_tokens: int = Field(1600, ge=0)
+    """The most that it is shown of its knowledge."""
     burst_quiet_seconds: Seconds = 2
     """A burst of messages ends after this much quiet."""
     burst_limit_seconds: Seconds = 6
@@ -188,14 +188,33 @@ class Persona(Section):
     """What its state is kept under; by default its name. Set it to the old name when renaming."""
     voice: str = Field("Friendly, brief and honest.", max_length=8000)
     """Who it is and how it talks, addressed to the model."""
+    aliases: tuple[Name, ...] = Field((), max_length=20)
+    """Other names that it answers to."""
     interests: tuple[Name, ...] = Field((), max_length=100)
     """Words and phrases that catch its ear."""
     model: Name | None = None
     """A litellm model for this character alone."""
+    llm: LlmSettings = LlmSettings()
     longest_post: int = Field(1000, ge=20, le=8000)
     """The length, in characters, that the model is asked to stay within."""
     memory_limit: int = Field(5000, ge=10)
     """The most memories it keeps in one server. The least valuable go first."""
+    knowledge: tuple[PathOrName, ...] = Field((), max_length=100)
+    """Files and folders that it answers from, relative to this file."""
+    knowledge_url: str | None = Field(None, pattern=r"^https?://[^\s<>]+$", max_length=300)
+    """Where those pages are published. A source's link is this, then the page's path."""
+    knowledge_channels: tuple[IdOrName, ...] = ()
+    """Read-only channels, such as rules and announcements, whose posts it answers from."""
+    pins: bool | None = None
+    """Whether it answers from pinned messages. By default it does if it has other knowledge."""
+    embeddings: PathOrName | None = None
+    """Also search by meaning: a Hugging Face model in ONNX form, a folder, or litellm:MODEL."""
+    learn_from: tuple[IdOrName, ...] = ()
+    """Channels whose talk it remembers though nobody addressed it."""
+    help_in: tuple[IdOrName, ...] = ()
+    """Channels and forums where it takes up unanswered questions."""
+    help_after_seconds: Seconds = 600
+    """How long a question there is left to people."""
     disposition: Disposition = Disposition()
     perception: Perception = Perception()
     budget: Budget = Budget()
@@ -205,12 +224,22 @@ class Persona(Section):
     def key(self) -> str:
         return self.id or self.name
 
+    @property
+    def has_knowledge(self) -> bool:
+        return bool(self.knowledge or self.knowledge_channels or self.help_in or self.pins)
+
+    @property
+    def reads_pins(self) -> bool:
+        return self.has_knowledge and self.pins is not False
+
 
 class Character(Persona):
     """A Discord character."""
 
     format: int = FORMAT_VERSION
     """The version of this file's format."""
+    platform: str = Field("discord", pattern=r"^[a-z][a-z0-9_]*$", max_length=30)
+    """The chat platform that its account is on."""
     token_variable: str = Field("DISCORD_TOKEN", pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", max_length=50)
     """The name of the environment variable that holds its bot token, never the token itself."""
     channels: tuple[IdOrName, ...] = ()

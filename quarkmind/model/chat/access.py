@@ -9,9 +9,16 @@ from quarkmind.model.chat.events import Author, Place
 def may_use(character: Character, place: Place) -> bool:
     if place.kind == "dm":
         return character.allow_dms
+    return not character.channels or lists(character.channels, place)
+
+
+def lists(channels: Sequence[str], place: Place) -> bool:
+    """Whether these ids and names include the place, or the channel that it is a thread of."""
+    if not channels or place.kind == "dm":
+        return False
     # Anyone can name a thread, so only its parent's name counts.
     name = place.parent_name if place.kind == "thread" else place.name
-    return _listed(character.channels, (place.id, place.parent, name))
+    return _listed(channels, (place.id, place.parent, name))
 
 
 def may_answer(character: Character, author: Author) -> bool:
