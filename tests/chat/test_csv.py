@@ -105,11 +105,76 @@ def test_a_folder_is_searched_and_what_is_no_export_is_named_and_skipped(tmp_pat
         export(tmp_path / folder / "A.JSON", [message(1, 1, content=folder)])
     (tmp_path / "notes.json").write_text("{}")
     with read_exports([tmp_path]) as spool:
-        assert ([m.text for m in spool], spool.skipped) == (["nested"], [tmp_path / "notes.json"])
+        assert [m.text for m in spool] == ["nested"]
+        (skipped,) = spool.skipped
+    assert str(skipped).startswith(f"{tmp_path / 'notes.json'}: not a DiscordChatExporter export")
+
+
+def test_a_broken_file_in_a_folder_is_named_and_gives_none_of_its_messages(tmp_path):
+    many = "".join(f"2,eve,2026-01-20,line {n},,\n" for n in range(300))
+    (tmp_path / "a.csv").write_text(f"{HEADER}{many}2,eve,never,x,,\n")
+    (tmp_path / "b.csv").write_text(rows(("2026-01-20", "good")))
+    (tmp_path / "c.json").touch()
+    with read_exports([tmp_path]) as spool:
+        assert ([m.text for m in spool], list(spool.authors)) == (["good"], [("1", "bo")])
+        first, second = map(str, spool.skipped)
+    assert "a.csv: line 302: the date 'never'" in first
+    assert "c.json: the file is empty" in second
+    with pytest.raises(InputError, match="line 302"), read_exports(sorted(tmp_path.iterdir())):
+        pass
+
+
+ID = "1012224565567721552"
+
+
+@pytest.mark.parametrize(
+    ("stem", "channel", "name"),
+    [
+        (f"Club - Text - Top 10 [2025] games [{ID}]", ID, "Top 10 [2025] games"),
+        ("Top 10 [2025] games [77]", "77", "Top 10 [2025] games"),
+        ("Club [2025] - Text - general [77] (after 2026-01-01) [part 2]", "77", "general"),
+        (f"Club - help - Crash - on start [{ID}] old [2]x", ID, "Crash - on start"),
+        ("Club - The Sequel - Text - general [77] - Copy", "77", "general"),
+        ("Top 10 [2025] games", None, "Top 10 [2025] games"),
+    ],
+)
+def test_the_channel_is_the_last_bracketed_number_of_the_name(tmp_path, stem, channel, name):
+    (found,) = read(tmp_path, {f"{stem}.csv": CLEAN})
+    assert found.place.name == name
+    assert found.place.id == channel if channel else found.server == "csv"
+
+
+def test_joins_pins_and_other_notices_are_not_speech(tmp_path):
+    notices = ["Joined the server.", "Pinned a message.", "Started a thread.", ""]
+    notices += ["Started a call that lasted 12 minutes.", "Changed the channel name: x"]
+    speech = ["Joined the server. Hello!", "I pinned a message.", "Added Eve to the group."]
+    found = read(tmp_path, {"a.csv": rows(*(("2026-01-20", text) for text in notices + speech))})
+    assert [m.text for m in found] == speech
+
+
+@pytest.mark.parametrize(
+    ("text", "mentioned"),
+    [
+        ("@Marlow are you there?", ["9"]),
+        ("你好@Marlow", ["9"]),
+        ("@Bo Peep and @wren: hi", ["2", "3"]),
+        ("<@3> as --markdown false writes it", ["3"]),
+        ("@Sam could be either", []),
+        ("@Sam Hill could not", ["4"]),
+        ("@here and @everyone", []),
+    ],
+)
+def test_a_mention_by_display_name_finds_the_author(tmp_path, text, mentioned):
+    people = {9: "helper#0001", 2: "bo.peep", 3: "wren_87", 4: "sam.hill", 5: "sam_k", 6: "here4u"}
+    before = "".join(f"{id_},{name},2026-01-19,hi,,\n" for id_, name in people.items())
+    (tmp_path / "a.csv").write_text(f"{HEADER}{before}1,al,2026-01-20,{text},,", encoding="utf-8")
+    with read_exports([tmp_path]) as spool:
+        *_, said, _ = history_envelopes(spool, [Character(name="Marlow")], as_author="9")
+    assert list(said.value.mentions) == mentioned
 
 
 @given(
-    st.lists(st.text('a ,;"\n\t|é#', min_size=1).map(str.strip), min_size=1),
+    st.lists(st.text('a ,;"\n\t|é#', min_size=1).map(str.strip).filter(bool), min_size=1),
     st.sampled_from(",;\t|"),
 )
 def test_any_text_survives_any_separator(tmp_path_factory, texts, separator):

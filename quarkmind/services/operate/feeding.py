@@ -8,6 +8,7 @@ from pathlib import Path
 from quarkmind.model.character import Character
 from quarkmind.model.chat.events import HISTORY, Join
 from quarkmind.model.chat.topics import EVENTS
+from quarkmind.model.errors import InputError
 from quarkmind.model.record import Tick
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.topology import SOURCES, TOPICS
@@ -29,7 +30,7 @@ def read_feed(
     player: str | None = None,
     verbatim: bool = False,
     dates: DateOrder | None = None,
-    skipped: Callable[[Path], None] = lambda _: None,
+    skipped: Callable[[InputError], None] = lambda _: None,
 ) -> Iterator[Iterable[Envelope]]:
     """Checks every file to its end before giving the first record, so a bad one feeds nothing."""
     files = [path for path in paths if not path.is_dir()]  # a folder holds exports
@@ -46,8 +47,8 @@ def read_feed(
     lines = ((e, dead) for e, dead in _lines(tapped) if dead or e.topic.name in kept)
     with ExitStack() as stack:
         spool = stack.enter_context(read_exports(exports, dates=dates)) if exports else None
-        for path in spool.skipped if spool else ():
-            skipped(path)
+        for error in spool.skipped if spool else ():
+            skipped(error)
         yield chain(
             history_envelopes(spool, cast, as_author) if spool else (),
             (envelope for path in replays for envelope in replay_envelopes(path, player)),
@@ -65,7 +66,7 @@ def _lines(paths: Sequence[Path]) -> Iterator[tuple[Envelope, bool]]:
 
 
 def _as_history(lines: Iterable[tuple[Envelope, bool]]) -> Iterator[Envelope]:
-    """Move live chat to keys of its own, where nothing reaches Discord, and close its windows."""
+    """Move live chat to keys of its own, where nothing is posted, and close its windows."""
     open_until: dict[str, int] = {}
     for envelope, dead in lines:
         topic, key, record = envelope.topic, envelope.key, envelope.value

@@ -19,9 +19,21 @@ _NEEDED = {"author", "date", "content"}
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 30  # lines
 _LONGEST_LINE = 1_000_000
-# The exporter names a file "Server - Category - channel [id]", and adds to that for a part.
-_FILE_NAME = re.compile(r"(?:(?P<server>.+?) - )?(?:.* - )?(?P<name>.*?) ?\[(?P<id>\d+)\]")
+# The exporter names a file "Server - Category - channel [id]". It adds a range of dates or a part,
+# and people add more, after which only a number as long as Discord's ids is surely one.
+_FILE_NAME = re.compile(
+    r"(?P<title>.*)\[(?P<id>\d{15,20}(?=\])|\d+(?=\](?: ?\(.*\)| ?\[part .*| - \w+)*$))\]",
+    re.IGNORECASE,
+)
 _PART = re.compile(r" ?(\[part \d+.*|\(.*\))$", re.IGNORECASE)
+# What the exporter writes in place of a notice. A boost, an embed or a sticker leaves nothing.
+_NOTICE = re.compile(
+    r"|(Joined the server|Pinned a message|Started a thread|Left the group"
+    r"|(Added|Removed) a recipient"
+    r"|Started a call( that lasted [\d,]+ minutes)?|Changed the channel (icon|name))\."
+    r"|Changed the channel name: .+"
+)
+_GROUP_NOTICE = re.compile(r"(Added .+ to|Removed .+ from) the group\.")
 
 
 def read_csv_export(file: BinaryIO, path: Path, order: DateOrder | None) -> Iterator[Exported]:
@@ -31,9 +43,11 @@ def read_csv_export(file: BinaryIO, path: Path, order: DateOrder | None) -> Iter
         order = order or order_shown(row["date"] for _, row in _rows(text, path))
         for line, row in _rows(text, path):
             try:
-                yield _convert(row, server, place, order)
+                message = _convert(row, server, place, order)
             except ValueError as cause:
                 raise InputError(path, f"line {line}: {cause}") from None
+            if not _is_notice(message):
+                yield message
     except UnicodeDecodeError:
         raise InputError(path, "it is not UTF-8 text; save it as CSV UTF-8") from None
     finally:
@@ -83,9 +97,18 @@ def _place(path: Path) -> tuple[str, Place]:
     if found is None:
         name = _PART.sub("", path.stem)
         return NO_SERVER, Place(id=_id_for(name), name=name)
-    if found["server"] == "Direct Messages":
-        return found["id"], Place(id=found["id"], name=found["name"], kind="dm", private=True)
-    return _id_for(found["server"] or ""), Place(id=found["id"], name=found["name"])
+    *above, name = found["title"].strip().split(" - ")
+    if above[:1] == ["Direct Messages"]:
+        name = " - ".join([*above[1:], name])
+        return found["id"], Place(id=found["id"], name=name, kind="dm", private=True)
+    if name != "".join(name.lower().split()):  # no channel's name, so a thread's title
+        name = " - ".join([*above[2:], name])
+    return _id_for(above[0] if above else ""), Place(id=found["id"], name=name)
+
+
+def _is_notice(message: Exported) -> bool:
+    in_group = message.place.kind == "dm" and _GROUP_NOTICE.fullmatch(message.text)
+    return not message.attachments and bool(in_group or _NOTICE.fullmatch(message.text))
 
 
 def _id_for(name: str) -> str:

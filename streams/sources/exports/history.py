@@ -3,15 +3,16 @@
 import re
 import zlib
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 from quarkmind.model.character import Character
-from quarkmind.model.chat.events import HISTORY, Attachment, Author, Join, Message, Place
+from quarkmind.model.chat.events import HISTORY, Attachment, Author, Join, Message, Place, Quoted
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.errors import InputError
 from quarkmind.model.record import MINUTE, Tick
 from quarkmind.model.topic import Envelope
 from quarkmind.streams.sources.exports.chunks import ahead
+from quarkmind.streams.sources.exports.context import Context, author_of
+from quarkmind.streams.sources.exports.mentions import Mentions
 from quarkmind.streams.sources.exports.reading import Progress
 from quarkmind.streams.sources.exports.spool import Exported, Spool
 
@@ -34,7 +35,7 @@ def history_envelopes(
     as_author: str | None = None,
     progress: Progress = lambda _: None,
 ) -> Iterator[Envelope]:
-    """Seat the cast in each server, give the messages in order, and end with closing ticks.
+    """Add the cast to each server, give the messages in order, and end with closing ticks.
 
     With `as_author`, the first character takes that author's place. A mention of someone who has
     another character's name counts as a mention of that character.
@@ -48,10 +49,8 @@ def _envelopes(
     spool: Spool, cast: Sequence[Character], as_author: str | None, progress: Progress
 ) -> Iterator[Envelope]:
     users = [as_author or stand_in_id(cast[0]), *map(stand_in_id, cast[1:])]
-    by_name = {
-        c.name.casefold(): user for c, user in zip(cast, users, strict=True) if user != as_author
-    }
-    anyone = {name.casefold(): user for user, name in spool.authors} | by_name
+    mentions = Mentions(spool.authors, dict(zip(users, cast, strict=True)), as_author)
+    context = Context(spool)
     servers: dict[str, None] = {}
     last, total = 0, len(spool)
     for count, message in enumerate(ahead(spool)):
@@ -65,39 +64,24 @@ def _envelopes(
                 yield Envelope(EVENTS, key, join.but(cast=tuple(c.key for c in cast)))
         if count % 100 == 0:
             progress(count / total)
-        yield Envelope(EVENTS, key, _message(message, by_name, anyone))
+        yield Envelope(EVENTS, key, _message(message, mentions, context.of(message)))
     for key in servers:
         yield Envelope(EVENTS, key, Tick(at=last + CLOSING_TIME))
 
 
-def _message(message: Exported, by_name: dict[str, str], anyone: dict[str, str]) -> Message:
-    if message.mentions is None:
-        mentions = list(_written_mentions(message.text, anyone))
-    else:
-        mentions = [by_name.get(name.casefold(), user) for user, name in message.mentions]
+def _message(message: Exported, mentions: Mentions, context: tuple[Quoted, ...]) -> Message:
     return _CHECKED.but(
         at=message.at,
         id=message.id,
         channel=message.place,
-        author=_author(message.author, message.name, message.bot, *message.roles),
+        author=author_of(message),
         text=message.text,
-        mentions=tuple(mentions),
+        mentions=mentions.of(message),
         reply_to=message.reply_to,
         attachments=tuple([Attachment(name=name) for name in message.attachments]),
+        pinned=message.pinned,
+        context=context,
     )
-
-
-def _written_mentions(text: str, users: dict[str, str]) -> Iterator[str]:
-    """A CSV file has only `@name`, and a name can have spaces, so the longest known one counts."""
-    for mention in re.finditer(r"(?<!\w)@(?=(.{1,80}))", text.casefold()):
-        ends = [word.end() for word in re.finditer(r"\w+|\S", mention[1])]
-        if name := next((mention[1][:n] for n in reversed(ends) if mention[1][:n] in users), None):
-            yield users[name]
-
-
-@lru_cache(maxsize=10_000)
-def _author(user: str, name: str, bot: bool, *roles: str) -> Author:
-    return Author(id=user, name=name, bot=bot, roles=roles)
 
 
 def _find_author(spool: Spool, wanted: str) -> str:

@@ -4,15 +4,17 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, BinaryIO, NotRequired
+from typing import BinaryIO, NotRequired
 
 import ijson
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
-from quarkmind.model.chat.events import LONGEST_MESSAGE, Id, Place
+from quarkmind.model.chat.content import shorten
+from quarkmind.model.chat.events import LONGEST_TOPIC, Id, Place
 from quarkmind.model.errors import InputError, describe_invalid
 from quarkmind.streams.sources.exports.guarded import GuardedJson
+from quarkmind.streams.sources.exports.json_content import Content, read_content
 from quarkmind.streams.sources.exports.spool import Exported, NotAnExport
 
 # Joins, pins, calls and new threads are notices, not something that a person said.
@@ -39,6 +41,7 @@ class _Channel(_Named, total=False):
     type: str | None
     categoryId: str | None
     category: str | None
+    topic: str | None
 
 
 class _Header(TypedDict):
@@ -52,24 +55,15 @@ class _Reference(TypedDict, total=False):
     channelId: str | None
 
 
-class _Extra(TypedDict, total=False):
-    fileName: str | None
-    name: str | None
-    title: str | None
-
-
-class _Message(TypedDict):
+class _Message(Content):
     id: Id
     timestamp: datetime
     author: _User
     type: NotRequired[str | None]
-    content: NotRequired[Annotated[str, Field(max_length=LONGEST_MESSAGE)] | None]
+    isPinned: NotRequired[bool | None]
     mentions: NotRequired[list[_User] | None]
     reference: NotRequired[_Reference | None]
-    forwardedMessage: NotRequired[object]
-    attachments: NotRequired[list[_Extra] | None]
-    stickers: NotRequired[list[_Extra] | None]
-    embeds: NotRequired[list[_Extra] | None]
+    forwardedMessage: NotRequired[Content | None]
 
 
 _HEADER = TypeAdapter(tuple[_Header], config=_IDS_AS_TEXT)
@@ -84,7 +78,7 @@ def read_json_export(file: BinaryIO, path: Path) -> Iterator[Exported]:
         for number, item in enumerate(items, 1):  # noqa: B007 (the number names a bad message)
             (message,) = _MESSAGE.validate_python((item,))
             if not _NOTICE.match(message.get("type") or ""):
-                yield _convert(message, server, place)
+                yield _convert(message, server, place, path.parent)
     except ValidationError as error:
         cause = describe_invalid(error, skip=1)
         if not number:
@@ -116,8 +110,9 @@ def _read_header(file: BinaryIO, path: Path) -> tuple[str, Place]:
             id=channel["id"], name=name, kind="channel" if together else "dm", private=True
         )
         return channel["id"], place
+    topic = shorten(channel.get("topic") or "", LONGEST_TOPIC)
     if "Thread" not in kind:
-        return header["guild"]["id"], Place(id=channel["id"], name=name)
+        return header["guild"]["id"], Place(id=channel["id"], name=name, topic=topic)
     return header["guild"]["id"], Place(
         id=channel["id"],
         name=name,
@@ -125,16 +120,14 @@ def _read_header(file: BinaryIO, path: Path) -> tuple[str, Place]:
         parent=channel.get("categoryId"),
         parent_name=channel.get("category"),
         private="Private" in kind,
+        topic=topic,
     )
 
 
-def _convert(message: _Message, server: str, place: Place) -> Exported:
+def _convert(message: _Message, server: str, place: Place, folder: Path) -> Exported:
     author, when = message["author"], message["timestamp"]
     roles = [x for role in author.get("roles") or () for x in (role["id"], role.get("name")) if x]
-    extras = [*(message.get("attachments") or ()), *(message.get("stickers") or ())]
-    text = message.get("content") or ""
-    if not text:
-        extras += message.get("embeds") or ()
+    text, attachments = read_content(message, message.get("forwardedMessage"), folder)
     return Exported(
         at=round((when if when.tzinfo else when.replace(tzinfo=UTC)).timestamp() * 1000),
         id=message["id"],
@@ -150,9 +143,8 @@ def _convert(message: _Message, server: str, place: Place) -> Exported:
             for user in message.get("mentions") or ()
         ],
         reply_to=_reply_to(message, place),
-        attachments=[
-            x.get("fileName") or x.get("name") or x.get("title") or "embed" for x in extras
-        ],
+        attachments=attachments,
+        pinned=bool(message.get("isPinned")),
     )
 
 

@@ -10,6 +10,7 @@ from quarkmind.model.errors import InputError
 from quarkmind.streams.sources.exports.chunks import ahead
 from quarkmind.streams.sources.exports.csv_export import read_csv_export
 from quarkmind.streams.sources.exports.dates import DateOrder
+from quarkmind.streams.sources.exports.json_content import MEDIA_FOLDER
 from quarkmind.streams.sources.exports.json_export import read_json_export
 from quarkmind.streams.sources.exports.spool import Exported, NotAnExport, Spool
 from quarkmind.streams.sources.files.opening import open_input
@@ -26,26 +27,29 @@ def read_exports(
     progress: Progress = lambda _: None,
     dates: DateOrder | None = None,
 ) -> Iterator[Spool]:
-    """Read and check whole files. In a folder, those that are no exports go in `Spool.skipped`."""
+    """Read and check whole files. In a folder, one that cannot be read goes in `Spool.skipped`."""
     found = [(file, file != path) for path in paths for file in _files_in(path)]
     with closing(Spool()) as spool:
         for index, (path, in_folder) in enumerate(found):
-            with open_input(path) as file:
-                read = (
-                    read_csv_export(file, path, dates)
-                    if _is_csv(path)
-                    else read_json_export(file, path)
-                )
-                try:
+            try:
+                with open_input(path) as file:
+                    read = (
+                        read_csv_export(file, path, dates)
+                        if _is_csv(path)
+                        else read_json_export(file, path)
+                    )
                     spool.add(
                         path, _reporting(ahead(read), file, path, progress, index, len(found))
                     )
-                except NotAnExport:
-                    if not in_folder:
-                        raise
-                    spool.skipped.append(path)
+            except InputError as error:
+                if not in_folder:
+                    raise
+                spool.skipped.append(error)
         if found and len(spool.skipped) == len(found):
-            raise InputError(paths[0], "the folder holds no DiscordChatExporter export")
+            broken = (error for error in spool.skipped if not isinstance(error, NotAnExport))
+            raise next(
+                broken, InputError(paths[0], "the folder holds no DiscordChatExporter export")
+            )
         yield spool
 
 
@@ -65,8 +69,9 @@ def _files_in(path: Path) -> list[Path]:
         for file in path.rglob("*")
         if file.suffix.lower() in (".json", *_CSV)
         and file.is_file()
-        # The exporter keeps downloaded attachments in a folder whose name ends so.
-        and not any(p.startswith(".") or p.endswith("_Files") for p in file.relative_to(path).parts)
+        and not any(
+            p.startswith(".") or p.endswith(MEDIA_FOLDER) for p in file.relative_to(path).parts
+        )
     ]
     if not found:
         raise InputError(path, "the folder holds no .json or .csv file")

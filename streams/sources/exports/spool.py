@@ -5,13 +5,12 @@ import sqlite3
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import partial
+from contextlib import contextmanager
 from itertools import groupby
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from quarkmind.model.chat.events import Place
-from quarkmind.model.errors import InputError
+from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.record import DAY
 
 NO_SERVER = "csv"
@@ -41,6 +40,7 @@ class Exported(NamedTuple):
     """Each as id and name. None if only the text tells."""
     reply_to: str | None
     attachments: list[str]
+    pinned: bool = False
 
 
 class Spool:
@@ -49,9 +49,11 @@ class Spool:
     def __init__(self) -> None:
         self._db = sqlite3.connect("")
         self._db.execute("CREATE TABLE messages (at INTEGER, id TEXT, file INTEGER, message BLOB)")
+        self._db.execute("CREATE INDEX by_id ON messages (id)")
         self._places: dict[str, Place] = {}
-        self._files: list[object] = []
-        self.skipped: list[Path] = []
+        self._files = 0
+        self.skipped: list[InputError] = []
+        """Why each file of a folder that could not be read was left out."""
         self.authors: Counter[tuple[str, str]] = Counter()
         """The number of messages, by author's id and name."""
 
@@ -62,12 +64,27 @@ class Spool:
         self._db.close()
 
     def add(self, path: object, messages: Iterable[Exported]) -> None:
-        self._files.append(path)
-        rows = map(partial(self._row, len(self._files) - 1), messages)
-        try:
-            self._db.executemany("INSERT INTO messages VALUES (?, ?, ?, ?)", rows)
-        except sqlite3.OperationalError as error:
-            raise InputError("the temporary folder", str(error)) from None
+        """Adds all of a file's messages or, if reading them raises, none."""
+        places: dict[str, Place] = {}
+        authors: Counter[tuple[str, str]] = Counter()
+        self._files += 1
+
+        def row(message: Exported) -> tuple[int, str, int, bytes]:
+            if message.at not in _TIMES:
+                raise InputError(path, "a message's date is not between 1970 and 2200")
+            places[message.place.id] = message.place
+            authors[message.author, message.name] += 1
+            packed = marshal.dumps((*message[:3], message.place.id, *message[4:]))
+            return message.at, message.id, self._files, packed
+
+        with _temporary_folder(), self._db:
+            self._db.executemany("INSERT INTO messages VALUES (?, ?, ?, ?)", map(row, messages))
+        self._places |= places
+        self.authors.update(authors)
+
+    def find(self, message: str) -> Exported | None:
+        row = self._db.execute("SELECT * FROM messages WHERE id = ?", (message,)).fetchone()
+        return self._message(row) if row else None
 
     def __iter__(self) -> Iterator[Exported]:
         rows = self._db.execute("SELECT * FROM messages ORDER BY at, length(id), id, rowid")
@@ -77,21 +94,18 @@ class Spool:
             else:
                 yield from _numbered((row[2], self._message(row)) for row in same_time)
 
-    def _row(self, file: int, message: Exported) -> tuple[int, str, int, bytes]:
-        if message.at not in _TIMES:
-            raise InputError(self._files[file], "a message's date is not between 1970 and 2200")
-        self._places[message.place.id] = message.place
-        self.authors[message.author, message.name] += 1
-        return (
-            message.at,
-            message.id,
-            file,
-            marshal.dumps((*message[:3], message.place.id, *message[4:])),
-        )
-
     def _message(self, row: Any) -> Exported:
         at, name, server, place, *rest = marshal.loads(row[3])
         return Exported(at, name, server, self._places[place], *rest)
+
+
+@contextmanager
+def _temporary_folder() -> Iterator[None]:
+    """A full disk is no fault of the file that was being read."""
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise QuarkMindError(f"the temporary folder: {error}") from None
 
 
 def _numbered(same_time: Iterable[tuple[int, Exported]]) -> Iterator[Exported]:
