@@ -107,8 +107,8 @@ class Perception(Section):
     """The budget for new messages of its own conversations."""
     memory_tokens: int = Field(300, ge=0)
     """The most that it recalls."""
-    knowledge_tokens: int = Field(1600, ge=0)
-    """The most that it is shown of its knowledge."""
+    prompt_tokens: int = Field(2000, ge=0)
+    """Passages and memories fill a prompt no further than this, and only where they bear on it."""
     burst_quiet_seconds: Seconds = 2
     """A burst of messages ends after this much quiet."""
     burst_limit_seconds: Seconds = 6
