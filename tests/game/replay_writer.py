@@ -31,8 +31,9 @@ def sample_game(name="Sample", opponent="Rival", opponent_account=2, **changes):
     return replace(_sample(), players=players, **changes)
 
 
-def write_replay(path, recording, raw_events=None):
-    """`raw_events` stands in for the bytes of the tracker events."""
+def write_replay(path, recording, raw_events=None, stated_loops=None):
+    """`raw_events` stands in for the bytes of the tracker events, and `stated_loops` for the
+    length in the header."""
     ended = recording.began + recording.duration + 11_644_473_600_000
     players = [_player(player, recording.results) for player in recording.players]
     parts = {
@@ -40,7 +41,9 @@ def write_replay(path, recording, raw_events=None):
         "replay.tracker.events": _events(recording.events) if raw_events is None else raw_events,
     }
     version = dict(enumerate((1, *recording.patch)))
-    header = _encode({0: b"StarCraft II replay\x1b11", 1: version, 3: recording.loops})
+    header = _encode(
+        {0: b"StarCraft II replay\x1b11", 1: version, 3: stated_loops or recording.loops}
+    )
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(_archive(header, {name: data for name, data in parts.items() if data}))
     return path
@@ -61,7 +64,7 @@ def _events(events):
     written, loop = [], 0
     for event in events:
         kind, fields = _fields(event)
-        delta, loop = event.loop - loop, event.loop
+        delta, loop = (event.loop - loop) & _WORD, event.loop
         written += [b"\x03\x00", _encode(delta), _encode(kind), _encode(dict(enumerate(fields)))]
     return b"".join(written)
 
@@ -69,9 +72,10 @@ def _events(events):
 def _fields(event):
     match event:
         case tracker.Stats():
-            _, player, *values, used, cap = event
+            _, player, *values, used, cap, army, economy, tech, in_progress, lost = event
             supply = {29: int(used * 4096), 30: int(cap * 4096)}
-            return 0, (player, dict(enumerate(values)) | supply)
+            totals = {5: in_progress, 11: army, 12: economy, 13: tech, 17: lost}
+            return 0, (player, dict(enumerate(values)) | supply | totals)
         case tracker.Appeared(_, tag, name, owner, place, finished, ability):
             made_by = (None, None, ability.encode() or None)
             return 1 if finished else 6, (*tag, name.encode(), owner, owner, *place, *made_by)

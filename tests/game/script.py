@@ -19,6 +19,7 @@ from quarkmind.streams.sources.sc2.replay.file import Recording
 _STATS_EVERY = 160
 _STARTING_WORKERS = 12
 _MINERALS_PER_WORKER, _GAS_PER_GEYSER = 52, 160
+_ECONOMY = ("worker", "base", "gas", "supply")
 _HOME, _FIELD, _AWAY = (30, 30), (90, 90), (150, 150)
 
 
@@ -99,6 +100,7 @@ def stage(script: Script) -> Recording:
             script.opponent.number: opposite.get(script.result, script.result),
         },
         events=sorted((e for e in events if e.loop <= script.length), key=lambda e: e.loop),
+        starts={script.player.number: _HOME, script.opponent.number: _AWAY},
     )
 
 
@@ -154,6 +156,11 @@ def _stats(loop: int, player: Player, lives: list[_Life], script: Script) -> tra
         workers=workers,
         supply_used=sum(life.item.supply for life in begun),
         supply_cap=sum(item.provides for item in ready),
+        army=sum(item.value for item in ready if item.fights),
+        economy=sum(item.value for item in ready if item.role in _ECONOMY),
+        tech=sum(item.value for item in ready if not item.fights and item.role not in _ECONOMY),
+        in_progress=sum(life.item.value for life in begun if life.done > loop),
+        lost=sum(x.item.value for x in lives if x.owner == player.number and x.death <= loop),
     )
 
 

@@ -18,4 +18,4 @@ def milliseconds(loop: int) -> int:
 
 def game_time(loop: int) -> str:
     """As the clock in the game shows it, such as `6:05`."""
-    return "{}:{:02}".format(*divmod(seconds(loop), 60))
+    return "{}:{:02}".format(*divmod(seconds(max(loop, 0)), 60))

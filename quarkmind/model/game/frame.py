@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 from pydantic import Field
 
 from quarkmind.model.game.catalog import Counts, Race
+from quarkmind.model.game.hindsight import Hindsight
 from quarkmind.model.record import Event, Record
 
 Result: TypeAlias = Literal["win", "loss", "tie", "unknown"]
@@ -26,6 +27,9 @@ class Player(Record):
     """The account, which stays the same when the name changes."""
     team: int
     human: bool = True
+    league: int | None = None
+    """The best that the account has reached, from 1 for Bronze to 7 for Grandmaster."""
+    mmr: int | None = None
 
 
 class Setup(Record):
@@ -52,6 +56,10 @@ class Setup(Record):
     """The coach that the player asked for."""
     reviewed_at: int | None = None
     """When the player reads this replay's review, and so learns of its drills."""
+
+    @property
+    def one_on_one(self) -> bool:
+        return len(self.opponents) == 1 and not self.allies
 
     @property
     def matchup(self) -> str:
@@ -113,3 +121,5 @@ class Frame(GameEvent):
     """On the first frame only."""
     result: Result | None = None
     """On the last frame only."""
+    hindsight: Hindsight | None = None
+    """On a replay's last frame. It is taken off before any stage that coaches sees the frame."""

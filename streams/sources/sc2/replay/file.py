@@ -1,14 +1,15 @@
 """Opens an `.SC2Replay`.
 
-Only the parts that describe their own layout are read: the header, the details and the tracker
-events. So a patch that is newer than sc2reader still opens.
+All that a review needs comes from the parts that describe their own layout: the header, the
+details and the tracker events. So a patch that is newer than sc2reader still opens.
 """
 
 import bz2
+import json
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
@@ -18,24 +19,37 @@ from mpyq import MPQArchive
 from sc2reader.decoders import BitPackedDecoder
 
 from quarkmind.model.errors import InputError
-from quarkmind.model.game.catalog import TYPES, Race
-from quarkmind.model.game.clock import milliseconds
+from quarkmind.model.game.clock import LOOPS_PER_MINUTE, milliseconds, seconds
 from quarkmind.model.game.frame import Player, Result
 from quarkmind.streams.sources.files.opening import open_input
+from quarkmind.streams.sources.sc2.replay.lobby import Command, Seat, read_commands, read_lobby
+from quarkmind.streams.sources.sc2.replay.start import (
+    UnusualStart,
+    find_start,
+    find_teams,
+    from_start,
+)
 from quarkmind.streams.sources.sc2.replay.tracker import (
-    Appeared,
-    Stats,
+    Place,
     TrackerEvent,
     read_tracker_events,
+    signed,
 )
 
 MOST_BYTES = 16_000_000
 """For the file, and for each part once unpacked. A 20-minute game has about 0.3 MB of events."""
+SHORTEST = LOOPS_PER_MINUTE
+"""Not even a worker rush has arrived and won by then."""
+LONGEST = 6 * 60 * LOOPS_PER_MINUTE
 
 _MAGIC = b"MPQ\x1b"
 _HUMAN = 2
 _RESULTS: Mapping[int, Result] = {1: "win", 2: "loss", 3: "tie"}
 _WINDOWS_EPOCH = 11_644_473_600_000
+_YEAR_2100 = 4_102_444_800_000
+_FASTER = 4
+_FIRST_BUILD_ON_REAL_TIME = 38996  # until patch 3.1, the game's minute was 1.4 times too short
+_RATINGS = range(1, 10_000)  # an unranked player's is far below zero
 _UNPACKERS: Mapping[bytes, Any] = {b"\x02": zlib.decompressobj, b"\x10": bz2.BZ2Decompressor}
 
 
@@ -60,10 +74,22 @@ class Recording:
     players: tuple[Player, ...]
     results: Mapping[int, Result]
     events: Sequence[TrackerEvent]
+    starts: Mapping[int, Place] = field(default_factory=dict)
+    """Where each player began."""
+    commands: Mapping[int, Sequence[Command]] = field(default_factory=dict)
+    """Of each person whose commands could be read, up to `commands_until`."""
+    commands_until: int = 0
+    apm: Mapping[int, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    """What is unusual about it, and bears on a review."""
 
     @property
     def duration(self) -> int:
         return max(milliseconds(self.loops), 1)
+
+    def per_minute(self, income: int) -> int:
+        """An income as the statistics give it, per minute of today's clock."""
+        return income if self.patch[3] >= _FIRST_BUILD_ON_REAL_TIME else round(income * 1.4)
 
     @property
     def header(self) -> ReplayHeader:
@@ -74,32 +100,75 @@ def read_header(path: Path) -> ReplayHeader:
     with _opened(path) as (_, header, details):
         people = [entry for entry in details[0] if entry[4] == _HUMAN]
         return ReplayHeader(
-            _began(header, details), {_handle(entry): _name(entry) for entry in people}
+            _began(details, _stated_length(header)),
+            {_handle(entry): _name(entry) for entry in people},
         )
 
 
 def read_recording(path: Path) -> Recording:
+    """Read a standard game of a minute or more. Any other is refused by its cause."""
     with _opened(path) as (archive, header, details):
-        patch = tuple(int(header[1][part]) for part in (1, 2, 3, 4))
-        tracker = _part(path, archive, "replay.tracker.events")
+
+        def part(name: str) -> bytes:
+            return _part(path, archive, f"replay.{name}")
+
+        patch = tuple(int(header[1][number]) for number in (1, 2, 3, 4))
+        layout = header[1].get(5, patch[3])
+        lobby = read_lobby(part("initData") or part("initData.backup"), layout)
+        if lobby.cooperative:
+            raise InputError(path, "it is a co-op mission, and the coach knows only versus games")
+        tracker = part("tracker.events")
         if not tracker:
             cause = "it has no tracker events: it is older than patch 2.0.8, or was anonymised"
             raise InputError(path, cause)
         events = list(read_tracker_events(tracker, build=patch[3]))
-        entries = dict(enumerate(details[0], start=1))
-        players = tuple(_player(n, entries[n], race) for n, race in _races(events) if n in entries)
-        if not players:
-            raise InputError(path, "nobody in it starts with workers: it is not a standard game")
+        try:
+            start = find_start(events)
+        except UnusualStart as error:
+            raise InputError(path, str(error)) from None
+        loops = _length(path, _stated_length(header), events[-1].loop, start.loop)
+        entries = {n: entry for n, entry in enumerate(details[0], start=1) if n in start.races}
+        results = {n: _RESULTS.get(entry[8], "unknown") for n, entry in entries.items()}
+        teams = find_teams({n: entry[5] for n, entry in entries.items()}, results, events)
+        if len(set(teams.values())) == 1 and len(teams) > 1:
+            raise InputError(path, "its players are allies with no opponent, as in a co-op mission")
+        if not teams:
+            raise InputError(path, "its players start with no base: it is not a standard game")
+        seats = {n: lobby.seats.get(e.get(9, -1)) for n, e in entries.items() if e[4] == _HUMAN}
+        figures = _figures(part("gamemetadata.json"))
+        players = tuple(
+            Player(
+                number=n,
+                name=_name(entry),
+                race=start.races[n],
+                handle=_handle(entry),
+                team=teams[n],
+                human=entry[4] == _HUMAN,
+                league=seat.league if (seat := seats.get(n)) else None,
+                mmr=_mmr(seat, figures.get(n, {})),
+            )
+            for n, entry in entries.items()
+        )
+        commands = read_commands(part("game.events"), layout, start.loop)
         identity = repr((details[5], details[1], header[3], [p.handle for p in players]))
         return Recording(
             id=sha256(identity.encode()).hexdigest()[:12],
             map=details[1].decode(errors="replace"),
             patch=patch,
-            began=_began(header, details),
-            loops=max(header[3], events[-1].loop),
+            began=_began(details, loops),
+            loops=loops,
             players=players,
-            results={n: _RESULTS.get(entry[8], "unknown") for n, entry in entries.items()},
-            events=events,
+            results=results,
+            events=from_start(events, start),
+            starts={n: start.places[n] for n in entries},
+            commands={
+                n: commands.by_user.get(seat.user, [])
+                for n, seat in seats.items()
+                if seat and commands
+            },
+            commands_until=commands.until if commands else 0,
+            apm={n: row["APM"] for n, row in figures.items() if row["APM"] > 0 and not start.loop},
+            notes=tuple(_notes(start.loop, details)),
         )
 
 
@@ -139,27 +208,41 @@ def _part(path: Path, archive: MPQArchive, name: str) -> bytes:
     return archive.read_file(name) or b""
 
 
-def _races(events: Sequence[TrackerEvent]) -> list[tuple[int, Race]]:
-    """Go by each player's first worker, because the details name races in the local language."""
-    scored = {event.player for event in events if type(event) is Stats}
-    races: dict[int, Race] = {}
-    for event in events:
-        if type(event) is Appeared and event.owner in scored:
-            item = TYPES.get(event.type)
-            if item and item.role == "worker":
-                races.setdefault(event.owner, item.race)
-    return sorted(races.items())
+def _stated_length(header: Any) -> int:
+    """The header's count of loops, or 0 if it has wrapped around."""
+    return stated if 0 <= (stated := signed(header[3])) <= LONGEST else 0
 
 
-def _player(number: int, entry: Any, race: Race) -> Player:
-    return Player(
-        number=number,
-        name=_name(entry),
-        race=race,
-        handle=_handle(entry),
-        team=entry[5],
-        human=entry[4] == _HUMAN,
-    )
+def _length(path: Path, stated: int, last_event: int, start: int) -> int:
+    # Statistics come every few seconds while anyone plays, so a game ends soon after its events.
+    loops = (stated if 0 < stated - last_event < LOOPS_PER_MINUTE else last_event) - start
+    if loops > LONGEST:
+        raise InputError(path, "its clock runs past six hours, so it is damaged or too long")
+    if loops < SHORTEST:
+        raise InputError(path, f"the game lasted {seconds(loops)} s, which is too short to review")
+    return loops
+
+
+def _figures(metadata: bytes) -> dict[int, dict[str, int]]:
+    """The game's own MMR and APM for each player, which replays have had since 2016."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError, OverflowError):
+        return {
+            row["PlayerID"]: {name: round(row.get(name, 0)) for name in ("MMR", "APM")}
+            for row in json.loads(metadata)["Players"]
+        }
+    return {}
+
+
+def _mmr(seat: Seat | None, figures: Mapping[str, int]) -> int | None:
+    ratings = (seat and seat.rating, figures.get("MMR"))
+    return next((rating for rating in ratings if rating and rating in _RATINGS), None)
+
+
+def _notes(start: int, details: Any) -> Iterator[str]:
+    if start:
+        yield f"The first {seconds(start)} s were a lobby. Times count from the game's start."
+    if details.get(12, _FASTER) != _FASTER:
+        yield "It was not played at Faster speed. Times are given as if it had been."
 
 
 def _name(entry: Any) -> str:
@@ -172,6 +255,7 @@ def _handle(entry: Any) -> str:
     return f"{region}-S2-{realm}-{account}" if account else f"local-{_name(entry)}"
 
 
-def _began(header: Any, details: Any) -> int:
-    """The replay is stamped when the game ends."""
-    return max(0, int(details[5]) // 10_000 - _WINDOWS_EPOCH - milliseconds(header[3]))
+def _began(details: Any, loops: int) -> int:
+    """The replay is stamped when the game ends. A stamp that cannot be right counts as 1970."""
+    began = int(details[5]) // 10_000 - _WINDOWS_EPOCH - milliseconds(loops)
+    return began if 0 <= began < _YEAR_2100 else 0

@@ -1,5 +1,6 @@
 """A replay as a stream of frames, from one player's side."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -11,9 +12,9 @@ from quarkmind.model.game.frame import CoachName, Frame, Player, Setup
 from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.topic import Envelope
 from quarkmind.streams.sources.sc2.replay.file import Recording, read_recording
-from quarkmind.streams.sources.sc2.replay.ledger import Book, Page, keep_ledger
+from quarkmind.streams.sources.sc2.replay.ledger import Book, Ledger, Page
+from quarkmind.streams.sources.sc2.replay.sides import hindsight, scouts
 
-_FIRST_BUILD_ON_REAL_TIME = 38996  # until patch 3.1, the game's minute was 1.4 times too short
 _LONGEST_RESEARCH = max(upgrade.time for upgrade in UPGRADES.values())
 _SHOWN: frozenset[Book] = frozenset({"units", "buildings", "started"})
 
@@ -60,8 +61,7 @@ def game_id(recording: Recording, player: Player) -> str:
 
 def setup_for(recording: Recording, player: Player) -> Setup:
     others = [other for other in recording.players if other != player]
-    # Some custom lobbies put everyone in one team, and they fight all the same.
-    opponents = [other for other in others if other.team != player.team] or others
+    opponents = [other for other in others if other.team != player.team]
     return Setup(
         player=player,
         allies=tuple(other for other in others if other not in opponents),
@@ -74,11 +74,11 @@ def setup_for(recording: Recording, player: Player) -> Setup:
 def frames(recording: Recording, setup: Setup) -> Iterator[Frame]:
     """A frame for every loop with statistics, a casualty, or a change in the player's counts."""
     number = setup.player.number
-    pages = keep_ledger(recording.events, number, frozenset(p.number for p in setup.opponents))
+    ledger = Ledger(recording, setup.player)
+    pages, looked = ledger.pages, scouts(recording, setup.player)
     pages.setdefault(recording.loops, Page())
-    readings = [page.stats for page in pages.values() if page.stats]
+    readings = sorted(page.stats for page in pages.values() if page.stats)
     stats, first = readings[0], min(pages)
-    to_real_minutes = 1 if recording.patch[3] >= _FIRST_BUILD_ON_REAL_TIME else 1.4
     books: defaultdict[Book, Counts] = defaultdict(dict)
     base = basic(setup.player.race, "base")
     bases_due: list[int] = []
@@ -101,8 +101,8 @@ def frames(recording: Recording, setup: Setup) -> Iterator[Frame]:
             supply_cap=stats.supply_cap,
             minerals=stats.minerals,
             gas=stats.gas,
-            mineral_income=round(stats.mineral_income * to_real_minutes),
-            gas_income=round(stats.gas_income * to_real_minutes),
+            mineral_income=recording.per_minute(stats.mineral_income),
+            gas_income=recording.per_minute(stats.gas_income),
             fresh=page.stats is not None,
             units=books["units"],
             buildings=books["buildings"],
@@ -117,10 +117,19 @@ def frames(recording: Recording, setup: Setup) -> Iterator[Frame]:
             kills=tuple(page.kills),
             enemies=tuple(sorted(page.attackers | {kill.type for kill in page.kills})),
             attackers=tuple(sorted(page.attackers)),
+            last_scouted=_latest(looked, loop) if loop <= recording.commands_until else None,
             playing=loop <= readings[-1].loop,  # a player's statistics stop when they leave
             setup=setup if loop == first else None,
             result=recording.results[number] if last else None,
+            hindsight=hindsight(recording, setup, ledger) if last else None,
         )
+
+
+def _latest(times: Sequence[int] | None, loop: int) -> int | None:
+    if times is None:
+        return None
+    index = bisect_right(times, loop)
+    return times[index - 1] if index else 0
 
 
 def _apply(page: Page, books: defaultdict[Book, Counts]) -> set[Book]:

@@ -1,10 +1,12 @@
-"""Books a replay's events from one player's side, leaving out what that player could not know."""
+"""Books a replay's events from one player's side.
+
+The pages hold only what that player could know.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from math import dist
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from quarkmind.model.game.catalog import (
     COCOONS,
@@ -16,13 +18,17 @@ from quarkmind.model.game.catalog import (
     UPGRADES,
     fold,
 )
-from quarkmind.model.game.frame import Casualty
+from quarkmind.model.game.frame import Casualty, Player
+from quarkmind.model.game.hindsight import Death, Ground
 from quarkmind.streams.sources.sc2.replay import tracker
+from quarkmind.streams.sources.sc2.replay.commands import ChronoBoosts
+from quarkmind.streams.sources.sc2.replay.file import Recording
 from quarkmind.streams.sources.sc2.replay.tracker import Place, Tag
 
 Book: TypeAlias = Literal["units", "buildings", "started", "pending", "upgrades", "larvae", "gates"]
 
 HOME_RADIUS = 22
+_MINING_RADIUS = 12
 _GATE_RECHARGE = 480
 _USUAL_RESEARCH = 2240
 # A Baneling that explodes this close to the player's last casualty was seen by the player.
@@ -40,6 +46,14 @@ class Page:
     stats: tracker.Stats | None = None
 
 
+class Started(NamedTuple):
+    loop: int
+    name: str
+    """As the tracker has it."""
+    place: Place | None = None
+    """Of a building that a worker put down."""
+
+
 @dataclass
 class _Unit:
     type: str
@@ -52,28 +66,33 @@ class _Unit:
     """The cocoon or egg that it is in."""
     shell_since: int = 0
     dead: bool = False
+    step: Started | None = None
 
 
-def keep_ledger(
-    events: Iterable[tracker.TrackerEvent], player: int, opponents: frozenset[int]
-) -> dict[int, Page]:
-    """The pages by loop. A trained unit's start is put its build time before its birth."""
-    ledger = _Ledger(player, opponents)
-    for event in events:
-        ledger.enter(event)
-    return dict(sorted(ledger.pages.items()))
+class Ledger:
+    """One player's game. A trained unit's start is put the time that it took before its birth."""
 
-
-class _Ledger:
-    def __init__(self, player: int, opponents: frozenset[int]) -> None:
+    def __init__(self, recording: Recording, player: Player) -> None:
         self.pages: defaultdict[int, Page] = defaultdict(Page)
-        self._player = player
-        self._opponents = opponents
+        self.started: list[Started] = []
+        """Without what was cancelled, and in no order."""
+        self.deaths: list[Death] = []
+        self.first_made: dict[str, int] = {}
+        commands = recording.commands.get(player.number, ()) if player.race == "Protoss" else ()
+        events = recording.events if commands else ()
+        self.boosts = ChronoBoosts(commands, events, player.number, recording.patch[0])
+        self._player = player.number
+        self._opponents = {other.number for other in recording.players if other.team != player.team}
         self._units: dict[Tag, _Unit] = {}
         self._bases: dict[Tag, Place] = {}
+        self._enemy_bases: dict[Tag, Place] = {}
+        self._landed: list[Tag] = []
+        """Bases that have flown. The tracker does not say where they came down."""
         self._last_casualty: tracker.Died | None = None
+        for event in recording.events:
+            self._enter(event)
 
-    def enter(self, event: tracker.TrackerEvent) -> None:
+    def _enter(self, event: tracker.TrackerEvent) -> None:
         if isinstance(event, tracker.Stats):
             if event.player == self._player:
                 self.pages[event.loop].stats = event
@@ -98,31 +117,54 @@ class _Ledger:
         unit = _Unit(name, event.owner, event.place, _book_for(name, event), event.finished)
         self._units[event.tag] = unit
         self._count(unit, event.loop, +1)
-        if unit.owner == self._player and unit.book in ("units", "buildings"):
-            item = TYPES.get(name)
-            took = item.time if item and event.finished else 0
-            self._start(name, event.loop - took, event.loop)
-            if item and item.role == "base":
-                self._bases[event.tag] = event.place
-            if item and item.producer == "Gateway" and not event.finished:
-                self._post(event.loop, "gates", "recharging", +1)
-                self._post(event.loop + _GATE_RECHARGE, "gates", "recharging", -1)
+        item = TYPES.get(name)
+        if unit.owner in self._opponents and item and item.role == "base":
+            self._enemy_bases[event.tag] = event.place
+        if unit.owner != self._player:
+            return
+        if self._landed and name in ("SCV", "MULE", "Refinery"):
+            self._place_landed_base(event.place)
+        if unit.book not in ("units", "buildings"):
+            if name == "NydusCanal":
+                self.started.append(Started(event.loop, event.type))
+            return
+        took = 0
+        if item and event.finished:
+            took = self.boosts.took(item.producer, event.place, event.loop, item.time)
+        place = event.place if unit.book == "buildings" else None
+        unit.step = self._start(name, event.loop - took, event.loop, event.type, place)
+        if item and item.role == "base":
+            self._bases[event.tag] = event.place
+        if item and item.producer == "Gateway" and not event.finished:
+            self._post(event.loop, "gates", "recharging", +1)
+            self._post(event.loop + _GATE_RECHARGE, "gates", "recharging", -1)
+
+    def _place_landed_base(self, mining_at: Place) -> None:
+        if all(dist(mining_at, base) > _MINING_RADIUS for base in self._bases.values()):
+            self._bases[self._landed.pop()] = mining_at
 
     def _change(self, unit: _Unit, event: tracker.Changed) -> None:
         name = fold(event.type)
         if name in COCOONS or name == "Egg":
             unit.shell, unit.shell_since = name, event.loop
             return
+        if event.tag in self._bases and event.type.endswith("Flying"):
+            self._landed = [*(tag for tag in self._landed if tag != event.tag), event.tag]
         item = TYPES.get(name)
         if item and item.morph_of == unit.type and unit.owner == self._player and unit.book:
             began = unit.shell_since if unit.shell else event.loop - item.time
-            self._start(name, began, event.loop)
+            self._start(name, began, event.loop, event.type)
         unit.type, unit.shell = name, None
 
     def _die(self, unit: _Unit, event: tracker.Died) -> None:
         unit.dead = True
         at_home = any(dist(event.place, base) <= HOME_RADIUS for base in self._bases.values())
+        # Until a base that flew is placed, an SCV that dies is taken to have been mining there.
+        at_home |= bool(self._landed) and (unit.type, unit.owner) == ("SCV", self._player)
+        ground = "home" if at_home else self._ground_abroad(event.place)
+        self._enemy_bases.pop(event.tag, None)
         self._bases.pop(event.tag, None)
+        self._landed = [tag for tag in self._landed if tag != event.tag]
         if unit.book not in ("units", "buildings"):
             return
         # Morphs have no killer, and what is cancelled or expires is killed by its owner.
@@ -131,14 +173,23 @@ class _Ledger:
             page = self.pages[event.loop]
             page.losses.append(Casualty(type=unit.type, at_home=at_home))
             killer = self._units.get(event.killer) if event.killer else None
+            by = ""
             if killer and killer.owner in self._opponents:
-                page.attackers |= {SENT_BY.get(killer.type, killer.type)} & TYPES.keys()
+                by = SENT_BY.get(killer.type, killer.type)
+                page.attackers |= {by} & TYPES.keys()
+            self.deaths.append(Death(event.loop, unit.type, by if by in TYPES else "", ground))
             self._last_casualty = event
+        elif unit.owner == self._player and unit.step and not unit.finished:
+            self.started.remove(unit.step)
         elif unit.owner in self._opponents and (
             event.killing_player == self._player or (exploded and self._in_the_fight(event))
         ):
             self.pages[event.loop].kills.append(Casualty(type=unit.type, at_home=at_home))
             self._last_casualty = event
+
+    def _ground_abroad(self, place: Place) -> Ground:
+        near = any(dist(place, base) <= HOME_RADIUS for base in self._enemy_bases.values())
+        return "away" if near else "field"
 
     def _in_the_fight(self, event: tracker.Died) -> bool:
         last = self._last_casualty
@@ -151,15 +202,25 @@ class _Ledger:
             return  # skins and sprays are recorded as upgrades
         known = UPGRADES.get(event.upgrade)
         name, took = (known.name, known.time) if known else (OTHER_RESEARCH, _USUAL_RESEARCH)
+        if known:
+            took = self.boosts.took(known.needs[0], None, event.loop, took)
+            self.started.append(Started(max(event.loop - took, 1), name))
         self._post(max(event.loop - took, 0), "pending", name, +1)
         self._post(event.loop, "pending", name, -1)
         self._post(event.loop, "upgrades", event.upgrade, +1)
 
-    def _start(self, name: str, began: int, done: int) -> None:
+    def _start(
+        self, name: str, began: int, done: int, tracked_as: str, place: Place | None = None
+    ) -> Started | None:
         began = max(began, min(done, 1))  # only what the game hands out dates from loop 0
         self._post(began, "started", name, +1)
         self._post(began, "pending", name, +1)
         self._post(done, "pending", name, -1)
+        self.first_made.setdefault(name, done)
+        if not began:
+            return None
+        self.started.append(step := Started(began, tracked_as, place))
+        return step
 
     def _count(self, unit: _Unit, loop: int, sign: int) -> None:
         if unit.owner != self._player or unit.book is None or unit.dead or unit.shell:

@@ -22,6 +22,12 @@ class Stats(NamedTuple):
     workers: int
     supply_used: float
     supply_cap: float
+    army: int = 0
+    """Minerals and gas together, as are the rest."""
+    economy: int = 0
+    tech: int = 0
+    in_progress: int = 0
+    lost: int = 0
 
 
 class Appeared(NamedTuple):
@@ -95,17 +101,27 @@ def read_tracker_events(data: bytes, build: int) -> Iterator[TrackerEvent]:
         6: lambda loop, f: appeared(loop, f, finished=False),
         7: lambda loop, f: Finished(loop, (f[0], f[1])),
     }
-    decoder, loop = BitPackedDecoder(data), 0
+    decoder, clock, loop = BitPackedDecoder(data), 0, 0
     while not decoder.done():
         decoder.read_aligned_bytes(2)  # announces which width the next number has
-        loop += decoder.read_struct()
+        clock = signed(clock + decoder.read_struct())
+        loop = max(loop, clock)
         kind, fields = decoder.read_struct(), decoder.read_struct()
         if kind in readers:
             yield readers[kind](loop, fields)
 
 
+def signed(loop: int) -> int:
+    """A count of loops that went below zero is stored as one just under 2 ** 32."""
+    return (loop + 2**31) % 2**32 - 2**31
+
+
 def _stats(loop: int, fields: _Fields) -> Stats:
     score = {index: max(value, 0) for index, value in fields[1].items()}
+
+    def total(*indices: int) -> int:
+        return sum(score.get(index, 0) for index in indices)
+
     return Stats(
         loop,
         player=fields[0],
@@ -116,4 +132,9 @@ def _stats(loop: int, fields: _Fields) -> Stats:
         workers=score[4],
         supply_used=score[29] / SUPPLY_SCALE,
         supply_cap=score[30] / SUPPLY_SCALE,
+        army=total(11, 14),
+        economy=total(12, 15),
+        tech=total(13, 16),
+        in_progress=total(*range(5, 11)),
+        lost=total(*range(17, 23)),
     )
