@@ -1,35 +1,113 @@
-"""The two shapes that stateful operators take.
+"""Stages: the operators that a pipeline is made of.
 
-A pipeline carries records of several types. A stage acts on its own type and lets the rest pass.
-Each record that it yields runs through the rest of the pipeline before the stage continues.
+A pipeline carries records of several types. A step, made by `on`, `after` or `branch`, acts on its
+own types and lets the rest pass. Each record that it yields runs through the rest of the pipeline
+before the step continues. A stage is a named run of steps that declares what they emit.
 """
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeVar
+from functools import wraps
+from typing import Any, ParamSpec, TypeAlias, TypeVar
 
-from reactivex import Observable, abc
+from reactivex import Observable, Subject, abc, never
+
+from quarkmind.model.errors import WiringError
 
 Operator: TypeAlias = Callable[[Observable[Any]], Observable[Any]]
 R = TypeVar("R")
+P = ParamSpec("P")
 Handler: TypeAlias = Callable[[R], Iterable[object] | None]
+Kinds: TypeAlias = type[R] | tuple[type[R], ...]
 
 
-def on(kind: type[R] | tuple[type[R], ...], handle: Handler[R]) -> Operator:
+def on(kind: Kinds[R], handle: Handler[R]) -> Operator:
     """Replace each record of this type with whatever `handle` yields."""
-    return _Stage(kind, handle, keep=False)
+    return Step(as_tuple(kind), handle, keep=False)
 
 
-def after(kind: type[R] | tuple[type[R], ...], handle: Handler[R]) -> Operator:
+def after(kind: Kinds[R], handle: Handler[R]) -> Operator:
     """Pass each record of this type on, then follow it with whatever `handle` yields."""
-    return _Stage(kind, handle, keep=True)
+    return Step(as_tuple(kind), handle, keep=True)
+
+
+def branch(kind: Kinds[Any], *operators: Operator, keep: bool = False) -> Operator:
+    """Send records of this type through stock Rx operators, which the other types bypass.
+
+    With `keep`, each record is also passed on as it was, ahead of what the operators make of it.
+    """
+    return Step(as_tuple(kind), _through(operators, "a branch"), keep)
+
+
+def stage(emits: Kinds[Any] = ()) -> Callable[[Callable[P, Operator]], Callable[P, Operator]]:
+    """Declare the function that makes a stage.
+
+    The stage consumes the types that its steps name, may yield only those in `emits`, and uses the
+    tables among the function's arguments.
+    """
+
+    def decorate(make: Callable[P, Operator]) -> Callable[P, Operator]:
+        @wraps(make)
+        def declared(*args: P.args, **named: P.kwargs) -> Operator:
+            return declare(make.__name__, make(*args, **named), emits, *args, *named.values())
+
+        return declared
+
+    return decorate
+
+
+def declare(name: str, operator: Operator, emits: Kinds[Any] | None, *arguments: object) -> "Stage":
+    """Make a stage of an operator. With `emits` None, it may yield anything."""
+    inner = stages_of(operator)
+    if inner is None:
+        if emits is not None:
+            raise WiringError(f"{name}: put its stock Rx operators inside `branch`")
+        inner = (Stage(name, (Step((object,), _through((operator,), name), keep=False),)),)
+    steps = tuple(step for part in inner for step in part.steps)
+    parts = [part for part in inner if part.emits is not None]
+    uses = tuple(
+        dict.fromkeys(used for part in parts for used in (part.name, *part.uses) if used != name)
+    )
+    if emits is None and not 0 < len(parts) == len(inner):
+        return Stage(name, steps, None, uses, arguments)
+    emitted = (*as_tuple(emits or ()), *(kind for part in parts for kind in part.emits or ()))
+    return Stage(name, steps, tuple(dict.fromkeys(emitted)), uses, arguments)
+
+
+def stages_of(operator: Operator) -> "tuple[Stage, ...] | None":
+    """The stages that an operator is composed of, or None if it has bare Rx operators."""
+    source: Observable[Any] = never()
+    result = operator(source)
+    return result.stages if isinstance(result, _Stages) and result.upstream is source else None
+
+
+def as_tuple(kinds: Kinds[R]) -> tuple[type[R], ...]:
+    return kinds if isinstance(kinds, tuple) else (kinds,)
 
 
 @dataclass(frozen=True)
-class _Stage:
-    kind: type | tuple[type, ...]
+class Step:
+    kinds: tuple[type, ...]
     handle: Handler[Any]
     keep: bool
+
+    def __call__(self, source: Observable[Any]) -> Observable[Any]:
+        return Stage(getattr(self.handle, "__name__", "step"), (self,))(source)
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    steps: tuple[Step, ...]
+    emits: tuple[type, ...] | None = None
+    """None if it does not say."""
+    uses: tuple[str, ...] = ()
+    """The names of the stages that it is built from."""
+    arguments: tuple[object, ...] = ()
+
+    @property
+    def consumes(self) -> tuple[type, ...]:
+        return tuple(dict.fromkeys(kind for step in self.steps for kind in step.kinds))
 
     def __call__(self, source: Observable[Any]) -> Observable[Any]:
         if isinstance(source, _Stages):
@@ -37,23 +115,38 @@ class _Stage:
         return _Stages(source, (self,))
 
 
+def _through(operators: tuple[Operator, ...], name: str) -> Handler[Any]:
+    inlet, results, completed = Subject[Any](), list[object](), list[bool]()
+    # With no error handler, Rx raises an error out of `on_next`.
+    inlet.pipe(*operators).subscribe(results.append, on_completed=lambda: completed.append(True))
+
+    def handle(record: object) -> list[object]:
+        results.clear()
+        inlet.on_next(record)
+        if completed:
+            raise WiringError.completed(name)
+        return results.copy()
+
+    return handle
+
+
 class _Stages(Observable[Any]):
     """Neighbouring stages share one subscription, and a record skips those that would ignore it.
 
-    Otherwise passing records along costs more than acting on them. Stock operators can stand
-    anywhere between stages.
+    Otherwise passing records along costs more than acting on them.
     """
 
-    def __init__(self, upstream: Observable[Any], stages: tuple[_Stage, ...]) -> None:
+    def __init__(self, upstream: Observable[Any], stages: tuple[Stage, ...]) -> None:
         super().__init__(self._connect)
         self.upstream, self.stages = upstream, stages
 
     def _connect(
         self, observer: abc.ObserverBase[Any], scheduler: abc.SchedulerBase | None = None
     ) -> abc.DisposableBase:
-        routes = _Routes(None, None, observer.on_next)
-        for stage in reversed(self.stages):
-            routes = _Routes(stage, routes, observer.on_next)
+        routes = _Routes(lambda _: observer.on_next)
+        for part in reversed(self.stages):
+            for step in reversed(part.steps):
+                routes = _routes_from(step, part, routes)
         return self.upstream.subscribe(
             lambda record: routes[type(record)](record),
             observer.on_error,
@@ -63,25 +156,33 @@ class _Stages(Observable[Any]):
 
 
 class _Routes(dict[type, Callable[[Any], None]]):
-    """For each type, what runs a record from one stage to the end."""
+    """For each type, what runs a record from one step to the end. Each is worked out once."""
 
-    def __init__(
-        self, stage: _Stage | None, onward: "_Routes | None", emit: Callable[[Any], None]
-    ) -> None:
-        self._stage, self._onward, self._emit = stage, onward, emit
+    def __init__(self, find: Callable[[type], Callable[[Any], None]]) -> None:
+        self._find = find
 
     def __missing__(self, kind: type) -> Callable[[Any], None]:
-        stage, onward = self._stage, self._onward
-        if stage is None or onward is None:
-            return self.setdefault(kind, self._emit)
-        if not issubclass(kind, stage.kind):
-            return self.setdefault(kind, onward[kind])
-        handle, pass_on = stage.handle, onward[kind] if stage.keep else None
+        return self.setdefault(kind, self._find(kind))
+
+
+def _routes_from(step: Step, owner: Stage, onward: _Routes) -> _Routes:
+    def route_result(kind: type) -> Callable[[Any], None]:
+        if owner.emits is not None and not issubclass(kind, owner.emits):
+            raise WiringError(f"{owner.name} yielded {kind.__name__}, which it does not declare")
+        return onward[kind]
+
+    def route(kind: type) -> Callable[[Any], None]:
+        if not issubclass(kind, step.kinds):
+            return onward[kind]
+        pass_on = onward[kind] if step.keep else None
 
         def run(record: Any) -> None:
             if pass_on:
                 pass_on(record)
             for result in handle(record) or ():
-                onward[type(result)](result)
+                results[type(result)](result)
 
-        return self.setdefault(kind, run)
+        return run
+
+    handle, results = step.handle, _Routes(route_result)
+    return _Routes(route)

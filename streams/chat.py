@@ -60,4 +60,5 @@ CHAT = Processor(
         events.Message: topics.EVENTS,
         **dict.fromkeys((Exchange, Idle, events.Edit, Erase, events.Growth), topics.EXPERIENCES),
     },
+    trusted=True,
 )

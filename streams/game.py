@@ -79,4 +79,5 @@ GAME = Processor(
     GameTables,
     reads=(sc2.FRAMES, llm.GAME_REPLIES),
     writes={topic.holds: topic for topic in (*sc2.OUTPUTS, llm.REQUESTS)},
+    trusted=True,
 )

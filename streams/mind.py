@@ -54,4 +54,5 @@ MIND = Processor(
         Signal: SIGNALS,
         Evolution: EVOLUTIONS,
     },
+    trusted=True,
 )

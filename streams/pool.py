@@ -19,4 +19,5 @@ POOL = Processor(
     PoolTables,
     reads=(llm.REQUESTS, llm.POOL_CONTROL),
     writes={llm.MindReply: llm.MIND_REPLIES, llm.GameReply: llm.GAME_REPLIES},
+    trusted=True,
 )

@@ -1,19 +1,31 @@
 """What a runner needs to know about a pipeline."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, make_dataclass, replace
+from quarkmind.model.table import StoredAs
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, fields, is_dataclass, make_dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 from reactivex import Observable
 
-from quarkmind.model.record import Event, Record
+from quarkmind.model.durable import Deadline
+from quarkmind.model.errors import WiringError
+from quarkmind.model.record import Event, Record, Tick
 from quarkmind.model.topic import Topic
+from quarkmind.operators.stage import Operator, Stage, declare, stages_of
+from quarkmind.streams.wiring import check_wiring
 
 
 @dataclass(frozen=True)
 class _NoTables:
     pass
+
+
+class _NamedTable(dict[str, Record]):
+    """Stands for a table while a pipeline is inspected."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +38,12 @@ class Processor:
     """The first is its source topic, where its ticks go."""
     writes: Mapping[type[Event], Topic]
     """Where each type of record goes on leaving the pipeline. Other types end there."""
+    trusted: bool = False
+    """Skips validating each row and output as it is made, which the built-in ones do for speed."""
 
     def with_operator(
         self,
-        operator: Callable[[Any], Callable[[Observable[Any]], Observable[Any]]],
+        operator: Callable[[Any], Operator],
         *,
         tables: type = _NoTables,
         writes: Mapping[type[Event], Topic] | None = None,
@@ -39,25 +53,26 @@ class Processor:
 
         Last, it sees what the pipeline publishes. With `first`, it sees what the pipeline reads.
         """
-        own, added = get_type_hints(self.tables), get_type_hints(tables)
-        if taken := own.keys() & added.keys():
-            raise ValueError(f"{self.name} has a table named {min(taken)} already")
+        own, new = (get_type_hints(one, include_extras=True) for one in (self.tables, tables))
+        stored = {name.partition(".")[2] for name in self.row_types}
+        if taken := stored & new.keys():
+            raise WiringError(f"{self.name} has a table named {min(taken)} already")
+        # A field of the same name is a table that is stored under another, so it can give way.
+        own = {f"{name}_" if name in new else name: hint for name, hint in own.items()}
 
         def pipeline(records: Observable[Record], both: Any) -> Observable[Record]:
-            extra = operator(tables(*(getattr(both, name) for name in added)))
-            mine = self.tables(**{name: getattr(both, name) for name in own})
-            return (
-                self.pipeline(extra(records), mine)
-                if first
-                else extra(self.pipeline(records, mine))
-            )
+            its = tables(*(getattr(both, name) for name in new))
+            mine = self.tables(*(getattr(both, name) for name in own))
+            extra = operator(its)
+            if not isinstance(extra, Stage) or extra.name != _name_of(operator):
+                extra = declare(_name_of(operator), extra, None, its)
+            if first:
+                return self.pipeline(extra(records), mine)
+            return extra(self.pipeline(records, mine))
 
-        combined = make_dataclass(
-            self.tables.__name__, added.items(), bases=(self.tables,), frozen=True
-        )
-        return replace(
-            self, pipeline=pipeline, tables=combined, writes={**self.writes, **(writes or {})}
-        )
+        combined = make_dataclass(self.tables.__name__, (own | new).items(), frozen=True)
+        writes = {**self.writes, **(writes or {})}
+        return replace(self, pipeline=pipeline, tables=combined, writes=writes, trusted=False)
 
     @cached_property
     def row_types(self) -> dict[str, type[Record]]:
@@ -65,12 +80,48 @@ class Processor:
         types = {}
         for name, hint in get_type_hints(self.tables, include_extras=True).items():
             if get_origin(hint) is Annotated:
-                hint, (name,) = get_args(hint)
+                hint, *notes = get_args(hint)
+                name = next((note.name for note in notes if isinstance(note, StoredAs)), name)
             types[f"{self.name}.{name}"] = get_args(hint)[-1]
         return types
 
-    @property
-    def deadlines(self) -> str | None:
-        """The name of its table of deadlines, if it has one."""
-        name = f"{self.name}.deadlines"
-        return name if name in self.row_types else None
+    @cached_property
+    def timed_tables(self) -> list[str]:
+        """The tables whose rows fall due."""
+        return [name for name, row in self.row_types.items() if issubclass(row, Deadline)]
+
+    @cached_property
+    def stages(self) -> tuple[Stage, ...]:
+        """In order. A pipeline with bare Rx operators counts as one stage.
+
+        Raises `WiringError` if they cannot work together.
+        """
+        tables = self.tables(*map(_NamedTable, self.row_types))
+
+        def whole(records: Observable[Any]) -> Observable[Any]:
+            return self.pipeline(records, tables)
+
+        stages = stages_of(whole) or (declare(_name_of(self.pipeline), whole, None, tables),)
+        if self.timed_tables and Tick not in self.reads[0].kinds:
+            problem = f"needs ticks, so {self.reads[0].name} must hold `Tick` as well"
+            raise WiringError(f"{self.timed_tables[0]} {problem}")
+        check_wiring(self.name, stages, (k for t in self.reads for k in t.kinds), self.writes)
+        return stages
+
+    def tables_of(self, stage: Stage) -> list[str]:
+        found = set(_table_names(stage.arguments))
+        return [name for name in self.row_types if name in found]
+
+
+def _name_of(function: object) -> str:
+    return getattr(function, "__name__", "<lambda>").replace("<lambda>", "plug-in")
+
+
+def _table_names(value: object) -> Iterator[str]:
+    if isinstance(value, _NamedTable):
+        yield value.name
+    elif isinstance(value, tuple | list):
+        for part in value:
+            yield from _table_names(part)
+    elif is_dataclass(value) and not isinstance(value, type):
+        yield from _table_names([getattr(value, field.name) for field in fields(value)])

@@ -1,45 +1,61 @@
-"""Event time."""
+"""A key's clock, for a pipeline whose stages must agree on the time."""
 
-from collections.abc import Callable, Iterator
-from operator import attrgetter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
-from quarkmind.model.table import Clock, Deadline, Due, Table
-from quarkmind.operators.stage import Operator, R, on
+from quarkmind.model.durable import Time
+from quarkmind.model.record import FOREVER, Tick
+from quarkmind.model.table import Table
+from quarkmind.operators.durable.common import EVENT_TIME, At
+from quarkmind.operators.durable.timers import Timers
+from quarkmind.operators.stage import Kinds, Operator, R, as_tuple, declare, on
 
 _ROW = "clock"
-_AT = attrgetter("at")
 
 
-def now(clock: Table[Clock]) -> int:
-    row = clock.get(_ROW)
-    return row.now if row else 0
+@dataclass(frozen=True)
+class Clock:
+    """Event time that never goes back."""
+
+    table: Table[Time]
+
+    def now(self, _: object = None) -> int:
+        """It takes a record and ignores it, so that it can be an operator's `at`."""
+        row = self.table.get(_ROW)
+        return row.now if row else 0
+
+    def move_to(self, time: int) -> None:
+        row = self.table.get(_ROW)
+        if row is None or time > row.now:
+            self.table[_ROW] = Time(now=time)
 
 
 def keep_time(
-    clock: Table[Clock],
-    deadlines: Table[Deadline],
-    kinds: tuple[type[R], ...],
-    time_of: Callable[[R], int],
+    kind: Kinds[R], clock: Clock, timers: Timers[Any], *, at: At[R], also: Sequence[Table[Any]] = ()
 ) -> Operator:
-    """Move the key's clock to each record of these kinds, firing the deadlines on the way.
+    """Move the clock to each record of this type, stopping at every deadline on the way.
 
-    The clock never goes back. A deadline fires once, as `Due`, with the clock at its own time, so
-    the result is the same whether a tick or a later record brought it about.
+    A timer fires there. A row of a table in `also` gets a `Tick`, on which a later stage must
+    delete or postpone it. So the result is the same whether a tick or a later record brought it on.
     """
+    tables = (timers.table, *also)
 
-    def move_to(time: int) -> None:
-        row = clock.get(_ROW)
-        if row is None or time > row.now:
-            clock[_ROW] = Clock(now=time)
+    def earliest() -> int:
+        due = FOREVER
+        for table in tables:
+            if table:
+                due = min(due, *map(EVENT_TIME, table.values()))
+        return due
 
-    def advance(record: R) -> Iterator[R | Due]:
-        until = time_of(record)
-        while deadlines and min(map(_AT, deadlines.values())) <= until:
-            at, name = min((row.at, name) for name, row in deadlines.items())
-            del deadlines[name]
-            move_to(at)
-            yield Due(name=name, at=now(clock), until=until)
-        move_to(until)
+    def advance(record: R) -> Iterator[object]:
+        until = at(record)
+        while (due := earliest()) <= until and due < FOREVER:
+            clock.move_to(due)
+            name = next((name for name, row in timers.table.items() if row.at == due), None)
+            yield Tick(at=due) if name is None else timers.take(name, clock.now(), until)
+        clock.move_to(until)
         yield record
 
-    return on(kinds, advance)
+    emits = (*as_tuple(timers.payloads), Tick, *as_tuple(kind))
+    return declare("keep_time", on(kind, advance), emits, clock, *tables)

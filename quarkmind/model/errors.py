@@ -14,6 +14,14 @@ class InputError(QuarkMindError):
         super().__init__(f"{subject}: {cause}")
 
 
+class WiringError(QuarkMindError, ValueError):
+    """A pipeline cannot work as it is put together."""
+
+    @classmethod
+    def completed(cls, name: str) -> "WiringError":
+        return cls(f"{name} completed, as `take` does, and would drop every later record")
+
+
 def describe_invalid(error: ValidationError, most: int = 3, skip: int = 0) -> str:
     """Name each bad field and what is wrong with it, leaving out the values.
 

@@ -11,6 +11,10 @@ SECOND = 1000
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
+NEVER = -(2**50)
+"""A time before anything happened."""
+FOREVER = 2**53
+"""A time that no clock reaches."""
 
 _set = object.__setattr__
 
@@ -29,9 +33,16 @@ class Record(BaseModel):
     """Rows of many small parts are cached as JSON too, as they would take three times the room."""
 
     def but(self, **changes: object) -> Self:
-        """A copy with some fields changed, unchecked. It takes a third of `model_copy`'s time."""
+        """A copy with some fields changed. It takes a third of `model_copy`'s time.
+
+        A name that is no field is refused here, and a wrong value before the record is stored.
+        """
+        values = self.__dict__ | changes
+        if len(values) > len(self.__dict__):
+            unknown = ", ".join(sorted(changes.keys() - self.__dict__.keys()))
+            raise TypeError(f"{type(self).__name__} has no field {unknown}")
         copy = object.__new__(type(self))
-        _set(copy, "__dict__", self.__dict__ | changes)
+        _set(copy, "__dict__", values)
         _set(copy, "__pydantic_fields_set__", self.__pydantic_fields_set__)
         _set(copy, "__pydantic_extra__", None)
         _set(copy, "__pydantic_private__", None)
@@ -42,8 +53,15 @@ class Record(BaseModel):
         record: Self = cls.__pydantic_validator__.validate_json(payload)
         return record
 
-    def to_json(self) -> bytes:
-        return self.__pydantic_serializer__.to_json(self, exclude_defaults=self.bulky)
+    def to_json(self, checked: bool = True) -> bytes:
+        """If `checked`, a value that is not of its field's type raises an error."""
+        return self.__pydantic_serializer__.to_json(
+            self, exclude_defaults=self.bulky, warnings="error" if checked else "none"
+        )
+
+    def validated(self) -> Self:
+        """The record as it would be read back. Raises `ValidationError` if it would not be."""
+        return self.from_json(self.to_json(checked=False))
 
 
 class Event(Record):

@@ -32,22 +32,3 @@ class StoredRow(NamedTuple):
     name: str
     payload: bytes | None
     """The row as JSON, or None for a row to delete."""
-
-
-class Clock(Record):
-    now: int
-
-
-class Deadline(Record):
-    at: int
-    live: bool
-    """Whether the wall clock makes it fall due. Fed and replayed history brings its own ticks."""
-
-
-class Due(Record):
-    """A deadline has fallen due."""
-
-    name: str
-    at: int
-    until: int
-    """Where the clock is heading; far past `at` after a gap."""

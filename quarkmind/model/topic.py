@@ -1,8 +1,9 @@
 """Topics, and a record addressed to one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any, get_args, get_origin
 
 from pydantic import TypeAdapter
 
@@ -19,12 +20,25 @@ class Topic:
     def _adapter(self) -> TypeAdapter[Event]:
         return TypeAdapter(self.holds)
 
+    @cached_property
+    def kinds(self) -> tuple[type, ...]:
+        """The types of record that it holds."""
+        return tuple(_members(self.holds))
+
     def parse(self, payload: bytes) -> Event:
         event: Event = self._adapter.validator.validate_json(payload)
         return event
 
     def __repr__(self) -> str:
         return self.name
+
+
+def _members(hint: Any) -> Iterator[type]:
+    if get_origin(hint) is None:
+        yield hint
+    else:
+        for part in get_args(hint)[: 1 if get_origin(hint) is Annotated else None]:
+            yield from _members(part)
 
 
 class Envelope:

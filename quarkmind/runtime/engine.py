@@ -3,7 +3,7 @@
 from pydantic import ValidationError
 from reactivex import Subject
 
-from quarkmind.model.errors import describe_invalid
+from quarkmind.model.errors import WiringError, describe_invalid
 from quarkmind.model.record import DeadLetter, Record
 from quarkmind.model.topic import DEAD_LETTERS, Envelope
 from quarkmind.runtime.state import State
@@ -16,6 +16,7 @@ class Engine:
 
     def __init__(self, processor: Processor) -> None:
         self.processor = processor
+        self.stages = processor.stages  # raises if they are wired wrongly
         self.state = State(processor.row_types)
         self.tables = processor.tables(*self.state.views.values())
         self._results: list[Record] = []
@@ -30,6 +31,11 @@ class Engine:
         self.state.select(key)
         try:
             self._source.on_next(envelope.value)
+            if self._completed:
+                raise WiringError.completed("the pipeline")
+            if not self.processor.trusted:
+                self.state.validate_staged()
+                self._results[:] = (r.validated() for r in self._results if type(r) in routes)
             outputs = [
                 Envelope(routes[type(result)], key, result)  # type: ignore[index, arg-type]
                 for result in self._results
@@ -65,4 +71,9 @@ class Engine:
     def _subscribe(self) -> None:
         self._source: Subject[Record] = Subject()
         # With no error handler, Rx raises the error out of `on_next`.
-        self.processor.pipeline(self._source, self.tables).subscribe(self._results.append)
+        self._completed = False
+        results = self.processor.pipeline(self._source, self.tables)
+        results.subscribe(self._results.append, on_completed=self._complete)
+
+    def _complete(self) -> None:
+        self._completed = True

@@ -101,6 +101,11 @@ class State:
         """Call `watcher` for each row of `table` that a record has written."""
         self._watchers[table] = watcher
 
+    def validate_staged(self) -> None:
+        """Raise `ValidationError` if a row just written would not read back from the store."""
+        for view, name in dict.fromkeys((view.name, name) for view, name, _ in self._undo):
+            self.views[view].validate(name)
+
     def keep_staged(self) -> None:
         key, changed, watchers = self._key, self._changed, self._watchers
         assert key is not None

@@ -2,7 +2,10 @@
 
 import heapq
 
-from quarkmind.model.table import Deadline
+from quarkmind.model.chat.events import HISTORY
+from quarkmind.model.durable import Deadline
+from quarkmind.model.record import FOREVER
+from quarkmind.runtime.state import Watcher
 
 
 class TimerIndex:
@@ -13,14 +16,25 @@ class TimerIndex:
         self._times: dict[tuple[str, str], int] = {}
         self._heap: list[tuple[int, str, str]] = []  # may hold entries since moved or removed
 
-    def note(self, key: str, name: str, deadline: Deadline | None) -> None:
-        if deadline is None or deadline.live != self._live:
+    def watcher(self, table: str) -> Watcher:
+        """What keeps the index in step with one table."""
+        return lambda key, name, deadline: self._note(key, f"{table}/{name}", deadline)
+
+    def _note(self, key: str, name: str, deadline: Deadline | None) -> None:
+        if deadline is None or not self._is_ours(key, deadline):
             self._times.pop((key, name), None)
         elif self._times.get((key, name)) != deadline.at:
             self._times[key, name] = deadline.at
             heapq.heappush(self._heap, (deadline.at, key, name))
             if len(self._heap) > 2 * len(self._times) + 100:
                 self._heap = sorted((at, *row) for row, at in self._times.items())
+
+    def _is_ours(self, key: str, deadline: Deadline) -> bool:
+        if deadline.at >= FOREVER:
+            return False
+        if deadline.live is None:  # a replay keeps time only for the keys that it replays
+            return not (self._live and key.startswith(HISTORY))
+        return deadline.live == self._live
 
     def next_at(self) -> int | None:
         while self._heap:

@@ -121,6 +121,13 @@ class TableView(ScanTable[Any]):
             }
         return [(name, self.get(name)) for name in sorted(found)]
 
+    def validate(self, name: str) -> None:
+        """Replace a row that was just written with what the store would give back for it."""
+        if (row := self.rows.get(name)) is not None:
+            if not isinstance(row, Record):
+                raise TypeError(f"{self.name} holds records, not {type(row).__name__}")
+            self.rows[name] = self._parse(row.to_json(checked=False))
+
     def forget(self, key: str) -> None:
         """Drop whatever was derived from this key's rows."""
 

@@ -13,9 +13,6 @@ from quarkmind.model.provenance import Source, Sources, Tombstone
 from quarkmind.model.record import SECOND, Record
 from quarkmind.model.table import Clock, Deadline, ScanTable, StoredAs, Table
 
-NEVER = -(2**50)
-"""A time before anything happened."""
-
 
 class Membership(Record):
     """A character in this server."""
@@ -135,7 +132,7 @@ class Turns(Record):
         except msgspec.DecodeError:  # `state import` admits whatever pydantic can read
             return super().from_json(payload)
 
-    def to_json(self) -> bytes:
+    def to_json(self, checked: bool = True) -> bytes:
         return msgspec.json.encode(self.__dict__)
 
 

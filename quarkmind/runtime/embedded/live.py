@@ -26,9 +26,9 @@ class Live:
         self._dispatcher.on_finished = self._work.set
         runner.watch(PENDING_TABLE, self._dispatcher.note)
         self._timers: dict[Topic, TimerIndex] = {}
-        for table, source in runner.deadline_tables().items():
-            self._timers[source] = TimerIndex(live=True)
-            runner.watch(table, self._timers[source].note)
+        for table, source in runner.timed_tables().items():
+            timers = self._timers.setdefault(source, TimerIndex(live=True))
+            runner.watch(table, timers.watcher(table))
 
     @property
     def busy(self) -> bool:

@@ -57,10 +57,10 @@ class Replay(AbstractContextManager["Replay"]):
         if (source, key) in self._keys:
             return
         self._keys.add((source, key))
-        for table, topic in self.runner.deadline_tables().items():
+        for table, topic in self.runner.timed_tables().items():
             if topic is source:
                 timers = self._timers.setdefault(source, TimerIndex(live=False))
-                self.runner.watch(table, timers.note, key)
+                self.runner.watch(table, timers.watcher(table), key)
 
     def tick(self, until: int) -> bool:
         """Send a tick for the earliest deadline up to this time, if there is one."""

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
-from quarkmind.model.llm import POOL_CONTROL, REQUESTS, ModelReply
+from quarkmind.model.llm import PENDING_TABLE, POOL_CONTROL, REQUESTS, ModelReply
 from quarkmind.model.provenance import Erase
 from quarkmind.model.topic import Envelope, Topic
 from quarkmind.runtime.engine import Engine
@@ -33,9 +33,12 @@ class EmbeddedRunner:
         self.store = store
         self.engines = {processor.name: Engine(processor) for processor in processors}
         self._listener = listener
-        self._readers = {
-            topic: engine for engine in self.engines.values() for topic in engine.processor.reads
-        }
+        self._readers: dict[str, list[Engine]] = {}
+        self._topics: dict[str, Topic] = {}
+        for engine in self.engines.values():
+            for topic in engine.processor.reads:
+                self._readers.setdefault(topic.name, []).append(engine)
+                self._topics.setdefault(topic.name, topic)
         self._next_offset = store.end_offset()
         self._queue = deque(self._unprocessed())
         self._uncommitted: list[tuple[int, Envelope]] = []
@@ -51,12 +54,12 @@ class EmbeddedRunner:
         entry = (self._next_offset, envelope)
         self._next_offset += 1
         self._uncommitted.append(entry)
-        if envelope.topic in self._readers:
+        if envelope.topic.name in self._readers:
             self._queue.append(entry)
 
     def collect_inbox(self) -> None:
         """Take in what other processes have posted to the store."""
-        topics = {topic.name: topic for topic in self._readers}
+        topics = self._topics
         for number, name, key, payload in self.store.inbox(self._inbox_taken):
             self.send(Envelope(topics[name], key, topics[name].parse(payload), payload))
             self._inbox_taken = number
@@ -66,7 +69,8 @@ class EmbeddedRunner:
         if not self._queue:
             return False
         _, envelope = self._queue.popleft()
-        self._process(self._readers[envelope.topic], envelope)
+        for engine in self._readers[envelope.topic.name]:
+            self._process(engine, envelope)
         return True
 
     def drain(self) -> None:
@@ -75,7 +79,7 @@ class EmbeddedRunner:
 
     def resolve(self, key: str, reply: ModelReply) -> None:
         """Hand the pool the result of a call."""
-        self._process(self._readers[REQUESTS], Envelope(REQUESTS, key, reply))
+        self._process(self.engines[PENDING_TABLE.partition(".")[0]], Envelope(REQUESTS, key, reply))
 
     def tables(self, processor: str, key: str) -> Any:
         """A processor's tables for one key, to read until the next record is processed."""
@@ -86,10 +90,10 @@ class EmbeddedRunner:
         engine.state.select(key)
         return engine.tables
 
-    def deadline_tables(self) -> dict[str, Topic]:
-        """Each table of deadlines, with the topic where its ticks go."""
+    def timed_tables(self) -> dict[str, Topic]:
+        """Each table whose rows fall due, with the topic where its ticks go."""
         processors = [engine.processor for engine in self.engines.values()]
-        return {p.deadlines: p.reads[0] for p in processors if p.deadlines}
+        return {table: p.reads[0] for p in processors for table in p.timed_tables}
 
     def watch(self, table: str, watcher: Watcher, key: str | None = None) -> None:
         """Tell `watcher` of a table's stored rows, for one key or all, and of every later write."""
@@ -105,7 +109,11 @@ class EmbeddedRunner:
         self.store.commit(
             [row for state in states for row in state.take_changes()],
             self._uncommitted,
-            {(e.processor.name, topic.name): position for topic, e in self._readers.items()},
+            {
+                (name, t.name): position
+                for name, e in self.engines.items()
+                for t in e.processor.reads
+            },
             self._inbox_taken,
         )
         committed, self._uncommitted = self._uncommitted, []
@@ -160,10 +168,11 @@ class EmbeddedRunner:
 
     def _unprocessed(self) -> list[tuple[int, Envelope]]:
         positions = self.store.positions()
-        topics = {topic.name: topic for topic in self._readers}
+        topics = self._topics
+        # A topic's readers move together, so one that is new starts where the others are.
         starts = {
-            topic.name: positions.get((engine.processor.name, topic.name), 0)
-            for topic, engine in self._readers.items()
+            topic: max(positions.get((engine.processor.name, topic), 0) for engine in engines)
+            for topic, engines in self._readers.items()
         }
         return [
             (r.offset, Envelope(topics[r.topic], r.key, topics[r.topic].parse(r.payload)))

@@ -67,9 +67,9 @@ class Partition:
     async def claim(self) -> None:
         for batch in await self.lease.claim():
             self.relay.add(batch)
-        if deadlines := self._shared.processor.deadlines:
-            await self._recall(deadlines, self.ticker.timers.note)
-            self._engine.state.watch(deadlines, self.ticker.timers.note)
+        for table in self._shared.processor.timed_tables:
+            await self._recall(table, self.ticker.timers.watcher(table))
+            self._engine.state.watch(table, self.ticker.timers.watcher(table))
         if calls := self._shared.calls:
             await self._recall(PENDING_TABLE, calls.dispatcher.note)
             self._engine.state.watch(PENDING_TABLE, calls.note)

@@ -44,7 +44,7 @@ class Ticker:
         self._changed = asyncio.Event()
 
     def advance(self, offset: int) -> None:
-        """The topic has been read up to here, and the timetable may have changed."""
+        """The topic has been read up to here, and the timers may have changed."""
         self._read_to = offset
         due = self._next_due()
         if due != self._awaited or (due and due <= wall_clock()):  # the clock may have jumped

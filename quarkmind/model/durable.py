@@ -1,0 +1,98 @@
+"""The rows in which the durable operators keep their state."""
+
+from typing import ClassVar, Generic, NamedTuple, TypeVar
+
+from pydantic import Field
+
+from quarkmind.model.record import FOREVER, NEVER, Event, Record
+
+T = TypeVar("T")
+
+
+class Time(Record):
+    """The one row of a key's clock."""
+
+    now: int
+
+
+class Deadline(Record):
+    """A row that falls due. The runner sends its key a `Tick` then, whichever table holds it."""
+
+    at: int = FOREVER
+    live: bool | None = None
+    """Whether the wall clock makes it fall due; by default, unless the key is of fed history."""
+
+
+class Due(Event):
+    """The base of a timer's payload. Both times are filled in when it fires."""
+
+    at: int = Field(0, exclude=True)
+    until: int = Field(0, exclude=True)
+    """Where the clock is heading, which is far past `at` after a gap."""
+
+
+Payload = TypeVar("Payload", bound=Due)
+
+
+class Timer(Deadline, Generic[Payload]):
+    payload: Payload
+
+
+class Burst(Deadline, Generic[T]):
+    """What `debounce` has gathered."""
+
+    since: int
+    items: tuple[T, ...]
+
+
+class Use(NamedTuple):
+    at: int
+    tags: tuple[str, ...] = ()
+
+
+class Uses(Record):
+    """What has lately counted against a rate limit, oldest first."""
+
+    uses: tuple[Use, ...] = ()
+
+
+class Limited(Uses, Deadline, Generic[T]):
+    """The row of `rate_limit`, with the records that wait for a slot."""
+
+    waiting: tuple[T, ...] = ()
+
+
+class Cooldown(Record):
+    since: int = NEVER
+    rank: int = 0
+    times: int = 0
+    """How often it has been started since it was last reset."""
+
+
+class Panes(Record, Generic[T]):
+    """The open panes of an aggregation that only its own records move on."""
+
+    panes: dict[int, T] = {}
+    """Aligned panes go by their number since the epoch, and the others by their start."""
+    at: int = FOREVER
+    """When the open window closes."""
+
+
+class Windows(Panes[T], Deadline, Generic[T]):
+    """The open panes of an aggregation whose windows also close in silence."""
+
+
+class Held(Record):
+    """Conditions that hold now."""
+
+    since: dict[str, int] = {}
+    standing: tuple[str, ...] = ()
+    """Those that have held for long enough."""
+
+
+class Pending(Deadline, Generic[T]):
+    """A request that awaits its reply."""
+
+    wide: ClassVar[bool] = True
+
+    request: T
