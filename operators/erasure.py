@@ -1,13 +1,12 @@
 """Tombstones: what was erased stays erased, even if it was in flight."""
 
 from quarkmind.model.provenance import Erase, Sources, Tombstone
-from quarkmind.model.record import DAY
+from quarkmind.model.record import DAY, FOREVER
 from quarkmind.model.table import Table
 
 # A day outlasts anything in flight. People's tombstones are kept for good.
 _MESSAGE_TOMBSTONE_LIFE = DAY
 _PRUNE_EVERY = 256  # tombstones, since pruning reads them all
-_FOR_GOOD = 2**53
 
 
 def author_tombstone(author: str) -> str:
@@ -23,7 +22,7 @@ def add_tombstones(tombstones: Table[Tombstone], erase: Erase) -> None:
         tombstones[f"message/{message}"] = Tombstone(at=erase.at)
     for author in erase.authors:
         before = tombstones.get(author_tombstone(author))
-        until = _FOR_GOOD if erase.for_good else max(erase.at, before.at if before else erase.at)
+        until = FOREVER if erase.for_good else max(erase.at, before.at if before else erase.at)
         tombstones[author_tombstone(author)] = Tombstone(at=until)
 
 

@@ -4,46 +4,110 @@ from reactivex import Observable, compose
 
 from quarkmind.model.chat import decisions, events, topics
 from quarkmind.model.chat.experiences import Exchange, Idle
-from quarkmind.model.chat.tables import ChatTables
+from quarkmind.model.chat.tables import ChatTables, Decision, Heartbeat, IdleCheck
 from quarkmind.model.provenance import Erase
-from quarkmind.model.record import Record
+from quarkmind.model.record import MINUTE, Event, Record, Tick
 from quarkmind.operators.chat.amendments import amend_history
 from quarkmind.operators.chat.attention import classify_attention
-from quarkmind.operators.chat.clock import keep_server_time
 from quarkmind.operators.chat.compression import compress_channel
 from quarkmind.operators.chat.conversations import follow_conversations
 from quarkmind.operators.chat.experience import share_experience
 from quarkmind.operators.chat.governor import close_decisions, echo_rehearsed_posts, govern_and_pace
-from quarkmind.operators.chat.heartbeat import wake_on_heartbeats
-from quarkmind.operators.chat.history import drop_repeats
-from quarkmind.operators.chat.membership import track_members
+from quarkmind.operators.chat.heartbeat import schedule_heartbeats, wake_on_heartbeats
+from quarkmind.operators.chat.history import History, drop_repeats
+from quarkmind.operators.chat.membership import Members, track_members
 from quarkmind.operators.chat.needs import relieve_needs, update_needs
-from quarkmind.operators.chat.wake import wake_on_messages
+from quarkmind.operators.chat.records import Call
+from quarkmind.operators.chat.restraint import Pacing
+from quarkmind.operators.chat.wake import burst_limit, burst_quiet, limit_answers, select_calls
+from quarkmind.operators.durable.clock import Clock, keep_time
+from quarkmind.operators.durable.cooldown import Cooldowns
+from quarkmind.operators.durable.debounce import debounce
+from quarkmind.operators.durable.rate_limit import RateLimit
+from quarkmind.operators.durable.request_reply import Requests, request_reply
+from quarkmind.operators.durable.timers import Timers
 from quarkmind.streams.processor import Processor
+
+# An owner's command is not among them: it bears today's date, even in last year's history.
+_MOVE_THE_CLOCK: tuple[type[Event], ...] = (
+    events.Message, events.Reaction, events.Typing, events.Join, Tick,
+)  # fmt: skip
 
 
 def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
     """Keyed by server. Sorts what is said, wakes the mind, and restrains what it answers."""
+    clock = Clock(tables.clock)
+    timers: Timers[Heartbeat | IdleCheck] = Timers(tables.deadlines, (Heartbeat, IdleCheck))
+    history = History(tables.channels, tables.history)
+    members = Members(tables.members, tables.channel_states)
+    pacing = Pacing(members, history, Cooldowns(tables.cooldowns))
+    answers = RateLimit(tables.answers, per=MINUTE)
+    in_flight = Requests(tables.decisions)
+
     perceive = compose(
-        drop_repeats(tables),
-        amend_history(tables),
-        follow_conversations(tables),
-        classify_attention(tables),
-        update_needs(tables),
-        share_experience(tables),
+        drop_repeats(history, tables.tombstones),
+        amend_history(
+            history,
+            tables.conversations,
+            tables.bursts,
+            tables.decisions,
+            answers,
+            tables.tombstones,
+        ),
+        follow_conversations(tables.conversations, history, members),
+        classify_attention(members, history, tables.tombstones),
+        update_needs(tables.needs, members, clock),
+        share_experience(tables.members, in_flight, pacing.cooldowns, timers, clock),
     )
     wake = compose(
-        wake_on_messages(tables),
-        wake_on_heartbeats(tables),
-        compress_channel(tables),
+        select_calls(tables.bursts, clock),
+        debounce(
+            Call,
+            tables.bursts,
+            by=lambda call: call.name,
+            quiet=burst_quiet,
+            longest=burst_limit,
+            item=lambda call: call.line,
+            at=clock.now,
+            live=lambda call: call.member.live,
+        ),
+        limit_answers(answers, tables.bursts, in_flight, tables.members, tables.channels, clock),
+        schedule_heartbeats(pacing, timers, clock),
+        wake_on_heartbeats(
+            pacing, tables.needs, tables.objections, tables.bursts, in_flight, timers
+        ),
+        compress_channel(members, history, tables.bursts, clock),
     )
     act = compose(
-        close_decisions(tables),
-        govern_and_pace(tables),
-        relieve_needs(tables),
-        echo_rehearsed_posts(tables),
+        request_reply(
+            Decision,
+            decisions.Intent,
+            tables.decisions,
+            by=lambda decision: decision.name,
+            answers=lambda intent: f"{intent.channel}/{intent.character}",
+            matches=lambda decision, intent: intent.decision == decision.id,
+            at=lambda decision: decision.expires,
+            timeout=2 * MINUTE,  # frees the channel if the mind's answer is dead-lettered
+            live=lambda _: True,
+        ),
+        close_decisions(
+            answers, tables.bursts, tables.members, tables.channels, tables.tombstones, clock
+        ),
+        govern_and_pace(pacing, clock),
+        relieve_needs(tables.needs, tables.members, clock),
+        echo_rehearsed_posts(tables.members, tables.channels),
     )
-    return records.pipe(keep_server_time(tables), track_members(tables), perceive, wake, act)
+    return records.pipe(
+        keep_time(_MOVE_THE_CLOCK, clock, timers, at=_server_time, also=[tables.bursts]),
+        track_members(tables.members),
+        perceive,
+        wake,
+        act,
+    )
+
+
+def _server_time(event: Event) -> int:
+    return event.ingested or event.at if type(event) is events.Message else event.at
 
 
 CHAT = Processor(

@@ -1,6 +1,5 @@
 """What a runner needs to know about a pipeline."""
 
-from quarkmind.model.table import StoredAs
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass, make_dataclass, replace
 from functools import cached_property
@@ -11,6 +10,7 @@ from reactivex import Observable
 from quarkmind.model.durable import Deadline
 from quarkmind.model.errors import WiringError
 from quarkmind.model.record import Event, Record, Tick
+from quarkmind.model.table import StoredAs
 from quarkmind.model.topic import Topic
 from quarkmind.operators.stage import Operator, Stage, declare, stages_of
 from quarkmind.streams.wiring import check_wiring

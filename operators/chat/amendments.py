@@ -1,62 +1,67 @@
-"""Edits replace, and erasures remove."""
+"""Applies edits and erasures to the chat processor's rows."""
 
 from collections.abc import Callable, Iterator
 
 from reactivex import compose
 
 from quarkmind.model.chat.events import Edit
-from quarkmind.model.chat.tables import ChatTables, Line, Turns
-from quarkmind.model.provenance import Erase
-from quarkmind.operators.chat.history import find_line, slot
+from quarkmind.model.chat.tables import Decision, Line, Turns
+from quarkmind.model.durable import Burst, Pending
+from quarkmind.model.provenance import Erase, Tombstone
+from quarkmind.model.table import Table
+from quarkmind.operators.chat.history import History, slot
+from quarkmind.operators.durable.rate_limit import RateLimit
 from quarkmind.operators.erasure import add_tombstones
-from quarkmind.operators.stage import Operator, after, on
+from quarkmind.operators.stage import Operator, after, on, stage
 
 
-def amend_history(tables: ChatTables) -> Operator:
+@stage(emits=Edit)
+def amend_history(
+    history: History,
+    conversations: Table[Turns],
+    bursts: Table[Burst[Line]],
+    decisions: Table[Pending[Decision]],
+    answers: RateLimit,
+    tombstones: Table[Tombstone],
+) -> Operator:
     """Apply edits and erasures to every copy of a line, and pass them on to the mind.
 
     Keyed by server. An erased line leaves a blank in the ring, and a tombstone.
     """
 
     def edit(event: Edit) -> Iterator[Edit]:
-        line = find_line(tables, event.channel, event.id)
+        line = history.find(event.channel, event.id)
         if line and line.attention:
-            tables.history[slot(event.channel, line.number)] = line.but(text=event.text)
+            history.lines[slot(event.channel, line.number)] = line.but(text=event.text)
         if line is None or set(line.attention.values()) - {"ambient"}:  # it may be remembered
             yield event
-        _rewrite_copies(tables, lambda x: x.but(text=event.text) if x.id == event.id else x)
+        rewrite_copies(lambda x: x.but(text=event.text) if x.id == event.id else x)
 
     def erase(event: Erase) -> None:
-        add_tombstones(tables.tombstones, event)
-        for name, line in tables.history.holding(event.messages + event.authors):
+        add_tombstones(tombstones, event)
+        for name, line in history.lines.holding(event.messages + event.authors):
             if event.covers(line.sources):
-                tables.history[name] = line.blank()
-        _rewrite_copies(tables, lambda line: None if event.covers(line.sources) else line)
+                history.lines[name] = line.blank()
+        rewrite_copies(lambda line: None if event.covers(line.sources) else line)
         if event.authors:
-            _forget_people(tables, set(event.authors))
+            _forget_turns(conversations, set(event.authors))
+            answers.forget(set(event.authors))
+
+    def rewrite_copies(rewrite: Callable[[Line], Line | None]) -> None:
+        for name, burst in bursts.items():
+            if not (items := tuple(filter(None, map(rewrite, burst.items)))):
+                del bursts[name]
+            elif items != burst.items:
+                bursts[name] = burst.but(items=items)
+        for name, row in decisions.items():
+            if (asked := tuple(filter(None, map(rewrite, row.request.asked)))) != row.request.asked:
+                decisions[name] = row.but(request=row.request.but(asked=asked))
 
     return compose(on(Edit, edit), after(Erase, erase))
 
 
-def _rewrite_copies(tables: ChatTables, rewrite: Callable[[Line], Line | None]) -> None:
-    def rewritten(lines: tuple[Line, ...]) -> tuple[Line, ...]:
-        return tuple(filter(None, map(rewrite, lines)))
-
-    for name, state in tables.channel_states.items():
-        if (waiting := rewritten(state.waiting)) != state.waiting:
-            tables.channel_states[name] = state.but(waiting=waiting)
-    for name, decision in tables.decisions.items():
-        if (asked := rewritten(decision.asked)) != decision.asked:
-            tables.decisions[name] = decision.but(asked=asked)
-
-
-def _forget_people(tables: ChatTables, people: set[str]) -> None:
-    for name, row in tables.conversations.items():
+def _forget_turns(conversations: Table[Turns], people: set[str]) -> None:
+    for name, row in conversations.items():
         turns = {pair: turn for pair, turn in row.turns.items() if people.isdisjoint(turn[:2])}
         names = {spelling: user for spelling, user in row.names.items() if user not in people}
-        tables.conversations[name] = Turns(turns=turns, names=names)
-    for name, allowance in tables.allowances.items():
-        answers = [
-            a._replace(people=tuple(sorted({*a.people} - people))) for a in allowance.answers
-        ]
-        tables.allowances[name] = allowance.but(answers=tuple(answers))
+        conversations[name] = Turns(turns=turns, names=names)

@@ -5,15 +5,16 @@ from itertools import islice
 from typing import TypeAlias
 
 from quarkmind.model.chat.decisions import Attention, AttentionClass
-from quarkmind.model.chat.tables import ChatTables, Line, Membership
-from quarkmind.model.provenance import Sources
+from quarkmind.model.chat.tables import Line, Membership
+from quarkmind.model.provenance import Sources, Tombstone
 from quarkmind.model.record import MINUTE, SECOND
+from quarkmind.model.table import Table
 from quarkmind.model.words import names
-from quarkmind.operators.chat.history import append_line, newest_first
-from quarkmind.operators.chat.membership import present, state_in
+from quarkmind.operators.chat.history import History
+from quarkmind.operators.chat.membership import Members
 from quarkmind.operators.chat.records import Noticed, Spoke, Threaded
 from quarkmind.operators.erasure import is_erased
-from quarkmind.operators.stage import Operator, on
+from quarkmind.operators.stage import Operator, on, stage
 
 _JOINED_MESSAGES = 100
 _ANSWERS_WITHIN = 50
@@ -24,7 +25,10 @@ _Verdict: TypeAlias = tuple[AttentionClass, str, bool]
 """The class, the reason, and whether an answer is owed."""
 
 
-def classify_attention(tables: ChatTables) -> Operator:
+@stage(emits=(Attention, Noticed, Spoke))
+def classify_attention(
+    members: Members, history: History, tombstones: Table[Tombstone]
+) -> Operator:
     """Class a message for each character that sees it, and write it into history.
 
     Keyed by server. Keeps, for each character and channel, the conversations it has spoken in.
@@ -33,21 +37,24 @@ def classify_attention(tables: ChatTables) -> Operator:
     def classify(threaded: Threaded) -> Iterator[Attention | Noticed | Spoke]:
         message, line = threaded.message, threaded.line
         verdicts, classes, human = [], dict(line.attention), line.human
-        for member in tables.members.values():
+        for member in members.table.values():
             if member.user == line.author:
-                human, line = False, line.but(drawn_from=_drawn_from(tables, member, threaded))
+                human, line = (
+                    False,
+                    line.but(drawn_from=_drawn_from(members, history, member, threaded)),
+                )
             if member.present and message.seen_by in (None, member.key):
-                verdict = _judge(tables, member, threaded)
+                verdict = _judge(members, member, threaded)
                 classes[member.key] = verdict[0]
                 verdicts.append((member, verdict))
         line = line.but(attention=classes, human=human)
-        if line.drawn_from and is_erased(tables.tombstones, line.drawn_from):
-            append_line(tables, message, line.blank())  # it was on its way during the erasure
+        if line.drawn_from and is_erased(tombstones, line.drawn_from):
+            history.append(message, line.blank())  # it was on its way during the erasure
             return
-        append_line(tables, message, line)
+        history.append(message, line)
         for member, (attention, reason, calls) in verdicts:
             if member.user == line.author:
-                _join_conversation(tables, member, threaded)
+                _join_conversation(members, member, threaded)
                 yield Spoke(member, message, line)
                 continue
             yield Attention(
@@ -63,14 +70,14 @@ def classify_attention(tables: ChatTables) -> Operator:
     return on(Threaded, classify)
 
 
-def _judge(tables: ChatTables, member: Membership, threaded: Threaded) -> _Verdict:
+def _judge(members: Members, member: Membership, threaded: Threaded) -> _Verdict:
     message, line, character = threaded.message, threaded.line, member.character
     if line.author == member.user:
         return "elevated", "its own message", False
-    if not (line.human or character.allow_bots or _is_character(tables, threaded)):
+    if not (line.human or character.allow_bots or _is_character(members, threaded)):
         return "ambient", "from a bot", False
 
-    state = state_in(tables, message.channel.id, member)
+    state = members.state_in(message.channel.id, member)
     if message.channel.kind == "dm":
         return "direct", "a DM", True
     if message.reply_to and (line.to == member.user or message.reply_to in state.own):
@@ -93,8 +100,8 @@ def _judge(tables: ChatTables, member: Membership, threaded: Threaded) -> _Verdi
     return "ambient", "no part of its conversations", False
 
 
-def _is_character(tables: ChatTables, threaded: Threaded) -> bool:
-    return any(member.user == threaded.line.author for member in present(tables))
+def _is_character(members: Members, threaded: Threaded) -> bool:
+    return any(member.user == threaded.line.author for member in members.present())
 
 
 def _follows_up(member: Membership, line: Line) -> bool:
@@ -105,27 +112,31 @@ def _follows_up(member: Membership, line: Line) -> bool:
     return speaker == member.user and fresh
 
 
-def _drawn_from(tables: ChatTables, member: Membership, threaded: Threaded) -> Sources:
+def _drawn_from(
+    members: Members, history: History, member: Membership, threaded: Threaded
+) -> Sources:
     """The message that a character's own line answers, and what its prompt held."""
     line, channel = threaded.line, threaded.message.channel.id
     if line.drawn_from:
         return line.drawn_from
     if member.mode != "as":
-        return state_in(tables, channel, member).drawn_from
-    for other in islice(newest_first(tables, channel), _ANSWERS_WITHIN):
+        return members.state_in(channel, member).drawn_from
+    for other in islice(history.newest_first(channel), _ANSWERS_WITHIN):
         answered = other.id == line.reply_to if line.reply_to else line.to in (None, other.author)
         if answered and other.author not in ("", member.user):
             return (other.source,)
     return ()
 
 
-def _join_conversation(tables: ChatTables, member: Membership, threaded: Threaded) -> None:
+def _join_conversation(members: Members, member: Membership, threaded: Threaded) -> None:
     line, channel = threaded.line, threaded.message.channel.id
-    state = state_in(tables, channel, member)
+    state = members.state_in(channel, member)
     joined = state.joined | dict.fromkeys(filter(None, (line.reply_to, line.id)), line.conversation)
     spoken_in = state.spoken_in | {line.conversation: line.at}
     joined = dict(list(joined.items())[-_JOINED_MESSAGES:])
-    tables.channel_states[f"{channel}/{member.key}"] = state.but(
+    members.change_state(
+        channel,
+        member,
         joined=joined,
         spoken_in={c: spoken_in[c] for c in dict.fromkeys(joined.values())},
         own=(*state.own, line.id)[-_JOINED_MESSAGES // 2 :],

@@ -4,36 +4,40 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from quarkmind.model.chat.decisions import Observation
-from quarkmind.model.chat.tables import ChatTables, Decision, Line, Membership
+from quarkmind.model.chat.tables import Decision, Line, Membership
+from quarkmind.model.durable import Burst
 from quarkmind.model.llm import CHARACTERS_PER_TOKEN
 from quarkmind.model.provenance import NEAREST
-from quarkmind.model.record import MINUTE, SECOND, Record
-from quarkmind.model.table import Deadline
+from quarkmind.model.record import SECOND
+from quarkmind.model.table import Table
 from quarkmind.operators.chat.digest import digest
-from quarkmind.operators.chat.history import find_line, newest_first
-from quarkmind.operators.chat.membership import state_in
+from quarkmind.operators.chat.history import History
+from quarkmind.operators.chat.membership import Members
 from quarkmind.operators.chat.records import Wake
-from quarkmind.operators.durable.clock import now
+from quarkmind.operators.durable.clock import Clock
 from quarkmind.operators.prompting.templates import plain_name, quote
-from quarkmind.operators.stage import Operator, on
+from quarkmind.operators.stage import Operator, on, stage
 
 _EARLIER_LINES, _EARLIER_REACH = 6, 40
 _EARLIER_LENGTH, _AMBIENT_LENGTH, _TELLING_LENGTH = 400, 2000, 160
 _MOST_IMAGES = 4
-_GRACE = 2 * MINUTE
 
 
-def compress_channel(tables: ChatTables) -> Operator:
+@stage(emits=(Decision, Observation))
+def compress_channel(
+    members: Members, history: History, bursts: Table[Burst[Line]], clock: Clock
+) -> Operator:
     """Show what is new in the waking channel: direct lines whole, the rest within limits.
 
-    Keyed by server. Keeps how far each character has read, and the decision now in flight.
+    Keyed by server. Keeps how far each character has read.
     """
 
-    def observe(wake: Wake) -> Iterator[Record]:
-        member, at, name = wake.member, now(tables.clock), f"{wake.channel}/{wake.member.key}"
-        channel, state = tables.channels[wake.channel], state_in(tables, wake.channel, member)
-        owed = {line.id for line in (*wake.asked, *state.waiting)}
-        unread = newest_first(tables, wake.channel, since=state.read)
+    def observe(wake: Wake) -> Iterator[Decision | Observation]:
+        member, at, name = wake.member, clock.now(), f"{wake.channel}/{wake.member.key}"
+        channel, state = history.channels[wake.channel], members.state_in(wake.channel, member)
+        waiting = bursts[name].items if name in bursts else ()
+        owed = {line.id for line in (*wake.asked, *waiting)}
+        unread = history.newest_first(wake.channel, since=state.read)
         new = [line for line in unread if member.key in line.attention and line.id not in owed]
         verbatim, ambient = _share_out(member, new)
 
@@ -45,7 +49,7 @@ def compress_channel(tables: ChatTables) -> Operator:
         else:
             verbatim += ambient
         shown = sorted([*verbatim, *wake.asked], key=lambda line: line.number)
-        earlier = _earlier(tables, wake, state.read, {line.id for line in shown} | owed)
+        earlier = _earlier(history, wake, state.read, {line.id for line in shown} | owed)
         others = [line for line in shown if line.author != member.user]
 
         stale = int(member.character.perception.stale_seconds * SECOND)
@@ -58,11 +62,9 @@ def compress_channel(tables: ChatTables) -> Operator:
             targets=tuple(line.id for line in others),
             expires=at + stale if member.live else None,
         )
-        tables.members[member.key] = member.but(decisions=member.decisions + 1)
-        tables.channel_states[name] = state.but(read=channel.count)
-        tables.decisions[name] = decision
-        if decision.expires:  # frees the channel if the mind's answer is dead-lettered
-            tables.deadlines[f"lost/{name}"] = Deadline(at=decision.expires + _GRACE, live=True)
+        members.table[member.key] = member.but(decisions=member.decisions + 1)
+        members.change_state(wake.channel, member, read=channel.count)
+        yield decision
 
         text = digested + _render(member, shown, _AMBIENT_LENGTH, whole=wake.asked)
         read = (*wake.asked, *reversed(shown), *reversed(earlier), *ambient)  # nearest first
@@ -104,17 +106,17 @@ def _share_out(member: Membership, new: Iterable[Line]) -> tuple[list[Line], lis
     return verbatim, ambient[::-1]
 
 
-def _earlier(tables: ChatTables, wake: Wake, read: int, skip: set[str]) -> list[Line]:
+def _earlier(history: History, wake: Wake, read: int, skip: set[str]) -> list[Line]:
     """What the new lines reply to, and the last lines of its conversations that it has read."""
     key = wake.member.key
-    recent = islice(newest_first(tables, wake.channel), _EARLIER_REACH)
+    recent = islice(history.newest_first(wake.channel), _EARLIER_REACH)
     lines = [
         line
         for line in recent
         if line.number < read and line.attention.get(key, "ambient") != "ambient"
     ][:_EARLIER_LINES]
     for asked in wake.asked:
-        parent = asked.reply_to and find_line(tables, wake.channel, asked.reply_to)
+        parent = asked.reply_to and history.find(wake.channel, asked.reply_to)
         if parent and key in parent.attention:
             lines.append(parent)
     return sorted({x.id: x for x in lines if x.id not in skip}.values(), key=lambda x: x.number)

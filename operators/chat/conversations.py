@@ -3,18 +3,24 @@
 from collections.abc import Iterator
 
 from quarkmind.model.chat.events import Message
-from quarkmind.model.chat.tables import NO_LINE, NO_TURNS, ChatTables, Turn, Turns
+from quarkmind.model.chat.tables import NO_LINE, NO_TURNS, Turn, Turns
 from quarkmind.model.record import MINUTE
+from quarkmind.model.table import Table
 from quarkmind.model.words import STOP_WORDS, words
-from quarkmind.operators.chat.history import find_line
+from quarkmind.operators.chat.history import History
+from quarkmind.operators.chat.membership import Members
 from quarkmind.operators.chat.records import Threaded
-from quarkmind.operators.stage import Operator, on
+from quarkmind.operators.stage import Operator, on, stage
 
 TURN_LIFE = 20 * MINUTE
 MOST_TURNS = 40
+CHANNELS_PER_SERVER = 500
 
 
-def follow_conversations(tables: ChatTables) -> Operator:
+@stage(emits=Threaded)
+def follow_conversations(
+    conversations: Table[Turns], history: History, members: Members
+) -> Operator:
     """Give each message a conversation. The first rule that applies decides.
 
     1. A reply continues the conversation of its parent.
@@ -29,12 +35,14 @@ def follow_conversations(tables: ChatTables) -> Operator:
 
     def place(message: Message) -> Iterator[Threaded]:
         channel, author, text = message.channel.id, message.author, message.text
-        row = tables.conversations.get(channel, NO_TURNS)
+        row = conversations.get(channel, NO_TURNS)
         turns, names = _still_current(row, message.at)
-        known = tables.channels.get(channel)
+        known = history.channels.get(channel)
+        if known is None and len(history.channels) >= CHANNELS_PER_SERVER:
+            make_room()
         number = known.count if known else 0
 
-        if message.reply_to and (parent := _parent(tables, channel, message.reply_to)):
+        if message.reply_to and (parent := _parent(history, members, channel, message.reply_to)):
             to, conversation = parent
             before = None
         else:
@@ -47,7 +55,7 @@ def follow_conversations(tables: ChatTables) -> Operator:
         turns[pair] = Turn(author.id, to, message.at, conversation)
         if names.get(name) != author.id and name not in STOP_WORDS:
             names = names | {name: author.id}
-        tables.conversations[channel] = row.but(turns=turns, names=names)
+        conversations[channel] = row.but(turns=turns, names=names)
 
         images: tuple[str, ...] = ()
         if message.attachments:
@@ -69,6 +77,14 @@ def follow_conversations(tables: ChatTables) -> Operator:
         )
         yield Threaded(message, line)
 
+    def make_room() -> None:
+        """Threads come and go without end, so the one silent the longest makes way."""
+        name = min(history.channels.values(), key=lambda channel: channel.newest).place.id
+        history.drop(name)
+        conversations.pop(name, None)
+        for character in members.table:
+            members.states.pop(f"{name}/{character}", None)
+
     return on(Message, place)
 
 
@@ -86,13 +102,15 @@ def _still_current(row: Turns, at: int) -> tuple[dict[str, Turn], dict[str, str]
     return turns, names
 
 
-def _parent(tables: ChatTables, channel: str, parent: str) -> tuple[str | None, int] | None:
+def _parent(
+    history: History, members: Members, channel: str, parent: str
+) -> tuple[str | None, int] | None:
     """The author and the conversation of the message replied to."""
-    if line := find_line(tables, channel, parent):
+    if line := history.find(channel, parent):
         return line.author or None, line.conversation
-    for member in tables.members.values():
-        state = tables.channel_states.get(f"{channel}/{member.key}")
-        if state and parent in state.joined:
+    for member in members.table.values():
+        state = members.state_in(channel, member)
+        if parent in state.joined:
             return member.user if parent in state.own else None, state.joined[parent]
     return None
 

@@ -1,25 +1,35 @@
 """Tells the mind what to remember, and when it has time to think."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from reactivex import compose
 
 from quarkmind.model.chat.access import may_answer, may_use
 from quarkmind.model.chat.experiences import Exchange, Idle
-from quarkmind.model.chat.tables import ChatTables, Membership
-from quarkmind.model.table import Deadline, Due
-from quarkmind.operators.chat.membership import allowance_of
+from quarkmind.model.chat.tables import Decision, IdleCheck, Membership
+from quarkmind.model.table import Table
 from quarkmind.operators.chat.records import Noticed, Spoke
-from quarkmind.operators.durable.clock import now
-from quarkmind.operators.stage import Operator, after
+from quarkmind.operators.durable.clock import Clock
+from quarkmind.operators.durable.cooldown import Cooldowns
+from quarkmind.operators.durable.request_reply import Requests
+from quarkmind.operators.durable.timers import Timers
+from quarkmind.operators.stage import Operator, after, on, stage
 
 IDLE_HEARTBEATS = 5
 
 
-def share_experience(tables: ChatTables) -> Operator:
+@stage(emits=(Exchange, Idle))
+def share_experience(
+    members: Table[Membership],
+    decisions: Requests[Decision],
+    cooldowns: Cooldowns,
+    timers: Timers[Any],
+    clock: Clock,
+) -> Operator:
     """Pass on the lines of a character's conversations, and five idle heartbeats later say so.
 
-    Keyed by server, on its clock. Keeps a deadline for each character. A heartbeat is idle unless
+    Keyed by server, on its clock. Keeps a timer for each character. A heartbeat is idle unless
     the character is addressed in it, so talk among others never holds growth back.
     """
 
@@ -30,13 +40,7 @@ def share_experience(tables: ChatTables) -> Operator:
         if type(heard) is Noticed and not may_answer(member.character, heard.message.author):
             return
         addressed = type(heard) is Noticed and heard.calls
-        name, beat, at = f"idle/{member.key}", member.heartbeat, now(tables.clock)
-        deadline = tables.deadlines.get(name)
-        if deadline is None:
-            _idle_at(tables, member, at + IDLE_HEARTBEATS * beat)
-        elif addressed and at - (allowance := allowance_of(tables, member)).addressed_at >= beat:
-            tables.allowances[member.key] = allowance.but(addressed_at=at)
-            _idle_at(tables, member, min(deadline.at + beat, at + IDLE_HEARTBEATS * beat))
+        count_heartbeat(member, addressed)
         yield Exchange(
             at=line.at,
             character=member.key,
@@ -50,22 +54,29 @@ def share_experience(tables: ChatTables) -> Operator:
             memory_limit=member.character.memory_limit,
         )
 
-    def rest(due: Due) -> Iterator[Idle]:
-        kind, _, character = due.name.partition("/")
-        if kind != "idle" or not (member := tables.members[character]).present:
+    def count_heartbeat(member: Membership, addressed: bool) -> None:
+        beat, at, group = member.heartbeat, clock.now(), f"addressed/{member.key}"
+        due, latest = timers.due_at(f"idle/{member.key}"), at + IDLE_HEARTBEATS * beat
+        if due is None:
+            check_at(member, latest)
+        elif addressed and cooldowns.allows(group, at, beat):
+            cooldowns.start(group, at)
+            check_at(member, min(due + beat, latest))
+
+    def check_at(member: Membership, at: int) -> None:
+        timers.set(f"idle/{member.key}", at, IdleCheck(character=member.key), member.live)
+
+    def check(due: IdleCheck) -> Iterator[Idle]:
+        if not (member := members[due.character]).present:
             return
         # Fed history runs ahead of its answers, so there a decision in flight says nothing.
-        if member.live and any(d.character == character for d in tables.decisions.values()):
-            _idle_at(tables, member, max(due.at + member.heartbeat, due.until + 1))
+        if member.live and any(one.character == member.key for one in decisions.all()):
+            check_at(member, max(due.at + member.heartbeat, due.until + 1))
         else:
             yield Idle(at=due.at, server=member.server, persona=member.character, live=member.live)
 
     return compose(
         after(Noticed, lambda noticed: None if noticed.attention == "ambient" else share(noticed)),
         after(Spoke, share),
-        after(Due, rest),
+        on(IdleCheck, check),
     )
-
-
-def _idle_at(tables: ChatTables, member: Membership, at: int) -> None:
-    tables.deadlines[f"idle/{member.key}"] = Deadline(at=at, live=member.live)

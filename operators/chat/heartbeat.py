@@ -2,26 +2,35 @@
 
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from reactivex import compose
 
 from quarkmind.model.chat.access import may_use
-from quarkmind.model.chat.decisions import Need
+from quarkmind.model.chat.decisions import Need, NeedChange, Refusal
 from quarkmind.model.chat.events import Pause, Reaction, Typing
-from quarkmind.model.chat.tables import Channel, ChatTables, Line, Membership
-from quarkmind.model.record import HOUR, SECOND, Record
-from quarkmind.model.table import Deadline, Due
+from quarkmind.model.chat.tables import (
+    Channel,
+    Decision,
+    Heartbeat,
+    LastObjection,
+    Line,
+    Membership,
+    Needs,
+)
+from quarkmind.model.durable import Burst
+from quarkmind.model.record import HOUR, SECOND
+from quarkmind.model.table import Table
 from quarkmind.model.words import phrases_in
-from quarkmind.operators.chat import restraint
-from quarkmind.operators.chat.history import newest_first
-from quarkmind.operators.chat.membership import allowance_of, present, state_in
+from quarkmind.operators.chat.history import History
+from quarkmind.operators.chat.membership import Members
 from quarkmind.operators.chat.needs import most_pressing, record_drift, urgent_from
 from quarkmind.operators.chat.records import Noticed, Wake
-from quarkmind.operators.chat.restraint import Objection
-from quarkmind.operators.chat.wake import refusal
-from quarkmind.operators.durable.clock import now
-from quarkmind.operators.stage import Operator, after
+from quarkmind.operators.chat.restraint import LONGEST_BACKOFF_IN_COMPANY, Objection, Pacing
+from quarkmind.operators.durable.clock import Clock
+from quarkmind.operators.durable.request_reply import Requests
+from quarkmind.operators.durable.timers import Timers
+from quarkmind.operators.stage import Operator, after, on, stage
 
 _HEARTBEAT = "heartbeat"
 _TYPING_LASTS = 10 * SECOND
@@ -39,23 +48,19 @@ class _Bid(NamedTuple):
     need: Need
 
 
-def wake_on_heartbeats(tables: ChatTables) -> Operator:
-    """Give the floor to the best bid, before any model call is paid for.
+@stage()
+def schedule_heartbeats(pacing: Pacing, timers: Timers[Any], clock: Clock) -> Operator:
+    """Bring the next heartbeat forward when something happens that could let a character speak.
 
-    Keyed by server, on its clock. Keeps one deadline, set to the first heartbeat at which anyone
-    could speak; so heartbeats that would change nothing never happen.
+    Keyed by server, on its clock. Keeps one timer, set to the first heartbeat at which anyone could
+    speak; so heartbeats that would change nothing never happen.
     """
-
-    def beat_by(member: Membership, at: int) -> None:
-        deadline = tables.deadlines.get(_HEARTBEAT)
-        if deadline is None or at < deadline.at:
-            tables.deadlines[_HEARTBEAT] = Deadline(at=at, live=member.live)
+    members, channels, cooldowns = pacing.members, pacing.history.channels, pacing.cooldowns
 
     def taken_up(member: Membership) -> None:
-        allowance = allowance_of(tables, member)
-        if allowance.unanswered:
-            tables.allowances[member.key] = allowance.but(unanswered=0)
-            beat_by(member, now(tables.clock) + member.heartbeat)
+        if cooldowns[f"floor/{member.key}"].times:
+            cooldowns.reset(f"floor/{member.key}")
+            _beat_by(timers, member, clock.now() + member.heartbeat)
 
     def hear(noticed: Noticed) -> None:
         member = noticed.member
@@ -63,120 +68,133 @@ def wake_on_heartbeats(tables: ChatTables) -> Operator:
             return
         if noticed.calls:
             taken_up(member)
-        beating = _HEARTBEAT in tables.deadlines
-        wait = restraint.LONGEST_BACKOFF_IN_COMPANY if beating else member.heartbeat
-        beat_by(member, now(tables.clock) + wait)
+        due, at = timers.due_at(_HEARTBEAT), clock.now()
+        if due is None:
+            _beat_by(timers, member, at + member.heartbeat)
+        elif due > at + LONGEST_BACKOFF_IN_COMPANY:
+            _beat_by(timers, member, at + LONGEST_BACKOFF_IN_COMPANY)
 
     def see_reaction(reaction: Reaction) -> None:
-        for member in present(tables):
-            if reaction.message in state_in(tables, reaction.channel, member).own:
-                taken_up(member)
+        for member in members.authors_of(reaction.channel, reaction.message):
+            taken_up(member)
 
     def see_typing(typing: Typing) -> None:
-        channel = tables.channels.get(typing.channel)
-        if channel and all(member.user != typing.user for member in present(tables)):
-            tables.channels[typing.channel] = channel.but(typing_until=typing.at + _TYPING_LASTS)
+        channel = channels.get(typing.channel)
+        if channel and all(member.user != typing.user for member in members.present()):
+            channels[typing.channel] = channel.but(typing_until=typing.at + _TYPING_LASTS)
 
     def resume(pause: Pause) -> None:
-        if (member := tables.members.get(pause.character)) and not pause.paused:
-            beat_by(member, now(tables.clock) + member.heartbeat)
-
-    def beat(due: Due) -> Iterator[Record | Wake]:
-        if due.name != _HEARTBEAT:
-            return
-        bids = []
-        for member in present(tables):
-            outcome = _bid(tables, member, due.at)
-            if isinstance(outcome, _Bid):
-                bids.append(outcome)
-            elif isinstance(outcome, Objection):
-                yield from _refuse_once(tables, member, outcome, due.at)
-                outcome = outcome.until
-            if outcome is not None:
-                # Past `until`, so that the heartbeats missed in a gap collapse into one.
-                soonest = max(due.at + member.heartbeat, due.until + 1)
-                beat_by(member, max(soonest, outcome) if isinstance(outcome, int) else soonest)
-        if bids:
-            _, member, channel, need = max(bids, key=lambda bid: bid.score)
-            allowance = allowance_of(tables, member)
-            tables.allowances[member.key] = allowance.but(
-                floor_at=due.at, unanswered=allowance.unanswered + 1, objection=""
-            )
-            yield record_drift(tables, member, need)
-            yield Wake(member=member, channel=channel, need=need)
+        if (member := members.table.get(pause.character)) and not pause.paused:
+            _beat_by(timers, member, clock.now() + member.heartbeat)
 
     return compose(
         after(Noticed, hear),
         after(Reaction, see_reaction),
         after(Typing, see_typing),
         after(Pause, resume),
-        after(Due, beat),
     )
 
 
-def _bid(tables: ChatTables, member: Membership, at: int) -> _Bid | Objection | int | None:
-    """A bid; or what holds it back; or when it will first want to speak, if ever."""
-    needs, rates = tables.needs[member.key], member.character.needs
-    urgent = urgent_from(needs, rates) if member.character.restraint.unprompted else None
-    if urgent is None or urgent > at:
-        return urgent
-    if any(d.character == member.key or d.need for d in tables.decisions.values()):
-        return at
-    general = chain(
-        restraint.against_taking_the_floor(tables, member, at),
-        restraint.against_speaking_up(tables, member, at),
-    )
-    if objection := _longest(general):
-        return objection
+@stage(emits=(Wake, NeedChange, Refusal))
+def wake_on_heartbeats(
+    pacing: Pacing,
+    needs: Table[Needs],
+    objections: Table[LastObjection],
+    bursts: Table[Burst[Line]],
+    decisions: Requests[Decision],
+    timers: Timers[Any],
+) -> Operator:
+    """Give the floor to the best bid, before any model call is paid for.
 
-    open_channels, objections = [], []
-    for channel in _candidates(tables, member):
-        if objection := _longest(restraint.against_speaking_in(tables, member, channel, at)):
-            objections.append(objection)
-        elif state_in(tables, channel.place.id, member).waiting:
-            return at  # an answer comes first
-        else:
-            open_channels.append((_interest(tables, member, channel), channel.place.id))
-    if not open_channels:
-        return min(objections, key=_lapses, default=None)
-    interest, name = max(open_channels, key=lambda candidate: candidate[0])
-    need, urgency = most_pressing(needs, rates, at)
-    waited = (at - allowance_of(tables, member).floor_at) / HOUR
-    score = urgency + interest + min(waited * _PER_HOUR_WAITED, _MOST_FOR_WAITING)
-    return _Bid(score, member, name, need)
+    Keyed by server, on its clock. Keeps why each character last could not speak.
+    """
+
+    def beat(due: Heartbeat) -> Iterator[Wake | NeedChange | Refusal]:
+        bids = []
+        for member in pacing.members.present():
+            outcome = bid(member, due.at)
+            if isinstance(outcome, _Bid):
+                bids.append(outcome)
+            elif isinstance(outcome, Objection):
+                if (last := LastObjection(reason=outcome.reason)) != objections.get(member.key):
+                    objections[member.key] = last
+                    yield outcome.refusal(member, None, due.at)
+                outcome = outcome.until
+            if outcome is not None:
+                # Past `until`, so that the heartbeats missed in a gap collapse into one.
+                soonest = max(due.at + member.heartbeat, due.until + 1)
+                _beat_by(
+                    timers, member, max(soonest, outcome) if isinstance(outcome, int) else soonest
+                )
+        if bids:
+            _, member, channel, need = max(bids, key=lambda one: one.score)
+            pacing.cooldowns.start(f"floor/{member.key}", due.at)
+            objections.pop(member.key, None)
+            yield record_drift(needs[member.key], member, need, due.at)
+            yield Wake(member=member, channel=channel, need=need)
+
+    def bid(member: Membership, at: int) -> _Bid | Objection | int | None:
+        """A bid; or what holds it back; or when it will first want to speak, if ever."""
+        levels, rates = needs[member.key], member.character.needs
+        urgent = urgent_from(levels, rates) if member.character.restraint.unprompted else None
+        if urgent is None or urgent > at:
+            return urgent
+        if any(one.character == member.key or one.need for one in decisions.all()):
+            return at
+        general = chain(
+            pacing.against_taking_the_floor(member, at), pacing.against_speaking_up(member, at)
+        )
+        if objection := _longest(general):
+            return objection
+
+        open_channels, closed = [], []
+        for channel in _candidates(pacing.members, pacing.history, member):
+            if objection := _longest(pacing.against_speaking_in(member, channel, at)):
+                closed.append(objection)
+            elif f"{channel.place.id}/{member.key}" in bursts:
+                return at  # an answer comes first
+            else:
+                open_channels.append((_interest(pacing.history, member, channel), channel.place.id))
+        if not open_channels:
+            return min(closed, key=_lapses, default=None)
+
+        interest, name = max(open_channels, key=lambda candidate: candidate[0])
+        need, urgency = most_pressing(levels, rates, at)
+        waited = (at - pacing.cooldowns[f"floor/{member.key}"].since) / HOUR
+        score = urgency + interest + min(waited * _PER_HOUR_WAITED, _MOST_FOR_WAITING)
+        return _Bid(score, member, name, need)
+
+    return on(Heartbeat, beat)
 
 
-def _candidates(tables: ChatTables, member: Membership) -> list[Channel]:
+def _beat_by(timers: Timers[Any], member: Membership, at: int) -> None:
+    due = timers.due_at(_HEARTBEAT)
+    if due is None or at < due:
+        timers.set(_HEARTBEAT, at, Heartbeat(), member.live)
+
+
+def _candidates(members: Members, history: History, member: Membership) -> list[Channel]:
     """The channels where people spoke last, of those it can see. Never DMs or others' threads."""
-    channels = sorted(tables.channels.values(), key=lambda channel: -channel.human_at)
+    channels = sorted(history.channels.values(), key=lambda channel: -channel.human_at)
     suitable = (
         channel
         for channel in channels
         if channel.place.kind != "dm"
         and may_use(member.character, channel.place)
-        and (channel.place.kind == "channel" or state_in(tables, channel.place.id, member).own)
-        and any(member.key in line.attention for line in _latest(tables, channel))
+        and (channel.place.kind == "channel" or members.state_in(channel.place.id, member).own)
+        and any(member.key in line.attention for line in _latest(history, channel))
     )
     return list(islice(suitable, _CHANNELS_CONSIDERED))
 
 
-def _latest(tables: ChatTables, channel: Channel) -> Iterator[Line]:
-    return islice(newest_first(tables, channel.place.id), _LINES_CONSIDERED)
+def _latest(history: History, channel: Channel) -> Iterator[Line]:
+    return islice(history.newest_first(channel.place.id), _LINES_CONSIDERED)
 
 
-def _interest(tables: ChatTables, member: Membership, channel: Channel) -> int:
-    text = " ".join(line.text for line in _latest(tables, channel) if line.human)
+def _interest(history: History, member: Membership, channel: Channel) -> int:
+    text = " ".join(line.text for line in _latest(history, channel) if line.human)
     topics = phrases_in(text, member.character.interests)
     return min(len(topics) * _PER_INTEREST, _MOST_FOR_INTEREST)
-
-
-def _refuse_once(
-    tables: ChatTables, member: Membership, objection: Objection, at: int
-) -> Iterator[Record]:
-    allowance = allowance_of(tables, member)
-    if allowance.objection != objection.reason:
-        tables.allowances[member.key] = allowance.but(objection=objection.reason)
-        yield refusal(member, None, objection, at)
 
 
 def _longest(objections: Iterator[Objection]) -> Objection | None:

@@ -1,26 +1,53 @@
 """Which characters are in a server."""
 
+from dataclasses import dataclass
+
 from reactivex import compose
 
 from quarkmind.model.chat.events import Join, Leave, Pause
-from quarkmind.model.chat.tables import Allowance, ChannelState, ChatTables, Membership
-from quarkmind.operators.stage import Operator, after
+from quarkmind.model.chat.tables import ChannelState, Membership
+from quarkmind.model.table import Table
+from quarkmind.operators.stage import Operator, after, stage
 
 _NO_STATE = ChannelState()
-_UNUSED = Allowance()
 
 
-def track_members(tables: ChatTables) -> Operator:
+@dataclass(frozen=True)
+class Members:
+    """A server's characters, and what each has read and written in each channel."""
+
+    table: Table[Membership]
+    states: Table[ChannelState]
+
+    def __getitem__(self, character: str) -> Membership:
+        return self.table[character]
+
+    def present(self) -> list[Membership]:
+        return [member for member in self.table.values() if member.present]
+
+    def state_in(self, channel: str, member: Membership) -> ChannelState:
+        return self.states.get(f"{channel}/{member.key}", _NO_STATE)
+
+    def change_state(self, channel: str, member: Membership, **changes: object) -> None:
+        self.states[f"{channel}/{member.key}"] = self.state_in(channel, member).but(**changes)
+
+    def authors_of(self, channel: str, message: str) -> list[Membership]:
+        """The present character that lately wrote this message, if one did."""
+        return [one for one in self.present() if message in self.state_in(channel, one).own]
+
+
+@stage()
+def track_members(members: Table[Membership]) -> Operator:
     """Follow joins, departures and pauses.
 
     Keyed by server. A character that leaves keeps its rows, so it loses nothing if it returns.
     """
 
     def join(event: Join) -> None:
-        for other in tables.members.keys() - set(event.cast) if event.cast else ():
+        for other in members.keys() - set(event.cast) if event.cast else ():
             change(other, present=False)
-        before = tables.members.get(event.character.key)
-        tables.members[event.character.key] = Membership(
+        before = members.get(event.character.key)
+        members[event.character.key] = Membership(
             server=event.server,
             character=event.character,
             user=event.user,
@@ -30,23 +57,11 @@ def track_members(tables: ChatTables) -> Operator:
         )
 
     def change(character: str, **changes: bool) -> None:
-        if member := tables.members.get(character):
-            tables.members[character] = member.but(**changes)
+        if member := members.get(character):
+            members[character] = member.but(**changes)
 
     return compose(
         after(Join, join),
         after(Leave, lambda event: change(event.character, present=False)),
         after(Pause, lambda event: change(event.character, paused=event.paused)),
     )
-
-
-def present(tables: ChatTables) -> list[Membership]:
-    return [member for member in tables.members.values() if member.present]
-
-
-def state_in(tables: ChatTables, channel: str, member: Membership) -> ChannelState:
-    return tables.channel_states.get(f"{channel}/{member.key}", _NO_STATE)
-
-
-def allowance_of(tables: ChatTables, member: Membership) -> Allowance:
-    return tables.allowances.get(member.key, _UNUSED)

@@ -6,15 +6,17 @@ from collections.abc import Iterator
 from reactivex import compose
 
 from quarkmind.model.character import NeedRates
+from quarkmind.model.chat.action_kinds import ACTION_KINDS
 from quarkmind.model.chat.decisions import Action, Need, NeedChange
 from quarkmind.model.chat.events import Join, Reaction
-from quarkmind.model.chat.tables import NEVER, ChatTables, Membership, Needs
-from quarkmind.model.record import DAY, HOUR, SECOND, Record
+from quarkmind.model.chat.tables import Membership, Needs
+from quarkmind.model.record import DAY, HOUR, NEVER, SECOND
+from quarkmind.model.table import Table
 from quarkmind.model.words import phrases_in
-from quarkmind.operators.chat.membership import present, state_in
+from quarkmind.operators.chat.membership import Members
 from quarkmind.operators.chat.records import Noticed, Spoke
-from quarkmind.operators.durable.clock import now
-from quarkmind.operators.stage import Operator, after
+from quarkmind.operators.durable.clock import Clock
+from quarkmind.operators.stage import Operator, after, stage
 
 _RATES: dict[Need, tuple[str, int]] = {
     "social": ("social_drain", -1),
@@ -65,72 +67,80 @@ def urgent_from(needs: Needs, rates: NeedRates) -> int | None:
     return min(times, default=None)
 
 
-def update_needs(tables: ChatTables) -> Operator:
+@stage(emits=NeedChange)
+def update_needs(table: Table[Needs], members: Members, clock: Clock) -> Operator:
     """Fill needs from what a character hears, and release them when it speaks.
 
     Keyed by server, on its clock. Keeps each character's levels at their last change.
     """
 
     def start(join: Join) -> None:
-        if join.character.key not in tables.needs:
+        if join.character.key not in table:
             rates = join.character.needs
             levels = {need: getattr(rates, need) for need in _RATES}
-            tables.needs[join.character.key] = Needs(at=join.at, levels=levels)
+            table[join.character.key] = Needs(at=join.at, levels=levels)
 
-    def hear(noticed: Noticed) -> Iterator[Record]:
+    def hear(noticed: Noticed) -> Iterator[NeedChange]:
         member = noticed.member
         if noticed.attention != "ambient":
             reason = f"{noticed.attention} message"
-            yield from _change(tables, member, "social", _SOCIAL_FILL[noticed.attention], reason)
+            yield from _change(
+                table, clock, member, "social", _SOCIAL_FILL[noticed.attention], reason
+            )
         for topic in phrases_in(noticed.line.text, member.character.interests):
-            needs, at = tables.needs[member.key], now(tables.clock)
+            needs, at = table[member.key], clock.now()
             if at - needs.topics.get(topic, NEVER) >= _TOPIC_STAYS_OLD:
-                tables.needs[member.key] = needs.but(topics=needs.topics | {topic: at})
-                yield from _change(tables, member, "curiosity", _CURIOSITY_FILL, f"talk of {topic}")
+                table[member.key] = needs.but(topics=needs.topics | {topic: at})
+                yield from _change(
+                    table, clock, member, "curiosity", _CURIOSITY_FILL, f"talk of {topic}"
+                )
                 return
 
-    def enjoy(reaction: Reaction) -> Iterator[Record]:
-        for member in present(tables):
-            if reaction.message in state_in(tables, reaction.channel, member).own:
-                yield from _change(tables, member, "social", _REACTION_FILL, "a reaction")
+    def see_reaction(reaction: Reaction) -> Iterator[NeedChange]:
+        for member in members.authors_of(reaction.channel, reaction.message):
+            yield from _change(table, clock, member, "social", _REACTION_FILL, "a reaction")
 
-    def speak_as_author(spoke: Spoke) -> Iterator[Record]:
+    def speak_as_author(spoke: Spoke) -> Iterator[NeedChange]:
         if spoke.member.mode == "as":  # in other modes its action has been counted already
-            yield from _change(tables, spoke.member, "expression", _EXPRESSION_RELEASE, "it spoke")
+            yield from _change(
+                table, clock, spoke.member, "expression", _EXPRESSION_RELEASE, "it spoke"
+            )
 
     return compose(
         after(Join, start),
         after(Noticed, hear),
-        after(Reaction, enjoy),
+        after(Reaction, see_reaction),
         after(Spoke, speak_as_author),
     )
 
 
-def relieve_needs(tables: ChatTables) -> Operator:
+@stage(emits=NeedChange)
+def relieve_needs(table: Table[Needs], members: Table[Membership], clock: Clock) -> Operator:
     """Acting relieves the need to speak, and the need behind it. Keyed by server, on its clock."""
 
-    def release(action: Action) -> Iterator[Record]:
-        member = tables.members[action.character]
-        if action.kind != "react":
-            yield from _change(tables, member, "expression", _EXPRESSION_RELEASE, "it spoke")
+    def release(action: Action) -> Iterator[NeedChange]:
+        member = members[action.character]
+        if ACTION_KINDS[action.kind].posts:
+            yield from _change(table, clock, member, "expression", _EXPRESSION_RELEASE, "it spoke")
         # Else a character whose interests never come up would ask about them as often as it may.
         if action.need in ("social", "curiosity"):
-            yield from _change(tables, member, action.need, _REACHING_OUT_FILL, "it reached out")
+            yield from _change(
+                table, clock, member, action.need, _REACHING_OUT_FILL, "it reached out"
+            )
 
     return after(Action, release)
 
 
-def record_drift(tables: ChatTables, member: Membership, need: Need) -> NeedChange:
+def record_drift(needs: Needs, member: Membership, need: Need, at: int) -> NeedChange:
     """Say how far time alone has moved a need since its last change."""
-    needs, at = tables.needs[member.key], now(tables.clock)
     level = levels_at(needs, member.character.needs, at)[need]
     return _record(member, need, needs.levels[need], level, "urgent with time", at)
 
 
 def _change(
-    tables: ChatTables, member: Membership, need: Need, by: float, why: str
-) -> Iterator[Record]:
-    needs, at = tables.needs[member.key], now(tables.clock)
+    table: Table[Needs], clock: Clock, member: Membership, need: Need, by: float, why: str
+) -> Iterator[NeedChange]:
+    needs, at = table[member.key], clock.now()
     before = _level_at(needs, member.character.needs, need, at)
     if abs(_clamp(before + by) - before) >= 1:  # a sated need is not topped up on every message
         levels = levels_at(needs, member.character.needs, at) | {need: _clamp(before + by)}
@@ -138,7 +148,7 @@ def _change(
         if at // DAY not in days:
             today = {at // DAY: {name: round(level, 1) for name, level in levels.items()}}
             days = dict(list((days | today).items())[-_DAYS_KEPT:])
-        tables.needs[member.key] = needs.but(at=at, levels=levels, days=days)
+        table[member.key] = needs.but(at=at, levels=levels, days=days)
         yield _record(member, need, before, levels[need], why, at)
 
 

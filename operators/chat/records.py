@@ -37,6 +37,19 @@ class Spoke:
 
 
 @dataclass(slots=True)
+class Call:
+    """A message that is owed an answer; or, with no line, more from one who is owed one."""
+
+    member: Membership
+    channel: str
+    line: Line | None
+
+    @property
+    def name(self) -> str:
+        return f"{self.channel}/{self.member.key}"
+
+
+@dataclass(slots=True)
 class Wake:
     """Restraint allows a decision: about these messages, or else for this need."""
 

@@ -2,17 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from quarkmind.model.character import Restraint
 from quarkmind.model.chat.access import may_use
-from quarkmind.model.chat.decisions import Layer
-from quarkmind.model.chat.tables import Channel, ChatTables, Line, Membership
+from quarkmind.model.chat.decisions import Layer, Refusal
+from quarkmind.model.chat.tables import Channel, Decision, Line, Membership
 from quarkmind.model.record import HOUR, MINUTE, SECOND
-from quarkmind.operators.chat.history import slot
-from quarkmind.operators.chat.membership import allowance_of, present, state_in
+from quarkmind.operators.chat.history import History, slot
+from quarkmind.operators.chat.membership import Members
+from quarkmind.operators.durable.cooldown import Cooldowns
+from quarkmind.operators.durable.rate_limit import RateLimit
+from quarkmind.operators.durable.request_reply import Requests
 
 SERVER_GAP = 30 * SECOND
 LONGEST_BACKOFF_IN_COMPANY = 4 * HOUR
@@ -25,11 +29,29 @@ class Objection(NamedTuple):
     until: int | None = None
     """When it lapses. None if time alone will not lift it."""
 
+    def refusal(
+        self,
+        member: Membership,
+        channel: str | None,
+        at: int,
+        lines: Sequence[Line] = (),
+        decision: str | None = None,
+    ) -> Refusal:
+        return Refusal(
+            at=at,
+            character=member.key,
+            channel=channel,
+            layer=self.layer,
+            reason=self.reason,
+            messages=tuple(line.id for line in lines),
+            decision=decision,
+        )
+
 
 def against_answering(
     member: Membership, channel: Channel, asked: Sequence[Line], at: int
 ) -> Iterator[Objection]:
-    """What forbids an answer outright. The governor only delays one: see `answer_slot`."""
+    """What forbids an answer outright. The rate limit only delays one: see `answer_slot`."""
     yield from _against_anything(member, channel)
     if not member.character.restraint.answers_in_quiet_hours:
         yield from _quiet_hours(member.character.restraint, at)
@@ -37,67 +59,86 @@ def against_answering(
         yield from _bot_turns(member, channel)
 
 
-def answer_slot(tables: ChatTables, member: Membership, person: str, at: int) -> int:
-    """When the governor next allows an answer to this person. Decisions in flight count."""
+def answer_slot(
+    answers: RateLimit, decisions: Requests[Decision], member: Membership, person: str, at: int
+) -> int:
+    """When the rate limits next allow an answer to this person. Decisions in flight count."""
     limits = member.character.restraint
-    used = [(a.at, a.people) for a in allowance_of(tables, member).answers if at - a.at < MINUTE]
-    used += [
-        (at, tuple(line.author for line in decision.asked))
-        for decision in tables.decisions.values()
-        if decision.character == member.key and not decision.need
-    ]
-    windows = (
-        ([when for when, _ in used], limits.answers_per_minute),
-        ([when for when, people in used if person in people], limits.answers_per_person),
+    open_ones = [one for one in decisions.all() if one.character == member.key and not one.need]
+    theirs = sum(any(line.author == person for line in one.asked) for one in open_ones)
+    return max(
+        answers.next_slot(member.key, at, limits.answers_per_minute, reserved=len(open_ones)),
+        answers.next_slot(member.key, at, limits.answers_per_person, person, reserved=theirs),
     )
-    return max((times[-most] + MINUTE for times, most in windows if len(times) >= most), default=at)
 
 
-def against_taking_the_floor(
-    tables: ChatTables, member: Membership, at: int
-) -> Iterator[Objection]:
-    """Back-off, which is asked only before the call."""
-    allowance, limits = allowance_of(tables, member), member.character.restraint
-    if allowance.unanswered:
-        rest = int(limits.backoff_seconds * SECOND) << min(allowance.unanswered - 1, 20)
-        if any(channel.human_at > allowance.floor_at for channel in tables.channels.values()):
-            rest = min(rest, max(LONGEST_BACKOFF_IN_COMPANY, int(limits.backoff_seconds * SECOND)))
-        reason = f"nobody has taken it up, so it backs off for {rest / MINUTE:.0f} min"
-        yield from _until(allowance.floor_at + rest, at, "pacing", reason)
-    for other in present(tables):
-        theirs = allowance_of(tables, other)
-        if other.key != member.key and theirs.unanswered:
-            until = theirs.floor_at + int(other.character.restraint.backoff_seconds * SECOND)
-            yield from _until(until, at, "floor", "another character has just had the floor")
+@dataclass(frozen=True)
+class Pacing:
+    """The rules for unprompted posts.
+
+    Each character has three cooldowns: `floor` starts when it is asked whether to speak, `acted`
+    when it does anything, and `unprompted` when it does so unasked.
+    """
+
+    members: Members
+    history: History
+    cooldowns: Cooldowns
+
+    def against_taking_the_floor(self, member: Membership, at: int) -> Iterator[Objection]:
+        """Back-off, which is asked only before the call."""
+        floor, first = self.cooldowns[f"floor/{member.key}"], _backoff(member)
+        if floor.times:
+            rest = first << min(floor.times - 1, 20)
+            if any(channel.human_at > floor.since for channel in self.history.channels.values()):
+                rest = min(rest, max(LONGEST_BACKOFF_IN_COMPANY, first))
+            reason = f"nobody has taken it up, so it backs off for {rest / MINUTE:.0f} min"
+            yield from self._cooling("floor", member.key, rest, at, "pacing", reason)
+        for other in self.members.present():
+            if other.key != member.key and self.cooldowns[f"floor/{other.key}"].times:
+                reason = "another character has just had the floor"
+                yield from self._cooling("floor", other.key, _backoff(other), at, "floor", reason)
+
+    def against_speaking_up(self, member: Membership, at: int) -> Iterator[Objection]:
+        """The rules for an unprompted post anywhere in the server."""
+        limits = member.character.restraint
+        yield from _quiet_hours(limits, at)
+        for name, seconds, reason in (
+            ("unprompted", limits.unprompted_gap_seconds, "one unprompted post in {:g} s"),
+            ("acted", limits.after_action_seconds, "it acted less than {:g} s ago"),
+        ):
+            length = int(seconds * SECOND)
+            yield from self._cooling(
+                name, member.key, length, at, "governor", reason.format(seconds)
+            )
+        until = max(
+            self.cooldowns.ends(f"unprompted/{one}", SERVER_GAP) for one in self.members.table
+        )
+        yield from _until(until, at, "floor", "the server's 30 s between such posts")
+
+    def against_speaking_in(
+        self, member: Membership, channel: Channel, at: int
+    ) -> Iterator[Objection]:
+        """Whether this channel has room for an unprompted post."""
+        limits, name = member.character.restraint, channel.place.id
+        yield from _against_anything(member, channel)
+        yield from _bot_turns(member, channel)
+        until = self.members.state_in(name, member).posted_at + int(
+            limits.channel_gap_seconds * SECOND
+        )
+        yield from _until(until, at, "pacing", "it has only just posted there")
+        if channel.count > limits.busy_messages:
+            one_too_many = self.history.lines[slot(name, channel.count - limits.busy_messages - 1)]
+            yield from _until(one_too_many.at + MINUTE, at, "pacing", "the channel is busy")
+        yield from _until(channel.typing_until, at, "pacing", "someone is typing")
+
+    def _cooling(
+        self, name: str, character: str, length: int, at: int, layer: Layer, reason: str
+    ) -> Iterator[Objection]:
+        return _until(self.cooldowns.ends(f"{name}/{character}", length), at, layer, reason)
 
 
-def against_speaking_up(tables: ChatTables, member: Membership, at: int) -> Iterator[Objection]:
-    """The governor's rules for an unprompted post anywhere in the server."""
-    allowance, limits = allowance_of(tables, member), member.character.restraint
-    yield from _quiet_hours(limits, at)
-    gap, pause = limits.unprompted_gap_seconds, limits.after_action_seconds
-    until = allowance.unprompted_at + int(gap * SECOND)
-    yield from _until(until, at, "governor", f"one unprompted post in {gap:g} s")
-    until = allowance.acted_at + int(pause * SECOND)
-    yield from _until(until, at, "governor", f"it acted less than {pause:g} s ago")
-    latest = max((row.unprompted_at for row in tables.allowances.values()), default=None)
-    if latest is not None:
-        yield from _until(latest + SERVER_GAP, at, "floor", "the server's 30 s between such posts")
-
-
-def against_speaking_in(
-    tables: ChatTables, member: Membership, channel: Channel, at: int
-) -> Iterator[Objection]:
-    """Pacing: whether this channel has room for an unprompted post."""
-    limits, name = member.character.restraint, channel.place.id
-    yield from _against_anything(member, channel)
-    yield from _bot_turns(member, channel)
-    until = state_in(tables, name, member).posted_at + int(limits.channel_gap_seconds * SECOND)
-    yield from _until(until, at, "pacing", "it has only just posted there")
-    if channel.count > limits.busy_messages:
-        one_too_many = tables.history[slot(name, channel.count - limits.busy_messages - 1)]
-        yield from _until(one_too_many.at + MINUTE, at, "pacing", "the channel is busy")
-    yield from _until(channel.typing_until, at, "pacing", "someone is typing")
+def _backoff(member: Membership) -> int:
+    return int(member.character.restraint.backoff_seconds * SECOND)
 
 
 def _against_anything(member: Membership, channel: Channel) -> Iterator[Objection]:

@@ -57,5 +57,5 @@ def keep_time(
         clock.move_to(until)
         yield record
 
-    emits = (*as_tuple(timers.payloads), Tick, *as_tuple(kind))
+    emits: tuple[type, ...] = (*as_tuple(timers.payloads), Tick, *as_tuple(kind))
     return declare("keep_time", on(kind, advance), emits, clock, *tables)

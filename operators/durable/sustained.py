@@ -30,7 +30,7 @@ class Conditions:
         return self.table.get(group, _NOTHING)
 
     def observe(self, group: str, holding: Mapping[str, int], at: int) -> list[str]:
-        """Note which conditions hold, each with the length it needs. Returns those that just did."""
+        """Note the conditions that hold, each with the length it needs. Returns the newly met."""
         before = self[group]
         since = {name: before.since.get(name, at) for name in holding}
         standing = tuple(

@@ -11,7 +11,7 @@ A = TypeVar("A")
 
 @dataclass(frozen=True)
 class Hopping:
-    """Windows of `size`, one ending every `step` from the epoch. Each step is folded as one pane."""
+    """Windows of `size`, one ending every `step` from the epoch. Each step is one pane."""
 
     size: int
     step: int

@@ -5,6 +5,7 @@ from dataclasses import fields
 
 from reactivex import compose
 
+from quarkmind.model.durable import Deadline
 from quarkmind.model.game.catalog import NEWEST_PATCH, TYPES
 from quarkmind.model.game.clock import milliseconds
 from quarkmind.model.game.frame import Frame, Result, Setup
@@ -12,7 +13,7 @@ from quarkmind.model.game.moments import TIERS, Moment
 from quarkmind.model.game.review import Game, GameResult, Notice, PastGame
 from quarkmind.model.game.tables import GameTables
 from quarkmind.model.record import MINUTE, Record, Tick
-from quarkmind.model.table import Deadline, Table
+from quarkmind.model.table import Table
 from quarkmind.operators.stage import Operator, on
 
 ABANDONED_AFTER = 10 * MINUTE

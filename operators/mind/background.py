@@ -5,17 +5,19 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from pydantic import JsonValue
+from reactivex import compose
 
 from quarkmind.model.chat.experiences import Idle
 from quarkmind.model.llm import STOCK, MindReply, ModelRequest, Priority, PromptPart
 from quarkmind.model.mind.memory import Memory
-from quarkmind.model.mind.tables import Job, MindTables, Purpose
+from quarkmind.model.mind.tables import Job, Purpose
 from quarkmind.model.provenance import NEAREST
-from quarkmind.model.record import HOUR
+from quarkmind.model.record import FOREVER, HOUR
+from quarkmind.operators.durable.request_reply import Requests, Settled
 from quarkmind.operators.mind.records import Answered
-from quarkmind.operators.mind.remembering import progress_of
+from quarkmind.operators.mind.remembering import Memories, progress_of
 from quarkmind.operators.prompting.answers import object_schema
-from quarkmind.operators.stage import Operator, on
+from quarkmind.operators.stage import Operator, on, stage
 
 _TOKENS = 1500
 _PATIENCE = 6 * HOUR
@@ -30,37 +32,34 @@ class Work(NamedTuple):
     """The answer when no model is set."""
 
 
-def receive_job_answers(tables: MindTables) -> Operator:
+@stage(emits=(Answered, Idle))
+def receive_job_answers(jobs: Requests[Job], memories: Memories) -> Operator:
     """Hand on each job's answer, and then the idle heartbeat again, for the next job.
 
     Keyed by server. A failed call records nothing and ends the work until the next idle heartbeat.
     """
 
-    def take(reply: MindReply) -> Iterator[Answered | Idle]:
-        job = tables.jobs.get(reply.account)
-        if job is None or job.request != reply.id:
-            return
-        del tables.jobs[reply.account]
-        if not reply.failure:
-            memories = memories_by_number(tables, reply.account, job.memories)
-            yield Answered(job, memories, reply.text, heuristic=reply.model == STOCK)
+    def take(settled: Settled[Job, MindReply]) -> Iterator[Answered | Idle]:
+        job, reply = settled.request, settled.reply
+        if reply and not reply.failure:
+            about = memories_by_number(memories, reply.account, job.memories)
+            yield Answered(job, about, reply.text, heuristic=reply.model == STOCK)
             yield job.idle
 
-    return on(MindReply, take)
+    return compose(
+        jobs.settle(
+            MindReply, lambda reply: reply.account, lambda job, reply: job.request == reply.id
+        ),
+        on(Settled, take),
+    )
 
 
-def is_free(tables: MindTables, idle: Idle) -> bool:
-    job = tables.jobs.get(idle.persona.key)
-    # A live request has expired by then, so its reply must have been dead-lettered.
-    return job is None or (idle.live and idle.at - job.idle.at > 2 * _PATIENCE)
-
-
-def begin(tables: MindTables, idle: Idle, work: Work) -> ModelRequest:
-    persona, shelf = idle.persona, progress_of(tables, idle.persona.key)
+def begin(jobs: Requests[Job], memories: Memories, idle: Idle, work: Work) -> ModelRequest:
+    persona, progress = idle.persona, progress_of(memories, idle.persona.key)
     sources = (s for m in work.memories.values() for s in (*m.sources, *m.drawn_from[:NEAREST]))
     request = ModelRequest(
         at=idle.at,
-        id=f"{idle.server}/{persona.key}/{work.purpose}-{shelf.jobs + 1}",
+        id=f"{idle.server}/{persona.key}/{work.purpose}-{progress.jobs + 1}",
         purpose=work.purpose,
         priority=Priority.BACKGROUND,
         asker="mind",
@@ -74,19 +73,21 @@ def begin(tables: MindTables, idle: Idle, work: Work) -> ModelRequest:
         expires=idle.at + _PATIENCE if idle.live else None,
         sources=tuple(dict.fromkeys(sources)),
     )
-    tables.progress[persona.key] = shelf.but(jobs=shelf.jobs + 1)
-    tables.jobs[persona.key] = Job(
+    memories.progress[persona.key] = progress.but(jobs=progress.jobs + 1)
+    job = Job(
         request=request.id,
         purpose=work.purpose,
         memories=tuple(work.memories),
         sources=request.sources,
         idle=idle,
     )
+    # A live request has long expired by then, so its reply must have been dead-lettered.
+    jobs.open(persona.key, job, idle.at + 2 * _PATIENCE if idle.live else FOREVER, idle.live)
     return request
 
 
 def memories_by_number(
-    tables: MindTables, character: str, numbers: Iterable[int]
+    memories: Memories, character: str, numbers: Iterable[int]
 ) -> dict[int, Memory]:
     """Those that have not been dropped or erased."""
-    return {n: memory for n in numbers if (memory := tables.memories.get(f"{character}/{n}"))}
+    return {n: memory for n in numbers if (memory := memories.table.get(f"{character}/{n}"))}

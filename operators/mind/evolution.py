@@ -12,16 +12,18 @@ from quarkmind.model.mind.growth import (
     Evidence,
     Evolution,
     EvolutionKind,
+    Personality,
     Profile,
     Signal,
     SignalWindow,
     Weights,
 )
-from quarkmind.model.mind.tables import MindTables
 from quarkmind.model.provenance import one_for_each_author
-from quarkmind.model.record import DAY, Record
+from quarkmind.model.record import DAY
+from quarkmind.model.table import Table
 from quarkmind.operators.mind import profile as arithmetic
-from quarkmind.operators.stage import Operator, after, on
+from quarkmind.operators.mind.remembering import Memories
+from quarkmind.operators.stage import Operator, after, on, stage
 
 _ACTIVE_DAYS, _SIGNALS = 14, 20  # before the probe runs
 _OVER_REINFORCED, _SWAP_MARGIN = 0.50, 0.03
@@ -30,26 +32,27 @@ _DAMPENING = 0.2
 _EVIDENCE, _EVOLUTIONS_KEPT, _WEEKS_KEPT = 5, 50, 104
 
 
-def probe_and_evolve(tables: MindTables) -> Operator:
+@stage(emits=(Evolution, Signal))
+def probe_and_evolve(
+    signals: Table[SignalWindow], dispositions: Table[Personality], memories: Memories
+) -> Operator:
     """On an idle heartbeat, see whether the signals have crossed a line: evolve, or dampen.
 
     Keyed by server. Keeps each character's profile, its evolutions and its weekly weights. The
     new profile is saved and the window cleared by the same record, so none can fire twice.
     """
 
-    def probe(idle: Idle) -> Iterator[Record]:
+    def probe(idle: Idle) -> Iterator[Evolution | Signal]:
         character, written, today = idle.persona.key, idle.persona.disposition, idle.at // DAY
-        personality = tables.dispositions.get(character, UNFORMED)
-        days = arithmetic.current_days(tables.signals.get(character), today)
+        personality = dispositions.get(character, UNFORMED)
+        days = arithmetic.current_days(signals.get(character), today)
         profile = arithmetic.base_profile(written, personality)
         counts = arithmetic.window_counts(days)
         weights = arithmetic.effective_weights(profile, counts)
         monday = today - (today + 3) % 7
         if (personality.weeks.get(monday), personality.written) != (weights, written):
             weeks = dict(list((personality.weeks | {monday: weights}).items())[-_WEEKS_KEPT:])
-            personality = tables.dispositions[character] = personality.but(
-                written=written, weeks=weeks
-            )
+            personality = dispositions[character] = personality.but(written=written, weeks=weeks)
 
         total = sum(counts.values())
         if personality.frozen or len(days) < _ACTIVE_DAYS or total < _SIGNALS:
@@ -66,38 +69,36 @@ def probe_and_evolve(tables: MindTables) -> Operator:
                 term=term,
                 before=profile,
                 after=_evolved(profile, kind, term),
-                evidence=_evidence(tables, character, days, term),
+                evidence=_evidence(memories, character, days, term),
             )
             evolutions = (*personality.evolutions, evolution)[-_EVOLUTIONS_KEPT:]
-            tables.dispositions[character] = personality.but(
+            dispositions[character] = personality.but(
                 evolved=evolution.after, evolutions=evolutions
             )
-            del tables.signals[character]
+            del signals[character]
             yield evolution
         else:
-            tables.signals[character] = SignalWindow(
-                days={d: _dampened(b) for d, b in days.items()}
+            signals[character] = signals[character].but(
+                panes={d: _dampened(b) for d, b in days.items()}
             )
             reason = "over-reinforced" if kind is None else "a crossing without steady evidence"
             yield Signal(at=idle.at, character=character, kind="dampened", term=term, reason=reason)
 
-    def steer(command: Growth) -> Iterator[Record]:
-        personality = tables.dispositions.get(command.character, UNFORMED)
+    def steer(command: Growth) -> Iterator[Evolution | Signal]:
+        personality = dispositions.get(command.character, UNFORMED)
         standing = [evolution for evolution in personality.evolutions if not evolution.undone]
         if command.change != "rollback":
-            tables.dispositions[command.character] = personality.but(
-                frozen=command.change == "freeze"
-            )
+            dispositions[command.character] = personality.but(frozen=command.change == "freeze")
         elif standing:
             last = standing[-1]
             evolutions = tuple(
                 e.but(undone=True) if e is last else e for e in personality.evolutions
             )
             evolved = last.before if len(standing) > 1 else None
-            tables.dispositions[command.character] = personality.but(
+            dispositions[command.character] = personality.but(
                 evolved=evolved, evolutions=evolutions
             )
-            tables.signals.pop(command.character, None)
+            signals.pop(command.character, None)
             undo = {"before": last.after, "after": last.before, "evidence": ()}
             yield last.but(at=command.at, kind="rollback", **undo)
 
@@ -135,11 +136,11 @@ def _evolved(profile: Profile, kind: EvolutionKind, term: str) -> Profile:
 
 
 def _evidence(
-    tables: MindTables, character: str, days: dict[int, Bucket], term: str
+    memories: Memories, character: str, days: dict[int, Bucket], term: str
 ) -> tuple[Evidence, ...]:
     """A few of the insights behind a term, spread over the window."""
     numbers = [n for bucket in days.values() for its, n in bucket.insights if its == term]
-    insights = [m for n in numbers if (m := tables.memories.get(f"{character}/{n}"))]
+    insights = [m for n in numbers if (m := memories.table.get(f"{character}/{n}"))]
     return tuple(
         Evidence(at=m.at, text=m.text, sources=m.sources + one_for_each_author(m.drawn_from))
         for m in insights[:: max(len(insights) // _EVIDENCE, 1)][:_EVIDENCE]

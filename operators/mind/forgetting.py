@@ -4,65 +4,72 @@ from collections.abc import Iterator
 
 from reactivex import compose
 
+from quarkmind.model.chat.decisions import Intent
 from quarkmind.model.chat.events import Edit
 from quarkmind.model.llm import ERASED
-from quarkmind.model.mind.tables import MindTables
-from quarkmind.model.provenance import Erase
-from quarkmind.model.record import Record
+from quarkmind.model.mind.growth import Personality
+from quarkmind.model.mind.tables import Job, Question
+from quarkmind.model.provenance import Erase, Tombstone
+from quarkmind.model.table import Table
+from quarkmind.operators.durable.request_reply import Requests
 from quarkmind.operators.erasure import add_tombstones
 from quarkmind.operators.mind.intent import failed
-from quarkmind.operators.stage import Operator, after, on
+from quarkmind.operators.mind.remembering import Memories
+from quarkmind.operators.stage import Operator, after, on, stage
 
 
-def forget(tables: MindTables) -> Operator:
+@stage(emits=Intent)
+def forget(
+    memories: Memories,
+    dispositions: Table[Personality],
+    jobs: Requests[Job],
+    questions: Requests[Question],
+    tombstones: Table[Tombstone],
+) -> Operator:
     """Drop every row drawn from erased words, and pass the erasure on to the pool.
 
     Keyed by server. Keeps tombstones. What a character has become stays, without the evidence.
     """
 
-    def erase(event: Erase) -> Iterator[Record]:
-        add_tombstones(tables.tombstones, event)
-        _erase_memories(tables, event)
-        _erase_evidence(tables, event)
-        for character in tables.progress:
+    def erase(event: Erase) -> Iterator[Intent]:
+        add_tombstones(tombstones, event)
+        _erase_memories(memories, event)
+        _erase_evidence(dispositions, event)
+        for character in memories.progress:
             for person in event.authors:
-                tables.relationships.pop(f"{character}/{person}", None)
-        for character, job in tables.jobs.items():
-            if event.covers(job.sources):
-                del tables.jobs[character]
-        for name, question in tables.questions.items():
-            if event.covers(question.request.sources):
-                del tables.questions[name]
-                yield failed(question.observation, ERASED)
+                memories.relationships.pop(f"{character}/{person}", None)
+        list(jobs.abandon(lambda job: event.covers(job.sources)))
+        for question in questions.abandon(lambda one: event.covers(one.request.sources)):
+            yield failed(question.observation, ERASED)
 
     def edit(event: Edit) -> None:
-        for name, memory in tables.memories.holding([event.id]):
+        for name, memory in memories.table.holding([event.id]):
             if memory.kind == "episode" and memory.sources[0].message == event.id:
-                tables.memories[name] = memory.but(text=event.text)
+                memories.table[name] = memory.but(text=event.text)
             elif memory.kind != "episode" and any(s.message == event.id for s in memory.sources):
-                _drop(tables, name)  # it may hold what was edited out
+                _drop(memories, name)  # it may hold what was edited out
 
     return compose(after(Erase, erase), on(Edit, edit))
 
 
-def _erase_memories(tables: MindTables, event: Erase) -> None:
-    for name, memory in tables.memories.holding(event.messages + event.authors):
+def _erase_memories(memories: Memories, event: Erase) -> None:
+    for name, memory in memories.table.holding(event.messages + event.authors):
         if event.covers(memory.sources + memory.drawn_from):
-            _drop(tables, name)
+            _drop(memories, name)
 
 
-def _drop(tables: MindTables, name: str) -> None:
-    del tables.memories[name]
+def _drop(memories: Memories, name: str) -> None:
+    del memories.table[name]
     character = name.rpartition("/")[0]
-    shelf = tables.progress[character]
-    tables.progress[character] = shelf.but(count=shelf.count - 1)
+    progress = memories.progress[character]
+    memories.progress[character] = progress.but(count=progress.count - 1)
 
 
-def _erase_evidence(tables: MindTables, event: Erase) -> None:
-    for character, personality in tables.dispositions.items():
+def _erase_evidence(dispositions: Table[Personality], event: Erase) -> None:
+    for character, personality in dispositions.items():
         evolutions = tuple(
             one.but(evidence=tuple(e for e in one.evidence if not event.covers(e.sources)))
             for one in personality.evolutions
         )
         if evolutions != personality.evolutions:
-            tables.dispositions[character] = personality.but(evolutions=evolutions)
+            dispositions[character] = personality.but(evolutions=evolutions)

@@ -10,15 +10,16 @@ from reactivex import compose
 from quarkmind.model.chat.experiences import Idle
 from quarkmind.model.llm import ModelRequest
 from quarkmind.model.mind.memory import Memory
-from quarkmind.model.mind.tables import MindTables
+from quarkmind.model.mind.tables import Job
+from quarkmind.operators.durable.request_reply import Requests
 from quarkmind.operators.mind import heuristics
-from quarkmind.operators.mind.background import Work, begin, is_free, memories_by_number
+from quarkmind.operators.mind.background import Work, begin, memories_by_number
 from quarkmind.operators.mind.recollection import retell
 from quarkmind.operators.mind.records import Answered
-from quarkmind.operators.mind.remembering import note_moment, progress_of
+from quarkmind.operators.mind.remembering import Memories, note_moment, progress_of
 from quarkmind.operators.prompting.answers import MalformedAnswer, read_answer
 from quarkmind.operators.prompting.templates import template
-from quarkmind.operators.stage import Operator, after
+from quarkmind.operators.stage import Operator, after, stage
 
 _PROMPT = template(__package__, "importance.j2")
 _BATCH, _SMALLEST_BATCH = 40, 3
@@ -29,7 +30,8 @@ class _Scores(BaseModel):
     scores: list[Annotated[float, Field(ge=0, le=10)]]
 
 
-def score_importance(tables: MindTables) -> Operator:
+@stage(emits=ModelRequest)
+def score_importance(jobs: Requests[Job], memories: Memories) -> Operator:
     """Have new memories scored in batches. Each is offered once, and counts as 0.5 until scored.
 
     Keyed by server. Keeps how far each character's memories have been offered, and which of them
@@ -38,17 +40,17 @@ def score_importance(tables: MindTables) -> Operator:
 
     def ask(idle: Idle) -> Iterator[ModelRequest]:
         character = idle.persona.key
-        while is_free(tables, idle):
-            shelf = progress_of(tables, character)
-            if shelf.next - shelf.scored_to < _SMALLEST_BATCH:
+        while idle.persona.key not in jobs:
+            progress = progress_of(memories, character)
+            if progress.next - progress.scored_to < _SMALLEST_BATCH:
                 return
-            numbers = range(shelf.scored_to, min(shelf.scored_to + _BATCH, shelf.next))
-            found = memories_by_number(tables, character, numbers)
+            numbers = range(progress.scored_to, min(progress.scored_to + _BATCH, progress.next))
+            found = memories_by_number(memories, character, numbers)
             batch = {number: m for number, m in found.items() if m.importance is None}
-            tables.progress[character] = shelf.but(scored_to=numbers.stop)
-            _await_reflection(tables, character, batch)
+            memories.progress[character] = progress.but(scored_to=numbers.stop)
+            _await_reflection(memories, character, batch)
             if batch:
-                yield begin(tables, idle, _work(idle, batch))
+                yield begin(jobs, memories, idle, _work(idle, batch))
 
     def record(answered: Answered) -> None:
         if answered.job.purpose != "importance":
@@ -64,10 +66,10 @@ def score_importance(tables: MindTables) -> Operator:
                 if (memory := answered.memories.get(number))
             }
             for number, memory in scored.items():
-                tables.memories[f"{character}/{number}"] = memory
+                memories.table[f"{character}/{number}"] = memory
                 if memory.kind == "episode" and not memory.own:
-                    note_moment(tables, character, number, memory)
-            _await_reflection(tables, character, scored)
+                    note_moment(memories, character, number, memory)
+            _await_reflection(memories, character, scored)
 
     return compose(after(Answered, record), after(Idle, ask))
 
@@ -90,11 +92,13 @@ def _work(idle: Idle, batch: dict[int, Memory]) -> Work:
     )
 
 
-def _await_reflection(tables: MindTables, character: str, memories: dict[int, Memory]) -> None:
-    shelf = progress_of(tables, character)
-    waiting = dict(shelf.unreflected)
-    for scope in dict.fromkeys(memory.scope for memory in memories.values()):
-        weights = {n: memory.weight for n, memory in memories.items() if memory.scope == scope}
+def _await_reflection(memories: Memories, character: str, new: dict[int, Memory]) -> None:
+    progress = progress_of(memories, character)
+    waiting = dict(progress.unreflected)
+    for scope in dict.fromkeys(memory.scope for memory in new.values()):
+        weights = {n: memory.weight for n, memory in new.items() if memory.scope == scope}
         merged = dict(waiting.pop(scope, ())) | weights
         waiting[scope] = tuple(merged.items())[-_MOST_UNREFLECTED:]
-    tables.progress[character] = shelf.but(unreflected=dict(list(waiting.items())[-_MOST_SCOPES:]))
+    memories.progress[character] = progress.but(
+        unreflected=dict(list(waiting.items())[-_MOST_SCOPES:])
+    )

@@ -1,51 +1,49 @@
 """From the model's answer to an intent."""
 
-import unicodedata
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from reactivex import compose
 
+from quarkmind.model.chat.action_kinds import ACTION_KINDS, WAIT, ActionOrWait
 from quarkmind.model.chat.decisions import Intent, Observation
-from quarkmind.model.llm import STOCK, Failure, MindReply, PromptPart
+from quarkmind.model.llm import STOCK, Failure, MindReply, ModelRequest, PromptPart
 from quarkmind.model.mind.memory import PUBLIC, Memory
-from quarkmind.model.mind.tables import MindTables, Question
+from quarkmind.model.mind.tables import Question
 from quarkmind.model.provenance import one_for_each_author
-from quarkmind.model.record import Record
-from quarkmind.operators.mind.remembering import store_memory
+from quarkmind.operators.durable.request_reply import Requests, Settled
+from quarkmind.operators.mind.remembering import Memories, store_memory
 from quarkmind.operators.prompting.answers import MalformedAnswer, read_answer
 from quarkmind.operators.prompting.templates import template
-from quarkmind.operators.stage import Operator, after
+from quarkmind.operators.stage import Operator, on, stage
 
 NO_TARGET = "none"
 
 _REPAIR = template(__package__, "repair.j2")
 _LONGEST_POST = 8000
-_LONGEST_EMOJI = 16
 _LONGEST_OBSERVATION = 400
 
 
 class _Choice(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
 
-    action: Annotated[
-        Literal["reply", "send", "react", "wait"], BeforeValidator(lambda v: str(v).lower())
-    ]
+    action: Annotated[ActionOrWait, BeforeValidator(lambda v: str(v).lower())]
     target: str | None = None
     text: str | None = Field(None, max_length=_LONGEST_POST)
     remember: str | None = None
 
 
-def parse_intent(tables: MindTables) -> Operator:
+@stage(emits=(Intent, ModelRequest))
+def parse_intent(questions: Requests[Question], memories: Memories) -> Operator:
     """Give every question exactly one intent. A malformed answer gets one attempt at repair.
 
     Keyed by server. Keeps the question again while its repair is out.
     """
 
-    def parse(reply: MindReply) -> Iterator[Record]:
-        question = tables.questions.pop(reply.id, None)
-        if question is None:
-            return
+    def parse(settled: Settled[Question, MindReply]) -> Iterator[Intent | ModelRequest]:
+        question, reply = settled.request, settled.reply
+        assert reply is not None  # a question has no deadline: the pool answers each one
         seen = question.observation
         if reply.failure:
             yield failed(seen, reply.failure)
@@ -53,10 +51,10 @@ def parse_intent(tables: MindTables) -> Operator:
         try:
             choice = _read_choice(reply.text, seen)
         except MalformedAnswer as problem:
-            yield _repair_or_fail(tables, question, reply, problem)
+            yield _repair_or_fail(questions, question, reply, problem)
             return
         if choice.remember:
-            _remember(tables, question, choice.remember)
+            _remember(memories, question, choice.remember)
         yield Intent(
             at=seen.at,
             decision=seen.id,
@@ -69,7 +67,7 @@ def parse_intent(tables: MindTables) -> Operator:
             sources=question.request.sources,
         )
 
-    return after(MindReply, parse)
+    return compose(questions.settle(MindReply, lambda reply: reply.id), on(Settled, parse))
 
 
 def failed(seen: Observation, failure: Failure) -> Intent:
@@ -78,12 +76,12 @@ def failed(seen: Observation, failure: Failure) -> Intent:
         decision=seen.id,
         character=seen.character,
         channel=seen.channel.id,
-        kind="wait",
+        kind=WAIT,
         failure=failure,
     )
 
 
-def _remember(tables: MindTables, question: Question, text: str) -> None:
+def _remember(memories: Memories, question: Question, text: str) -> None:
     seen = question.observation
     sources = one_for_each_author(question.request.sources, whole=len(seen.shown))
     if sources:
@@ -95,37 +93,31 @@ def _remember(tables: MindTables, question: Question, text: str) -> None:
             text=text[:_LONGEST_OBSERVATION],
             sources=sources,
         )
-        store_memory(tables, seen.character, memory, seen.persona.memory_limit)
+        store_memory(memories, seen.character, memory, seen.persona.memory_limit)
 
 
 def _read_choice(answer: str, seen: Observation) -> _Choice:
     choice = read_answer(answer, _Choice)
-    if choice.action == "wait":
+    if choice.action == WAIT:
         return choice.model_copy(update={"target": None, "text": ""})
     if not choice.text:
         raise MalformedAnswer("text is empty")
-    if choice.action == "send":
+    kind = ACTION_KINDS[choice.action]
+    if not kind.accepts(choice.text):
+        raise MalformedAnswer(f"text must be {kind.text}")
+    if not kind.targeted:
         return choice.model_copy(update={"target": None})
     target = (choice.target or NO_TARGET).strip("[]")
     if target in (NO_TARGET, "") and seen.asked:
         target = seen.asked[-1]
     if target not in seen.targets:
         raise MalformedAnswer("target is not the id of a message that you were shown")
-    if choice.action == "react" and not _is_emoji(choice.text):
-        raise MalformedAnswer("the text of a reaction must be one emoji")
     return choice.model_copy(update={"target": target})
 
 
-def _is_emoji(text: str) -> bool:
-    kinds = [unicodedata.category(letter) for letter in text]
-    # Cn: an emoji newer than this Python's tables. Me: the frame of a keycap.
-    pictured = any(kind in ("So", "Me", "Cn") for kind in kinds)
-    return pictured and len(text) <= _LONGEST_EMOJI and not any(kind[0] in "LZ" for kind in kinds)
-
-
 def _repair_or_fail(
-    tables: MindTables, question: Question, reply: MindReply, problem: MalformedAnswer
-) -> Record:
+    questions: Requests[Question], question: Question, reply: MindReply, problem: MalformedAnswer
+) -> Intent | ModelRequest:
     first = question.request
     if first.id != question.observation.id:
         detail = f"the answer was malformed twice: {problem}"
@@ -136,5 +128,5 @@ def _repair_or_fail(
         PromptPart(role="user", content=_REPAIR.render(problem=problem)),
     )
     repair = first.but(id=f"{first.id}/repair", purpose="repair", prompt=prompt)
-    tables.questions[repair.id] = question.but(request=repair)
+    questions.open(repair.id, question.but(request=repair))
     return repair

@@ -4,8 +4,10 @@ from collections import Counter
 
 from quarkmind.model.character import Disposition
 from quarkmind.model.mind.growth import Bucket, Personality, Profile, SignalWindow, Weights
+from quarkmind.model.record import DAY
+from quarkmind.operators.durable.windows import Hopping
 
-WINDOW_DAYS = 28
+WINDOW = Hopping(size=28 * DAY, step=DAY)
 _DAILY_WEIGHT = 3
 _PER_SIGNAL = 0.02
 _DOMINANT, _AUXILIARY = 0.35, 0.20
@@ -28,8 +30,7 @@ def base_profile(written: Disposition, personality: Personality | None) -> Profi
 
 
 def current_days(window: SignalWindow | None, today: int) -> dict[int, Bucket]:
-    days = window.days if window else {}
-    return {day: bucket for day, bucket in days.items() if today - day < WINDOW_DAYS}
+    return WINDOW.panes_at(window.panes, today * DAY) if window else {}
 
 
 def day_counts(bucket: Bucket) -> Weights:

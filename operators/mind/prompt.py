@@ -8,17 +8,23 @@ from functools import lru_cache
 
 from pydantic import JsonValue
 
-from quarkmind.model.chat.decisions import Need, Observation
+from quarkmind.model.chat.action_kinds import ACTION_KINDS, WAIT
+from quarkmind.model.chat.decisions import Intent, Need, Observation
 from quarkmind.model.llm import ERASED, ModelRequest, Priority, PromptPart
-from quarkmind.model.mind.tables import MindTables, Question
-from quarkmind.model.record import DAY, Record
+from quarkmind.model.mind.growth import Personality, SignalWindow
+from quarkmind.model.mind.tables import Question
+from quarkmind.model.provenance import Tombstone
+from quarkmind.model.record import DAY
+from quarkmind.model.table import Table
+from quarkmind.operators.durable.request_reply import Requests
 from quarkmind.operators.erasure import is_erased
 from quarkmind.operators.mind.intent import NO_TARGET, failed
 from quarkmind.operators.mind.profile import present_manner
 from quarkmind.operators.mind.recollection import recollect
+from quarkmind.operators.mind.remembering import Memories
 from quarkmind.operators.prompting.answers import object_schema
 from quarkmind.operators.prompting.templates import template
-from quarkmind.operators.stage import Operator, on
+from quarkmind.operators.stage import Operator, on, stage
 
 _CHARACTER = template(__package__, "character.j2")
 _DECIDE = template(__package__, "decide.j2")
@@ -32,25 +38,33 @@ _ANSWER_TOKENS = 2500  # room for a reasoning model to think first
 _LONGEST_IN_A_SCHEMA = 1900  # llama.cpp cannot turn a higher maxLength into a grammar
 
 
-def ask_for_decision(tables: MindTables) -> Operator:
+@stage(emits=(ModelRequest, Intent))
+def ask_for_decision(
+    questions: Requests[Question],
+    memories: Memories,
+    dispositions: Table[Personality],
+    signals: Table[SignalWindow],
+    tombstones: Table[Tombstone],
+) -> Operator:
     """Build the prompt. Its first part is the same on every call, so providers can cache it.
 
     Keyed by server. Keeps each question until its answer comes.
     """
 
-    def ask(seen: Observation) -> Iterator[Record]:
-        if is_erased(tables.tombstones, seen.sources):
+    def ask(seen: Observation) -> Iterator[ModelRequest | Intent]:
+        if is_erased(tombstones, seen.sources):
             yield failed(seen, ERASED)
             return
         persona = seen.persona
+        grown, window = dispositions.get(seen.character), signals.get(seen.character)
         system = _introduce(
             persona.name,
             persona.voice,
             persona.interests,
             persona.longest_post,
-            _manner(tables, seen),
+            present_manner(persona.disposition, grown, window, seen.at // DAY),
         )
-        recalled, recalled_from = recollect(tables, seen)
+        recalled, recalled_from = recollect(memories, seen)
         user = _DECIDE.render(
             seen=seen, recalled=recalled, where=_where(seen), urge=_URGES.get(seen.need)
         )
@@ -73,7 +87,7 @@ def ask_for_decision(tables: MindTables) -> Operator:
             expires=seen.expires,
             sources=tuple(dict.fromkeys(seen.sources + recalled_from)),
         )
-        tables.questions[request.id] = Question(observation=seen, request=request)
+        questions.open(request.id, Question(observation=seen, request=request))
         yield request
 
     return on(Observation, ask)
@@ -82,13 +96,13 @@ def ask_for_decision(tables: MindTables) -> Operator:
 @lru_cache(maxsize=1024)
 def _introduce(name: str, voice: str, interests: tuple[str, ...], longest: int, manner: str) -> str:
     return _CHARACTER.render(
-        name=name, voice=voice, interests=interests, longest=longest, manner=manner
+        kinds=ACTION_KINDS,
+        name=name,
+        voice=voice,
+        interests=interests,
+        longest=longest,
+        manner=manner,
     ).rstrip()
-
-
-def _manner(tables: MindTables, seen: Observation) -> str:
-    grown, window = tables.dispositions.get(seen.character), tables.signals.get(seen.character)
-    return present_manner(seen.persona.disposition, grown, window, seen.at // DAY)
 
 
 def _where(seen: Observation) -> str:
@@ -99,9 +113,9 @@ def _where(seen: Observation) -> str:
 
 def _schema(seen: Observation) -> dict[str, JsonValue]:
     longest = seen.persona.longest_post
-    actions = ["reply", "send", "react", "wait"] if seen.targets else ["send", "wait"]
+    actions = [name for name, kind in ACTION_KINDS.items() if seen.targets or not kind.targeted]
     fields: dict[str, JsonValue] = {
-        "action": {"type": "string", "enum": [*actions]},
+        "action": {"type": "string", "enum": [*actions, WAIT]},
         "target": {"type": "string", "enum": [*reversed(seen.targets), NO_TARGET]},
         "text": {
             "type": "string",

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from quarkmind.model.chat.decisions import Observation
 from quarkmind.model.llm import CHARACTERS_PER_TOKEN
 from quarkmind.model.mind.memory import PUBLIC, Memory, Relationship, spell_day
-from quarkmind.model.mind.tables import MindTables
 from quarkmind.model.provenance import NEAREST, Source, Sources
 from quarkmind.model.record import DAY, HOUR
 from quarkmind.operators.mind.recall import recall
+from quarkmind.operators.mind.remembering import Memories
 from quarkmind.operators.prompting.templates import plain_name, quote
 
 _RECALLED = 10
@@ -16,11 +16,11 @@ _LONGEST_MEMORY = 400
 _PEOPLE = 3
 
 
-def recollect(tables: MindTables, seen: Observation) -> tuple[str, Sources]:
+def recollect(memories: Memories, seen: Observation) -> tuple[str, Sources]:
     """Who is asking and what bears on the talk, within the budget; and where that came from."""
     room = seen.persona.perception.memory_tokens * CHARACTERS_PER_TOKEN
     shown, lines, sources = set(seen.shown), [], list[Source]()
-    for text, memory in _candidates(tables, seen):
+    for text, memory in _candidates(memories, seen):
         if memory and memory.kind == "episode":
             if memory.sources[0].message in shown:
                 continue
@@ -39,15 +39,15 @@ def retell(memory: Memory) -> str:
     return f"{who}: {text}" if memory.kind == "episode" else f"(your {memory.kind}): {text}"
 
 
-def _candidates(tables: MindTables, seen: Observation) -> Iterator[tuple[str, Memory | None]]:
+def _candidates(memories: Memories, seen: Observation) -> Iterator[tuple[str, Memory | None]]:
     scopes, moments = (PUBLIC, seen.channel.id), list[Memory | None]()
     for person, name in list(seen.people.items())[-_PEOPLE:]:
-        known = tables.relationships.get(f"{seen.character}/{person}")
+        known = memories.relationships.get(f"{seen.character}/{person}")
         yield f"{plain_name(name)} {_acquaintance(known, seen.at)}", None
         if known:
-            moments += [tables.memories.get(f"{seen.character}/{n}") for _, n in known.moments]
+            moments += [memories.table.get(f"{seen.character}/{n}") for _, n in known.moments]
     asker = next(reversed(seen.people.values()), "")
-    found = recall(tables.memories, seen.character, seen.topic, scopes, _RECALLED, asker)
+    found = recall(memories.table, seen.character, seen.topic, scopes, _RECALLED, asker)
     relevant = [memory for _, memory in found]
     # The best matches, then an insight and a shared moment, then whatever else fits.
     insights = [memory for memory in relevant[4:] if memory.kind == "insight"][:1]

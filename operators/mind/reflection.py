@@ -9,18 +9,21 @@ from reactivex import compose
 
 from quarkmind.model.chat.experiences import Idle
 from quarkmind.model.llm import ModelRequest
+from quarkmind.model.mind.growth import Personality
 from quarkmind.model.mind.memory import Memory
-from quarkmind.model.mind.tables import MindTables
+from quarkmind.model.mind.tables import Job
 from quarkmind.model.provenance import one_for_each_author
+from quarkmind.model.table import Table
+from quarkmind.operators.durable.request_reply import Requests
 from quarkmind.operators.mind import heuristics
-from quarkmind.operators.mind.background import Work, begin, is_free, memories_by_number
+from quarkmind.operators.mind.background import Work, begin, memories_by_number
 from quarkmind.operators.mind.profile import base_profile
 from quarkmind.operators.mind.recollection import retell
 from quarkmind.operators.mind.records import Answered, Classified
-from quarkmind.operators.mind.remembering import progress_of, store_memory
+from quarkmind.operators.mind.remembering import Memories, progress_of, store_memory
 from quarkmind.operators.prompting.answers import MalformedAnswer, read_answer
 from quarkmind.operators.prompting.templates import template
-from quarkmind.operators.stage import Operator, after
+from quarkmind.operators.stage import Operator, after, stage
 
 _REFLECT = template(__package__, "reflect.j2")
 _CLASSIFY = template(__package__, "classify.j2")
@@ -37,7 +40,8 @@ class _Term(BaseModel):
     term: str | None
 
 
-def reflect(tables: MindTables) -> Operator:
+@stage(emits=ModelRequest)
+def reflect(jobs: Requests[Job], memories: Memories) -> Operator:
     """Draw insights once enough has happened, from one scope at a time so that none leaks.
 
     Keyed by server. Takes memories off the list awaiting reflection as it asks, so none is read
@@ -46,22 +50,20 @@ def reflect(tables: MindTables) -> Operator:
 
     def ask(idle: Idle) -> Iterator[ModelRequest]:
         persona = idle.persona
-        for scope, waiting in progress_of(tables, persona.key).unreflected.items():
-            if sum(weight for _, weight in waiting) < _ENOUGH_IMPORTANCE or not is_free(
-                tables, idle
-            ):
+        for scope, waiting in progress_of(memories, persona.key).unreflected.items():
+            if sum(weight for _, weight in waiting) < _ENOUGH_IMPORTANCE or persona.key in jobs:
                 continue
-            shelf, rest = progress_of(tables, persona.key), waiting[_MOST_MEMORIES:]
-            unreflected = {s: w for s, w in (shelf.unreflected | {scope: rest}).items() if w}
-            tables.progress[persona.key] = shelf.but(unreflected=unreflected)
+            progress, rest = progress_of(memories, persona.key), waiting[_MOST_MEMORIES:]
+            unreflected = {s: w for s, w in (progress.unreflected | {scope: rest}).items() if w}
+            memories.progress[persona.key] = progress.but(unreflected=unreflected)
             numbers = [number for number, _ in waiting[:_MOST_MEMORIES]]
-            if memories := memories_by_number(tables, persona.key, numbers):
-                yield begin(tables, idle, _reflection(idle, memories))
+            if found := memories_by_number(memories, persona.key, numbers):
+                yield begin(jobs, memories, idle, _reflection(idle, found))
 
     def record(answered: Answered) -> None:
         if answered.job.purpose != "reflect" or not answered.memories:
             return
-        idle, memories = answered.job.idle, list(answered.memories.values())
+        idle, about = answered.job.idle, list(answered.memories.values())
         persona = idle.persona
         with suppress(MalformedAnswer):
             texts = dict.fromkeys(filter(None, read_answer(answered.text, _Insights).insights))
@@ -69,23 +71,26 @@ def reflect(tables: MindTables) -> Operator:
                 insight = Memory(
                     kind="insight",
                     at=idle.at,
-                    scope=memories[0].scope,
-                    channel=memories[-1].channel,
+                    scope=about[0].scope,
+                    channel=about[-1].channel,
                     text=text[:_LONGEST_INSIGHT],
                     importance=_INSIGHT_IMPORTANCE,
                     heuristic=answered.heuristic,
                     sources=answered.job.sources,
-                    drawn_from=one_for_each_author(s for m in memories for s in m.drawn_from),
+                    drawn_from=one_for_each_author(s for m in about for s in m.drawn_from),
                 )
-                number = store_memory(tables, persona.key, insight, persona.memory_limit)
-                shelf = progress_of(tables, persona.key)
-                unclassified = (*shelf.unclassified, number)[-_MOST_UNCLASSIFIED:]
-                tables.progress[persona.key] = shelf.but(unclassified=unclassified)
+                number = store_memory(memories, persona.key, insight, persona.memory_limit)
+                progress = progress_of(memories, persona.key)
+                unclassified = (*progress.unclassified, number)[-_MOST_UNCLASSIFIED:]
+                memories.progress[persona.key] = progress.but(unclassified=unclassified)
 
     return compose(after(Answered, record), after(Idle, ask))
 
 
-def classify_insights(tables: MindTables) -> Operator:
+@stage(emits=(ModelRequest, Classified))
+def classify_insights(
+    jobs: Requests[Job], memories: Memories, dispositions: Table[Personality]
+) -> Operator:
     """Ask which of the character's terms each insight shows, if any. It is asked once.
 
     Keyed by server. Keeps the insights that await it.
@@ -93,12 +98,15 @@ def classify_insights(tables: MindTables) -> Operator:
 
     def ask(idle: Idle) -> Iterator[ModelRequest]:
         character = idle.persona.key
-        while is_free(tables, idle) and (shelf := progress_of(tables, character)).unclassified:
-            tables.progress[character] = shelf.but(unclassified=shelf.unclassified[1:])
-            personality = tables.dispositions.get(character)
-            insight = memories_by_number(tables, character, shelf.unclassified[:1])
+        while (
+            idle.persona.key not in jobs
+            and (progress := progress_of(memories, character)).unclassified
+        ):
+            memories.progress[character] = progress.but(unclassified=progress.unclassified[1:])
+            personality = dispositions.get(character)
+            insight = memories_by_number(memories, character, progress.unclassified[:1])
             if insight and not (personality and personality.frozen):
-                yield begin(tables, idle, _classification(tables, idle, insight))
+                yield begin(jobs, memories, idle, _classification(personality, idle, insight))
 
     def record(answered: Answered) -> Iterator[Classified]:
         if answered.job.purpose != "classify":
@@ -134,9 +142,11 @@ def _reflection(idle: Idle, memories: dict[int, Memory]) -> Work:
     )
 
 
-def _classification(tables: MindTables, idle: Idle, insight: dict[int, Memory]) -> Work:
+def _classification(
+    personality: Personality | None, idle: Idle, insight: dict[int, Memory]
+) -> Work:
     persona, (memory,) = idle.persona, insight.values()
-    profile = base_profile(persona.disposition, tables.dispositions.get(persona.key))
+    profile = base_profile(persona.disposition, personality)
     terms = persona.disposition.terms
     return Work(
         "classify",

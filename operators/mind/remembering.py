@@ -1,11 +1,15 @@
-"""Laying memories down."""
+"""Stores memories."""
+
+from dataclasses import dataclass
 
 from quarkmind.model.chat.experiences import Exchange
 from quarkmind.model.mind.memory import PUBLIC, UNSCORED, Memory, MemoryProgress, Relationship
-from quarkmind.model.mind.tables import MindTables
+from quarkmind.model.provenance import Tombstone
 from quarkmind.model.record import DAY
+from quarkmind.model.search import SearchTable
+from quarkmind.model.table import Table
 from quarkmind.operators.erasure import is_erased
-from quarkmind.operators.stage import Operator, on
+from quarkmind.operators.stage import Operator, on, stage
 
 MOST_RELATIONSHIPS = 20_000
 _KEPT_WHEN_FULL = 0.8  # making room ranks every row, so it is done seldom
@@ -14,14 +18,24 @@ _VALUE_HALF_LIFE = 90 * DAY
 _EMPTY = MemoryProgress()
 
 
-def remember_exchanges(tables: MindTables) -> Operator:
+@dataclass(frozen=True)
+class Memories:
+    """The tables of what a server's characters remember."""
+
+    table: SearchTable[Memory]
+    progress: Table[MemoryProgress]
+    relationships: Table[Relationship]
+
+
+@stage()
+def remember_exchanges(memories: Memories, tombstones: Table[Tombstone]) -> Operator:
     """Keep each line as an episode, and count it toward the relationship with its author.
 
     Keyed by server. Keeps a bounded number of memories for each character.
     """
 
     def keep(exchange: Exchange) -> None:
-        if is_erased(tables.tombstones, (exchange.source, *exchange.drawn_from)):
+        if is_erased(tombstones, (exchange.source, *exchange.drawn_from)):
             return
         memory = Memory(
             kind="episode",
@@ -34,33 +48,37 @@ def remember_exchanges(tables: MindTables) -> Operator:
             sources=(exchange.source,),
             drawn_from=exchange.drawn_from,
         )
-        number = store_memory(tables, exchange.character, memory, exchange.memory_limit)
+        number = store_memory(memories, exchange.character, memory, exchange.memory_limit)
         if exchange.role == "addressed":
-            _relate(tables, exchange, number)
+            _relate(memories, exchange, number)
 
     return on(Exchange, keep)
 
 
-def progress_of(tables: MindTables, character: str) -> MemoryProgress:
-    return tables.progress.get(character, _EMPTY)
+def progress_of(memories: Memories, character: str) -> MemoryProgress:
+    return memories.progress.get(character, _EMPTY)
 
 
-def store_memory(tables: MindTables, character: str, memory: Memory, limit: int) -> int:
+def store_memory(memories: Memories, character: str, memory: Memory, limit: int) -> int:
     """Store a memory and return its number. When full, the least valuable fifth makes way."""
-    shelf = progress_of(tables, character)
-    count = shelf.count if shelf.count < limit else _make_room(tables, character, memory.at, limit)
-    tables.memories[f"{character}/{shelf.next}"] = memory
-    tables.progress[character] = shelf.but(next=shelf.next + 1, count=count + 1)
-    return shelf.next
+    progress = progress_of(memories, character)
+    count = (
+        progress.count
+        if progress.count < limit
+        else _make_room(memories, character, memory.at, limit)
+    )
+    memories.table[f"{character}/{progress.next}"] = memory
+    memories.progress[character] = progress.but(next=progress.next + 1, count=count + 1)
+    return progress.next
 
 
-def note_moment(tables: MindTables, character: str, number: int, memory: Memory) -> None:
+def note_moment(memories: Memories, character: str, number: int, memory: Memory) -> None:
     """Keep a newly scored episode among the moments shared with its author, if it ranks."""
     name = f"{character}/{memory.sources[0].author}"
-    if known := tables.relationships.get(name):
+    if known := memories.relationships.get(name):
         moments = _best(known.moments, memory.weight, number)
         if moments != known.moments:
-            tables.relationships[name] = known.but(moments=moments)
+            memories.relationships[name] = known.but(moments=moments)
 
 
 def _best(
@@ -70,28 +88,28 @@ def _best(
     return tuple(sorted([*others, (importance, number)], reverse=True)[:_MOMENTS])
 
 
-def _make_room(tables: MindTables, character: str, at: int, limit: int) -> int:
+def _make_room(memories: Memories, character: str, at: int, limit: int) -> int:
     def value(number: int) -> tuple[float, int]:
         card = cards[number]
         return card.importance * 0.5 ** (max(at - card.at, 0) / _VALUE_HALF_LIFE), number
 
-    cards = tables.memories.index(character).cards
+    cards = memories.table.index(character).cards
     numbers = sorted(cards, key=value)
     kept = min(int(limit * _KEPT_WHEN_FULL), len(numbers))
     for number in numbers[: len(numbers) - kept]:
-        del tables.memories[f"{character}/{number}"]
+        del memories.table[f"{character}/{number}"]
     return kept
 
 
-def _relate(tables: MindTables, exchange: Exchange, number: int) -> None:
+def _relate(memories: Memories, exchange: Exchange, number: int) -> None:
     name, at = f"{exchange.character}/{exchange.source.author}", exchange.at
-    known = tables.relationships.get(name)
-    if known is None and len(tables.relationships) >= MOST_RELATIONSHIPS:
-        by_age = sorted(tables.relationships, key=lambda row: tables.relationships[row].last_at)
+    known = memories.relationships.get(name)
+    if known is None and len(memories.relationships) >= MOST_RELATIONSHIPS:
+        by_age = sorted(memories.relationships, key=lambda row: memories.relationships[row].last_at)
         for stale in by_age[: -int(MOST_RELATIONSHIPS * _KEPT_WHEN_FULL)]:
-            del tables.relationships[stale]
+            del memories.relationships[stale]
     known = known or Relationship(first_at=at, last_at=at)
-    tables.relationships[name] = known.but(
+    memories.relationships[name] = known.but(
         last_at=max(at, known.last_at),
         messages=known.messages + 1,
         days=known.days + (at // DAY > known.last_at // DAY),

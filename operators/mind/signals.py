@@ -1,47 +1,60 @@
 """Counts signals in daily buckets: a windowed aggregation."""
 
-from collections.abc import Iterator
+from reactivex import compose
+from reactivex import operators as ops
 
-from quarkmind.model.mind.growth import (
-    UNFORMED,
-    Bucket,
-    Signal,
-    SignalWindow,
-)
-from quarkmind.model.mind.tables import MindTables
-from quarkmind.model.record import DAY
-from quarkmind.operators.mind import profile as arithmetic
+from quarkmind.model.mind.growth import UNFORMED, Bucket, Personality, Signal, SignalWindow
+from quarkmind.model.table import Table
+from quarkmind.operators.durable.aggregate import Window, aggregate
+from quarkmind.operators.mind.profile import WINDOW
 from quarkmind.operators.mind.records import Classified
-from quarkmind.operators.stage import Operator, after
+from quarkmind.operators.stage import Operator, branch, stage
 
 _INSIGHTS_A_DAY = 6
 
 
-def count_signals(tables: MindTables) -> Operator:
-    """Add each classified insight to its day's bucket.
+@stage(emits=(Classified, Signal))
+def count_signals(signals: Table[SignalWindow], dispositions: Table[Personality]) -> Operator:
+    """Add each classified insight to its day's bucket, unless the character's growth is frozen.
 
     Keyed by server. Keeps 28 daily buckets for each character.
     """
 
-    def count(classified: Classified) -> Iterator[Signal]:
-        character, at, term = classified.idle.persona.key, classified.idle.at, classified.term
-        if tables.dispositions.get(character, UNFORMED).frozen:
-            return
-        days = arithmetic.current_days(tables.signals.get(character), at // DAY)
-        bucket = days.get(at // DAY, Bucket())
-        days[at // DAY] = Bucket(
-            counts=bucket.counts | {term: bucket.counts.get(term, 0) + 1},
-            insights=(*bucket.insights, (term, classified.number))[:_INSIGHTS_A_DAY],
-        )
-        tables.signals[character] = SignalWindow(days=days)
-        yield Signal(
-            at=at,
-            character=character,
-            kind="signal",
-            term=term,
-            reason=classified.insight.text,
-            heuristic=classified.heuristic,
-            sources=classified.insight.sources,
-        )
+    def is_growing(classified: Classified) -> bool:
+        return not dispositions.get(classified.idle.persona.key, UNFORMED).frozen
 
-    return after(Classified, count)
+    return compose(
+        branch(Classified, ops.filter(is_growing)),
+        aggregate(
+            Classified,
+            signals,
+            WINDOW,
+            by=lambda classified: classified.idle.persona.key,
+            zero=lambda _: Bucket(),
+            add=_count,
+            emit="change",
+            at=lambda classified: classified.idle.at,
+            row=SignalWindow,
+        ),
+        branch(Window, ops.pluck_attr("record"), ops.map(_signal)),
+    )
+
+
+def _count(bucket: Bucket, classified: Classified) -> Bucket:
+    term = classified.term
+    return Bucket(
+        counts=bucket.counts | {term: bucket.counts.get(term, 0) + 1},
+        insights=(*bucket.insights, (term, classified.number))[:_INSIGHTS_A_DAY],
+    )
+
+
+def _signal(classified: Classified) -> Signal:
+    return Signal(
+        at=classified.idle.at,
+        character=classified.idle.persona.key,
+        kind="signal",
+        term=classified.term,
+        reason=classified.insight.text,
+        heuristic=classified.heuristic,
+        sources=classified.insight.sources,
+    )

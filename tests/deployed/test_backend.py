@@ -6,8 +6,9 @@ import time
 from contextlib import aclosing
 
 from quarkmind.cli.operate.offsets import parse_span
+from quarkmind.model.durable import Time
 from quarkmind.model.reading import END, Position, Span
-from quarkmind.model.table import Clock, StoredRow
+from quarkmind.model.table import StoredRow
 from quarkmind.services.backend.protocol import is_drained
 from quarkmind.streams.chat import CHAT
 from quarkmind.streams.game import GAME
@@ -19,7 +20,7 @@ def said(entries):
 
 
 def clock(table, key, name, now=1):
-    return StoredRow(table, key, name, Clock(now=now).to_json())
+    return StoredRow(table, key, name, Time(now=now).to_json())
 
 
 def test_an_empty_system_has_nothing_to_show(system):
@@ -71,8 +72,8 @@ def test_published_records_reach_the_tables(system):
 
 def test_a_table_of_no_processor_is_written_directly(system):
     async def use(backend):
-        await backend.put_row("discord.sent", "k:é", "a", Clock(now=1))
-        await backend.put_row("discord.sent", "k:é", "b", Clock(now=2))
+        await backend.put_row("discord.sent", "k:é", "a", Time(now=1))
+        await backend.put_row("discord.sent", "k:é", "b", Time(now=2))
         await backend.delete_row("discord.sent", "k:é", "a")
         return [await backend.get_row("discord.sent", "k:é", name) for name in "ab"]
 

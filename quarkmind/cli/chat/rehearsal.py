@@ -9,8 +9,8 @@ from quarkmind.cli.common.output import Printer, plural
 from quarkmind.cli.common.screen import notify
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import Attention
+from quarkmind.model.durable import Time
 from quarkmind.model.errors import InputError
-from quarkmind.model.table import Clock
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.services.chat.forgetting import ERASURE_TABLES, without_the_forgotten
@@ -33,7 +33,7 @@ class _LateArrivals:
 
     def __init__(self, replay: Replay) -> None:
         rows = replay.runner.store.rows(["chat.clock"])
-        self._clocks = {row.key: Clock.model_validate_json(row.payload or b"").now for row in rows}
+        self._clocks = {row.key: Time.model_validate_json(row.payload or b"").now for row in rows}
         self._late: set[str] = set()
 
     @property

@@ -7,6 +7,7 @@ from typing import Any
 
 from quarkmind.cli.common.output import plural
 from quarkmind.cli.common.screen import Part, Screen
+from quarkmind.model.chat.action_kinds import ACTION_KINDS
 from quarkmind.model.chat.decisions import Action, Attention, Intent, NeedChange, Refusal
 from quarkmind.model.chat.events import Join, Message, Place
 from quarkmind.model.record import DAY, SECOND
@@ -122,7 +123,7 @@ class Transcript:
         self.release()
         self._counts[action.kind] += 1
         whom = self._authors.get(action.target or "", "")[:32]
-        verb = {"send": "", "reply": f" to {whom}", "react": f" reacts to {whom}"}[action.kind]
+        verb = ACTION_KINDS[action.kind].verb.format(whom)
         notes = ["would say"] * (action.mode in ("as", "shadow")) + ["stock line"] * action.stock
         self._screen.line(
             self._when(action.channel, action.at),

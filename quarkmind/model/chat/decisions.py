@@ -3,6 +3,7 @@
 from typing import Literal
 
 from quarkmind.model.character import Persona
+from quarkmind.model.chat.action_kinds import ActionKind, ActionOrWait
 from quarkmind.model.chat.events import Mode, Place
 from quarkmind.model.llm import Failure
 from quarkmind.model.provenance import Sources
@@ -10,7 +11,6 @@ from quarkmind.model.record import Event
 
 AttentionClass = Literal["direct", "elevated", "ambient"]
 Need = Literal["social", "curiosity", "expression"]
-ActionKind = Literal["send", "reply", "react"]
 Layer = Literal[
     "allow-list", "paused", "quiet hours", "bots", "governor", "pacing", "floor", "budget",
     "model", "stale", "erased", "discord",
@@ -61,7 +61,7 @@ class Intent(Event):
     decision: str
     character: str
     channel: str
-    kind: ActionKind | Literal["wait"]
+    kind: ActionOrWait
     target: str | None = None
     text: str = ""
     stock: bool = False

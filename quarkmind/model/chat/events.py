@@ -93,7 +93,7 @@ Mode = Literal["live", "shadow", "rehearsal", "as"]
 
 
 class Join(Event):
-    """Seats a character in a server, or replaces its file there. What it has learned stays."""
+    """Adds a character to a server, or replaces its file there. What it has learned stays."""
 
     type: Literal["join"] = "join"
     server: str

@@ -7,7 +7,7 @@ from pydantic import Field
 from quarkmind.model.character import Persona
 from quarkmind.model.chat.events import Edit, Growth
 from quarkmind.model.provenance import Erase, Source, Sources
-from quarkmind.model.record import Event
+from quarkmind.model.record import Event, Tick
 
 
 class Exchange(Event):
@@ -34,4 +34,4 @@ class Idle(Event):
     live: bool
 
 
-Experience = Annotated[Exchange | Idle | Edit | Erase | Growth, Field(discriminator="type")]
+Experience = Annotated[Exchange | Idle | Edit | Erase | Growth | Tick, Field(discriminator="type")]

@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, ClassVar, NamedTuple, Self, TypedDict
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self, TypedDict
 
 import msgspec
 
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import AttentionClass, Need
 from quarkmind.model.chat.events import Mode, Place
+from quarkmind.model.durable import Burst, Cooldown, Due, Pending, Time, Timer, Uses
 from quarkmind.model.provenance import Source, Sources, Tombstone
-from quarkmind.model.record import SECOND, Record
-from quarkmind.model.table import Clock, Deadline, ScanTable, StoredAs, Table
+from quarkmind.model.record import NEVER, SECOND, Record
+from quarkmind.model.table import ScanTable, StoredAs, Table
 
 
 class Membership(Record):
@@ -64,6 +65,7 @@ class Line(Record):
     drawn_from: Sources = ()
     """For a character's own line: what it was written from. It is erased with any of them."""
     retries: int = 0
+    """How often its answer has been asked for again, after an erasure."""
 
     @property
     def source(self) -> Source:
@@ -140,7 +142,7 @@ NO_TURNS = Turns()
 
 
 class ChannelState(Record):
-    """A character's part in one channel."""
+    """What a character has read and written in one channel."""
 
     read: int = 0
     """The number of the first line that it has not been shown."""
@@ -153,15 +155,10 @@ class ChannelState(Record):
     """Those of them that it wrote."""
     drawn_from: Sources = ()
     """What its last post here was written from."""
-    waiting: tuple[Line, ...] = ()
-    """Messages that are owed an answer. Copies, so that a flood cannot push them out of history."""
-    waiting_since: int = NEVER
 
 
 class Decision(Record):
-    """A decision in flight."""
-
-    wide: ClassVar[bool] = True
+    """A decision that the mind has been asked for."""
 
     id: str
     character: str
@@ -171,6 +168,10 @@ class Decision(Record):
     """What moved it, if nobody asked."""
     targets: tuple[str, ...]
     expires: int | None
+
+    @property
+    def name(self) -> str:
+        return f"{self.channel}/{self.character}"
 
 
 class Needs(Record):
@@ -184,36 +185,44 @@ class Needs(Record):
     """The levels at the first change of each recent day, by days since the epoch."""
 
 
-class Answer(NamedTuple):
-    at: int
-    people: tuple[str, ...]
+class LastObjection(Record):
+    """Why a character last could not speak unprompted, so that the refusal is recorded once."""
+
+    reason: str
 
 
-class Allowance(Record):
-    """What a character has lately used of its limits."""
+class Heartbeat(Due):
+    """The server's timer for unprompted posts."""
 
-    answers: tuple[Answer, ...] = ()
-    addressed_at: int = NEVER
-    acted_at: int = NEVER
-    unprompted_at: int = NEVER
-    floor_at: int = NEVER
-    """When it last had the floor, whether it spoke or chose to wait."""
-    unanswered: int = 0
-    """How often it has had the floor since someone took it up."""
-    objection: str = ""
-    """Why it last could not speak unprompted, so that the refusal is recorded once."""
+    type: Literal["heartbeat"] = "heartbeat"
+
+
+class IdleCheck(Due):
+    """A character's timer for background work."""
+
+    type: Literal["idle"] = "idle"
+    character: str
 
 
 @dataclass(frozen=True)
 class ChatTables:
-    members: Annotated[Table[Membership], StoredAs("seats")]  # by character
-    needs: Table[Needs]
-    allowances: Table[Allowance]
-    channels: Table[Channel]  # by channel
-    conversations: Table[Turns]
-    history: ScanTable[Line]  # by channel/slot
-    channel_states: Annotated[Table[ChannelState], StoredAs("focus")]  # by channel/character
-    decisions: Table[Decision]
+    clock: Table[Time]
+    deadlines: Table[Timer[Heartbeat | IdleCheck]]
     tombstones: Table[Tombstone]
-    deadlines: Table[Deadline]
-    clock: Table[Clock]
+    history: ScanTable[Line]  # by channel/slot
+    cooldowns: Table[Cooldown]  # by purpose/character
+
+    # By channel
+    channels: Table[Channel]
+    conversations: Table[Turns]
+
+    # By character
+    members: Annotated[Table[Membership], StoredAs("seats")]
+    needs: Table[Needs]
+    answers: Annotated[Table[Uses], StoredAs("allowances")]
+    objections: Table[LastObjection]
+
+    # By channel/character
+    channel_states: Annotated[Table[ChannelState], StoredAs("focus")]
+    bursts: Table[Burst[Line]]  # copies, so that a flood cannot push them out of history
+    decisions: Table[Pending[Decision]]

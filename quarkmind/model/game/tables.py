@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+from quarkmind.model.durable import Deadline
 from quarkmind.model.game.advice import Commitment, Compliance, Pace, Question
 from quarkmind.model.game.agent import Campaign
 from quarkmind.model.game.moments import Intel, MomentState, SummaryState
 from quarkmind.model.game.remarks import AdvisoryState, CommentaryState
 from quarkmind.model.game.review import Briefing, DrillSheet, Game, PastGame, Scorecard
 from quarkmind.model.game.trust import Chance, Trust
-from quarkmind.model.table import Deadline, StoredAs, Table
+from quarkmind.model.table import StoredAs, Table
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,10 @@
 
 from typing import Literal
 
+from pydantic import ConfigDict, Field
+
 from quarkmind.model.character import Disposition
+from quarkmind.model.durable import Panes
 from quarkmind.model.provenance import Sources
 from quarkmind.model.record import Event, Record
 
@@ -57,9 +60,12 @@ class Bucket(Record):
     """The term and the memory number of its first few."""
 
 
-class SignalWindow(Record):
-    days: dict[int, Bucket] = {}
-    """By days since the epoch."""
+class SignalWindow(Panes[Bucket]):
+    """A pane for each day with signals, by days since the epoch."""
+
+    model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
+
+    panes: dict[int, Bucket] = Field({}, alias="days")
 
 
 class Personality(Record):

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from quarkmind.model.chat.decisions import Observation
 from quarkmind.model.chat.experiences import Idle
+from quarkmind.model.durable import Pending
 from quarkmind.model.llm import ModelRequest
 from quarkmind.model.mind.growth import Personality, SignalWindow
 from quarkmind.model.mind.memory import Memory, MemoryProgress, Relationship
@@ -40,6 +41,6 @@ class MindTables:
     progress: Annotated[Table[MemoryProgress], StoredAs("shelves")]  # by character
     signals: Table[SignalWindow]
     dispositions: Table[Personality]
-    jobs: Table[Job]
-    questions: Table[Question]  # by request id
+    jobs: Table[Pending[Job]]
+    questions: Table[Pending[Question]]  # by request id
     tombstones: Table[Tombstone]

@@ -5,12 +5,12 @@ from typing import NamedTuple, TypeVar
 from quarkmind.model.chat.decisions import Need
 from quarkmind.model.chat.events import HISTORY
 from quarkmind.model.chat.tables import Membership, Needs
+from quarkmind.model.durable import Time
 from quarkmind.model.errors import InputError
 from quarkmind.model.mind.growth import Personality, Profile, SignalWindow, Weights
 from quarkmind.model.mind.memory import Memory, MemoryProgress
 from quarkmind.model.record import DAY, Record
 from quarkmind.model.spend import SPEND_TABLE, Spend
-from quarkmind.model.table import Clock
 from quarkmind.operators.chat.needs import levels_at
 from quarkmind.operators.mind import profile as arithmetic
 from quarkmind.runtime.views import SearchView
@@ -74,7 +74,7 @@ def _choices(found: list[Membership]) -> str:
 async def standing(backend: Backend, key: str, character: str, now: int) -> Standing | None:
     member = await row(backend, Membership, "chat.seats", key, character)
     needs = await row(backend, Needs, "chat.needs", key, character)
-    clock = await row(backend, Clock, "chat.clock", key, "clock")
+    clock = await row(backend, Time, "chat.clock", key, "clock")
     if not (member and needs and clock):
         return None
     at = now if member.live else clock.now
