@@ -1,4 +1,4 @@
-"""Counts thanks in a server: an operator, a source and a sink of your own.
+"""Counts thanks in a server: two operators, a source and a sink of your own.
 
 Run it alone with `python examples/karma.py`. Add it to every command with QUARKMIND_PLUGIN=karma.
 """
@@ -6,8 +6,12 @@ Run it alone with `python examples/karma.py`. Add it to every command with QUARK
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from reactivex import compose
+from reactivex import operators as ops
+
 from quarkmind.api import (
     CHAT,
+    DAY,
     EVENTS,
     Author,
     Driver,
@@ -18,9 +22,16 @@ from quarkmind.api import (
     Place,
     Record,
     Table,
+    Tick,
     Topic,
+    Tumbling,
+    Window,
+    Windows,
     after,
+    aggregate,
+    branch,
     install,
+    stage,
 )
 
 
@@ -34,7 +45,13 @@ class Milestone(Event):
     thanks: int
 
 
+class DailyThanks(Event):
+    channel: str
+    thanks: int
+
+
 MILESTONES = Topic("karma.milestones", Milestone)
+DAYS = Topic("karma.days", DailyThanks)
 
 
 @dataclass(frozen=True)
@@ -42,11 +59,21 @@ class KarmaTables:
     karma: Table[Karma]
 
 
+@dataclass(frozen=True)
+class DailyTables:
+    thanks_today: Table[Windows[int]]
+
+
+def is_thanks(message: Message) -> bool:
+    return "thank" in message.text.lower()
+
+
+@stage(emits=Milestone)
 def count_thanks(tables: KarmaTables) -> Operator:
     """Mark every third thanks that a person gets. Keyed by server; keeps a row for each person."""
 
     def count(message: Message) -> Iterator[Milestone]:
-        for user in message.mentions if "thank" in message.text.lower() else ():
+        for user in message.mentions if is_thanks(message) else ():
             karma = tables.karma.get(user, Karma())
             if karma.last_message != message.id:  # Discord may deliver a message twice
                 karma = tables.karma[user] = Karma(thanks=karma.thanks + 1, last_message=message.id)
@@ -56,9 +83,29 @@ def count_thanks(tables: KarmaTables) -> Operator:
     return after(Message, count)
 
 
+@stage(emits=DailyThanks)
+def sum_each_day(tables: DailyTables) -> Operator:
+    """Sum each channel's thanks over a UTC day. The sum comes at midnight, even in silence."""
+
+    def as_record(window: Window[Message, int]) -> DailyThanks:
+        return DailyThanks(at=window.end, channel=window.group, thanks=window.value)
+
+    return compose(
+        aggregate(
+            Message,
+            tables.thanks_today,
+            Tumbling(DAY),
+            by=lambda message: message.channel.id,
+            zero=lambda _: 0,
+            add=lambda count, message: count + is_thanks(message),
+        ),
+        branch(Window, ops.filter(lambda window: window.value > 0), ops.map(as_record)),
+    )
+
+
 CHAT_WITH_KARMA = CHAT.with_operator(
     count_thanks, tables=KarmaTables, writes={Milestone: MILESTONES}, first=True
-)
+).with_operator(sum_each_day, tables=DailyTables, writes={DailyThanks: DAYS}, first=True)
 
 
 def thanks(count: int, start: int = 0) -> Iterator[Envelope]:
@@ -79,6 +126,8 @@ def announce(envelope: Envelope) -> None:
     """A sink is called with each record, once it is committed."""
     if isinstance(envelope.value, Milestone):
         print(f"User {envelope.value.user} has been thanked {envelope.value.thanks} times.")
+    elif isinstance(envelope.value, DailyThanks):
+        print(f"Channel {envelope.value.channel} had {envelope.value.thanks} thanks that day.")
 
 
 def setup() -> None:
@@ -89,3 +138,4 @@ def setup() -> None:
 if __name__ == "__main__":
     with Driver(CHAT_WITH_KARMA, sinks=[announce]) as driver:
         driver.run(thanks(7))
+        driver.send(EVENTS, "history:example", Tick(at=DAY))

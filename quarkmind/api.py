@@ -4,14 +4,35 @@ from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import Action, Attention, Intent, Observation, Refusal
 from quarkmind.model.chat.events import Author, Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS
-from quarkmind.model.errors import QuarkMindError
+from quarkmind.model.durable import (
+    Burst,
+    Cooldown,
+    Due,
+    Held,
+    Limited,
+    Panes,
+    Pending,
+    Timer,
+    Windows,
+)
+from quarkmind.model.errors import QuarkMindError, WiringError
 from quarkmind.model.game.advice import Advice, Outcome
 from quarkmind.model.game.frame import Frame
 from quarkmind.model.game.topics import FRAMES
-from quarkmind.model.record import Event, Record, Tick
+from quarkmind.model.llm import Failure, ModelRequest
+from quarkmind.model.record import DAY, HOUR, MINUTE, SECOND, Event, Record, Tick
 from quarkmind.model.table import Table
 from quarkmind.model.topic import Envelope, Topic
-from quarkmind.operators.stage import Operator, after, on
+from quarkmind.operators.durable.aggregate import Window, aggregate
+from quarkmind.operators.durable.common import Refused
+from quarkmind.operators.durable.cooldown import cooldown
+from quarkmind.operators.durable.debounce import Batch, debounce
+from quarkmind.operators.durable.rate_limit import rate_limit
+from quarkmind.operators.durable.request_reply import Settled, request_reply
+from quarkmind.operators.durable.sustained import Sustained, sustained
+from quarkmind.operators.durable.timers import Timers
+from quarkmind.operators.durable.windows import Hopping, Session, Tumbling
+from quarkmind.operators.stage import Operator, after, branch, on, stage
 from quarkmind.runtime.embedded.driver import Driver
 from quarkmind.runtime.processors import install
 from quarkmind.streams.chat import CHAT
@@ -21,34 +42,67 @@ from quarkmind.streams.processor import Processor
 
 __all__ = [
     "CHAT",
+    "DAY",
     "EVENTS",
     "FRAMES",
     "GAME",
+    "HOUR",
     "MIND",
+    "MINUTE",
+    "SECOND",
     "Action",
     "Advice",
     "Attention",
     "Author",
+    "Batch",
+    "Burst",
     "Character",
+    "Cooldown",
     "Driver",
+    "Due",
     "Envelope",
     "Event",
+    "Failure",
     "Frame",
+    "Held",
+    "Hopping",
     "Intent",
     "Join",
+    "Limited",
     "Message",
+    "ModelRequest",
     "Observation",
     "Operator",
     "Outcome",
+    "Panes",
+    "Pending",
     "Place",
     "Processor",
     "QuarkMindError",
     "Record",
     "Refusal",
+    "Refused",
+    "Session",
+    "Settled",
+    "Sustained",
     "Table",
     "Tick",
+    "Timer",
+    "Timers",
     "Topic",
+    "Tumbling",
+    "Window",
+    "Windows",
+    "WiringError",
     "after",
+    "aggregate",
+    "branch",
+    "cooldown",
+    "debounce",
     "install",
     "on",
+    "rate_limit",
+    "request_reply",
+    "stage",
+    "sustained",
 ]

@@ -1,4 +1,4 @@
-"""Write the fixture of the current stored format. Run it once for each new format version.
+"""Write the fixture of the current stored format. Run it once, when that format is released.
 
 Usage: python -m scripts.make_format_fixture
 """

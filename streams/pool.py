@@ -19,5 +19,6 @@ POOL = Processor(
     PoolTables,
     reads=(llm.REQUESTS, llm.POOL_CONTROL),
     writes={llm.MindReply: llm.MIND_REPLIES, llm.GameReply: llm.GAME_REPLIES},
+    handed=(llm.ModelReply,),
     trusted=True,
 )

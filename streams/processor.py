@@ -38,6 +38,8 @@ class Processor:
     """The first is its source topic, where its ticks go."""
     writes: Mapping[type[Event], Topic]
     """Where each type of record goes on leaving the pipeline. Other types end there."""
+    handed: tuple[type[Event], ...] = ()
+    """The types that the runner gives it directly, and not through a topic."""
     trusted: bool = False
     """Skips validating each row and output as it is made, which the built-in ones do for speed."""
 
@@ -92,21 +94,21 @@ class Processor:
 
     @cached_property
     def stages(self) -> tuple[Stage, ...]:
-        """In order. A pipeline with bare Rx operators counts as one stage.
-
-        Raises `WiringError` if they cannot work together.
-        """
+        """In order. A pipeline with bare Rx operators counts as one stage."""
         tables = self.tables(*map(_NamedTable, self.row_types))
 
         def whole(records: Observable[Any]) -> Observable[Any]:
             return self.pipeline(records, tables)
 
-        stages = stages_of(whole) or (declare(_name_of(self.pipeline), whole, None, tables),)
+        return stages_of(whole) or (declare(_name_of(self.pipeline), whole, None, tables),)
+
+    def check(self) -> None:
+        """Raise `WiringError`, naming the stage or table, if the pipeline cannot work."""
         if self.timed_tables and Tick not in self.reads[0].kinds:
             problem = f"needs ticks, so {self.reads[0].name} must hold `Tick` as well"
             raise WiringError(f"{self.timed_tables[0]} {problem}")
-        check_wiring(self.name, stages, (k for t in self.reads for k in t.kinds), self.writes)
-        return stages
+        reads = [*self.handed, *(kind for topic in self.reads for kind in topic.kinds)]
+        check_wiring(self.name, self.stages, reads, self.writes)
 
     def tables_of(self, stage: Stage) -> list[str]:
         found = set(_table_names(stage.arguments))

@@ -3,8 +3,9 @@ import runpy
 from dataclasses import dataclass
 
 import pytest
+from reactivex import operators as ops
 
-from examples.karma import CHAT_WITH_KARMA, thanks
+from examples.karma import CHAT_WITH_KARMA, MILESTONES, Karma, KarmaTables, Milestone, thanks
 from quarkmind import api
 from tests.support.cli import quarkmind
 from tests.support.exports import export, message
@@ -14,7 +15,8 @@ from tests.support.needs import ROOT
 def test_the_example_runs(capsys):
     runpy.run_path(str(ROOT / "examples/karma.py"), run_name="__main__")
     assert capsys.readouterr().out.splitlines() == [
-        f"User 3 has been thanked {n} times." for n in (3, 6)
+        *(f"User 3 has been thanked {n} times." for n in (3, 6)),
+        "Channel 1 had 7 thanks that day.",
     ]
 
 
@@ -64,3 +66,91 @@ def test_a_plug_in_reaches_every_command(tmp_path):
 def test_the_api_page_names_all_that_is_public():
     page = (ROOT / "docs/api.md").read_text(encoding="utf-8")
     assert [name for name in api.__all__ if f"`{name}" not in page] == []
+
+
+def test_a_second_processor_on_a_topic_leaves_the_first_working():
+    class Seen(api.Event):
+        text: str
+
+    @dataclass
+    class Nothing:
+        pass
+
+    def pipeline(records, _):
+        return records.pipe(api.on(api.Message, lambda one: [Seen(at=one.at, text=one.text)]))
+
+    second = api.Processor(
+        "second", pipeline, Nothing, (api.EVENTS,), {Seen: api.Topic("seen", Seen)}
+    )
+    with api.Driver(second) as driver:
+        ask(driver)
+        assert [len(driver.records(name)) for name in ("seen", "chat.actions")] == [1, 1]
+
+
+def ask(driver):
+    key, ada = "history:example", api.Character(name="Ada")
+    driver.send(api.EVENTS, key, api.Join(at=0, server=key, character=ada, user="3", mode="as"))
+    driver.run(thanks(1))
+    driver.send(api.EVENTS, key, api.Tick(at=60_000))
+
+
+def test_a_driver_scripts_the_models_answers():
+    with api.Driver(
+        model=lambda _: {"action": "reply", "target": "0", "text": "Any time."}
+    ) as driver:
+        ask(driver)
+        assert [action.text for action in driver.records("chat.actions")] == ["Any time."]
+    with api.Driver(model=lambda _: api.Failure(kind="provider", detail="down")) as driver:
+        ask(driver)
+        assert [refusal.reason for refusal in driver.records("chat.refusals")] == ["down"]
+
+
+@pytest.mark.parametrize("first", [True, False])
+def test_an_operator_that_completes_is_an_error(first):
+    taking = api.CHAT.with_operator(lambda _: ops.take(1), first=first)
+    with api.Driver(taking) as driver, pytest.raises(api.QuarkMindError, match="completed"):
+        ask(driver)
+
+
+def test_a_misspelt_field_is_refused():
+    with pytest.raises(TypeError, match="Karma has no field thnaks"):
+        Karma().but(thnaks=1)
+
+
+@pytest.mark.parametrize("wrong", ["many", None, [1]])
+def test_a_value_of_the_wrong_type_is_never_stored_or_published(wrong):
+    def store(tables):
+        return api.after(api.Message, lambda _: tables.karma.update(x=Karma().but(thanks=wrong)))
+
+    def publish(_):
+        return api.after(
+            api.Message, lambda _: [Milestone(at=0, user="", thanks=0).but(thanks=wrong)]
+        )
+
+    for operator in (store, publish):
+        writes = {Milestone: MILESTONES}
+        broken = api.CHAT.with_operator(operator, tables=KarmaTables, writes=writes, first=True)
+        with api.Driver(broken) as driver:
+            with pytest.raises(api.QuarkMindError, match="thanks"):
+                driver.run(thanks(1))
+            assert not driver.rows("chat.karma", "history:example")
+            assert not driver.records(MILESTONES.name)
+
+
+def test_a_built_in_row_of_the_wrong_type_cannot_be_serialised():
+    with pytest.raises(ValueError, match="thanks"):
+        Karma().but(thanks="many").to_json()
+
+
+def test_a_plug_ins_table_may_have_a_name_that_only_the_code_uses():
+    @dataclass
+    class Tables:
+        members: api.Table[Karma]
+
+    def count(tables):
+        return api.after(api.Message, lambda one: tables.members.update({one.id: Karma()}))
+
+    with api.Driver(api.CHAT.with_operator(count, tables=Tables, first=True)) as driver:
+        ask(driver)
+        assert [*driver.rows("chat.members", "history:example")] == ["0"]
+        assert [*driver.rows("chat.seats", "history:example")] == ["Ada"]

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quarkmind.model.chat.tables import Turn, Turns
-from quarkmind.model.record import FORMAT_VERSION
 from quarkmind.runtime.embedded.session import open_replay
+from quarkmind.runtime.migration import upgrade
 from quarkmind.runtime.settings import Settings
 from quarkmind.runtime.topology import TABLES, TOPICS
 from quarkmind.stores.sqlite.reader import SqliteReader
@@ -20,9 +20,9 @@ from tests.support.cli import quarkmind
 from tests.support.needs import ROOT
 
 
-@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+@pytest.fixture(params=sorted(path.name for path in (ROOT / "tests/fixtures").glob("format-*")))
 def fixture(request):
-    return ROOT / f"tests/fixtures/format-{request.param}"
+    return ROOT / "tests/fixtures" / request.param
 
 
 @pytest.fixture
@@ -46,9 +46,14 @@ def assert_kept(stored, read):
 def test_every_row_and_record_opens_whole(home):
     store = SqliteReader(home)
     rows, records = list(store.dump()), list(store.read(TOPICS))
-    for row in rows:
+    store.upgrade(upgrade.TABLES, upgrade.changes)
+    for row in store.dump():
         read = TABLES[row.table].from_json(row.payload)
-        assert_kept(json.loads(row.payload), read.model_dump(mode="json"))
+        stored = json.loads(row.payload)
+        assert_kept(stored, read.model_dump(mode="json"))
+    untouched = [row for row in rows if row.table not in upgrade.TABLES]
+    assert untouched == [row for row in store.dump() if row.table not in upgrade.TABLES]
+    assert {row.table for row in rows} <= TABLES.keys()
     for record in records:
         read = TOPICS[record.topic].parse(record.payload)
         assert_kept(json.loads(record.payload), read.model_dump(mode="json"))

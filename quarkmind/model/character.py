@@ -209,7 +209,7 @@ class Persona(Section):
 class Character(Persona):
     """A Discord character."""
 
-    format: int = FORMAT_VERSION
+    format: int = 1
     """The version of this file's format."""
     token_variable: str = Field("DISCORD_TOKEN", pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", max_length=50)
     """The name of the environment variable that holds its bot token, never the token itself."""

@@ -16,7 +16,7 @@ class Engine:
 
     def __init__(self, processor: Processor) -> None:
         self.processor = processor
-        self.stages = processor.stages  # raises if they are wired wrongly
+        processor.check()
         self.state = State(processor.row_types)
         self.tables = processor.tables(*self.state.views.values())
         self._results: list[Record] = []

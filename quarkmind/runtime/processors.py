@@ -11,4 +11,5 @@ PROCESSORS = [CHAT, MIND, GAME, POOL]
 
 def install(processor: Processor) -> None:
     """Run this in place of the processor of its name. Call it from a plug-in's `setup`."""
+    processor.check()
     PROCESSORS[:] = ({p.name: p for p in PROCESSORS} | {processor.name: processor}).values()

@@ -39,6 +39,20 @@ def choose(name: str, known: Collection[str], noun: str) -> str:
     raise InputError(name[:80], f"no such {noun}. {hint}")
 
 
+def operators_of(processor: Processor) -> list[dict[str, Any]]:
+    """A plug-in that does not declare what it emits shows `object`."""
+    return [
+        {
+            "name": stage.name,
+            "consumes": [kind.__name__ for kind in stage.consumes],
+            "emits": [k.__name__ for k in ((object,) if stage.emits is None else stage.emits)],
+            "tables": processor.tables_of(stage),
+            "built_on": list(stage.uses),
+        }
+        for stage in processor.stages
+    ]
+
+
 def wiring() -> Iterator[dict[str, Any]]:
     for processor in PROCESSORS:
         yield {
@@ -46,13 +60,20 @@ def wiring() -> Iterator[dict[str, Any]]:
             "reads": [topic.name for topic in processor.reads],
             "writes": [topic.name for topic in (*written_by(processor), DEAD_LETTERS)],
             "tables": list(processor.row_types),
+            "operators": operators_of(processor),
         }
 
 
 def as_text() -> Iterator[str]:
     for parts in wiring():
-        yield parts.pop("processor")
-        yield from (f"  {label:<7}{', '.join(names)}" for label, names in parts.items())
+        yield parts["processor"]
+        yield from (f"  {x:<7}{', '.join(parts[x])}" for x in ("reads", "writes", "tables"))
+        yield "  operators"
+        for one in parts["operators"]:
+            emits = one["emits"] or ["nothing"]
+            yield f"    {_titled(one)}: {', '.join(one['consumes'])} -> {', '.join(emits)}"
+            if one["tables"]:
+                yield f"        {', '.join(name.partition('.')[2] for name in one['tables'])}"
 
 
 def as_mermaid() -> Iterator[str]:
@@ -63,7 +84,13 @@ def as_mermaid() -> Iterator[str]:
     for processor in PROCESSORS:
         name = processor.name
         tables = "<br>".join(table.partition(".")[2] for table in processor.row_types)
-        yield f'  {name}_tables[("{tables}")] --- {name}[{name}]'
+        operators = "<br>".join(map(_titled, operators_of(processor)))
+        yield f'  {name}_tables[("{tables}")] --- {name}["<b>{name}</b><br>{operators}"]'
         yield from (f"  {node(topic)} --> {name}" for topic in processor.reads)
         yield from (f"  {name} --> {node(topic)}" for topic in written_by(processor))
         yield f"  {name} -.-> {node(DEAD_LETTERS)}"
+
+
+def _titled(operator: dict[str, Any]) -> str:
+    built_on = f" ({', '.join(operator['built_on'])})" if operator["built_on"] else ""
+    return f"{operator['name']}{built_on}"

@@ -1,5 +1,5 @@
 import sqlite3
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 from reactivex import operators as ops
@@ -118,6 +118,18 @@ def test_records_posted_by_another_process_are_taken_once(tmp_path):
 
 
 def test_a_store_from_a_newer_release_is_refused(tmp_path):
-    sqlite3.connect(tmp_path / FILE_NAME).execute("PRAGMA user_version = 2")
-    with pytest.raises(InputError, match="format 2"):
+    sqlite3.connect(tmp_path / FILE_NAME).execute("PRAGMA user_version = 99")
+    with pytest.raises(InputError, match="format 99"):
         SqliteStore(tmp_path)
+
+
+def test_a_pipeline_that_completes_loses_no_record_in_silence():
+    def taking(records, tables):
+        return summing(records, tables).pipe(ops.take(1))
+
+    seen = []
+    runner = EmbeddedRunner([replace(SUM, pipeline=taking)], SqliteStore(None), seen.extend)
+    add(runner, 1, 2)
+    runner.drain()
+    runner.commit()
+    assert ["completed" in e.value.cause for e in seen if e.topic is not ADDS] == [True, True]

@@ -6,13 +6,11 @@ from itertools import count
 from quarkmind.model.character import Character
 from quarkmind.model.chat.events import Author, Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS
-from quarkmind.model.llm import Failure, ModelReply
 from quarkmind.model.record import Tick
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
 from quarkmind.runtime.processors import PROCESSORS
-from quarkmind.sinks.llm.stock import stock_reply
 from quarkmind.stores.sqlite.store import SqliteStore
 
 START = 1_767_614_400_000  # noon UTC on Monday 5 January 2026
@@ -32,32 +30,12 @@ def answer(action="reply", text="Hello.", target="none", **more):
     return json.dumps({"action": action, "target": target, "text": text, **more})
 
 
-class ScriptedModel:
-    """Stands in for the pool's calls. `script` gives a text, a failure, or None for stock."""
-
-    concurrency = 1
-
-    def __init__(self, script):
-        self._script = script
-
-    def calls_a_model(self, request):
-        return True
-
-    async def respond(self, request):
-        result = self._script(request)
-        if isinstance(result, Failure):
-            return ModelReply.to(request, model="scripted", failure=result)
-        if result is None:
-            return stock_reply(request)
-        return ModelReply.to(request, model="scripted", text=result)
-
-
 class Server:
     """Times are seconds from the start. A character's user id is its name in lower case."""
 
     def __init__(self, *cast, script=None, mode="rehearsal", home=None, key="history:1"):
         self.key, self.records, self.now = key, [], 0
-        self._script, self._home, self._ids = script, home, count(100)
+        self._script, self._home, self.ids = script, home, count(100)
         self._open()
         for member in cast or [character()]:
             self.join(member, mode)
@@ -65,7 +43,7 @@ class Server:
     def _open(self):
         self.store = SqliteStore(self._home)
         self.runner = EmbeddedRunner(PROCESSORS, self.store, self.records.extend)
-        self.replay = Replay(self.runner, self._script and ScriptedModel(self._script))
+        self.replay = Replay(self.runner, script=self._script)
 
     def restart(self):
         self.close()
@@ -90,7 +68,7 @@ class Server:
     def message(self, who, text="hello", to=(), channel=GENERAL, bot=False, roles=(), **more):
         return Message(
             at=self.at,
-            id=str(next(self._ids)),
+            id=str(next(self.ids)),
             channel=channel,
             author=Author(id=who, name=who, bot=bot, roles=roles),
             text=text,

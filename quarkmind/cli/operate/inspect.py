@@ -84,7 +84,7 @@ def topology(
     home: Home = None,
     as_json: Json = False,
 ) -> None:
-    """The processors, with the topics and tables of each. It is the same in both modes."""
+    """Each processor's topics, tables and operators. It is the same in both modes."""
     from quarkmind.runtime.topology import as_mermaid, as_text, wiring
 
     lines = map(json.dumps, wiring()) if as_json else as_mermaid() if mermaid else as_text()

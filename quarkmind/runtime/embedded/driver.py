@@ -1,4 +1,4 @@
-"""Runs pipelines with no broker, no model and no wall clock."""
+"""Runs pipelines with no broker, no real model and no wall clock."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
@@ -9,6 +9,7 @@ from quarkmind.model.record import DeadLetter, Event
 from quarkmind.model.topic import Envelope, Topic
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
+from quarkmind.runtime.embedded.scripted import Script
 from quarkmind.runtime.processors import PROCESSORS
 from quarkmind.stores.sqlite.store import SqliteStore
 from quarkmind.streams.processor import Processor
@@ -18,12 +19,16 @@ class Driver(AbstractContextManager["Driver"]):
     """The embedded runner on a temporary store. Inputs and rows pass through real JSON.
 
     A processor given here replaces the built-in one of its name, or runs beside them. Each sink is
-    called with every record, once that record is committed.
+    called with every record, once that record is committed. `model` answers each request.
     """
 
     def __init__(
-        self, *processors: Processor, sinks: Iterable[Callable[[Envelope], object]] = ()
+        self,
+        *processors: Processor,
+        sinks: Iterable[Callable[[Envelope], object]] = (),
+        model: Script | None = None,
     ) -> None:
+        self._model = model
         self._processors = {processor.name: processor for processor in (*PROCESSORS, *processors)}
         self._sinks, self._store = list(sinks), SqliteStore(None)
         self._committed: list[Envelope] = []
@@ -39,7 +44,9 @@ class Driver(AbstractContextManager["Driver"]):
         Raises `QuarkMindError` afterwards if any of them made an operator raise.
         """
         start = len(self._committed)
-        self._replay.run(Envelope(e.topic, e.key, e.topic.parse(e.payload)) for e in source)
+        self._replay.run(
+            Envelope(e.topic, e.key, e.topic.parse(e.value.to_json(checked=False))) for e in source
+        )
         for envelope in self._committed[start:]:
             if isinstance(letter := envelope.value, DeadLetter):
                 raise QuarkMindError(f"{letter.processor} failed on {letter.topic}: {letter.cause}")
@@ -63,7 +70,8 @@ class Driver(AbstractContextManager["Driver"]):
         self._start()
 
     def _start(self) -> None:
-        self._replay = Replay(EmbeddedRunner(self._processors.values(), self._store, self._deliver))
+        runner = EmbeddedRunner(self._processors.values(), self._store, self._deliver)
+        self._replay = Replay(runner, script=self._model)
 
     def _deliver(self, envelopes: Sequence[Envelope]) -> None:
         self._committed += envelopes

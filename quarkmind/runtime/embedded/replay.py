@@ -10,6 +10,7 @@ from quarkmind.model.record import Tick
 from quarkmind.model.topic import Envelope, Topic
 from quarkmind.runtime.dispatcher import Dispatcher
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
+from quarkmind.runtime.embedded.scripted import Script, scripted_reply
 from quarkmind.runtime.timer_index import TimerIndex
 from quarkmind.sinks.llm.pool import ModelPool
 from quarkmind.sinks.llm.stock import stock_reply
@@ -22,12 +23,15 @@ BATCH = 2000
 class Replay(AbstractContextManager["Replay"]):
     """Waits for each model answer before the clock moves on.
 
-    So the same records and the same answers give the same output. With no models, the built-in
-    responder answers.
+    So the same records and the same answers give the same output. With neither models nor a
+    script, the built-in responder answers.
     """
 
-    def __init__(self, runner: EmbeddedRunner, models: ModelPool | None = None) -> None:
+    def __init__(
+        self, runner: EmbeddedRunner, models: ModelPool | None = None, script: Script | None = None
+    ) -> None:
         self.runner = runner
+        self._script = script
         self._models = models or ModelPool(SqliteLedger(runner.store))
         self._loop = asyncio.Runner()
         self._dispatcher = Dispatcher(self._models.respond, self._models.concurrency)
@@ -77,8 +81,13 @@ class Replay(AbstractContextManager["Replay"]):
         if not self._dispatcher:
             return False
         key, request = self._dispatcher.most_urgent()
-        instant = request.expires is None and not self._models.calls_a_model(request)
-        self.runner.resolve(key, stock_reply(request) if instant else self._call(key, request))
+        if self._script:
+            reply = scripted_reply(self._script, request)
+        elif request.expires is None and not self._models.calls_a_model(request):
+            reply = stock_reply(request)
+        else:
+            reply = self._call(key, request)
+        self.runner.resolve(key, reply)
         return True
 
     def settle(self) -> None:

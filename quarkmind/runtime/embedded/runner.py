@@ -8,6 +8,7 @@ from quarkmind.model.llm import PENDING_TABLE, POOL_CONTROL, REQUESTS, ModelRepl
 from quarkmind.model.provenance import Erase
 from quarkmind.model.topic import Envelope, Topic
 from quarkmind.runtime.engine import Engine
+from quarkmind.runtime.migration import upgrade
 from quarkmind.runtime.state import Watcher
 from quarkmind.runtime.views import NotLoaded
 from quarkmind.stores.sqlite.store import SqliteStore
@@ -30,6 +31,7 @@ class EmbeddedRunner:
     def __init__(
         self, processors: Iterable[Processor], store: SqliteStore, listener: Listener | None = None
     ) -> None:
+        store.upgrade(upgrade.TABLES, upgrade.changes)
         self.store = store
         self.engines = {processor.name: Engine(processor) for processor in processors}
         self._listener = listener

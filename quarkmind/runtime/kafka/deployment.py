@@ -1,5 +1,6 @@
 """A deployment's connections, and the checks that its Kafka and its Redis belong together."""
 
+import asyncio
 import logging
 from collections import Counter
 from contextlib import AsyncExitStack
@@ -9,10 +10,11 @@ from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.record import DAY, FORMAT_VERSION
 from quarkmind.model.topic import DEAD_LETTERS
 from quarkmind.runtime.deployment_settings import DeploymentSettings
+from quarkmind.runtime.migration import upgrade
 from quarkmind.runtime.processors import PROCESSORS
 from quarkmind.runtime.topology import TOPICS
 from quarkmind.sinks.kafka.admin import Admin
-from quarkmind.sinks.kafka.publisher import Publisher
+from quarkmind.sinks.kafka.publisher import Publisher, partition_of
 from quarkmind.stores.redis.tables import Identity, RedisStore
 
 DEFAULT_PARTITIONS = 4
@@ -59,9 +61,10 @@ class Deployment:
         """The partition count that everything agrees on, and the topics that are missing."""
         stored = await self.store.identity() if self.settings.redis else None
         counts = await (await self.admin()).partition_counts(TOPICS)
-        if stored and stored.format != FORMAT_VERSION:
+        if stored and stored.format > FORMAT_VERSION:
             raise QuarkMindError(
-                f"Redis holds format {stored.format}, and this release reads {FORMAT_VERSION}."
+                f"Redis holds format {stored.format}, and this release reads up to "
+                f"{FORMAT_VERSION}. Upgrade QuarkMind."
             )
         usual = Counter(counts.values()).most_common(1)[0][0] if counts else None
         asked = self.settings.partitions
@@ -92,8 +95,35 @@ class Deployment:
 
     async def prepare(self) -> Identity:
         if not self._identity:
-            self._identity = await self.store.found(await self.prepare_topics())
+            identity = await self.store.found(await self.prepare_topics())
+            if identity.format < FORMAT_VERSION:
+                await self._wait_for_older_workers()
+                await self._upgrade(identity.partitions)
+            self._identity = identity._replace(format=FORMAT_VERSION)
         return self._identity
+
+    async def _wait_for_older_workers(self) -> None:
+        """One that was killed stays in its group until its session times out."""
+        groups = [self.settings.group(processor.name) for processor in PROCESSORS]
+        for _ in range(int(self.settings.session_timeout) + 5):
+            running = await (await self.admin()).members(groups)
+            identity = await self.store.identity()
+            if not running or (identity and identity.format == FORMAT_VERSION):
+                return
+            await asyncio.sleep(1)
+        raise QuarkMindError(
+            f"Redis must be upgraded to format {FORMAT_VERSION}, but workers of an earlier release "
+            "are running. Stop them all first."
+        )
+
+    async def _upgrade(self, partitions: int) -> None:
+        """Each key changes at once and only once, so several processes may do or resume this."""
+        for key in await self.store.keys(upgrade.TABLES):
+            (rows,) = await self.store.load(upgrade.TABLES, [key])
+            if not await self.store.is_current(key):  # asked second, so `rows` are surely old
+                changes = upgrade.changes(key, rows)
+                await self.store.upgrade_key(key, partition_of(key, partitions), changes)
+        await self.store.finish_upgrade()
 
     async def _refuse_lost_store(self) -> None:
         admin = await self.admin()

@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, Collection, Iterable
 from contextlib import aclosing
 from itertools import groupby, islice
 
-from quarkmind.model.errors import InputError
+from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.reading import WHOLE, Entry, Lag, Span
 from quarkmind.model.record import Record
 from quarkmind.model.stamp import Outgoing
@@ -13,6 +13,7 @@ from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.kafka.deployment import Deployment
+from quarkmind.runtime.migration.upgrade import upgraded
 from quarkmind.runtime.processors import PROCESSORS
 from quarkmind.runtime.topology import OWNED_TABLES
 from quarkmind.sinks.kafka.publisher import LARGEST_RECORD, partition_of
@@ -107,7 +108,13 @@ class DeployedBackend:
         store = self._deployment.store
         tables = await store.tables()
         for key in await store.keys(tables):
-            for row in sorted((await store.load(tables, [key]))[0]):
+            current = await store.is_current(key)
+            (rows,) = await store.load(tables, [key])
+            if not current and await store.is_current(key):
+                raise QuarkMindError(
+                    "Redis is being upgraded. Try again when a worker has started."
+                )
+            for row in sorted(rows) if current else upgraded(key, rows):
                 yield row
 
     async def restore(self, rows: Iterable[StoredRow]) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from quarkmind.model.errors import InputError
 from quarkmind.model.reading import WHOLE, Entry, Lag, Span
-from quarkmind.model.record import Record
+from quarkmind.model.record import FORMAT_VERSION, Record
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.embedded.session import HomeInUse, open_runner
@@ -31,6 +31,9 @@ class EmbeddedBackend:
             raise InputError(home, f"cannot be used as a home: {error.strerror}") from None
         self._home = home
         self._store = SqliteReader(home)
+        if self._store.format < FORMAT_VERSION:
+            with open_runner(home, None):  # which upgrades it, unless the older release still runs
+                pass
 
     async def aclose(self) -> None:
         self._store.close()

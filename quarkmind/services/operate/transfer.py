@@ -5,6 +5,7 @@ The file is JSON lines: a heading, a line for each row with those of a key toget
 
 import json
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, NamedTuple
@@ -15,6 +16,8 @@ from pydantic_core import to_json
 from quarkmind.model.errors import InputError
 from quarkmind.model.record import FORMAT_VERSION
 from quarkmind.model.table import StoredRow
+from quarkmind.runtime.migration.upgrade import TABLES as UPGRADED_TABLES
+from quarkmind.runtime.migration.upgrade import upgraded
 from quarkmind.runtime.processors import PROCESSORS
 from quarkmind.runtime.topology import OWNED_TABLES, TABLES
 from quarkmind.services.backend.protocol import Backend
@@ -89,23 +92,36 @@ async def import_state(backend: Backend, path: Path, replace: bool = False) -> M
 def _read_state(path: Path) -> Iterator[StoredRow]:
     lines = json_lines(path)
     _, first = next(lines, ("", b""))
-    if parse_line(_Heading, f"{path}: not a state export", first).format > FORMAT_VERSION:
+    version = parse_line(_Heading, f"{path}: not a state export", first).format
+    if version > FORMAT_VERSION:
         raise InputError(path, "it is from a later release. Upgrade QuarkMind.")
+    keys = set()
+    for key, group in groupby(_read_rows(path, lines), lambda line: line[1].key):
+        places = {row: where for where, row in group}
+        start = next(iter(places.values()))
+        if key in keys:
+            raise InputError(start, "the rows of one key must come together")
+        keys.add(key)
+        try:
+            rows = list(places) if version == FORMAT_VERSION else upgraded(key, places)
+        except (AttributeError, LookupError, TypeError, ValueError):
+            raise InputError(start, f"this key's rows are not of format {version}") from None
+        for row in rows:
+            if row.table in TABLES:
+                parse_line(TABLES[row.table], places.get(row, start), row.payload or b"")
+            yield row
+
+
+def _read_rows(path: Path, lines: Iterator[tuple[str, bytes]]) -> Iterator[tuple[str, StoredRow]]:
     owners = {table.partition(".")[0] for table in OWNED_TABLES}
-    key, keys = None, set()
     for count, (where, line) in enumerate(lines):
         if line.replace(b" ", b"").startswith(_END):
             if parse_line(_Ending, where, line).rows == count and not next(lines, None):
                 return
             break
         row = parse_line(_Row, where, line)
-        payload = to_json(row.value)
-        if row.table in TABLES:
-            parse_line(TABLES[row.table], where, payload)
-        elif row.table.partition(".")[0] in owners:
+        known = row.table in TABLES or row.table in UPGRADED_TABLES
+        if not known and row.table.partition(".")[0] in owners:
             raise InputError(where, f"there is no table {row.table[:60]}")
-        if row.key != key and row.key in keys:
-            raise InputError(where, "the rows of one key must come together")
-        keys.add(key := row.key)
-        yield StoredRow(row.table, row.key, row.name, payload)
+        yield where, StoredRow(row.table, row.key, row.name, to_json(row.value))
     raise InputError(path, "the export is cut short, or its count of rows is wrong")

@@ -17,7 +17,7 @@ from quarkmind.model.table import StoredRow
 
 SAFE_SETTINGS = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
 
-_SCRIPTS = ("charge", "claim", "commit", "load", "progress", "write")
+_SCRIPTS = ("charge", "claim", "commit", "load", "progress", "upgrade", "write")
 _TIMEOUT = 10  # seconds
 
 
@@ -149,6 +149,22 @@ class RedisStore:
         owners = {table.partition(".")[0] for table in tables}
         epochs = [self.progress_key(owner, partition) for owner in owners]
         await self.run("write", partition, epochs, key, pack_rows(rows), *tables)
+
+    async def is_current(self, key: str) -> bool:
+        """Whether a key's rows are in the current format. During an upgrade, only some are."""
+        if await self.redis.sismember(f"{self.space}upgraded", key):
+            return True
+        identity = await self.identity()
+        return identity is None or identity.format >= FORMAT_VERSION
+
+    async def upgrade_key(self, key: str, partition: int, changes: Iterable[StoredRow]) -> None:
+        done = [f"{self.space}upgraded"]
+        await self.run("upgrade", partition, done, key, FORMAT_VERSION, pack_rows(changes))
+
+    async def finish_upgrade(self) -> None:
+        together = self.redis.pipeline()
+        together.hset(f"{self.space}identity", "format", FORMAT_VERSION)
+        await together.unlink(f"{self.space}upgraded").execute()
 
     async def progress(self, places: Sequence[tuple[str, str, int]]) -> list[tuple[int, int]]:
         """For each processor, topic and partition: the next offset, and the size of the outbox."""

@@ -11,10 +11,6 @@ class SqliteReader(SqliteStore):
     def tables(self) -> list[str]:
         return [table for (table,) in self._db.execute("SELECT DISTINCT tbl FROM rows")]
 
-    def keys(self, table: str) -> list[str]:
-        found = self._db.execute("SELECT DISTINCT key FROM rows WHERE tbl = ?", (table,))
-        return [key for (key,) in found]
-
     def dump(self) -> Iterator[StoredRow]:
         """Every row, by key. One statement sees one moment, whatever a runner commits meanwhile."""
         query = "SELECT tbl, key, name, payload FROM rows ORDER BY key, tbl, name"

@@ -1,7 +1,7 @@
 """The embedded store: tables, the topic log and reading positions, in one SQLite file."""
 
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
@@ -93,14 +93,7 @@ class SqliteStore:
         """Write rows, records with their offsets, and positions: all of them or none."""
         written = wall_clock()
         with self._transaction() as db:
-            db.executemany(
-                "INSERT OR REPLACE INTO rows VALUES (?, ?, ?, ?)",
-                (row for row in rows if row.payload is not None),
-            )
-            db.executemany(
-                "DELETE FROM rows WHERE tbl = ? AND key = ? AND name = ?",
-                (row[:3] for row in rows if row.payload is None),
-            )
+            _write_rows(db, rows)
             db.execute("DELETE FROM inbox WHERE id <= ?", (inbox_taken,))
             if self.path:
                 db.executemany(
@@ -124,11 +117,31 @@ class SqliteStore:
             self._db.execute("VACUUM")  # moving rows between pages leaves copies behind
             self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def keys(self, table: str) -> list[str]:
+        found = self._db.execute("SELECT DISTINCT key FROM rows WHERE tbl = ?", (table,))
+        return [key for (key,) in found]
+
+    @property
+    def format(self) -> int:
+        return int(self._db.execute("PRAGMA user_version").fetchone()[0])
+
+    def upgrade(
+        self,
+        tables: Collection[str],
+        changes: Callable[[str, Iterable[StoredRow]], Collection[StoredRow]],
+    ) -> None:
+        """Bring an older store to the current format in one transaction, a key at a time."""
+        if self.format < FORMAT_VERSION:
+            with self._transaction() as db:
+                for key in {key for table in tables for key in self.keys(table)}:
+                    _write_rows(db, changes(key, self.rows(tables, key)))
+                db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
     def _check_format(self) -> None:
-        if self._db.execute("PRAGMA user_version").fetchone() == (FORMAT_VERSION,):
+        if 0 < self.format <= FORMAT_VERSION:
             return
         with self._transaction() as db:
-            (version,) = db.execute("PRAGMA user_version").fetchone()
+            version = self.format
             if version == 0:
                 for statement in _SCHEMA.split(";"):
                     db.execute(statement)
@@ -150,3 +163,14 @@ class SqliteStore:
             yield
         except sqlite3.DatabaseError as error:
             raise InputError(self.path or "the temporary store", str(error)) from error
+
+
+def _write_rows(db: sqlite3.Connection, rows: Collection[StoredRow]) -> None:
+    db.executemany(
+        "INSERT OR REPLACE INTO rows VALUES (?, ?, ?, ?)",
+        (row for row in rows if row.payload is not None),
+    )
+    db.executemany(
+        "DELETE FROM rows WHERE tbl = ? AND key = ? AND name = ?",
+        (row[:3] for row in rows if row.payload is None),
+    )
