@@ -16,12 +16,13 @@ from quarkmind.operators.game.asking import ask_model
 from quarkmind.operators.game.coach.chance import learn_chances
 from quarkmind.operators.game.coach.coaching import propose_advice
 from quarkmind.operators.game.coach.compliance import check_compliance, commit, tally_compliance
+from quarkmind.operators.game.coach.pacing import Pacing
 from quarkmind.operators.game.coach.trust import choose_coach, update_trust
 from quarkmind.operators.game.coach.wording import deliver_advice, request_wording
 from quarkmind.operators.game.lifecycle import follow_games
 from quarkmind.operators.game.perception.moments import detect_moments
 from quarkmind.operators.game.perception.scouting import scout
-from quarkmind.operators.game.perception.summaries import summarise
+from quarkmind.operators.game.perception.summaries import summarise_arcs, summarise_phases
 from quarkmind.operators.game.remarks.advisory import consult_advisors, evaluate_advisories
 from quarkmind.operators.game.remarks.commentary import commentate
 from quarkmind.operators.game.remarks.wording import deliver_remark, request_remark
@@ -33,31 +34,36 @@ from quarkmind.streams.processor import Processor
 
 def game(records: Observable[Record], tables: GameTables) -> Observable[Record]:
     """Keyed by player. Reads each frame, plays or advises, and learns whom to trust."""
-    begin = compose(follow_games(tables), choose_coach(tables))
+    begin = compose(
+        follow_games(tables.games, tables.deadlines, tables.history, tables.per_game()),
+        choose_coach(tables.games, tables.briefings, tables.trust, tables.history),
+    )
     perceive = compose(
         scout(tables.intel),
-        detect_moments(tables.moments),
-        summarise(tables.summaries),
+        detect_moments(tables.moments, tables.conditions),
+        summarise_phases(tables.phases),
+        summarise_arcs(tables.arcs, tables.summaries),
         keep_score(tables.scorecards),
     )
     play = compose(
-        route_strategy(tables),
-        open_case(tables),
+        route_strategy(tables.campaigns, tables.trust),
+        open_case(tables.campaigns, tables.advisories),
         follow_strategy(),
         run_economy(),
         command_army(tables.campaigns),
         settle_spending(),
     )
+    pacing = Pacing.of(tables.advice_cooldowns, tables.advice_rates)
     # Coaching, advisory and commentary each have a trigger, and share the way to the model.
     trigger = compose(
         check_compliance(tables.commitments),
-        propose_advice(tables),
+        propose_advice(tables.waiting, pacing, tables.commitments, tables.chances),
         commit(tables.commitments),
-        consult_advisors(tables),
-        commentate(tables),
+        consult_advisors(tables.advisories, tables.advisory_cooldowns, tables.trust),
+        commentate(tables.commentary, tables.commentary_cooldowns, tables.trust),
     )
     speak = compose(
-        request_wording(tables),
+        request_wording(tables.summaries),
         request_remark(),
         ask_model(tables.questions),
         deliver_advice(tables.commitments),
@@ -65,11 +71,15 @@ def game(records: Observable[Record], tables: GameTables) -> Observable[Record]:
     )
     judge = compose(
         tally_compliance(tables.compliance),
-        evaluate_advisories(tables),
-        pass_milestones(tables),
-        review_game(tables),
+        evaluate_advisories(tables.advisories, tables.trust),
+        pass_milestones(tables.campaigns, tables.trust, tables.advisories),
+        review_game(tables.scorecards, tables.history),
     )
-    learn = compose(learn_chances(tables), run_drills(tables.drills), update_trust(tables))
+    learn = compose(
+        learn_chances(tables.chances, tables.games),
+        run_drills(tables.drills),
+        update_trust(tables.trust, tables.games),
+    )
     return records.pipe(begin, perceive, play, trigger, speak, judge, learn)
 
 

@@ -1,13 +1,16 @@
 """Asks the model without ever waiting for it. Coaching, advisory and commentary all do it here."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from operator import attrgetter
 from typing import TypeVar
 
 from pydantic import BaseModel, JsonValue
 from reactivex import compose
+from reactivex import operators as ops
 
+from quarkmind.model.durable import Pending
 from quarkmind.model.game.advice import Question
 from quarkmind.model.game.clock import loops, milliseconds
 from quarkmind.model.game.moments import Tier
@@ -15,9 +18,10 @@ from quarkmind.model.game.remarks import Advisory, Commentary
 from quarkmind.model.llm import STOCK, GameReply, ModelRequest, Priority, PromptPart
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
+from quarkmind.operators.durable.request_reply import Requests, Settled
 from quarkmind.operators.game.lifecycle import Ended, FrameAnalysis
 from quarkmind.operators.prompting.answers import MalformedAnswer, read_answer
-from quarkmind.operators.stage import Operator, on
+from quarkmind.operators.stage import Operator, branch, on, stage
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -46,7 +50,6 @@ class StopWaiting(Record):
 class Answer(Record):
     """Exactly one for each question, in the order of asking within a game and purpose."""
 
-    id: str
     question: Question
     reply: GameReply | None
     on_time: bool | None
@@ -77,6 +80,7 @@ def question(
     return Ask(
         loop=frame.loop,
         question=Question(
+            id=name,
             game=frame.game,
             purpose=purpose,
             speaker=speaker,
@@ -102,45 +106,44 @@ def question(
     )
 
 
-def ask_model(questions: Table[Question]) -> Operator:
+@stage(emits=(ModelRequest, Answer, FrameAnalysis, Ended))
+def ask_model(questions: Table[Pending[Question]]) -> Operator:
     """Publish each request, and answer it by its reply or its deadline, whichever is first.
 
     Keyed by player, on the game clock. Keeps the unanswered questions. A late reply is dropped.
     """
+    requests = Requests(questions)
 
-    def ask(new: Ask) -> Iterator[Record]:
-        for name, earlier in questions.items():
-            if (earlier.game, earlier.purpose) == (new.question.game, new.question.purpose):
-                yield from give_up(StopWaiting(id=name, loop=new.loop))
-        questions[new.request.id] = new.question
-        yield new.request
+    def give_up(which: Callable[[Question], bool], loop: int) -> Iterator[Record]:
+        for late in requests.abandon(which):
+            yield Answer(question=late, reply=None, on_time=False if loop > late.due else None)
 
-    def receive(reply: GameReply) -> Iterator[Record]:
-        if question := questions.pop(reply.id, None):
-            slow = reply.failure is not None and reply.failure.kind in ("expired", "timeout")
-            yield Answer(id=reply.id, question=question, reply=reply, on_time=not slow)
-
-    def give_up(stop: StopWaiting) -> Iterator[Record]:
-        if question := questions.pop(stop.id, None):
-            on_time = False if stop.loop > question.due else None
-            yield Answer(id=stop.id, question=question, reply=None, on_time=on_time)
+    def ask(ask: Ask) -> Iterator[Record]:
+        new = ask.question
+        yield from give_up(lambda q: (q.game, q.purpose) == (new.game, new.purpose), ask.loop)
+        requests.open(new.id, new)
+        yield ask.request
 
     def expire(analysis: FrameAnalysis) -> Iterator[Record]:
-        for name, question in questions.items() if questions else ():
-            if question.game == analysis.game.id and question.due < analysis.frame.loop:
-                yield from give_up(StopWaiting(id=name, loop=analysis.frame.loop))
+        frame = analysis.frame
+        yield from give_up(lambda q: q.game == frame.game and q.due < frame.loop, frame.loop)
         yield analysis
 
     def close(ended: Ended) -> Iterator[Record]:
-        for name, question in questions.items():
-            if question.game == ended.game.id:
-                yield from give_up(StopWaiting(id=name, loop=ended.game.loop))
+        yield from give_up(lambda q: q.game == ended.game.id, ended.game.loop)
         yield ended
 
     return compose(
         on(FrameAnalysis, expire),
         on(Ended, close),
-        on(StopWaiting, give_up),
+        on(StopWaiting, lambda stop: give_up(lambda q: q.id == stop.id, stop.loop)),
         on(Ask, ask),
-        on(GameReply, receive),
+        requests.settle(GameReply, answers=attrgetter("id")),
+        branch(Settled, ops.map(_answer)),
     )
+
+
+def _answer(settled: Settled[Question, GameReply]) -> Answer:
+    reply = settled.reply
+    slow = reply is None or (reply.failure and reply.failure.kind in ("expired", "timeout"))
+    return Answer(question=settled.request, reply=reply, on_time=not slow)

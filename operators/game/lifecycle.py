@@ -1,20 +1,21 @@
-"""Games begin, are looked at frame by frame, and end."""
+"""Turns frames into the start of a game, an analysis of each frame, and its end."""
 
-from collections.abc import Iterator
-from dataclasses import fields
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from reactivex import compose
 
-from quarkmind.model.durable import Deadline
+from quarkmind.model.durable import Timer
 from quarkmind.model.game.catalog import NEWEST_PATCH, TYPES
 from quarkmind.model.game.clock import milliseconds
 from quarkmind.model.game.frame import Frame, Result, Setup
-from quarkmind.model.game.moments import TIERS, Moment
+from quarkmind.model.game.moments import TIERS, Intel, Moment
 from quarkmind.model.game.review import Game, GameResult, Notice, PastGame
-from quarkmind.model.game.tables import GameTables
-from quarkmind.model.record import MINUTE, Record, Tick
+from quarkmind.model.game.tables import GameFellSilent, PerGame
+from quarkmind.model.record import MINUTE, Record
 from quarkmind.model.table import Table
-from quarkmind.operators.stage import Operator, on
+from quarkmind.operators.durable.timers import Timers
+from quarkmind.operators.stage import Operator, on, stage
 
 ABANDONED_AFTER = 10 * MINUTE
 """Of silence in a live game. It has to outlast a pause."""
@@ -32,6 +33,7 @@ class FrameAnalysis(Record):
 
     game: Game
     frame: Frame
+    intel: Intel = Intel()
     moments: tuple[Moment, ...] = ()
     standing: tuple[str, ...] = ()
     """The kinds of earlier moments that still hold."""
@@ -59,63 +61,69 @@ class Ended(Record):
         return self.game.began + milliseconds(self.game.loop)
 
 
-def follow_games(tables: GameTables) -> Operator:
-    """Turn frames into the beginning of a game, a look at each of its frames, and its end.
+@stage(emits=(Began, FrameAnalysis, Ended, Notice, GameResult))
+def follow_games(
+    games: Table[Game],
+    deadlines: Table[Timer[GameFellSilent]],
+    history: Table[PastGame],
+    per_game: Sequence[tuple[Table[Any], PerGame]],
+) -> Operator:
+    """Start a game on its first frame, and end it on its last or after a long silence.
 
     Keyed by player, with a clock for each game that never goes back. Keeps a row for each game in
-    progress, and clears every table of a game once the stages below have seen it end.
+    progress. Once the later stages have seen a game end, it deletes its rows from `per_game`.
     """
+    timers = Timers(deadlines, GameFellSilent)
 
     def follow(frame: Frame) -> Iterator[Record]:
         if frame.setup:
             yield from begin(frame, frame.setup)
-        game = tables.games.get(frame.game)
+        game = games.get(frame.game)
         if game is None or frame.loop < game.loop:
             return
         unknown = _newer_than_playbook(game, frame)
-        game = tables.games[game.id] = game.but(loop=frame.loop, unknown=game.unknown + unknown)
+        game = games[game.id] = game.but(loop=frame.loop, unknown=game.unknown + unknown)
         if unknown:
             text = f"Newer than the playbook: {', '.join(unknown)}. Advice will be general."
             yield Notice(at=frame.at, game=game.id, loop=frame.loop, text=text)
         if game.setup.live:
-            tables.deadlines[game.id] = Deadline(at=frame.at + ABANDONED_AFTER, live=True)
+            timers.set(game.id, frame.at + ABANDONED_AFTER, GameFellSilent(game=game.id), live=True)
         yield FrameAnalysis(game=game, frame=frame)
         if frame.result:
             yield from end(Ended(game=game, result=frame.result))
 
     def begin(frame: Frame, setup: Setup) -> Iterator[Record]:
-        if frame.game in tables.games:  # an earlier run through it was cut short
+        if frame.game in games:  # an earlier run through it was cut short
             yield from abandon(frame.game)
-        if len(tables.games) >= MOST_OPEN_GAMES:
-            yield from abandon(min(tables.games.values(), key=lambda game: game.began).id)
+        if len(games) >= MOST_OPEN_GAMES:
+            yield from abandon(min(games.values(), key=lambda game: game.began).id)
         began = frame.at - milliseconds(frame.loop)
-        game = tables.games[frame.game] = Game(
+        game = games[frame.game] = Game(
             id=frame.game,
             setup=setup,
             began=began,
             loop=frame.loop,
-            repeat=frame.game in tables.history or _was_coached_live(tables.history, setup, began),
+            repeat=frame.game in history or _was_coached_live(history, setup, began),
         )
         yield Began(game=game)
 
-    def expire(tick: Tick) -> Iterator[Record]:
-        for name, deadline in tables.deadlines.items():
-            if deadline.at <= tick.at:
-                yield from abandon(name)
-
     def abandon(name: str) -> Iterator[Record]:
-        return end(Ended(game=tables.games[name], result="unknown", abandoned=True))
+        return end(Ended(game=games[name], result="unknown", abandoned=True))
 
     def end(ended: Ended) -> Iterator[Record]:
         game = ended.game
         yield GameResult(at=ended.at, game=game.id, loop=game.loop, result=ended.result)
         yield ended
-        for table in (getattr(tables, field.name) for field in fields(tables)):
-            if table is not tables.history:
-                for name in [name for name in table if name.partition("/")[0] == game.id]:
+        for table, rows in per_game:
+            for name in table:
+                if (name if rows is PerGame.ONE else name.rpartition("/")[0]) == game.id:
                     del table[name]
 
-    return compose(on(Frame, follow), on(Tick, expire))
+    return compose(
+        timers.fire(),
+        on(GameFellSilent, lambda silent: abandon(silent.game)),
+        on(Frame, follow),
+    )
 
 
 def _was_coached_live(history: Table[PastGame], setup: Setup, began: int) -> bool:

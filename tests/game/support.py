@@ -27,10 +27,11 @@ BLOCKED = {"supply_used": 39, "minerals": 300}
 class Account:
     """One player's account on a runner. With `answering` off, requests are left unanswered."""
 
-    def __init__(self, home=None, answering=True):
+    def __init__(self, home=None, answering=True, rows=(), game=GAME):
         self.records = []
-        processors = (GAME, POOL) if answering else (GAME,)
-        self.runner = EmbeddedRunner(processors, SqliteStore(home), self.records.extend)
+        processors = (game, POOL) if answering else (game,)
+        (store := SqliteStore(home)).commit(rows)
+        self.runner = EmbeddedRunner(processors, store, self.records.extend)
         self._replay = Replay(self.runner) if answering else None
 
     def send(self, *sent):
@@ -52,8 +53,8 @@ class Account:
         stored = self.runner.store.rows([f"game.{table}"])
         return {row.name: row_type.model_validate_json(row.payload) for row in stored}
 
-    def game(self, name="g", began=0, **setup):
-        return Match(self, name, began, setup)
+    def game(self, name="g", began=0, resumed=False, **setup):
+        return Match(self, name, began, None if resumed else setup)
 
 
 class Match:
@@ -78,7 +79,8 @@ class Match:
             pending={"SCV": 1},
         )
         defaults = {"player": PLAYER, "map": "Test", "patch": (5, 0, 14, 0)}
-        self.at(0, setup=Setup(**defaults | setup))
+        if setup is not None:
+            self.at(0, setup=Setup(**defaults | setup))
 
     def at(self, loop, start=(), lose=(), kill=(), home=False, **changes):
         passing = {name: changes.pop(name) for name in ("setup", "enemies") if name in changes}

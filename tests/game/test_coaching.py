@@ -1,3 +1,4 @@
+from dataclasses import dataclass
 from itertools import pairwise
 
 import pytest
@@ -6,17 +7,21 @@ from pydantic import ValidationError
 from quarkmind.model.game.advice import Check
 from quarkmind.model.game.catalog import TYPES, UPGRADES
 from quarkmind.model.game.moments import TIERS
-from quarkmind.model.game.tables import GameTables
+from quarkmind.model.game.review import Briefing
 from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.record import HOUR, Tick
+from quarkmind.model.table import Table
 from quarkmind.model.topic import Envelope
 from quarkmind.operators.game.coach.plans import PLANS
 from quarkmind.operators.game.lifecycle import MOST_OPEN_GAMES
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
+from quarkmind.operators.stage import after
+from quarkmind.streams.game import GAME
 from tests.game.support import BASE, BLOCKED, KEY, PLAYER, Account
 
 RAID = {"lose": {"Marine": 5}, "home": True, "minerals": 600, "supply_used": 23}
 BANSHEE = {"enemies": ("Banshee",), "buildings": BASE | {"EngineeringBay": 1}}
+TABLES = [name.removeprefix("game.") for name in GAME.row_types]
 REACTORS = BASE | {"BarracksReactor": 2}
 
 
@@ -135,10 +140,32 @@ def test_two_games_of_one_player_can_overlap():
     assert (first.outcomes, second.outcomes) == ([(600, "challenged")], [(200, "endorsed")])
 
 
-def test_a_finished_game_leaves_only_what_lasts(game):
+@pytest.mark.parametrize("name", ["g", "ladder/0"])
+def test_a_finished_game_leaves_only_what_lasts(name):
+    game = Account().game(name)
     game.at(100, **BLOCKED, lose={"SCV": 1}).at(200, result="win")
-    kept = {table for table in GameTables.__annotations__ if game.account.rows(table)}
+    kept = {table for table in TABLES if game.account.rows(table)}
     assert kept == {"briefings", "drills", "history"}
+
+
+@pytest.mark.parametrize("name", ["coaching", "latest", "Terran", "ladder", "ladder/0/military"])
+def test_a_games_end_deletes_no_row_of_anything_else(name):
+    @dataclass
+    class Own:
+        notes: Table[Tick]
+
+    def take_notes(tables):
+        return after(Briefing, lambda b: tables.notes.update({b.game: Tick(at=0)}))
+
+    account = Account(game=GAME.with_operator(take_notes, tables=Own))
+    account.game("before", heard=True).at(100, **BLOCKED).at(600).at(700, result="win")
+    other = account.game("ladder/0", began=HOUR).at(100, **BLOCKED)
+    before = {(row.table, row.name) for row in account.runner.store.rows(GAME.row_types)}
+    account.game(name, began=2 * HOUR).at(100, **BLOCKED).at(200, result="win")
+    kept = {(row.table, row.name) for row in account.runner.store.rows(GAME.row_types)}
+    assert kept - before == {("game.history", name)} and before <= kept
+    assert len(list(account.runner.store.rows(["game.notes"]))) == 3
+    assert other.at(200, start={"SupplyDepot": 1}).outcomes == [(200, "endorsed")]
 
 
 def test_a_live_game_that_falls_silent_ends_with_its_commitments_neutral():

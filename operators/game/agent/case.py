@@ -7,15 +7,14 @@ from typing import Literal
 from quarkmind.model.game.agent import Campaign, Place
 from quarkmind.model.game.catalog import army_of, count_role, value_of
 from quarkmind.model.game.frame import Frame
-from quarkmind.model.game.moments import Intel
-from quarkmind.model.game.remarks import Lean
+from quarkmind.model.game.remarks import AdvisoryState, Lean
 from quarkmind.model.game.review import Game
-from quarkmind.model.game.tables import GameTables
 from quarkmind.model.record import Record
+from quarkmind.model.table import Table
 from quarkmind.operators.game.lifecycle import FrameAnalysis
 from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.position import Position
-from quarkmind.operators.stage import Operator
+from quarkmind.operators.stage import Operator, stage
 
 
 class Enemy(Record):
@@ -79,18 +78,19 @@ class Case(Record):
         return Position(self.game.setup.player.race, self.frame)
 
 
-def open_case(tables: GameTables) -> Operator:
+@stage(emits=Case)
+def open_case(campaigns: Table[Campaign], advisories: Table[AdvisoryState]) -> Operator:
     """Open a case on each frame of a game that has a campaign, with what scouting knows.
 
     Scouting only observes: it asks for nothing and moves nothing. It keeps nothing here.
     """
 
     def brief(analysis: FrameAnalysis) -> Iterator[Record]:
-        frame, campaign = analysis.frame, tables.campaigns.get(analysis.game.id)
+        frame, campaign = analysis.frame, campaigns.get(analysis.game.id)
         if campaign is None or frame.result:
             return
-        seen = (tables.intel.get(frame.game) or Intel()).strength
-        council = tables.advisories.get(frame.game)
+        seen = analysis.intel.strength
+        advised = advisories.get(frame.game)
         yield Case(
             game=analysis.game,
             frame=frame,
@@ -100,7 +100,7 @@ def open_case(tables: GameTables) -> Operator:
                 bases=count_role(seen, "base"),
                 production=count_role(seen, "production"),
             ),
-            lean=council.lean if council and frame.loop < council.lean_until else None,
+            lean=advised.lean if advised and frame.loop < advised.lean_until else None,
         )
 
     return gated("scouting", FrameAnalysis, brief, keep=True)

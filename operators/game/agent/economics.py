@@ -7,12 +7,13 @@ from quarkmind.model.record import Record
 from quarkmind.operators.game.agent.case import Case, Need, Stance, Wish
 from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.position import Position
-from quarkmind.operators.stage import Operator
+from quarkmind.operators.stage import Operator, stage
 
 _WAY_TO_TANKS = ("Refinery", "Factory", "FactoryTechLab")
 _SUPPLY_PER_PRODUCER = 1.5  # used while one depot is built
 
 
+@stage(emits=Case)
 def run_economy() -> Operator:
     """Add the economy's wishes to each case. It spends nothing, and keeps nothing."""
 

@@ -5,36 +5,39 @@ from typing import Literal
 
 from quarkmind.model.game.agent import Assessment, Campaign
 from quarkmind.model.game.frame import Frame
-from quarkmind.model.game.moments import Intel
 from quarkmind.model.game.remarks import AdvisoryState
-from quarkmind.model.game.tables import GameTables
+from quarkmind.model.game.trust import Trust
 from quarkmind.model.record import Record
+from quarkmind.model.table import Table
 from quarkmind.operators.game.lifecycle import FrameAnalysis
 from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.perception.dominance import dominance
 from quarkmind.operators.game.selection import ADVISORY, STRATEGY, credit
-from quarkmind.operators.stage import Operator
+from quarkmind.operators.stage import Operator, stage
 
 MILESTONES = ((4032, 0.3), (10752, 0.5))
 """Each one's loop and weight. The result weighs 1."""
 _SCORES = {"win": 1, "tie": 0, "loss": -1}
 
 
-def pass_milestones(tables: GameTables) -> Operator:
+@stage(emits=Assessment)
+def pass_milestones(
+    campaigns: Table[Campaign], trust: Table[Trust], advisories: Table[AdvisoryState]
+) -> Operator:
     """Credit the strategy, and each advisor that has spoken, for being ahead and for winning.
 
     Keyed by player, on the game clock. Keeps a trust row for each. An unknown result is skipped.
     """
 
     def check(analysis: FrameAnalysis) -> Iterator[Record]:
-        frame, campaign = analysis.frame, tables.campaigns.get(analysis.game.id)
+        frame, campaign = analysis.frame, campaigns.get(analysis.game.id)
         if campaign is None:
             return
         for loop, weight in MILESTONES[campaign.milestones :]:
             if frame.loop >= loop:
                 campaign = campaign.but(milestones=campaign.milestones + 1)
-                tables.campaigns[frame.game] = campaign
-                lead = dominance(frame, tables.intel.get(frame.game) or Intel())
+                campaigns[frame.game] = campaign
+                lead = dominance(frame, analysis.intel)
                 yield assess(frame, campaign, "milestone", lead, weight)
         if frame.result in _SCORES:
             yield assess(frame, campaign, "result", _SCORES[frame.result], 1)
@@ -46,13 +49,13 @@ def pass_milestones(tables: GameTables) -> Operator:
         score: float,
         weight: float,
     ) -> Assessment:
-        advisors = (tables.advisories.get(frame.game) or AdvisoryState()).heard_from
+        advisors = (advisories.get(frame.game) or AdvisoryState()).heard_from
         rows = (
             STRATEGY.row(campaign.strategy),
             *(ADVISORY[role].row(name) for name, role in advisors.items()),
         )
         for row in rows:
-            credit(tables.trust, row, "game-outcome", score > 0, frame.at, weight=weight)
+            credit(trust, row, "game-outcome", score > 0, frame.at, weight=weight)
         return Assessment(
             at=frame.at,
             game=frame.game,

@@ -8,9 +8,10 @@ from quarkmind.model.game.catalog import TYPES
 from quarkmind.model.record import Record
 from quarkmind.operators.game.agent.case import Case, Wish
 from quarkmind.operators.game.modes import gated
-from quarkmind.operators.stage import Operator
+from quarkmind.operators.stage import Operator, stage
 
 
+@stage(emits=Action)
 def settle_spending() -> Operator:
     """Turn each case into actions that the frame can pay for, all together. It keeps nothing."""
 
@@ -21,7 +22,7 @@ def settle_spending() -> Operator:
         for march in case.marches:
             yield action(kind=march.kind, to=march.to, by="tactics", reason=march.reason)
 
-    return gated("actions", Case, settle)
+    return gated("actions", Case, settle, keep=True)
 
 
 def _granted(case: Case) -> Iterator[tuple[Wish, int]]:

@@ -9,14 +9,14 @@ from reactivex import compose
 from quarkmind.model.game.agent import Campaign, Route
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE
 from quarkmind.model.game.frame import Strategy
-from quarkmind.model.game.tables import GameTables
-from quarkmind.model.game.trust import Selection
+from quarkmind.model.game.trust import Selection, Trust
 from quarkmind.model.record import Record
+from quarkmind.model.table import Table
 from quarkmind.operators.game.agent.case import Case, Stance
 from quarkmind.operators.game.lifecycle import Began
 from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.selection import STRATEGY, select
-from quarkmind.operators.stage import Operator
+from quarkmind.operators.stage import Operator, stage
 
 _MOST_WORKERS = 54
 _FULL_ARMY = 5000
@@ -75,7 +75,8 @@ STRATEGIES: Mapping[Strategy, Callable[[Case], Stance]] = {
 }
 
 
-def route_strategy(tables: GameTables) -> Operator:
+@stage(emits=Route)
+def route_strategy(campaigns: Table[Campaign], trust: Table[Trust]) -> Operator:
     """Give each game one strategy, by trust and seeded by the game's id.
 
     Keyed by player. Keeps the game's campaign.
@@ -86,10 +87,10 @@ def route_strategy(tables: GameTables) -> Operator:
         selection = (
             Selection(agent=game.setup.strategy, reason="you asked for it")
             if game.setup.strategy
-            else select(STRATEGY, list(STRATEGIES), tables.trust, game.id, game.began)
+            else select(STRATEGY, list(STRATEGIES), trust, game.id, game.began)
         )
         strategy = cast(Strategy, selection.agent)
-        tables.campaigns[game.id] = Campaign(strategy=strategy)
+        campaigns[game.id] = Campaign(strategy=strategy)
         yield Route(
             at=game.began, game=game.id, loop=game.loop, strategy=strategy, reason=selection.reason
         )
@@ -97,6 +98,7 @@ def route_strategy(tables: GameTables) -> Operator:
     return gated("router", Began, route, keep=True)
 
 
+@stage(emits=Case)
 def follow_strategy() -> Operator:
     """Each strategy sets the stance in the cases that were routed to it. It keeps nothing."""
     return reduce(compose, map(_plugin, STRATEGIES))

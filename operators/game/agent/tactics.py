@@ -9,12 +9,13 @@ from quarkmind.model.record import Record
 from quarkmind.model.table import Table
 from quarkmind.operators.game.agent.case import Case, March, Need, Stance, Wish
 from quarkmind.operators.game.modes import gated
-from quarkmind.operators.stage import Operator
+from quarkmind.operators.stage import Operator, stage
 
 _UNITS = ("SiegeTank", "Marine")
 _FIRST_SCOUT, _BETWEEN_SCOUTS = loops(55), loops(150)
 
 
+@stage(emits=Case)
 def command_army(campaigns: Table[Campaign]) -> Operator:
     """Add wishes for units, and the army's orders, to each case.
 

@@ -3,11 +3,11 @@
 from math import sqrt
 
 from quarkmind.model.game.advice import Outcome
-from quarkmind.model.game.tables import GameTables
+from quarkmind.model.game.review import Game
 from quarkmind.model.game.trust import Chance
 from quarkmind.model.table import Table
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
-from quarkmind.operators.stage import Operator, after
+from quarkmind.operators.stage import Operator, after, stage
 
 _PRIOR_WEIGHT = 2  # the playbook's rate counts for this many outcomes
 _MEMORY = 100  # outcomes; the rate follows a player who improves
@@ -31,19 +31,20 @@ def chance_of(chances: Table[Chance], play: str) -> float:
     return round(min(rate + doubt, max(rate, _HIGHEST)), 4)
 
 
-def learn_chances(tables: GameTables) -> Operator:
+@stage()
+def learn_chances(chances: Table[Chance], games: Table[Game]) -> Operator:
     """Count the outcomes of replay reviews, where the player did whatever they did unasked.
 
     Keyed by player. Keeps a row for each play.
     """
 
     def count(outcome: Outcome) -> None:
-        if outcome.heard or tables.games[outcome.game].repeat:
+        if outcome.heard or games[outcome.game].repeat:
             return
         if outcome.outcome in ("endorsed", "challenged"):
-            seen = tables.chances.get(outcome.play) or Chance()
+            seen = chances.get(outcome.play) or Chance()
             kept = 1 - 1 / _MEMORY
-            tables.chances[outcome.play] = Chance(
+            chances[outcome.play] = Chance(
                 met=seen.met * kept + (outcome.outcome == "endorsed"),
                 checked=seen.checked * kept + 1,
             )

@@ -2,71 +2,95 @@
 
 from collections.abc import Iterator
 
-from quarkmind.model.game.advice import Advice, Check, Option, Pace, Waiting
+from quarkmind.model.game.advice import Advice, Check, Commitment, Option, Waiting, WaitingMoments
 from quarkmind.model.game.catalog import count_role
-from quarkmind.model.game.moments import RANK, Intel
-from quarkmind.model.game.tables import GameTables
+from quarkmind.model.game.clock import loops
+from quarkmind.model.game.moments import RANK, TIERS, Tier
+from quarkmind.model.game.tables import row_name
+from quarkmind.model.game.trust import Chance
 from quarkmind.model.record import Record
-from quarkmind.operators.game.coach import pacing
+from quarkmind.model.table import Table
 from quarkmind.operators.game.coach.chance import chance_of
-from quarkmind.operators.game.coach.compliance import Proposal, slot
+from quarkmind.operators.game.coach.compliance import Proposal
 from quarkmind.operators.game.coach.lines import playbook_line
 from quarkmind.operators.game.coach.orders import Case, Order
+from quarkmind.operators.game.coach.pacing import Pacing
 from quarkmind.operators.game.coach.plans import PLANS
 from quarkmind.operators.game.lifecycle import FrameAnalysis
 from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK, Play
 from quarkmind.operators.game.position import Position
-from quarkmind.operators.stage import Operator
+from quarkmind.operators.stage import Operator, stage
 
 MOST_OPTIONS = 3
 
+_WAITS_FOR: dict[Tier, int] = {"crisis": loops(5), "strategic": loops(30), "economic": loops(30)}
 
-def propose_advice(tables: GameTables) -> Operator:
+
+@stage(emits=Proposal)
+def propose_advice(
+    queues: Table[WaitingMoments],
+    pacing: Pacing,
+    commitments: Table[Commitment],
+    chances: Table[Chance],
+) -> Operator:
     """Answer the highest tier of moments at hand with the first play that can be carried out.
 
-    Keyed by player, on the game clock. Keeps, per game, the cooldown, what was said when, and the
-    moments that wait for their turn.
+    Keyed by player, on the game clock. Keeps, per game, its pacing and the moments that wait for
+    their turn. It only reads the commitments and chances.
     """
 
     def consider(analysis: FrameAnalysis) -> Iterator[Record]:
         frame = analysis.frame
         if not (frame.fresh or analysis.moments or frame.losses) or not _worth_coaching(analysis):
             return
-        before = tables.paces.get(frame.game) or Pace()
-        pace = pacing.with_moments(before, analysis.moments, analysis.standing, frame.loop)
+        before = (queues.get(frame.game) or WaitingMoments()).waiting
+        waiting = (*_passing(analysis), *(m for m in before if m.until >= frame.loop))
         position = Position(analysis.game.setup.player.race, frame)
-        intel = tables.intel.get(frame.game) or Intel()
-        for name, play, moment in open_plays(analysis, pace):
-            case = Case(position, intel, moment.subject, bool(analysis.game.unknown))
+        for name, play, moment in open_plays(analysis, waiting):
+            case = Case(position, analysis.intel, moment.subject, bool(analysis.game.unknown))
             if orders := list(PLANS[play.plan](case))[:MOST_OPTIONS]:
-                turn, chance = pacing.times_said(pace, play), chance_of(tables.chances, name)
+                turn, chance = pacing.times_raised(frame.game, play.topic), chance_of(chances, name)
                 options = [_option(analysis, name, moment, order, turn, chance) for order in orders]
-                tables.paces[frame.game] = pacing.having_said(pace, play, moment, frame.loop)
+                pacing.record(frame.game, frame.loop, _tier_of(moment), play.topic)
+                waiting = tuple(other for other in waiting if other != moment)
                 yield Proposal(analysis=analysis, options=tuple(options))
-                return
-        if pace is not before:
-            tables.paces[frame.game] = pace
+                break
+        if waiting != before:
+            queues[frame.game] = WaitingMoments(waiting=waiting)
 
-    def open_plays(analysis: FrameAnalysis, pace: Pace) -> Iterator[tuple[str, Play, Waiting]]:
-        loop = analysis.frame.loop
-        at_hand = [*pace.waiting, *(Waiting(kind=kind, until=loop) for kind in analysis.standing)]
+    def open_plays(
+        analysis: FrameAnalysis, waiting: tuple[Waiting, ...]
+    ) -> Iterator[tuple[str, Play, Waiting]]:
+        game, loop = analysis.game.id, analysis.frame.loop
+        at_hand = [*waiting, *(Waiting(kind=kind, until=loop) for kind in analysis.standing)]
         for tier in sorted(RANK, key=RANK.__getitem__, reverse=True):
+            crisis, moments = tier == "crisis", [m for m in at_hand if _tier_of(m) == tier]
             # Only a crisis is worth advising on with an old reading of supply and bank.
-            if not (analysis.frame.fresh or tier == "crisis") or not pacing.may_speak(
-                pace, tier, loop
-            ):
+            if not (moments and (crisis or analysis.frame.fresh)):
                 continue
-            moments = [moment for moment in at_hand if pacing.tier_of(moment) == tier]
-            for name, play in PLAYBOOK.plays.items() if moments else ():
-                taken = (
-                    slot(analysis.game.id, play.domain) in tables.commitments and tier != "crisis"
-                )
-                suits = play.general or not analysis.game.unknown
-                if suits and not taken and pacing.may_raise(pace, play, tier, loop):
-                    yield from ((name, play, m) for m in moments if m.kind in play.when)
+            for name, play in PLAYBOOK.plays.items() if pacing.may_speak(game, loop, tier) else ():
+                if (
+                    (answered := [moment for moment in moments if moment.kind in play.when])
+                    and (play.general or not analysis.game.unknown)
+                    and (crisis or row_name(game, play.domain) not in commitments)
+                    and pacing.may_raise(game, loop, play.topic, play.rest, crisis or play.pressing)
+                ):
+                    yield from ((name, play, moment) for moment in answered)
 
     return gated("coaching", FrameAnalysis, consider, keep=True)
+
+
+def _passing(analysis: FrameAnalysis) -> Iterator[Waiting]:
+    """A passing moment waits a little for its turn. A standing one needs no queue."""
+    for moment in analysis.moments:
+        if moment.tier and moment.kind not in analysis.standing:
+            until = moment.loop + _WAITS_FOR[moment.tier]
+            yield Waiting(kind=moment.kind, subject=moment.subject, until=until)
+
+
+def _tier_of(moment: Waiting) -> Tier:
+    return TIERS[moment.kind] or "economic"
 
 
 def _worth_coaching(analysis: FrameAnalysis) -> bool:
@@ -91,7 +115,7 @@ def _option(
         loop=frame.loop,
         id=f"{frame.game}-{frame.loop}",
         coach=analysis.game.coach,
-        tier=pacing.tier_of(moment),
+        tier=_tier_of(moment),
         domain=play.domain,
         moment=moment.kind,
         play=name,

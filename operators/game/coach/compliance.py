@@ -5,6 +5,7 @@ from typing import get_args
 
 from reactivex import compose
 
+from quarkmind.model.durable import Panes
 from quarkmind.model.game.advice import (
     WINDOW,
     Commitment,
@@ -17,14 +18,18 @@ from quarkmind.model.game.advice import (
 from quarkmind.model.game.clock import milliseconds
 from quarkmind.model.game.frame import Frame
 from quarkmind.model.game.review import Game
+from quarkmind.model.game.tables import row_name
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
+from quarkmind.operators.durable.aggregate import Window, aggregate
+from quarkmind.operators.durable.windows import Session
 from quarkmind.operators.game.asking import StopWaiting
 from quarkmind.operators.game.lifecycle import Ended, FrameAnalysis
-from quarkmind.operators.game.modes import gated
-from quarkmind.operators.stage import Operator, after, on
+from quarkmind.operators.game.modes import gated, runs
+from quarkmind.operators.stage import Kinds, Operator, on, stage
 
 _DOMAINS: tuple[Domain, ...] = get_args(Domain)
+_TALLIED: Kinds[Outcome | Ended] = (Outcome, Ended)
 
 
 class Proposal(Record):
@@ -34,10 +39,7 @@ class Proposal(Record):
     options: tuple[Option, ...]
 
 
-def slot(game: str, domain: Domain) -> str:
-    return f"{game}/{domain}"
-
-
+@stage(emits=(Outcome, StopWaiting, FrameAnalysis, Ended))
 def check_compliance(commitments: Table[Commitment]) -> Operator:
     """Resolve open commitments against each frame, before any new advice is considered.
 
@@ -62,6 +64,7 @@ def check_compliance(commitments: Table[Commitment]) -> Operator:
     return compose(gated("compliance", FrameAnalysis, check), gated("compliance", Ended, close))
 
 
+@stage(emits=(Outcome, StopWaiting, Proposal))
 def commit(commitments: Table[Commitment]) -> Operator:
     """Open a commitment for each proposal. Only a crisis ever finds its domain taken.
 
@@ -70,7 +73,7 @@ def commit(commitments: Table[Commitment]) -> Operator:
 
     def open_for(proposal: Proposal) -> Iterator[Record]:
         game, (chosen, *others) = proposal.analysis.game, proposal.options
-        name = slot(game.id, chosen.advice.domain)
+        name = row_name(game.id, chosen.advice.domain)
         if earlier := commitments.get(name):
             verdict: Verdict = "superseded" if earlier.chosen.advice.check else "neutral"
             yield from _resolve(commitments, name, game, verdict)
@@ -83,35 +86,51 @@ def commit(commitments: Table[Commitment]) -> Operator:
     return on(Proposal, open_for)
 
 
-def tally_compliance(compliance: Table[Compliance]) -> Operator:
-    """Sum each game's outcomes, and publish the sum when it ends.
+@stage(emits=Compliance)
+def tally_compliance(tallies: Table[Panes[Compliance]]) -> Operator:
+    """Sum each game's outcomes in a window that its end closes.
 
     Keyed by player. Keeps one row per game.
     """
 
-    def add(outcome: Outcome) -> None:
-        tally = compliance.get(outcome.game) or Compliance(
-            at=0, game=outcome.game, loop=0, coach=outcome.coach, heard=outcome.heard
-        )
-        checked = outcome.outcome in ("endorsed", "challenged")
-        compliance[outcome.game] = tally.but(
-            expected=round(tally.expected + outcome.chance * checked, 4),
-            **{outcome.outcome: getattr(tally, outcome.outcome) + 1},
-        )
+    def publish(window: Window[Outcome | Ended, Compliance]) -> Iterator[Record]:
+        if isinstance(ended := window.record, Ended) and runs("compliance", ended.game.setup):
+            yield window.value.but(at=ended.at, loop=ended.game.loop)
 
-    def publish(ended: Ended) -> Iterator[Record]:
-        game = ended.game
-        tally = compliance.get(game.id) or Compliance(
-            at=0, game=game.id, loop=0, coach=game.coach, heard=game.setup.heard
-        )
-        yield tally.but(at=ended.at, loop=game.loop)
-        yield ended
+    return compose(
+        aggregate(
+            _TALLIED,
+            tallies,
+            Session(),
+            by=lambda record: record.game.id if isinstance(record, Ended) else record.game,
+            zero=_empty_tally,
+            add=_tallied,
+            full=lambda _, record: isinstance(record, Ended),
+            row=Panes,
+        ),
+        on(Window, publish),
+    )
 
-    return compose(after(Outcome, add), gated("compliance", Ended, publish))
+
+def _empty_tally(first: Outcome | Ended) -> Compliance:
+    if isinstance(first, Outcome):
+        return Compliance(at=0, game=first.game, loop=0, coach=first.coach, heard=first.heard)
+    game = first.game
+    return Compliance(at=0, game=game.id, loop=0, coach=game.coach, heard=game.setup.heard)
+
+
+def _tallied(tally: Compliance, record: Outcome | Ended) -> Compliance:
+    if isinstance(record, Ended):
+        return tally
+    checked = record.outcome in ("endorsed", "challenged")
+    return tally.but(
+        expected=round(tally.expected + record.chance * checked, 4),
+        **{record.outcome: getattr(tally, record.outcome) + 1},
+    )
 
 
 def _open(commitments: Table[Commitment], game: Game) -> list[str]:
-    return [name for domain in _DOMAINS if (name := slot(game.id, domain)) in commitments]
+    return [name for domain in _DOMAINS if (name := row_name(game.id, domain)) in commitments]
 
 
 def _judge(option: Option, frame: Frame) -> tuple[Verdict | None, int | None]:

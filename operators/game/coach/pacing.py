@@ -1,63 +1,54 @@
 """How much a person can be told, and when."""
 
-from quarkmind.model.game.advice import Pace, Said, Waiting
-from quarkmind.model.game.clock import LOOPS_PER_MINUTE, loops
-from quarkmind.model.game.moments import RANK, TIERS, Moment, Tier
-from quarkmind.operators.game.playbook.knowledge import Play
+from dataclasses import dataclass
 
-COOLDOWN: dict[Tier, int] = {"crisis": 150, "strategic": 110, "economic": 110}
+from quarkmind.model.durable import Cooldown, Uses
+from quarkmind.model.game.clock import LOOPS_PER_MINUTE, loops
+from quarkmind.model.game.moments import RANK, Tier
+from quarkmind.model.game.tables import row_name
+from quarkmind.model.table import Table
+from quarkmind.operators.durable.cooldown import Cooldowns
+from quarkmind.operators.durable.rate_limit import RateLimit
+
+COOLDOWN = {RANK["crisis"]: 150, RANK["strategic"]: 110, RANK["economic"]: 110}
+"""By the rank of what was last said."""
 PIECES_PER_MINUTE = 2
 """Outside crises."""
+ANY_TOPIC = "any"
 
-_ELBOW_ROOM = loops(30)  # advice that can wait keeps this far from the piece before
-_FRESH_FOR: dict[Tier, int] = {"crisis": loops(5), "strategic": loops(30), "economic": loops(30)}
-
-
-def with_moments(
-    pace: Pace, moments: tuple[Moment, ...], standing: tuple[str, ...], loop: int
-) -> Pace:
-    """Let passing moments wait a little for their turn. A standing one needs no queue."""
-    fresh = [
-        Waiting(kind=moment.kind, subject=moment.subject, until=loop + _FRESH_FOR[moment.tier])
-        for moment in moments
-        if moment.tier and moment.kind not in standing
-    ]
-    waiting = (*fresh, *(moment for moment in pace.waiting if moment.until >= loop))
-    return pace if waiting == pace.waiting else pace.but(waiting=waiting)
+_GAP = loops(30)  # advice that can wait keeps this far from the piece before
 
 
-def tier_of(moment: Waiting) -> Tier:
-    return TIERS[moment.kind] or "economic"
+@dataclass(frozen=True)
+class Pacing:
+    """The limits on one voice in each game, on that game's clock."""
 
+    cooldowns: Cooldowns
+    rate: RateLimit
 
-def may_speak(pace: Pace, tier: Tier, loop: int) -> bool:
-    """A strictly higher tier preempts the cooldown."""
-    if loop < pace.quiet_until and RANK[tier] <= RANK[pace.tier]:
-        return False
-    lately = sum(loop - earlier <= LOOPS_PER_MINUTE for earlier in pace.recent)
-    return tier == "crisis" or lately < PIECES_PER_MINUTE
+    @staticmethod
+    def of(cooldowns: Table[Cooldown], rates: Table[Uses]) -> "Pacing":
+        return Pacing(Cooldowns(cooldowns), RateLimit(rates, per=LOOPS_PER_MINUTE + 1))
 
+    def may_speak(self, game: str, loop: int, tier: Tier) -> bool:
+        """A strictly higher tier preempts the cooldown, and a crisis has no rate limit."""
+        return self.cooldowns.allows(
+            row_name(game, ANY_TOPIC), loop, lambda last: COOLDOWN[last.rank], RANK[tier]
+        ) and (tier == "crisis" or self.rate.next_slot(game, loop, PIECES_PER_MINUTE) <= loop)
 
-def may_raise(pace: Pace, play: Play, tier: Tier, loop: int) -> bool:
-    """The more often a topic has come up, the longer it rests."""
-    said = pace.said.get(play.topic)
-    if said and loop - said.loop < play.rest * (said.times + 1) / 2:
-        return False
-    crowded = bool(pace.recent) and loop - pace.recent[-1] < _ELBOW_ROOM
-    return tier == "crisis" or play.pressing or not crowded
+    def may_raise(self, game: str, loop: int, topic: str, rest: int, pressing: bool) -> bool:
+        """A topic rests longer each time it comes up. What is pressing skips the gap."""
+        rested = self.cooldowns.allows(
+            row_name(game, topic), loop, lambda last: (rest * (last.times + 1) + 1) // 2
+        )
+        last = self.rate.last_use(game)
+        return rested and (pressing or last is None or loop - last >= _GAP)
 
+    def times_raised(self, game: str, topic: str) -> int:
+        return self.cooldowns[row_name(game, topic)].times
 
-def having_said(pace: Pace, play: Play, moment: Waiting, loop: int) -> Pace:
-    tier = tier_of(moment)
-    return Pace(
-        tier=tier,
-        quiet_until=loop + COOLDOWN[tier],
-        recent=pace.recent if tier == "crisis" else (*pace.recent, loop)[-PIECES_PER_MINUTE:],
-        said=pace.said | {play.topic: Said(loop=loop, times=times_said(pace, play) + 1)},
-        waiting=tuple(other for other in pace.waiting if other != moment),
-    )
-
-
-def times_said(pace: Pace, play: Play) -> int:
-    said = pace.said.get(play.topic)
-    return said.times if said else 0
+    def record(self, game: str, loop: int, tier: Tier, topic: str) -> None:
+        self.cooldowns.start(row_name(game, ANY_TOPIC), loop, RANK[tier])
+        self.cooldowns.start(row_name(game, topic), loop)
+        if tier != "crisis":
+            self.rate.use(game, loop)

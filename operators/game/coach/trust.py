@@ -8,21 +8,24 @@ from reactivex import compose
 from quarkmind.model.game.advice import Outcome
 from quarkmind.model.game.clock import milliseconds
 from quarkmind.model.game.frame import CoachName
-from quarkmind.model.game.review import Briefing, Drill, Game
-from quarkmind.model.game.tables import GameTables
-from quarkmind.model.game.trust import Selection
+from quarkmind.model.game.review import Briefing, Drill, Game, PastGame
+from quarkmind.model.game.trust import Selection, Trust
 from quarkmind.model.record import Record
+from quarkmind.model.table import Table
 from quarkmind.operators.game.asking import Answer
 from quarkmind.operators.game.lifecycle import Began
 from quarkmind.operators.game.modes import runs
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.selection import COACHING, credit, select
-from quarkmind.operators.stage import Operator, after, on
+from quarkmind.operators.stage import Operator, after, on, stage
 
 LATEST = "latest"
 
 
-def choose_coach(tables: GameTables) -> Operator:
+@stage(emits=(Briefing, Began))
+def choose_coach(
+    games: Table[Game], briefings: Table[Briefing], trust: Table[Trust], history: Table[PastGame]
+) -> Operator:
     """Give each game one coach, seeded by the game's id.
 
     Keyed by player. Keeps the latest briefing, which says why.
@@ -32,7 +35,7 @@ def choose_coach(tables: GameTables) -> Operator:
         game = began.game
         selection = choose(game)
         coach = cast(CoachName, selection.agent)
-        tables.games[game.id] = game.but(coach=coach)
+        games[game.id] = game.but(coach=coach)
         briefing = Briefing(
             at=game.began + milliseconds(game.loop),
             game=game.id,
@@ -42,21 +45,22 @@ def choose_coach(tables: GameTables) -> Operator:
             reason=selection.reason,
         )
         if not game.repeat and runs("coaching", game.setup):
-            tables.briefings[LATEST] = briefing
+            briefings[LATEST] = briefing
         yield briefing
         yield began
 
     def choose(game: Game) -> Selection:
         if game.setup.coach:
             return Selection(agent=game.setup.coach, reason="you asked for it")
-        if earlier := tables.history.get(game.id):
+        if earlier := history.get(game.id):
             return Selection(agent=earlier.coach, reason="it coached this game before")
-        return select(COACHING, list(PLAYBOOK.coaches), tables.trust, game.id, game.began)
+        return select(COACHING, list(PLAYBOOK.coaches), trust, game.id, game.began)
 
     return on(Began, brief)
 
 
-def update_trust(tables: GameTables) -> Operator:
+@stage()
+def update_trust(trust: Table[Trust], games: Table[Game]) -> Operator:
     """Credit a coach only for what the player could hear: live advice, and drills.
 
     Keyed by player, on event time. Keeps a row for each coach. A game's result never counts.
@@ -64,21 +68,21 @@ def update_trust(tables: GameTables) -> Operator:
     """
 
     def observe(coach: str, success: bool, chance: float, at: int) -> None:
-        credit(tables.trust, COACHING.row(coach), COACHING.merit, success, at, chance=chance)
+        credit(trust, COACHING.row(coach), COACHING.merit, success, at, chance=chance)
 
     def counts(game: Game) -> bool:
         return game.setup.heard and not game.repeat
 
     def on_outcome(outcome: Outcome) -> None:
-        if counts(tables.games[outcome.game]) and outcome.outcome in ("endorsed", "challenged"):
+        if counts(games[outcome.game]) and outcome.outcome in ("endorsed", "challenged"):
             followed = outcome.outcome == "endorsed"
             observe(outcome.coach, followed, outcome.chance, outcome.at)
 
     def on_answer(answer: Answer) -> None:
-        game = tables.games[answer.question.game]
+        game = games[answer.question.game]
         if counts(game) and answer.on_time is not None:
             at = game.began + milliseconds(game.loop)
-            credit(tables.trust, answer.question.speaker, "response-latency", answer.on_time, at)
+            credit(trust, answer.question.speaker, "response-latency", answer.on_time, at)
 
     def on_drill(drill: Drill) -> None:
         if drill.status in ("met", "missed"):

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 from pydantic import BaseModel
+from reactivex import operators as ops
 
-from quarkmind.model.game.advice import Commitment, Option
+from quarkmind.model.game.advice import Advice, Commitment, Option
 from quarkmind.model.game.catalog import label
 from quarkmind.model.game.clock import game_time
-from quarkmind.model.game.moments import Intel
-from quarkmind.model.game.tables import GameTables
+from quarkmind.model.game.moments import SummaryState
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
-from quarkmind.operators.game.asking import Answer, question
+from quarkmind.operators.game.asking import Answer, Ask, question
 from quarkmind.operators.game.claims import LINE, LONGEST_LINE, figures_in, is_plain, types_in
 from quarkmind.operators.game.coach.compliance import Proposal
 from quarkmind.operators.game.phrases import listed, some
@@ -19,7 +19,7 @@ from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.selection import COACHING
 from quarkmind.operators.prompting.answers import object_schema
 from quarkmind.operators.prompting.templates import template
-from quarkmind.operators.stage import Operator, after, on
+from quarkmind.operators.stage import Operator, after, branch, stage
 
 PURPOSE = "coach"
 
@@ -33,29 +33,28 @@ class _Wording(BaseModel):
     text: str
 
 
-def request_wording(tables: GameTables) -> Operator:
+@stage(emits=Ask)
+def request_wording(summaries: Table[SummaryState]) -> Operator:
     """Turn each proposal into a question for the model. It keeps nothing."""
 
-    def request(proposal: Proposal) -> Iterator[Record]:
+    def request(proposal: Proposal) -> Ask:
         game, frame = proposal.analysis.game, proposal.analysis.frame
         options = dict(zip(_LETTERS, proposal.options, strict=False))
-        advice, chronicle = proposal.options[0].advice, tables.summaries.get(game.id)
+        advice, summary = proposal.options[0].advice, summaries.get(game.id)
         situation = _SITUATION.render(
             time=game_time(frame.loop),
             setup=game.setup,
             frame=frame,
             units=listed(frame.units, most=8),
             buildings=listed(frame.buildings, most=12),
-            enemies=[
-                label(name, 2) for name in sorted((tables.intel.get(game.id) or Intel()).seen)
-            ],
-            lately=chronicle.last_arc if chronicle else "",
+            enemies=[label(name, 2) for name in sorted(proposal.analysis.intel.seen)],
+            lately=summary.last_arc if summary else "",
             options={
                 letter: (_task(option), option.advice.text) for letter, option in options.items()
             },
         )
         system = _SYSTEM.render(coach=PLAYBOOK.coaches[game.coach], longest=LONGEST_LINE)
-        yield question(
+        return question(
             proposal.analysis,
             advice.id,
             purpose=PURPOSE,
@@ -66,9 +65,10 @@ def request_wording(tables: GameTables) -> Operator:
             stock={"option": _LETTERS[0], "text": advice.text},
         )
 
-    return on(Proposal, request)
+    return branch(Proposal, ops.map(request))
 
 
+@stage(emits=Advice)
 def deliver_advice(commitments: Table[Commitment]) -> Operator:
     """Publish the model's advice if it is sound, and else the playbook's.
 
@@ -77,7 +77,7 @@ def deliver_advice(commitments: Table[Commitment]) -> Operator:
 
     def deliver(answer: Answer) -> Iterator[Record]:
         for name, commitment in commitments.items():
-            if commitment.chosen.advice.id == answer.id:
+            if commitment.chosen.advice.id == answer.question.id:
                 chosen = _from_model(answer, commitment) or commitment.chosen
                 commitments[name] = Commitment(chosen=chosen, started=commitment.started)
                 yield chosen.advice

@@ -59,11 +59,11 @@ def _maxed_out(position: Position, _: MomentState) -> bool:
     return position.frame.supply_used >= MAX_SUPPLY - 5 and position.frame.minerals >= 1500
 
 
-def _late_expansion(position: Position, watch: MomentState) -> bool:
+def _late_expansion(position: Position, state: MomentState) -> bool:
     if position.bases_coming or not position.bases:
         return False
     frame = position.frame
-    waited = frame.loop - watch.last_expansion
+    waited = frame.loop - state.last_expansion
     if position.saturated:
         return waited >= PLAYBOOK.expansion.when_full
     miners = frame.workers - WORKERS_PER_GEYSER * position.geysers

@@ -13,7 +13,7 @@ from quarkmind.operators.game.lifecycle import FrameAnalysis
 from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.phrases import listed, some
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
-from quarkmind.operators.stage import Operator
+from quarkmind.operators.stage import Operator, stage
 
 LULL = loops(10)
 """With no casualty for this long, a fight is over."""
@@ -56,8 +56,9 @@ _TURNS: Mapping[str, tuple[Callable[[Fight], bool], str]] = {
 }
 
 
+@stage(emits=(FrameAnalysis, FightEnded))
 def scout(intel: Table[Intel]) -> Operator:
-    """Add to each look the moments that come of meeting the enemy.
+    """Add to each analysis what is known of the enemy, and the moments that come of meeting it.
 
     Keyed by player, on the game clock. Keeps, per game, the enemy types seen and the open fight.
     """
@@ -88,7 +89,7 @@ def scout(intel: Table[Intel]) -> Operator:
             moments += _aftermath(analysis, fight)
             yield FightEnded(game=frame.game, fight=fight)
         if moments or frame.enemies or fight is not known.fight:
-            intel[frame.game] = Intel(
+            known = intel[frame.game] = Intel(
                 seen=known.seen | dict.fromkeys(frame.enemies, frame.loop),
                 strength=_strength(known.strength, frame),
                 killed=_tally(known.killed, frame.kills),
@@ -96,7 +97,7 @@ def scout(intel: Table[Intel]) -> Operator:
                 posture=posture,
                 last_battle=last_battle,
             )
-        yield analysis.but(moments=tuple(moments)) if moments else analysis
+        yield analysis.but(intel=known, moments=tuple(moments))
 
     return gated("scouting", FrameAnalysis, observe)
 

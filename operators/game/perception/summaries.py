@@ -1,17 +1,23 @@
 """Sums moments up into phases, and phases into arcs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import groupby
+from operator import attrgetter
 from typing import Literal
 
+from reactivex import compose
+
+from quarkmind.model.durable import Panes
 from quarkmind.model.game.catalog import army_of, value_of
 from quarkmind.model.game.frame import Frame
-from quarkmind.model.game.moments import Stretch, Summary, SummaryState
+from quarkmind.model.game.moments import Period, Summary, SummaryState
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
+from quarkmind.operators.durable.aggregate import Window, aggregate
+from quarkmind.operators.durable.windows import Session, Tumbling
 from quarkmind.operators.game.lifecycle import FrameAnalysis
-from quarkmind.operators.game.modes import gated
-from quarkmind.operators.stage import Operator
+from quarkmind.operators.game.modes import runs
+from quarkmind.operators.stage import Operator, on, stage
 
 PHASE_LOOPS, PHASE_MOMENTS = 672, 5
 ARC_LOOPS, ARC_PHASES = 1344, 3
@@ -26,50 +32,97 @@ _THEMES: Mapping[str, frozenset[str]] = {
 _QUIET = "building up"
 
 
-def summarise(chronicles: Table[SummaryState]) -> Operator:
-    """Close a phase when it is long or full enough, and an arc likewise.
+class PhaseEnded(Record):
+    phase: Period
+    theme: str
+    frame: Frame
 
-    Keyed by player, on the game clock. Keeps, per game, the open phase and the open arc.
+
+def periods(
+    kind: type[FrameAnalysis],
+    table: Table[Panes[Period]],
+    loops: int,
+    full: Callable[[Period, FrameAnalysis], object],
+) -> Operator:
+    """Cut a game into periods of at most `loops`, each with the kinds of its moments."""
+    return aggregate(
+        kind,
+        table,
+        Tumbling(loops, aligned=False),
+        by=attrgetter("frame.game"),
+        at=attrgetter("frame.loop"),
+        zero=lambda analysis: period_from(analysis.frame),
+        add=lambda period, analysis: _with(period, *(moment.kind for moment in analysis.moments)),
+        full=full,
+        row=Panes,
+    )
+
+
+@stage(emits=(Summary, PhaseEnded))
+def summarise_phases(phases: Table[Panes[Period]]) -> Operator:
+    """Close a phase when it is long or full enough.
+
+    Keyed by player, on the game clock. Keeps each game's open phase.
     """
 
-    def chronicle(analysis: FrameAnalysis) -> Iterator[Record]:
-        frame, last = analysis.frame, analysis.frame.result is not None
-        row = stored = chronicles.get(frame.game)
-        if row is None:
-            row = SummaryState(phase=_opened(frame), arc=_opened(frame))
-        if analysis.moments:
-            row = row.but(phase=_with(row.phase, *(moment.kind for moment in analysis.moments)))
-        if last or _is_over(row.phase, frame, PHASE_LOOPS, PHASE_MOMENTS):
-            themes = (theme for theme, kinds in _THEMES.items() if kinds & {*row.phase.parts})
-            phase = _summary("phase", next(themes, _QUIET), row.phase, frame)
-            row = row.but(phase=_opened(frame), arc=_with(row.arc, phase.theme))
-            yield phase
-            if last or _is_over(row.arc, frame, ARC_LOOPS, ARC_PHASES):
-                theme = ", then ".join(theme for theme, _ in groupby(row.arc.parts))
-                arc = _summary("arc", theme, row.arc, frame)
-                row = row.but(arc=_opened(frame), last_arc=arc.text)
-                yield arc
-        if row is not stored:
-            chronicles[frame.game] = row
-        yield analysis
+    def close(window: Window[FrameAnalysis, Period]) -> Iterator[Record]:
+        phase, analysis = window.value, window.record
+        if analysis and runs("summaries", analysis.game.setup):
+            themes = (theme for theme, kinds in _THEMES.items() if kinds & {*phase.parts})
+            theme = next(themes, _QUIET)
+            yield _summary("phase", theme, phase, analysis.frame)
+            yield PhaseEnded(phase=phase, theme=theme, frame=analysis.frame)
 
-    return gated("summaries", FrameAnalysis, chronicle)
+    def full(phase: Period, analysis: FrameAnalysis) -> object:
+        return len(phase.parts) >= PHASE_MOMENTS or analysis.frame.result
+
+    return compose(periods(FrameAnalysis, phases, PHASE_LOOPS, full), on(Window, close))
 
 
-def _opened(frame: Frame) -> Stretch:
-    return Stretch(since=frame.loop, workers=frame.workers, army=value_of(army_of(frame.units)))
+@stage(emits=Summary)
+def summarise_arcs(arcs: Table[Panes[Period]], latest: Table[SummaryState]) -> Operator:
+    """Close an arc with the phase that makes it long or full enough.
+
+    Keyed by player, on the game clock. Keeps each game's open arc, and the text of the last.
+    """
+
+    def full(arc: Period, ended: PhaseEnded) -> object:
+        frame = ended.frame
+        return frame.loop - arc.since >= ARC_LOOPS or len(arc.parts) >= ARC_PHASES or frame.result
+
+    def close(window: Window[PhaseEnded, Period]) -> Iterator[Record]:
+        if ended := window.record:
+            theme = ", then ".join(theme for theme, _ in groupby(window.value.parts))
+            arc = _summary("arc", theme, window.value, ended.frame)
+            latest[arc.game] = SummaryState(last_arc=arc.text)
+            yield arc
+
+    return compose(
+        aggregate(
+            PhaseEnded,
+            arcs,
+            Session(),
+            by=attrgetter("frame.game"),
+            at=attrgetter("frame.loop"),
+            zero=lambda ended: ended.phase.but(parts=()),
+            add=lambda arc, ended: _with(arc, ended.theme),
+            full=full,
+            row=Panes,
+        ),
+        on(Window, close),
+    )
 
 
-def _with(stretch: Stretch, *parts: str) -> Stretch:
-    return stretch.but(parts=stretch.parts + parts)
+def period_from(frame: Frame) -> Period:
+    return Period(since=frame.loop, workers=frame.workers, army=value_of(army_of(frame.units)))
 
 
-def _is_over(stretch: Stretch, frame: Frame, most_loops: int, most_parts: int) -> bool:
-    return frame.loop - stretch.since >= most_loops or len(stretch.parts) >= most_parts
+def _with(period: Period, *parts: str) -> Period:
+    return period.but(parts=period.parts + parts) if parts else period
 
 
-def _summary(level: Literal["phase", "arc"], theme: str, start: Stretch, frame: Frame) -> Summary:
-    end = _opened(frame)
+def _summary(level: Literal["phase", "arc"], theme: str, start: Period, frame: Frame) -> Summary:
+    end = period_from(frame)
     numbers = f"workers {start.workers} to {end.workers}, army value {start.army:,} to {end.army:,}"
     return Summary(
         at=frame.at,

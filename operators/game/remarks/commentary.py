@@ -1,21 +1,28 @@
 """Commentary: a word on each moment, and now and then the story of the last stretch."""
 
 from collections.abc import Iterator, Mapping
+from operator import attrgetter
 from typing import Literal
 
-from quarkmind.model.game.catalog import army_of, value_of
+from reactivex import compose
+from reactivex import operators as ops
+
+from quarkmind.model.durable import Cooldown, Panes
 from quarkmind.model.game.clock import game_time
-from quarkmind.model.game.frame import Frame
-from quarkmind.model.game.moments import RANK
-from quarkmind.model.game.remarks import Commentary, CommentaryState
-from quarkmind.model.game.tables import GameTables
+from quarkmind.model.game.moments import RANK, Period
+from quarkmind.model.game.remarks import Commentary
+from quarkmind.model.game.trust import Trust
 from quarkmind.model.record import Record
+from quarkmind.model.table import Table
+from quarkmind.operators.durable.aggregate import Window
+from quarkmind.operators.durable.cooldown import cooldown
 from quarkmind.operators.game.lifecycle import FrameAnalysis
 from quarkmind.operators.game.modes import gated
+from quarkmind.operators.game.perception.summaries import period_from, periods
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.remarks.wording import RemarkDraft
 from quarkmind.operators.game.selection import COMMENTARY, select
-from quarkmind.operators.stage import Operator
+from quarkmind.operators.stage import Operator, branch, on, stage
 
 COOLDOWN = 110
 NARRATIVE_LOOPS, NARRATIVE_MOMENTS = 1008, 4
@@ -31,34 +38,42 @@ _HEADLINES: Mapping[str, str] = {
 }
 
 
-def commentate(tables: GameTables) -> Operator:
+class _Reaction(FrameAnalysis):
+    """A frame with moments to react to."""
+
+
+class _Narrated(FrameAnalysis):
+    """A frame on its way into the next narrative."""
+
+
+@stage(emits=(RemarkDraft, _Reaction, _Narrated))
+def commentate(
+    stretches: Table[Panes[Period]], cooldowns: Table[Cooldown], trust: Table[Trust]
+) -> Operator:
     """React to the gravest moment of a frame, and narrate when a stretch is long or full enough.
 
     Keyed by player, on the game clock. Keeps, per game, the cooldown and the open stretch.
     """
 
     def watch(analysis: FrameAnalysis) -> Iterator[Record]:
-        frame = analysis.frame
-        booth = stored = tables.commentary.get(frame.game)
-        booth = booth or _opened(frame, quiet_until=0)
         if analysis.moments:
-            booth = booth.but(moments=(*booth.moments, *(m.kind for m in analysis.moments)))
-            if frame.loop >= booth.quiet_until:
-                gravest = max(analysis.moments, key=lambda m: RANK[m.tier] if m.tier else -1)
-                booth = booth.but(quiet_until=frame.loop + COOLDOWN)
-                yield cue(analysis, "reactive", gravest.text)
-        if frame.loop - booth.since >= NARRATIVE_LOOPS or len(booth.moments) >= NARRATIVE_MOMENTS:
-            before, booth = booth, _opened(frame, booth.quiet_until)
-            yield cue(analysis, "narrative", _story(before, booth))
-        if booth is not stored:
-            tables.commentary[frame.game] = booth
+            yield _Reaction(**vars(analysis))
+        yield _Narrated(**vars(analysis))
+
+    def react(analysis: FrameAnalysis) -> RemarkDraft:
+        gravest = max(analysis.moments, key=lambda m: RANK[m.tier] if m.tier else -1)
+        return cue(analysis, "reactive", gravest.text)
+
+    def narrate(window: Window[FrameAnalysis, Period]) -> Iterator[Record]:
+        if last := window.record:
+            yield cue(last, "narrative", _story(window.value, period_from(last.frame)))
 
     def cue(
         analysis: FrameAnalysis, kind: Literal["reactive", "narrative"], facts: str
     ) -> RemarkDraft:
         frame, name = analysis.frame, f"{analysis.game.id}-{analysis.frame.loop}-{kind}"
         able = [who for who, entry in PLAYBOOK.commentators.items() if entry.kind == kind]
-        chosen = select(COMMENTARY, able, tables.trust, name, frame.at).agent
+        chosen = select(COMMENTARY, able, trust, name, frame.at).agent
         entry = PLAYBOOK.commentators[chosen]
         line = entry.say.format(facts=facts)
         draft = Commentary(
@@ -74,18 +89,26 @@ def commentate(tables: GameTables) -> Operator:
             analysis=analysis, draft=draft, speaker=COMMENTARY.row(chosen), manner=entry.manner
         )
 
-    return gated("commentary", FrameAnalysis, watch, keep=True)
-
-
-def _opened(frame: Frame, quiet_until: int) -> CommentaryState:
-    army = value_of(army_of(frame.units))
-    return CommentaryState(
-        quiet_until=quiet_until, since=frame.loop, workers=frame.workers, army=army
+    return compose(
+        gated("commentary", FrameAnalysis, watch, keep=True),
+        cooldown(
+            _Reaction,
+            cooldowns,
+            by=attrgetter("frame.game"),
+            at=attrgetter("frame.loop"),
+            length=COOLDOWN,
+        ),
+        branch(_Reaction, ops.map(react)),
+        periods(
+            _Narrated, stretches, NARRATIVE_LOOPS, lambda p, _: len(p.parts) >= NARRATIVE_MOMENTS
+        ),
+        on(Window, narrate),
+        branch(_Narrated, ops.ignore_elements()),
     )
 
 
-def _story(start: CommentaryState, end: CommentaryState) -> str:
-    event = next((f", through {v}" for k, v in _HEADLINES.items() if k in start.moments), "")
+def _story(start: Period, end: Period) -> str:
+    event = next((f", through {v}" for k, v in _HEADLINES.items() if k in start.parts), "")
     workers, army = _change(start.workers, end.workers), _change(start.army, end.army)
     return f"since {game_time(start.since)}{event}, workers {workers} and army value {army}"
 

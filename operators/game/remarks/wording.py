@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 
 from pydantic import BaseModel
+from reactivex import operators as ops
 
 from quarkmind.model.game.remarks import Advisory, Commentary
 from quarkmind.model.record import Record
-from quarkmind.operators.game.asking import Answer, question
+from quarkmind.operators.game.asking import Answer, Ask, question
 from quarkmind.operators.game.claims import LINE, LONGEST_LINE, keeps_to
 from quarkmind.operators.game.lifecycle import FrameAnalysis
 from quarkmind.operators.prompting.answers import object_schema
 from quarkmind.operators.prompting.templates import template
-from quarkmind.operators.stage import Operator, after, on
+from quarkmind.operators.stage import Operator, after, branch, stage
 
 _SYSTEM = template(__package__, "remark_system.j2")
 
@@ -30,19 +31,19 @@ class _Wording(BaseModel):
     text: str
 
 
+@stage(emits=(Ask, Commentary))
 def request_remark() -> Operator:
     """Turn each cue into a question for the model, unless nobody listens. It keeps nothing."""
 
-    def request(cue: RemarkDraft) -> Iterator[Record]:
+    def request(cue: RemarkDraft) -> Ask | Commentary:
         draft = cue.draft
         if isinstance(draft, Advisory):
             job, purpose, tier = "advise the player of", f"{draft.role}_advisory", draft.role
         elif cue.analysis.game.setup.narrated:
             job, purpose, tier = "commentate on", f"{draft.kind}_commentary", None
         else:
-            yield draft
-            return
-        yield question(
+            return draft
+        return question(
             cue.analysis,
             draft.id,
             purpose=purpose,
@@ -54,9 +55,10 @@ def request_remark() -> Operator:
             draft=draft,
         )
 
-    return on(RemarkDraft, request)
+    return branch(RemarkDraft, ops.map(request))
 
 
+@stage(emits=(Advisory, Commentary))
 def deliver_remark() -> Operator:
     """Publish the model's wording if it adds nothing, and else the draft. It keeps nothing."""
 

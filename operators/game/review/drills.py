@@ -10,7 +10,7 @@ from quarkmind.model.record import Record
 from quarkmind.model.table import Table
 from quarkmind.operators.game.modes import runs
 from quarkmind.operators.game.review.scorecard import READINGS
-from quarkmind.operators.stage import Operator, on
+from quarkmind.operators.stage import Operator, on, stage
 
 MOST_DRILLS = 3
 FIRST_CHANCE = 0.3
@@ -62,6 +62,7 @@ EXERCISES: Mapping[Measure, Exercise] = {
 }
 
 
+@stage(emits=(Drill, Review))
 def run_drills(sheets: Table[DrillSheet]) -> Operator:
     """Judge the open drills by a game played after they were given, then set the next ones.
 

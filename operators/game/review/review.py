@@ -3,33 +3,34 @@
 from collections.abc import Iterator
 
 from quarkmind.model.game.review import PastGame, Review, Scorecard
-from quarkmind.model.game.tables import GameTables
 from quarkmind.model.record import Record
+from quarkmind.model.table import Table
 from quarkmind.operators.game.lifecycle import Ended
 from quarkmind.operators.game.review.costs import dearest
-from quarkmind.operators.stage import Operator, on
+from quarkmind.operators.stage import Operator, on, stage
 
 GAMES_KEPT = 200
 TREND = 20
 
 
-def review_game(tables: GameTables) -> Operator:
+@stage(emits=Review)
+def review_game(scorecards: Table[Scorecard], history: Table[PastGame]) -> Operator:
     """Rank what the game cost, and enter it in the history.
 
     Keyed by player. Keeps the measures of the latest 200 games.
     """
 
     def review(ended: Ended) -> Iterator[Record]:
-        game, card = ended.game, tables.scorecards.get(ended.game.id)
+        game, card = ended.game, scorecards.get(ended.game.id)
         if card is None or ended.abandoned:
             return
         entry = _entry(ended, card)
         if not game.repeat:
-            tables.history[game.id] = entry
-        games = sorted(tables.history.values(), key=lambda past: (past.began, past.game))
+            history[game.id] = entry
+        games = sorted(history.values(), key=lambda past: (past.began, past.game))
         earlier = [past for past in games if past.began < game.began and past.is_like(entry)]
         for forgotten in games[:-GAMES_KEPT]:
-            del tables.history[forgotten.game]
+            del history[forgotten.game]
         yield Review(
             at=ended.at,
             game=game.id,

@@ -13,7 +13,7 @@ from quarkmind.operators.game.lifecycle import FrameAnalysis
 from quarkmind.operators.game.perception.conditions import workers_stalled
 from quarkmind.operators.game.perception.scouting import WORKERS_WORTH_NOTING, FightEnded, is_battle
 from quarkmind.operators.game.position import NEARLY_MAXED, Position
-from quarkmind.operators.stage import Operator, after, on
+from quarkmind.operators.stage import Operator, after, on, stage
 
 MOST_ENTRIES = 100
 """Of blocks, and of fights."""
@@ -35,6 +35,7 @@ READINGS: Mapping[Measure, Reading] = {
 }
 
 
+@stage()
 def keep_score(scorecards: Table[Scorecard]) -> Operator:
     """Add up blocks, stalls, bank and fights. Each reading stands for the time since the last.
 

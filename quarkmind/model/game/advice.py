@@ -97,6 +97,7 @@ class Compliance(GameEvent):
 class Question(Record):
     """A request to the model that is still unanswered."""
 
+    id: str
     game: str
     purpose: str
     speaker: str = ""
@@ -107,11 +108,6 @@ class Question(Record):
     """The last loop at which its answer is of use."""
 
 
-class Said(Record):
-    loop: int
-    times: int
-
-
 class Waiting(Record):
     """A moment that has not been advised on yet."""
 
@@ -120,13 +116,7 @@ class Waiting(Record):
     until: int
 
 
-class Pace(Record):
-    """How much the player has been told lately."""
+class WaitingMoments(Record):
+    """A game's moments that wait for their turn, the newest first."""
 
-    tier: Tier = "economic"
-    """The tier that last fired, and so set the cooldown."""
-    quiet_until: int = 0
-    recent: tuple[int, ...] = ()
-    """The loops of the latest advice outside crises."""
-    said: dict[str, Said] = Field(default_factory=dict)
     waiting: tuple[Waiting, ...] = ()

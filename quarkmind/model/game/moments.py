@@ -94,12 +94,8 @@ class Intel(Record):
 
 
 class MomentState(Record):
-    """What is needed to tell a lasting state from a passing one."""
+    """What earlier frames of a game showed, for moments that compare with them."""
 
-    since: dict[str, int] = Field(default_factory=dict)
-    """The loop from which each condition has been true."""
-    standing: tuple[str, ...] = ()
-    """The conditions that have lasted long enough to be moments."""
     bases_started: int = 0
     last_expansion: int = 0
     army_mark: int = 0
@@ -117,7 +113,7 @@ class Summary(GameEvent):
     text: str
 
 
-class Stretch(Record):
+class Period(Record):
     """A phase or an arc that is still open."""
 
     since: int
@@ -128,6 +124,4 @@ class Stretch(Record):
 
 
 class SummaryState(Record):
-    phase: Stretch
-    arc: Stretch
     last_arc: str = ""

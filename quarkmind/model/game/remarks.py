@@ -43,19 +43,7 @@ class OpenAdvisory(Record):
 class AdvisoryState(Record):
     """The advisors' part in one game."""
 
-    quiet_until: dict[Tier, int] = Field(default_factory=dict)
     open: tuple[OpenAdvisory, ...] = ()
     heard_from: dict[str, Tier] = Field(default_factory=dict)
     lean: Lean | None = None
     lean_until: int = 0
-
-
-class CommentaryState(Record):
-    """What the commentators have covered of one game."""
-
-    quiet_until: int = 0
-    since: int = 0
-    workers: int
-    army: int
-    moments: tuple[str, ...] = ()
-    """Their kinds, since the last narrative."""

@@ -1,0 +1,63 @@
+"""Moves a format-1 game in progress into the rows of the durable operators."""
+
+from collections import defaultdict
+from typing import Any
+
+from quarkmind.model.game.moments import RANK
+from quarkmind.model.game.tables import row_name
+from quarkmind.model.record import FOREVER
+from quarkmind.operators.game.coach.pacing import ANY_TOPIC
+
+TABLES = tuple(
+    f"game.{name}"
+    for name in (
+        *("deadlines", "questions", "compliance", "watches", "conditions"),
+        *("chronicles", "phases", "arcs", "paces", "advice_cooldowns", "advice_rates"),
+        *("booths", "commentary_cooldowns", "councils", "advisory_cooldowns"),
+    )
+)
+
+# Format 1 kept when a cooldown ends, and format 2 when it began. These were the lengths, in loops.
+_ADVICE = {"crisis": 150, "strategic": 110, "economic": 110}
+_COMMENTARY, _ADVISORY = 110, 448
+_PHASE, _NARRATIVE = 672, 1008
+
+
+def upgrade(key: str, rows: defaultdict[str, dict[str, Any]]) -> None:
+    """Rewrite one player's rows in place."""
+    for game, deadline in rows["game.deadlines"].items():
+        deadline["payload"] = {"game": game}
+    for name, question in rows["game.questions"].items():
+        rows["game.questions"][name] = {"at": FOREVER, "request": question | {"id": name}}
+    for game, tally in rows["game.compliance"].items():
+        rows["game.compliance"][game] = {"panes": {"0": tally}, "at": FOREVER}
+    for game, state in rows["game.watches"].items():
+        held = {"since": state.pop("since"), "standing": state.pop("standing")}
+        if held["since"]:
+            rows["game.conditions"][game] = held
+    for game, state in rows["game.chronicles"].items():
+        phase, arc = state.pop("phase"), state.pop("arc")
+        rows["game.phases"][game] = _window(phase, phase["since"] + _PHASE)
+        rows["game.arcs"][game] = _window(arc, FOREVER)
+    for game, pace in rows["game.paces"].items():
+        _upgrade_pace(game, pace, rows)
+    for game, state in rows["game.booths"].items():
+        rows["game.commentary_cooldowns"][game] = {"since": state.pop("quiet_until") - _COMMENTARY}
+        state["parts"] = state.pop("moments")
+        rows["game.booths"][game] = _window(state, state["since"] + _NARRATIVE)
+    for game, state in rows["game.councils"].items():
+        for role, until in state.pop("quiet_until").items():
+            rows["game.advisory_cooldowns"][row_name(game, role)] = {"since": until - _ADVISORY}
+
+
+def _window(period: dict[str, Any], closes: int) -> dict[str, Any]:
+    return {"panes": {str(period["since"]): period}, "at": closes}
+
+
+def _upgrade_pace(game: str, pace: dict[str, Any], rows: defaultdict[str, dict[str, Any]]) -> None:
+    cooldowns, tier = rows["game.advice_cooldowns"], pace.pop("tier")
+    since = pace.pop("quiet_until") - _ADVICE[tier]
+    cooldowns[row_name(game, ANY_TOPIC)] = {"since": since, "rank": RANK[tier]}
+    for topic, said in pace.pop("said").items():
+        cooldowns[row_name(game, topic)] = {"since": said["loop"], "times": said["times"]}
+    rows["game.advice_rates"][game] = {"uses": [[loop, []] for loop in pace.pop("recent")]}
