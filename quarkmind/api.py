@@ -18,6 +18,7 @@ from quarkmind.model.durable import (
 from quarkmind.model.errors import QuarkMindError, WiringError
 from quarkmind.model.game.advice import Advice, Outcome
 from quarkmind.model.game.frame import Frame
+from quarkmind.model.game.review import GameResult
 from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.llm import Failure, ModelRequest
 from quarkmind.model.record import DAY, HOUR, MINUTE, SECOND, Event, Record, Tick
@@ -64,6 +65,7 @@ __all__ = [
     "Event",
     "Failure",
     "Frame",
+    "GameResult",
     "Held",
     "Hopping",
     "Intent",

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from pydantic_core import from_json, to_json
 
 from quarkmind.model.table import StoredRow
-from quarkmind.runtime.migration import chat, mind
+from quarkmind.runtime.migration import chat, game, mind
 from quarkmind.runtime.migration.rows import Rows
 
-_STEPS = (chat, mind)
+_STEPS = (chat, mind, game)
 
 TABLES = [table for step in _STEPS for table in step.TABLES]
 """All that the migration reads or writes."""
