@@ -23,4 +23,6 @@ POOL = Processor(
         llm.GameReply: llm.GAME_REPLIES,
         llm.ChatReply: llm.CHAT_REPLIES,
     },
+    handed=(llm.ModelReply,),
+    trusted=True,
 )

@@ -236,7 +236,7 @@ class Persona(Section):
 class Character(Persona):
     """A Discord character."""
 
-    format: int = FORMAT_VERSION
+    format: int = 1
     """The version of this file's format."""
     platform: str = Field("discord", pattern=r"^[a-z][a-z0-9_]*$", max_length=30)
     """The chat platform that its account is on."""
