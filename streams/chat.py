@@ -11,7 +11,7 @@ from quarkmind.operators.chat.amendments import amend_history
 from quarkmind.operators.chat.attention import classify_attention
 from quarkmind.operators.chat.compression import compress_channel
 from quarkmind.operators.chat.conversations import follow_conversations
-from quarkmind.operators.chat.experience import share_experience
+from quarkmind.operators.chat.experience import share_experience, share_reactions
 from quarkmind.operators.chat.governor import close_decisions, echo_rehearsed_posts, govern_and_pace
 from quarkmind.operators.chat.heartbeat import schedule_heartbeats, wake_on_heartbeats
 from quarkmind.operators.chat.history import History, drop_repeats
@@ -48,6 +48,7 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
         drop_repeats(history, tables.tombstones),
         amend_history(
             history,
+            tables.members,
             tables.conversations,
             tables.bursts,
             tables.decisions,
@@ -103,6 +104,7 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
         perceive,
         wake,
         act,
+        share_reactions(members),
     )
 
 
@@ -122,7 +124,9 @@ CHAT = Processor(
         decisions.NeedChange: topics.NEEDS,
         decisions.Refusal: topics.REFUSALS,
         events.Message: topics.EVENTS,
-        **dict.fromkeys((Exchange, Idle, events.Edit, Erase, events.Growth), topics.EXPERIENCES),
+        **dict.fromkeys(
+            (Exchange, Idle, events.Edit, Erase, events.Growth, events.Reaction), topics.EXPERIENCES
+        ),
     },
     trusted=True,
 )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from reactivex import compose
 
 from quarkmind.model.chat.events import Edit
-from quarkmind.model.chat.tables import Decision, Line, Turns
+from quarkmind.model.chat.tables import Decision, Line, Membership, Turns
 from quarkmind.model.durable import Burst, Pending
 from quarkmind.model.provenance import Erase, Tombstone
 from quarkmind.model.table import Table
@@ -18,6 +18,7 @@ from quarkmind.operators.stage import Operator, after, on, stage
 @stage(emits=Edit)
 def amend_history(
     history: History,
+    members: Table[Membership],
     conversations: Table[Turns],
     bursts: Table[Burst[Line]],
     decisions: Table[Pending[Decision]],
@@ -33,8 +34,9 @@ def amend_history(
         line = history.find(event.channel, event.id)
         if line and line.attention:
             history.lines[slot(event.channel, line.number)] = line.but(text=event.text)
-        if line is None or set(line.attention.values()) - {"ambient"}:  # it may be remembered
-            yield event
+        learning = any(member.character.learn_from for member in members.values())
+        if line is None or learning or set(line.attention.values()) - {"ambient"}:
+            yield event  # it may be remembered
         rewrite_copies(lambda x: x.but(text=event.text) if x.id == event.id else x)
 
     def erase(event: Erase) -> None:

@@ -69,6 +69,7 @@ def follow_conversations(
             name=author.name,
             text=text,
             human=not author.bot,
+            staff=author.staff,
             conversation=conversation,
             reply_to=message.reply_to,
             to=to,

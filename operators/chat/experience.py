@@ -4,17 +4,20 @@ from collections.abc import Iterator
 from typing import Any
 
 from reactivex import compose
+from reactivex import operators as ops
 
-from quarkmind.model.chat.access import may_answer, may_use
+from quarkmind.model.chat.access import lists, may_answer, may_use
+from quarkmind.model.chat.events import Reaction
 from quarkmind.model.chat.experiences import Exchange, Idle
 from quarkmind.model.chat.tables import Decision, IdleCheck, Membership
 from quarkmind.model.table import Table
+from quarkmind.operators.chat.membership import Members
 from quarkmind.operators.chat.records import Noticed, Spoke
 from quarkmind.operators.durable.clock import Clock
 from quarkmind.operators.durable.cooldown import Cooldowns
 from quarkmind.operators.durable.request_reply import Requests
 from quarkmind.operators.durable.timers import Timers
-from quarkmind.operators.stage import Operator, after, on, stage
+from quarkmind.operators.stage import Operator, after, branch, on, stage
 
 IDLE_HEARTBEATS = 5
 
@@ -27,7 +30,7 @@ def share_experience(
     timers: Timers[Any],
     clock: Clock,
 ) -> Operator:
-    """Pass on the lines of a character's conversations, and five idle heartbeats later say so.
+    """Pass on the lines that a character should remember, and five idle heartbeats later say so.
 
     Keyed by server, on its clock. Keeps a timer for each character. A heartbeat is idle unless
     the character is addressed in it, so talk among others never holds growth back.
@@ -50,6 +53,8 @@ def share_experience(
             name=line.name,
             text=line.text,
             role="own" if type(heard) is Spoke else "addressed" if addressed else "overheard",
+            staff=line.staff,
+            reply_to=line.reply_to,
             drawn_from=line.drawn_from,
             memory_limit=member.character.memory_limit,
         )
@@ -75,8 +80,24 @@ def share_experience(
         else:
             yield Idle(at=due.at, server=member.server, persona=member.character, live=member.live)
 
+    def hear(noticed: Noticed) -> Iterator[Exchange] | None:
+        learns_from = noticed.member.character.learn_from
+        learns = learns_from and noticed.line.human and lists(learns_from, noticed.message.channel)
+        return share(noticed) if learns or noticed.attention != "ambient" else None
+
     return compose(
-        after(Noticed, lambda noticed: None if noticed.attention == "ambient" else share(noticed)),
+        after(Noticed, hear),
         after(Spoke, share),
         on(IdleCheck, check),
     )
+
+
+@stage(emits=Reaction)
+def share_reactions(members: Members) -> Operator:
+    """Let through, for the mind, only people's reactions to a character's own posts."""
+
+    def is_feedback(reaction: Reaction) -> bool:
+        by_character = any(member.user == reaction.user for member in members.present())
+        return not by_character and bool(members.authors_of(reaction.channel, reaction.message))
+
+    return branch(Reaction, ops.filter(is_feedback))

@@ -51,7 +51,7 @@ def close_decisions(
         failure: Failure | None = _LOST
         if intent:
             failure = ERASED if is_erased(tombstones, intent.sources) else intent.failure
-        if failure and failure.kind == "erased":
+        if failure and failure.kind == "erased" and not decision.help_desk:
             # Those who asked still get their answer, from a prompt without the erased words.
             again = [x.but(retries=x.retries + 1) for x in asked if x.retries < _RETRIES]
             put_back(bursts, Batch(decision.name, asked, at, at, member.live), again)

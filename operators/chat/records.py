@@ -57,6 +57,7 @@ class Wake:
     channel: str
     asked: tuple[Line, ...] = ()
     need: Need | None = None
+    help_desk: bool = False
 
 
 @dataclass(slots=True)

@@ -15,6 +15,8 @@ class Topic:
     name: str
     holds: Any
     """An `Event` class, or a discriminated union of them."""
+    keyed_by: str | None = None
+    """The field that holds the key of a record written here. By default it has its input's key."""
 
     @cached_property
     def _adapter(self) -> TypeAdapter[Event]:

@@ -1,5 +1,7 @@
 """Runs records through one processor. Every runner is built on this."""
 
+from typing import Any
+
 from pydantic import ValidationError
 from reactivex import Subject
 
@@ -19,7 +21,7 @@ class Engine:
         processor.check()
         self.state = State(processor.row_types)
         self.tables = processor.tables(*self.state.views.values())
-        self._results: list[Record] = []
+        self._results: list[Any] = []
         self._subscribe()
 
     def process(self, envelope: Envelope) -> list[Envelope]:
@@ -37,9 +39,9 @@ class Engine:
                 self.state.validate_staged()
                 self._results[:] = (r.validated() for r in self._results if type(r) in routes)
             outputs = [
-                Envelope(routes[type(result)], key, result)  # type: ignore[index, arg-type]
+                Envelope(topic, getattr(result, topic.keyed_by) if topic.keyed_by else key, result)
                 for result in self._results
-                if type(result) in routes
+                if (topic := routes.get(type(result)))
             ]
         except NotLoaded:
             self.state.discard_staged()

@@ -56,8 +56,8 @@ def feed(
                 print_json([envelope])
             yield envelope
 
-    def skipped(path: Path) -> None:
-        notify(f"Skipped {path}, which is not an export.")
+    def skipped(error: InputError) -> None:
+        notify(f"Skipped {error}", "red")
 
     cast = read_characters(character or [])
     with read_feed(files, cast, as_author, player, verbatim, dates, skipped) as envelopes:

@@ -1,5 +1,6 @@
 """The kinds of action that a character can take. Prompts, checks and restraint all read this."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Annotated, NamedTuple
@@ -10,6 +11,7 @@ WAIT = "wait"
 """What the mind chooses when it does nothing."""
 
 _LONGEST_EMOJI = 16
+_CUSTOM_EMOJI = re.compile(r"<a?:\w{2,32}:\d{1,20}>|:\w{2,32}:", re.ASCII)
 
 
 class Kind(NamedTuple):
@@ -25,6 +27,8 @@ class Kind(NamedTuple):
 
 
 def _is_emoji(text: str) -> bool:
+    if _CUSTOM_EMOJI.fullmatch(text):
+        return True
     kinds = [unicodedata.category(letter) for letter in text]
     # Cn: an emoji newer than this Python's tables. Me: the frame of a keycap.
     pictured = any(kind in ("So", "Me", "Cn") for kind in kinds)

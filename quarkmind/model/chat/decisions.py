@@ -13,7 +13,7 @@ AttentionClass = Literal["direct", "elevated", "ambient"]
 Need = Literal["social", "curiosity", "expression"]
 Layer = Literal[
     "allow-list", "paused", "quiet hours", "bots", "governor", "pacing", "floor", "budget",
-    "model", "stale", "erased", "discord",
+    "model", "stale", "erased", "discord", "help desk",
 ]  # fmt: skip
 
 
@@ -49,7 +49,14 @@ class Observation(Event):
     need: Need | None = None
     topic: str = ""
     """The words to recall by."""
+    thread_text: tuple[str, ...] = ()
+    """The last turns of the asker's conversation before `asked`, oldest first, for retrieval."""
     images: tuple[str, ...] = ()
+    staff: tuple[str, ...] = ()
+    """Those of `people` who are staff."""
+    help_desk: bool = False
+    """Nobody addressed it: `asked` is a question that no person took up."""
+    timezone: str = "UTC"
     persona: Persona
     expires: int | None = None
     sources: Sources

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from quarkmind.model.character import Persona
-from quarkmind.model.chat.events import Edit, Growth
+from quarkmind.model.chat.events import Edit, Growth, Reaction
 from quarkmind.model.provenance import Erase, Source, Sources
 from quarkmind.model.record import Event, Tick
 
@@ -21,6 +21,8 @@ class Exchange(Event):
     name: str
     text: str
     role: Literal["own", "addressed", "overheard"]
+    staff: bool = False
+    reply_to: str | None = None
     drawn_from: Sources = ()
     memory_limit: int
 
@@ -34,4 +36,6 @@ class Idle(Event):
     live: bool
 
 
-Experience = Annotated[Exchange | Idle | Edit | Erase | Growth | Tick, Field(discriminator="type")]
+Experience = Annotated[
+    Exchange | Idle | Edit | Erase | Growth | Reaction | Tick, Field(discriminator="type")
+]

@@ -52,6 +52,7 @@ class Line(Record):
     name: str
     text: str
     human: bool
+    staff: bool = False
     conversation: int
     """The number of the message that began its conversation."""
     reply_to: str | None = None
@@ -166,6 +167,7 @@ class Decision(Record):
     asked: tuple[Line, ...]
     need: Need | None
     """What moved it, if nobody asked."""
+    help_desk: bool = False
     targets: tuple[str, ...]
     expires: int | None
 

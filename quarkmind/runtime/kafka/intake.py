@@ -57,7 +57,7 @@ class Intake:
         return admitted, diverted
 
     def address(self, envelope: Envelope) -> Outgoing:
-        """An output has its input's key, and so its partition."""
+        """Most outputs have their input's key, and so its partition."""
         topic, key, value = envelope.topic, envelope.key, envelope.value
         if len(payload := envelope.payload) > LARGEST_RECORD:  # it would block the outbox for ever
             if isinstance(value, DeadLetter):
@@ -69,7 +69,8 @@ class Intake:
             return self.address(self._engine.dead_letter(name, key, start, value.at, error))
         if topic is DEAD_LETTERS:
             log.warning("dead letter", extra={"processor": self._engine.processor.name, "key": key})
-        return Outgoing(topic.name, self._partition, key.encode(), payload)
+        partition = partition_of(key, self._partitions) if topic.keyed_by else self._partition
+        return Outgoing(topic.name, partition, key.encode(), payload)
 
     def _parse(self, topic: Topic, key: str, group: Iterable[ConsumerRecord]) -> Iterator[Envelope]:
         for record in group:
