@@ -66,12 +66,12 @@ def test_an_unreachable_model_ends_the_run_with_its_cause(mentions):
 
 
 def test_a_model_failure_mid_run_is_a_record_and_the_run_goes_on(mentions):
-    results = iter([answer(), (500, "overloaded"), answer()])
+    results = iter([answer(), (413, "too large"), answer()])
     with provider(lambda _: next(results, "{}")) as http:
         flags = ["--model", "openai/any", "--api-base", http.url, "--json"]
         run = quarkmind("chat", "replay", mentions, *flags)
     assert [action["target"] for action in run.values("chat.actions")] == ["1", "3"]
-    assert "overloaded" in run.values("chat.refusals")[0]["reason"]
+    assert "too large" in run.values("chat.refusals")[0]["reason"]
 
 
 def test_talk_answers_each_line_and_carries_on_next_time(tmp_path):
