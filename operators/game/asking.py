@@ -100,6 +100,7 @@ def question(
             ),
             answer_schema=schema,
             max_tokens=100,
+            quick=True,
             stock=json.dumps(stock),
             expires=frame.at + milliseconds(patience) if analysis.game.setup.live else None,
         ),

@@ -9,6 +9,7 @@ from quarkmind.model.durable import Timer
 from quarkmind.model.game.catalog import NEWEST_PATCH, TYPES
 from quarkmind.model.game.clock import milliseconds
 from quarkmind.model.game.frame import Frame, Result, Setup
+from quarkmind.model.game.hindsight import Hindsight
 from quarkmind.model.game.moments import TIERS, Intel, Moment
 from quarkmind.model.game.review import Game, GameResult, Notice, PastGame
 from quarkmind.model.game.tables import GameFellSilent, PerGame
@@ -26,6 +27,8 @@ _CLOCKS_DIFFER = MINUTE  # between a live game's start and the one that its repl
 
 class Began(Record):
     game: Game
+    hindsight: Hindsight | None = None
+    """A replay's, for its commentary."""
 
 
 class FrameAnalysis(Record):
@@ -55,6 +58,8 @@ class Ended(Record):
     game: Game
     result: Result
     abandoned: bool = False
+    hindsight: Hindsight | None = None
+    """A replay's, for its review."""
 
     @property
     def at(self) -> int:
@@ -88,9 +93,12 @@ def follow_games(
             yield Notice(at=frame.at, game=game.id, loop=frame.loop, text=text)
         if game.setup.live:
             timers.set(game.id, frame.at + ABANDONED_AFTER, GameFellSilent(game=game.id), live=True)
-        yield FrameAnalysis(game=game, frame=frame)
+        # Advice rests on the analysis, so it must hold nothing that the fog hid.
+        yield FrameAnalysis(
+            game=game, frame=frame.but(hindsight=None) if frame.hindsight else frame
+        )
         if frame.result:
-            yield from end(Ended(game=game, result=frame.result))
+            yield from end(Ended(game=game, result=frame.result, hindsight=frame.hindsight))
 
     def begin(frame: Frame, setup: Setup) -> Iterator[Record]:
         if frame.game in games:  # an earlier run through it was cut short
@@ -105,7 +113,7 @@ def follow_games(
             loop=frame.loop,
             repeat=frame.game in history or _was_coached_live(history, setup, began),
         )
-        yield Began(game=game)
+        yield Began(game=game, hindsight=frame.hindsight)
 
     def abandon(name: str) -> Iterator[Record]:
         return end(Ended(game=games[name], result="unknown", abandoned=True))
