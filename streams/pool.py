@@ -22,6 +22,7 @@ POOL = Processor(
         llm.MindReply: llm.MIND_REPLIES,
         llm.GameReply: llm.GAME_REPLIES,
         llm.ChatReply: llm.CHAT_REPLIES,
+        llm.KnowledgeReply: llm.KNOWLEDGE_REPLIES,
     },
     handed=(llm.ModelReply,),
     trusted=True,

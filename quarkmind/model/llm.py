@@ -1,7 +1,7 @@
 """Model calls, as request and reply records."""
 
 from enum import IntEnum
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from pydantic import JsonValue
 
@@ -35,7 +35,7 @@ class ModelRequest(Event):
     id: str
     purpose: str
     priority: Priority
-    asker: Literal["mind", "game", "chat"]
+    asker: Literal["mind", "game", "chat", "knowledge"]
     account: str
     """Who pays: a character's name, or `coach`."""
     budget: Budget = Budget()
@@ -70,15 +70,43 @@ class Usage(Record):
     cost: float = 0.0
     """In US dollars; 0 where the model's price is unknown."""
     estimated: bool = False
+    cached_tokens: int = 0
+    """Those of the prompt's tokens that the provider read from its cache."""
+    reasoning_tokens: int = 0
+    """Those of the completion's tokens that went on thinking, where the provider says so."""
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt_tokens + self.completion_tokens
+
+    def plus(self, other: "Usage") -> "Usage":
+        sums = {name: value + getattr(other, name) for name, value in self}
+        return self.but(**sums | {"estimated": self.estimated or other.estimated})
+
+
+FailureKind: TypeAlias = Literal[
+    "expired",
+    "timeout",
+    "provider",
+    "unusable",  # the model is unknown or out of reach, or its key or account is refused
+    "refused",  # by the model or its provider's content filter
+    "truncated",
+    "budget",
+    "erased",
+    "malformed",
+]
 
 
 class Failure(Record):
-    kind: Literal["expired", "timeout", "provider", "unusable", "budget", "erased", "malformed"]
-    """`unusable`: the model is unknown, out of reach or refuses the key."""
+    kind: FailureKind
     detail: str
 
 
+EXPIRED = Failure(kind="expired", detail="its time ran out before the model answered")
 ERASED = Failure(kind="erased", detail="it drew on words that were since erased")
+
+EMBED = "embed"
+"""The purpose of a request for vectors: one for each part of its prompt."""
 
 STOCK = "stock"
 """Stands for the model's name in an answer of the built-in responder."""
@@ -118,10 +146,15 @@ class ChatReply(ModelReply):
     """A reply for the chat processor."""
 
 
+class KnowledgeReply(ModelReply):
+    """A reply for the knowledge processor."""
+
+
 _REPLY_TYPES: dict[str, type[ModelReply]] = {
     "mind": MindReply,
     "game": GameReply,
     "chat": ChatReply,
+    "knowledge": KnowledgeReply,
 }
 
 PENDING_TABLE = "pool.pending"
@@ -132,3 +165,4 @@ POOL_CONTROL = Topic("llm.control", Erase)
 MIND_REPLIES = Topic("mind.replies", MindReply)
 GAME_REPLIES = Topic("sc2.replies", GameReply)
 CHAT_REPLIES = Topic("chat.replies", ChatReply)
+KNOWLEDGE_REPLIES = Topic("knowledge.replies", KnowledgeReply)

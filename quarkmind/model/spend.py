@@ -1,14 +1,17 @@
-"""What model calls have cost, by day."""
+"""What model calls have cost, by day, and how the last ones went."""
 
 from typing import Literal, Protocol
 
 from quarkmind.model.character import Budget
+from quarkmind.model.llm import Failure
 from quarkmind.model.record import Record
 
 SPEND_TABLE = "pool.spend"
 """Keyed by account, with a row for each UTC day."""
 TOTAL = "*"
 """The account that every call is also charged to."""
+STATUS_TABLE = "pool.status"
+"""Keyed by account, with the rows `answer` and `failure`."""
 
 
 class Spend(Record):
@@ -22,6 +25,21 @@ class Spend(Record):
         return self.tokens > cap.tokens or self.dollars > cap.dollars
 
 
+class LastCall(Record):
+    """An account's last answer, or its last failure. It holds nobody's words."""
+
+    at: int
+    model: str | None = None
+    """The model that answered."""
+    failure: Failure | None = None
+    final: bool = True
+    """False if the request went on, to a retry or to a fallback."""
+
+    @property
+    def row(self) -> str:
+        return "failure" if self.failure else "answer"
+
+
 class Ledger(Protocol):
     """Shared by all partitions of the pool, since a budget spans servers."""
 
@@ -32,3 +50,6 @@ class Ledger(Protocol):
 
         `caps` are the account's and the total's. A negative amount returns a reservation.
         """
+
+    async def note(self, account: str, last: LastCall) -> None:
+        """Store how a call went."""

@@ -2,12 +2,17 @@
 
 import asyncio
 import heapq
+import logging
+import traceback
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple, TypeAlias
 
-from quarkmind.model.llm import ModelReply, ModelRequest, Priority
+from quarkmind.model.llm import Failure, ModelReply, ModelRequest, Priority
+from quarkmind.sinks.llm.retry import Outcome, Retry
 
-Responder: TypeAlias = Callable[[ModelRequest], Awaitable[ModelReply]]
+log = logging.getLogger(__name__)
+
+Responder: TypeAlias = Callable[[ModelRequest], Awaitable[Outcome]]
 
 
 class _Ticket(NamedTuple):
@@ -18,7 +23,10 @@ class _Ticket(NamedTuple):
 
 
 class Dispatcher:
-    """Mirrors the `pool.pending` table. A reply counts once the pool has removed its row."""
+    """Mirrors the `pool.pending` table. A reply counts once the pool has removed its row.
+
+    A request that waits to retry gives up its slot, and then queues again in its old place.
+    """
 
     def __init__(self, respond: Responder, concurrency: int) -> None:
         self._respond = respond
@@ -26,16 +34,25 @@ class Dispatcher:
         self._requests: dict[tuple[str, str], ModelRequest] = {}
         self._waiting: list[_Ticket] = []
         self._started: dict[_Ticket, asyncio.Task[ModelReply]] = {}
+        self._running: set[_Ticket] = set()
+        self._turns: dict[_Ticket, asyncio.Event] = {}
+        self._changed = asyncio.Event()
         self.on_finished: Callable[[], None] = lambda: None
+        """Called when a call or a wait to retry has finished."""
 
     def __len__(self) -> int:
         return len(self._requests)
 
+    @property
+    def calls_under_way(self) -> int:
+        return len(self._running)
+
     def note(self, key: str, name: str, request: ModelRequest | None) -> None:
         if request is None:
             if gone := self._requests.pop((key, name), None):
-                task = self._started.pop(_ticket(key, gone), None)
-                if task:
+                self._running.discard(ticket := _ticket(key, gone))
+                self._turns.pop(ticket, None)
+                if task := self._started.pop(ticket, None):
                     task.cancel()
         elif (key, name) not in self._requests:
             self._requests[key, name] = request
@@ -48,16 +65,18 @@ class Dispatcher:
 
     def start_calls(self) -> None:
         """Fill the free slots. Background work leaves one free, so it never delays an answer."""
-        running = sum(not task.done() for task in self._started.values())
         while ticket := self._first_waiting():
             spare = ticket.priority == Priority.BACKGROUND and self._concurrency > 1
-            if running >= self._concurrency - spare:
+            if len(self._running) >= self._concurrency - spare:
                 return
             heapq.heappop(self._waiting)
-            task = asyncio.ensure_future(self._respond(self._requests[ticket.key, ticket.id]))
-            task.add_done_callback(lambda _: self.on_finished())
-            self._started[ticket] = task
-            running += 1
+            self._running.add(ticket)
+            if turn := self._turns.pop(ticket, None):
+                turn.set()
+            else:
+                request = self._requests[ticket.key, ticket.id]
+                self._started[ticket] = asyncio.ensure_future(self._answer(ticket, request))
+                self._started[ticket].add_done_callback(lambda _: self._announce())
 
     def finished(self) -> list[tuple[str, ModelReply]]:
         """The replies that are ready, with their keys."""
@@ -72,15 +91,40 @@ class Dispatcher:
         """Wait for one reply, keeping the other slots busy meanwhile."""
         ticket = _ticket(key, request)
         while not (ticket in self._started and self._started[ticket].done()):
+            self._changed.clear()
             self.start_calls()
-            running = [task for task in self._started.values() if not task.done()]
-            await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+            await self._changed.wait()
         return self._started[ticket].result()
+
+    async def _answer(self, ticket: _Ticket, request: ModelRequest) -> ModelReply:
+        try:
+            outcome = await self._respond(request)
+            while isinstance(outcome, Retry):
+                await self._wait_without_a_slot(ticket, outcome.seconds)
+                outcome = await outcome.resume()
+        except Exception as error:  # or this one request would stop the runner at every start
+            outcome = _crashed(request, error)
+        self._running.discard(ticket)
+        return outcome
+
+    async def _wait_without_a_slot(self, ticket: _Ticket, seconds: float) -> None:
+        self._running.discard(ticket)
+        self._announce()
+        await asyncio.sleep(seconds)
+        turn = self._turns[ticket] = asyncio.Event()
+        heapq.heappush(self._waiting, ticket)
+        self._announce()
+        await turn.wait()
+
+    def _announce(self) -> None:
+        self._changed.set()
+        self.on_finished()
 
     def _first_waiting(self) -> _Ticket | None:
         while self._waiting:
             ticket = self._waiting[0]
-            if (ticket.key, ticket.id) in self._requests and ticket not in self._started:
+            unstarted = (ticket.key, ticket.id) in self._requests and ticket not in self._started
+            if unstarted or ticket in self._turns:
                 return ticket
             heapq.heappop(self._waiting)
         return None
@@ -88,3 +132,11 @@ class Dispatcher:
 
 def _ticket(key: str, request: ModelRequest) -> _Ticket:
     return _Ticket(request.priority, request.at, key, request.id)
+
+
+def _crashed(request: ModelRequest, error: Exception) -> ModelReply:
+    """The exception's message is left out, as it may quote the prompt."""
+    detail = f"the call failed unexpectedly ({type(error).__name__})"
+    fields = {"request": request.id, "stack": "".join(traceback.format_tb(error.__traceback__))}
+    log.error("no answer for %s: %s", request.account, detail, extra=fields)
+    return ModelReply.to(request, failure=Failure(kind="provider", detail=detail))

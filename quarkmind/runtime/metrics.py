@@ -22,6 +22,14 @@ LAG = Gauge("quarkmind_lag_records", "Records waiting in the partitions held", [
 OUTBOX = Gauge("quarkmind_outbox_bytes", "Committed output not yet in Kafka", ["processor"])
 PENDING = Gauge("quarkmind_model_requests_pending", "Requests waiting for a model")
 REPLIES = Counter("quarkmind_model_replies", "Answers of the model pool", ["purpose", "outcome"])
+CALLS = Counter("quarkmind_model_calls", "Calls to providers, retries too", ["model", "outcome"])
+CALL_TIME = Histogram(
+    "quarkmind_model_call_seconds",
+    "Time of one call that was answered",
+    ["model"],
+    buckets=(0.25, 0.5, 1, 2, 5, 10, 20, 40, 80),
+)
+CACHED = Counter("quarkmind_model_cached_tokens", "Prompt tokens read from a cache", ["account"])
 TOKENS = Counter("quarkmind_model_tokens", "Tokens that models read and wrote", ["account"])
 DOLLARS = Counter("quarkmind_model_dollars", "What model calls cost", ["account"])
 
@@ -43,5 +51,12 @@ def count_replies(envelopes: Iterable[Envelope]) -> None:
         if envelope.topic.name.endswith(".replies") and isinstance(reply, ModelReply):
             REPLIES.labels(reply.purpose, reply.failure.kind if reply.failure else "ok").inc()
             used = reply.usage
-            TOKENS.labels(reply.account).inc(max(used.prompt_tokens + used.completion_tokens, 0))
+            TOKENS.labels(reply.account).inc(max(used.tokens, 0))
+            CACHED.labels(reply.account).inc(max(used.cached_tokens, 0))
             DOLLARS.labels(reply.account).inc(max(used.cost, 0))
+
+
+def count_call(model: str, outcome: str, seconds: float) -> None:
+    CALLS.labels(model, outcome).inc()
+    if outcome == "ok":
+        CALL_TIME.labels(model).observe(seconds)

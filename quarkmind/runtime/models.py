@@ -6,18 +6,33 @@ from quarkmind.model.character import Budget, Character
 from quarkmind.model.spend import Ledger
 from quarkmind.runtime.settings import Settings
 from quarkmind.sinks.llm.pool import ModelPool
+from quarkmind.sinks.llm.retry import Backoff
 
 
 def model_pool(settings: Settings, ledger: Ledger, cast: Iterable[Character] = ()) -> ModelPool:
     """Loads the models named so far, so that a missing key is reported before any work."""
-    models = ModelPool(
+    models = unloaded_pool(settings, ledger)
+    for first, own in [(None, None), *((character.model, character.llm) for character in cast)]:
+        for name in models.choices(first, own):
+            models.load(name, first)
+    return models
+
+
+def unloaded_pool(settings: Settings, ledger: Ledger) -> ModelPool:
+    return ModelPool(
         ledger,
         model=settings.model,
         api_base=settings.api_base,
         timeout=settings.model_timeout,
         concurrency=settings.model_concurrency,
         total=Budget(dollars=settings.daily_dollars, tokens=settings.daily_tokens),
+        settings=settings.llm,
+        backoff=Backoff(patience=settings.model_patience),
+        on_call=_count_call,
     )
-    for name in filter(None, [settings.model, *(character.model for character in cast)]):
-        models.load(name)
-    return models
+
+
+def _count_call(model: str, outcome: str, seconds: float) -> None:
+    from quarkmind.runtime.metrics import count_call  # a command with no model starts sooner
+
+    count_call(model, outcome, seconds)

@@ -1,13 +1,18 @@
 """Settings, from flags or from `QUARKMIND_*` variables."""
 
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 from platformdirs import user_data_path
-from pydantic import Field, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from quarkmind.model.errors import InputError, describe_invalid
+from quarkmind.model.llm_settings import LlmSettings
+
+
+def _split(names: object) -> object:
+    return names.replace(",", " ").split() if isinstance(names, str) else names
 
 
 class Settings(BaseSettings):
@@ -18,10 +23,29 @@ class Settings(BaseSettings):
     api_base: str | None = None
     model_timeout: float = Field(60, gt=0)
     """Seconds that one call may take."""
+    model_patience: float = Field(90, ge=0)
+    """Seconds for which a replay or the wizard waits out a provider's outage."""
     model_concurrency: int = Field(4, ge=1)
     daily_dollars: float = Field(2.0, ge=0)
     daily_tokens: int = Field(2_000_000, ge=0)
     """Caps on all model calls together. Each character has its own as well."""
+
+    # As in `LlmSettings`, which checks them.
+    temperature: float | None = None
+    reasoning_effort: Annotated[str | None, BeforeValidator(lambda v: v and v.lower())] = None
+    fallback_models: Annotated[list[str] | None, NoDecode, BeforeValidator(_split)] = None
+    vision: bool | None = None
+    input_price: float | None = None
+    output_price: float | None = None
+
+    @model_validator(mode="after")
+    def _has_valid_llm_settings(self) -> Self:
+        _ = self.llm
+        return self
+
+    @property
+    def llm(self) -> LlmSettings:
+        return LlmSettings(**{name: getattr(self, name) for name in LlmSettings.model_fields})
 
     @classmethod
     def with_flags(cls, **flags: object) -> Self:

@@ -1,171 +1,267 @@
-"""One language model, through litellm. Import this only where a model is called."""
+"""One model, through litellm. Import this only where a model is called."""
 
+import hashlib
+import json
 import os
-
-# Set before the import, which would otherwise go to the network and load any .env it finds.
-os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
-os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
-
-import logging
-from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-import httpx
-import litellm
-
 from quarkmind.model.errors import InputError
-from quarkmind.model.llm import (
-    CHARACTERS_PER_TOKEN,
-    Failure,
-    ModelReply,
-    ModelRequest,
-    PromptPart,
-    Usage,
-)
+from quarkmind.model.llm import CHARACTERS_PER_TOKEN, ModelRequest, PromptPart, Usage
+from quarkmind.model.llm_settings import Effort, LlmSettings
 from quarkmind.model.spend import Spend
-from quarkmind.sinks.secrets import redact
+from quarkmind.sinks.llm.call import Call, Format, Result
+from quarkmind.sinks.llm.errors import read_error
+from quarkmind.sinks.llm.faults import Fault
+from quarkmind.sinks.llm.library import litellm
+from quarkmind.sinks.llm.listing import Listing, Prices
 
-litellm.suppress_debug_info = True  # it prints to stdout, where only records belong
-litellm.disable_aiohttp_transport = True  # its sessions outlive the event loop and complain
-logging.getLogger("LiteLLM").disabled = True  # its messages can hold prompts and keys
-
-_FORMATS: tuple[str | None, ...] = ("json_schema", "json_object", None)
+_FORMATS: tuple[Format, ...] = ("json_schema", "json_object", "text")
+_ROOM_TO_THINK: dict[Effort | None, int] = {
+    "none": 0,
+    "minimal": 1024,
+    "low": 2048,
+    "medium": 4096,
+    "high": 16_384,
+    None: 4096,
+}
 _TOKENS_PER_IMAGE = 2000
+_LOCAL_PROVIDERS = ("ollama", "ollama_chat", "hosted_vllm", "llamafile", "lm_studio")
+_UNSEEN_IMAGE = "\n(An image was attached, but you cannot see it.)"
+
+_BROKEN_OFF = ("error", "network_error", "insufficient_system_resource")
+_ABOUT_FORMAT = (
+    *("response_format", "response format", "output_format", "structured output"),
+    *("schema", "json_object", "json mode", "grammar"),
+)
+_ABOUT_HINTS = ("cache_control", "prompt_cache")
+_ABOUT_EFFORT = ("reasoning", "thinking")
+_ABOUT_IMAGES = ("image", "download", "mmproj", "multimodal")
 
 
 class LanguageModel:
+    """Learns from its provider's answers which format it takes, and whether it thinks first."""
+
     def __init__(self, name: str, api_base: str | None = None) -> None:
-        self.name = name
-        self._api_base = api_base
+        self.name, self.api_base, self.listing = name, api_base, Listing(name)
         try:
-            litellm.get_llm_provider(name, api_base=api_base)
+            self._provider: str = litellm.get_llm_provider(name, api_base=api_base)[1]
         except litellm.BadRequestError:
-            cause = "no such provider; write PROVIDER/MODEL, such as openai/gpt-5-mini"
+            cause = "no such provider; write PROVIDER/MODEL, such as anthropic/claude-haiku-4-5"
             raise InputError(f"model {name}", cause) from None
         missing = litellm.validate_environment(name, api_base=api_base)["missing_keys"]
         keys = [variable for variable in missing if not variable.endswith("_BASE")]
         if keys and not api_base:
             raise InputError(f"model {name}", f"its key is missing: set {' and '.join(keys)}")
         self._api_key = "none" if keys else None  # a local server needs none, but the client does
-        self._formats = _FORMATS
-        self._taken: set[str | None] = set()
-        self._prices, self._sees = prices(name) or (0.0, 0.0), _info(name).get("supports_vision")
+        self._format: Format | None = None
+        self._takes_hints = True
+        self._thinks_at: set[Effort | None] = set()
 
-    def greatest_cost(self, request: ModelRequest) -> Spend:
-        """No token is shorter than a byte."""
-        prompt = len(str(request.answer_schema)) + sum(
-            len(part.content.encode()) + _TOKENS_PER_IMAGE * len(part.images)
-            for part in request.prompt
-        )
-        dollars = prompt * self._prices[0] + request.max_tokens * self._prices[1]
-        return Spend(tokens=prompt + request.max_tokens, dollars=dollars)
+    @property
+    def is_local(self) -> bool:
+        """Whether it runs on a server such as Ollama or llama.cpp, and not at a hosted provider."""
+        url = self.api_base or os.getenv("OPENAI_BASE_URL") or os.getenv("OPENAI_API_BASE") or ""
+        unlisted = self._provider == "openai" and not self.listing
+        return self._provider in _LOCAL_PROVIDERS or (unlisted and url.startswith("http://"))
 
-    async def call(self, request: ModelRequest) -> ModelReply:
-        try:
-            response = await self._complete(request)
-            text = (response.choices[0].message.content or "").encode(errors="replace").decode()
-        except Exception as error:
-            return ModelReply.to(request, model=self.name, failure=self._explain(error))
-        return ModelReply.to(
-            request, model=self.name, text=text, usage=self._usage(request, response, text)
-        )
-
-    async def _complete(self, request: ModelRequest) -> Any:
-        """Ask for a JSON schema, then for any JSON, then plainly; and remember what was taken.
-
-        Prompts describe the answer too, and pydantic checks it whichever way it came.
-        """
-        *stricter, plainest = self._formats
-        for form in stricter:
-            try:
-                return await self._complete_as(request, form)
-            except litellm.ContextWindowExceededError:
-                raise
-            except Exception as error:
-                if not _refuses_format(error):
-                    raise
-        return await self._complete_as(request, plainest)
-
-    async def _complete_as(self, request: ModelRequest, form: str | None) -> Any:
-        response_format: dict[str, object] | None = {"type": form} if form else None
-        if form == "json_schema":
-            schema = {"name": request.purpose, "strict": True, "schema": request.answer_schema}
-            schema["schema"] = request.local_schema or request.answer_schema
-            response_format = {"type": form, "json_schema": schema}
-        response = await litellm.acompletion(
-            model=self.name,
-            messages=[self._message(part) for part in request.prompt],
-            response_format=response_format,
-            max_tokens=request.max_tokens,
-            api_base=self._api_base,
-            api_key=self._api_key,
-            max_retries=0,
-            drop_params=True,
-        )
-        # A provider also refuses for its own reasons, such as a filter or an image. So one refusal
-        # settles nothing once a stricter format has worked.
-        self._taken.add(form)
-        if not any(part.images for part in request.prompt):
-            self._formats = _FORMATS[min(map(_FORMATS.index, self._taken)) :]
-        return response
-
-    def _message(self, part: PromptPart) -> dict[str, object]:
-        if not (part.images and self._sees):
-            return {"role": part.role, "content": part.content}
-        images = [{"type": "image_url", "image_url": {"url": url}} for url in part.images]
-        return {"role": part.role, "content": [{"type": "text", "text": part.content}, *images]}
-
-    def _usage(self, request: ModelRequest, response: Any, text: str) -> Usage:
-        counted = getattr(response, "usage", None)
-        estimated = not (counted and counted.prompt_tokens)
-        if counted and not estimated:
-            prompt, completion = counted.prompt_tokens, counted.completion_tokens
-        else:
-            prompt, completion = (
-                n // CHARACTERS_PER_TOKEN for n in (request.prompt_length, len(text))
-            )
-        cost = prompt * self._prices[0] + completion * self._prices[1]
-        return Usage(
-            prompt_tokens=prompt, completion_tokens=completion, cost=cost, estimated=estimated
+    def prepare(self, request: ModelRequest, settings: LlmSettings) -> Call:
+        sees = self.listing.sees if settings.vision is None else settings.vision
+        effort = self._effort(settings, request.quick and self._takes_hints)
+        return Call(
+            request,
+            settings,
+            self._format or _FORMATS[0],
+            effort,
+            self._within_limit(request.max_tokens + self._room_to_think(effort)),
+            frozenset(url for part in request.prompt for url in part.images if sees),
+            self._takes_hints,
         )
 
-    def _explain(self, error: Exception) -> Failure:
-        where = f" at {redact(self._api_base)}" if self._api_base else ""
-        unreachable = (httpx.ConnectError, httpx.ConnectTimeout, httpx.UnsupportedProtocol)
-        if any(
-            isinstance(cause, (*unreachable, ConnectionRefusedError)) for cause in _causes(error)
+    def amend(self, call: Call, fault: Fault) -> Call | None:
+        """A different call that avoids this fault, if there is one. The same call would fail."""
+        if fault.cause == "truncated":
+            room = call.request.max_tokens + self._room_to_think(call.effort)
+            more = self._within_limit(max(2 * call.max_tokens, room))
+            if call.enlarged or more <= call.max_tokens:
+                return None
+            return replace(call, max_tokens=more, enlarged=True)
+        if fault.cause in ("rejected", "not_found") or fault.status == 500:
+            if call.format != "text" and fault.mentions(*_ABOUT_FORMAT):
+                return replace(call, format=_FORMATS[_FORMATS.index(call.format) + 1])
+            our_effort = call.effort and not call.settings.reasoning_effort
+            if call.hints and fault.mentions(*_ABOUT_HINTS, *(_ABOUT_EFFORT if our_effort else ())):
+                effort = self._effort(call.settings, quick=False)
+                return replace(call, hints=False, effort=effort)
+        # Providers word a failed download in too many ways to list, so any rejection may be one.
+        if call.images and (
+            fault.cause in ("rejected", "too_long", "timeout") or fault.mentions(*_ABOUT_IMAGES)
         ):
-            return Failure(kind="unusable", detail=f"model {self.name}{where} is unreachable")
-        if getattr(error, "status_code", None) in (401, 403):
-            return Failure(kind="unusable", detail=f"model {self.name}{where} refused the API key")
-        if isinstance(error, litellm.NotFoundError):
-            return Failure(kind="unusable", detail=f"model {self.name} was not found{where}")
-        return Failure(kind="provider", detail=redact(str(error)).partition("\n")[0][:200])
+            named = {url for url in call.images if url.partition("?")[0] in fault.message}
+            return replace(call, images=call.images - (named or call.images))
+        return None
+
+    def greatest_cost(self, call: Call) -> Spend:
+        """No token is shorter than a byte."""
+        prompt = len(str(self._schema(call.request))) + _TOKENS_PER_IMAGE * len(call.images)
+        prompt += sum(len(part.content.encode()) for part in call.request.prompt)
+        price = self.listing.prices(call.settings) or Prices()
+        dollars = prompt * max(price.prompt, price.cache_write) + call.max_tokens * price.answer
+        return Spend(tokens=prompt + call.max_tokens, dollars=dollars)
+
+    async def complete(self, call: Call) -> Result:
+        try:
+            images = {url: await self._as_sent(url) for url in call.images}
+            messages = [_message(part, images) for part in call.request.prompt]
+            options = self._connection() | self._options(call)
+            response = await litellm.acompletion(messages=messages, **options)
+        except Exception as error:
+            return Result(fault=read_error(error))
+        if not response.choices:
+            return Result(fault=Fault("unavailable", message="its response held no answer"))
+        choice = response.choices[0]
+        text = (choice.message.content or "").encode(errors="replace").decode()
+        usage = self._usage(call, response, text)
+        self._learn(call, choice, text, usage)
+        # litellm calls it a normal stop when a router's upstream provider breaks off.
+        native = (getattr(choice, "provider_specific_fields", None) or {}).get(
+            "native_finish_reason"
+        )
+        if native in _BROKEN_OFF:
+            return Result(usage=usage, fault=Fault("unavailable", message="its answer broke off"))
+        refusal = getattr(choice.message, "refusal", None)
+        if choice.finish_reason == "content_filter" or (refusal and not text):
+            return Result(usage=usage, fault=Fault("refused"))
+        if choice.finish_reason == "length" and not _is_json(text):
+            return Result(usage=usage, fault=Fault("truncated"))
+        return Result(text, usage)
+
+    async def _as_sent(self, url: str) -> str:
+        """Ollama takes only an image's bytes. litellm's download refuses private addresses."""
+        if not self._provider.startswith("ollama"):
+            return url
+        from litellm.litellm_core_utils.prompt_templates import image_handling
+
+        return str(await image_handling.async_convert_url_to_base64(url))
+
+    def _connection(self) -> dict[str, object]:
+        # litellm's own retries and fallbacks would wait inside a slot, and past the budget.
+        return {
+            "model": self.name,
+            "api_base": self.api_base,
+            "api_key": self._api_key,
+            "max_retries": 0,
+            "drop_params": True,
+        }
+
+    def _options(self, call: Call) -> dict[str, object]:
+        temperature = call.settings.temperature
+        if self.listing.is_claude and temperature is not None:
+            # Anthropic takes none above 1, and none at all beside thinking.
+            temperature = min(temperature, 1) if call.effort in (None, "none") else None
+        return {
+            "response_format": self._response_format(call),
+            "max_tokens": call.max_tokens,
+            "temperature": temperature,
+            "reasoning_effort": call.effort,
+            **(self._cache_hints(call.request.prompt[0]) if call.hints else {}),
+        }
+
+    def _response_format(self, call: Call) -> dict[str, object] | None:
+        if call.format != "json_schema":
+            return None if call.format == "text" else {"type": call.format}
+        purpose = call.request.purpose
+        name = "decide" if purpose == "repair" else purpose  # the name is part of what is cached
+        schema = {"name": name, "strict": True, "schema": self._schema(call.request)}
+        return {"type": call.format, "json_schema": schema}
+
+    def _schema(self, request: ModelRequest) -> object:
+        return (self.is_local and request.local_schema) or request.answer_schema
+
+    def _cache_hints(self, first: PromptPart) -> dict[str, object]:
+        """Claude caches only what is marked. OpenAI sends calls with one key to the same cache."""
+        hints: dict[str, object] = {}
+        if first.role != "system" or self.is_local:
+            return hints
+        if self.listing.is_claude or (self.listing.takes_cache_breakpoints and not self.api_base):
+            hints["cache_control_injection_points"] = [{"location": "message", "index": 0}]
+        if self._provider == "openai" and self.listing and not self.listing.is_claude:
+            hints["prompt_cache_key"] = hashlib.sha256(first.content.encode()).hexdigest()[:32]
+        return hints
+
+    def _effort(self, settings: LlmSettings, quick: bool) -> Effort | None:
+        wanted = settings.reasoning_effort
+        if self._provider.startswith("ollama"):
+            return wanted or ("none" if quick else None)
+        if not self.listing:
+            return wanted or ("none" if quick and self._thinks_at else None)
+        if not self.listing.reasons or not (wanted or quick):
+            return None
+        return self.listing.nearest_effort(wanted or "none")
+
+    def _room_to_think(self, effort: Effort | None) -> int:
+        """Thinking counts against `max_tokens`, and comes before the answer."""
+        if effort in self._thinks_at or (effort == "none" and None in self._thinks_at):
+            return max(_ROOM_TO_THINK[effort], _ROOM_TO_THINK[None])
+        return _ROOM_TO_THINK[effort] if effort or self.listing.thinks_by_default else 0
+
+    def _within_limit(self, tokens: int) -> int:
+        return min(tokens, self.listing.most_tokens or tokens)
+
+    def _learn(self, call: Call, choice: Any, text: str, usage: Usage) -> None:
+        # One schema that is refused settles nothing once another has worked.
+        self._format = min(call.format, self._format or call.format, key=_FORMATS.index)
+        self._takes_hints &= call.hints
+        cut_off_early = choice.finish_reason == "length" and not text.lstrip().startswith(
+            ("{", "`")
+        )
+        thoughts = getattr(choice.message, "reasoning_content", None) or "</think>" in text
+        if thoughts or usage.reasoning_tokens or cut_off_early:
+            self._thinks_at.add(call.effort)
+
+    def _usage(self, call: Call, response: Any, text: str) -> Usage:
+        price = self.listing.prices(call.settings) or Prices()
+        counted: Any = getattr(response, "usage", None)
+        if not (counted and counted.prompt_tokens):
+            prompt, answer = (
+                n // CHARACTERS_PER_TOKEN for n in (call.request.prompt_length, len(text))
+            )
+            cost = prompt * price.prompt + answer * price.answer
+            return Usage(prompt_tokens=prompt, completion_tokens=answer, cost=cost, estimated=True)
+        prompt, answer = counted.prompt_tokens, counted.completion_tokens or 0
+        read = getattr(counted.prompt_tokens_details, "cached_tokens", 0) or 0
+        written = getattr(counted.prompt_tokens_details, "cache_write_tokens", 0) or 0
+        return Usage(
+            prompt_tokens=prompt,
+            completion_tokens=answer,
+            cached_tokens=read,
+            reasoning_tokens=getattr(counted.completion_tokens_details, "reasoning_tokens", 0) or 0,
+            cost=max(prompt - read - written, 0) * price.prompt
+            + read * price.cache_read
+            + written * price.cache_write
+            + answer * price.answer,
+        )
 
 
 def prices(model: str) -> tuple[float, float] | None:
     """Dollars for a prompt token and for an answer token, if litellm knows them."""
-    info = _info(model)
-    if info.get("input_cost_per_token") is None:
-        return None
-    return info["input_cost_per_token"], info.get("output_cost_per_token") or 0.0
+    listed = Listing(model).prices(LlmSettings())
+    return (listed.prompt, listed.answer) if listed else None
 
 
-def _info(model: str) -> dict[str, Any]:
-    # The bundled table alone: get_model_info would ask some providers over the network.
-    return dict(
-        litellm.model_cost.get(model) or litellm.model_cost.get(model.partition("/")[2], {})
-    )
+def _message(part: PromptPart, shown: dict[str, str]) -> dict[str, object]:
+    images = [shown[url] for url in part.images if url in shown]
+    # Without the note, a model describes the picture that the text speaks of.
+    text = part.content + _UNSEEN_IMAGE * (len(images) < len(part.images))
+    if not images:
+        return {"role": part.role, "content": text}
+    blocks = [{"type": "image_url", "image_url": {"url": url}} for url in images]
+    return {"role": part.role, "content": [{"type": "text", "text": text}, *blocks]}
 
 
-def _refuses_format(error: Exception) -> bool:
-    about_format = any(word in str(error).lower() for word in ("response_format", "json_schema"))
-    return about_format or getattr(error, "status_code", None) in (400, 422)
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    seen: set[int] = set()
-    while error is not None and id(error) not in seen:
-        seen.add(id(error))
-        yield error
-        error = error.__cause__ or error.__context__
+def _is_json(text: str) -> bool:
+    """Some models finish their object, and then write white space up to the limit."""
+    try:
+        return isinstance(json.loads(text, strict=False), dict)
+    except (ValueError, RecursionError):
+        return False

@@ -1,23 +1,30 @@
 """Answers every request: from a model, from the built-in responder, or with a failure."""
 
 import asyncio
+import math
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from quarkmind.model.character import Budget
 from quarkmind.model.errors import InputError
-from quarkmind.model.llm import Failure, ModelReply, ModelRequest, Priority
-from quarkmind.model.spend import Ledger, Spend
+from quarkmind.model.knowledge.vectors import HOSTED, pack_vectors
+from quarkmind.model.llm import EMBED, EXPIRED, Failure, ModelReply, ModelRequest, Priority
+from quarkmind.model.llm_settings import LlmSettings
+from quarkmind.model.spend import Ledger
+from quarkmind.sinks.embedding.onnx import local_vectors
+from quarkmind.sinks.llm.attempts import Attempts, Candidate, Shared, seconds_left
+from quarkmind.sinks.llm.budget import Budgets
+from quarkmind.sinks.llm.report import Report
+from quarkmind.sinks.llm.retry import Backoff, Health, Outcome, Retry
 from quarkmind.sinks.llm.stock import stock_reply
-from quarkmind.wall_clock import today, wall_clock
 
 if TYPE_CHECKING:
     from quarkmind.sinks.llm.client import LanguageModel
 
-BACKGROUND_SHARE = 0.8
-"""Background work may use this much of a budget, so that it stops first."""
-
-_EXPIRED = Failure(kind="expired", detail="its time ran out before the model answered")
+_OF_ONE_MODEL = ("vision", "input_price", "output_price")
+_QUERY_SECONDS = 5  # for the vector of a question, as its answer waits
 
 
 @dataclass
@@ -28,74 +35,110 @@ class ModelPool:
     timeout: float = 60
     concurrency: int = 4
     total: Budget = field(default_factory=Budget)
-    _models: dict[str, "LanguageModel"] = field(default_factory=dict)
-    _calls: set[asyncio.Future[None]] = field(default_factory=set)
+    settings: LlmSettings = field(default_factory=LlmSettings)
+    backoff: Backoff = field(default_factory=Backoff)
+    on_call: Callable[[str, str, float], None] = lambda *_: None
+    """Told each call's model, outcome and seconds."""
+
+    def __post_init__(self) -> None:
+        self._models: dict[tuple[str, str | None], LanguageModel] = {}
+        self._embedders: dict[str, LanguageModel] = {}
+        self._health: defaultdict[LanguageModel, Health] = defaultdict(Health)
+        budgets, report = Budgets(self.ledger, self.total), Report(self.ledger)
+        self._shared = Shared(budgets, report, self.backoff, self.timeout, self.on_call)
 
     def calls_a_model(self, request: ModelRequest) -> bool:
         return bool(request.model or self.model)
 
-    def load(self, name: str) -> "LanguageModel":
-        """Raises `InputError` for an unknown provider or a missing key."""
-        if name not in self._models:
+    def choices(self, model: str | None, own: LlmSettings | None) -> dict[str, LlmSettings]:
+        """The models for an asker with this model and these settings, in order of preference.
+
+        Vision and prices describe one model, so they do not pass to another.
+        """
+        if (first := model or self.model) is None:
+            return {}
+        own, blank = own or LlmSettings(), dict.fromkeys(_OF_ONE_MODEL)
+        choices = {}
+        for name in (first, *(own.over(self.settings).fallback_models or ())):
+            default = self.settings if name == self.model else self.settings.but(**blank)
+            choices[name] = (own if name == first else own.but(**blank)).over(default)
+        return choices
+
+    def load(self, name: str, first: str | None = None) -> "LanguageModel":
+        """Raises `InputError` for an unknown provider or a missing key.
+
+        `first` is the model that this one is a fallback for.
+        """
+        if (place := self._place(name, first)) not in self._models:
             from quarkmind.sinks.llm.client import LanguageModel  # importing litellm takes seconds
 
-            # The endpoint is the default model's: other providers' keys must not go there.
-            same = self.model is None or name.split("/")[0] == self.model.split("/")[0]
-            self._models[name] = LanguageModel(name, self.api_base if same else None)
-        return self._models[name]
+            self._models.setdefault(place, LanguageModel(*place))
+        return self._models[place]
 
-    async def respond(self, request: ModelRequest) -> ModelReply:
-        """Never raises for a failed call."""
-        if self._seconds_left(request) <= 0:
-            return ModelReply.to(request, failure=_EXPIRED)
-        name = request.model or self.model
-        if name is None:
-            return stock_reply(request)
-        try:
-            model = self._models.get(name) or await asyncio.to_thread(self.load, name)
-        except InputError as error:
-            return ModelReply.to(request, failure=Failure(kind="unusable", detail=str(error)))
-
-        day, most = today(), model.greatest_cost(request)
-        while passed := await self.ledger.charge(day, request.account, most, self._caps(request)):
-            if not self._calls:
-                whose = (
-                    "the total budget" if passed == "total" else f"the budget of {request.account}"
+    async def respond(self, request: ModelRequest) -> Outcome:
+        """A reply, or when to try again. A failed call is a reply too."""
+        if request.purpose == EMBED:
+            return await self._embed(request)
+        choices = self.choices(request.model, request.settings)
+        if not choices:
+            fresh = seconds_left(request) > 0
+            return stock_reply(request) if fresh else ModelReply.to(request, failure=EXPIRED)
+        candidates, problems, first = [], [], next(iter(choices))
+        for name, settings in choices.items():
+            try:
+                model = self._models.get(self._place(name, first)) or await asyncio.to_thread(
+                    self.load, name, first
                 )
-                detail = f"{whose} for {day} (UTC) is spent"
-                return ModelReply.to(request, failure=Failure(kind="budget", detail=detail))
-            # Calls in flight hold more than they will use, so the budget may not be spent yet.
-            await asyncio.wait(self._calls, return_when=asyncio.FIRST_COMPLETED)
-        self._calls.add(settled := asyncio.get_running_loop().create_future())
-        try:
-            return await self._call(model, request, day, most)
-        finally:
-            self._calls.discard(settled)
-            settled.set_result(None)
+            except InputError as error:
+                problems.append(str(error))
+                continue
+            call = model.prepare(request, settings)
+            candidates.append(Candidate(model, self._health[model], call))
+        if problems:
+            failure = Failure(kind="unusable", detail="; ".join(problems))
+            await self._shared.report.failed(request, failure, failure.detail, final=not candidates)
+            if not candidates:
+                return ModelReply.to(request, failure=failure)
+        return await Attempts(self._shared, request, candidates).next_round()
 
-    async def _call(
-        self, model: "LanguageModel", request: ModelRequest, day: str, most: Spend
-    ) -> ModelReply:
-        left = self._seconds_left(request)
+    async def ask(self, request: ModelRequest) -> ModelReply:
+        """Wait for the reply, through any retries. For a caller with no dispatcher."""
+        outcome = await self.respond(request)
+        while isinstance(outcome, Retry):
+            await asyncio.sleep(outcome.seconds)
+            outcome = await outcome.resume()
+        return outcome
+
+    async def _embed(self, request: ModelRequest) -> Outcome:
+        """No fallback model is tried, as its vectors could not be compared with the others."""
+        name = request.model or ""
+        seconds = math.inf if request.priority == Priority.BACKGROUND else _QUERY_SECONDS
         try:
-            reply = await asyncio.wait_for(model.call(request), min(left, self.timeout))
+            if name.startswith(HOSTED):
+                model = await asyncio.to_thread(self._load_embedder, name.removeprefix(HOSTED))
+                call = model.prepare(request, LlmSettings())
+                only = [Candidate(model, self._health[model], call)]
+                return await Attempts(self._shared, request, only, seconds).next_round()
+            texts = [part.content for part in request.prompt]
+            # History waits, so that what a replay finds does not depend on the machine's load.
+            async with asyncio.timeout(request.expires and min(seconds, seconds_left(request))):
+                vectors = await asyncio.to_thread(local_vectors, name, texts)
+            return ModelReply.to(request, model=name, text=pack_vectors(vectors))
+        except InputError as error:
+            failure = Failure(kind="provider", detail=str(error))
         except TimeoutError:
-            # The reservation stands: the provider may bill for a call that we gave up on.
-            late = Failure(kind="timeout", detail=f"no answer in {self.timeout:g} s")
-            failure = _EXPIRED if left < self.timeout else late
-            return ModelReply.to(request, model=model.name, failure=failure)
-        used = reply.usage.prompt_tokens + reply.usage.completion_tokens
-        settlement = Spend(tokens=used - most.tokens, dollars=reply.usage.cost - most.dollars)
-        await self.ledger.charge(day, request.account, settlement)
-        return reply
+            failure = EXPIRED
+        await self._shared.report.failed(request, failure, failure.detail, final=True)
+        return ModelReply.to(request, failure=failure)
 
-    def _seconds_left(self, request: ModelRequest) -> float:
-        return (request.expires - wall_clock()) / 1000 if request.expires else self.timeout
+    def _load_embedder(self, name: str) -> "LanguageModel":
+        from quarkmind.sinks.llm.embedding_model import EmbeddingModel
 
-    def _caps(self, request: ModelRequest) -> tuple[Budget, Budget]:
-        share = BACKGROUND_SHARE if request.priority == Priority.BACKGROUND else 1
-        own, total = (
-            Budget(dollars=cap.dollars * share, tokens=int(cap.tokens * share))
-            for cap in (request.budget, self.total)
-        )
-        return own, total
+        if name not in self._embedders:
+            self._embedders.setdefault(name, EmbeddingModel(*self._place(name, None)))
+        return self._embedders[name]
+
+    def _place(self, name: str, first: str | None) -> tuple[str, str | None]:
+        """The endpoint is the default model's: other providers' keys must not go there."""
+        same = name.split("/")[0] == (self.model or first or name).split("/")[0]
+        return name, self.api_base if same else None

@@ -8,30 +8,11 @@ import pytest
 
 from quarkmind.model.character import Budget
 from quarkmind.model.errors import InputError
-from quarkmind.model.llm import ModelRequest, Priority, PromptPart
+from quarkmind.model.llm import Priority
 from quarkmind.runtime.dispatcher import Dispatcher
-from quarkmind.sinks.llm.pool import ModelPool
 from quarkmind.sinks.llm.stock import stock_reply
-from quarkmind.stores.sqlite.ledger import SqliteLedger
-from quarkmind.stores.sqlite.store import SqliteStore
+from tests.support.pool import NO_RETRY, in_turn, pool, request
 from tests.support.provider import free_port, provider
-
-
-def request(name="1", priority=Priority.ANSWER, images=(), **fields):
-    defaults = {"purpose": "decide", "asker": "mind", "account": "Ada", "stock": "{}"}
-    return ModelRequest(
-        at=0,
-        id=name,
-        priority=priority,
-        prompt=[PromptPart(role="user", content="hello", images=images)],
-        answer_schema={"type": "object"},
-        max_tokens=200,
-        **defaults | fields,
-    )
-
-
-def pool(url, model="openai/test", **options):
-    return ModelPool(SqliteLedger(SqliteStore(None)), model, url, **options)
 
 
 async def test_requests_run_by_priority_and_background_work_leaves_a_slot_free():
@@ -61,30 +42,28 @@ async def test_requests_run_by_priority_and_background_work_leaves_a_slot_free()
 
 async def test_a_provider_without_json_schemas_is_asked_more_plainly_and_only_once_in_vain():
     def plain_only(body):
-        return (400, "unknown parameter") if body.get("response_format") else "{}"
+        return (400, "unknown parameter response_format") if body.get("response_format") else "{}"
 
     with provider(plain_only) as http:
         models = pool(http.url)
-        replies = [await models.respond(request()) for _ in range(2)]
+        replies = [await models.ask(request()) for _ in range(2)]
     assert [reply.text for reply in replies] == ["{}", "{}"]
     formats = [(call.get("response_format") or {}).get("type") for call in http.calls]
     assert formats == ["json_schema", "json_object", None, None]
 
 
-async def test_a_refusal_for_another_reason_does_not_turn_schemas_off():
-    results = iter(["{}", (400, "filtered"), (400, "filtered"), "{}", "{}"])
-    with provider(lambda _: next(results)) as http:
+async def test_one_refused_schema_does_not_turn_schemas_off():
+    with provider(in_turn("{}", (400, "this schema is too deep"))) as http:
         models = pool(http.url)
         for _ in range(3):
-            await models.respond(request())
+            await models.ask(request())
     assert http.calls[-1]["response_format"]["type"] == "json_schema"
 
 
 async def test_reservations_in_flight_do_not_count_as_a_spent_budget():
     with provider(lambda _: "{}") as http:
-        models, capped = pool(http.url), request(budget=Budget(tokens=600))
-        models.load("openai/test")
-        replies = await asyncio.gather(*(models.respond(capped) for _ in range(4)))
+        models, capped = pool(http.url), request(budget=Budget(tokens=700))
+        replies = await asyncio.gather(*(models.ask(capped) for _ in range(4)))
     assert [reply.failure for reply in replies] == [None] * 4
 
 
@@ -94,13 +73,13 @@ async def test_reservations_in_flight_do_not_count_as_a_spent_budget():
 async def test_a_providers_error_is_a_reply_that_holds_no_secret(monkeypatch, status, kind):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-very-secret-value")
     with provider(lambda _: (status, "trouble with sk-very-secret-value")) as http:
-        reply = await pool(http.url).respond(request())
+        reply = await pool(http.url, backoff=NO_RETRY).ask(request())
     assert (reply.failure.kind, len(http.calls)) == (kind, 1)
     assert b"very-secret" not in reply.to_json()
 
 
 async def test_an_unreachable_model_is_named_without_its_password():
-    reply = await pool(f"http://me:hunter22@127.0.0.1:{free_port()}/v1").respond(request())
+    reply = await pool(f"http://me:hunter22@127.0.0.1:{free_port()}/v1").ask(request())
     assert "unreachable" in reply.failure.detail
     assert "hunter22" not in reply.failure.detail
 
@@ -108,23 +87,22 @@ async def test_an_unreachable_model_is_named_without_its_password():
 async def test_a_call_that_hangs_times_out():
     release = threading.Event()
     with provider(lambda _: release.wait() and "{}") as http:
-        reply = await pool(http.url, timeout=0.2).respond(request())
+        reply = await pool(http.url, timeout=0.2, backoff=NO_RETRY).ask(request())
         release.set()
     assert reply.failure.kind == "timeout"
 
 
 async def test_a_stale_request_fails_without_a_call():
     with provider(lambda _: "{}") as http:
-        reply = await pool(http.url).respond(request(expires=int(time.time() * 1000) - 1))
+        reply = await pool(http.url).ask(request(expires=int(time.time() * 1000) - 1))
     assert (reply.failure.kind, http.calls) == ("expired", [])
 
 
 async def test_a_budget_holds_when_two_hundred_people_write_at_once():
     with provider(lambda _: "{}") as http:
         models, capped = pool(http.url), request(budget=Budget(tokens=1000))
-        models.load("openai/test")
-        replies = await asyncio.gather(*(models.respond(capped) for _ in range(200)))
-        replies += [await models.respond(capped) for _ in range(20)]
+        replies = await asyncio.gather(*(models.ask(capped) for _ in range(200)))
+        replies += [await models.ask(capped) for _ in range(20)]
     assert 0 < len(http.calls) * 110 <= 1000
     assert sum(reply.failure is None for reply in replies) == len(http.calls)
     assert "budget of Ada" in replies[-1].failure.detail
@@ -133,16 +111,16 @@ async def test_a_budget_holds_when_two_hundred_people_write_at_once():
 async def test_money_is_capped_in_total_and_background_work_stops_first():
     with provider(lambda _: "{}") as http:
         models = pool(http.url, "openai/gpt-4o", total=Budget(dollars=0.005))
-        while not (reply := await models.respond(request(priority=Priority.BACKGROUND))).failure:
+        while not (reply := await models.ask(request(priority=Priority.BACKGROUND))).failure:
             assert reply.usage.cost == pytest.approx(100 * 2.5e-6 + 10 * 1e-5)
         assert "total budget" in reply.failure.detail
-        assert (await models.respond(request(account="Eve"))).failure is None
+        assert (await models.ask(request(account="Eve"))).failure is None
 
 
 @pytest.mark.parametrize(("model", "sees"), [("openai/gpt-4o", True), ("openai/test", False)])
 async def test_images_go_only_to_a_model_that_can_see(model, sees):
     with provider(lambda _: "{}") as http:
-        await pool(http.url, model).respond(request(images=[f"{http.url}/cat.png"]))
+        await pool(http.url, model).ask(request(images=[f"{http.url}/cat.png"]))
     assert ("cat.png" in str(http.calls)) == sees
 
 
@@ -153,4 +131,4 @@ def test_a_model_that_cannot_be_used_is_refused_at_once(monkeypatch, model, caus
     for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"):
         monkeypatch.delenv(name, raising=False)
     with pytest.raises(InputError, match=cause):
-        pool(None).load(model)
+        pool(None, model)

@@ -1,16 +1,13 @@
 """The model calls of the pool's partitions in one worker."""
 
 import asyncio
-import logging
 from collections.abc import Callable
 
-from quarkmind.model.llm import REQUESTS, Failure, ModelReply, ModelRequest
+from quarkmind.model.llm import REQUESTS, ModelRequest
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.dispatcher import Dispatcher
 from quarkmind.sinks.kafka.publisher import partition_of
 from quarkmind.sinks.llm.pool import ModelPool
-
-log = logging.getLogger(__name__)
 
 MOST_PENDING = 2000
 """Past this many, further requests wait in Kafka and not in memory."""
@@ -20,10 +17,9 @@ class Calls:
     """One queue for all partitions, so that priority and concurrency hold across them."""
 
     def __init__(self, models: ModelPool, partitions: int, wake: Callable[[], None]) -> None:
-        self.dispatcher = Dispatcher(self._respond, models.concurrency)
+        self.dispatcher = Dispatcher(models.respond, models.concurrency)
         self.dispatcher.on_finished = wake
         self._models = models
-        self._under_way = 0
         self._partitions = partitions
         self._instant: dict[str, dict[str, ModelRequest]] = {}
 
@@ -36,7 +32,7 @@ class Calls:
     async def instant(self, key: str) -> list[Envelope]:
         """The built-in responder needs no slot, and answers within the request's own commit."""
         requests = self._instant.pop(key, {}).values()
-        return [Envelope(REQUESTS, key, await self._respond(request)) for request in requests]
+        return [Envelope(REQUESTS, key, await self._models.ask(request)) for request in requests]
 
     def finished(self, partition: int) -> dict[str, list[Envelope]]:
         """Replies that are ready. Each stays so until the pool has removed its request."""
@@ -47,8 +43,8 @@ class Calls:
         return by_key
 
     async def finish(self) -> None:
-        """Wait for the calls under way."""
-        while self._under_way:
+        """Wait for the calls under way. A request that waits to retry is the next holder's."""
+        while self.dispatcher.calls_under_way:
             await asyncio.sleep(0.05)
 
     def abandon(self, partition: int) -> None:
@@ -57,14 +53,3 @@ class Calls:
 
     def _is_in(self, partition: int, key: str) -> bool:
         return partition_of(key, self._partitions) == partition
-
-    async def _respond(self, request: ModelRequest) -> ModelReply:
-        self._under_way += 1
-        try:
-            return await self._models.respond(request)
-        except Exception as error:  # or this one request would stop every worker in turn
-            log.exception("a model call failed unexpectedly", extra={"request": request.id})
-            failure = Failure(kind="provider", detail=type(error).__name__)
-            return ModelReply.to(request, failure=failure)
-        finally:
-            self._under_way -= 1

@@ -1,41 +1,29 @@
 """Checks what QuarkMind depends on, and says how to mend each part."""
 
 import os
-import time
 from collections.abc import AsyncIterator, Sequence
-from contextlib import aclosing, closing
-from typing import Literal, NamedTuple
+from contextlib import aclosing
 
 from aiokafka.errors import KafkaError
 from redis import RedisError, ResponseError
 
 from quarkmind.model.character import Character
 from quarkmind.model.errors import QuarkMindError
-from quarkmind.model.llm import ModelRequest, Priority, PromptPart
-from quarkmind.operators.prompting.answers import object_schema
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.kafka.deployment import Deployment
 from quarkmind.runtime.kafka.outages import describe
-from quarkmind.runtime.models import model_pool
 from quarkmind.services.backend.protocol import open_backend
+from quarkmind.services.operate.finding import Finding
+from quarkmind.services.operate.model_checks import check_models
 from quarkmind.stores.redis.tables import SAFE_SETTINGS
-from quarkmind.stores.sqlite.ledger import SqliteLedger
-from quarkmind.stores.sqlite.store import SqliteStore
 
 _NEARLY_FULL = 0.8
-
-
-class Finding(NamedTuple):
-    check: str
-    status: Literal["ok", "note", "fail"]
-    detail: str
-    fix: str = ""
 
 
 async def examine(
     settings: DeploymentSettings, cast: Sequence[Character]
 ) -> AsyncIterator[Finding]:
-    """Changes nothing, but makes one short model call if a model is set."""
+    """Changes nothing, but makes one short call to each model that is set."""
     if settings.deployed:
         async with aclosing(Deployment(settings)) as deployment:
             reached = True
@@ -51,7 +39,8 @@ async def examine(
                     yield Finding(name, "fail", str(error))
     else:
         yield await _home(settings)
-    yield await _model(settings)
+    async for finding in check_models(settings, cast):
+        yield finding
     for character in cast:
         yield await _token(character)
 
@@ -95,34 +84,6 @@ async def _home(settings: DeploymentSettings) -> Finding:
     except QuarkMindError as error:
         return Finding("Store", "fail", str(error), "Choose another with --home.")
     return Finding("Store", "ok", f"embedded, in {settings.lasting_home}")
-
-
-async def _model(settings: DeploymentSettings) -> Finding:
-    if not settings.model:
-        fix = "To use one, give --model or set QUARKMIND_MODEL."
-        return Finding("Model", "note", "none is set: the playbook and stock lines answer", fix)
-    request = ModelRequest(
-        at=0,
-        id="doctor",
-        purpose="doctor",
-        priority=Priority.ANSWER,
-        asker="mind",
-        account="doctor",
-        prompt=(PromptPart(role="user", content='Answer with the JSON {"ok": true}.'),),
-        answer_schema=object_schema({"ok": {"type": "boolean"}}),
-        max_tokens=50,
-        stock="",
-    )
-    fix = "Check --model, --api-base and the provider's key."
-    try:
-        with closing(SqliteStore(None)) as scratch:
-            models, began = model_pool(settings, SqliteLedger(scratch)), time.monotonic()
-            reply = await models.respond(request)
-    except QuarkMindError as error:
-        return Finding("Model", "fail", str(error), fix)
-    if reply.failure:
-        return Finding("Model", "fail", reply.failure.detail, fix)
-    return Finding("Model", "ok", f"{settings.model} answered in {time.monotonic() - began:.1f} s")
 
 
 async def _token(character: Character) -> Finding:

@@ -42,7 +42,7 @@ def draft_character(models: ModelPool, name: str, wishes: Sequence[str]) -> Draf
             max_tokens=3000,
             stock=draft_from_keywords(name, wishes).model_dump_json(),
         )
-        reply = asyncio.run(models.respond(request))
+        reply = asyncio.run(models.ask(request))
         if reply.failure:
             raise QuarkMindError(f"{reply.failure.detail}. No file was written.")
         try:

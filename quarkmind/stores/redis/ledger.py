@@ -1,12 +1,14 @@
 """The deployed ledger of model spending, which every worker of the pool shares."""
 
 import asyncio
+from contextlib import suppress
 from typing import Literal
 
 from redis import RedisError
 
 from quarkmind.model.character import Budget
-from quarkmind.model.spend import SPEND_TABLE, TOTAL, Spend
+from quarkmind.model.spend import SPEND_TABLE, STATUS_TABLE, TOTAL, LastCall, Spend
+from quarkmind.model.table import StoredRow
 from quarkmind.stores.redis.tables import RedisStore
 
 _VERDICTS: dict[bytes, Literal["account", "total"]] = {b"account": "account", b"total": "total"}
@@ -27,3 +29,7 @@ class RedisLedger:
                 return _VERDICTS.get(await self._store.run("charge", 0, [], *charge))
             except RedisError:
                 await asyncio.sleep(1)
+
+    async def note(self, account: str, last: LastCall) -> None:
+        with suppress(RedisError):  # no reply waits for this, and the next call writes it anew
+            await self._store.write(0, [StoredRow(STATUS_TABLE, account, last.row, last.to_json())])

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from quarkmind.model.character import Budget
-from quarkmind.model.spend import SPEND_TABLE, TOTAL, Spend
+from quarkmind.model.spend import SPEND_TABLE, STATUS_TABLE, TOTAL, LastCall, Spend
 from quarkmind.model.table import StoredRow
 from quarkmind.stores.sqlite.store import SqliteStore
 
@@ -25,6 +25,9 @@ class SqliteLedger:
         rows = {account: own, TOTAL: total}
         self._store.commit([StoredRow(SPEND_TABLE, k, day, v.to_json()) for k, v in rows.items()])
         return None
+
+    async def note(self, account: str, last: LastCall) -> None:
+        self._store.commit([StoredRow(STATUS_TABLE, account, last.row, last.to_json())])
 
     def _spent(self, account: str, day: str) -> Spend:
         payload = self._store.row(SPEND_TABLE, account, day)
