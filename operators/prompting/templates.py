@@ -5,7 +5,7 @@ import re
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 _LINE_BREAK = re.compile(r"\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
-_NOT_IN_NAMES = str.maketrans("", "", "[]():\r\n")
+_NOT_IN_NAMES = str.maketrans("", "", "[]():#（）\r\n")
 
 
 def quote(text: str) -> str:
@@ -17,6 +17,11 @@ def quote(text: str) -> str:
 def plain_name(name: str) -> str:
     """Without the marks that would let it pose as another speaker, or as the character."""
     return name[:40].translate(_NOT_IN_NAMES)
+
+
+def label(name: str, person: str, staff: bool = False, shared: bool = False) -> str:
+    """A speaker in a prompt. `shared`: someone else there has the same name."""
+    return plain_name(name) + f" #{person[-4:]}" * shared + " (staff)" * staff
 
 
 def template(package: str, name: str) -> Template:
