@@ -55,8 +55,7 @@ def test_five_quick_mentions_get_one_answer_and_edits_and_deletes_count(discord,
     bot = up()
     write = discord.say("a typo and a secret", author=7)
     regret = discord.say("regrettable", author=8)
-    edit = {"content": "corrected", "edited_timestamp": "2026-01-01T00:00:00+00:00"}
-    discord.dispatch("MESSAGE_UPDATE", discord.messages[GENERAL][0] | edit)
+    discord.edit(write, content="corrected")
     discord.dispatch(
         "MESSAGE_DELETE_BULK", {"ids": [regret], "channel_id": GENERAL, "guild_id": GUILD}
     )

@@ -15,13 +15,17 @@ from tests.support.waiting import until
 
 GUILD, OTHER_GUILD = "4194304", "8388608"  # on shards 1 and 0 of two
 GENERAL, STAFF, NEWS, THREAD, DM, ELSEWHERE = "10", "11", "12", "13", "14", "20"
+FORUM, NO_HISTORY, ADULTS = "16", "17", "18"
+MUTED, MEMBERS, MODERATORS = "31", "32", "33"  # roles
+PARTY = "700000000000000001"  # a custom emoji
 OWNER, OWNER_DM = "5", "15"
 ADA, EVE = "900000000000000001", "900000000000000002"
 BOTS = {
     "token-of-ada": {"id": ADA, "username": "Ada"},
     "token-of-eve": {"id": EVE, "username": "Eve"},
 }
-_VIEW, _SEND, _HISTORY, _IN_THREADS, MODERATOR = 1 << 10, 1 << 11, 1 << 16, 1 << 38, 1 << 13
+VIEW, SEND, HISTORY, _IN_THREADS, MODERATOR = 1 << 10, 1 << 11, 1 << 16, 1 << 38, 1 << 13
+_REACT = 1 << 6
 _NOW = "2026-01-01T00:00:00+00:00"
 
 
@@ -47,6 +51,10 @@ def _json(content, status=200, **headers):
     return web.Response(body=json.dumps(content).encode(), status=status, headers=headers)
 
 
+def _error(status, code, message):
+    return _json({"message": message, "code": code}, status)
+
+
 class Session:
     def __init__(self, bot, shard):
         self.bot, self.shard, self.socket, self.events = bot, shard, None, []
@@ -70,26 +78,101 @@ class DiscordServer:
         self.failures = []  # for the next posts, each a status and an error code
         self.after_post = lambda: None
         self.shards, self.close_with, self.honours_nonces, self.resumed = 1, None, True, 0
+        self.requests, self.files, self.unavailable = [], {}, set()
+        self.before_download = lambda: None
+        self.roles, self.nicknames, self.outsiders = {}, {}, set()  # by user id
         self._ids, self._nonces = count(), {}
+        staff = [overwrite(GUILD, deny=VIEW), overwrite(MODERATORS, allow=VIEW)]
+        staff += [overwrite(bot["id"], allow=VIEW, member=True) for bot in BOTS.values()]
+        self.channels = {}
+        self._add(GENERAL, "general", [overwrite(MUTED, deny=VIEW | SEND)], topic="Anything goes")
+        self._add(STAFF, "staff", staff)
+        self._add(NEWS, "news", [overwrite(GUILD, deny=SEND)])
+        self._add(FORUM, "help", type=15, topic="Say which version you run")
+        self._add(NO_HISTORY, "tickets", [overwrite(GUILD, deny=HISTORY)])
+        self._add(ADULTS, "adults", nsfw=True)
+        self._add(ELSEWHERE, "elsewhere")
+        self._add_thread(THREAD, "a thread", GENERAL)
 
     # What people do.
 
-    def say(self, text, channel=GENERAL, author=1, mentions=(), age=0, deliver=1, **more):
+    def say(
+        self, text, channel=GENERAL, author=1, mentions=(), age=0, deliver=1, reply_to=None, **more
+    ):
         message = self._message(channel, text, author, mentions, age) | more
+        if reply_to:
+            link = {"type": 0, "message_id": reply_to, "channel_id": channel}
+            message |= {"type": 19, "message_reference": link}
         self.messages[channel].append(message)
         for _ in range(deliver):
-            self.dispatch("MESSAGE_CREATE", message)
+            self.dispatch("MESSAGE_CREATE", self._over_gateway(message))
         return message["id"]
+
+    def edit(self, message, deliver=True, **changes):
+        """Only a change of content is marked as an edit."""
+        found = self._find(message)
+        found |= changes
+        if "content" in changes:
+            found["edited_timestamp"] = datetime.now(UTC).isoformat()
+        if deliver:
+            self.dispatch("MESSAGE_UPDATE", self._over_gateway(found))
+        if deliver and "pinned" in changes:
+            self.dispatch("CHANNEL_PINS_UPDATE", self._where(found["channel_id"]))
+
+    def delete(self, message, deliver=True):
+        found = self._find(message)
+        self.messages[found["channel_id"]].remove(found)
+        if deliver:
+            self.dispatch("MESSAGE_DELETE", {"id": message} | self._where(found["channel_id"]))
+
+    def delete_channel(self, channel, deliver=True):
+        gone = self.channels.pop(channel)
+        if deliver:
+            self.dispatch("THREAD_DELETE" if "thread_metadata" in gone else "CHANNEL_DELETE", gone)
+
+    def start_thread(self, title, text, parent=FORUM, age=0, deliver=True, **more):
+        """A forum post, or a thread on a new message. Either has its opening post's id."""
+        opener = self._message(parent, text, 1, age=age) | more
+        thread = opener["id"]
+        self._add_thread(thread, title, parent)
+        if parent == FORUM:
+            self.messages[thread].append(opener | {"channel_id": thread})
+        else:
+            self.messages[parent].append(opener)
+            link = {"type": 0, "message_id": thread, "channel_id": parent}
+            self.say("", thread, age=age, deliver=0, type=21, message_reference=link)
+        if deliver:
+            self.dispatch("THREAD_CREATE", self._channel(thread))
+        return thread
+
+    def attachment(self, name, content, content_type="text/plain; charset=utf-8"):
+        self.files[name] = content
+        links = dict.fromkeys(["url", "proxy_url"], f"{self.api}/files/{name}")
+        number, size = str(next(self._ids) + 1), len(content)
+        return {"id": number, "size": size, "filename": name, "content_type": content_type, **links}
+
+    def rename(self, user, nickname):
+        self.nicknames[user] = nickname
+        self.dispatch("GUILD_MEMBER_UPDATE", self._member(user) | {"guild_id": GUILD})
+
+    def set_available(self, guild, available):
+        if available:
+            self.unavailable.discard(guild)
+            for session in [s for s in self.sessions.values() if s.covers(guild)]:
+                self._call(session.dispatch("GUILD_CREATE", self._guild(guild, session.bot)))
+        else:
+            self.dispatch("GUILD_DELETE", {"id": guild, "guild_id": guild, "unavailable": True})
+            self.unavailable.add(guild)
 
     def mention(self, text="hello", bot=ADA, **options):
         return self.say(f"<@{bot}> {text}", mentions=[bot], **options)
 
-    def command(self, name, user=1, permissions=0, options=()):
+    def command(self, name, user=1, permissions=0, options=(), channel=GENERAL):
         """Use a slash command, and return its answer."""
         before, number = len(self.answers), str(next(self._ids) + 1)
         interaction = {
             "id": number, "application_id": ADA, "type": 2, "token": number, "version": 1,
-            "guild_id": GUILD, "channel": self._channel(GENERAL, "general"), "locale": "en-US",
+            "guild_id": GUILD, "channel": self._channel(channel), "locale": "en-US",
             "member": self._member(user) | {"permissions": str(permissions)},
             "attachment_size_limit": 10**7, "entitlements": [],
             "data": {"id": "1", "name": name, "type": 1, "options": list(options)},
@@ -115,7 +198,7 @@ class DiscordServer:
 
     async def _dispatch(self, name, data):
         for session in list(self.sessions.values()):
-            if session.covers(data.get("guild_id")):
+            if session.covers(guild := data.get("guild_id")) and guild not in self.unavailable:
                 await session.dispatch(name, data)
 
     async def _gateway(self, request):
@@ -146,7 +229,8 @@ class DiscordServer:
         }  # fmt: skip
         await session.dispatch("READY", ready)
         for guild in guilds:
-            await session.dispatch("GUILD_CREATE", self._guild(guild, session.bot))
+            if guild not in self.unavailable:
+                await session.dispatch("GUILD_CREATE", self._guild(guild, session.bot))
 
     async def _resume(self, socket, wish):
         session = self.sessions.get(wish["session_id"])
@@ -159,63 +243,106 @@ class DiscordServer:
         self.resumed += 1
         await session.dispatch("RESUMED", {})
 
-    def _guild(self, guild, bot):
-        everyone = {"id": guild, "name": "@everyone", "colors": {"primary_color": 0}}
-        everyone["permissions"] = str(_VIEW | _SEND | _HISTORY | _IN_THREADS)
-        staff = [_overwrite(guild, 0, deny=_VIEW), _overwrite(bot, 1, allow=_VIEW)]
-        channels = [
-            self._channel(GENERAL, "general"),
-            self._channel(STAFF, "staff", staff),
-            self._channel(NEWS, "news", [_overwrite(guild, 0, deny=_SEND)]),
-        ]
-        state = {"archived": False, "auto_archive_duration": 60, "archive_timestamp": _NOW}
-        thread = self._channel(THREAD, "a thread") | {
-            "type": 11, "parent_id": GENERAL, "owner_id": "1", "message_count": 0,
-            "member_count": 1, "thread_metadata": state,
+    # Servers, channels and messages, as Discord writes them.
+
+    def _add(self, channel, name, overwrites=(), **more):
+        self.channels[channel] = {
+            "id": channel, "name": name, "type": 0, "position": 0, "guild_id": _guild_of(channel),
+            "permission_overwrites": list(overwrites), **more,
         }  # fmt: skip
+
+    def _add_thread(self, thread, name, parent):
+        state = {"archived": False, "auto_archive_duration": 60, "archive_timestamp": _NOW}
+        counts = {"owner_id": "1", "message_count": 0, "member_count": 1}
+        self._add(thread, name, type=11, parent_id=parent, thread_metadata=state, **counts)
+
+    def _guild(self, guild, bot):
+        roles = [(guild, "@everyone", VIEW | SEND | HISTORY | _IN_THREADS | _REACT)]
+        roles += [(MUTED, "Muted", 0), (MEMBERS, "Members", 0), (MODERATORS, "Mods", MODERATOR)]
+        listed = [self._channel(c) for c in list(self.channels) if _guild_of(c) == guild]
+        threads = [channel for channel in listed if "thread_metadata" in channel]
         return {
             "id": guild, "name": "Test", "owner_id": OWNER, "member_count": 9, "unavailable": False,
-            "roles": [everyone], "members": [self._member(bot)],
-            "channels": channels if guild == GUILD else [self._channel(ELSEWHERE, "elsewhere")],
-            "threads": [thread] if guild == GUILD else [],
+            "roles": [
+                {"id": role, "name": name, "permissions": str(may), "colors": {"primary_color": 0}}
+                for role, name, may in roles
+            ],
+            "members": [self._member(bot)],
+            "emojis": [{"id": PARTY, "name": "party", "available": True, "roles": []}],
+            "channels": [channel for channel in listed if channel not in threads],
+            "threads": [t for t in threads if not t["thread_metadata"]["archived"]],
         }  # fmt: skip
 
-    def _channel(self, channel, name, overwrites=()):
+    def _channel(self, channel):
         last = self.messages[channel][-1]["id"] if self.messages[channel] else None
-        return {
-            "id": channel, "name": name, "type": 0, "position": 0, "guild_id": _guild_of(channel),
-            "permission_overwrites": list(overwrites), "last_message_id": last,
-        }  # fmt: skip
+        return self.channels[channel] | {"last_message_id": last}
 
     def _member(self, user):
-        return {"user": person(user), "roles": [], "joined_at": _NOW, "flags": 0}
+        roles, nick = self.roles.get(str(user), []), self.nicknames.get(str(user))
+        return {"user": person(user), "roles": roles, "nick": nick, "joined_at": _NOW, "flags": 0}
+
+    def _denies(self, channel, permission):
+        """To everyone, which is all that the bots' refusals here turn on."""
+        own = self.channels.get(channel, {})
+        rules = self.channels.get(own.get("parent_id"), own).get("permission_overwrites", ())
+        return any(rule["id"] == GUILD and int(rule["deny"]) & permission for rule in rules)
+
+    def _find(self, message, channel=None):
+        channels = [self.messages[channel]] if channel else list(self.messages.values())
+        return next((m for held in channels for m in held if m["id"] == str(message)), None)
+
+    def _where(self, channel):
+        return {"channel_id": channel} | ({"guild_id": g} if (g := _guild_of(channel)) else {})
+
+    def _over_rest(self, message):
+        """With the message that it replies to, one level deep, and no server or member."""
+        if message["type"] not in (19, 21):
+            return message
+        link = message["message_reference"]
+        parent = self._find(link["message_id"], str(link["channel_id"]))
+        return message | {"referenced_message": parent}
+
+    def _over_gateway(self, message):
+        sent = self._over_rest(message) | self._where(message["channel_id"])
+        if "guild_id" in sent:
+            sent["member"] = self._member(message["author"]["id"])
+            del sent["member"]["user"]
+        return sent
 
     def _message(self, channel, text, author, mentions=(), age=0):
         moment = time.time() - age
         snowflake = (int(moment * 1000) - 1_420_070_400_000) << 22 | next(self._ids)
-        message = {
+        return {
             "id": str(snowflake), "channel_id": channel, "content": text, "author": person(author),
             "timestamp": datetime.fromtimestamp(moment, UTC).isoformat(), "edited_timestamp": None,
             "mentions": [person(user) for user in mentions], "mention_roles": [], "type": 0,
             "attachments": [], "embeds": [], "pinned": False, "tts": False,
             "mention_everyone": False,
         }  # fmt: skip
-        if guild := _guild_of(channel):
-            message |= {"guild_id": guild, "member": self._member(author)}
-        return message
 
     # REST.
 
     async def _rest(self, request):
         bot = BOTS.get(request.headers.get("Authorization", "").removeprefix("Bot "))
+        self.requests.append(f"{request.method} {request.path}")
         match request.method, request.path.split("/")[1:]:
             case "POST", ["interactions", number, _, "callback"]:
                 body = await request.json()
                 self.answers += [body["data"]] if body["type"] == 4 else []
                 return _json({"interaction": {"id": number, "type": 2}})
             case "POST", ["webhooks", _, _]:
-                self.answers.append(await request.json())
-                return _json(self._message(GENERAL, "", ADA))
+                body = await request.json()
+                if len(body["content"]) > 2000:
+                    return _error(400, 50035, "Invalid Form Body")
+                message = self._message(GENERAL, body["content"], ADA) | {"flags": body["flags"]}
+                await self._dispatch("MESSAGE_CREATE", self._over_gateway(message))
+                self.answers.append(body)
+                return _json(message)
+            case "GET", ["files", name] if name in self.files:
+                await asyncio.to_thread(self.before_download)
+                return web.Response(body=self.files[name])
+            case "GET", ["files", _]:
+                return web.Response(status=404)
             case _ if bot is None:
                 return _json({"message": "401: Unauthorized", "code": 0}, 401)
             case "GET", ["users", "@me"]:
@@ -234,19 +361,49 @@ class DiscordServer:
                 return _json([])
             case "POST", ["users", "@me", "channels"]:
                 return _json({"id": OWNER_DM, "type": 1, "recipients": [person(OWNER)]})
+            case "GET", ["guilds", _, "members", user] if user in self.outsiders:
+                return _error(404, 10007, "Unknown Member")
+            case "GET", ["guilds", _, "members", user]:
+                return _json(self._member(user))
+            case _, ["channels", channel, *_] if (
+                _guild_of(channel) and channel not in self.channels
+            ):
+                return _error(404, 10003, "Unknown Channel")
+            case "GET", ["channels", channel]:
+                return _json(self._channel(channel))
             case "POST", ["channels", channel, "typing"]:
                 self.typing.append(channel)
-            case "PUT", ["channels", _, "messages", message, "reactions", emoji, "@me"]:
-                self.reactions.append((message, emoji))
             case "GET", ["channels", channel, "messages"]:
-                after = int(request.query.get("after", 0))
-                found = [m for m in self.messages[channel] if int(m["id"]) > after]
-                return _json(found[::-1][: int(request.query["limit"])])
+                return _json([self._over_rest(m) for m in self._page(channel, request.query)])
+            case "GET", ["channels", channel, "messages", "pins"]:
+                pinned = [m for m in self._page(channel, {"limit": 999}) if m["pinned"]]
+                items = [{"pinned_at": _NOW, "message": message} for message in pinned]
+                return _json({"items": items[:50], "has_more": len(items) > 50})
+            case _, ["channels", channel, "messages", _, *_] if self._denies(channel, HISTORY):
+                return _error(403, 50001, "Missing Access")
+            case _, ["channels", channel, "messages", one, *_] if not self._find(one, channel):
+                return _error(404, 10008, "Unknown Message")
+            case "GET", ["channels", channel, "messages", message]:
+                return _json(self._over_rest(self._find(message, channel)))
+            case "PUT", ["channels", _, "messages", message, "reactions", emoji, "@me"]:
+                if emoji.isascii() and emoji.removeprefix(":") != f"party:{PARTY}":
+                    return _error(400, 10014, "Unknown Emoji")
+                self.reactions.append((message, emoji))
             case "POST", ["channels", channel, "messages"]:
                 return await self._post(bot["id"], channel, await request.json())
             case _:
                 return _json({"message": "404: Not Found", "code": 0}, 404)
         return web.Response(status=204)
+
+    def _page(self, channel, query):
+        """Newest first. With `after`, the page is that of the messages just after it."""
+        after, before = int(query.get("after", 0)), int(query.get("before", 2**64))
+        held = [] if self._denies(channel, HISTORY) else self.messages[channel]
+        found = sorted(
+            (m for m in held if after < int(m["id"]) < before), key=lambda m: int(m["id"])
+        )
+        limit = int(query["limit"])
+        return (found[:limit] if "after" in query else found[-limit:])[::-1]
 
     async def _post(self, bot, channel, body):
         self.attempts.append(body)
@@ -256,6 +413,8 @@ class DiscordServer:
                 {"message": "no", "code": code, "retry_after": 0.1}, status, Via="1.1 test"
             )
         reference = body.get("message_reference", {})
+        if reference and self._denies(channel, HISTORY):
+            return _error(400, 160002, "Cannot reply without permission to read message history")
         known = {message["id"] for message in self.messages[channel]}
         gone = reference and str(reference["message_id"]) not in known
         too_long = len(body["content"]) > 2000 or len(body["nonce"]) > 25
@@ -269,7 +428,7 @@ class DiscordServer:
         self.messages[channel].append(message)
         self.posts.append(body | {"channel": channel, "bot": bot, "id": message["id"]})
         self.after_post()
-        await self._dispatch("MESSAGE_CREATE", message)
+        await self._dispatch("MESSAGE_CREATE", self._over_gateway(message))
         return _json(message)
 
     def _call(self, work):
@@ -286,8 +445,8 @@ class DiscordServer:
         self.api, self.gateway = f"http://127.0.0.1:{port}", f"ws://127.0.0.1:{port}/gateway"
 
 
-def _overwrite(target, kind, allow=0, deny=0):
-    return {"id": target, "type": kind, "allow": str(allow), "deny": str(deny)}
+def overwrite(target, allow=0, deny=0, member=False):
+    return {"id": target, "type": int(member), "allow": str(allow), "deny": str(deny)}
 
 
 @contextmanager

@@ -26,7 +26,7 @@ def up(
     from quarkmind.model.errors import InputError
     from quarkmind.runtime.deployment_settings import DeploymentSettings
     from quarkmind.runtime.supervision import run_until_stopped
-    from quarkmind.services.gateway.role import open_roster
+    from quarkmind.services.gateway.roster import open_roster
     from quarkmind.services.gateway.up import run_up
 
     settings = DeploymentSettings.with_flags(

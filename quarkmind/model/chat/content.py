@@ -7,7 +7,7 @@ exports share these forms, so a prompt reads the same in a rehearsal as in a ser
 import re
 from collections.abc import Iterable
 
-from quarkmind.model.chat.events import LONGEST_MESSAGE
+from quarkmind.model.chat.events import LONGEST_MESSAGE, LONGEST_QUOTE, Message, Quoted
 
 LONGEST_EMBED = 1500
 LONGEST_PREVIEW = 250
@@ -73,6 +73,19 @@ def text_file(name: str, content: bytes) -> str:
         text = f"{text[:half]}\n[{over:,} characters left out]\n{text[-half:]}"
     text = text.replace("```", "'''")  # it must not close its own block
     return f"[file {name}]\n```\n{text}\n```"
+
+
+def quote(message: Message) -> Quoted:
+    """The message as the context of a later one."""
+    text = " ".join([message.text, *(f"[{file.name}]" for file in message.attachments)]).strip()
+    return Quoted(
+        id=message.id,
+        at=message.at,
+        author=message.author,
+        text=shorten(text, LONGEST_QUOTE),
+        reply_to=message.reply_to,
+        images=[file.image_url for file in message.attachments if file.image_url],
+    )
 
 
 def shorten(text: str, longest: int) -> str:

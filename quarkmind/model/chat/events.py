@@ -15,7 +15,7 @@ LONGEST_TOPIC = 300
 """In characters. Every message carries its place, so a source cuts a topic to this length."""
 
 MOST_ANCESTORS = 8
-LONGEST_QUOTE = 4000
+LONGEST_QUOTE = 6000
 """A message's context holds at most this many of its ancestors, each cut to this length."""
 
 HISTORY = "history:"

@@ -1,1 +1,1 @@
-"""The `discord` role: a bot for each character, between Discord and the topics."""
+"""Runs a bot for each character, between its chat platform and the topics."""

@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine, Sequence
+from collections.abc import Coroutine
 from contextlib import aclosing, suppress
-from pathlib import Path
+from functools import partial
 from typing import Any, NoReturn
 
 from pydantic import ValidationError
@@ -15,15 +15,15 @@ from quarkmind.model.chat.decisions import Action, Intent, Observation, Refusal
 from quarkmind.model.chat.events import HISTORY
 from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.reading import Position, Span
-from quarkmind.model.record import DAY, SECOND, Event
+from quarkmind.model.record import SECOND, Event
+from quarkmind.runtime.monitor import Health
 from quarkmind.runtime.supervision import run_together
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat.forgetting import read_opt_outs
 from quarkmind.services.gateway.bot import Bot
+from quarkmind.services.gateway.delivery import prune_ledger
 from quarkmind.services.gateway.outbox import Outbox
 from quarkmind.services.gateway.roster import Roster
-from quarkmind.services.gateway.settings import DiscordSettings, token_of
-from quarkmind.sinks.discord.poster import SENT, Sent
 from quarkmind.wall_clock import wall_clock
 
 log = logging.getLogger(__name__)
@@ -36,44 +36,43 @@ _SAVE_EVERY, _PRUNE_EVERY = 15, 3600  # looks
 
 
 class Gateway:
-    def __init__(self, backend: Backend, roster: Roster, shadow: bool) -> None:
-        self._backend, self._roster, self._shadow = backend, roster, shadow
-        self._settings = DiscordSettings.with_flags()
+    def __init__(self, backend: Backend, roster: Roster, shadow: bool, health: Health) -> None:
+        self._backend, self._roster, self._shadow, self._health = backend, roster, shadow, health
         self._outbox = Outbox(backend)
         self._opted_out: set[str] = set()
         self._bots: dict[str, tuple[Bot, asyncio.Task[None]]] = {}
         self._failed: dict[str, Character] = {}  # not tried again until the file changes
-        self._errands: set[asyncio.Task[None]] = set()
+        self._tasks: set[asyncio.Task[None]] = set()
+        health.parts |= {c.platform: lambda: "starting" for c in roster.cast.values()}
 
-    def problem(self) -> str | None:
-        waiting = [name for name, (bot, _) in list(self._bots.items()) if not bot.client.caught_up]
+    def _problem(self, platform: str) -> str | None:
+        bots = [bot for bot, _ in list(self._bots.values()) if bot.character.platform == platform]
+        waiting = [bot.character.key for bot in bots if not bot.source.is_connected()]
         return f"not connected: {', '.join(waiting)}" if waiting else None
 
     async def run(self) -> None:
         """Until cancelled, or until the last bot has failed."""
-        self._settings.point_the_library()
         self._opted_out |= await read_opt_outs(self._backend)
         try:
             for character in self._roster.cast.values():
                 self._start(character)
-            await run_together(self._outbox.run(), self._follow(), self._keep_house())
+            await run_together(self._outbox.run(), self._follow(), self._maintain())
         finally:
             with suppress(Exception):  # what is not published now is backfilled next time
                 await asyncio.wait_for(self._save_cursors(), timeout=5)
-            tasks = [*self._errands, *(task for _, task in self._bots.values())]
+            tasks = [*self._tasks, *(task for _, task in self._bots.values())]
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
 
     def _start(self, character: Character) -> None:
+        bot = Bot(character, self._backend, self._outbox, self._opted_out, self._shadow)
         for other, _ in self._bots.values():
-            if other.token == token_of(character):
+            if other.source.token == bot.source.token:
                 cause = f"it has the token of {other.character.name}; give it a token_variable"
                 raise InputError(character.name, f"{cause} of its own")
-        bot = Bot(
-            character, self._settings, self._backend, self._outbox, self._opted_out, self._shadow
-        )
         self._bots[character.key] = bot, asyncio.create_task(bot.run())
+        self._health.parts[character.platform] = partial(self._problem, character.platform)
 
     async def _follow(self) -> NoReturn:
         """Read again from a little before any break: the ledger knows what was sent."""
@@ -100,28 +99,28 @@ class Gateway:
             return
         match record:
             case Observation():
-                self._errand(bot.show_typing(key, record))
+                self._in_background(bot.show_typing(key, record))
             case Intent():
                 asyncio.get_running_loop().call_soon(bot.decided, record.decision)
             case Action():
-                self._errand(bot.act(key, record))
+                self._in_background(bot.act(key, record))
             case Refusal(layer="budget"):
-                self._errand(bot.tell_owner(key, record))
+                self._in_background(bot.tell_owner(key, record))
 
-    def _errand(self, work: Coroutine[Any, Any, None]) -> None:
+    def _in_background(self, work: Coroutine[Any, Any, None]) -> None:
         def finish(task: asyncio.Task[None]) -> None:
-            self._errands.discard(task)
+            self._tasks.discard(task)
             if not task.cancelled() and (error := task.exception()):
-                log.error("an errand on Discord failed", extra={"cause": repr(error)})
+                log.error("could not act on a decision", extra={"cause": repr(error)})
 
-        self._errands.add(task := asyncio.create_task(work))
+        self._tasks.add(task := asyncio.create_task(work))
         task.add_done_callback(finish)
 
-    async def _keep_house(self) -> NoReturn:
+    async def _maintain(self) -> NoReturn:
         looks = 0
         while True:
             await asyncio.sleep(_LOOK_EVERY)
-            self._bury_failures()
+            self._drop_failed_bots()
             self._roster.refresh()
             self._match_roster()
             try:
@@ -129,31 +128,32 @@ class Gateway:
                     await self._save_cursors()
                     self._opted_out |= await read_opt_outs(self._backend)
                 if looks % _PRUNE_EVERY == 0:
-                    await self._prune_ledger()
+                    for platform in {c.platform for c in self._roster.cast.values()}:
+                        await prune_ledger(self._backend, platform)
             except Exception as error:
                 log.warning("could not reach the tables", extra={"cause": repr(error)})
             looks += 1
 
-    def _bury_failures(self) -> None:
+    def _drop_failed_bots(self) -> None:
         for name, (bot, task) in list(self._bots.items()):
             if task.done():
                 del self._bots[name]
-                error = task.exception() or QuarkMindError("Discord closed the connection")
+                error = task.exception() or QuarkMindError(f"{name} lost its connection")
                 if not self._bots or not isinstance(error, InputError):
                     raise error
                 self._give_up(bot.character, error)
-                bot.client.leave()
+                bot.presence.leave_all()
 
     def _match_roster(self) -> None:
         cast = self._roster.cast
         for name, (bot, task) in list(self._bots.items()):
-            if name not in cast or cast[name].token_variable != bot.character.token_variable:
+            if name not in cast or _account(cast[name]) != _account(bot.character):
                 del self._bots[name]
-                bot.client.leave()
+                bot.presence.leave_all()
                 task.cancel()
                 log.info("left", extra={"character": name})
             elif cast[name] is not bot.character:
-                bot.client.become(cast[name])
+                bot.presence.become(cast[name])
                 log.info("reloaded", extra={"character": name})
         for name, character in cast.items():
             if name not in self._bots and self._failed.get(name) is not character:
@@ -171,16 +171,6 @@ class Gateway:
         for bot, _ in list(self._bots.values()):
             await bot.save_cursor()
 
-    async def _prune_ledger(self) -> None:
-        """An action expires within a day, so after two its row guards nothing."""
-        async for row in self._backend.rows(SENT):
-            if Sent.model_validate_json(row.payload or b"").at < wall_clock() - 2 * DAY:
-                await self._backend.delete_row(SENT, row.key, row.name)
 
-
-def open_roster(paths: Sequence[Path]) -> Roster:
-    """Refuses a bad file or a missing token before anything connects."""
-    roster = Roster(paths)
-    for character in roster.cast.values():
-        token_of(character)
-    return roster
+def _account(character: Character) -> tuple[str, str]:
+    return character.platform, character.token_variable

@@ -1,11 +1,12 @@
 """Character files, watched while the bots run."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from quarkmind.model.character import Character
 from quarkmind.model.errors import InputError
+from quarkmind.services.gateway.platforms import token_of
 from quarkmind.streams.sources.files.character_file import (
     character_paths,
     read_character,
@@ -18,15 +19,20 @@ log = logging.getLogger(__name__)
 class Roster:
     """Every file must be good at the start. After that, the last good version stays in force."""
 
-    def __init__(self, given: Sequence[Path]) -> None:
-        self._given = given
+    def __init__(self, given: Sequence[Path], platforms: Collection[str] | None = None) -> None:
+        """With `platforms`, characters on any other are left to another process."""
+        self._given, self._platforms = given, platforms
         self._good = dict(zip(character_paths(given), read_characters(given), strict=True))
         self._stamps = self._look()
         self._missing: set[Path] = set()
 
     @property
     def cast(self) -> dict[str, Character]:
-        return {character.key: character for character in self._good.values()}
+        return {
+            character.key: character
+            for character in self._good.values()
+            if self._platforms is None or character.platform in self._platforms
+        }
 
     def refresh(self) -> None:
         stamps = self._look()
@@ -54,6 +60,16 @@ class Roster:
             self._good[path] = character
         except InputError as error:
             log.error("a character file was not taken", extra={"cause": str(error)})
+
+
+def open_roster(paths: Sequence[Path], platforms: Collection[str] | None = None) -> Roster:
+    """Refuses a bad file or a missing token before anything connects."""
+    roster = Roster(paths, platforms)
+    if not roster.cast:
+        raise InputError("--character", f"none has the platform {' or '.join(platforms or ())}")
+    for character in roster.cast.values():
+        token_of(character)
+    return roster
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

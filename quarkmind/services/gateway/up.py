@@ -45,19 +45,18 @@ async def run_up(
     with open_live(settings, home, committed, roster.cast.values()) as live:
         async with monitored(settings) as health, aclosing(_SameProcess(home, live)) as backend:
             await _remove_absent_members(backend, roster)
-            gateway = Gateway(backend, roster, shadow)
-            health.parts["discord"] = gateway.problem
+            gateway = Gateway(backend, roster, shadow, health)
             await run_together(live.run(), gateway.run())
 
 
 async def _remove_absent_members(backend: EmbeddedBackend, roster: Roster) -> None:
     """A character whose file went while nothing ran would go on thinking, and spending."""
-    seats = [
+    members = [
         Membership.model_validate_json(row.payload or b"")
         async for row in backend.rows("chat.seats")
     ]
     await backend.publish(
         Envelope(EVENTS, member.server, Leave(at=wall_clock(), character=member.key))
-        for member in seats
+        for member in members
         if member.live and member.present and member.key not in roster.cast
     )

@@ -13,7 +13,7 @@ from quarkmind.model.record import Tick
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.topology import SOURCES, TOPICS
 from quarkmind.streams.sources.exports.dates import DateOrder
-from quarkmind.streams.sources.exports.history import CLOSING_TIME, history_envelopes
+from quarkmind.streams.sources.exports.history import CLOSING_TIME, closing_time, history_envelopes
 from quarkmind.streams.sources.exports.reading import read_exports
 from quarkmind.streams.sources.files.opening import open_input
 from quarkmind.streams.sources.files.record_lines import holds_record_lines, read_record_lines
@@ -68,6 +68,7 @@ def _lines(paths: Sequence[Path]) -> Iterator[tuple[Envelope, bool]]:
 def _as_history(lines: Iterable[tuple[Envelope, bool]]) -> Iterator[Envelope]:
     """Move live chat to keys of its own, where nothing is posted, and close its windows."""
     open_until: dict[str, int] = {}
+    closing: dict[str, int] = {}
     for envelope, dead in lines:
         topic, key, record = envelope.topic, envelope.key, envelope.value
         if dead or not topic.name.startswith(("chat.", "mind.")):
@@ -77,8 +78,10 @@ def _as_history(lines: Iterable[tuple[Envelope, bool]]) -> Iterator[Envelope]:
         if isinstance(record, Join):
             mode = "as" if record.mode in ("live", "shadow") else record.mode
             record = record.but(server=key, mode=mode)
+            closing[key] = max(closing.get(key, 0), closing_time([record.character]))
         if topic is EVENTS and not isinstance(record, Tick):
-            open_until[key] = max(open_until.get(key, 0), record.at + CLOSING_TIME)
+            until = record.at + closing.get(key, CLOSING_TIME)
+            open_until[key] = max(open_until.get(key, 0), until)
         elif topic is EVENTS and record.at >= open_until.get(key, 0):
             open_until.pop(key, None)
         yield Envelope(topic, key, record)

@@ -2,13 +2,13 @@
 
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from quarkmind.model.character import Character
 from quarkmind.model.chat.events import HISTORY, Attachment, Author, Join, Message, Place, Quoted
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.errors import InputError
-from quarkmind.model.record import MINUTE, Tick
+from quarkmind.model.record import MINUTE, SECOND, Tick
 from quarkmind.model.topic import Envelope
 from quarkmind.streams.sources.exports.chunks import ahead
 from quarkmind.streams.sources.exports.context import Context, author_of
@@ -22,6 +22,12 @@ CLOSING_TIME = 6 * MINUTE
 
 # The readers have checked every field, so a message is made as a copy of this.
 _CHECKED = Message(at=0, id="0", channel=Place(id="0"), author=Author(id="0", name=""), text="")
+
+
+def closing_time(cast: Iterable[Character]) -> int:
+    """A help desk first leaves the last question to people."""
+    waits = (character.help_after_seconds for character in cast if character.help_in)
+    return CLOSING_TIME + round(max(waits, default=0) * SECOND)
 
 
 def stand_in_id(character: Character) -> str:
@@ -66,7 +72,7 @@ def _envelopes(
             progress(count / total)
         yield Envelope(EVENTS, key, _message(message, mentions, context.of(message)))
     for key in servers:
-        yield Envelope(EVENTS, key, Tick(at=last + CLOSING_TIME))
+        yield Envelope(EVENTS, key, Tick(at=last + closing_time(cast)))
 
 
 def _message(message: Exported, mentions: Mentions, context: tuple[Quoted, ...]) -> Message:

@@ -1,23 +1,31 @@
-"""Settings of the `discord` role."""
+"""Where Discord is and which shards to run, from `QUARKMIND_DISCORD_*` variables."""
 
-import os
-from typing import Any
+from typing import Any, Self
 
 import discord
 from discord.gateway import DiscordWebSocket
+from pydantic import ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
 from yarl import URL
 
-from quarkmind.model.character import Character
-from quarkmind.model.errors import InputError
-from quarkmind.runtime.settings import Settings
+from quarkmind.model.errors import InputError, describe_invalid
 
 
-class DiscordSettings(Settings):
+class DiscordSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="QUARKMIND_", env_ignore_empty=True, frozen=True)
+
     discord_api: str | None = None
     """A proxy or a test server, in place of Discord's REST API. Its /gateway is the socket."""
     discord_shard_count: int | None = None
     discord_shard_ids: list[int] | None = None
     """To spread one bot over processes. By default one process runs as many as Discord advises."""
+
+    @classmethod
+    def read(cls) -> Self:
+        try:
+            return cls()
+        except ValidationError as error:
+            raise InputError("QUARKMIND_* settings", describe_invalid(error)) from None
 
     def point_the_library(self) -> None:
         if self.discord_api:
@@ -30,11 +38,3 @@ class DiscordSettings(Settings):
         if self.discord_shard_ids and not self.discord_shard_count:
             raise InputError("QUARKMIND_DISCORD_SHARD_IDS", "set QUARKMIND_DISCORD_SHARD_COUNT too")
         return {"shard_count": self.discord_shard_count, "shard_ids": self.discord_shard_ids}
-
-
-def token_of(character: Character) -> str:
-    token = os.environ.get(character.token_variable, "").strip().removeprefix("Bot ")
-    if not token:
-        cause = f"set it to the bot token of {character.name}, from Discord's developer portal"
-        raise InputError(character.token_variable, cause)
-    return token

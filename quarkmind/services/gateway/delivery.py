@@ -1,0 +1,94 @@
+"""Carries out actions, each at most once. The platform is outside the transaction."""
+
+import asyncio
+import hashlib
+from weakref import WeakValueDictionary
+
+from quarkmind.model.chat.action_kinds import ACTION_KINDS
+from quarkmind.model.chat.decisions import Action
+from quarkmind.model.chat.platform import ChatSink, Part, Unavailable, Undeliverable
+from quarkmind.model.record import DAY, Record
+from quarkmind.services.backend.protocol import Backend
+from quarkmind.wall_clock import wall_clock
+
+_RETRY_AFTER = (1, 3, 8)  # seconds
+
+
+class Sent(Record):
+    """Written before the first attempt, and after each part."""
+
+    at: int
+    parts: int = 0
+    done: bool = False
+
+
+def ledger_table(platform: str) -> str:
+    """Keyed by character."""
+    return f"{platform}.sent"
+
+
+async def prune_ledger(backend: Backend, platform: str) -> None:
+    """An action expires within a day, so after two its row guards nothing."""
+    async for row in backend.rows(ledger_table(platform)):
+        if Sent.model_validate_json(row.payload or b"").at < wall_clock() - 2 * DAY:
+            await backend.delete_row(row.table, row.key, row.name)
+
+
+class Delivery:
+    def __init__(self, sink: ChatSink, backend: Backend, platform: str) -> None:
+        self._sink, self._backend, self._table = sink, backend, ledger_table(platform)
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def carry_out(self, action: Action, allow_pings: bool) -> None:
+        """One at a time in a channel. Raises `Undeliverable` the first time that one fails."""
+        name = f"{action.id}@{action.at}"
+        async with self._locks.setdefault(action.channel, asyncio.Lock()):
+            stored = await self._backend.get_row(self._table, action.character, name)
+            sent = Sent.model_validate_json(stored) if stored else Sent(at=wall_clock())
+            if sent.done:
+                return
+
+            async def record(**progress: object) -> None:
+                row = sent.but(**progress)
+                await self._backend.put_row(self._table, action.character, name, row)
+
+            try:
+                if action.expires and wall_clock() > action.expires:
+                    raise Undeliverable("it was too late to post")
+                await record()
+                texts = self._sink.split(action)
+                # A nonce holds for a few minutes only, so after a crash look before posting.
+                skip = bool(stored) and await self._was_posted(action, sent, texts)
+                for number in range(sent.parts + skip, len(texts)):
+                    nonce = hashlib.sha256(f"{name}/{number}".encode()).hexdigest()[:25]
+                    await self._deliver(action, Part(texts[number], number, nonce, allow_pings))
+                    await record(parts=number + 1)
+            except Undeliverable:
+                await record(done=True)
+                raise
+            await record(done=True)
+
+    async def claim(self, character: str, name: str) -> bool:
+        """True the first time only, for something that is sent once and is no action."""
+        async with self._locks.setdefault(name, asyncio.Lock()):
+            if await self._backend.get_row(self._table, character, name):
+                return False
+            await self._backend.put_row(self._table, character, name, Sent(at=wall_clock()))
+            return True
+
+    async def _deliver(self, action: Action, part: Part) -> None:
+        for delay in (*_RETRY_AFTER, None):
+            try:
+                await self._sink.deliver(action, part)
+                return
+            except Unavailable as cause:
+                if delay is None:
+                    raise Undeliverable(str(cause)) from None
+                await asyncio.sleep(delay)
+
+    async def _was_posted(self, action: Action, sent: Sent, texts: list[str]) -> bool:
+        """Whether the part after the last recorded one is in the channel."""
+        if not ACTION_KINDS[action.kind].posts or sent.parts >= len(texts):
+            return False
+        own, text = await self._sink.posted_since(action.channel, sent.at), texts[sent.parts]
+        return own.count(text) > texts[: sent.parts].count(text)

@@ -1,0 +1,169 @@
+"""One character's side of the gateway: the servers it is in, and what may be published of them."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+
+from quarkmind.model.character import Character
+from quarkmind.model.chat.access import may_use
+from quarkmind.model.chat.events import (
+    Edit,
+    Join,
+    Leave,
+    Message,
+    Mode,
+    Notices,
+    Pause,
+    Reaction,
+    Typing,
+)
+from quarkmind.model.chat.platform import Caller, Command
+from quarkmind.model.chat.tables import Line
+from quarkmind.model.provenance import Source, Tombstone
+from quarkmind.model.record import Event
+from quarkmind.operators.erasure import author_tombstone
+from quarkmind.services.backend.protocol import Backend
+from quarkmind.services.chat import lookups
+from quarkmind.services.gateway import commands
+from quarkmind.services.gateway.outbox import Outbox
+from quarkmind.services.gateway.pauses import Pauses
+from quarkmind.services.gateway.platforms import platform_of, token_of
+from quarkmind.wall_clock import wall_clock
+
+log = logging.getLogger(__name__)
+
+
+class Presence:
+    """The `Host` of a platform's source."""
+
+    def __init__(
+        self,
+        character: Character,
+        mode: Mode,
+        backend: Backend,
+        outbox: Outbox,
+        opted_out: set[str],
+    ) -> None:
+        self.character = character
+        self._mode, self._backend, self._outbox, self._opted_out = mode, backend, outbox, opted_out
+        self._user = ""
+        self._nicknames: dict[str, str | None] = {}  # by each key that it has joined
+        self._pauses = Pauses(backend, character.key)
+        self.source = platform_of(character).source_type()(self, token_of(character))
+
+    @property
+    def commands(self) -> Sequence[Command]:
+        return [command for command, _ in commands.COMMANDS.values()]
+
+    def now(self) -> int:
+        return wall_clock()
+
+    def logged_in(self, user: str) -> None:
+        self._user = user
+
+    def join(self, key: str, nickname: str | None = None) -> None:
+        if key not in self._nicknames or self._nicknames[key] != nickname:
+            self._nicknames[key] = nickname
+            self._announce(key)
+
+    def leave(self, key: str) -> None:
+        self._nicknames.pop(key, None)
+        self._pauses.left(key)
+        self._outbox.put(key, Leave(at=self.now(), character=self.character.key))
+
+    def leave_all(self) -> None:
+        for key in list(self._nicknames):
+            self.leave(key)
+
+    def become(self, character: Character) -> None:
+        self.character = character
+        for key in self._nicknames:
+            self._announce(key)
+        self.source.character_changed()
+
+    def heeds(self, user: str) -> bool:
+        return user not in self._opted_out
+
+    async def publish(self, key: str, event: Event) -> None:
+        match event:
+            case Message():
+                if not (may_use(self.character, event.channel) and self.heeds(event.author.id)):
+                    return
+                if event.channel.kind == "dm" and event.author.id != self._user:
+                    await self._match_pauses(key, event.author.id)
+                event = await self._without_erased_context(key, event)
+                event = event.but(seen_by=self.character.key, ingested=self.now())
+            case Notices():
+                erased = await self._erased(key, [message.source for message in event.messages])
+                event = event.but(messages=tuple(m for m in event.messages if m.id not in erased))
+            case Edit(author=user) | Reaction(user=user) | Typing(user=user):
+                if not self.heeds(user):
+                    return
+        self._put(key, event)
+
+    async def held_messages(self, key: str) -> dict[str, list[str]]:
+        lines = defaultdict[str, list[tuple[int, str]]](list)
+        try:
+            async for row in self._backend.rows("chat.history", key):
+                line = Line.model_validate_json(row.payload or b"")
+                if line.attention:  # or it is erased
+                    lines[row.name.partition("/")[0]].append((line.at, line.id))
+        except Exception as error:  # an outage of the backend must not end the connection
+            log.warning("could not read history", extra={"cause": repr(error)})
+        by_activity = sorted(lines, key=lambda channel: max(lines[channel]), reverse=True)
+        return {channel: [id_ for _, id_ in sorted(lines[channel])] for channel in by_activity}
+
+    async def run_command(self, name: str, caller: Caller, argument: str = "") -> list[str]:
+        request = commands.Request(
+            self._backend, self.character, caller, argument, self._set_paused, self._opted_out.add
+        )
+        return await commands.answer(name, request)
+
+    def _announce(self, key: str) -> None:
+        where = {"server": key, "user": self._user, "nickname": self._nicknames[key]}
+        self._outbox.put(
+            key, Join(at=self.now(), character=self.character, mode=self._mode, **where)
+        )
+
+    def _put(self, key: str, event: Event) -> None:
+        if key not in self._nicknames:
+            self.join(key)
+        self._outbox.put(key, event)
+
+    def _set_paused(self, key: str, paused: bool) -> None:
+        self._pauses.note(key, paused)
+        self._put(key, Pause(at=self.now(), character=self.character.key, paused=paused))
+
+    async def _match_pauses(self, dm: str, user: str) -> None:
+        try:
+            paused = await self._pauses.change_for_dm(dm, user, self.source.is_member)
+        except Exception as error:  # the message must reach the outbox, which waits out an outage
+            log.warning("could not read where it is paused", extra={"cause": repr(error)})
+            return
+        if paused is not None:
+            self._set_paused(dm, paused)
+
+    async def _without_erased_context(self, key: str, message: Message) -> Message:
+        """The platform still has what people asked to have erased here, and its replies to that."""
+        if not message.context:
+            return message
+        erased = await self._erased(key, [quoted.source for quoted in message.context])
+        erased |= {
+            q.id for q in message.context if q.author.id == self._user and q.reply_to in erased
+        }
+        return message.but(context=tuple(q for q in message.context if q.id not in erased))
+
+    async def _erased(self, key: str, sources: Sequence[Source]) -> set[str]:
+        """The messages among these whose authors have opted out, or were forgotten since."""
+        erased = {source.message for source in sources if not self.heeds(source.author)}
+        try:
+            for author in {source.author for source in sources}:
+                place = ("chat.tombstones", key, author_tombstone(author))
+                if stone := await lookups.row(self._backend, Tombstone, *place):
+                    erased |= {
+                        s.message for s in sources if s.author == author and s.at <= stone.at
+                    }
+        except Exception as error:
+            log.warning("could not read who was forgotten", extra={"cause": repr(error)})
+            return {source.message for source in sources}
+        return erased

@@ -1,0 +1,127 @@
+"""Discord as a chat sink."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+import aiohttp
+import discord
+from cachetools import TTLCache
+
+from quarkmind.model.chat.action_kinds import ACTION_KINDS
+from quarkmind.model.chat.decisions import Action
+from quarkmind.model.chat.platform import ChatSink, Part, Unavailable, Undeliverable
+from quarkmind.model.record import SECOND
+from quarkmind.sinks.discord.emoji import as_reaction, with_emoji
+from quarkmind.sinks.discord.splitting import split_message
+
+_NETWORK_ERRORS = (discord.HTTPException, aiohttp.ClientError, OSError)
+_FORBIDDEN_FOR = 600  # seconds; Discord bans an address that is refused too often
+_REPLY_NEEDS_HISTORY = 160002
+_REACTION_BLOCKED = 90001  # by one person, and so no sign of a missing permission
+_CAUSES = {
+    10003: "the channel is gone",
+    10008: "the message is gone",
+    10014: "Discord knows no such emoji",
+    50007: "the person does not take DMs",
+    50083: "the thread is archived",
+    _REACTION_BLOCKED: "the person has blocked it",
+    160005: "the thread is locked",
+}
+
+
+class DiscordSink(ChatSink):
+    client: discord.Client
+
+    def __init__(self, client: discord.Client) -> None:
+        super().__init__(client)
+        self._forbidden: TTLCache[tuple[str, str], bool] = TTLCache(
+            maxsize=10_000, ttl=_FORBIDDEN_FOR
+        )
+
+    def split(self, action: Action) -> list[str]:
+        if action.kind == "react":
+            return [as_reaction(action.text, self._guild(action))]
+        return split_message(with_emoji(action.text, self._guild(action)))
+
+    async def deliver(self, action: Action, part: Part) -> None:
+        requests = {"send": self._post, "reply": self._post, "react": self._react}
+        if action.kind not in requests:
+            raise Undeliverable(f"Discord's sink cannot {action.kind}")
+        use = action.channel, "post" if ACTION_KINDS[action.kind].posts else action.kind
+        if use in self._forbidden:
+            raise Undeliverable("Discord has lately refused it permission there")
+        known = self.client.get_channel(int(action.channel))
+        gone = known is None or (isinstance(known, discord.Thread) and known.archived)
+        if action.need and gone:  # a post would bring an archived thread back
+            raise Undeliverable("the channel is archived or gone")
+        try:
+            await requests[action.kind](action, part)
+        except (discord.DiscordServerError, aiohttp.ClientError, OSError):
+            raise Unavailable("Discord was unavailable") from None  # the library gives up on a 503
+        except discord.HTTPException as error:
+            if error.status in (401, 403) and error.code != _REACTION_BLOCKED:
+                self._forbidden[use] = True
+            cause = _CAUSES.get(error.code, f"Discord refused it ({error.status}: {error.text})")
+            raise Undeliverable(cause) from None
+
+    async def posted_since(self, channel: str, at: int) -> list[str]:
+        since = datetime.fromtimestamp(at / SECOND - 5, UTC)  # clocks differ a little
+        try:
+            recent = [m async for m in self._channel(channel).history(limit=100, after=since)]
+        except _NETWORK_ERRORS:
+            return []  # the nonce is still a guard
+        return [message.content for message in recent if message.author == self.client.user]
+
+    async def show_typing(self, channel: str) -> None:
+        try:
+            await self._channel(channel).typing()
+        except _NETWORK_ERRORS as error:
+            raise Undeliverable(str(error)) from None
+
+    async def tell_owner(self, text: str) -> None:
+        if app := self.client.application:
+            with suppress(*_NETWORK_ERRORS):
+                dm = await self.client.create_dm((app.team and app.team.owner) or app.owner)
+                await dm.send(text)
+
+    async def _react(self, action: Action, part: Part) -> None:
+        if not self._reads_history(action):
+            raise Undeliverable("a reaction takes the Read Message History permission")
+        target = self._channel(action.channel).get_partial_message(int(action.target or 0))
+        await target.add_reaction(part.text)
+
+    async def _post(self, action: Action, part: Part) -> None:
+        """A reply takes Read Message History. Without that, the text goes as a plain message."""
+        channel, pings = self._channel(action.channel), part.allow_pings
+        options: dict[str, Any] = {
+            "nonce": part.nonce,
+            "allowed_mentions": discord.AllowedMentions(
+                everyone=False, roles=False, users=pings, replied_user=pings
+            ),
+        }
+        if action.target and part.number == 0 and self._reads_history(action):
+            reference = discord.MessageReference(
+                message_id=int(action.target), channel_id=channel.id, fail_if_not_exists=False
+            )
+            try:
+                await channel.send(part.text, reference=reference, **options)
+                return
+            except discord.HTTPException as error:
+                if error.code != _REPLY_NEEDS_HISTORY:
+                    raise
+        await channel.send(part.text, **options)
+
+    def _channel(self, channel: str) -> discord.PartialMessageable:
+        return self.client.get_partial_messageable(int(channel))
+
+    def _guild(self, action: Action) -> discord.Guild | None:
+        return getattr(self.client.get_channel(int(action.channel)), "guild", None)
+
+    def _reads_history(self, action: Action) -> bool:
+        """As far as the cache knows."""
+        channel = self.client.get_channel(int(action.channel))
+        governing = channel.parent if isinstance(channel, discord.Thread) else channel
+        if not isinstance(governing, discord.abc.GuildChannel):
+            return True
+        return governing.permissions_for(governing.guild.me).read_message_history

@@ -1,0 +1,79 @@
+"""Publishes messages, edits and deletions, in the order in which each channel had them."""
+
+import asyncio
+from collections.abc import Collection
+from functools import partial
+from weakref import WeakValueDictionary
+
+import discord
+
+from quarkmind.model.chat import content
+from quarkmind.model.chat.access import may_use
+from quarkmind.model.chat.events import Author, Edit, Message, Place, Quoted
+from quarkmind.model.chat.platform import Host
+from quarkmind.model.provenance import Erase
+from quarkmind.streams.sources.discord.authors import Authors
+from quarkmind.streams.sources.discord.context import Context
+from quarkmind.streams.sources.discord.places import place_of
+from quarkmind.streams.sources.discord.translate import is_speech, message_record, time_of
+
+
+class Inbox:
+    def __init__(self, host: Host, client: discord.Client) -> None:
+        self._host, self._client = host, client
+        self.authors, self._context = Authors(), Context()
+        self._locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
+
+    def turn(self, channel: int) -> asyncio.Lock:
+        """Hold it to publish for a channel. The library handles each event in a task of its own,
+        so a deletion could overtake a message that waits for a download."""
+        return self._locks.setdefault(channel, asyncio.Lock())
+
+    def usable(self, channel: object) -> Place | None:
+        place = place_of(channel)
+        return place if place and may_use(self._host.character, place) else None
+
+    def forget_cached(self) -> None:
+        self.authors.clear()
+        self._context.clear()
+
+    async def read(self, message: discord.Message, place: Place) -> Message | None:
+        """None for a notice, and for a person who has opted out."""
+        if not (is_speech(message) and self._host.heeds(str(message.author.id))):
+            return None
+        return await message_record(message, place, self._me, self.authors)
+
+    async def hear(self, key: str, message: discord.Message, place: Place) -> None:
+        if record := await self.read(message, place):
+            self._context.put(message.id, content.quote(record))
+            if message.author.id != self._me:
+                context = await self._context.of(message, partial(self._quote, place))
+                record = record.but(context=context)
+            await self._host.publish(key, record)
+
+    async def amend(self, key: str, message: discord.Message, place: Place) -> None:
+        """A link's preview comes as an update that is not marked as an edit, and so does a pin."""
+        before = self._context.get(message.id)
+        if (before or message.edited_at) and (record := await self.read(message, place)):
+            self._context.put(message.id, after := content.quote(record))
+            if message.edited_at or (before and before.text != after.text):
+                where = {"id": record.id, "channel": place.id, "author": record.author.id}
+                await self._host.publish(key, Edit(at=self._host.now(), text=record.text, **where))
+
+    async def erase(self, key: str, messages: Collection[int]) -> None:
+        for message in messages:
+            self._context.put(message, None)
+        if messages:
+            ids = [str(message) for message in sorted(messages)]
+            await self._host.publish(key, Erase(at=self._host.now(), messages=ids))
+
+    @property
+    def _me(self) -> int:
+        return self._client.user.id if self._client.user else 0
+
+    async def _quote(self, place: Place, message: discord.Message) -> Quoted:
+        if record := await self.read(message, place):
+            return content.quote(record)
+        # Of someone who has opted out, only enough for the host to drop it with its answers.
+        author = Author(id=str(message.author.id), name="")
+        return Quoted(id=str(message.id), at=time_of(message), author=author, text="")

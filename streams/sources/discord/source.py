@@ -1,0 +1,92 @@
+"""Discord as a chat source."""
+
+import asyncio
+import logging
+
+import discord
+
+from quarkmind.model.character import Character
+from quarkmind.model.chat.platform import ChatSource, Host
+from quarkmind.model.record import SECOND
+from quarkmind.streams.sources.discord.fetching import try_to_fetch
+from quarkmind.streams.sources.discord.listener import Cursor, Listener
+from quarkmind.streams.sources.discord.login import explained
+from quarkmind.streams.sources.discord.settings import DiscordSettings
+from quarkmind.streams.sources.discord.slash import command_tree
+
+log = logging.getLogger(__name__)
+
+_SPARE_SESSIONS = 200
+
+
+class DiscordSource(ChatSource):
+    client: Listener
+
+    def __init__(self, host: Host, token: str) -> None:
+        super().__init__(host, token.removeprefix("Bot "))
+        settings = DiscordSettings.read()
+        settings.point_the_library()
+        self.client = Listener(host, **settings.sharding())
+        self._shards = settings.discord_shard_ids
+        self.cursor_name = str(self._shards)
+        self._commands = command_tree(self.client, host)
+        self._logged_in = asyncio.Event()
+
+    @classmethod
+    async def account_name(cls, character: Character, token: str) -> str:
+        DiscordSettings.read().point_the_library()
+        with explained(character):
+            async with discord.Client(intents=discord.Intents.none()) as client:
+                await client.login(token.removeprefix("Bot "))
+                return str(client.user)
+
+    async def run(self, cursor: bytes | None) -> None:
+        self.client.resume_from(Cursor.model_validate_json(cursor or b"{}"))
+        with explained(self.host.character):
+            async with self.client:
+                await self.client.login(self.token)
+                self.host.logged_in(str(self.client.user and self.client.user.id))
+                await self._spare_the_token()
+                try:
+                    await self._commands.sync()
+                except discord.HTTPException as error:
+                    log.warning("could not register slash commands", extra={"cause": str(error)})
+                self._logged_in.set()
+                notices = asyncio.create_task(self.client.notices.run())
+                try:
+                    await self.client.connect()
+                finally:
+                    notices.cancel()
+
+    def is_connected(self) -> bool:
+        return self.client.caught_up
+
+    def cursor(self) -> Cursor | None:
+        return self.client.cursor()
+
+    def character_changed(self) -> None:
+        for guild in self.client.guilds:
+            self.client.notices.refresh_server(guild)
+
+    async def serves(self, key: str, channel: str | None) -> bool:
+        """Discord sends DMs to shard 0."""
+        await self._logged_in.wait()
+        await self.client.wait_until_ready()
+        if self._shards is None or self.client.get_guild(int(key)):
+            return True
+        return key == channel and 0 in self._shards
+
+    async def is_member(self, key: str, user: str) -> bool:
+        # A server on another process's shard is not in the cache, but REST answers for it.
+        guild = self.client.get_guild(int(key)) or await try_to_fetch(
+            "a server", self.client.fetch_guild(int(key), with_counts=False)
+        )
+        return not (guild and await self.client.inbox.authors.is_absent(guild, int(user)))
+
+    async def _spare_the_token(self) -> None:
+        """Discord resets a token after 1,000 sessions in a day, which a crash loop would reach."""
+        limits = await self.client.fetch_session_start_limits()
+        if limits.remaining < _SPARE_SESSIONS:
+            delay = limits.reset_after / SECOND / max(limits.remaining // 2, 1)
+            log.warning("few sessions are left today, so it waits", extra={"seconds": round(delay)})
+            await asyncio.sleep(delay)
