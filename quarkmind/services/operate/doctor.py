@@ -13,6 +13,7 @@ from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.kafka.deployment import Deployment
 from quarkmind.runtime.kafka.outages import describe
 from quarkmind.services.backend.protocol import open_backend
+from quarkmind.services.gateway.platforms import account_name, platform_of
 from quarkmind.services.operate.finding import Finding
 from quarkmind.services.operate.model_checks import check_models
 from quarkmind.stores.redis.tables import SAFE_SETTINGS
@@ -87,13 +88,12 @@ async def _home(settings: DeploymentSettings) -> Finding:
 
 
 async def _token(character: Character) -> Finding:
-    variable = character.token_variable
-    if not os.environ.get(variable):
-        fix = f"To go live, set {variable} to the bot's token."
-        return Finding("Discord", "note", f"no token is set for {character.name}", fix)
-    from quarkmind.services.gateway.login import whoami  # discord.py is slow to import
-
+    title, variable = "Platform", character.token_variable
     try:
-        return Finding("Discord", "ok", f"{character.name} logs in as {await whoami(character)}")
+        title = platform_of(character).title
+        if not os.environ.get(variable):
+            fix = f"To go live, set {variable} to the bot's token."
+            return Finding(title, "note", f"no token is set for {character.name}", fix)
+        return Finding(title, "ok", f"{character.name} logs in as {await account_name(character)}")
     except QuarkMindError as error:
-        return Finding("Discord", "fail", str(error))
+        return Finding(title, "fail", str(error))
