@@ -1,9 +1,14 @@
 """A running `quarkmind up` or worker, pointed at the loopback Discord server."""
 
+import asyncio
 import json
 import subprocess
 import threading
+from contextlib import suppress
 
+from quarkmind.runtime.deployment_settings import DeploymentSettings
+from quarkmind.services.gateway.roster import open_roster
+from quarkmind.services.gateway.up import run_up
 from tests.support.cli import COMMAND, environment
 from tests.support.waiting import until
 
@@ -69,3 +74,36 @@ class RunningBot:
         for reader in self._readers:
             reader.join()
         return status
+
+
+class BotInThread:
+    """All of `up` in this process, which starts in a fraction of the time."""
+
+    def __init__(self, cast, home):
+        self.envelopes, self._loop = [], asyncio.new_event_loop()
+        settings = DeploymentSettings.with_flags(home=home)
+        work = run_up(settings, open_roster([cast]), False, self.envelopes.extend)
+        self._task = self._loop.create_task(work)
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def _run(self):
+        with asyncio.Runner(loop_factory=lambda: self._loop), suppress(asyncio.CancelledError):
+            self._loop.run_until_complete(self._task)
+
+    def records(self, kind):
+        assert not self._task.done() or self._task.cancelled(), self._task.exception()
+        return [e.value for e in list(self.envelopes) if isinstance(e.value, kind)]
+
+    def first(self, kind, **fields):
+        """Waits for a record with these fields."""
+
+        def fits(record):
+            return all(getattr(record, name) == value for name, value in fields.items())
+
+        return until(lambda: list(filter(fits, self.records(kind))))[0]
+
+    def stop(self):
+        if self._thread.is_alive():
+            self._loop.call_soon_threadsafe(self._task.cancel)
+            self._thread.join(30)

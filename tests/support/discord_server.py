@@ -181,6 +181,14 @@ class DiscordServer:
         until(lambda: len(self.answers) > before)
         return self.answers[-1]
 
+    def answer_to(self, message):
+        """Waits for the post that replies to a message."""
+
+        def replies(post):
+            return str(post.get("message_reference", {}).get("message_id")) == message
+
+        return until(lambda: list(filter(replies, list(self.posts))))[0]
+
     def dispatch(self, name, data):
         self._call(self._dispatch(name, data))
 

@@ -58,7 +58,12 @@ class Bot:
         except Undeliverable as cause:
             where = {"character": action.character, "channel": action.channel, "reason": str(cause)}
             log.warning("could not post", extra=where)
-            self._outbox.put(key, Undelivered(at=wall_clock(), decision=action.id, **where))
+            self.presence.undelivered[key] = Undelivered(
+                at=wall_clock(), decision=action.id, **where
+            )
+            self._outbox.put(key, self.presence.undelivered[key])
+        else:
+            self.presence.undelivered.pop(key, None)
 
     async def show_typing(self, key: str, seen: Observation) -> None:
         """Show typing until the decision is made. Only for direct messages, which it answers."""

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple, TypeAlias
 
 from quarkmind.model.character import Character
+from quarkmind.model.chat.events import Undelivered
 from quarkmind.model.chat.platform import Argument, Caller, Command
 from quarkmind.model.record import SECOND
 from quarkmind.services.backend.protocol import Backend
@@ -24,6 +25,7 @@ class Request(NamedTuple):
     argument: str
     set_paused: Callable[[str, bool], None]
     opt_out: Callable[[str], None]
+    undelivered: Undelivered | None
 
 
 Handler: TypeAlias = Callable[[Request], Awaitable[list[str]]]
@@ -66,9 +68,10 @@ async def _resume(request: Request) -> list[str]:
     return ["Resumed."]
 
 
-@_command("status", "The character's state, needs and spending today.", for_moderators=True)
+@_command("status", "Whether it is answering, its needs, and spending today.", for_moderators=True)
 async def _status(request: Request) -> list[str]:
-    return [await describe_status(request.backend, request.caller.key, request.character)]
+    key, character = request.caller.key, request.character
+    return [await describe_status(request.backend, key, character, request.undelivered)]
 
 
 @_command(

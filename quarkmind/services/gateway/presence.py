@@ -16,6 +16,7 @@ from quarkmind.model.chat.events import (
     Pause,
     Reaction,
     Typing,
+    Undelivered,
 )
 from quarkmind.model.chat.platform import Caller, Command
 from quarkmind.model.chat.tables import Line
@@ -46,6 +47,8 @@ class Presence:
     ) -> None:
         self.character = character
         self._mode, self._backend, self._outbox, self._opted_out = mode, backend, outbox, opted_out
+        self.undelivered: dict[str, Undelivered] = {}
+        """By key, where its last action failed."""
         self._user = ""
         self._nicknames: dict[str, str | None] = {}  # by each key that it has joined
         self._pauses = Pauses(backend, character.key)
@@ -115,7 +118,13 @@ class Presence:
 
     async def run_command(self, name: str, caller: Caller, argument: str = "") -> list[str]:
         request = commands.Request(
-            self._backend, self.character, caller, argument, self._set_paused, self._opted_out.add
+            self._backend,
+            self.character,
+            caller,
+            argument,
+            self._set_paused,
+            self._opted_out.add,
+            self.undelivered.get(caller.key),
         )
         return await commands.answer(name, request)
 

@@ -134,6 +134,10 @@ class Listener(discord.AutoShardedClient):
     async def on_guild_channel_update(self, _: object, channel: discord.abc.GuildChannel) -> None:
         self.notices.refresh(channel.id)  # it may have become private
 
+    async def on_guild_role_update(self, before: discord.Role, role: discord.Role) -> None:
+        if before.permissions != role.permissions:
+            self.notices.refresh_server(role.guild)
+
     async def on_guild_channel_pins_update(self, channel: discord.abc.Snowflake, _: object) -> None:
         self.notices.refresh(channel.id)
 

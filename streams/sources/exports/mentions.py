@@ -24,7 +24,8 @@ class Mentions:
         characters = {c.name.casefold(): user for user, c in cast.items()}
         self._stand_ins = {name: user for name, user in characters.items() if user != as_author}
         exact = {name.casefold(): user for user, name in authors}
-        self._by_name = _likely_display_names(exact) | exact | characters
+        aliases = {name.casefold(): user for user, c in cast.items() for name in c.aliases}
+        self._by_name = _likely_display_names(exact) | aliases | exact | characters
 
     def of(self, message: Exported) -> tuple[str, ...]:
         if message.mentions is None:

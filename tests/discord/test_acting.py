@@ -1,0 +1,97 @@
+"""Posts, reactions and commands, through the real discord.py client."""
+
+import asyncio
+
+import pytest
+
+from quarkmind.model.chat.decisions import Action, Refusal
+from quarkmind.model.chat.events import Message, Undelivered
+from quarkmind.model.chat.topics import ACTIONS
+from quarkmind.model.topic import Envelope
+from quarkmind.services.gateway.role import Gateway
+from quarkmind.wall_clock import wall_clock
+from tests.support.discord_server import (
+    ADA,
+    DM,
+    GENERAL,
+    GUILD,
+    HISTORY,
+    MODERATOR,
+    NO_HISTORY,
+    PARTY,
+    overwrite,
+)
+from tests.support.waiting import until
+
+
+@pytest.fixture
+def act(monkeypatch):
+    """Publishes an action to the running bot, as the chat processor would."""
+    running = {}
+
+    def gateway(backend, *rest):
+        running.update(backend=backend, loop=asyncio.get_running_loop())
+        return Gateway(backend, *rest)
+
+    def publish(kind, text, target, channel=GENERAL):
+        what = {"id": text, "kind": kind, "text": text, "target": target, "channel": channel}
+        action = Action(
+            at=wall_clock(), character="Ada", need=None, stock=False, mode="live", **what
+        )
+        sending = running["backend"].publish([Envelope(ACTIONS, GUILD, action)])
+        asyncio.run_coroutine_threadsafe(sending, running["loop"]).result(30)
+        return action.id
+
+    monkeypatch.setattr("quarkmind.services.gateway.up.Gateway", gateway)
+    return publish
+
+
+def test_without_read_message_history_it_answers_plainly(discord, start, act):
+    bot = start()
+    asked = discord.mention(channel=NO_HISTORY)
+    (post,) = until(lambda: list(discord.posts))
+    assert ("message_reference" in post, len(discord.attempts)) == (False, 1)
+
+    # A change of permissions that it has not heard of yet.
+    discord.channels[GENERAL]["permission_overwrites"] = [overwrite(GUILD, deny=HISTORY)]
+    discord.mention(author=2)
+    until(lambda: len(discord.posts) == 2)
+    assert bot.records(Undelivered) == []
+
+    reaction = act("react", "👍", asked, NO_HISTORY)
+    assert "Read Message History" in bot.first(Undelivered, decision=reaction).reason
+    status = discord.command("status", permissions=MODERATOR)["content"]
+    assert "Ada is live.\nModel: " in status
+    assert "its last action here FAILED" in status and "Read Message History" in status
+
+
+def test_custom_emoji_work_in_reactions_and_posts(discord, start, act):
+    bot = start()
+    said = discord.say("we shipped")
+    for text in (":party:", f"<:party:{PARTY}>", "<:Party:123>"):
+        act("react", text, said)
+    assert "no such emoji" in bot.first(Undelivered, decision=act("react", ":no:", said)).reason
+    assert [emoji.lstrip(":") for _, emoji in discord.reactions] == [f"party:{PARTY}"] * 3
+
+    act("reply", ":party: at 10:30:00, `:party:` :other:", said)
+    assert discord.answer_to(said)["content"] == f"<:party:{PARTY}> at 10:30:00, `:party:` :other:"
+
+
+def test_a_pause_covers_dms_with_that_servers_members_across_a_restart(discord, start):
+    bot = start()
+    discord.command("pause", permissions=MODERATOR)
+    bot.first(Refusal, layer="paused", messages=(discord.say("hello?", DM),))
+    bot = start()
+    bot.first(Refusal, layer="paused", messages=(discord.say("still?", DM),))
+    discord.outsiders = {"9"}
+    discord.answer_to(discord.say("I am in no paused server", DM, author=9))
+    discord.command("resume", permissions=MODERATOR)
+    discord.answer_to(discord.say("and now?", DM))
+    assert len(discord.posts) == 2
+
+
+def test_an_answer_that_only_its_caller_sees_is_not_heard_as_a_post(discord, start):
+    bot = start()
+    discord.command("memory", options=[{"name": "show", "type": 1}])
+    bot.first(Message, id=discord.say("later"))
+    assert [m.text for m in bot.records(Message) if m.author.id == ADA] == []

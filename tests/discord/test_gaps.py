@@ -1,0 +1,89 @@
+"""What happened while the bot was away, and what Discord does not spell out."""
+
+from quarkmind.model.chat.events import Edit, Message
+from quarkmind.model.provenance import Erase
+from tests.support.discord_server import (
+    DM,
+    ELSEWHERE,
+    GENERAL,
+    GUILD,
+    HISTORY,
+    MEMBERS,
+    OTHER_GUILD,
+    STAFF,
+    THREAD,
+    overwrite,
+)
+
+
+def erased(bot):
+    return {message for erase in bot.records(Erase) for message in erase.messages}
+
+
+def test_a_mention_during_a_restart_is_answered_by_its_authors_roles(discord, start):
+    discord.roles, discord.nicknames = {"2": [MEMBERS]}, {"2": "Bo"}
+    start('roles = ["Members"]').stop()
+    stranger = discord.mention(author=3, channel=THREAD, deliver=0)
+    member = discord.mention(author=2, deliver=0)
+    bot = start('roles = ["Members"]')
+    discord.answer_to(member)
+    assert bot.first(Message, id=member).author.name == "Bo"
+    assert "Members" not in bot.first(Message, id=stranger).author.roles
+    assert len(discord.posts) == 1
+
+
+def test_a_server_that_comes_late_is_backfilled_even_after_another_restart(
+    discord, start, monkeypatch
+):
+    monkeypatch.setattr("quarkmind.streams.sources.discord.listener._UNNOTICED", 200)  # ms
+    start().stop()
+    discord.unavailable = {OTHER_GUILD}
+    missed = discord.mention(channel=ELSEWHERE, deliver=0)
+    with_it_away = start()
+    with_it_away.first(Message, id=discord.say("the other server works"))
+    with_it_away.stop()
+
+    start()
+    assert discord.posts == []
+    discord.set_available(OTHER_GUILD, True)
+    discord.answer_to(missed)
+
+    discord.set_available(OTHER_GUILD, False)  # an outage of one server
+    during = discord.mention(channel=ELSEWHERE, author=2)
+    discord.set_available(OTHER_GUILD, True)
+    discord.answer_to(during)
+
+
+def test_edits_and_deletions_in_a_gap_are_found_and_nothing_else_is_erased(discord, start):
+    bot = start()
+    archived, doomed = (discord.start_thread(title, "opener") for title in ("Old", "Doomed"))
+
+    def old(channel):  # so that it is not fetched again as a new message
+        return bot.first(Message, id=discord.say("as it was", channel, age=600)).id
+
+    kept, changed, deleted = old(GENERAL), old(GENERAL), old(GENERAL)
+    in_dm, in_archive, in_doomed, unreadable = old(DM), old(archived), old(doomed), old(STAFF)
+    bot.stop()
+    discord.edit(changed, content="as it is", deliver=False)
+    for message in (deleted, in_dm, in_archive):
+        discord.delete(message, deliver=False)
+    discord.channels[archived]["thread_metadata"]["archived"] = True
+    discord.delete_channel(doomed, deliver=False)
+    discord.channels[STAFF]["permission_overwrites"][0] = overwrite(GUILD, deny=HISTORY)
+
+    bot = start()
+    bot.first(Message, id=discord.say("all before this is published"))
+    assert [(edit.id, edit.text) for edit in bot.records(Edit)] == [(changed, "as it is")]
+    assert erased(bot) - {doomed} == {deleted, in_dm, in_archive, in_doomed}
+    assert erased(bot).isdisjoint({kept, unreadable})
+
+
+def test_a_deleted_thread_takes_its_messages_but_not_the_one_it_was_started_from(discord, start):
+    bot = start()
+    post = discord.start_thread("A post", "opener")
+    thread = discord.start_thread("A thread", "stays in the channel", parent=GENERAL)
+    said = [bot.first(Message, id=discord.say("hi", channel)).id for channel in (post, thread)]
+    discord.delete_channel(post)
+    discord.delete_channel(thread)
+    bot.first(Erase, messages=(said[1],))
+    assert erased(bot) == {post, *said}
