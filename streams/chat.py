@@ -1,24 +1,34 @@
 """The chat processor: attention, waking and restraint."""
 
+from typing import Any
+
 from reactivex import Observable, compose
 
+from quarkmind.model import llm
 from quarkmind.model.chat import decisions, events, topics
 from quarkmind.model.chat.experiences import Exchange, Idle
 from quarkmind.model.chat.tables import ChatTables, Decision, Heartbeat, IdleCheck
 from quarkmind.model.provenance import Erase
 from quarkmind.model.record import MINUTE, Event, Record, Tick
-from quarkmind.operators.chat.amendments import amend_history
+from quarkmind.model.table import Table
+from quarkmind.operators.chat.amendments import amend_copies, amend_history
 from quarkmind.operators.chat.attention import classify_attention
 from quarkmind.operators.chat.compression import compress_channel
 from quarkmind.operators.chat.conversations import follow_conversations
+from quarkmind.operators.chat.dm_budget import limit_dm_spend
+from quarkmind.operators.chat.eviction import evict_channels
 from quarkmind.operators.chat.experience import share_experience, share_reactions
+from quarkmind.operators.chat.failure_sign import sign_failures
 from quarkmind.operators.chat.governor import close_decisions, echo_rehearsed_posts, govern_and_pace
 from quarkmind.operators.chat.heartbeat import schedule_heartbeats, wake_on_heartbeats
 from quarkmind.operators.chat.history import History, drop_repeats
+from quarkmind.operators.chat.key_lines import keep_key_lines
 from quarkmind.operators.chat.membership import Members, track_members
 from quarkmind.operators.chat.needs import relieve_needs, update_needs
+from quarkmind.operators.chat.quotes import keep_quotes
 from quarkmind.operators.chat.records import Call
 from quarkmind.operators.chat.restraint import Pacing
+from quarkmind.operators.chat.summaries import summarise_channels
 from quarkmind.operators.chat.wake import burst_limit, burst_quiet, limit_answers, select_calls
 from quarkmind.operators.durable.clock import Clock, keep_time
 from quarkmind.operators.durable.cooldown import Cooldowns
@@ -42,23 +52,35 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
     members = Members(tables.members, tables.channel_states)
     pacing = Pacing(members, history, Cooldowns(tables.cooldowns))
     answers = RateLimit(tables.answers, per=MINUTE)
-    in_flight = Requests(tables.decisions)
+    in_flight, summary_requests = Requests(tables.decisions), Requests(tables.summary_requests)
+    by_channel: list[Table[Any]] = [tables.conversations, tables.quotes, tables.key_lines]
+    by_channel += [tables.channel_states, tables.summaries]
 
-    perceive = compose(
+    admit = compose(
         drop_repeats(history, tables.tombstones),
-        amend_history(
-            history,
-            tables.members,
-            tables.conversations,
+        amend_copies(
             tables.bursts,
             tables.decisions,
-            answers,
-            tables.tombstones,
+            tables.quotes,
+            tables.key_lines,
+            tables.summaries,
+            summary_requests,
         ),
+        amend_history(history, tables.members, tables.conversations, answers, tables.tombstones),
+        evict_channels(history, by_channel),
+        keep_quotes(tables.quotes, tables.tombstones),
+    )
+    perceive = compose(
         follow_conversations(tables.conversations, history, members),
         classify_attention(members, history, tables.tombstones),
         update_needs(tables.needs, members, clock),
         share_experience(tables.members, in_flight, pacing.cooldowns, timers, clock),
+    )
+    condense = compose(
+        keep_key_lines(tables.key_lines),
+        summarise_channels(
+            tables.summaries, summary_requests, members, history, pacing.cooldowns, clock
+        ),
     )
     wake = compose(
         select_calls(tables.bursts, clock),
@@ -77,9 +99,18 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
         wake_on_heartbeats(
             pacing, tables.needs, tables.objections, tables.bursts, in_flight, timers
         ),
-        compress_channel(members, history, tables.bursts, clock),
     )
-    act = compose(
+    ask = compose(
+        limit_dm_spend(tables.spend, tables.channels, clock),
+        compress_channel(
+            members,
+            history,
+            tables.quotes,
+            tables.key_lines,
+            tables.summaries,
+            tables.bursts,
+            clock,
+        ),
         request_reply(
             Decision,
             decisions.Intent,
@@ -91,18 +122,24 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
             timeout=2 * MINUTE,  # frees the channel if the mind's answer is dead-lettered
             live=lambda _: True,
         ),
+    )
+    act = compose(
         close_decisions(
             answers, tables.bursts, tables.members, tables.channels, tables.tombstones, clock
         ),
         govern_and_pace(pacing, clock),
+        sign_failures(tables.channels, clock),
         relieve_needs(tables.needs, tables.members, clock),
         echo_rehearsed_posts(tables.members, tables.channels),
     )
     return records.pipe(
         keep_time(_MOVE_THE_CLOCK, clock, timers, at=_server_time, also=[tables.bursts]),
         track_members(tables.members),
+        admit,
         perceive,
+        condense,
         wake,
+        ask,
         act,
         share_reactions(members),
     )
@@ -116,13 +153,14 @@ CHAT = Processor(
     "chat",
     chat,
     ChatTables,
-    reads=(topics.EVENTS, topics.INTENTS),
+    reads=(topics.EVENTS, topics.INTENTS, llm.CHAT_REPLIES),
     writes={
         decisions.Attention: topics.ATTENTION,
         decisions.Observation: topics.OBSERVATIONS,
         decisions.Action: topics.ACTIONS,
         decisions.NeedChange: topics.NEEDS,
         decisions.Refusal: topics.REFUSALS,
+        llm.ModelRequest: llm.REQUESTS,
         events.Message: topics.EVENTS,
         **dict.fromkeys(
             (Exchange, Idle, events.Edit, Erase, events.Growth, events.Reaction), topics.EXPERIENCES

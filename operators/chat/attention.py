@@ -9,10 +9,10 @@ from quarkmind.model.chat.tables import Line, Membership
 from quarkmind.model.provenance import Sources, Tombstone
 from quarkmind.model.record import MINUTE, SECOND
 from quarkmind.model.table import Table
-from quarkmind.model.words import names
 from quarkmind.operators.chat.history import History
 from quarkmind.operators.chat.membership import Members
-from quarkmind.operators.chat.records import Noticed, Spoke, Threaded
+from quarkmind.operators.chat.records import Noticed, Recorded, Spoke, Threaded
+from quarkmind.operators.chat.wording import says_name
 from quarkmind.operators.erasure import is_erased
 from quarkmind.operators.stage import Operator, on, stage
 
@@ -25,7 +25,7 @@ _Verdict: TypeAlias = tuple[AttentionClass, str, bool]
 """The class, the reason, and whether an answer is owed."""
 
 
-@stage(emits=(Attention, Noticed, Spoke))
+@stage(emits=(Attention, Noticed, Spoke, Recorded))
 def classify_attention(
     members: Members, history: History, tombstones: Table[Tombstone]
 ) -> Operator:
@@ -34,7 +34,7 @@ def classify_attention(
     Keyed by server. Keeps, for each character and channel, the conversations it has spoken in.
     """
 
-    def classify(threaded: Threaded) -> Iterator[Attention | Noticed | Spoke]:
+    def classify(threaded: Threaded) -> Iterator[Attention | Noticed | Spoke | Recorded]:
         message, line = threaded.message, threaded.line
         verdicts, classes, human = [], dict(line.attention), line.human
         for member in members.table.values():
@@ -52,6 +52,7 @@ def classify_attention(
             history.append(message, line.blank())  # it was on its way during the erasure
             return
         history.append(message, line)
+        yield Recorded(message.ingested or message.at, message.channel.id, line)
         for member, (attention, reason, calls) in verdicts:
             if member.user == line.author:
                 _join_conversation(members, member, threaded)
@@ -86,7 +87,7 @@ def _judge(members: Members, member: Membership, threaded: Threaded) -> _Verdict
         return "direct", "a mention", True
 
     to_nobody_else = line.to in (None, member.user)
-    if line.to == member.user or names(message.text, character.name):
+    if line.to == member.user or says_name(message.text, member.names):
         return "elevated", "it was named", to_nobody_else and line.human
     if to_nobody_else and _follows_up(member, line):
         return "elevated", "a follow-up from the person it just spoke to", True

@@ -1,144 +1,153 @@
 """Turns a wake into what the model is shown."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterator
 
 from quarkmind.model.chat.decisions import Observation
-from quarkmind.model.chat.tables import Decision, Line, Membership
+from quarkmind.model.chat.tables import Decision, KeyLines, Line, Quotes, Summary, SummaryPart
 from quarkmind.model.durable import Burst
-from quarkmind.model.llm import CHARACTERS_PER_TOKEN
 from quarkmind.model.provenance import NEAREST
-from quarkmind.model.record import SECOND
+from quarkmind.model.record import MINUTE, SECOND
 from quarkmind.model.table import Table
-from quarkmind.operators.chat.digest import digest
+from quarkmind.operators.chat.context import LONG, SHORT, Context, choose_context
+from quarkmind.operators.chat.digest import kept_lines, overview
 from quarkmind.operators.chat.history import History
 from quarkmind.operators.chat.membership import Members
+from quarkmind.operators.chat.quotes import NO_QUOTES
 from quarkmind.operators.chat.records import Wake
+from quarkmind.operators.chat.transcript import Transcript
 from quarkmind.operators.durable.clock import Clock
-from quarkmind.operators.prompting.templates import plain_name, quote
+from quarkmind.operators.prompting.templates import quote
+from quarkmind.operators.prompting.times import ago
 from quarkmind.operators.stage import Operator, on, stage
 
-_EARLIER_LINES, _EARLIER_REACH = 6, 40
-_EARLIER_LENGTH, _AMBIENT_LENGTH, _TELLING_LENGTH = 400, 2000, 160
-_MOST_IMAGES = 4
+_TARGETS, _TURNS, _SUMMARY_PARTS = 3, 6, 3
+_MOST_IMAGES, _IMAGES_STAY = 4, 15 * MINUTE
+_SMALLEST_DIGEST, _SMALLEST_SUMMARY = 5, 20
 
 
 @stage(emits=(Decision, Observation))
 def compress_channel(
-    members: Members, history: History, bursts: Table[Burst[Line]], clock: Clock
+    members: Members,
+    history: History,
+    quotes: Table[Quotes],
+    key_lines: Table[KeyLines],
+    summaries: Table[Summary],
+    bursts: Table[Burst[Line]],
+    clock: Clock,
 ) -> Operator:
-    """Show what is new in the waking channel: direct lines whole, the rest within limits.
+    """Show the waking channel within a budget: the lines that the answer needs, and a digest.
 
     Keyed by server. Keeps how far each character has read.
     """
 
-    def observe(wake: Wake) -> Iterator[Decision | Observation]:
-        member, at, name = wake.member, clock.now(), f"{wake.channel}/{wake.member.key}"
-        channel, state = history.channels[wake.channel], members.state_in(wake.channel, member)
-        waiting = bursts[name].items if name in bursts else ()
-        owed = {line.id for line in (*wake.asked, *waiting)}
-        unread = history.newest_first(wake.channel, since=state.read)
-        new = [line for line in unread if member.key in line.attention and line.id not in owed]
-        verbatim, ambient = _share_out(member, new)
+    def gather(wake: Wake, read: int) -> tuple[Context, list[Line]]:
+        key, name = wake.member.key, f"{wake.channel}/{wake.member.key}"
+        waiting = {line.id for line in bursts[name].items} if name in bursts else set()
+        recent, kept = (
+            [line for line in lines if key in line.attention and line.id not in waiting]
+            for lines in (
+                history.newest_first(wake.channel),
+                kept_lines(key_lines.get(wake.channel), clock.now()),
+            )
+        )
+        quoted = quotes.get(wake.channel, NO_QUOTES)
+        if not quoted.opener and history.channels[wake.channel].place.kind == "thread":
+            quoted = quoted.but(opener=wake.channel)  # a forum post has the id of its first message
+        return choose_context(wake.member, wake.asked, recent, quoted, kept, read), recent
 
-        digested, telling = "", list[Line]()
-        if len(ambient) > member.character.perception.ambient_verbatim:
-            summary, telling = digest(ambient)
-            digested = f"A digest of {len(ambient)} messages:\n{quote(summary)}\n"
-            digested += _render(member, telling, _TELLING_LENGTH, ids=False) + "\nIn full:\n"
-        else:
-            verbatim += ambient
-        shown = sorted([*verbatim, *wake.asked], key=lambda line: line.number)
-        earlier = _earlier(history, wake, state.read, {line.id for line in shown} | owed)
-        others = [line for line in shown if line.author != member.user]
+    def observe(wake: Wake) -> Iterator[Decision | Observation]:
+        member, asked, at = wake.member, wake.asked, clock.now()
+        channel, state = history.channels[wake.channel], members.state_in(wake.channel, member)
+        context, recent = gather(wake, state.read)
+        shown = context.in_order()
+        others = [line for line in shown if line.author != member.user and line.number >= 0]
+        latest = others[-_TARGETS:] if asked else others[-2 * _TARGETS :]
+        parents = {line.reply_to for line in asked}
+        targets = [x.id for x in others if x in asked or x in latest or x.id in parents]
 
         stale = int(member.character.perception.stale_seconds * SECOND)
         decision = Decision(
             id=f"{member.server}/{member.key}/{member.decisions + 1}",
             character=member.key,
             channel=wake.channel,
-            asked=wake.asked,
+            asked=asked,
             need=wake.need,
             help_desk=wake.help_desk,
-            targets=tuple(line.id for line in others),
+            targets=tuple(targets),
             expires=at + stale if member.live else None,
         )
         members.table[member.key] = member.but(decisions=member.decisions + 1)
-        members.change_state(wake.channel, member, read=channel.count)
+        asked_at = at if asked else state.asked_at
+        members.change_state(wake.channel, member, read=channel.count, asked_at=asked_at)
         yield decision
 
-        text = digested + _render(member, shown, _AMBIENT_LENGTH, whole=wake.asked)
-        read = (*wake.asked, *reversed(shown), *reversed(earlier), *ambient)  # nearest first
-        sources = (s for line in read for s in (line.source, *line.drawn_from[:NEAREST]))
+        transcript = Transcript(member.user, at, (*reversed(recent), *shown))
+        new_from = min([state.read, *(line.number for line in asked)])
+        earlier, new = (
+            transcript.write((context.lines[line.id] for line in part), targets, context.opener)
+            for part in (
+                [line for line in shown if line.number < new_from],
+                [line for line in shown if line.number >= new_from],
+            )
+        )
+        parts = _summary_parts(summaries.get(decision.name), context.missed)
+        drawn_on = (*asked, *reversed(shown), *_digested(context))  # nearest first
+        sources = [s for line in drawn_on for s in (line.source, *line.drawn_from[:NEAREST])]
+        turns = sorted(context.conversation[:_TURNS], key=lambda line: line.number)
         yield Observation(
             at=at,
             id=decision.id,
             character=member.key,
-            wake="message" if wake.asked else "heartbeat",
+            wake="message" if asked else "heartbeat",
             channel=channel.place,
-            text=text.removesuffix("\nIn full:\n"),
-            earlier=_render(member, earlier, _EARLIER_LENGTH, ids=False),
+            text="\n".join([*_digest(context, parts, at), *filter(None, [new])]),
+            earlier=earlier,
             targets=decision.targets,
-            asked=tuple(line.id for line in wake.asked),
-            direct=tuple(line.id for line in wake.asked if line.attention[member.key] == "direct"),
-            people={line.author: line.name for line in wake.asked},
-            shown=tuple(line.id for line in (*earlier, *shown)),
+            asked=tuple(line.id for line in asked),
+            direct=tuple(line.id for line in asked if line.attention[member.key] == "direct"),
+            people={line.author: line.name for line in asked},
+            staff=tuple(dict.fromkeys(line.author for line in asked if line.staff)),
+            shown=tuple(line.id for line in shown),
             need=wake.need,
             help_desk=wake.help_desk,
-            topic=" ".join(line.text[:_EARLIER_LENGTH] for line in wake.asked or others or telling),
-            images=tuple(url for line in wake.asked for url in line.images)[-_MOST_IMAGES:],
-            staff=tuple(dict.fromkeys(line.author for line in wake.asked if line.staff)),
+            topic=" ".join(line.text[:SHORT] for line in asked or latest),
+            thread_text=tuple(line.text[:SHORT] for line in turns),
+            images=_images(context, wake, at),
             timezone=member.character.restraint.timezone,
-            thread_text=tuple(line.text[:_EARLIER_LENGTH] for line in earlier),
             persona=member.character,
             expires=decision.expires,
-            sources=tuple(dict.fromkeys(sources)),
+            sources=tuple(dict.fromkeys([*sources, *(s for part in parts for s in part.sources)])),
         )
 
     return on(Wake, observe)
 
 
-def _share_out(member: Membership, new: Iterable[Line]) -> tuple[list[Line], list[Line]]:
-    """Of lines newest first: those of its conversations that fit the budget, and the rest."""
-    room = member.character.perception.elevated_tokens * CHARACTERS_PER_TOKEN
-    verbatim, ambient = [], []
-    for line in new:
-        if line.attention[member.key] != "ambient" and len(line.text) <= room:
-            room -= len(line.text) + len(line.name) + len(line.id)
-            verbatim.append(line)
-        else:
-            ambient.append(line)
-    return verbatim, ambient[::-1]
+def _digested(context: Context) -> list[Line]:
+    return context.missed if len(context.missed) >= _SMALLEST_DIGEST else []
 
 
-def _earlier(history: History, wake: Wake, read: int, skip: set[str]) -> list[Line]:
-    """What the new lines reply to, and the last lines of its conversations that it has read."""
-    key = wake.member.key
-    recent = islice(history.newest_first(wake.channel), _EARLIER_REACH)
+def _summary_parts(summary: Summary | None, missed: list[Line]) -> list[SummaryPart]:
+    if summary is None or len(missed) < _SMALLEST_SUMMARY:
+        return []
+    return [part for part in summary.parts if part.end > missed[0].number][-_SUMMARY_PARTS:]
+
+
+def _digest(context: Context, parts: list[SummaryPart], at: int) -> Iterator[str]:
+    if missed := _digested(context):
+        yield f"A digest of {len(missed)} messages that are left out:"
+        yield quote(overview(missed))
+        yield from (quote(f"Until {ago(at - part.at)}: {part.text}") for part in parts)
+        yield "The others:"
+
+
+def _images(context: Context, wake: Wake, at: int) -> tuple[str, ...]:
+    """Those of the asked lines, then of what they reply to, then of the talk just before."""
+    near = [line for line, length in context.lines.values() if length == LONG]
+    replied_to = {line.reply_to for line in (*wake.asked, *near)}
     lines = [
-        line
-        for line in recent
-        if line.number < read and line.attention.get(key, "ambient") != "ambient"
-    ][:_EARLIER_LINES]
-    for asked in wake.asked:
-        parent = asked.reply_to and history.find(wake.channel, asked.reply_to)
-        if parent and key in parent.attention:
-            lines.append(parent)
-    return sorted({x.id: x for x in lines if x.id not in skip}.values(), key=lambda x: x.number)
-
-
-def _render(
-    member: Membership,
-    lines: Iterable[Line],
-    longest: int,
-    ids: bool = True,
-    whole: Sequence[Line] = (),
-) -> str:
-    rendered, uncut = [], {line.id for line in whole}
-    for line in lines:
-        own = line.author == member.user
-        label = f"[{line.id}] " if ids and not own else ""
-        name = "(you)" if own else plain_name(line.name)
-        cut = len(line.text) > longest and line.id not in uncut
-        rendered.append(quote(f"{label}{name}: {line.text[:longest] + '…' if cut else line.text}"))
-    return "\n".join(rendered)
+        *reversed(wake.asked),
+        *(line for line in near if line.id in replied_to or line is context.opener),
+        *(line for line in (*near, *context.conversation[:_TURNS]) if at - line.at < _IMAGES_STAY),
+    ]
+    urls = [url for line in lines if wake.asked and line.id in context.lines for url in line.images]
+    return tuple(dict.fromkeys(urls))[:_MOST_IMAGES]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from quarkmind.model.chat.events import Message
+from quarkmind.model.chat.events import Message, Quoted
 from quarkmind.model.chat.tables import NO_LINE, NO_TURNS, Turn, Turns
 from quarkmind.model.record import MINUTE
 from quarkmind.model.table import Table
@@ -14,7 +14,6 @@ from quarkmind.operators.stage import Operator, on, stage
 
 TURN_LIFE = 20 * MINUTE
 MOST_TURNS = 40
-CHANNELS_PER_SERVER = 500
 
 
 @stage(emits=Threaded)
@@ -38,13 +37,13 @@ def follow_conversations(
         row = conversations.get(channel, NO_TURNS)
         turns, names = _still_current(row, message.at)
         known = history.channels.get(channel)
-        if known is None and len(history.channels) >= CHANNELS_PER_SERVER:
-            make_room()
         number = known.count if known else 0
 
         if message.reply_to and (parent := _parent(history, members, channel, message.reply_to)):
             to, conversation = parent
             before = None
+        elif quoted := _quoted_parent(message):
+            to, conversation, before = quoted.author.id, number, None
         else:
             to = _addressee(message, names)
             before = _turn_continued(message, to, turns)
@@ -78,14 +77,6 @@ def follow_conversations(
         )
         yield Threaded(message, line)
 
-    def make_room() -> None:
-        """Threads come and go without end, so the one silent the longest makes way."""
-        name = min(history.channels.values(), key=lambda channel: channel.newest).place.id
-        history.drop(name)
-        conversations.pop(name, None)
-        for character in members.table:
-            members.states.pop(f"{name}/{character}", None)
-
     return on(Message, place)
 
 
@@ -113,6 +104,12 @@ def _parent(
         state = members.state_in(channel, member)
         if parent in state.joined:
             return member.user if parent in state.own else None, state.joined[parent]
+    return None
+
+
+def _quoted_parent(message: Message) -> Quoted | None:
+    if message.reply_to:
+        return next((quoted for quoted in message.context if quoted.id == message.reply_to), None)
     return None
 
 

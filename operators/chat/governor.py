@@ -13,7 +13,7 @@ from quarkmind.model.durable import Burst
 from quarkmind.model.llm import ERASED, Failure
 from quarkmind.model.provenance import Tombstone, one_for_each_author
 from quarkmind.model.table import Table
-from quarkmind.operators.chat.records import Proposal
+from quarkmind.operators.chat.records import Proposal, Unanswered
 from quarkmind.operators.chat.restraint import Objection, Pacing, against_answering
 from quarkmind.operators.durable.clock import Clock
 from quarkmind.operators.durable.debounce import Batch, put_back, resume
@@ -27,7 +27,7 @@ _RETRIES = 3
 _LOST = Failure(kind="timeout", detail="no answer came from the mind")
 
 
-@stage(emits=(Proposal, Refusal))
+@stage(emits=(Proposal, Refusal, Unanswered))
 def close_decisions(
     answers: RateLimit,
     bursts: Table[Burst[Line]],
@@ -42,7 +42,7 @@ def close_decisions(
     decision to wait, so that the limits also bound model calls.
     """
 
-    def close(settled: Settled[Decision, Intent]) -> Iterator[Proposal | Refusal]:
+    def close(settled: Settled[Decision, Intent]) -> Iterator[Proposal | Refusal | Unanswered]:
         decision, intent, at = settled.request, settled.reply, clock.now()
         member, asked = members[decision.character], decision.asked
         if not decision.need:
@@ -66,6 +66,8 @@ def close_decisions(
         if failure:
             objection = Objection(_LAYER_OF_FAILURE.get(failure.kind, "model"), failure.detail)
             yield objection.refusal(member, decision.channel, at, asked, decision.id)
+            if failure.kind != "erased" and not decision.help_desk:
+                yield Unanswered(member, decision.channel, asked, decision.expires)
 
     return on(Settled, close)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from reactivex import compose
 
-from quarkmind.model.chat.access import may_use
+from quarkmind.model.chat.access import may_speak_up_in, may_use
 from quarkmind.model.chat.decisions import Need, NeedChange, Refusal
 from quarkmind.model.chat.events import Pause, Reaction, Typing
 from quarkmind.model.chat.tables import (
@@ -26,14 +26,20 @@ from quarkmind.operators.chat.history import History
 from quarkmind.operators.chat.membership import Members
 from quarkmind.operators.chat.needs import most_pressing, record_drift, urgent_from
 from quarkmind.operators.chat.records import Noticed, Wake
-from quarkmind.operators.chat.restraint import LONGEST_BACKOFF_IN_COMPANY, Objection, Pacing
+from quarkmind.operators.chat.restraint import (
+    LONGEST_BACKOFF_IN_COMPANY,
+    REBUFF_REMEMBERED,
+    Objection,
+    Pacing,
+)
+from quarkmind.operators.chat.wording import is_disapproval, is_rebuff
 from quarkmind.operators.durable.clock import Clock
 from quarkmind.operators.durable.request_reply import Requests
 from quarkmind.operators.durable.timers import Timers
 from quarkmind.operators.stage import Operator, after, on, stage
 
 _HEARTBEAT = "heartbeat"
-_TYPING_LASTS = 10 * SECOND
+_TYPING_LASTS, _JUST_POSTED = 10 * SECOND, 120 * SECOND
 _CHANNELS_CONSIDERED = 5
 _LINES_CONSIDERED = 10
 # A bid is a need's pressure, 75 to 100 by default, plus these.
@@ -50,7 +56,7 @@ class _Bid(NamedTuple):
 
 @stage()
 def schedule_heartbeats(pacing: Pacing, timers: Timers[Any], clock: Clock) -> Operator:
-    """Bring the next heartbeat forward when something happens that could let a character speak.
+    """Follow how people respond to a character, and bring the next heartbeat forward if need be.
 
     Keyed by server, on its clock. Keeps one timer, set to the first heartbeat at which anyone could
     speak; so heartbeats that would change nothing never happen.
@@ -62,11 +68,28 @@ def schedule_heartbeats(pacing: Pacing, timers: Timers[Any], clock: Clock) -> Op
             cooldowns.reset(f"floor/{member.key}")
             _beat_by(timers, member, clock.now() + member.heartbeat)
 
+    def rebuffed(member: Membership) -> None:
+        group, at = f"rebuffed/{member.key}", clock.now()
+        if cooldowns.allows(group, at, REBUFF_REMEMBERED):
+            cooldowns.reset(group)
+        cooldowns.start(group, at)
+
+    def is_told_off(noticed: Noticed) -> bool:
+        """People seldom mention it to say so: it is enough that it has just posted."""
+        member, line = noticed.member, noticed.line
+        if not noticed.calls:
+            posted_at = members.state_in(noticed.message.channel.id, member).posted_at
+            if line.to or clock.now() - posted_at > _JUST_POSTED:
+                return False
+        return is_rebuff(line.text)
+
     def hear(noticed: Noticed) -> None:
         member = noticed.member
         if not noticed.line.human or noticed.message.channel.kind == "dm":
             return
-        if noticed.calls:
+        if is_told_off(noticed):
+            rebuffed(member)
+        elif noticed.calls:
             taken_up(member)
         due, at = timers.due_at(_HEARTBEAT), clock.now()
         if due is None:
@@ -76,7 +99,7 @@ def schedule_heartbeats(pacing: Pacing, timers: Timers[Any], clock: Clock) -> Op
 
     def see_reaction(reaction: Reaction) -> None:
         for member in members.authors_of(reaction.channel, reaction.message):
-            taken_up(member)
+            (rebuffed if is_disapproval(reaction.emoji) else taken_up)(member)
 
     def see_typing(typing: Typing) -> None:
         channel = channels.get(typing.channel)
@@ -175,7 +198,10 @@ def _beat_by(timers: Timers[Any], member: Membership, at: int) -> None:
 
 def _candidates(members: Members, history: History, member: Membership) -> list[Channel]:
     """The channels where people spoke last, of those it can see. Never DMs or others' threads."""
-    channels = sorted(history.channels.values(), key=lambda channel: -channel.human_at)
+    channels = sorted(
+        history.channels.values(),
+        key=lambda one: (not may_speak_up_in(member.character, one.place), -one.human_at),
+    )
     suitable = (
         channel
         for channel in channels

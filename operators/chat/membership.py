@@ -52,6 +52,7 @@ def track_members(members: Table[Membership]) -> Operator:
             character=event.character,
             user=event.user,
             mode=event.mode,
+            nickname=event.nickname,
             paused=before.paused if before else False,
             decisions=before.decisions if before else 0,
         )

@@ -16,6 +16,23 @@ class Threaded:
 
 
 @dataclass(slots=True)
+class Recorded:
+    """A line that has just been written into history."""
+
+    at: int
+    channel: str
+    line: Line
+
+
+@dataclass(slots=True)
+class KeyLine:
+    at: int
+    channel: str
+    line: Line
+    weight: int
+
+
+@dataclass(slots=True)
 class Noticed:
     """A message from someone else, as one character takes it."""
 
@@ -67,3 +84,13 @@ class Proposal:
     member: Membership
     decision: Decision
     intent: Intent
+
+
+@dataclass(slots=True)
+class Unanswered:
+    """These messages will get no answer, through no choice of the character's."""
+
+    member: Membership
+    channel: str
+    asked: tuple[Line, ...]
+    expires: int | None = None

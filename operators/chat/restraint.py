@@ -8,10 +8,10 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from quarkmind.model.character import Restraint
-from quarkmind.model.chat.access import may_use
+from quarkmind.model.chat.access import may_speak_up_in, may_use
 from quarkmind.model.chat.decisions import Layer, Refusal
 from quarkmind.model.chat.tables import Channel, Decision, Line, Membership
-from quarkmind.model.record import HOUR, MINUTE, SECOND
+from quarkmind.model.record import DAY, HOUR, MINUTE, SECOND
 from quarkmind.operators.chat.history import History, slot
 from quarkmind.operators.chat.membership import Members
 from quarkmind.operators.durable.cooldown import Cooldowns
@@ -21,6 +21,8 @@ from quarkmind.operators.durable.request_reply import Requests
 SERVER_GAP = 30 * SECOND
 LONGEST_BACKOFF_IN_COMPANY = 4 * HOUR
 """Without this cap, a character that often chose to wait would fall silent for good."""
+REBUFF_REMEMBERED = DAY
+"""Rebuffs this close together add up. It is also the longest silence that they bring."""
 
 
 class Objection(NamedTuple):
@@ -76,8 +78,8 @@ def answer_slot(
 class Pacing:
     """The rules for unprompted posts.
 
-    Each character has three cooldowns: `floor` starts when it is asked whether to speak, `acted`
-    when it does anything, and `unprompted` when it does so unasked.
+    Each character has four cooldowns: `floor` starts when it is asked whether to speak, `acted`
+    when it does anything, `unprompted` when it does so unasked, and `rebuffed` when told off.
     """
 
     members: Members
@@ -93,6 +95,11 @@ class Pacing:
                 rest = min(rest, max(LONGEST_BACKOFF_IN_COMPANY, first))
             reason = f"nobody has taken it up, so it backs off for {rest / MINUTE:.0f} min"
             yield from self._cooling("floor", member.key, rest, at, "pacing", reason)
+        if rebuffs := self.cooldowns[f"rebuffed/{member.key}"].times:
+            usual = min(first << min(max(floor.times - 1, 0), 20), LONGEST_BACKOFF_IN_COMPANY)
+            rest = max(min(usual << min(rebuffs, 20), REBUFF_REMEMBERED), 2 * first)
+            reason = f"it was told to be quiet, so it backs off for {rest / MINUTE:.0f} min"
+            yield from self._cooling("rebuffed", member.key, rest, at, "pacing", reason)
         for other in self.members.present():
             if other.key != member.key and self.cooldowns[f"floor/{other.key}"].times:
                 reason = "another character has just had the floor"
@@ -121,6 +128,10 @@ class Pacing:
         """Whether this channel has room for an unprompted post."""
         limits, name = member.character.restraint, channel.place.id
         yield from _against_anything(member, channel)
+        if not may_speak_up_in(member.character, channel.place):
+            yield Objection(
+                "allow-list", "the channel is private, and not in unprompted_in_private"
+            )
         yield from _bot_turns(member, channel)
         until = self.members.state_in(name, member).posted_at + int(
             limits.channel_gap_seconds * SECOND

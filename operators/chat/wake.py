@@ -37,7 +37,7 @@ def select_calls(bursts: Table[Burst[Line]], clock: Clock) -> Operator:
         elif objection := _against_gathering(noticed, len(burst.items) if burst else 0):
             yield objection.refusal(member, channel, clock.now(), [line])
         else:
-            yield Call(member, channel, line)
+            yield Call(member, channel, line.but(heard=clock.now()))
 
     return after(Noticed, select)
 
@@ -78,7 +78,9 @@ def limit_answers(
             return
         people = {line.author for line in waiting}
         slots = {person: answer_slot(answers, decisions, member, person, at) for person in people}
-        if asked := _one_promptful([line for line in waiting if slots[line.author] <= at]):
+        if asked := _one_promptful(
+            _first_burst(member, [x for x in waiting if slots[x.author] <= at])
+        ):
             taken = {line.id for line in asked}
             put_back(bursts, batch, [line for line in waiting if line.id not in taken])
             yield Wake(member, channel, tuple(asked))
@@ -87,6 +89,24 @@ def limit_answers(
             yield _SPENT.refusal(member, channel, at, waiting[-MOST_IN_ONE_ANSWER:])
 
     return on(Batch, admit)
+
+
+def _first_burst(member: Membership, lines: list[Line]) -> list[Line]:
+    """The lines of those heard in the first burst. People who asked apart are answered apart.
+
+    If that would take more than two minutes' answers, all are answered together.
+    """
+    perception, most = member.character.perception, member.character.restraint.answers_per_minute
+    if not lines or len({line.author for line in lines}) > 2 * most:
+        return lines
+    people, last = set(), lines[0].heard
+    for line in lines:
+        ended = line.heard - last > perception.burst_quiet_seconds * SECOND
+        if ended or line.heard - lines[0].heard > perception.burst_limit_seconds * SECOND:
+            break
+        people.add(line.author)
+        last = line.heard
+    return [line for line in lines if line.author in people]
 
 
 def _one_promptful(lines: list[Line]) -> list[Line]:

@@ -39,13 +39,14 @@ def aggregate(
     by: By[T] = one_group,
     zero: Callable[[T], A],
     add: Callable[[A, T], A],
-    emit: Literal["close", "change"] = "close",
+    emit: Literal["close", "change", "never"] = "close",
     full: Callable[[A, T], object] | None = None,
     at: At[T] = EVENT_TIME,
     row: type[Panes[Any]] = Windows,
 ) -> Operator:
     """Fold a group's records into windows, and emit each `Window` as it closes or changes.
 
+    With "never", the table is there for other stages to read.
     `zero` starts a pane, given the record that opens it. `full` closes a session or an unaligned
     window early, with the record just added. Records pass on, after the windows that they close.
     A late record counts in the open window. `row` is the table's row type: `Windows` also closes
@@ -96,7 +97,8 @@ def aggregate(
                 table[group] = state.but(panes={now: zero(record)}, at=now + shape.size)
             else:
                 del table[group]
-            yield window(group, state, now, record)
+            if emit != "never":
+                yield window(group, state, now, record)
         elif emit == "change":
             yield window(group, state, end, record)
         yield record
@@ -105,5 +107,6 @@ def aggregate(
         for group, state in due_rows(table, tick.at):
             yield from close_due(group, state.at)
 
+    emits = (*as_tuple(kind), *([] if emit == "never" else [Window]))
     steps = [on(kind, fold), *([after(Tick, expire)] if issubclass(row, Deadline) else [])]
-    return declare("aggregate", compose(*steps), (*as_tuple(kind), Window), table)
+    return declare("aggregate", compose(*steps), emits, table)

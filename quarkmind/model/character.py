@@ -102,13 +102,15 @@ class Perception(Section):
     """What it is shown, and when."""
 
     ambient_verbatim: int = Field(10, ge=0, le=100)
-    """More new ambient messages than this in a channel become a digest."""
+    """How many of the channel's latest lines it is shown, whoever they are for."""
     elevated_tokens: int = Field(600, ge=0)
-    """The budget for new messages of its own conversations."""
+    """The budget for lines besides those it answers: the conversation, the latest, a digest."""
     memory_tokens: int = Field(300, ge=0)
     """The most that it recalls."""
     prompt_tokens: int = Field(2000, ge=0)
     """Passages and memories fill a prompt no further than this, and only where they bear on it."""
+    summaries: bool = True
+    """Whether a model sums up the channels in which people have lately addressed it."""
     burst_quiet_seconds: Seconds = 2
     """A burst of messages ends after this much quiet."""
     burst_limit_seconds: Seconds = 6
@@ -128,6 +130,10 @@ class Restraint(Section):
     """To one person in a minute."""
     unprompted: bool = True
     """Whether it ever speaks without being addressed."""
+    unprompted_in_private: tuple[IdOrName, ...] = ()
+    """The private channels in which it may do so, by id or name."""
+    dm_share: float = Field(0.1, gt=0, le=1)
+    """The part of its daily budget after which one person's direct messages go unanswered."""
     unprompted_gap_seconds: Seconds = 300
     """Between two unprompted posts."""
     after_action_seconds: Seconds = 30
@@ -147,7 +153,7 @@ class Restraint(Section):
     answers_in_quiet_hours: bool = True
     """Whether it still answers when addressed in quiet hours."""
     timezone: str = "UTC"
-    """Of the quiet hours, such as "Europe/Berlin"."""
+    """Of its quiet hours and the time in its prompts, such as "Europe/Berlin"."""
 
     @field_validator("timezone")
     @classmethod

@@ -6,7 +6,7 @@ from typing import Any
 
 from quarkmind.model.errors import InputError
 from quarkmind.model.record import Record
-from quarkmind.model.spend import SPEND_TABLE, Spend
+from quarkmind.model.spend import SPEND_TABLE, STATUS_TABLE, LastCall, Spend
 from quarkmind.model.topic import DEAD_LETTERS, Topic
 from quarkmind.runtime.processors import PROCESSORS
 from quarkmind.streams.processor import Processor
@@ -23,7 +23,7 @@ TOPICS: dict[str, Topic] = {
 OWNED_TABLES: dict[str, type[Record]] = {
     table: row for p in PROCESSORS for table, row in p.row_types.items()
 }
-TABLES = OWNED_TABLES | {SPEND_TABLE: Spend}
+TABLES: dict[str, type[Record]] = OWNED_TABLES | {SPEND_TABLE: Spend, STATUS_TABLE: LastCall}
 
 SOURCES = {p.reads[0].name for p in PROCESSORS if p.name in ("chat", "game")}
 """Where the world comes in. Everything else is derived from these."""

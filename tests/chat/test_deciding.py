@@ -1,6 +1,7 @@
 import pytest
 
 from quarkmind.model.llm import Failure
+from quarkmind.operators.chat.failure_sign import SIGN
 from tests.support.chat import GENERAL, answer
 
 
@@ -54,14 +55,15 @@ def test_waiting_does_nothing(server):
 def test_a_malformed_answer_gets_one_repair_and_is_never_posted(server, bad):
     assert [action.text for action in ask(server, bad, answer()).actions] == ["Hello."]
     chat = ask(server, bad, bad)
-    assert (chat.actions, chat.refused_by, len(chat.requests("repair"))) == ([], ["model"], 1)
+    assert ([a.text for a in chat.actions], chat.refused_by) == ([SIGN], ["model"])
+    assert len(chat.requests("repair")) == 1
 
 
 def test_a_failed_call_is_a_record_and_the_next_mention_is_answered(server):
     chat = ask(server, Failure(kind="provider", detail="overloaded"), answer())
     chat.say("bo", to="ada")
     assert chat.wait().values("chat.refusals")[0].reason == "overloaded"
-    assert len(chat.actions) == 1
+    assert len(chat.posts) == 1
 
 
 def test_the_model_cannot_choose_another_channel(server):
@@ -88,4 +90,4 @@ def test_posts_enter_the_channel_only_in_a_rehearsal(server, mode, posts):
     chat.say("bo", to="ada")
     messages = [event for event in chat.wait().values("chat.events") if event.type == "message"]
     assert sum(message.author.id == "ada" for message in messages) == posts
-    assert len(chat.actions) == 1
+    assert len(chat.posts) == 1

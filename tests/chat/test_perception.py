@@ -1,7 +1,7 @@
 from quarkmind.model.chat.events import Attachment, Edit
 from quarkmind.model.provenance import Erase
 from quarkmind.model.record import Tick
-from quarkmind.operators.chat.conversations import CHANNELS_PER_SERVER
+from quarkmind.operators.chat.eviction import CHANNELS_PER_SERVER
 from quarkmind.operators.chat.history import LINES_PER_CHANNEL
 from tests.support.chat import GENERAL, LOUNGE, character, seconds
 
@@ -13,17 +13,17 @@ def chatter(chat, count, channel=GENERAL, after=1):
         )
 
 
-def test_ten_ambient_messages_are_verbatim_and_eleven_are_a_digest_channel_by_channel(server):
+def test_the_latest_ten_lines_are_shown_and_older_ones_digested_channel_by_channel(server):
     chat = server()
     chatter(chat, 10, LOUNGE)
-    chatter(chat, 11, GENERAL)
+    chatter(chat, 30, GENERAL)
     chat.say("bo", to="ada", channel=LOUNGE)
     chat.say("bo", to="ada", channel=GENERAL)
     lounge, general = (seen.text for seen in chat.wait().observations)
-    assert lounge.count("remark lounge-") == 10
-    assert general.count("remark general-") == 3
-    assert "digest of 11 messages" in general
-    assert "p0 (1)" in general
+    assert (lounge.count("remark lounge-"), general.count("remark general-")) == (10, 10)
+    assert "digest" not in lounge
+    assert "digest of 20 messages" in general
+    assert "from p0, p1" in general
     assert "about gardening" in general
 
 
@@ -53,7 +53,7 @@ def test_a_wake_reads_only_what_is_new_and_keeps_the_thread_of_the_talk(server):
     second = chat.wait().observations[1]
     assert "first question" not in second.text
     assert "first question" in second.earlier
-    assert f"(you): {chat.actions[0].text}" in second.text
+    assert f"(you) (to bo): {chat.actions[0].text}" in second.text
 
 
 def test_a_burst_is_one_wake_after_two_quiet_seconds(server):

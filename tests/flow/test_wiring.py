@@ -26,7 +26,7 @@ def reordered(processor, *names):
     ("processor", "one", "other"),
     [
         (api.CHAT, "follow_conversations", "classify_attention"),
-        (api.CHAT, "drop_repeats", "follow_conversations"),
+        (api.CHAT, "keep_quotes", "follow_conversations"),
         (api.CHAT, "select_calls", "debounce"),
         (api.CHAT, "close_decisions", "govern_and_pace"),
         (api.MIND, "classify_insights", "count_signals"),

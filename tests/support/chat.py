@@ -107,6 +107,10 @@ class Server:
         return self.values("chat.actions")
 
     @property
+    def posts(self):
+        return [action for action in self.actions if action.kind != "react"]
+
+    @property
     def observations(self):
         return self.values("chat.observations")
 

@@ -31,12 +31,14 @@ def worker(
     from quarkmind.model.errors import InputError
     from quarkmind.runtime.deployment_settings import DeploymentSettings
     from quarkmind.runtime.processors import PROCESSORS
+    from quarkmind.services.gateway.platforms import PLATFORMS
 
     usual = [processor.name for processor in PROCESSORS]
-    names, known = {_ALIASES.get(role, role) for role in roles or usual}, [*usual, "discord"]
+    names, known = {_ALIASES.get(role, role) for role in roles or usual}, [*usual, *PLATFORMS]
     if unknown := names - set(known):
         raise InputError(min(unknown)[:60], f"no such role; choose from {', '.join(known)}")
-    if (character or shadow) and "discord" not in names:
+    platforms = names & PLATFORMS.keys()
+    if (character or shadow) and not platforms:
         raise InputError("--character and --shadow", "they belong to `worker discord`")
     settings = DeploymentSettings.with_flags(
         kafka=kafka,
@@ -56,8 +58,8 @@ def worker(
     from quarkmind.runtime.kafka.worker import run_worker
 
     extras = []
-    if "discord" in names:
-        from quarkmind.services.gateway.worker_role import discord_role
+    if platforms:
+        from quarkmind.services.gateway.worker_role import gateway_role
 
-        extras.append(discord_role(settings, character or [], shadow))
+        extras.append(gateway_role(settings, platforms, character or [], shadow))
     uvloop.run(run_worker(settings, [p for p in PROCESSORS if p.name in names], extras))

@@ -21,6 +21,11 @@ def lists(channels: Sequence[str], place: Place) -> bool:
     return _listed(channels, (place.id, place.parent, name))
 
 
+def may_speak_up_in(character: Character, place: Place) -> bool:
+    """Whether it may post there unprompted, if it may use the place at all."""
+    return not place.private or lists(character.restraint.unprompted_in_private, place)
+
+
 def may_answer(character: Character, author: Author) -> bool:
     return _listed(character.roles, author.roles)
 

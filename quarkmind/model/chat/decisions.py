@@ -5,7 +5,7 @@ from typing import Literal
 from quarkmind.model.character import Persona
 from quarkmind.model.chat.action_kinds import ActionKind, ActionOrWait
 from quarkmind.model.chat.events import Mode, Place
-from quarkmind.model.llm import Failure
+from quarkmind.model.llm import Failure, Usage
 from quarkmind.model.provenance import Sources
 from quarkmind.model.record import Event
 
@@ -35,7 +35,7 @@ class Observation(Event):
     text: str
     """What is new since the last wake there."""
     earlier: str
-    """The last lines of the conversation, since a model remembers nothing between calls."""
+    """Older lines that the answer needs, since a model remembers nothing between calls."""
     targets: tuple[str, ...]
     """The messages that may be replied or reacted to."""
     asked: tuple[str, ...] = ()
@@ -73,6 +73,7 @@ class Intent(Event):
     text: str = ""
     stock: bool = False
     failure: Failure | None = None
+    usage: Usage = Usage()
     sources: Sources = ()
 
 
@@ -87,7 +88,7 @@ class Action(Event):
     need: Need | None
     """What moved it to act unprompted. None for an answer."""
     stock: bool
-    """Whether the text is a stock line, not a model's."""
+    """Whether the text is a stock line or the sign of a failure, and not a model's."""
     mode: Mode
     expires: int | None = None
     sources: Sources = ()

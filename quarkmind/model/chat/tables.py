@@ -9,9 +9,10 @@ import msgspec
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import AttentionClass, Need
 from quarkmind.model.chat.events import Mode, Place
-from quarkmind.model.durable import Burst, Cooldown, Due, Pending, Time, Timer, Uses
+from quarkmind.model.durable import Burst, Cooldown, Due, Panes, Pending, Time, Timer, Uses
 from quarkmind.model.provenance import Source, Sources, Tombstone
 from quarkmind.model.record import NEVER, SECOND, Record
+from quarkmind.model.spend import Spend
 from quarkmind.model.table import ScanTable, StoredAs, Table
 
 
@@ -25,10 +26,17 @@ class Membership(Record):
     present: bool = True
     paused: bool = False
     decisions: int = 0
+    nickname: str | None = None
 
     @cached_property
     def key(self) -> str:
         return self.character.key
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """All that it answers to, case-folded."""
+        names = (self.character.name, self.nickname, *self.character.aliases)
+        return tuple(dict.fromkeys(name.casefold() for name in names if name))
 
     @property
     def heartbeat(self) -> int:
@@ -65,6 +73,8 @@ class Line(Record):
     images: tuple[str, ...] = ()
     drawn_from: Sources = ()
     """For a character's own line: what it was written from. It is erased with any of them."""
+    heard: int = 0
+    """For a copy that awaits an answer: when it came in, which a backfill makes late."""
     retries: int = 0
     """How often its answer has been asked for again, after an erasure."""
 
@@ -148,6 +158,8 @@ class ChannelState(Record):
     read: int = 0
     """The number of the first line that it has not been shown."""
     posted_at: int = NEVER
+    asked_at: int = NEVER
+    """When it last woke here for a message."""
     joined: dict[str, int] = {}
     """The conversation of each message that it lately wrote or replied to."""
     spoken_in: dict[int, int] = {}
@@ -187,6 +199,59 @@ class Needs(Record):
     """The levels at the first change of each recent day, by days since the epoch."""
 
 
+class Lines(Record):
+    """Copies of lines that history does not hold, or soon will not."""
+
+    wide: ClassVar[bool] = True
+
+    lines: tuple[Line, ...] = ()
+
+
+class Quotes(Lines):
+    """The messages that came as the context of a channel's others. They have no number."""
+
+    opener: str | None = None
+    """The id of the one that opened the thread."""
+
+
+class KeyLines(Panes[Lines]):
+    """A channel's decisions, dates and links, with a pane for each day."""
+
+    wide: ClassVar[bool] = True
+
+
+class SummaryPart(Record):
+    """A model's summary of a stretch of a channel. It is erased with any of its sources."""
+
+    at: int
+    """The time of the stretch's last line."""
+    end: int
+    """The number after that line's."""
+    text: str = ""
+    sources: Sources
+
+
+class Summary(Record):
+    """The rolling summary of a channel, for one character."""
+
+    wide: ClassVar[bool] = True
+
+    parts: tuple[SummaryPart, ...] = ()
+    end: int = 0
+    """The number of the first line that no model has been asked about."""
+
+
+class SummaryRequest(Record):
+    id: str
+    character: str
+    channel: str
+    part: SummaryPart
+
+    @property
+    def name(self) -> str:
+        return f"{self.channel}/{self.character}"
+
+
 class LastObjection(Record):
     """Why a character last could not speak unprompted, so that the refusal is recorded once."""
 
@@ -217,14 +282,19 @@ class ChatTables:
     # By channel
     channels: Table[Channel]
     conversations: Table[Turns]
+    quotes: Table[Quotes]
+    key_lines: Table[KeyLines]
 
     # By character
     members: Annotated[Table[Membership], StoredAs("seats")]
     needs: Table[Needs]
     answers: Annotated[Table[Uses], StoredAs("allowances")]
     objections: Table[LastObjection]
+    spend: Table[Panes[Spend]]
+    summary_requests: Table[Pending[SummaryRequest]]
 
     # By channel/character
     channel_states: Annotated[Table[ChannelState], StoredAs("focus")]
     bursts: Table[Burst[Line]]  # copies, so that a flood cannot push them out of history
     decisions: Table[Pending[Decision]]
+    summaries: Table[Summary]

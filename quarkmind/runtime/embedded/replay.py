@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
 from quarkmind.model.errors import QuarkMindError
-from quarkmind.model.llm import PENDING_TABLE, ModelReply, ModelRequest
+from quarkmind.model.llm import EMBED, PENDING_TABLE, ModelReply, ModelRequest
 from quarkmind.model.record import Tick
 from quarkmind.model.topic import Envelope, Topic
 from quarkmind.runtime.dispatcher import Dispatcher
@@ -103,5 +103,5 @@ class Replay(AbstractContextManager["Replay"]):
         reply = self._loop.run(self._dispatcher.reply_to(key, request))
         if reply.failure and reply.failure.kind == "unusable" and not self._model_has_answered:
             raise QuarkMindError(reply.failure.detail)  # the set-up is wrong, not the moment
-        self._model_has_answered |= reply.failure is None
+        self._model_has_answered |= reply.failure is None and reply.purpose != EMBED
         return reply

@@ -24,7 +24,3 @@ def gateway_role(
             await Gateway(backend, roster, shadow, health).run()
 
     return run
-
-
-def discord_role(settings: DeploymentSettings, characters: Sequence[Path], shadow: bool) -> Extra:
-    return gateway_role(settings, ["discord"], characters, shadow)

@@ -1,0 +1,163 @@
+"""Chooses the lines of a channel that an answer needs."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from quarkmind.model.chat.tables import Line, Membership, Quotes
+from quarkmind.model.llm import CHARACTERS_PER_TOKEN
+from quarkmind.model.record import MINUTE
+from quarkmind.model.words import content_words
+from quarkmind.operators.chat.digest import by_weight, open_questions
+from quarkmind.operators.chat.key_lines import KEPT_FROM
+
+SHORT, LONG = 400, 4500
+"""The lengths at which a line is cut. One that the question is about may hold a file."""
+
+_NEAREST, _LONGEST_CHAIN, _LONG_IN_CHAIN = 3, 20, 2
+_CONVERSATION_FIRST, _DIGEST_FIRST = 10, 3
+_SITTING, _ABSENCE = 10 * MINUTE, 30
+_TOKENS_A_LINE = 4  # its speaker and marks
+_WORD = re.compile(r"\w+")
+_CATCHING_UP = re.compile(
+    r"\b(?:(?:i|we|have) miss(?:ed)?|catch (?:me|us) up|fill (?:me|us) in|summar\w+|recap|tl;?dr"
+    r"|what(?:['’]s| has| was| did (?:we|you|they))? (?:happened|new|decided?))\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass
+class Context:
+    """Lines with the length at which each is cut, chosen within a budget of tokens."""
+
+    room: float
+    lines: dict[str, tuple[Line, int]] = field(default_factory=dict)
+    conversation: list[Line] = field(default_factory=list)
+    """The asker's, newest first, whether or not all of it fits."""
+    opener: Line | None = None
+    missed: list[Line] = field(default_factory=list)
+    """Oldest first: what the character or the asker has not read, and is not shown."""
+
+    def need(self, line: Line, length: int) -> None:
+        """Show a line, whether or not it fits."""
+        if line.id not in self.lines:
+            self.room -= _tokens(line)
+            self.lines[line.id] = line, length
+
+    def fit(self, lines: Iterable[Line], length: int = SHORT) -> None:
+        for line in lines:
+            if _tokens(line) <= self.room:
+                self.need(line, length)
+
+    def in_order(self) -> list[Line]:
+        lines = (line for line, _ in self.lines.values())
+        return sorted(lines, key=lambda line: (line.number, line.at))
+
+
+def choose_context(
+    member: Membership,
+    asked: Sequence[Line],
+    recent: Sequence[Line],
+    quotes: Quotes,
+    key_lines: Sequence[Line],
+    read: int,
+) -> Context:
+    """`recent` is history, newest first. `read` is the number of its first unread line.
+
+    The asked lines, their reply chains and the thread's opening post are always shown. The asker's
+    conversation, the latest lines and the key lines of what was missed then share the budget.
+    """
+    perception = member.character.perception
+    context = Context(perception.elevated_tokens)
+    for line in asked:
+        context.lines[line.id] = line, len(line.text)
+    known = {line.id: line for line in (*quotes.lines, *key_lines, *recent)}
+    for line in asked:
+        for depth, parent in enumerate(_ancestors(line, known)):
+            context.need(parent, LONG if depth < _LONG_IN_CHAIN and line is asked[-1] else SHORT)
+    if opener := known.get(quotes.opener or ""):
+        context.opener = opener
+        context.need(opener, LONG)
+
+    others = [line for line in recent if line.id not in context.lines]
+    latest = others[: perception.ambient_verbatim]
+    context.conversation = _conversation(member, asked, recent)
+    since = _missed_from(asked, recent, read)
+    unread = [line for line in others[len(latest) :] if line.number >= since]
+    first_known = recent[-1].number if recent else 0
+    gone = [line for line in key_lines if since <= line.number < first_known]
+    about = {word for line in asked for word in content_words(line.text)} - {*member.names}
+    ranked = (
+        by_weight((*gone, *reversed(unread)), open_questions(recent[::-1]), about) if unread else []
+    )
+    remembered = [line for line in key_lines if about.intersection(content_words(line.text))]
+
+    context.fit(context.conversation[:_NEAREST], LONG)
+    context.fit(latest[:_NEAREST], LONG)
+    context.fit(context.conversation[:_CONVERSATION_FIRST])
+    context.fit(line for score, line in ranked[:_DIGEST_FIRST] if score > KEPT_FROM)
+    if any(_CATCHING_UP.search(line.text) for line in asked):
+        context.fit(line for _, line in ranked)
+    context.fit(latest)
+    context.fit(context.conversation)
+    context.fit(remembered[-_DIGEST_FIRST:])
+    context.fit(line for score, line in ranked if score >= 2)
+    context.missed = [line for line in reversed(unread) if line.id not in context.lines]
+    return context
+
+
+def _tokens(line: Line) -> float:
+    """Of its start alone, so that one long paste does not crowd out the conversation."""
+    text = line.text[:SHORT]
+    return _TOKENS_A_LINE + max(len(text) / CHARACTERS_PER_TOKEN, 1.3 * len(_WORD.findall(text)))
+
+
+def _ancestors(line: Line, known: dict[str, Line]) -> Iterator[Line]:
+    """Nearest first. Of a very long chain, the middle is left out."""
+    chain: dict[str, Line] = {}
+    while (parent := known.get(line.reply_to or "")) and parent.id not in chain:
+        line = chain[parent.id] = parent
+    lines = list(chain.values())
+    yield from lines[: _LONGEST_CHAIN - 1] + lines[_LONGEST_CHAIN - 1 :][-1:]
+
+
+def _conversation(member: Membership, asked: Sequence[Line], recent: Sequence[Line]) -> list[Line]:
+    """Newest first: what the askers said and were told, and then what else belongs with it.
+
+    With no askers, the character's own conversations.
+    """
+    if not asked:
+        return [line for line in recent[:40] if line.attention[member.key] != "ambient"]
+    people, skip = {line.author for line in asked}, {line.id for line in asked}
+    theirs = [line for line in recent if line.author in people or line.to in people]
+    conversations = {line.conversation for line in (*asked, *theirs)}
+    partners = {one for line in theirs[:_CONVERSATION_FIRST] for one in (line.author, line.to)}
+    last = asked[-1].number
+
+    def distance(line: Line) -> float:
+        lines_back = abs(last - line.number) + 1
+        if line.author in people or line.to in people:
+            return lines_back
+        if line.conversation in conversations:
+            return lines_back * (1.5 if line.author in partners and not line.to else 3)
+        return lines_back * 4 if line.author in partners and not line.to else 1e9
+
+    near = [line for line in recent if line.id not in skip and distance(line) <= 200]
+    return sorted(near, key=distance)
+
+
+def _missed_from(asked: Sequence[Line], recent: Sequence[Line], read: int) -> int:
+    """The number of the first line that the character, or the last asker, was not there for."""
+    if not asked:
+        return read
+    if any(_CATCHING_UP.search(line.text) for line in asked):
+        return 0
+    last = later = asked[-1]
+    for line in recent:
+        if line.author == last.author and line.number < later.number:
+            if later.number - line.number > _ABSENCE:
+                return min(line.number, read)
+            if last.at - line.at > _SITTING:
+                return read
+            later = line
+    return 0

@@ -1,0 +1,94 @@
+"""The lines of a channel that someone who was away would want: found by their words alone."""
+
+import re
+
+from reactivex import compose
+
+from quarkmind.model.chat.tables import KeyLines, Line, Lines
+from quarkmind.model.record import DAY
+from quarkmind.model.table import Table
+from quarkmind.operators.chat.records import KeyLine, Recorded
+from quarkmind.operators.durable.aggregate import aggregate
+from quarkmind.operators.durable.windows import Hopping
+from quarkmind.operators.stage import Operator, on, stage
+
+WEEK = Hopping(size=7 * DAY, step=DAY)
+KEPT_FROM = 3
+"""The weight from which a line is kept after it has left history."""
+
+_KEPT_A_DAY, _KEPT_LENGTH = 8, 400
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_DECISION = re.compile(
+    r"\b(?:decided|decision|agreed|it['’]s settled|settled on|confirmed|approved|announc\w+"
+    r"|deadline|cancell?ed|postponed|(?:re)?scheduled|(?:moved|moves|moving) (?:\w+ ){0,3}to"
+    r"|(?:we['’]re|we are|we['’]ll|we will|let['’]s) (?:going with|go with|use|ship|meet|switch\w*)"
+    r"|from now on|heads[- ]up|finali[sz]ed|reminder|voted)\b|@everyone|@here|决定|決定|截止|결정"
+)
+_DATE = re.compile(
+    rf"\b(?:{_DAY} (?:of )?{_MONTH}|{_MONTH}\.? {_DAY}|\d{{4}}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{{4}}"
+    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|the \d\d?(?:st|nd|rd|th)|next (?:week|month)"
+    r"|\d\d?(?::\d\d)? ?[ap]m|(?:at|by|until|from) \d\d?:\d\d)\b|<t:\d+|\d[月월] ?\d+[日号일]"
+)
+_LINK = re.compile(r"https?://\S")
+_AMOUNT = re.compile(r"[$€£¥] ?\d|\d ?(?:[%€]|[kmgt]b\b|dollars|euros)")
+_NUMBER = re.compile(r"(?<![\w/:.-])\d[\d,.]*\d\b")
+_WEIGHTS = {_DECISION: 4, _DATE: 3, _LINK: 3, _AMOUNT: 2, _NUMBER: 1}
+# Most lines have none of these, and cost one pass over their words.
+_CUE = re.compile(
+    r"\d|://|day\b|next |deci|agreed|settled|confirmed|approved|announc|deadline|cancel"
+    r"|postponed|scheduled|mov(?:e[ds]|ing)|we['’ ]|let['’]s|now on|heads|final|reminder|voted"
+    r"|@everyone|@here|决定|決定|截止|결정"
+)
+
+
+def weight(line: Line) -> int:
+    """0 for small talk. A decision with its date counts most, and a question about either less."""
+    text = line.text[:_KEPT_LENGTH].casefold()
+    if not _CUE.search(text):
+        return 0
+    total = sum(points for pattern, points in _WEIGHTS.items() if pattern.search(text))
+    if total and line.staff:
+        total += 1
+    return total // 2 if text.endswith("?") or not line.human else total
+
+
+@stage(emits=KeyLine)
+def keep_key_lines(key_lines: Table[KeyLines]) -> Operator:
+    """Keep the weightiest lines of each channel and day, so that a flood cannot push them out.
+
+    Keyed by server. Keeps a week for each channel.
+    """
+
+    def select(recorded: Recorded) -> tuple[KeyLine] | None:
+        if (its := weight(recorded.line)) >= KEPT_FROM:
+            return (KeyLine(recorded.at, recorded.channel, recorded.line, its),)
+        return None
+
+    return compose(
+        on(Recorded, select),
+        aggregate(
+            KeyLine,
+            key_lines,
+            WEEK,
+            by=lambda key: key.channel,
+            zero=lambda _: Lines(),
+            add=_with,
+            emit="never",
+            row=KeyLines,
+        ),
+    )
+
+
+def _with(kept: Lines, new: KeyLine) -> Lines:
+    """Of equals the older stays, as the newer is still in history."""
+    lines = [line for line in kept.lines if line.id != new.line.id]
+    if len(lines) >= _KEPT_A_DAY:
+        least = min(reversed(lines), key=weight)
+        if weight(least) >= new.weight:
+            return kept
+        lines.remove(least)
+    return Lines(lines=(*lines, new.line.but(text=new.line.text[:_KEPT_LENGTH], images=())))

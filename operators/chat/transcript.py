@@ -1,0 +1,58 @@
+"""Writes lines as a prompt shows them: in order, with their age and who answers whom."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from quarkmind.model.chat.tables import Line
+from quarkmind.model.record import MINUTE
+from quarkmind.operators.prompting.templates import label, quote
+from quarkmind.operators.prompting.times import ago
+
+_YOU = "(you)"
+
+
+class Transcript:
+    """`known` are the lines from which people's names are taken, oldest first."""
+
+    def __init__(self, me: str, at: int, known: Iterable[Line]) -> None:
+        self._me, self._at = me, at
+        self._people = {line.author: line for line in known}
+        self._by_name: defaultdict[str, set[str]] = defaultdict(set)
+        for person, line in self._people.items():
+            self._by_name[line.name.casefold()].add(person)
+        self._marked = 0
+
+    def write(
+        self,
+        lines: Iterable[tuple[Line, int]],
+        with_ids: Collection[str] = (),
+        opener: Line | None = None,
+    ) -> str:
+        """Each line comes with the length at which it is cut."""
+        written = []
+        for line, length in lines:
+            age = max(self._at - line.at, 0)
+            if opener and line.id == opener.id:
+                written.append(f"The thread's opening post, {ago(age)}:")
+                self._marked = -(2**50)
+            elif abs(age - self._marked) > max(MINUTE, self._marked / 2):
+                written.append(f"{ago(age)}:")
+                self._marked = age
+            mark = f"[{line.id}] " if line.id in with_ids else ""
+            text = line.text[:length] + "…" * (len(line.text) > length)
+            written.append(quote(f"{mark}{self._name(line.author)}{self._to(line)}: {text}"))
+        return "\n".join(written)
+
+    def _name(self, person: str) -> str:
+        if person == self._me:
+            return _YOU
+        line = self._people[person]
+        return label(line.name, person, line.staff, len(self._by_name[line.name.casefold()]) > 1)
+
+    def _to(self, line: Line) -> str:
+        """Only a reply needs it. A mention or a name is in the text."""
+        if not line.reply_to or line.to == line.author:
+            return ""
+        if line.to == self._me:
+            return " (to you)"
+        return f" (to {self._name(line.to)})" if line.to in self._people else ""

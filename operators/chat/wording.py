@@ -1,0 +1,66 @@
+"""What a message's own words say to a character: its name, or that it should be quiet."""
+
+import re
+from functools import lru_cache
+
+from quarkmind.model.chat.content import own_words
+
+# Han, kana, Thai, Lao, Myanmar and Khmer have no spaces, and Korean joins particles to a name.
+_UNSPACED = (
+    r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+    r"\uf900-\ufaff\uff66-\uff9f"
+)
+_SPACED_LETTER = rf"[^\W{_UNSPACED}]"
+_NOT_SPEECH = re.compile(
+    r"```.*?(?:```|$)|``.+?``|`[^`]+`"  # code
+    r"|://[!-~]+|(?<![a-z0-9_-])[a-z0-9_-]+(?:[.@][a-z0-9_-]+)+(?:/[!-~]*)?"  # links, files, mail
+    r"|:[a-z0-9_]+:",  # custom emoji
+    re.DOTALL,
+)
+
+_LONGEST_REBUFF = 120
+_REBUFF = re.compile(
+    r"(?<!n't )(?<!n’t )(?<!never )(?<!not )(?<!dont )"
+    r"\b(?:shut (?:the \w+ )?up|shut it(?! down| off)"
+    r"|stfu|sh?ush|be quiet|quiet,? please|go away|bad bot|no(?: one|body) asked|leave us alone"
+    r"|stop (?:talking|posting|spamming|interrupting|it\b)|(?:you're|you are|so) annoying"
+    r"|c[aá]llate|cala a boca|tais-toi|ta gueule|halt die klappe|sei still|stai zitt[oa]"
+    r"|заткнись|замолчи)\b|闭嘴|閉嘴|别说了|黙れ|うるさい|닥쳐|조용히 해"
+)
+_DISAPPROVAL = frozenset("👎🤫🤐🙄😒😠😡🤬🖕🔇🚫🛑")
+
+
+def says_name(text: str, names: tuple[str, ...]) -> bool:
+    """Whether the author says one of these case-folded names, outside links and code."""
+    folded = text.casefold()
+    if not any(map(folded.__contains__, names)):
+        return False
+
+    def unless_a_name(found: re.Match[str]) -> str:
+        return found[0] if found[0] in names else " "  # a name may look like a file's
+
+    return bool(_any_of(names).search(_NOT_SPEECH.sub(unless_a_name, own_words(folded))))
+
+
+def is_disapproval(emoji: str) -> bool:
+    return emoji[:1] in _DISAPPROVAL
+
+
+def is_rebuff(text: str) -> bool:
+    """Whether a short message tells someone to be quiet."""
+    if len(text) > _LONGEST_REBUFF:
+        return False
+    return is_disapproval(text.rpartition(" ")[2]) or bool(_REBUFF.search(text.casefold()))
+
+
+@lru_cache(maxsize=4096)
+def _any_of(names: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(_whole, names)))
+
+
+def _whole(name: str) -> str:
+    if len(name) == 1:  # a single ideograph is part of too many words
+        return rf"(?<!\w){re.escape(name)}(?!\w)"
+    before = "" if re.match(f"[{_UNSPACED}]", name[0]) else f"(?<!{_SPACED_LETTER})"
+    after = "" if re.match(f"[{_UNSPACED}]", name[-1]) else f"(?!{_SPACED_LETTER})"
+    return f"{before}{re.escape(name)}{after}"
