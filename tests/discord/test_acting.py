@@ -12,13 +12,17 @@ from quarkmind.services.gateway.role import Gateway
 from quarkmind.wall_clock import wall_clock
 from tests.support.discord_server import (
     ADA,
+    ADULTS,
     DM,
     GENERAL,
     GUILD,
     HISTORY,
     MODERATOR,
+    MODERATORS,
     NO_HISTORY,
     PARTY,
+    STAFF,
+    THREAD,
     overwrite,
 )
 from tests.support.waiting import until
@@ -95,3 +99,29 @@ def test_an_answer_that_only_its_caller_sees_is_not_heard_as_a_post(discord, sta
     discord.command("memory", options=[{"name": "show", "type": 1}])
     bot.first(Message, id=discord.say("later"))
     assert [m.text for m in bot.records(Message) if m.author.id == ADA] == []
+
+
+def test_catchup_tells_only_its_caller_of_only_what_they_can_read(discord, start):
+    discord.roles, discord.channels[THREAD]["type"] = {"3": [MODERATORS]}, 12  # a private thread
+    bot = start()
+    assert "nothing that you missed" in discord.command("catchup", 2)["content"]
+    places = {
+        GENERAL: "apples",
+        STAFF: "pears",
+        ADULTS: "plums",
+        THREAD: "figs",
+        NO_HISTORY: "kiwi",
+    }
+    for channel, fruit in places.items():
+        bot.first(Message, id=discord.say(f"We decided to buy {fruit} on 3 May", channel))
+
+    def told(user, channel=GENERAL):
+        answer = discord.command("catchup", user, channel=channel)
+        assert answer["flags"] & 64  # seen by them alone
+        return {fruit for fruit in places.values() if fruit in answer["content"]}
+
+    assert told(2) == {"apples"}
+    assert told(3) == {"apples", "pears"}
+    assert told(2, ADULTS) == {"apples", "plums"}
+    assert told(2, THREAD) == {"apples", "figs"}
+    assert discord.posts == []

@@ -10,6 +10,7 @@ from quarkmind.model.chat.events import Undelivered
 from quarkmind.model.chat.platform import Argument, Caller, Command
 from quarkmind.model.record import SECOND
 from quarkmind.services.backend.protocol import Backend
+from quarkmind.services.chat.catchup import catch_up
 from quarkmind.services.chat.disclosure import held_about
 from quarkmind.services.chat.explain import explain, message_id
 from quarkmind.services.chat.forgetting import forget_person
@@ -86,6 +87,13 @@ async def _why(request: Request) -> list[str]:
     here = (request.character.key, request.caller.channel)
     lines = [f"{s.stage}: {s.summary}" for s in steps if (s.character, s.channel) == here]
     return ["\n".join(lines) or "It has no record of that message here."]
+
+
+@_command("catchup", "What you missed, in the channels that you can see.")
+async def _catch_up(request: Request) -> list[str]:
+    caller, character = request.caller, request.character.key
+    blocks = await catch_up(request.backend, caller.key, character, caller.user, caller.readable)
+    return blocks or ["It has seen nothing that you missed."]
 
 
 @_command("memory show", "See what this character holds about you here.")
