@@ -2,10 +2,13 @@
 
 import pytest
 
+from quarkmind.operators.prompting.answers import object_schema
 from tests.support.cli import quarkmind
 from tests.support.exports import export, message
 from tests.support.llama import llama_server
 from tests.support.needs import real_data
+from tests.support.pool import pool, request
+from tests.support.provider import provider
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +42,19 @@ def test_chat_replay_gets_a_valid_governed_reply(model, brief, tmp_path):
         assert not action["stock"]
         assert action["target"] in [None, *decisions[action["id"]]["targets"]]
     assert not run.values("mind.replies")[0]["usage"]["estimated"]
+
+
+async def test_llama_cpp_s_own_errors_are_understood(model):
+    outcomes, schema = [], object_schema({"word": {"type": "string", "enum": ["yes"]}})
+    models = pool(
+        model[3], model[1], llm={"vision": True}, on_call=lambda *c: outcomes.append(c[1])
+    )
+    with provider(None) as files:
+        blind = await models.ask(request(local_schema=schema, images=[f"{files.root}/cat.png"]))
+    await models.ask(request(local_schema=schema, max_tokens=1))
+    await models.ask(request(text="many words here " * 2500))
+    assert "yes" in blind.text
+    assert outcomes == ["unavailable", "ok", "truncated", "truncated", "too_long"]
 
 
 def test_coach_replay_is_worded_by_the_model(model):

@@ -24,6 +24,8 @@ class Call:
     """Those of the prompt's images that the model is shown."""
     hints: bool
     """Whether it carries the options that nobody asked for: cache markers, and a low effort."""
+    format_is_lasting: bool = True
+    """False if a stricter format failed for this request, and may work for the next."""
     enlarged: bool = False
     """Whether `max_tokens` was raised after an answer was cut off."""
 

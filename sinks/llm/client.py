@@ -33,6 +33,7 @@ _BROKEN_OFF = ("error", "network_error", "insufficient_system_resource")
 _ABOUT_FORMAT = (
     *("response_format", "response format", "output_format", "structured output"),
     *("schema", "json_object", "json mode", "grammar"),
+    "failed to parse input",  # llama.cpp, when it could not hold the model to a schema
 )
 _ABOUT_HINTS = ("cache_control", "prompt_cache")
 _ABOUT_EFFORT = ("reasoning", "thinking")
@@ -54,6 +55,7 @@ class LanguageModel:
         if keys and not api_base:
             raise InputError(f"model {name}", f"its key is missing: set {' and '.join(keys)}")
         self._api_key = "none" if keys else None  # a local server needs none, but the client does
+        self._url = api_base or os.getenv("OPENAI_BASE_URL") or os.getenv("OPENAI_API_BASE") or ""
         self._format: Format | None = None
         self._takes_hints = True
         self._thinks_at: set[Effort | None] = set()
@@ -61,9 +63,8 @@ class LanguageModel:
     @property
     def is_local(self) -> bool:
         """Whether it runs on a server such as Ollama or llama.cpp, and not at a hosted provider."""
-        url = self.api_base or os.getenv("OPENAI_BASE_URL") or os.getenv("OPENAI_API_BASE") or ""
         unlisted = self._provider == "openai" and not self.listing
-        return self._provider in _LOCAL_PROVIDERS or (unlisted and url.startswith("http://"))
+        return self._provider in _LOCAL_PROVIDERS or (unlisted and self._url.startswith("http://"))
 
     def prepare(self, request: ModelRequest, settings: LlmSettings) -> Call:
         sees = self.listing.sees if settings.vision is None else settings.vision
@@ -88,7 +89,8 @@ class LanguageModel:
             return replace(call, max_tokens=more, enlarged=True)
         if fault.cause in ("rejected", "not_found") or fault.status == 500:
             if call.format != "text" and fault.mentions(*_ABOUT_FORMAT):
-                return replace(call, format=_FORMATS[_FORMATS.index(call.format) + 1])
+                plainer = _FORMATS[_FORMATS.index(call.format) + 1]
+                return replace(call, format=plainer, format_is_lasting=fault.status != 500)
             our_effort = call.effort and not call.settings.reasoning_effort
             if call.hints and fault.mentions(*_ABOUT_HINTS, *(_ABOUT_EFFORT if our_effort else ())):
                 effort = self._effort(call.settings, quick=False)
@@ -183,7 +185,9 @@ class LanguageModel:
         hints: dict[str, object] = {}
         if first.role != "system" or self.is_local:
             return hints
-        if self.listing.is_claude or (self.listing.takes_cache_breakpoints and not self.api_base):
+        # litellm turns the marker into OpenAI's own kind, but only for OpenAI's own endpoint.
+        at_openai = self._provider == "openai" and not self._url
+        if self.listing.is_claude or (at_openai and self.listing.takes_cache_breakpoints):
             hints["cache_control_injection_points"] = [{"location": "message", "index": 0}]
         if self._provider == "openai" and self.listing and not self.listing.is_claude:
             hints["prompt_cache_key"] = hashlib.sha256(first.content.encode()).hexdigest()[:32]
@@ -209,8 +213,8 @@ class LanguageModel:
         return min(tokens, self.listing.most_tokens or tokens)
 
     def _learn(self, call: Call, choice: Any, text: str, usage: Usage) -> None:
-        # One schema that is refused settles nothing once another has worked.
-        self._format = min(call.format, self._format or call.format, key=_FORMATS.index)
+        if call.format_is_lasting:  # and one refusal settles nothing once a schema has worked
+            self._format = min(call.format, self._format or call.format, key=_FORMATS.index)
         self._takes_hints &= call.hints
         cut_off_early = choice.finish_reason == "length" and not text.lstrip().startswith(
             ("{", "`")

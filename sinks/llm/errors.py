@@ -13,6 +13,7 @@ from quarkmind.sinks.llm.faults import Cause, Fault
 from quarkmind.sinks.llm.library import litellm
 
 _PREFIXES = re.compile(r"^(?:[\w.]*(?:Error|Exception|Timeout)(?::| -)? )+")
+_QUOTED_ANSWER = re.compile(r"(?<=Failed to parse input).*", re.DOTALL)  # by llama.cpp
 _NO_CONNECTION = (httpx.ConnectError, httpx.ConnectTimeout, httpx.UnsupportedProtocol)
 # OpenAI reports an empty account as a 429, and Anthropic as a 400.
 _NO_CREDIT = ("insufficient_quota", "credit balance")
@@ -50,7 +51,8 @@ def read_error(error: Exception) -> Fault:
     elif any(word in str(link) for link in chain for word in _NO_CREDIT):
         cause = "no_credit"
     headers = getattr(error, "litellm_response_headers", None) or {}
-    return Fault(cause, status, _PREFIXES.sub("", str(error)), _retry_after(headers))
+    message = _QUOTED_ANSWER.sub("", _PREFIXES.sub("", str(error)))
+    return Fault(cause, status, message, _retry_after(headers))
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

@@ -60,6 +60,16 @@ async def test_one_refused_schema_does_not_turn_schemas_off():
     assert http.calls[-1]["response_format"]["type"] == "json_schema"
 
 
+async def test_an_answer_that_llama_cpp_cannot_parse_is_asked_for_plainly_and_never_quoted():
+    unparsed = (500, "Failed to parse input at pos 22: Sam is ill")
+    with provider(in_turn(unparsed, "{}", then=unparsed)) as http:
+        models = pool(http.url, backoff=NO_RETRY)
+        good, bad = [await models.ask(request()) for _ in range(2)]
+    formats = [call["response_format"]["type"] for call in http.calls[:3]]
+    assert (good.text, formats) == ("{}", ["json_schema", "json_object", "json_schema"])
+    assert bad.failure.detail.endswith("Failed to parse input")
+
+
 async def test_reservations_in_flight_do_not_count_as_a_spent_budget():
     with provider(lambda _: "{}") as http:
         models, capped = pool(http.url), request(budget=Budget(tokens=700))
