@@ -51,8 +51,6 @@ def compress_channel(
             )
         )
         quoted = quotes.get(wake.channel, NO_QUOTES)
-        if not quoted.opener and history.channels[wake.channel].place.kind == "thread":
-            quoted = quoted.but(opener=wake.channel)  # a forum post has the id of its first message
         return choose_context(wake.member, wake.asked, recent, quoted, kept, read), recent
 
     def observe(wake: Wake) -> Iterator[Decision | Observation]:

@@ -17,6 +17,7 @@ SHORT, LONG = 400, 4500
 _NEAREST, _LONGEST_CHAIN, _LONG_IN_CHAIN = 3, 20, 2
 _CONVERSATION_FIRST, _DIGEST_FIRST = 10, 3
 _SITTING, _ABSENCE = 10 * MINUTE, 30
+_SPARE = 220  # tokens that lines of little use do not take, so that most prompts stay short
 _TOKENS_A_LINE = 4  # its speaker and marks
 _WORD = re.compile(r"\w+")
 _CATCHING_UP = re.compile(
@@ -44,9 +45,10 @@ class Context:
             self.room -= _tokens(line)
             self.lines[line.id] = line, length
 
-    def fit(self, lines: Iterable[Line], length: int = SHORT) -> None:
+    def fit(self, lines: Iterable[Line], length: int = SHORT, spare: int = 0) -> None:
+        """Show those of these lines that fit, and leave `spare` tokens."""
         for line in lines:
-            if _tokens(line) <= self.room:
+            if _tokens(line) <= self.room - spare:
                 self.need(line, length)
 
     def in_order(self) -> list[Line]:
@@ -68,10 +70,11 @@ def choose_context(
     conversation, the latest lines and the key lines of what was missed then share the budget.
     """
     perception = member.character.perception
-    context = Context(perception.elevated_tokens)
+    context = Context(perception.elevated_tokens - sum(map(_tokens, asked[-1:])))
     for line in asked:
         context.lines[line.id] = line, len(line.text)
     known = {line.id: line for line in (*quotes.lines, *key_lines, *recent)}
+    quoted = {line.id for line in quotes.lines}
     for line in asked:
         for depth, parent in enumerate(_ancestors(line, known)):
             context.need(parent, LONG if depth < _LONG_IN_CHAIN and line is asked[-1] else SHORT)
@@ -94,14 +97,17 @@ def choose_context(
 
     context.fit(context.conversation[:_NEAREST], LONG)
     context.fit(latest[:_NEAREST], LONG)
-    context.fit(context.conversation[:_CONVERSATION_FIRST])
+    turns = context.conversation[:_CONVERSATION_FIRST]
+    context.fit((known[x.reply_to] for x in turns if x.reply_to in quoted), LONG)
+    context.fit(turns)
     context.fit(line for score, line in ranked[:_DIGEST_FIRST] if score > KEPT_FROM)
     if any(_CATCHING_UP.search(line.text) for line in asked):
         context.fit(line for _, line in ranked)
-    context.fit(latest)
-    context.fit(context.conversation)
-    context.fit(remembered[-_DIGEST_FIRST:])
-    context.fit(line for score, line in ranked if score >= 2)
+    context.fit(latest, spare=_SPARE // 2)
+    context.fit(context.conversation[: 2 * _CONVERSATION_FIRST], spare=_SPARE)
+    least = KEPT_FROM + 1 if context.conversation else 2  # one who has just come may ask anything
+    context.fit(remembered[-_DIGEST_FIRST:], spare=_SPARE)
+    context.fit((line for score, line in ranked if score >= least), spare=_SPARE)
     context.missed = [line for line in reversed(unread) if line.id not in context.lines]
     return context
 

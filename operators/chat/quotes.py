@@ -18,13 +18,14 @@ def keep_quotes(quotes: Table[Quotes], tombstones: Table[Tombstone]) -> Operator
     """Keyed by server. Keeps each channel's latest quotes, and a thread's opening post for good."""
 
     def keep(message: Message) -> None:
-        if not message.context:
+        context = message.context
+        if message.id == message.channel.id:  # a forum post has the id of its first message
+            context = (_as_opener(message),)
+        if not context:
             return
         row = quotes.get(message.channel.id, NO_QUOTES)
         known = {line.id for line in row.lines}
-        new = [
-            q for q in message.context if not (q.id in known or is_erased(tombstones, (q.source,)))
-        ]
+        new = [q for q in context if not (q.id in known or is_erased(tombstones, (q.source,)))]
         if new:
             opener = next((quoted.id for quoted in new if quoted.opener), row.opener)
             lines = (*row.lines, *map(_as_line, new))
@@ -33,6 +34,12 @@ def keep_quotes(quotes: Table[Quotes], tombstones: Table[Tombstone]) -> Operator
             quotes[message.channel.id] = Quotes(lines=lines, opener=opener)
 
     return after(Message, keep)
+
+
+def _as_opener(message: Message) -> Quoted:
+    images = tuple(file.image_url for file in message.attachments if file.image_url)
+    fields = message.model_dump(include={"id", "at", "author", "text"})
+    return Quoted(**fields, images=images, opener=True)
 
 
 def _as_line(quoted: Quoted) -> Line:

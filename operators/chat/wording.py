@@ -13,7 +13,7 @@ _UNSPACED = (
 _SPACED_LETTER = rf"[^\W{_UNSPACED}]"
 _NOT_SPEECH = re.compile(
     r"```.*?(?:```|$)|``.+?``|`[^`]+`"  # code
-    r"|://[!-~]+|(?<![a-z0-9_-])[a-z0-9_-]+(?:[.@][a-z0-9_-]+)+(?:/[!-~]*)?"  # links, files, mail
+    r"|://\S+|(?<![a-z0-9_-])[a-z0-9_-]+(?:[.@][a-z0-9_-]+)+(?:/[!-~]*)?"  # links, files, mail
     r"|:[a-z0-9_]+:",  # custom emoji
     re.DOTALL,
 )
@@ -23,7 +23,7 @@ _REBUFF = re.compile(
     r"(?<!n't )(?<!n’t )(?<!never )(?<!not )(?<!dont )"
     r"\b(?:shut (?:the \w+ )?up|shut it(?! down| off)"
     r"|stfu|sh?ush|be quiet|quiet,? please|go away|bad bot|no(?: one|body) asked|leave us alone"
-    r"|stop (?:talking|posting|spamming|interrupting|it\b)|(?:you're|you are|so) annoying"
+    r"|stop (?:talking|posting|spamming|interrupting|it(?=\W*$))|(?:you're|you are|so) annoying"
     r"|c[aá]llate|cala a boca|tais-toi|ta gueule|halt die klappe|sei still|stai zitt[oa]"
     r"|заткнись|замолчи)\b|闭嘴|閉嘴|别说了|黙れ|うるさい|닥쳐|조용히 해"
 )
