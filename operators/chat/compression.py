@@ -21,6 +21,7 @@ from quarkmind.operators.prompting.times import ago
 from quarkmind.operators.stage import Operator, on, stage
 
 _TARGETS, _TURNS, _SUMMARY_PARTS = 3, 6, 3
+_TOPIC_LENGTH = 2000
 _MOST_IMAGES, _IMAGES_STAY = 4, 15 * MINUTE
 _SMALLEST_DIGEST, _SMALLEST_SUMMARY = 5, 20
 
@@ -60,8 +61,8 @@ def compress_channel(
         shown = context.in_order()
         others = [line for line in shown if line.author != member.user and line.number >= 0]
         latest = others[-_TARGETS:] if asked else others[-2 * _TARGETS :]
-        parents = {line.reply_to for line in asked}
-        targets = [x.id for x in others if x in asked or x in latest or x.id in parents]
+        wanted = {*(line.id for line in (*asked, *latest)), *(line.reply_to for line in asked)}
+        targets = [line.id for line in others if line.id in wanted]
 
         stale = int(member.character.perception.stale_seconds * SECOND)
         decision = Decision(
@@ -108,7 +109,7 @@ def compress_channel(
             shown=tuple(line.id for line in shown),
             need=wake.need,
             help_desk=wake.help_desk,
-            topic=" ".join(line.text[:SHORT] for line in asked or latest),
+            topic=" ".join(line.text[:_TOPIC_LENGTH] for line in asked or latest),
             thread_text=tuple(line.text[:SHORT] for line in turns),
             images=_images(context, wake, at),
             timezone=member.character.restraint.timezone,

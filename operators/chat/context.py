@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from quarkmind.model.chat.tables import Line, Membership, Quotes
 from quarkmind.model.llm import CHARACTERS_PER_TOKEN
-from quarkmind.model.record import MINUTE
+from quarkmind.model.record import HOUR, MINUTE
 from quarkmind.model.words import content_words
-from quarkmind.operators.chat.digest import by_weight, open_questions
+from quarkmind.operators.chat.digest import by_weight, open_questions, shared_words
 from quarkmind.operators.chat.key_lines import KEPT_FROM
 
 SHORT, LONG = 400, 4500
@@ -16,7 +16,7 @@ SHORT, LONG = 400, 4500
 
 _NEAREST, _LONGEST_CHAIN, _LONG_IN_CHAIN = 3, 20, 2
 _CONVERSATION_FIRST, _DIGEST_FIRST = 10, 3
-_SITTING, _ABSENCE = 10 * MINUTE, 30
+_SITTING, _SILENCE, _ABSENCE = 10 * MINUTE, 2 * HOUR, 30
 _SPARE = 220  # tokens that lines of little use do not take, so that most prompts stay short
 _TOKENS_A_LINE = 4  # its speaker and marks
 _WORD = re.compile(r"\w+")
@@ -83,9 +83,12 @@ def choose_context(
         context.need(opener, LONG)
 
     others = [line for line in recent if line.id not in context.lines]
+    catching_up = any(_CATCHING_UP.search(line.text) for line in asked)
+    if asked and not catching_up:
+        others = _since_a_silence(asked[-1].at, others)
     latest = others[: perception.ambient_verbatim]
     context.conversation = _conversation(member, asked, recent)
-    since = _missed_from(asked, recent, read)
+    since = 0 if catching_up else _missed_from(asked, recent, read)
     unread = [line for line in others[len(latest) :] if line.number >= since]
     first_known = recent[-1].number if recent else 0
     gone = [line for line in key_lines if since <= line.number < first_known]
@@ -93,7 +96,7 @@ def choose_context(
     ranked = (
         by_weight((*gone, *reversed(unread)), open_questions(recent[::-1]), about) if unread else []
     )
-    remembered = [line for line in key_lines if about.intersection(content_words(line.text))]
+    remembered = [line for line in key_lines if shared_words(line, about)]
 
     context.fit(context.conversation[:_NEAREST], LONG)
     context.fit(latest[:_NEAREST], LONG)
@@ -101,7 +104,7 @@ def choose_context(
     context.fit((known[x.reply_to] for x in turns if x.reply_to in quoted), LONG)
     context.fit(turns)
     context.fit(line for score, line in ranked[:_DIGEST_FIRST] if score > KEPT_FROM)
-    if any(_CATCHING_UP.search(line.text) for line in asked):
+    if catching_up:
         context.fit(line for _, line in ranked)
     context.fit(latest, spare=_SPARE // 2)
     context.fit(context.conversation[: 2 * _CONVERSATION_FIRST], spare=_SPARE)
@@ -110,6 +113,15 @@ def choose_context(
     context.fit((line for score, line in ranked if score >= least), spare=_SPARE)
     context.missed = [line for line in reversed(unread) if line.id not in context.lines]
     return context
+
+
+def _since_a_silence(at: int, lines: list[Line]) -> list[Line]:
+    """Of lines newest first, those back to a long silence, which ends a channel's talk."""
+    for count, line in enumerate(lines):
+        if at - line.at > _SILENCE:
+            return lines[:count]
+        at = line.at
+    return lines
 
 
 def _tokens(line: Line) -> float:
@@ -156,8 +168,6 @@ def _missed_from(asked: Sequence[Line], recent: Sequence[Line], read: int) -> in
     """The number of the first line that the character, or the last asker, was not there for."""
     if not asked:
         return read
-    if any(_CATCHING_UP.search(line.text) for line in asked):
-        return 0
     last = later = asked[-1]
     for line in recent:
         if line.author == last.author and line.number < later.number:

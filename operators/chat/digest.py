@@ -1,13 +1,15 @@
 """What was missed in a channel, in brief and at no model call."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 from quarkmind.model.chat.tables import KeyLines, Line
 from quarkmind.model.words import content_words
-from quarkmind.operators.chat.key_lines import WEEK, weight
+from quarkmind.operators.chat.key_lines import KEPT_FROM, WEEK, weight
 from quarkmind.operators.prompting.templates import plain_name
 
+_FIGURES = re.compile(r"\d+")
 _SPEAKERS, _TOPICS, _SHORTEST_TOPIC = 4, 5, 3
 _OPEN_QUESTION, _ASKED_ABOUT, _SHORTEST_QUESTION = 2.5, 2, 20
 
@@ -37,18 +39,23 @@ def kept_lines(row: KeyLines | None, at: int) -> list[Line]:
 
 def open_questions(lines: Sequence[Line]) -> set[str]:
     """Of lines in order: the ids of questions after which nobody else spoke to their author."""
-    found, replied_to, addressed, last_in = set(), set(), set(), dict[int, set[str]]()
-    for line in reversed(lines):
-        others = last_in.get(line.conversation, set()) - {line.author}
-        asks = (
-            line.human and len(line.text) >= _SHORTEST_QUESTION and line.text.rstrip()[-1:] in "?？"
-        )
-        if asks and not (others or line.id in replied_to or line.author in addressed):
-            found.add(line.id)
-        replied_to.add(line.reply_to)
-        addressed.add(line.to)
-        last_in.setdefault(line.conversation, set()).add(line.author)
+    found = set()
+    for place, line in enumerate(lines):
+        if line.text.endswith(("?", "？")) and line.human and len(line.text) >= _SHORTEST_QUESTION:
+            later = lines[place + 1 :]
+            if not any(x.author != line.author and _takes_up(x, line) for x in later):
+                found.add(line.id)
     return found
+
+
+def _takes_up(line: Line, question: Line) -> bool:
+    return line.to == question.author or line.conversation == question.conversation
+
+
+def shared_words(line: Line, words: Collection[str]) -> set[str]:
+    if not any(map(line.text.casefold().__contains__, words)):  # far quicker than splitting it
+        return set()
+    return set(content_words(line.text)).intersection(words)
 
 
 def by_weight(
@@ -57,10 +64,8 @@ def by_weight(
     """Those that matter, the weightiest first. Lines that differ only in figures count once."""
     scored = {}
     for line in lines:
-        words = content_words(line.text)
         score = weight(line) + _OPEN_QUESTION * (line.id in unanswered)
-        score += _ASKED_ABOUT * min(len(set(words).intersection(asked_about)), 2)
+        score += _ASKED_ABOUT * min(len(shared_words(line, asked_about)), 2)
         if score:
-            alike = tuple(word for word in words if not word.isdigit()) if score < 3 else line.text
-            scored[alike] = score, line
+            scored[_FIGURES.sub("", line.text) if score < KEPT_FROM else line.text] = score, line
     return sorted(scored.values(), key=lambda pair: (pair[0], pair[1].at), reverse=True)

@@ -37,18 +37,20 @@ _LINK = re.compile(r"https?://\S")
 _AMOUNT = re.compile(r"[$€£¥] ?\d|\d ?(?:[%€]|[kmgt]b\b|dollars|euros)")
 _NUMBER = re.compile(r"(?<![\w/:.-])\d[\d,.]*\d\b")
 _WEIGHTS = {_DECISION: 4, _DATE: 3, _LINK: 3, _AMOUNT: 2, _NUMBER: 1}
-# Most lines have none of these, and cost one pass over their words.
-_CUE = re.compile(
-    r"\d|://|day\b|next |deci|agreed|settled|confirmed|approved|announc|deadline|cancel"
-    r"|postponed|scheduled|mov(?:e[ds]|ing)|we['’ ]|let['’]s|now on|heads|final|reminder|voted"
-    r"|@everyone|@here|决定|決定|截止|결정"
-)
+# Most lines have none of these, and so skip the patterns.
+_DIGIT = re.compile(r"\d")
+_CUES = (
+    "://", "day", "next ", "deci", "agreed", "settled", "confirmed", "approved", "announc", "mov",
+    "deadline", "cancel", "postponed", "scheduled", "going with", "go with", "ll ", "s use",
+    "s ship", "s meet", "switch", "now on", "heads", "finali", "reminder",
+    "voted", "@everyone", "@here",
+)  # fmt: skip
 
 
 def weight(line: Line) -> int:
     """0 for small talk. A decision with its date counts most, and a question about either less."""
     text = line.text[:_KEPT_LENGTH].casefold()
-    if not _CUE.search(text):
+    if text.isascii() and not (_DIGIT.search(text) or any(map(text.__contains__, _CUES))):
         return 0
     total = sum(points for pattern, points in _WEIGHTS.items() if pattern.search(text))
     if total and line.staff:

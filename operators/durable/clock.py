@@ -27,8 +27,10 @@ class Clock:
 
     def move_to(self, time: int) -> None:
         row = self.table.get(_ROW)
-        if row is None or time > row.now:
+        if row is None:
             self.table[_ROW] = Time(now=time)
+        elif time > row.now:
+            self.table[_ROW] = row.but(now=time)
 
 
 def keep_time(
@@ -44,8 +46,9 @@ def keep_time(
     def earliest() -> int:
         due = FOREVER
         for table in tables:
-            if table:
-                due = min(due, *map(EVENT_TIME, table.values()))
+            for row in table.values():
+                if row.at < due:
+                    due = row.at
         return due
 
     def advance(record: R) -> Iterator[object]:
