@@ -20,6 +20,7 @@ from quarkmind.model.durable import Burst, Pending
 from quarkmind.model.provenance import Erase, Sources, Tombstone
 from quarkmind.model.table import Row, Table
 from quarkmind.operators.chat.history import History, slot
+from quarkmind.operators.chat.key_lines import weigh
 from quarkmind.operators.durable.rate_limit import RateLimit
 from quarkmind.operators.durable.request_reply import Requests
 from quarkmind.operators.erasure import add_tombstones
@@ -42,7 +43,10 @@ def amend_history(
     def edit(event: Edit) -> Iterator[Edit]:
         line = history.find(event.channel, event.id)
         if line and line.attention:
-            history.lines[slot(event.channel, line.number)] = line.but(text=event.text)
+            weight = weigh(event.text, line.human, line.staff)
+            history.lines[slot(event.channel, line.number)] = line.but(
+                text=event.text, weight=weight
+            )
         learning = any(member.character.learn_from for member in members.values())
         if line is None or learning or set(line.attention.values()) - {"ambient"}:
             yield event  # it may be remembered

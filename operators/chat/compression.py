@@ -8,7 +8,7 @@ from quarkmind.model.durable import Burst
 from quarkmind.model.provenance import NEAREST
 from quarkmind.model.record import MINUTE, SECOND
 from quarkmind.model.table import Table
-from quarkmind.operators.chat.context import LONG, SHORT, Context, choose_context
+from quarkmind.operators.chat.context import LONG, SHORT, Context, choose_context, oldest_needed
 from quarkmind.operators.chat.digest import kept_lines, overview
 from quarkmind.operators.chat.history import History
 from quarkmind.operators.chat.membership import Members
@@ -44,10 +44,11 @@ def compress_channel(
     def gather(wake: Wake, read: int) -> tuple[Context, list[Line]]:
         key, name = wake.member.key, f"{wake.channel}/{wake.member.key}"
         waiting = {line.id for line in bursts[name].items} if name in bursts else set()
+        since = oldest_needed(wake.asked, history.channels[wake.channel].count, read)
         recent, kept = (
             [line for line in lines if key in line.attention and line.id not in waiting]
             for lines in (
-                history.newest_first(wake.channel),
+                history.newest_first(wake.channel, since),
                 kept_lines(key_lines.get(wake.channel), clock.now()),
             )
         )

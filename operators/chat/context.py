@@ -15,7 +15,7 @@ SHORT, LONG = 400, 4500
 """The lengths at which a line is cut. One that the question is about may hold a file."""
 
 _NEAREST, _LONGEST_CHAIN, _LONG_IN_CHAIN = 3, 20, 2
-_CONVERSATION_FIRST, _DIGEST_FIRST = 10, 3
+_CONVERSATION_FIRST, _DIGEST_FIRST, _REACH = 10, 3, 70
 _SITTING, _SILENCE, _ABSENCE = 10 * MINUTE, 2 * HOUR, 30
 _SPARE = 220  # tokens that lines of little use do not take, so that most prompts stay short
 _TOKENS_A_LINE = 4  # its speaker and marks
@@ -83,10 +83,9 @@ def choose_context(
         context.need(opener, LONG)
 
     others = [line for line in recent if line.id not in context.lines]
-    catching_up = any(_CATCHING_UP.search(line.text) for line in asked)
-    if asked and not catching_up:
-        others = _since_a_silence(asked[-1].at, others)
-    latest = others[: perception.ambient_verbatim]
+    catching_up = _is_catching_up(asked)
+    current = _since_a_silence(asked[-1].at, others) if asked and not catching_up else others
+    latest = (current or others[:_NEAREST])[: perception.ambient_verbatim]
     context.conversation = _conversation(member, asked, recent)
     since = 0 if catching_up else _missed_from(asked, recent, read)
     unread = [line for line in others[len(latest) :] if line.number >= since]
@@ -110,9 +109,26 @@ def choose_context(
     context.fit(context.conversation[: 2 * _CONVERSATION_FIRST], spare=_SPARE)
     least = KEPT_FROM + 1 if context.conversation else 2  # one who has just come may ask anything
     context.fit(remembered[-_DIGEST_FIRST:], spare=_SPARE)
-    context.fit((line for score, line in ranked if score >= least), spare=_SPARE)
-    context.missed = [line for line in reversed(unread) if line.id not in context.lines]
+    start = current[-1].number if len(current) < len(others) and current else 0
+    if current:
+        context.fit(
+            (x for score, x in ranked if score >= least and x.number >= start), spare=_SPARE
+        )
+        context.missed = [
+            x for x in unread[::-1] if x.number >= start and x.id not in context.lines
+        ]
     return context
+
+
+def oldest_needed(asked: Sequence[Line], count: int, read: int) -> int:
+    """The number of the first line that is worth reading from history."""
+    if _is_catching_up(asked) or any(line.reply_to for line in asked):
+        return 0
+    return min(read, count - _REACH)
+
+
+def _is_catching_up(asked: Sequence[Line]) -> bool:
+    return any(_CATCHING_UP.search(line.text) for line in asked)
 
 
 def _since_a_silence(at: int, lines: list[Line]) -> list[Line]:

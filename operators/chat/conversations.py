@@ -8,6 +8,7 @@ from quarkmind.model.record import MINUTE
 from quarkmind.model.table import Table
 from quarkmind.model.words import STOP_WORDS, words
 from quarkmind.operators.chat.history import History
+from quarkmind.operators.chat.key_lines import weigh
 from quarkmind.operators.chat.membership import Members
 from quarkmind.operators.chat.records import Threaded
 from quarkmind.operators.stage import Operator, on, stage
@@ -74,6 +75,7 @@ def follow_conversations(
             to=to,
             follows=(before.author, before.at) if before and before.to == author.id else None,
             images=images,
+            weight=weigh(text, not author.bot, author.staff),
         )
         yield Threaded(message, line)
 

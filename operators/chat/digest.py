@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterable, Sequence
 
 from quarkmind.model.chat.tables import KeyLines, Line
 from quarkmind.model.words import content_words
-from quarkmind.operators.chat.key_lines import KEPT_FROM, WEEK, weight
+from quarkmind.operators.chat.key_lines import KEPT_FROM, WEEK
 from quarkmind.operators.prompting.templates import plain_name
 
 _FIGURES = re.compile(r"\d+")
 _SPEAKERS, _TOPICS, _SHORTEST_TOPIC = 4, 5, 3
+_SAMPLE, _SAMPLE_LENGTH = 30, 300  # the lines from which topics are taken
 _OPEN_QUESTION, _ASKED_ABOUT, _SHORTEST_QUESTION = 2.5, 2, 20
 
 
@@ -18,12 +19,9 @@ def overview(lines: Sequence[Line]) -> str:
     """Who spoke, and about what."""
     speakers = Counter(plain_name(line.name) for line in lines)
     names = {word for name in speakers for word in content_words(name)}
-    counts = Counter(
-        word
-        for line in lines
-        for word in dict.fromkeys(content_words(line.text))
-        if len(word) >= _SHORTEST_TOPIC and word not in names
-    )
+    sample = lines[:: max(len(lines) // _SAMPLE, 1)]
+    said = content_words(" ".join(line.text[:_SAMPLE_LENGTH] for line in sample))
+    counts = Counter(word for word in said if len(word) >= _SHORTEST_TOPIC and word not in names)
     topics = [word[:30] for word, count in counts.most_common(_TOPICS) if count > 1]
     who = ", ".join(name for name, _ in speakers.most_common(_SPEAKERS))
     if len(speakers) > _SPEAKERS:
@@ -64,7 +62,7 @@ def by_weight(
     """Those that matter, the weightiest first. Lines that differ only in figures count once."""
     scored = {}
     for line in lines:
-        score = weight(line) + _OPEN_QUESTION * (line.id in unanswered)
+        score = line.weight + _OPEN_QUESTION * (line.id in unanswered)
         score += _ASKED_ABOUT * min(len(shared_words(line, asked_about)), 2)
         if score:
             scored[_FIGURES.sub("", line.text) if score < KEPT_FROM else line.text] = score, line

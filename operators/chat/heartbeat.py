@@ -79,7 +79,7 @@ def schedule_heartbeats(pacing: Pacing, timers: Timers[Any], clock: Clock) -> Op
         member, line = noticed.member, noticed.line
         if not noticed.calls:
             posted_at = members.state_in(noticed.message.channel.id, member).posted_at
-            if line.to or clock.now() - posted_at > _JUST_POSTED:
+            if line.to or line.at - posted_at > _JUST_POSTED:
                 return False
         return is_rebuff(line.text)
 

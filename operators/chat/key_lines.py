@@ -1,16 +1,15 @@
 """The lines of a channel that someone who was away would want: found by their words alone."""
 
 import re
+from string import punctuation
 
-from reactivex import compose
-
-from quarkmind.model.chat.tables import KeyLines, Line, Lines
+from quarkmind.model.chat.tables import KeyLines, Lines
 from quarkmind.model.record import DAY
 from quarkmind.model.table import Table
-from quarkmind.operators.chat.records import KeyLine, Recorded
+from quarkmind.operators.chat.records import KeyLine
 from quarkmind.operators.durable.aggregate import aggregate
 from quarkmind.operators.durable.windows import Hopping
-from quarkmind.operators.stage import Operator, on, stage
+from quarkmind.operators.stage import Operator, stage
 
 WEEK = Hopping(size=7 * DAY, step=DAY)
 KEPT_FROM = 3
@@ -37,51 +36,46 @@ _LINK = re.compile(r"https?://\S")
 _AMOUNT = re.compile(r"[$€£¥] ?\d|\d ?(?:[%€]|[kmgt]b\b|dollars|euros)")
 _NUMBER = re.compile(r"(?<![\w/:.-])\d[\d,.]*\d\b")
 _WEIGHTS = {_DECISION: 4, _DATE: 3, _LINK: 3, _AMOUNT: 2, _NUMBER: 1}
-# Most lines have none of these, and so skip the patterns.
+# Most lines have no digit and none of these words, and so skip the patterns.
 _DIGIT = re.compile(r"\d")
-_CUES = (
-    "://", "day", "next ", "deci", "agreed", "settled", "confirmed", "approved", "announc", "mov",
-    "deadline", "cancel", "postponed", "scheduled", "going with", "go with", "ll ", "s use",
-    "s ship", "s meet", "switch", "now on", "heads", "finali", "reminder",
-    "voted", "@everyone", "@here",
-)  # fmt: skip
+_NO_PUNCTUATION = bytes.maketrans(punctuation.encode(), b" " * len(punctuation))
+_CUES = frozenset(
+    b"""
+    decided decision agreed settled confirmed approved announce announced announcing announcement
+    announcements announces deadline canceled cancelled postponed scheduled rescheduled moved moves
+    moving we let now heads finalised finalized reminder voted everyone here http https next
+    monday tuesday wednesday thursday friday saturday sunday dollars euros
+    """.split()
+)
 
 
-def weight(line: Line) -> int:
+def weigh(text: str, human: bool, staff: bool) -> int:
     """0 for small talk. A decision with its date counts most, and a question about either less."""
-    text = line.text[:_KEPT_LENGTH].casefold()
-    if text.isascii() and not (_DIGIT.search(text) or any(map(text.__contains__, _CUES))):
+    text = text[:_KEPT_LENGTH].casefold()
+    cued = not _CUES.isdisjoint(text.encode(errors="ignore").translate(_NO_PUNCTUATION).split())
+    if not cued and text.isascii() and not _DIGIT.search(text):
         return 0
     total = sum(points for pattern, points in _WEIGHTS.items() if pattern.search(text))
-    if total and line.staff:
+    if total and staff:
         total += 1
-    return total // 2 if text.endswith("?") or not line.human else total
+    return total // 2 if text.endswith("?") or not human else total
 
 
-@stage(emits=KeyLine)
+@stage()
 def keep_key_lines(key_lines: Table[KeyLines]) -> Operator:
     """Keep the weightiest lines of each channel and day, so that a flood cannot push them out.
 
     Keyed by server. Keeps a week for each channel.
     """
-
-    def select(recorded: Recorded) -> tuple[KeyLine] | None:
-        if (its := weight(recorded.line)) >= KEPT_FROM:
-            return (KeyLine(recorded.at, recorded.channel, recorded.line, its),)
-        return None
-
-    return compose(
-        on(Recorded, select),
-        aggregate(
-            KeyLine,
-            key_lines,
-            WEEK,
-            by=lambda key: key.channel,
-            zero=lambda _: Lines(),
-            add=_with,
-            emit="never",
-            row=KeyLines,
-        ),
+    return aggregate(
+        KeyLine,
+        key_lines,
+        WEEK,
+        by=lambda key: key.channel,
+        zero=lambda _: Lines(),
+        add=_with,
+        emit="never",
+        row=KeyLines,
     )
 
 
@@ -89,8 +83,8 @@ def _with(kept: Lines, new: KeyLine) -> Lines:
     """Of equals the older stays, as the newer is still in history."""
     lines = [line for line in kept.lines if line.id != new.line.id]
     if len(lines) >= _KEPT_A_DAY:
-        least = min(reversed(lines), key=weight)
-        if weight(least) >= new.weight:
+        least = min(reversed(lines), key=lambda line: line.weight)
+        if least.weight >= new.line.weight:
             return kept
         lines.remove(least)
     return Lines(lines=(*lines, new.line.but(text=new.line.text[:_KEPT_LENGTH], images=())))

@@ -16,20 +16,12 @@ class Threaded:
 
 
 @dataclass(slots=True)
-class Recorded:
-    """A line that has just been written into history."""
-
-    at: int
-    channel: str
-    line: Line
-
-
-@dataclass(slots=True)
 class KeyLine:
+    """A line that is worth keeping after it has left history."""
+
     at: int
     channel: str
     line: Line
-    weight: int
 
 
 @dataclass(slots=True)

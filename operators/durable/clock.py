@@ -7,7 +7,7 @@ from typing import Any
 from quarkmind.model.durable import Time
 from quarkmind.model.record import FOREVER, Tick
 from quarkmind.model.table import Table
-from quarkmind.operators.durable.common import EVENT_TIME, At
+from quarkmind.operators.durable.common import At
 from quarkmind.operators.durable.timers import Timers
 from quarkmind.operators.stage import Kinds, Operator, R, as_tuple, declare, on
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from pydantic import ValidationError
-from reactivex import Subject
+from reactivex import Subject, abc, create
 
 from quarkmind.model.errors import WiringError, describe_invalid
 from quarkmind.model.record import DeadLetter, Record
@@ -32,7 +32,7 @@ class Engine:
         key, routes = envelope.key, self.processor.writes
         self.state.select(key)
         try:
-            self._source.on_next(envelope.value)
+            self._push(envelope.value)
             if self._completed:
                 raise WiringError.completed("the pipeline")
             if not self.processor.trusted:
@@ -71,11 +71,18 @@ class Engine:
         return Envelope(DEAD_LETTERS, key, letter)
 
     def _subscribe(self) -> None:
-        self._source: Subject[Record] = Subject()
-        # With no error handler, Rx raises the error out of `on_next`.
+        source, observers = Subject[Record](), list[abc.ObserverBase[Record]]()
+
+        def connect(observer: abc.ObserverBase[Record], _: object) -> abc.DisposableBase:
+            observers.append(observer)
+            return source.subscribe(observer)
+
         self._completed = False
-        results = self.processor.pipeline(self._source, self.tables)
+        results = self.processor.pipeline(create(connect), self.tables)
+        # With no error handler, Rx raises an error out of `on_next`.
         results.subscribe(self._results.append, on_completed=self._complete)
+        # Stages subscribe just once, so they can do without the subject's locks.
+        self._push = observers[0].on_next if self.processor.trusted else source.on_next
 
     def _complete(self) -> None:
         self._completed = True
