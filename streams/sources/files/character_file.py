@@ -1,6 +1,7 @@
 """Characters, from TOML files."""
 
 import difflib
+import os
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +15,7 @@ from quarkmind.streams.sources.files.opening import read_text
 BUNDLED = Path(__file__).parent / "characters"
 DEFAULT_CHARACTER = "pip"
 LARGEST_FILE = 100_000
+_LISTS = ("knowledge", "knowledge_channels", "learn_from", "help_in")  # one entry needs no brackets
 
 
 def read_characters(given: Sequence[Path]) -> list[Character]:
@@ -48,9 +50,22 @@ def read_character(path: Path) -> Character:
     except RecursionError:
         raise InputError(path, "not a character file: it is nested too deeply") from None
     try:
-        return Character.model_validate(_with_plain_names(fields, Character))
+        character = Character.model_validate(_with_plain_names(fields, Character))
     except ValidationError as error:
         raise InputError(path, _explain(error)) from None
+    return _with_whole_paths(character, path.absolute().parent)
+
+
+def _with_whole_paths(character: Character, folder: Path) -> Character:
+    """The file's paths are relative to it. `embeddings` is a path if it looks like or is one."""
+
+    def whole(written: str) -> str:
+        return os.path.normpath(folder / os.path.expanduser(written.replace("\\", "/")))  # noqa: PTH111
+
+    model = character.embeddings
+    if model and (model.startswith((".", "~")) or os.path.isdir(whole(model))):  # noqa: PTH112
+        model = whole(model)
+    return character.but(knowledge=tuple(map(whole, character.knowledge)), embeddings=model)
 
 
 def _with_plain_names(fields: dict[str, object], section: type[BaseModel]) -> dict[str, object]:
@@ -60,6 +75,8 @@ def _with_plain_names(fields: dict[str, object], section: type[BaseModel]) -> di
         name = written.strip().lower().replace("-", "_").replace(" ", "_")
         if name not in section.model_fields or (name != written and name in fields):
             name = written
+        if name in _LISTS and section is Character and isinstance(value, str | int):
+            value = [value]
         inner = _sections(section).get(name)
         plain[name] = (
             _with_plain_names(value, inner) if inner and isinstance(value, dict) else value

@@ -1,0 +1,140 @@
+"""What a character answers from, and how it is asked for.
+
+A library is one character's documents. All its servers share it, so it has a key of its own.
+"""
+
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import Field
+
+from quarkmind.model.character import Budget, Persona
+from quarkmind.model.chat.events import HISTORY
+from quarkmind.model.knowledge.vectors import unpack_vector
+from quarkmind.model.provenance import Sources
+from quarkmind.model.record import Event, Record
+from quarkmind.model.search import IndexEntry, Searchable
+from quarkmind.model.terms import terms
+
+EVERYWHERE = ""
+"""The scope of a file. That of a post is its server's key, or its channel's id if it is private."""
+LONGEST_GAP = 300  # characters of its question
+
+
+def library_of(character: str, server: str) -> str:
+    """A rehearsal has a library of its own, so it never replaces a live character's."""
+    return HISTORY + character if server.startswith(HISTORY) else character
+
+
+class Passage(Searchable):
+    bulky: ClassVar[bool] = True
+
+    origin: str
+    """A file's path, or the place of a post."""
+    heading: str = ""
+    link: str = ""
+    text: str
+    scope: str = EVERYWHERE
+    vector: str = ""
+    sources: Sources = ()
+
+    @property
+    def title(self) -> str:
+        return f"{self.heading} ({self.origin})" if self.heading else self.origin
+
+    @property
+    def with_heading(self) -> str:
+        """What its vector is made from."""
+        return f"{self.heading}\n{self.text}"
+
+    def index_entry(self) -> tuple[list[str], IndexEntry]:
+        name = self.origin.rpartition("/")[2].rpartition(".")[0]  # of a file, without its suffix
+        page = self.sources[0].message if self.sources else self.origin
+        return terms(f"{name} {self.heading} {self.text}"), IndexEntry(self.scope, page)
+
+    def embedding(self) -> bytes:
+        return unpack_vector(self.vector)
+
+
+class Edition(Record):
+    """Which state of a file a document holds."""
+
+    digest: str
+    parts: int = 1
+    """A long file is several documents, so that each fits in a record."""
+
+
+class Publish(Event):
+    """Puts a document in the place of the one of its name. With no passages, withdraws it."""
+
+    type: Literal["publish"] = "publish"
+    library: str
+    document: str
+    edition: Edition | None = None
+    """None for a post."""
+    passages: tuple[Passage, ...] = ()
+
+
+class EmbedWith(Event):
+    """Chooses a library's embedding model, or none."""
+
+    type: Literal["embed_with"] = "embed_with"
+    library: str
+    model: str | None = None
+    account: str = ""
+    budget: Budget = Budget()
+
+    @classmethod
+    def of(cls, persona: Persona, library: str) -> Self:
+        payer = {"account": persona.key, "budget": persona.budget}
+        return cls(at=0, library=library, model=persona.embeddings).but(**payer)
+
+
+class Query(Record):
+    question: str
+    earlier: tuple[str, ...] = ()
+    """The turns before it, oldest first."""
+    vectors: tuple[str, ...] = ()
+    """Those of the question, then of the turns before it, latest first."""
+    scopes: tuple[str, ...] | None = None
+    """None, which is for the owner alone, finds private posts too."""
+
+
+class Lookup(Event):
+    type: Literal["lookup"] = "lookup"
+    library: str
+    server: str
+    decision: str
+    query: Query
+    sources: Sources = ()
+
+
+class Match(Record):
+    number: int
+    score: float
+    passage: Passage
+
+
+class Found(Event):
+    """The one answer to a lookup."""
+
+    server: str
+    decision: str
+    matches: tuple[Match, ...] = ()
+    """Best first."""
+    coverage: float = 0
+    """How much of the question the best of them holds. From 1, they count as covering it."""
+
+
+class Gap(Event):
+    """A question that its knowledge did not answer."""
+
+    bulky: ClassVar[bool] = True
+
+    character: str
+    channel: str
+    question: str
+    reason: str
+    sources: Sources
+
+
+KnowledgeEvent = Annotated[Publish | EmbedWith | Lookup, Field(discriminator="type")]

@@ -1,0 +1,43 @@
+"""What a line of chat asks, judged by its words."""
+
+import re
+
+from quarkmind.model.terms import terms
+
+_NOT_PROSE = re.compile(r"```.*?```|`[^`\n]*`|https?://\S+", re.DOTALL)
+_MARK = re.compile(r"[?？؟¿]|[吗呢]\s*$|怎么|如何|为什么|请问|[でま]すか|教えて|나요|까요|어떻게")
+_OPENING = re.compile(
+    r"(?:^|[.!,:;\n]\s*|@\S+\s+)(?:how|what|whats|where|when|why|which|who|does|is there|is it"
+    r"|are there|do (?:i|you|we)|(?:can|could|should|would) (?:i|you|we|\w+one|\w+body)"
+    r"|any ?(?:one|body|ideas?)|tell me|explain|remind me|show me|please)\b(?! an?\b)"
+)
+_TROUBLE = re.compile(
+    r"\b(?:need (?:some )?help|help me|how to|can['’]?t|cannot|unable to|not working|error"
+    r"|(?:doesn|won|isn)['’]?t (?:work|start|load|open|run)\w*|fail(?:s|ed|ing)|crash\w*)\b"
+)
+_SENTENCE = re.compile(r"(?<=[.!?])\s+|(?<=[。！？\n])")
+_COURTESY = frozenset(
+    terms(
+        """
+        please pls plz help thanks thank thx ty hello hiya yo need want try tell explain mean
+        question someone somebody anybody everyone guys folks possible able anything something
+        thing thought stuck idea wondering sorry much many lot lol lmao haha hahaha cool nice
+        great good awesome morning night evening today bye going sure yep nope cheers welcome
+        """
+    )
+)
+
+
+def asks(text: str) -> bool:
+    """Whether it is a question, a request or a report of trouble, with or without a `?`."""
+    prose = _NOT_PROSE.sub(" ", text).strip().casefold()
+    return any(pattern.search(prose) for pattern in (_MARK, _OPENING, _TROUBLE))
+
+
+def subject_terms(text: str) -> list[str]:
+    """Each term once, without those of greeting and asking. Small talk has none."""
+    return [term for term in dict.fromkeys(terms(text)) if term not in _COURTESY]
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE.split(text) if sentence.strip()]
