@@ -26,7 +26,7 @@ x-worker: &worker
 
 services:
   chat: { <<: *worker, command: [worker, chat] }
-  mind: { <<: *worker, command: [worker, mind] }
+  mind: { <<: *worker, command: [worker, mind, knowledge] }
   game: { <<: *worker, command: [worker, game] }
   pool: { <<: *worker, command: [worker, pool] }
 

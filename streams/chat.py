@@ -7,7 +7,11 @@ from reactivex import Observable, compose
 from quarkmind.model import llm
 from quarkmind.model.chat import decisions, events, topics
 from quarkmind.model.chat.experiences import Exchange, Idle
+from quarkmind.model.chat.help_desk import HelpDue
 from quarkmind.model.chat.tables import ChatTables, Decision, Heartbeat, IdleCheck
+from quarkmind.model.knowledge.records import Publish
+from quarkmind.model.knowledge.topics import KNOWLEDGE_INPUT
+from quarkmind.model.mind.topics import TEMPERAMENTS
 from quarkmind.model.provenance import Erase
 from quarkmind.model.record import MINUTE, Event, Record, Tick
 from quarkmind.model.table import Table
@@ -21,14 +25,22 @@ from quarkmind.operators.chat.experience import share_experience, share_reaction
 from quarkmind.operators.chat.failure_sign import sign_failures
 from quarkmind.operators.chat.governor import close_decisions, echo_rehearsed_posts, govern_and_pace
 from quarkmind.operators.chat.heartbeat import schedule_heartbeats, wake_on_heartbeats
+from quarkmind.operators.chat.help_desk import (
+    HelpDesk,
+    follow_questions,
+    offer_help,
+    yield_to_people,
+)
 from quarkmind.operators.chat.history import History, drop_repeats
 from quarkmind.operators.chat.key_lines import keep_key_lines
 from quarkmind.operators.chat.membership import Members, track_members
 from quarkmind.operators.chat.needs import relieve_needs, update_needs
+from quarkmind.operators.chat.notices import NoticeBoard, amend_notices, publish_notices
 from quarkmind.operators.chat.quotes import keep_quotes
 from quarkmind.operators.chat.records import Call
 from quarkmind.operators.chat.restraint import Pacing
 from quarkmind.operators.chat.summaries import summarise_channels
+from quarkmind.operators.chat.temperament import apply_temperament
 from quarkmind.operators.chat.wake import burst_limit, burst_quiet, limit_answers, select_calls
 from quarkmind.operators.durable.clock import Clock, keep_time
 from quarkmind.operators.durable.cooldown import Cooldowns
@@ -47,16 +59,25 @@ _MOVE_THE_CLOCK: tuple[type[Event], ...] = (
 def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
     """Keyed by server. Sorts what is said, wakes the mind, and restrains what it answers."""
     clock = Clock(tables.clock)
-    timers: Timers[Heartbeat | IdleCheck] = Timers(tables.deadlines, (Heartbeat, IdleCheck))
+    timers: Timers[Heartbeat | IdleCheck | HelpDue] = Timers(
+        tables.deadlines, (Heartbeat, IdleCheck, HelpDue)
+    )
     history = History(tables.channels, tables.history)
     members = Members(tables.members, tables.channel_states)
     pacing = Pacing(members, history, Cooldowns(tables.cooldowns))
     answers = RateLimit(tables.answers, per=MINUTE)
     in_flight, summary_requests = Requests(tables.decisions), Requests(tables.summary_requests)
+    desk = HelpDesk(tables.help, timers)
+    board = NoticeBoard(tables.notices, tables.members, tables.tombstones)
     by_channel: list[Table[Any]] = [tables.conversations, tables.quotes, tables.key_lines]
-    by_channel += [tables.channel_states, tables.summaries]
+    by_channel += [tables.channel_states, tables.summaries, tables.help]
 
+    enrol = compose(
+        track_members(tables.members),
+        apply_temperament(tables.temperaments, tables.members, tables.needs, clock),
+    )
     admit = compose(
+        amend_notices(board),
         drop_repeats(history, tables.tombstones),
         amend_copies(
             tables.bursts,
@@ -81,6 +102,11 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
         summarise_channels(
             tables.summaries, summary_requests, members, history, pacing.cooldowns, clock
         ),
+    )
+    help_out = compose(
+        follow_questions(desk, tables.members, history, clock),
+        publish_notices(board),
+        offer_help(desk, tables.members, history, answers, in_flight),
     )
     wake = compose(
         select_calls(tables.bursts, clock),
@@ -127,6 +153,7 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
         close_decisions(
             answers, tables.bursts, tables.members, tables.channels, tables.tombstones, clock
         ),
+        yield_to_people(desk, clock),
         govern_and_pace(pacing, clock),
         sign_failures(tables.channels, clock),
         relieve_needs(tables.needs, tables.members, clock),
@@ -134,14 +161,14 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
     )
     return records.pipe(
         keep_time(_MOVE_THE_CLOCK, clock, timers, at=_server_time, also=[tables.bursts]),
-        track_members(tables.members),
+        enrol,
         admit,
         perceive,
         condense,
+        help_out,
         wake,
         ask,
-        act,
-        share_reactions(members),
+        compose(act, share_reactions(members)),
     )
 
 
@@ -153,7 +180,7 @@ CHAT = Processor(
     "chat",
     chat,
     ChatTables,
-    reads=(topics.EVENTS, topics.INTENTS, llm.CHAT_REPLIES),
+    reads=(topics.EVENTS, topics.INTENTS, TEMPERAMENTS, llm.CHAT_REPLIES),
     writes={
         decisions.Attention: topics.ATTENTION,
         decisions.Observation: topics.OBSERVATIONS,
@@ -162,6 +189,7 @@ CHAT = Processor(
         decisions.Refusal: topics.REFUSALS,
         llm.ModelRequest: llm.REQUESTS,
         events.Message: topics.EVENTS,
+        Publish: KNOWLEDGE_INPUT,
         **dict.fromkeys(
             (Exchange, Idle, events.Edit, Erase, events.Growth, events.Reaction), topics.EXPERIENCES
         ),

@@ -4,59 +4,79 @@ from reactivex import Observable, compose
 
 from quarkmind.model import llm
 from quarkmind.model.chat import decisions, topics
+from quarkmind.model.knowledge.records import Gap, Lookup
+from quarkmind.model.knowledge.topics import FOUND, GAPS, KNOWLEDGE_INPUT
 from quarkmind.model.mind.growth import Evolution, Signal
 from quarkmind.model.mind.tables import MindTables
-from quarkmind.model.mind.topics import EVOLUTIONS, SIGNALS
+from quarkmind.model.mind.topics import EVOLUTIONS, SIGNALS, TEMPERAMENTS
 from quarkmind.model.provenance import Erase
 from quarkmind.model.record import Record
+from quarkmind.model.temperament import TemperamentChange
 from quarkmind.operators.durable.request_reply import Requests
 from quarkmind.operators.mind.background import receive_job_answers
+from quarkmind.operators.mind.consulting import consult_library
 from quarkmind.operators.mind.evolution import probe_and_evolve
 from quarkmind.operators.mind.forgetting import forget
+from quarkmind.operators.mind.gaps import record_gaps
 from quarkmind.operators.mind.importance import score_importance
 from quarkmind.operators.mind.intent import parse_intent
 from quarkmind.operators.mind.prompt import ask_for_decision
 from quarkmind.operators.mind.reflection import classify_insights, reflect
 from quarkmind.operators.mind.remembering import Memories, remember_exchanges
+from quarkmind.operators.mind.responses import note_responses
 from quarkmind.operators.mind.signals import count_signals
+from quarkmind.operators.mind.temperament import follow_disposition
 from quarkmind.streams.processor import Processor
 
 
 def mind(records: Observable[Record], tables: MindTables) -> Observable[Record]:
     """Keyed by server. Remembers, turns each observation into an intent, and grows when idle."""
-    memories = Memories(tables.memories, tables.progress, tables.relationships)
+    memories = Memories(tables.memories, tables.progress, tables.relationships, tables.people)
     questions, jobs = Requests(tables.questions), Requests(tables.jobs)
+    searches = Requests(tables.searches)
 
     remember = compose(
-        forget(memories, tables.dispositions, jobs, questions, tables.tombstones),
+        forget(
+            memories, tables.dispositions, jobs, questions, searches, tables.gaps, tables.tombstones
+        ),
         remember_exchanges(memories, tables.tombstones),
+        note_responses(memories),
     )
     decide = compose(
+        consult_library(searches, tables.tombstones),
         ask_for_decision(
             questions, memories, tables.dispositions, tables.signals, tables.tombstones
         ),
         parse_intent(questions, memories),
+        record_gaps(tables.gaps),
     )
-    grow = compose(
+    think_back = compose(
         receive_job_answers(jobs, memories),
         score_importance(jobs, memories),
         reflect(jobs, memories),
         classify_insights(jobs, memories, tables.dispositions),
+    )
+    grow = compose(
         count_signals(tables.signals, tables.dispositions),
         probe_and_evolve(tables.signals, tables.dispositions, memories),
+        follow_disposition(tables.dispositions, tables.signals),
     )
-    return records.pipe(remember, decide, grow)
+    return records.pipe(remember, decide, think_back, grow)
 
 
 MIND = Processor(
     "mind",
     mind,
     MindTables,
-    reads=(topics.EXPERIENCES, topics.OBSERVATIONS, llm.MIND_REPLIES),
+    reads=(topics.EXPERIENCES, topics.OBSERVATIONS, llm.MIND_REPLIES, FOUND),
     writes={
         decisions.Intent: topics.INTENTS,
         llm.ModelRequest: llm.REQUESTS,
         Erase: llm.POOL_CONTROL,
+        decisions.Refusal: topics.REFUSALS,
+        Lookup: KNOWLEDGE_INPUT,
+        Gap: GAPS,
+        TemperamentChange: TEMPERAMENTS,
         Signal: SIGNALS,
         Evolution: EVOLUTIONS,
     },

@@ -66,6 +66,7 @@ def begin(jobs: Requests[Job], memories: Memories, idle: Idle, work: Work) -> Mo
         account=persona.key,
         budget=persona.budget,
         model=persona.model,
+        settings=persona.llm,
         prompt=(PromptPart(role="user", content=work.prompt),),
         answer_schema=object_schema(work.fields),
         max_tokens=_TOKENS,

@@ -6,11 +6,12 @@ from reactivex import compose
 
 from quarkmind.model.chat.decisions import Intent
 from quarkmind.model.chat.events import Edit
+from quarkmind.model.knowledge.records import LONGEST_GAP, Gap
 from quarkmind.model.llm import ERASED
 from quarkmind.model.mind.growth import Personality
-from quarkmind.model.mind.tables import Job, Question
+from quarkmind.model.mind.tables import Job, Question, Search
 from quarkmind.model.provenance import Erase, Tombstone
-from quarkmind.model.table import Table
+from quarkmind.model.table import ScanTable, Table
 from quarkmind.operators.durable.request_reply import Requests
 from quarkmind.operators.erasure import add_tombstones
 from quarkmind.operators.mind.intent import failed
@@ -24,6 +25,8 @@ def forget(
     dispositions: Table[Personality],
     jobs: Requests[Job],
     questions: Requests[Question],
+    searches: Requests[Search],
+    gaps: ScanTable[Gap],
     tombstones: Table[Tombstone],
 ) -> Operator:
     """Drop every row drawn from erased words, and pass the erasure on to the pool.
@@ -38,11 +41,21 @@ def forget(
         for character in memories.progress:
             for person in event.authors:
                 memories.relationships.pop(f"{character}/{person}", None)
+        for person in event.authors:
+            memories.people.pop(person, None)
+        for name, gap in gaps.holding(event.messages + event.authors):
+            if event.covers(gap.sources):
+                del gaps[name]
+        for search in searches.abandon(lambda one: event.covers(one.observation.sources)):
+            yield failed(search.observation, ERASED)
         list(jobs.abandon(lambda job: event.covers(job.sources)))
         for question in questions.abandon(lambda one: event.covers(one.request.sources)):
             yield failed(question.observation, ERASED)
 
     def edit(event: Edit) -> None:
+        for name, gap in gaps.holding([event.id]):
+            if any(source.message == event.id for source in gap.sources):
+                gaps[name] = gap.but(question=event.text[:LONGEST_GAP])
         for name, memory in memories.table.holding([event.id]):
             if memory.kind == "episode" and memory.sources[0].message == event.id:
                 memories.table[name] = memory.but(text=event.text)

@@ -3,6 +3,7 @@
 What they produce is marked `heuristic`.
 """
 
+import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -31,7 +32,8 @@ def importance(memory: Memory) -> int:
 
 def insights(memories: Iterable[Memory], disposition: Disposition) -> Iterator[str]:
     """The words that others keep using: those that are a term's cues, or else any."""
-    lines = (dict.fromkeys(content_words(memory.text)) for memory in memories if not memory.own)
+    said = (re.sub(r"@\S+", "", memory.text) for memory in memories if not memory.own)
+    lines = (dict.fromkeys(content_words(text)) for text in said)
     counts = Counter(word for words in lines for word in words if 3 <= len(word) <= 30)
     common = [word for word, _ in counts.most_common()]
     cued = [[w for w in common if w in cues][:_TOPICS] for cues in _cues(disposition).values()]

@@ -1,5 +1,6 @@
 """From the model's answer to an intent."""
 
+import re
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -13,16 +14,22 @@ from quarkmind.model.mind.memory import PUBLIC, Memory
 from quarkmind.model.mind.tables import Question
 from quarkmind.model.provenance import one_for_each_author
 from quarkmind.operators.durable.request_reply import Requests, Settled
+from quarkmind.operators.mind.answer_forms import NO_TARGET
+from quarkmind.operators.mind.citations import cite
+from quarkmind.operators.mind.records import Unanswered
 from quarkmind.operators.mind.remembering import Memories, store_memory
 from quarkmind.operators.prompting.answers import MalformedAnswer, read_answer
 from quarkmind.operators.prompting.templates import template
 from quarkmind.operators.stage import Operator, on, stage
 
-NO_TARGET = "none"
-
 _REPAIR = template(__package__, "repair.j2")
 _LONGEST_POST = 8000
 _LONGEST_OBSERVATION = 400
+
+
+def _numbers(given: object) -> list[int] | None:
+    """Models write `[1]`, `["[1]"]` and `"1, 2"`. None of it is worth a repair."""
+    return None if given is None else [*map(int, re.findall(r"\b\d{1,2}\b", str(given)))]
 
 
 class _Choice(BaseModel):
@@ -31,28 +38,35 @@ class _Choice(BaseModel):
     action: Annotated[ActionOrWait, BeforeValidator(lambda v: str(v).lower())]
     target: str | None = None
     text: str | None = Field(None, max_length=_LONGEST_POST)
+    sources: Annotated[list[int] | None, BeforeValidator(_numbers)] = None
     remember: str | None = None
 
 
-@stage(emits=(Intent, ModelRequest))
+@stage(emits=(Intent, ModelRequest, Unanswered))
 def parse_intent(questions: Requests[Question], memories: Memories) -> Operator:
     """Give every question exactly one intent. A malformed answer gets one attempt at repair.
 
     Keyed by server. Keeps the question again while its repair is out.
     """
 
-    def parse(settled: Settled[Question, MindReply]) -> Iterator[Intent | ModelRequest]:
+    def parse(
+        settled: Settled[Question, MindReply],
+    ) -> Iterator[Intent | ModelRequest | Unanswered]:
         question, reply = settled.request, settled.reply
         assert reply is not None  # a question has no deadline: the pool answers each one
         seen = question.observation
         if reply.failure:
-            yield failed(seen, reply.failure)
+            yield failed(seen, reply.failure).but(usage=reply.usage)
             return
         try:
             choice = _read_choice(reply.text, seen)
         except MalformedAnswer as problem:
             yield _repair_or_fail(questions, question, reply, problem)
             return
+        choice, cited = _with_sources(choice, question)
+        if question.needs_source and not cited and (seen.help_desk or seen.direct):
+            cause = "the passages found do not answer it"
+            yield Unanswered(seen, cause if question.citations else "no passage bears on it")
         if choice.remember:
             _remember(memories, question, choice.remember)
         yield Intent(
@@ -63,6 +77,7 @@ def parse_intent(questions: Requests[Question], memories: Memories) -> Operator:
             kind=choice.action,
             target=choice.target,
             text=choice.text or "",
+            usage=reply.usage,
             stock=reply.model == STOCK,
             sources=question.request.sources,
         )
@@ -70,7 +85,8 @@ def parse_intent(questions: Requests[Question], memories: Memories) -> Operator:
     return compose(questions.settle(MindReply, lambda reply: reply.id), on(Settled, parse))
 
 
-def failed(seen: Observation, failure: Failure) -> Intent:
+def failed(seen: Observation, failure: Failure | None) -> Intent:
+    """An intent to do nothing, which frees the channel for the next decision."""
     return Intent(
         at=seen.at,
         decision=seen.id,
@@ -79,6 +95,19 @@ def failed(seen: Observation, failure: Failure) -> Intent:
         kind=WAIT,
         failure=failure,
     )
+
+
+def _with_sources(choice: _Choice, question: Question) -> tuple[_Choice, bool]:
+    """And whether it has any. At the help desk it becomes a reply if it has, and else a wait."""
+    seen, cited = question.observation, False
+    if seen.persona.has_knowledge and choice.text and ACTION_KINDS[choice.action].posts:
+        text, cited = cite(choice.text, choice.sources, question)
+        choice = choice.model_copy(update={"text": text})
+    if seen.help_desk:
+        silent = {"action": WAIT, "target": None, "text": ""}
+        answer = {"action": "reply", "target": seen.asked[0]}
+        choice = choice.model_copy(update=answer if cited else silent)
+    return choice, cited
 
 
 def _remember(memories: Memories, question: Question, text: str) -> None:
@@ -121,7 +150,9 @@ def _repair_or_fail(
     first = question.request
     if first.id != question.observation.id:
         detail = f"the answer was malformed twice: {problem}"
-        return failed(question.observation, Failure(kind="malformed", detail=detail))
+        return failed(question.observation, Failure(kind="malformed", detail=detail)).but(
+            usage=reply.usage
+        )
     prompt = (
         *first.prompt,
         PromptPart(role="assistant", content=reply.text[:500] or "(nothing)"),

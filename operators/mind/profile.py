@@ -60,13 +60,18 @@ def shadow(term: str) -> str:
     return term[:-1] + {"i": "e", "e": "i"}.get(term[-1], "?")
 
 
+def present_weights(
+    written: Disposition, grown: Personality | None, window: SignalWindow | None, today: int
+) -> Weights:
+    counts = window_counts(current_days(window, today))
+    return effective_weights(base_profile(written, grown), counts)
+
+
 def present_manner(
     written: Disposition, grown: Personality | None, window: SignalWindow | None, today: int
 ) -> str:
     """The weights as plain behaviour, in coarse steps, so that the prompt seldom changes."""
-    counts = window_counts(current_days(window, today))
-    weights = effective_weights(base_profile(written, grown), counts)
-    habits = []
+    weights, habits = present_weights(written, grown, window, today), []
     for term in sorted(weights, key=lambda term: -weights[term]):
         if how := next((word for least, word in _HOW_OFTEN if weights[term] >= least), None):
             habits.append(f"{how} {written.terms[term]}")

@@ -1,29 +1,36 @@
 """From an observation to a request for a decision."""
 
-import json
 import re
-import zlib
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 
-from pydantic import JsonValue
-
-from quarkmind.model.chat.action_kinds import ACTION_KINDS, WAIT
+from quarkmind.model.character import Persona
+from quarkmind.model.chat.action_kinds import ACTION_KINDS
 from quarkmind.model.chat.decisions import Intent, Need, Observation
-from quarkmind.model.llm import ERASED, ModelRequest, Priority, PromptPart
-from quarkmind.model.mind.growth import Personality, SignalWindow
+from quarkmind.model.chat.events import Place
+from quarkmind.model.knowledge.records import Found, Match
+from quarkmind.model.llm import ERASED, Failure, ModelRequest, Priority, PromptPart
+from quarkmind.model.mind.growth import UNFORMED, Personality, SignalWindow
 from quarkmind.model.mind.tables import Question
 from quarkmind.model.provenance import Tombstone
+from quarkmind.model.questions import asks, subject_terms
 from quarkmind.model.record import DAY
 from quarkmind.model.table import Table
+from quarkmind.model.terms import estimate_tokens
 from quarkmind.operators.durable.request_reply import Requests
 from quarkmind.operators.erasure import is_erased
-from quarkmind.operators.mind.intent import NO_TARGET, failed
-from quarkmind.operators.mind.profile import present_manner
-from quarkmind.operators.mind.recollection import recollect
+from quarkmind.operators.knowledge.ranking import COVERED, QUOTABLE
+from quarkmind.operators.mind.answer_forms import hosted_schema, local_schema, stock_answer
+from quarkmind.operators.mind.citations import as_citations, choose_passages
+from quarkmind.operators.mind.consulting import question_of
+from quarkmind.operators.mind.intent import failed
+from quarkmind.operators.mind.profile import base_profile, present_manner
+from quarkmind.operators.mind.recollection import Recollection, guiding_insights, sources_of
+from quarkmind.operators.mind.records import Briefed, Unanswered
 from quarkmind.operators.mind.remembering import Memories
-from quarkmind.operators.prompting.answers import object_schema
+from quarkmind.operators.mind.temperament import habits, stock_opening
 from quarkmind.operators.prompting.templates import template
+from quarkmind.operators.prompting.times import local_time
 from quarkmind.operators.stage import Operator, on, stage
 
 _CHARACTER = template(__package__, "character.j2")
@@ -34,11 +41,15 @@ _URGES: dict[Need | None, str] = {
     "curiosity": "are hungry for something new among your interests",
     "expression": "have been quiet for a long time and want to share a thought",
 }
-_ANSWER_TOKENS = 2500  # room for a reasoning model to think first
-_LONGEST_IN_A_SCHEMA = 1900  # llama.cpp cannot turn a higher maxLength into a grammar
+_BESIDE_THE_TEXT = 300  # tokens of an answer
+_HEADINGS = 30  # tokens that the template adds around passages and memories
+_LIGHT = 0.38  # of `prompt_tokens`: how far memories that answer no question may fill a prompt
+_MEMORY_BEARS = 0.4  # coverage
+_LEAST_ROOM = 0.25  # of it: what a long voice or a long message still leaves for evidence
+_NO_LIBRARY = Failure(kind="timeout", detail="the knowledge processor did not answer")
 
 
-@stage(emits=(ModelRequest, Intent))
+@stage(emits=(ModelRequest, Intent, Unanswered))
 def ask_for_decision(
     questions: Requests[Question],
     memories: Memories,
@@ -48,53 +59,133 @@ def ask_for_decision(
 ) -> Operator:
     """Build the prompt. Its first part is the same on every call, so providers can cache it.
 
-    Keyed by server. Keeps each question until its answer comes.
+    Keyed by server. Keeps each question until its answer comes. The help desk pays for no call
+    unless the passages cover its question.
     """
 
-    def ask(seen: Observation) -> Iterator[ModelRequest | Intent]:
+    def decide(briefed: Briefed) -> Iterator[ModelRequest | Intent | Unanswered]:
+        seen, found = briefed.observation, briefed.found
         if is_erased(tombstones, seen.sources):
             yield failed(seen, ERASED)
-            return
-        persona = seen.persona
-        grown, window = dispositions.get(seen.character), signals.get(seen.character)
+        elif seen.help_desk and found is None:
+            yield failed(seen, _NO_LIBRARY)
+        elif seen.help_desk and found and not (found.matches and found.coverage >= COVERED):
+            yield Unanswered(seen, "its knowledge does not cover the question")
+            yield failed(seen, None)
+        else:
+            question = build(seen, found)
+            questions.open(seen.id, question)
+            yield question.request
+
+    def build(seen: Observation, found: Found | None) -> Question:
+        persona, grown = seen.persona, dispositions.get(seen.character, UNFORMED)
+        longest = max(round(persona.longest_post * min(grown.temperament.length, 1)), 20)
+        manner = present_manner(
+            persona.disposition, grown, signals.get(seen.character), seen.at // DAY
+        )
+        manner = " ".join([manner, *habits(grown.temperament)])
         system = _introduce(
-            persona.name,
-            persona.voice,
-            persona.interests,
-            persona.longest_post,
-            present_manner(persona.disposition, grown, window, seen.at // DAY),
+            persona.name, persona.voice, persona.interests, longest, manner, persona.has_knowledge
         )
-        recalled, recalled_from = recollect(memories, seen)
-        user = _DECIDE.render(
-            seen=seen, recalled=recalled, where=_where(seen), urge=_URGES.get(seen.need)
+        asked = question_of(seen)
+        insights = guiding_insights(memories, seen, base_profile(persona.disposition, grown))
+        recollection = Recollection(memories, seen, asked)
+        render = partial(
+            _DECIDE.render,
+            seen=seen,
+            insights=insights,
+            now=local_time(seen.at, seen.timezone),
+            where=_where(seen.channel),
+            urge=_URGES.get(seen.need),
         )
+        bare = render(citations=(), uncovered=False, recalled="", people=recollection.people())
+        taken = estimate_tokens(f"{system} {bare}")
+        matches = _share_room(persona, taken, found, recollection)
+        citations = as_citations(matches)
+        needs_source = seen.help_desk or bool(
+            found and asks(asked) and subject_terms(asked) and recollection.coverage < COVERED
+        )
+        render = partial(render, citations=citations, uncovered=needs_source)
+        most = max(persona.perception.prompt_tokens, taken + _least_room(persona))
+        user = render(recalled=recollection.text(), people=recollection.people())
+        while estimate_tokens(f"{system} {user}") > most and recollection.shed():
+            user = render(recalled=recollection.text(), people=recollection.people())
+        quotable = (
+            found
+            and matches
+            and found.coverage >= QUOTABLE
+            and (seen.direct or asks(asked) or seen.help_desk)
+        )
+        best = matches[0].passage if quotable else None
+        passage_sources = (source for match in matches for source in match.passage.sources)
+        sources = (*seen.sources, *passage_sources, *recollection.sources, *sources_of(insights))
         request = ModelRequest(
             at=seen.at,
             id=seen.id,
             purpose="decide",
-            priority=Priority.ANSWER if seen.asked else Priority.UNPROMPTED,
+            priority=Priority.ANSWER if seen.asked and not seen.help_desk else Priority.UNPROMPTED,
             asker="mind",
             account=seen.character,
-            budget=seen.persona.budget,
-            model=seen.persona.model,
+            budget=persona.budget,
+            model=persona.model,
+            settings=persona.llm,
             prompt=(
                 PromptPart(role="system", content=system),
                 PromptPart(role="user", content=user, images=seen.images),
             ),
-            answer_schema=_schema(seen),
-            max_tokens=_ANSWER_TOKENS,
-            stock=_stock_answer(seen),
+            answer_schema=hosted_schema(persona.has_knowledge),
+            local_schema=local_schema(seen, longest, len(citations)),
+            max_tokens=longest + _BESIDE_THE_TEXT,  # in some scripts a character is a token
+            stock=stock_answer(seen, best, needs_source, stock_opening(grown)),
             expires=seen.expires,
-            sources=tuple(dict.fromkeys(seen.sources + recalled_from)),
+            sources=tuple(dict.fromkeys(sources)),
         )
-        questions.open(request.id, Question(observation=seen, request=request))
-        yield request
+        return Question(
+            observation=seen,
+            request=request,
+            citations=citations,
+            covered=bool(found and found.coverage >= COVERED),
+            needs_source=needs_source,
+        )
 
-    return on(Observation, ask)
+    return on(Briefed, decide)
+
+
+def count_evidence(request: ModelRequest) -> tuple[int, int]:
+    """The sources and the memories in a decision's prompt."""
+    text = request.prompt[1].content if request.purpose == "decide" else ""
+    memories = re.search(r"^You remember:\n((?:(?:>.*|\d.*:)\n)*)", text, re.MULTILINE)
+    sources = re.findall(r"^\[\d+\]$", text, re.MULTILINE)
+    return len(sources), len(re.findall(r"^> \S", memories[1] if memories else "", re.MULTILINE))
+
+
+def _share_room(
+    persona: Persona, taken: int, found: Found | None, recollection: Recollection
+) -> list[Match]:
+    """Passages go first, but leave some room for memories that fit the question too."""
+    limit = persona.perception.prompt_tokens
+    room = max(limit - taken - _HEADINGS, _least_room(persona))
+    spare = int(_LIGHT * limit) - taken
+    matches: list[Match] = []
+    if found and found.matches:
+        if recollection.coverage >= _MEMORY_BEARS:
+            share = 4 if recollection.coverage >= found.coverage else 12
+            used = recollection.fill(room // share, min(spare, room // share), only_news=True)
+            room, spare = room - used, spare - used
+        matches, used = choose_passages(found.matches, room)
+        room, spare = room - used, spare - used
+    recollection.fill(room, spare)
+    return matches
+
+
+def _least_room(persona: Persona) -> int:
+    return int(_LEAST_ROOM * persona.perception.prompt_tokens)
 
 
 @lru_cache(maxsize=1024)
-def _introduce(name: str, voice: str, interests: tuple[str, ...], longest: int, manner: str) -> str:
+def _introduce(
+    name: str, voice: str, interests: tuple[str, ...], longest: int, manner: str, cites: bool
+) -> str:
     return _CHARACTER.render(
         kinds=ACTION_KINDS,
         name=name,
@@ -102,39 +193,16 @@ def _introduce(name: str, voice: str, interests: tuple[str, ...], longest: int, 
         interests=interests,
         longest=longest,
         manner=manner,
+        cites=cites,
     ).rstrip()
 
 
-def _where(seen: Observation) -> str:
-    if seen.channel.kind == "dm":
+def _where(place: Place) -> str:
+    """Anyone can name a thread, so its title is quoted apart."""
+    if place.kind == "dm":
         return "a private conversation"
-    return "#" + re.sub(r"\W+", "-", seen.channel.name)[:40]  # anyone can name a thread
-
-
-def _schema(seen: Observation) -> dict[str, JsonValue]:
-    longest = seen.persona.longest_post
-    actions = [name for name, kind in ACTION_KINDS.items() if seen.targets or not kind.targeted]
-    fields: dict[str, JsonValue] = {
-        "action": {"type": "string", "enum": [*actions, WAIT]},
-        "target": {"type": "string", "enum": [*reversed(seen.targets), NO_TARGET]},
-        "text": {
-            "type": "string",
-            **({"maxLength": longest} if longest <= _LONGEST_IN_A_SCHEMA else {}),
-        },
-        "remember": {"type": "string", "maxLength": 200},
-    }
-    return object_schema(fields)
-
-
-def _stock_answer(seen: Observation) -> str:
-    stock = seen.persona.stock
-    # In turn, so that no line comes twice running; each server starts somewhere else.
-    server, _, number = seen.id.rpartition("/")
-    turn = zlib.crc32(server.encode()) + int(number)
-    if seen.direct:
-        answer = ("reply", seen.direct[-1], stock.replies[turn % len(stock.replies)])
-    elif seen.need:
-        answer = ("send", NO_TARGET, stock.openers[turn % len(stock.openers)])
-    else:
-        answer = ("wait", NO_TARGET, "")
-    return json.dumps(dict(zip(("action", "target", "text"), answer, strict=True)))
+    name = place.parent_name if place.kind == "thread" else place.name
+    channel = "#" + re.sub(r"\W+", "-", name or "").strip("-")[:100]
+    if place.kind == "thread":
+        return f"this thread of {channel}" if name else "this thread"
+    return channel

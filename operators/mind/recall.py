@@ -1,23 +1,48 @@
-"""Finding the memories that bear on some words. Prompts and `memory search` both use this."""
+"""Finds the memories that bear on some words. Prompts and `memory search` both use this."""
 
-import heapq
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
-from quarkmind.model.mind.memory import INSIGHT, Memory
+from quarkmind.model.mind.memory import INSIGHT, Memory, Person
 from quarkmind.model.record import DAY, MINUTE
 from quarkmind.model.search import IndexEntry, SearchTable
-from quarkmind.model.words import content_words
+from quarkmind.model.terms import terms
+from quarkmind.model.words import words
+from quarkmind.operators.knowledge.queries import coverage, weighted_terms
 
-_MATCHES = 40
-_SAME_SITTING = 30 * MINUTE
+SAME_SITTING = 30 * MINUTE
+
+_MATCHES = 60
 # A match lends part of its score to the turns around it, and all of it to the answer it asks for.
 _LENT = {-4: 0.15, -3: 0.15, -2: 0.3, -1: 0.25, 1: 0.25, 2: 0.3, 3: 0.15, 4: 0.15}
 _LENT_BY_A_QUESTION = _LENT | {1: 1.0}
 _NAMED_SPEAKER = 2.0
+_NAME_IN_TEXT = 0.2  # a name is mostly in what others say to that person
+_EARLIER_TURNS = 0.3  # against their weight in a search of documents: talk drifts faster
 _OPENS_A_SITTING = 1.3  # people bring their news first
 _SUBSTANCE = 0.2  # the power of a memory's length: "me too" is never the answer
 _IMPORTANCE, _RECENCY, _RECENCY_HALF_LIFE = 0.2, 0.05, 30 * DAY
+_FIRST_PERSON = frozenset(("i", "me", "my", "mine", "we", "our"))
+
+
+class Cue(NamedTuple):
+    """What to recall by."""
+
+    text: str
+    scopes: Collection[str] | None = None
+    """None, which is for the owner alone, finds private memories too."""
+    earlier: Sequence[str] = ()
+    asker: str = ""
+    """Their id."""
+    without: Collection[str] = ()
+    """The messages that are in view already."""
+
+
+class Recalled(NamedTuple):
+    ranked: list[tuple[int, float]]
+    """Each memory's number and score, best first."""
+    coverage: float
 
 
 def recall(
@@ -26,57 +51,85 @@ def recall(
     query: str,
     scopes: Collection[str] | None,
     limit: int,
-    asker: str = "",
+    people: Mapping[str, Person] = {},
 ) -> list[tuple[int, Memory]]:
-    """The best memories with their numbers: by relevance, then importance and recency.
+    """The best memories with their numbers.
 
     An insight takes the last place if it ranks, so that summaries never crowd out what was said.
-    With no scopes, which is for the owner alone, private memories count too.
     """
-    index, words = memories.index(character), dict.fromkeys(content_words(query))
-    own_name = content_words(character)  # it is in every mention, and says nothing
-    matches = index.search([w for w in words if w not in own_name] or words, scopes, _MATCHES)
-    if not matches:
-        return []
-    cards = index.cards
-    relevance = _with_neighbours(matches, cards)
-    speakers = {cards[number].speaker for number in relevance}
-    named = {s for s in speakers if s == asker.casefold() or words.keys() & content_words(s)} - {""}
-    newest = max(cards[number].at for number in matches)
-
-    def score(number: int) -> tuple[float, int]:
-        card, earlier = cards[number], cards.get(number - 2)
-        value = relevance[number] * (1 + card.length) ** _SUBSTANCE
-        if card.speaker in named:
-            value *= _NAMED_SPEAKER
-        if earlier is None or card.at - earlier.at > _SAME_SITTING:
-            value *= _OPENS_A_SITTING
-        fresh = 0.5 ** (max(newest - card.at, 0) / _RECENCY_HALF_LIFE)
-        return value * (1 + _IMPORTANCE * card.importance + _RECENCY * fresh), number
-
-    ranked = heapq.nlargest(2 * limit, relevance, key=score)
-    insights = [number for number in ranked[:limit] if cards[number].channel == INSIGHT]
-    said = [number for number in ranked if cards[number].channel != INSIGHT]
+    entries = memories.index(character).entries
+    ranked = [n for n, _ in rank_memories(memories, people, character, Cue(query, scopes)).ranked]
+    insights = [number for number in ranked[:limit] if entries[number].channel == INSIGHT]
+    said = [number for number in ranked if entries[number].channel != INSIGHT]
     chosen = (said[: limit - bool(insights)] + insights)[:limit]
     return [(number, memories[f"{character}/{number}"]) for number in chosen]
 
 
+def rank_memories(
+    memories: SearchTable[Memory], people: Mapping[str, Person], character: str, cue: Cue
+) -> Recalled:
+    """By relevance, then by who spoke, importance and recency."""
+    index, asked = memories.index(character), set(terms(cue.text))
+    entries, own_name = index.entries, terms(character)  # it is in every mention, and says nothing
+    query = weighted_terms(cue.text, cue.earlier, _EARLIER_TURNS) or dict.fromkeys(sorted(asked), 1)
+    query = {term: weight for term, weight in query.items() if term not in own_name} or query
+
+    def search() -> dict[int, float]:
+        found = index.search(query, cue.scopes, _MATCHES + len(cue.without))
+        return {n: score for n, score in found.items() if entries[n].message not in cue.without}
+
+    matches = search()
+    near = _with_neighbours(matches, entries)
+    speakers = {entries[n].author: entries[n].speaker for n in near}
+    names = {one: asked & _name_terms(one, name, people) for one, name in speakers.items()}
+    named = {author for author, its in names.items() if its - {*own_name}}
+    if spoken := query.keys() & {term for its in names.values() for term in its}:
+        query |= dict.fromkeys(spoken, _NAME_IN_TEXT)
+        matches = search()
+        near = _with_neighbours(matches, entries)
+    if not matches:
+        return Recalled([], 0)
+    if cue.asker and not (named and _FIRST_PERSON.isdisjoint(words(cue.text))):
+        named.add(cue.asker)
+    newest = max(entries[number].at for number in matches)
+
+    def score(number: int) -> float:
+        entry, earlier = entries[number], entries.get(number - 2)
+        value: float = near[number] * (1 + entry.length) ** _SUBSTANCE
+        if entry.author in named:
+            value *= _NAMED_SPEAKER
+        if earlier is None or entry.at - earlier.at > SAME_SITTING:
+            value *= _OPENS_A_SITTING
+        fresh = 0.5 ** (max(newest - entry.at, 0) / _RECENCY_HALF_LIFE)
+        return float(value * (1 + _IMPORTANCE * entry.importance + _RECENCY * fresh))
+
+    scores = [(n, score(n)) for n in near if entries[n].message not in cue.without]
+    ranked = sorted(scores, key=lambda pair: (pair[1], pair[0]), reverse=True)
+    direct = {term: weight for term, weight in query.items() if term in asked} or query
+    return Recalled(ranked, coverage(index, direct, max(index.scores(direct, matches))))
+
+
+def _name_terms(author: str, speaker: str, people: Mapping[str, Person]) -> set[str]:
+    known = people.get(author) if author else None
+    return set(terms(" ".join([speaker, *(known.names if known else ())])))
+
+
 def _with_neighbours(
-    matches: Mapping[int, float], cards: Mapping[int, IndexEntry]
+    matches: Mapping[int, float], entries: Mapping[int, IndexEntry]
 ) -> dict[int, float]:
     relevance: dict[int, float] = defaultdict(float)
     for number, score in matches.items():
         relevance[number] += score
-        scope, channel, at, *_, asks = cards[number]
-        if channel == INSIGHT:
+        match = entries[number]
+        if match.channel == INSIGHT:
             continue
-        for step, share in (_LENT_BY_A_QUESTION if asks else _LENT).items():
-            near = cards.get(number + step)
+        for step, share in (_LENT_BY_A_QUESTION if match.asks else _LENT).items():
+            near = entries.get(number + step)
             if (
                 near
-                and near.channel == channel
-                and abs(near.at - at) < _SAME_SITTING
-                and near.scope == scope
+                and near.channel == match.channel
+                and abs(near.at - match.at) < SAME_SITTING
+                and near.scope == match.scope
             ):
                 relevance[number + step] += score * share
     return relevance

@@ -1,66 +1,177 @@
 """The part of a prompt that comes from memory."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby, takewhile
 
 from quarkmind.model.chat.decisions import Observation
-from quarkmind.model.llm import CHARACTERS_PER_TOKEN
-from quarkmind.model.mind.memory import PUBLIC, Memory, Relationship, spell_day
-from quarkmind.model.provenance import NEAREST, Source, Sources
-from quarkmind.model.record import DAY, HOUR
-from quarkmind.operators.mind.recall import recall
-from quarkmind.operators.mind.remembering import Memories
-from quarkmind.operators.prompting.templates import plain_name, quote
+from quarkmind.model.mind.growth import Profile
+from quarkmind.model.mind.memory import PUBLIC, Memory, Person, Relationship
+from quarkmind.model.provenance import NEAREST, Sources, one_for_each_author
+from quarkmind.model.questions import asks, subject_terms
+from quarkmind.model.record import HOUR
+from quarkmind.model.terms import estimate_tokens
+from quarkmind.operators.mind.recall import Cue, rank_memories
+from quarkmind.operators.mind.remembering import Memories, progress_of
+from quarkmind.operators.mind.updates import replaced
+from quarkmind.operators.prompting.templates import label, plain_name, quote
+from quarkmind.operators.prompting.times import ago, local_date
 
-_RECALLED = 10
+_MOST_RECALLED, _MOST_INSIGHTS, _PEOPLE = 50, 3, 3
 _LONGEST_MEMORY = 400
-_PEOPLE = 3
+_FLOOR = 0.2  # of the best score
+_RELEVANT_TO_A_QUESTION, _RELEVANT_TO_A_REMARK = 0.15, 0.5  # coverage
+_TODAY = 12 * HOUR
+_HEADING_TOKENS, _SPEAKER_TOKENS = 9, 3
+_REPLACED = " [older: a later line replaces it where they differ]"
 
 
-def recollect(memories: Memories, seen: Observation) -> tuple[str, Sources]:
-    """Who is asking and what bears on the talk, within the budget; and where that came from."""
-    room = seen.persona.perception.memory_tokens * CHARACTERS_PER_TOKEN
-    shown, lines, sources = set(seen.shown), [], list[Source]()
-    for text, memory in _candidates(memories, seen):
-        if memory and memory.kind == "episode":
-            if memory.sources[0].message in shown:
+class Recollection:
+    """The memories that bear on an observation, taken best first as room is offered."""
+
+    def __init__(self, memories: Memories, seen: Observation, question: str) -> None:
+        self._memories, self._seen = memories, seen
+        self._scopes = (PUBLIC, seen.channel.id)
+        self._taken: dict[int, Memory] = {}
+        self._days: set[str] = set()
+        self._left = seen.persona.perception.memory_tokens
+        self._asked = bool(seen.asked) and asks(question)
+        self._ranked, self.coverage = self._rank(question)
+
+    def fill(self, room: int, spare: int, only_news: bool = False) -> int:
+        """Take more, and return the tokens used.
+
+        `room` is for what may answer a question. The rest only gets `spare`: what a remark calls to
+        mind, a shared moment, and today's talk in this channel, which the conversation has covered.
+        `only_news` leaves out its own lines and people's questions, which add nothing to passages.
+        """
+        used = 0
+        for number, answers in self._ranked:
+            if number in self._taken or used >= room:
                 continue
-            shown.add(memory.sources[0].message)
-        line = quote(text)
-        if len(line) < room:
-            room -= len(line) + 1
-            lines.append(line)
-            sources += (*memory.sources, *memory.drawn_from[:NEAREST]) if memory else ()
-    return "\n".join(lines), tuple(sources)
+            memory = self._memories.table[f"{self._seen.character}/{number}"]
+            if only_news and (memory.own or memory.text.endswith(("?", "？"))):
+                continue
+            day = local_date(memory.at, self._seen.timezone)
+            cost = estimate_tokens(memory.text[:_LONGEST_MEMORY]) + _SPEAKER_TOKENS
+            cost += _HEADING_TOKENS * (day not in self._days)
+            if used + cost <= min(self._left, room, room if answers else spare):
+                self._taken[number], used = memory, used + cost
+                self._days.add(day)
+        self._left -= used
+        return used
+
+    def shed(self) -> bool:
+        """Give up the last that was taken, if there is one."""
+        return bool(self._taken and self._taken.popitem())
+
+    @property
+    def sources(self) -> Sources:
+        return tuple(s for m in self._taken.values() for s in (*m.sources, *m.drawn_from[:NEAREST]))
+
+    def people(self) -> str:
+        """How long it has known those who ask, and what they used to be called."""
+        seen, lines = self._seen, []
+        for person, name in list(seen.people.items())[-_PEOPLE:]:
+            known = self._memories.relationships.get(f"{seen.character}/{person}")
+            who = label(name, person, person in seen.staff, person in self._namesakes())
+            named = self._memories.people.get(person)
+            if former := [plain_name(n) for n in (named.names if named else ()) if n != name]:
+                who += f" (formerly {', '.join(former)})"
+            lines.append(quote(f"{who} {_acquaintance(known, seen)}"))
+        return "\n".join(lines)
+
+    def text(self) -> str:
+        """In order of time, under each day's date and age."""
+        seen, old, namesakes, lines = self._seen, replaced(self._taken), self._namesakes(), []
+        in_order = sorted(self._taken.items(), key=lambda item: (item[1].at, item[0]))
+        for day, group in groupby(in_order, lambda item: local_date(item[1].at, seen.timezone)):
+            that_day = list(group)
+            lines.append(f"{day}, {ago(seen.at - that_day[-1][1].at)}:")
+            for number, memory in that_day:
+                name = self._present_name(memory)
+                who = label(name, memory.author, memory.staff, memory.author in namesakes)
+                who += f" (then {plain_name(memory.speaker)})" * (name != memory.speaker)
+                lines.append(quote(retell(memory, who + _REPLACED * (number in old))))
+        return "\n".join(lines)
+
+    def _rank(self, question: str) -> tuple[list[tuple[int, bool]], float]:
+        """Each candidate's number, and whether it may answer what was asked."""
+        memories, seen = self._memories, self._seen
+        ranked, covered = list[tuple[int, float]](), 0.0
+        if subject_terms(question) or self._asked:
+            asker = next(reversed(seen.people), "")
+            cue = Cue(question, self._scopes, seen.thread_text, asker, frozenset(seen.shown))
+            ranked, covered = rank_memories(memories.table, memories.people, seen.character, cue)
+        if covered < (_RELEVANT_TO_A_QUESTION if self._asked else _RELEVANT_TO_A_REMARK):
+            ranked = []
+        found = []
+        for number, _ in takewhile(lambda one: one[1] >= _FLOOR * ranked[0][1], ranked):
+            entry = memories.table.index(seen.character).entries[number]
+            recent = entry.channel == seen.channel.id and seen.at - entry.at < _TODAY
+            found.append((number, self._asked and not recent))
+        return [*found[:_MOST_RECALLED], *((n, False) for n in self._moments())], covered
+
+    def _moments(self) -> Iterator[int]:
+        """One that it shared with the last to ask, on another day."""
+        seen = self._seen
+        known = self._memories.relationships.get(
+            f"{seen.character}/{next(reversed(seen.people), '')}"
+        )
+        for _, number in known.moments if known else ():
+            memory = self._memories.table.get(f"{seen.character}/{number}")
+            if memory and memory.scope in self._scopes and seen.at - memory.at > _TODAY:
+                if memory.sources[0].message not in seen.shown:
+                    yield number
+                return
+
+    def _present_name(self, memory: Memory) -> str:
+        if memory.own or not memory.author:
+            return memory.speaker
+        known: Person | None = self._memories.people.get(memory.author)
+        return self._seen.people.get(memory.author) or (
+            known.names[-1] if known else memory.speaker
+        )
+
+    def _namesakes(self) -> set[str]:
+        said = (memory for memory in self._taken.values() if memory.author and not memory.own)
+        return _sharing_a_name({m.author: self._present_name(m) for m in said} | self._seen.people)
 
 
-def retell(memory: Memory) -> str:
+def retell(memory: Memory, who: str = "") -> str:
     text = memory.text[:_LONGEST_MEMORY] + "…" * (len(memory.text) > _LONGEST_MEMORY)
-    who = "(you)" if memory.own else plain_name(memory.speaker)
-    return f"{who}: {text}" if memory.kind == "episode" else f"(your {memory.kind}): {text}"
+    if memory.kind != "episode":
+        return f"(your {memory.kind}){who}: {text}"
+    return f"{'(you)' if memory.own else who or label(memory.speaker, '', memory.staff)}: {text}"
 
 
-def _candidates(memories: Memories, seen: Observation) -> Iterator[tuple[str, Memory | None]]:
-    scopes, moments = (PUBLIC, seen.channel.id), list[Memory | None]()
-    for person, name in list(seen.people.items())[-_PEOPLE:]:
-        known = memories.relationships.get(f"{seen.character}/{person}")
-        yield f"{plain_name(name)} {_acquaintance(known, seen.at)}", None
-        if known:
-            moments += [memories.table.get(f"{seen.character}/{n}") for _, n in known.moments]
-    asker = next(reversed(seen.people.values()), "")
-    found = recall(memories.table, seen.character, seen.topic, scopes, _RECALLED, asker)
-    relevant = [memory for _, memory in found]
-    # The best matches, then an insight and a shared moment, then whatever else fits.
-    insights = [memory for memory in relevant[4:] if memory.kind == "insight"][:1]
-    shared = [m for m in moments if m and m.scope in scopes and seen.at - m.at > HOUR][:1]
-    rest = [memory for memory in relevant[4:] if memory not in insights]
-    for memory in (*relevant[:4], *insights, *shared, *rest):
-        yield f"{spell_day(memory.at // DAY)}, {retell(memory)}", memory
+def guiding_insights(memories: Memories, seen: Observation, profile: Profile) -> list[Memory]:
+    """The few that it lives by: the latest of each of its two leading terms, then the latest."""
+    latest = progress_of(memories, seen.character).insights[::-1]
+    leading = (profile.dominant, profile.auxiliary)
+    firsts = [next((n for n, term in latest if term == one), None) for one in leading]
+    found: dict[str, Memory] = {}
+    for number in (*firsts, *(number for number, _ in latest)):
+        if number is not None and len(found) < _MOST_INSIGHTS:
+            insight = memories.table.get(f"{seen.character}/{number}")
+            if insight and insight.scope in (PUBLIC, seen.channel.id):
+                found.setdefault(insight.text, insight)
+    return list(found.values())
 
 
-def _acquaintance(known: Relationship | None, at: int) -> str:
-    if known is None or at - known.first_at < HOUR:
+def sources_of(insights: Iterable[Memory]) -> Sources:
+    return one_for_each_author(s for one in insights for s in (*one.sources, *one.drawn_from))
+
+
+def _sharing_a_name(names: Mapping[str, str]) -> set[str]:
+    counts = Counter(plain_name(name).casefold() for name in names.values())
+    return {person for person, name in names.items() if counts[plain_name(name).casefold()] > 1}
+
+
+def _acquaintance(known: Relationship | None, seen: Observation) -> str:
+    if known is None or seen.at - known.first_at < HOUR:
         return "is new to you."
-    since = spell_day(known.first_at // DAY)
+    since = local_date(known.first_at, seen.timezone)
     if known.days == 1:
         return f"first spoke to you on {since}."
     return f"has talked with you on {known.days} days since {since} ({known.messages} messages)."

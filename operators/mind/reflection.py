@@ -21,6 +21,7 @@ from quarkmind.operators.mind.profile import base_profile
 from quarkmind.operators.mind.recollection import retell
 from quarkmind.operators.mind.records import Answered, Classified
 from quarkmind.operators.mind.remembering import Memories, progress_of, store_memory
+from quarkmind.operators.mind.responses import response_to
 from quarkmind.operators.prompting.answers import MalformedAnswer, read_answer
 from quarkmind.operators.prompting.templates import template
 from quarkmind.operators.stage import Operator, after, stage
@@ -29,6 +30,7 @@ _REFLECT = template(__package__, "reflect.j2")
 _CLASSIFY = template(__package__, "classify.j2")
 _ENOUGH_IMPORTANCE, _MOST_MEMORIES, _MOST_INSIGHTS = 3, 50, 3
 _INSIGHT_IMPORTANCE, _LONGEST_INSIGHT, _MOST_UNCLASSIFIED = 0.8, 240, 30
+_INSIGHTS_AT_HAND = 30
 _NO_TERM = "none"
 
 
@@ -82,7 +84,10 @@ def reflect(jobs: Requests[Job], memories: Memories) -> Operator:
                 number = store_memory(memories, persona.key, insight, persona.memory_limit)
                 progress = progress_of(memories, persona.key)
                 unclassified = (*progress.unclassified, number)[-_MOST_UNCLASSIFIED:]
-                memories.progress[persona.key] = progress.but(unclassified=unclassified)
+                memories.progress[persona.key] = progress.but(
+                    unclassified=unclassified,
+                    insights=(*progress.insights, (number, ""))[-_INSIGHTS_AT_HAND:],
+                )
 
     return compose(after(Answered, record), after(Idle, ask))
 
@@ -119,6 +124,11 @@ def classify_insights(
         for number, insight in answered.memories.items():
             for term in idle.persona.disposition.terms:
                 if term.casefold() == named:
+                    progress = progress_of(memories, idle.persona.key)
+                    latest = tuple(
+                        (n, term if n == number else its) for n, its in progress.insights
+                    )
+                    memories.progress[idle.persona.key] = progress.but(insights=latest)
                     yield Classified(idle, number, insight, term, answered.heuristic)
 
     return compose(after(Answered, record), after(Idle, ask))
@@ -126,10 +136,11 @@ def classify_insights(
 
 def _reflection(idle: Idle, memories: dict[int, Memory]) -> Work:
     insight: dict[str, JsonValue] = {"type": "string", "maxLength": _LONGEST_INSIGHT}
+    lines = [(retell(m), m.own and response_to(m, idle.at)) for m in memories.values()]
     return Work(
         "reflect",
         memories,
-        _REFLECT.render(name=idle.persona.name, lines=[*map(retell, memories.values())]),
+        _REFLECT.render(name=idle.persona.name, lines=lines),
         {
             "insights": {
                 "type": "array",

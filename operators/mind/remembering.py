@@ -1,19 +1,28 @@
 """Stores memories."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from quarkmind.model.chat.experiences import Exchange
-from quarkmind.model.mind.memory import PUBLIC, UNSCORED, Memory, MemoryProgress, Relationship
+from quarkmind.model.mind.memory import (
+    PUBLIC,
+    UNSCORED,
+    Memory,
+    MemoryProgress,
+    Person,
+    Post,
+    Relationship,
+)
 from quarkmind.model.provenance import Tombstone
 from quarkmind.model.record import DAY
 from quarkmind.model.search import SearchTable
-from quarkmind.model.table import Table
+from quarkmind.model.table import Row, Table
 from quarkmind.operators.erasure import is_erased
-from quarkmind.operators.stage import Operator, on, stage
+from quarkmind.operators.stage import Operator, after, stage
 
 MOST_RELATIONSHIPS = 20_000
 _KEPT_WHEN_FULL = 0.8  # making room ranks every row, so it is done seldom
-_MOMENTS = 3
+_MOMENTS, _NAMES, _POSTS_WATCHED = 3, 4, 20
 _VALUE_HALF_LIFE = 90 * DAY
 _EMPTY = MemoryProgress()
 
@@ -25,6 +34,7 @@ class Memories:
     table: SearchTable[Memory]
     progress: Table[MemoryProgress]
     relationships: Table[Relationship]
+    people: Table[Person]
 
 
 @stage()
@@ -44,15 +54,23 @@ def remember_exchanges(memories: Memories, tombstones: Table[Tombstone]) -> Oper
             channel=exchange.channel,
             speaker=exchange.name,
             own=exchange.role == "own",
+            staff=exchange.staff,
             text=exchange.text,
             sources=(exchange.source,),
             drawn_from=exchange.drawn_from,
         )
         number = store_memory(memories, exchange.character, memory, exchange.memory_limit)
+        if memory.own:
+            progress = progress_of(memories, exchange.character)
+            post = Post(exchange.source.message, number, exchange.channel)
+            posts = (*progress.posts, post)[-_POSTS_WATCHED:]
+            memories.progress[exchange.character] = progress.but(posts=posts)
+        else:
+            _note_name(memories.people, exchange)
         if exchange.role == "addressed":
             _relate(memories, exchange, number)
 
-    return on(Exchange, keep)
+    return after(Exchange, keep)
 
 
 def progress_of(memories: Memories, character: str) -> MemoryProgress:
@@ -90,24 +108,42 @@ def _best(
 
 def _make_room(memories: Memories, character: str, at: int, limit: int) -> int:
     def value(number: int) -> tuple[float, int]:
-        card = cards[number]
-        return card.importance * 0.5 ** (max(at - card.at, 0) / _VALUE_HALF_LIFE), number
+        entry = entries[number]
+        return entry.importance * 0.5 ** (max(at - entry.at, 0) / _VALUE_HALF_LIFE), number
 
-    cards = memories.table.index(character).cards
-    numbers = sorted(cards, key=value)
+    entries = memories.table.index(character).entries
+    numbers = sorted(entries, key=value)
     kept = min(int(limit * _KEPT_WHEN_FULL), len(numbers))
     for number in numbers[: len(numbers) - kept]:
         del memories.table[f"{character}/{number}"]
     return kept
 
 
+def drop_oldest(table: Table[Row], most: int, age: Callable[[Row], int]) -> None:
+    """Make room in a table that is full."""
+    if len(table) >= most:
+        for stale in sorted(table, key=lambda name: age(table[name]))[
+            : -int(most * _KEPT_WHEN_FULL)
+        ]:
+            del table[stale]
+
+
+def _note_name(people: Table[Person], exchange: Exchange) -> None:
+    known = people.get(exchange.source.author)
+    if known is None:
+        drop_oldest(people, MOST_RELATIONSHIPS, lambda row: row.named_at)
+    elif known.names[-1] == exchange.name or exchange.at < known.named_at:
+        return
+    former = [name for name in (known.names if known else ()) if name != exchange.name]
+    names = (*former, exchange.name)[-_NAMES:]
+    people[exchange.source.author] = Person(names=names, named_at=exchange.at)
+
+
 def _relate(memories: Memories, exchange: Exchange, number: int) -> None:
     name, at = f"{exchange.character}/{exchange.source.author}", exchange.at
     known = memories.relationships.get(name)
-    if known is None and len(memories.relationships) >= MOST_RELATIONSHIPS:
-        by_age = sorted(memories.relationships, key=lambda row: memories.relationships[row].last_at)
-        for stale in by_age[: -int(MOST_RELATIONSHIPS * _KEPT_WHEN_FULL)]:
-            del memories.relationships[stale]
+    if known is None:
+        drop_oldest(memories.relationships, MOST_RELATIONSHIPS, lambda row: row.last_at)
     known = known or Relationship(first_at=at, last_at=at)
     memories.relationships[name] = known.but(
         last_at=max(at, known.last_at),

@@ -6,7 +6,7 @@ import sys
 
 from typer import Typer
 
-from quarkmind.cli.chat import character, memory, up
+from quarkmind.cli.chat import character, knowledge, memory, up
 from quarkmind.cli.chat import commands as chat
 from quarkmind.cli.demo import demo
 from quarkmind.cli.environment import prepare_environment
@@ -25,6 +25,7 @@ app.command()(up.up)
 app.add_typer(chat.app, name="chat")
 app.add_typer(character.app, name="character")
 app.add_typer(memory.app, name="memory")
+app.add_typer(knowledge.app, name="knowledge")
 app.add_typer(coach.app, name="coach")
 app.command()(play.play)
 

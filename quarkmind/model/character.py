@@ -105,8 +105,8 @@ class Perception(Section):
     """How many of the channel's latest lines it is shown, whoever they are for."""
     elevated_tokens: int = Field(600, ge=0)
     """The budget for lines besides those it answers: the conversation, the latest, a digest."""
-    memory_tokens: int = Field(300, ge=0)
-    """The most that it recalls."""
+    memory_tokens: int = Field(1500, ge=0)
+    """The most that it recalls. Only what bears on the talk is shown."""
     prompt_tokens: int = Field(2000, ge=0)
     """Passages and memories fill a prompt no further than this, and only where they bear on it."""
     summaries: bool = True

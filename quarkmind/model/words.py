@@ -40,9 +40,3 @@ def phrases_in(text: str, phrases: tuple[str, ...]) -> list[str]:
 def _patterns(phrases: tuple[str, ...]) -> list[tuple[str, str, re.Pattern[str]]]:
     stems = {p: re.sub(r"(?<=\w{4})s$", "", p.casefold()) for p in phrases}
     return [(p, s, re.compile(rf"(?<!\w){re.escape(s)}(?:e?s)?(?!\w)")) for p, s in stems.items()]
-
-
-def names(text: str, name: str) -> bool:
-    """Whether the text has just this name as a whole word, in any case."""
-    folded, wanted = text.casefold(), name.casefold()
-    return wanted in folded and bool(re.search(rf"(?<!\w){re.escape(wanted)}(?!\w)", folded))

@@ -2,11 +2,12 @@
 
 from quarkmind.streams.chat import CHAT
 from quarkmind.streams.game import GAME
+from quarkmind.streams.knowledge import KNOWLEDGE
 from quarkmind.streams.mind import MIND
 from quarkmind.streams.pool import POOL
 from quarkmind.streams.processor import Processor
 
-PROCESSORS = [CHAT, MIND, GAME, POOL]
+PROCESSORS = [CHAT, MIND, KNOWLEDGE, GAME, POOL]
 
 
 def install(processor: Processor) -> None:

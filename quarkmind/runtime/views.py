@@ -3,12 +3,14 @@
 from collections import OrderedDict
 from collections.abc import Collection, Iterator
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from quarkmind.model.record import Record
 from quarkmind.model.search import SearchTable
 from quarkmind.model.table import ScanTable
-from quarkmind.stores.text_index import TextIndex
+
+if TYPE_CHECKING:
+    from quarkmind.stores.text_index import TextIndex
 
 Rows: TypeAlias = dict[str, Record | bytes]
 """A row stays JSON until it is first read."""
@@ -40,11 +42,11 @@ class NotLoaded(BaseException):
 
     @property
     def nearby(self) -> list[str]:
-        """For a row named `shelf/number`: it and those before it, which a scan reads next."""
-        shelf, _, number = self.name.rpartition("/")
-        if not (shelf and number.isdecimal() and len(number) <= 20):  # `int` refuses long ones
+        """For a row named `group/number`: it and those before it, which a scan reads next."""
+        group, _, number = self.name.rpartition("/")
+        if not (group and number.isdecimal() and len(number) <= 20):  # `int` refuses long ones
             return []
-        return [f"{shelf}/{n}" for n in range(max(int(number) - _NEARBY + 1, 0), int(number) + 1)]
+        return [f"{group}/{n}" for n in range(max(int(number) - _NEARBY + 1, 0), int(number) + 1)]
 
 
 class TableView(ScanTable[Any]):
@@ -161,27 +163,29 @@ class SearchView(TableView, SearchTable[Any]):
         super().__delitem__(name)
         self._reindex(name, None)
 
-    def index(self, shelf: str) -> TextIndex:
-        shelves = self._indexes.setdefault(self.key, {})
+    def index(self, group: str) -> "TextIndex":
+        groups = self._indexes.setdefault(self.key, {})
         self._indexes.move_to_end(self.key)
-        if shelf not in shelves:
+        if group not in groups:
+            from quarkmind.stores.text_index import TextIndex  # numpy is slow to import
+
             rows = self._whole()
-            index = shelves[shelf] = TextIndex()
+            index = groups[group] = TextIndex()
             for count, name in enumerate(rows):
-                its_shelf, _, number = name.rpartition("/")
-                if its_shelf == shelf:
+                its_group, _, number = name.rpartition("/")
+                if its_group == group:
                     index.put(int(number), self.get(name))
                 if count % 1000 == 0:  # so that few rows are parsed at a time
                     index.apply_changes()
             self._shed_indexes()
-        return shelves[shelf]
+        return groups[group]
 
     def forget(self, key: str) -> None:
         self._indexes.pop(key, None)
 
     def _reindex(self, name: str, row: Any) -> None:
-        shelf, _, number = name.rpartition("/")
-        index = self._indexes.get(self.key, {}).get(shelf)
+        group, _, number = name.rpartition("/")
+        index = self._indexes.get(self.key, {}).get(group)
         if index is not None:
             index.put(int(number), row)
 

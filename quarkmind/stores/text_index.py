@@ -1,94 +1,170 @@
-"""A full-text index in memory, on SQLite's FTS5."""
+"""A search index in memory: BM25 over terms, and cosine similarity over vectors."""
 
-import sqlite3
-from collections import Counter
-from collections.abc import Collection, Mapping
+import math
+from collections.abc import Collection, Iterable, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
 
 from quarkmind.model.search import IndexEntry, Searchable
+from quarkmind.stores.postings import Postings
 
-MOST_WORDS = 60
-MOST_MATCHES = 1000
-"""Scoring costs time for each matching row, and the commonest words say least, so they go first."""
-_NEWEST_OF_A_COMMON_WORD = 100
+Scores = NDArray[np.float64]
+
+_SATURATION, _LENGTH_PENALTY = 1.2, 0.75  # BM25's k1 and b
+_COMMONEST = 0.15  # of the weight of a term in one row; a product's name is on all its pages
+_MEANING = 0.5  # its share of a blended score
+_ROW = np.dtype([("number", np.int64), ("length", np.int32), ("scope", np.int32), ("norm", float)])
 
 
 class TextIndex:
-    def __init__(self) -> None:
-        self._cards: dict[int, IndexEntry] = {}
-        self._words: dict[int, str] = {}
-        self._rows_with: Counter[str] = Counter()  # by word, unstemmed, which is near enough
-        self._changes: dict[int, Searchable | None] = {}  # applied together, when next needed
-        self._db = sqlite3.connect(":memory:", check_same_thread=False)
-        self._db.execute(
-            "CREATE VIRTUAL TABLE texts USING fts5(words, content = '', tokenize = 'porter')"
-        )
+    """Each row has a slot in some arrays. A slot that is emptied is used again after a merge."""
 
-    def __del__(self) -> None:
-        self._db.close()
+    def __init__(self) -> None:
+        self._entries: dict[int, IndexEntry] = {}
+        self._changes: dict[int, Searchable | None] = {}  # applied together, when next needed
+        self._slots: dict[int, int] = {}
+        self._fingerprints: dict[int, int] = {}
+        self._free: list[int] = []
+        self._scopes: dict[str, int] = {}
+        self._postings = Postings()
+        self._filled = np.zeros(0, np.bool_)
+        self._rows = np.zeros(0, _ROW)
+        self._vectors = np.zeros((0, 0), np.int8)
+        self._total_length = 0
 
     def __len__(self) -> int:
-        return len(self._cards) + len(self._changes)
+        return len(self._entries) + len(self._changes)
 
     @property
-    def cards(self) -> Mapping[int, IndexEntry]:
+    def entries(self) -> Mapping[int, IndexEntry]:
         self.apply_changes()
-        return self._cards
+        return self._entries
 
     def put(self, number: int, row: Searchable | None) -> None:
-        if row is None and number not in self._cards:
-            self._changes.pop(number, None)
-        else:
-            self._changes[number] = row
-
-    def search(
-        self, words: Collection[str], scopes: Collection[str] | None, most: int
-    ) -> dict[int, float]:
-        cards, (affordable, limit) = self.cards, self._affordable(words)
-        if not affordable:
-            return {}
-        # Quoted, so that no word is read as FTS5 syntax.
-        terms = " OR ".join('"{}"'.format(word.replace('"', "")) for word in affordable)
-        query = (
-            "SELECT -bm25(texts), rowid FROM texts WHERE texts MATCH ? ORDER BY rowid DESC LIMIT ?"
-        )
-        found = self._db.execute(query, (terms, limit)).fetchall()
-        if scopes is not None:
-            found = [row for row in found if cards[row[1]].scope in scopes]
-        return {number: score for score, number in sorted(found, reverse=True)[:most]}
+        self._changes[number] = row
 
     def apply_changes(self) -> None:
         changes, self._changes = self._changes, {}
-        stale, fresh = [], []
         for number, row in changes.items():
-            before, words = self._words.pop(number, None), None
             if row is None:
-                del self._cards[number]
-            else:
-                words, self._cards[number] = row.index_entry()
-                self._words[number] = words
-            if before is not None and before != words:
-                stale.append((number, before))
-                self._rows_with.subtract(set(before.split()))
-            if words is not None and before != words:
-                fresh.append((number, words))
-                self._rows_with.update(set(words.split()))
-        if stale or fresh:
-            with self._db:
-                delete = "INSERT INTO texts (texts, rowid, words) VALUES ('delete', ?, ?)"
-                self._db.executemany(delete, stale)
-                self._db.executemany("INSERT INTO texts (rowid, words) VALUES (?, ?)", fresh)
-        if len(stale) > 100:
-            self._rows_with = +self._rows_with  # drops the words that no row has any more
+                self._remove(number)
+                continue
+            (terms, entry), vector = row.index_entry(), row.embedding()
+            fingerprint = hash((entry.scope, vector, *terms))
+            if self._fingerprints.get(number) != fingerprint:
+                self._remove(number)
+                self._add(number, terms, entry.scope, vector)
+            self._entries[number], self._fingerprints[number] = entry, fingerprint
 
-    def _affordable(self, words: Collection[str]) -> tuple[list[str], int]:
-        """The rarest words, and how many of the newest rows with any of them to score."""
-        kept: list[str] = []
-        matches = 0
-        for word in sorted(list(words)[:MOST_WORDS], key=self._rows_with.__getitem__):
-            if matches + self._rows_with[word] > MOST_MATCHES:
-                if matches == 0:
-                    return [*kept, word], _NEWEST_OF_A_COMMON_WORD
-                break
-            matches += self._rows_with[word]
-            kept.append(word)
-        return kept, 2 * MOST_MATCHES
+    def rarity(self, terms: Iterable[str]) -> dict[str, float]:
+        self._prepare()
+        found = {term: self._postings.find(term)[0] for term in terms}
+        return {term: self._rarity(slots) for term, slots in found.items()}
+
+    def search(
+        self, query: Mapping[str, float], scopes: Collection[str] | None, most: int
+    ) -> dict[int, float]:
+        return self._best(self._by_terms(query), scopes, most)
+
+    def search_both(
+        self, query: Mapping[str, float], vector: bytes, scopes: Collection[str] | None, most: int
+    ) -> dict[int, float]:
+        scores = _standardised(self._by_terms(query), self._filled)
+        if len(vector) == self._vectors.shape[1]:
+            embedded = self._filled & (self._rows["norm"] > 0)
+            wanted = np.frombuffer(vector, np.int8)
+            products = np.einsum("ij,j->i", self._vectors, wanted, dtype=np.int32)
+            meaning = _standardised(products / self._rows["norm"].clip(min=1), embedded)
+            scores = np.where(embedded, (1 - _MEANING) * scores + _MEANING * meaning, scores)
+        return self._best(scores, scopes, most)
+
+    def scores(self, query: Mapping[str, float], numbers: Iterable[int]) -> list[float]:
+        scores = self._by_terms(query)
+        return [round(float(scores[self._slots[number]]), 6) for number in numbers]
+
+    def similarity(self, number: int, vector: bytes) -> float | None:
+        self.apply_changes()
+        slot, wanted = self._slots[number], np.frombuffer(vector, np.int8).astype(float)
+        norms = float(self._rows["norm"][slot] * np.linalg.norm(wanted))
+        if norms and len(vector) == self._vectors.shape[1]:
+            return float(self._vectors[slot] @ wanted / norms)
+        return None
+
+    def _by_terms(self, query: Mapping[str, float]) -> Scores:
+        self._prepare()
+        scores, lengths = np.zeros(len(self._filled)), self._rows["length"]
+        mean = self._total_length / max(len(self._slots), 1) or 1
+        damping = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY / mean * lengths)
+        for term, weight in query.items():
+            slots, counts = self._postings.find(term)
+            if len(slots):
+                most = weight * self._rarity(slots) * (_SATURATION + 1)
+                scores[slots] += most * counts / (counts + damping[slots])
+        return scores
+
+    def _rarity(self, slots: NDArray[np.int64]) -> float:
+        having = int(np.count_nonzero(self._filled[slots]))
+        rows = len(self._slots) + 1
+        return max(math.log(rows / (having + 0.5)), _COMMONEST * math.log(rows / 1.5))
+
+    def _best(self, scores: Scores, scopes: Collection[str] | None, most: int) -> dict[int, float]:
+        wanted = self._filled & (scores > 0)
+        if scopes is not None:
+            wanted &= np.isin(self._rows["scope"], [self._scopes.get(one, -1) for one in scopes])
+        # Rounded, since a sum over slots differs in its last digits with their order.
+        scores, numbers = scores[wanted].round(6), self._rows["number"][wanted]
+        if len(scores) > most:
+            contenders = scores >= np.partition(scores, -most)[-most]
+            scores, numbers = scores[contenders], numbers[contenders]
+        order = np.lexsort((numbers, scores))[::-1][:most]
+        return dict(zip(numbers[order].tolist(), scores[order].tolist(), strict=True))
+
+    def _prepare(self) -> None:
+        self.apply_changes()
+        if self._postings.overdue:
+            self._postings.merge(self._filled)
+            self._free = np.flatnonzero(~self._filled)[::-1].tolist()
+
+    def _add(self, number: int, terms: list[str], scope: str, vector: bytes) -> None:
+        if not self._free:
+            self._grow()
+        slot = self._slots[number] = self._free.pop()
+        values = np.frombuffer(vector, np.int8)
+        if vector:
+            if len(vector) != self._vectors.shape[1]:  # the first vector, or another model's
+                self._vectors = np.zeros((len(self._filled), len(vector)), np.int8)
+                self._rows["norm"] = 0
+            self._vectors[slot] = values
+        norm = np.linalg.norm(values) if vector else 0
+        self._rows[slot] = (
+            number,
+            len(terms),
+            self._scopes.setdefault(scope, len(self._scopes)),
+            norm,
+        )
+        self._filled[slot] = True
+        self._total_length += len(terms)
+        self._postings.add(slot, terms)
+
+    def _remove(self, number: int) -> None:
+        if (slot := self._slots.pop(number, None)) is not None:
+            self._filled[slot] = False
+            self._total_length -= int(self._rows["length"][slot])
+            del self._entries[number], self._fingerprints[number]
+
+    def _grow(self) -> None:
+        size = len(self._filled)
+        more = size // 8 + 32
+        self._filled = np.concatenate((self._filled, np.zeros(more, np.bool_)))
+        self._rows = np.concatenate((self._rows, np.zeros(more, _ROW)))
+        self._vectors = np.pad(self._vectors, ((0, more), (0, 0)))
+        self._free = list(reversed(range(size, size + more)))
+
+
+def _standardised(scores: Scores, among: NDArray[np.bool_]) -> Scores:
+    sample = scores[among]
+    if not len(sample) or not (deviation := sample.std()):
+        return np.sign(scores)
+    standardised: Scores = (scores - sample.mean()) / deviation
+    return standardised

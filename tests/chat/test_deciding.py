@@ -72,7 +72,7 @@ def test_the_model_cannot_choose_another_channel(server):
 
 
 def test_the_schema_offers_only_messages_that_were_shown(server):
-    schema = ask(server, answer()).requests()[0].answer_schema
+    schema = ask(server, answer()).requests()[0].local_schema
     assert schema["properties"]["target"]["enum"] == ["100", "none"]
 
 

@@ -70,7 +70,8 @@ def test_a_model_failure_mid_run_is_a_record_and_the_run_goes_on(mentions):
     with provider(lambda _: next(results, "{}")) as http:
         flags = ["--model", "openai/any", "--api-base", http.url, "--json"]
         run = quarkmind("chat", "replay", mentions, *flags)
-    assert [action["target"] for action in run.values("chat.actions")] == ["1", "3"]
+    replies = [action for action in run.values("chat.actions") if action["text"] == "Hello."]
+    assert [reply["target"] for reply in replies] == ["1", "3"]
     assert "too large" in run.values("chat.refusals")[0]["reason"]
 
 

@@ -49,9 +49,10 @@ def search(
     async def find(backend: "Backend") -> None:
         member = await lookups.one_member(backend, character_name(character), server)
         memories = await lookups.memories(backend, member.server, member.key)
+        people = await lookups.people(backend, member.server)
         for text in asked:
             scopes = (PUBLIC, channel) if channel else None
-            found = recall(memories, member.key, text, scopes, limit)
+            found = recall(memories, member.key, text, scopes, limit, people)
             print_recalled(text, [memory for _, memory in found], as_json)
 
     in_store(find, home, kafka, redis)

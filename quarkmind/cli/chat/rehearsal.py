@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from quarkmind.cli.chat.passages import draw_gaps, load_pages, report_skipped
 from quarkmind.cli.chat.transcript import Transcript
 from quarkmind.cli.common.output import Printer, plural
 from quarkmind.cli.common.screen import notify
@@ -14,6 +15,7 @@ from quarkmind.model.errors import InputError
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.services.chat.forgetting import ERASURE_TABLES, without_the_forgotten
+from quarkmind.sinks.reports.rehearsal.help_tally import HelpTally
 from quarkmind.sinks.reports.rehearsal.page import Pricing, write_rehearsal
 from quarkmind.sinks.reports.rehearsal.tally import Tally
 from quarkmind.streams.sources.exports.dates import DateOrder
@@ -25,6 +27,7 @@ from quarkmind.streams.sources.exports.history import (
 )
 from quarkmind.streams.sources.exports.reading import read_exports
 
+_GAPS_SHOWN = 10
 _READING_SHARE = 0.3  # of the progress bar
 
 
@@ -70,14 +73,16 @@ def rehearse(
             notify(
                 f"--as {as_author}: no message here is by that author. {busiest(spool)}", "yellow"
             )
-        for path in spool.skipped:
-            notify(f"Skipped {path}, which is not an export.")
+        for problem in spool.skipped:
+            report_skipped(problem)
+        load_pages(replay, cast)
         if not printer.as_json:
             transcript.legend()
-        printer.also.append(late := _LateArrivals(replay))
+        late, desk = _LateArrivals(replay), HelpTally()
+        printer.also += (late, desk.add)
         erasures = replay.runner.store.rows(ERASURE_TABLES)
         replay.run(without_the_forgotten(erasures, envelopes))
-        printer.also.remove(late)
+        del printer.also[-2:]
     if late.count:
         notify(
             f"{plural(late.count, 'message')} came from before what this home has already "
@@ -87,6 +92,18 @@ def rehearse(
         )
     if not printer.as_json:
         transcript.summary(printer.take_model_summary())
+        _summarise_help(printer, desk, any(character.help_in for character in cast))
+
+
+def _summarise_help(printer: Printer, desk: HelpTally, has_desk: bool) -> None:
+    if has_desk:
+        printer.say(
+            (f"  {'Help':<6}", "dim"),
+            f"{plural(desk.questions, 'question')}: people took up {desk.left_to_people:,}; "
+            f"of the other {desk.offered:,} it would have taken {desk.answered:,}",
+        )
+    if desk.gaps:
+        draw_gaps(printer.screen, desk.groups(), _GAPS_SHOWN)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import sys
 from contextlib import nullcontext, suppress
 
+from quarkmind.cli.chat.passages import load_pages
 from quarkmind.cli.common.output import Printer, say_if_no_model
 from quarkmind.cli.common.screen import Screen, notify
 from quarkmind.model.character import Character
@@ -51,6 +52,7 @@ def converse(settings: Settings, character: Character, as_json: bool) -> None:
         def send(*events: Event) -> None:
             replay.run(Envelope(EVENTS, key, event) for event in events)
 
+        load_pages(replay, [character])
         say_if_no_model(settings, [character])
         notify(f"Talking with {character.name}; kept in {settings.home}. End with Ctrl-D.")
         at = wall_clock()

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -41,6 +42,7 @@ def feed(
     from quarkmind.runtime.deployment_settings import DeploymentSettings
     from quarkmind.services.backend.protocol import with_backend
     from quarkmind.services.chat.forgetting import read_erasures, without_the_forgotten
+    from quarkmind.services.knowledge.publishing import pages_for_history, read_documents
     from quarkmind.services.operate.feeding import read_feed
     from quarkmind.streams.sources.files.character_file import read_characters
 
@@ -66,7 +68,9 @@ def feed(
             raise InputError("--kafka", "give Kafka's HOST:PORT (QUARKMIND_KAFKA), or else --home")
         has_tables = settings.redis or not settings.deployed
         erasures = with_backend(settings, read_erasures) if has_tables else []
-        _deliver(settings, counted(without_the_forgotten(erasures, envelopes)))
+        documents = with_backend(settings, read_documents) if has_tables else []
+        pages = pages_for_history(cast, documents, skipped, embeds_here=not settings.deployed)
+        _deliver(settings, counted(chain(pages, without_the_forgotten(erasures, envelopes))))
     parts = [f"{plural(count, 'record')} to {topic}" for topic, count in counts.items()]
     notify(f"Fed {', '.join(parts) or 'nothing'}.")
 

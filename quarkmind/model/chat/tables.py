@@ -9,11 +9,13 @@ import msgspec
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import AttentionClass, Need
 from quarkmind.model.chat.events import Mode, Place
+from quarkmind.model.chat.help_desk import HelpChannel, HelpDue, Notice
 from quarkmind.model.durable import Burst, Cooldown, Due, Panes, Pending, Time, Timer, Uses
 from quarkmind.model.provenance import Source, Sources, Tombstone
 from quarkmind.model.record import NEVER, SECOND, Record
 from quarkmind.model.spend import Spend
 from quarkmind.model.table import ScanTable, StoredAs, Table
+from quarkmind.model.temperament import Tempered
 
 
 class Membership(Record):
@@ -276,9 +278,10 @@ class IdleCheck(Due):
 @dataclass(frozen=True)
 class ChatTables:
     clock: Table[Time]
-    deadlines: Table[Timer[Heartbeat | IdleCheck]]
+    deadlines: Table[Timer[Heartbeat | IdleCheck | HelpDue]]
     tombstones: Table[Tombstone]
     history: ScanTable[Line]  # by channel/slot
+    notices: ScanTable[Notice]  # by message/character
     cooldowns: Table[Cooldown]  # by purpose/character
 
     # By channel
@@ -291,12 +294,14 @@ class ChatTables:
     members: Annotated[Table[Membership], StoredAs("seats")]
     needs: Table[Needs]
     answers: Annotated[Table[Uses], StoredAs("allowances")]
+    temperaments: Table[Tempered]
     objections: Table[LastObjection]
     spend: Table[Panes[Spend]]
     summary_requests: Table[Pending[SummaryRequest]]
 
     # By channel/character
     channel_states: Annotated[Table[ChannelState], StoredAs("focus")]
+    help: Table[HelpChannel]
     bursts: Table[Burst[Line]]  # copies, so that a flood cannot push them out of history
     decisions: Table[Pending[Decision]]
     summaries: Table[Summary]

@@ -8,6 +8,7 @@ from quarkmind.model.character import Disposition
 from quarkmind.model.durable import Panes
 from quarkmind.model.provenance import Sources
 from quarkmind.model.record import Event, Record
+from quarkmind.model.temperament import AS_WRITTEN, Temperament
 
 Weights = dict[str, float]
 EvolutionKind = Literal[
@@ -74,6 +75,7 @@ class Personality(Record):
     evolved: Profile | None = None
     """Until it has evolved, the file's disposition counts."""
     frozen: bool = False
+    temperament: Temperament = AS_WRITTEN
     evolutions: tuple[Evolution, ...] = ()
     weeks: dict[int, Weights] = {}
     """Effective weights when last seen in each week, by the day of its Monday."""

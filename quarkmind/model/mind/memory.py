@@ -2,18 +2,18 @@
 
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 from quarkmind.model.provenance import Sources
 from quarkmind.model.record import DAY, Record
 from quarkmind.model.search import IndexEntry, Searchable
-from quarkmind.model.words import content_words
+from quarkmind.model.terms import terms
 
 PUBLIC = ""
 """The scope of what may be recalled anywhere. A private channel's scope is its id."""
 UNSCORED = 0.5
 INSIGHT = "insight"
-"""Stands for the channel on an insight's card, since it has no neighbours."""
+"""Stands for the channel in an insight's index entry, since it has no neighbours."""
 
 _MONTHS = (
     "January", "February", "March", "April", "May", "June",
@@ -31,6 +31,11 @@ class Memory(Searchable):
     speaker: str = ""
     """The name of whoever said it. Empty for the character's own thoughts."""
     own: bool = False
+    staff: bool = False
+    """Whether its speaker was one of the server's staff."""
+    replies: int = 0
+    reactions: tuple[str, ...] = ()
+    """What one of its own posts met."""
     text: str
     importance: float | None = None
     heuristic: bool = False
@@ -43,14 +48,25 @@ class Memory(Searchable):
     def weight(self) -> float:
         return UNSCORED if self.importance is None else self.importance
 
-    def index_entry(self) -> tuple[str, IndexEntry]:
-        words = content_words(self.text)
-        channel = INSIGHT if self.kind == "insight" else self.channel
-        asks = "?" in self.text
-        card = IndexEntry(
-            self.scope, channel, self.at, self.speaker.casefold(), len(words), self.weight, asks
+    @property
+    def author(self) -> str:
+        """The id of whoever said it. Empty for the character's own thoughts."""
+        return self.sources[0].author if self.kind == "episode" else ""
+
+    def index_entry(self) -> tuple[list[str], IndexEntry]:
+        found = terms(self.text)
+        entry = IndexEntry(
+            scope=self.scope,
+            channel=INSIGHT if self.kind == "insight" else self.channel,
+            at=self.at,
+            message=self.sources[0].message if self.kind == "episode" else "",
+            author=self.author,
+            speaker=self.speaker,
+            length=len(found),
+            importance=self.weight,
+            asks="?" in self.text or "？" in self.text,
         )
-        return f"{' '.join(words)} {spell_day(self.at // DAY).lower()}", card
+        return found + terms(spell_day(self.at // DAY)), entry
 
 
 @lru_cache(maxsize=1024)
@@ -73,6 +89,23 @@ class Relationship(Record):
     """The importance and the number of the memories with them that matter most."""
 
 
+class Person(Record):
+    """What someone is called in a server. They are known by id, so a rename changes only this."""
+
+    bulky: ClassVar[bool] = True
+
+    names: tuple[str, ...]
+    """The present one last."""
+    named_at: int
+
+
+class Post(NamedTuple):
+    message: str
+    number: int
+    """That of its memory."""
+    channel: str
+
+
 class MemoryProgress(Record):
     """A character's memories in one server, and which of them await background work."""
 
@@ -84,3 +117,7 @@ class MemoryProgress(Record):
     """The number and importance of scored memories not yet reflected on, by scope."""
     unclassified: tuple[int, ...] = ()
     jobs: int = 0
+    posts: tuple[Post, ...] = ()
+    """Its latest, which may still meet a response."""
+    insights: tuple[tuple[int, str], ...] = ()
+    """The number of each of its latest insights, and its term if it has one."""

@@ -6,15 +6,24 @@ from typing import Annotated, Literal
 from quarkmind.model.chat.decisions import Observation
 from quarkmind.model.chat.experiences import Idle
 from quarkmind.model.durable import Pending
+from quarkmind.model.knowledge.records import Gap
 from quarkmind.model.llm import ModelRequest
 from quarkmind.model.mind.growth import Personality, SignalWindow
-from quarkmind.model.mind.memory import Memory, MemoryProgress, Relationship
+from quarkmind.model.mind.memory import Memory, MemoryProgress, Person, Relationship
 from quarkmind.model.provenance import Sources, Tombstone
 from quarkmind.model.record import Record
 from quarkmind.model.search import SearchTable
-from quarkmind.model.table import StoredAs, Table
+from quarkmind.model.table import ScanTable, StoredAs, Table
 
 Purpose = Literal["importance", "reflect", "classify"]
+
+
+class Citation(Record):
+    """Passages of one section, as a prompt shows them under one number."""
+
+    title: str
+    link: str = ""
+    text: str
 
 
 class Question(Record):
@@ -22,6 +31,18 @@ class Question(Record):
 
     observation: Observation
     request: ModelRequest
+    citations: tuple[Citation, ...] = ()
+    """Numbered from 1."""
+    covered: bool = False
+    """Whether they cover the question, as far as search can tell."""
+    needs_source: bool = False
+    """Whether an answer without one shows a gap in its knowledge."""
+
+
+class Search(Record):
+    """A decision that waits for its question's vector, and then for passages."""
+
+    observation: Observation
 
 
 class Job(Record):
@@ -43,4 +64,7 @@ class MindTables:
     dispositions: Table[Personality]
     jobs: Table[Pending[Job]]
     questions: Table[Pending[Question]]  # by request id
+    searches: Table[Pending[Search]]  # by decision
+    people: Table[Person]  # by id
+    gaps: ScanTable[Gap]  # by message/character
     tombstones: Table[Tombstone]

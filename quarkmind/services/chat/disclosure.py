@@ -1,7 +1,9 @@
 """Showing a person what is held about them."""
 
+from quarkmind.model.chat.help_desk import Notice
 from quarkmind.model.chat.tables import Line
-from quarkmind.model.mind.memory import PUBLIC, Relationship
+from quarkmind.model.knowledge.records import Gap
+from quarkmind.model.mind.memory import PUBLIC, Person, Relationship
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
 
@@ -21,6 +23,20 @@ async def held_about(
             held[theirs[0].message] = memory.at, f"remembered message: {memory.text}"
         elif theirs and memory.scope in (PUBLIC, key):  # they may since have lost a private channel
             held[name] = memory.at, f"{memory.kind} drawn partly from your words: {memory.text}"
+    async for row in backend.rows("mind.gaps", key):
+        gap = Gap.from_json(row.payload or b"")
+        if gap.character == character and any(s.author == person for s in gap.sources):
+            held[row.name] = gap.at, f"question that it could not answer: {gap.question}"
+    async for row in backend.rows("chat.notices", key):
+        notice = Notice.from_json(row.payload or b"")
+        for source in notice.sources if notice.character == character else ():
+            if source.author == person:
+                held[f"notice/{source.message}"] = (
+                    source.at,
+                    f"message that it answers from: {notice.origin}",
+                )
+    if named := await lookups.row(backend, Person, "mind.people", key, person):
+        held["names"] = named.named_at, f"names: {', '.join(named.names)}"
     known = await lookups.row(
         backend, Relationship, "mind.relationships", key, f"{character}/{person}"
     )

@@ -10,12 +10,28 @@ from pydantic import ValidationError
 from quarkmind.model import llm
 from quarkmind.model.chat import topics
 from quarkmind.model.chat.decisions import Action, Attention, Intent, Observation, Refusal
+from quarkmind.model.knowledge.records import Found
+from quarkmind.model.knowledge.topics import FOUND
 from quarkmind.model.llm import ModelReply, ModelRequest
 from quarkmind.model.record import Event
 from quarkmind.model.topic import Topic
+from quarkmind.operators.mind.prompt import count_evidence
 from quarkmind.services.backend.protocol import Backend
 
-_ORDER = ("heard", "woke", "asked", "answered", "chose", "held back", "acted", "not posted")
+_AFTER_A_WAKE = (
+    FOUND, llm.REQUESTS, llm.MIND_REPLIES, topics.INTENTS, topics.REFUSALS, topics.ACTIONS,
+)  # fmt: skip
+_ORDER = (
+    "heard",
+    "woke",
+    "looked up",
+    "asked",
+    "answered",
+    "chose",
+    "held back",
+    "acted",
+    "not posted",
+)
 
 
 class Step(NamedTuple):
@@ -52,15 +68,14 @@ async def _path(backend: Backend, key: str, heard: Attention) -> list[tuple[int,
     found = await _holding(backend, [topics.OBSERVATIONS, topics.REFUSALS], [message], key)
     records = [r for _, r in found if getattr(r, "character", None) == heard.character]
     wakes = [r for r in records if isinstance(r, Observation)]
-    wakes = [w for w in wakes if message in w.asked] or [w for w in wakes if message in w.targets]
+    wakes = [w for w in wakes if message in w.asked] or [w for w in wakes if message in w.shown][:1]
     early = [
         r for r in records if isinstance(r, Refusal) and message in r.messages and not r.decision
     ]
 
     path = [_describe(record, message) for record in (heard, *early)]
     for wake in wakes:
-        later = (llm.REQUESTS, llm.MIND_REPLIES, topics.INTENTS, topics.REFUSALS, topics.ACTIONS)
-        found = await _holding(backend, later, [wake.id, f"{wake.id}/repair"], key)
+        found = await _holding(backend, _AFTER_A_WAKE, [wake.id, f"{wake.id}/repair"], key)
         stages = [_describe(record, message) for record in (wake, *(r for _, r in found))]
         path += sorted(stages, key=lambda stage: _ORDER.index(stage[1]))
     if not wakes and not early and heard.attention == "direct":
@@ -79,8 +94,14 @@ def _describe(record: Event, message: str) -> tuple[int, str, str, str]:
             cause = "another message" if record.asked else f"a heartbeat, with {record.need} urgent"
             shown = f"by {cause}, and was shown this one"
             stage, summary = "woke", "by this message" if message in record.asked else shown
+            if record.help_desk and message in record.asked:
+                summary = "for the help desk: nobody had taken this question up"
+        case Found():
+            stage, summary = "looked up", f"found {len(record.matches)} in its knowledge"
+            summary += f", with coverage {record.coverage:.2f}"
+            detail = "\n".join(f"{m.score:.1f}  {m.passage.title}" for m in record.matches)
         case ModelRequest():
-            stage, summary = "asked", f"the model to {record.purpose}"
+            stage, summary = "asked", f"the model to {record.purpose}{_evidence(record)}"
             detail = "\n\n".join(part.content for part in record.prompt)
         case ModelReply():
             by = "the built-in responder" if record.model == llm.STOCK else record.model
@@ -98,6 +119,13 @@ def _describe(record: Event, message: str) -> tuple[int, str, str, str]:
             stage, summary = "acted", f"{layers} let the {record.kind} through{unposted}"
             detail = record.text
     return record.at, stage, summary, detail
+
+
+def _evidence(request: ModelRequest) -> str:
+    passages, memories = count_evidence(request)
+    return f", showing these sources ({passages}) and memories ({memories})" * bool(
+        passages or memories
+    )
 
 
 async def _holding(

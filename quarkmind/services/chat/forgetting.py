@@ -81,6 +81,11 @@ def without_the_forgotten(
     for envelope in history:
         if (opted_out or buried) and isinstance(message := envelope.value, Message):
             tombstones = buried[envelope.key.removeprefix(HISTORY)]
-            if message.author.id in opted_out or is_erased(tombstones, (message.source,)):
+            said = (message.source, *(quoted.source for quoted in message.context))
+            gone = {s for s in said if s.author in opted_out or is_erased(tombstones, (s,))}
+            if message.source in gone:
                 continue
+            if gone:
+                kept = tuple(quoted for quoted in message.context if quoted.source not in gone)
+                envelope = Envelope(envelope.topic, envelope.key, message.but(context=kept))
         yield envelope

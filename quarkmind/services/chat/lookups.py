@@ -8,7 +8,7 @@ from quarkmind.model.chat.tables import Membership, Needs
 from quarkmind.model.durable import Time
 from quarkmind.model.errors import InputError
 from quarkmind.model.mind.growth import Personality, Profile, SignalWindow, Weights
-from quarkmind.model.mind.memory import Memory, MemoryProgress
+from quarkmind.model.mind.memory import Memory, MemoryProgress, Person
 from quarkmind.model.record import DAY, Record
 from quarkmind.model.spend import SPEND_TABLE, Spend
 from quarkmind.operators.chat.needs import levels_at
@@ -80,7 +80,7 @@ async def standing(backend: Backend, key: str, character: str, now: int) -> Stan
     at = now if member.live else clock.now
     personality = await row(backend, Personality, "mind.dispositions", key, character)
     window = await row(backend, SignalWindow, "mind.signals", key, character)
-    shelf = await row(backend, MemoryProgress, "mind.shelves", key, character)
+    progress = await row(backend, MemoryProgress, "mind.shelves", key, character)
     profile = arithmetic.base_profile(member.character.disposition, personality)
     signals = arithmetic.window_counts(arithmetic.current_days(window, at // DAY))
     return Standing(
@@ -92,7 +92,7 @@ async def standing(backend: Backend, key: str, character: str, now: int) -> Stan
         profile,
         arithmetic.effective_weights(profile, signals),
         signals,
-        shelf.count if shelf else 0,
+        progress.count if progress else 0,
     )
 
 
@@ -103,6 +103,11 @@ async def memories(backend: Backend, key: str, character: str) -> SearchView:
     rows.sort(key=lambda r: int(r.name.rpartition("/")[2]))
     view.rows = {r.name: r.payload for r in rows if r.payload}
     return view
+
+
+async def people(backend: Backend, key: str) -> dict[str, Person]:
+    rows = backend.rows("mind.people", key)
+    return {row.name: Person.from_json(row.payload or b"") async for row in rows}
 
 
 async def spent_today(backend: Backend, account: str) -> Spend:

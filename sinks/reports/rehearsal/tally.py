@@ -1,15 +1,16 @@
 """What a rehearsal adds up to, gathered from its records in bounded memory."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from quarkmind.model.chat.decisions import Action, Attention, Intent, Refusal
 from quarkmind.model.chat.events import Join, Message
-from quarkmind.model.llm import STOCK, MindReply
+from quarkmind.model.llm import EMBED, STOCK, MindReply
 from quarkmind.model.record import DAY
 from quarkmind.model.topic import Envelope
+from quarkmind.sinks.reports.rehearsal.help_tally import HelpTally
 
 MOST_SCENES = 300
 _CONTEXT = 4
@@ -35,6 +36,7 @@ class Tally:
     prompt_tokens: int = 0
     completion_tokens: int = 0
     stock: bool = False
+    desk: HelpTally = field(default_factory=HelpTally)
     scenes: list[Scene] = field(default_factory=list)
     _stand_ins: set[str] = field(default_factory=set)
     _recent: defaultdict[str, deque[Message]] = field(
@@ -45,7 +47,8 @@ class Tally:
     def span_in_days(self) -> float:
         return (self.last - (self.first or 0)) / DAY
 
-    def add(self, envelopes: Iterable[Envelope]) -> None:
+    def add(self, envelopes: Sequence[Envelope]) -> None:
+        self.desk.add(envelopes)
         for envelope in envelopes:
             match envelope.value:
                 case Message() as message:
@@ -54,7 +57,7 @@ class Tally:
                     self.attention[attention] += 1
                 case Action() as action:
                     self._act(action)
-                case MindReply(model=str()) as reply:
+                case MindReply(model=str()) as reply if reply.purpose != EMBED:
                     self.calls[reply.purpose] += 1
                     self.prompt_tokens += reply.usage.prompt_tokens
                     self.completion_tokens += reply.usage.completion_tokens

@@ -1,0 +1,60 @@
+"""Keeps a character's documents, and answers lookups in them."""
+
+from collections.abc import Iterator
+
+from quarkmind.model.knowledge.records import Found, Lookup, Match, Publish, Query
+from quarkmind.model.knowledge.tables import PASSAGES, Document, KnowledgeTables, Numbering
+from quarkmind.operators.knowledge.ranking import find_passages
+from quarkmind.operators.stage import Operator, after, stage
+
+
+@stage()
+def keep_documents(tables: KnowledgeTables) -> Operator:
+    """Replace or withdraw a document's passages.
+
+    Keyed by library. Keeps each passage once, however many servers the character is in.
+    """
+    return after(Publish, lambda publish: store_document(tables, publish))
+
+
+@stage(emits=Found)
+def answer_lookups(tables: KnowledgeTables) -> Operator:
+    """Give each lookup one answer, under its server's key. Keyed by library; keeps nothing."""
+
+    def answer(lookup: Lookup) -> Iterator[Found]:
+        matches, coverage = search_library(tables, lookup.query)
+        yield Found(
+            at=lookup.at,
+            server=lookup.server,
+            decision=lookup.decision,
+            matches=tuple(matches),
+            coverage=coverage,
+        )
+
+    return after(Lookup, answer)
+
+
+def search_library(tables: KnowledgeTables, query: Query) -> tuple[list[Match], float]:
+    """By words alone while the passages have no vectors, or some of another model."""
+    state = tables.embedding.get(PASSAGES)
+    usable = state and state.choice.model and state.done_to >= state.stale_to
+    return find_passages(tables.passages, query if usable else query.but(vectors=()))
+
+
+def store_document(tables: KnowledgeTables, publish: Publish) -> None:
+    """A passage that an edit leaves as it was keeps its vector."""
+    vectors, state = dict[str, str](), tables.embedding.get(PASSAGES)
+    if before := tables.documents.pop(publish.document, None):
+        for number in range(before.first, before.first + before.count):
+            old = tables.passages.pop(f"{PASSAGES}/{number}")
+            if state and not state.done_to <= number < state.stale_to:
+                vectors[old.with_heading] = old.vector
+    if count := len(publish.passages):
+        first = tables.numbering.get(PASSAGES, Numbering()).next
+        for number, passage in enumerate(publish.passages, first):
+            vector = vectors.get(passage.with_heading, "")
+            tables.passages[f"{PASSAGES}/{number}"] = passage.but(vector=vector)
+        tables.numbering[PASSAGES] = Numbering(next=first + count)
+        tables.documents[publish.document] = Document(
+            edition=publish.edition, first=first, count=count
+        )

@@ -1,0 +1,87 @@
+"""Finds the passages that bear on a question. Prompts and `knowledge search` both use this."""
+
+import math
+from array import array
+from collections.abc import Iterator, Sequence
+
+from quarkmind.model.knowledge.records import Match, Passage, Query
+from quarkmind.model.knowledge.tables import PASSAGES
+from quarkmind.model.knowledge.vectors import pack_vector, unpack_vector
+from quarkmind.model.questions import asks, sentences, subject_terms
+from quarkmind.model.search import Index, SearchTable
+from quarkmind.operators.knowledge.queries import coverage, weighted_terms
+
+COVERED = 1.0
+"""The coverage from which the help desk may speak."""
+QUOTABLE = 0.7
+"""That from which a passage is quoted to someone who asked, with no model to judge it."""
+_RELEVANT_TO_A_QUESTION, _RELEVANT_TO_A_REMARK = 0.4, 0.7
+_STILL_ON_TOPIC = 0.5  # that of a follow-up together with the turns before it
+
+_CANDIDATES, _MOST_MATCHES, _JUDGED = 100, 16, 3
+_FROM_ITS_PAGE = 0.3  # a passage gains this share of the best score on its page
+_FLOOR = 0.4  # of the best score
+_EARLIER_VECTORS = (0.35, 0.35, 0.1, 0.1)
+_SIMILAR = 0.55  # the cosine that counts as a coverage of 1
+_MOST_SENTENCES = 4
+
+EMBEDDED_TURNS = len(_EARLIER_VECTORS)
+
+
+def find_passages(passages: SearchTable[Passage], query: Query) -> tuple[list[Match], float]:
+    """The matches, best first, and their coverage. There are none if it is too low to matter."""
+    index, weights = passages.index(PASSAGES), weighted_terms(query.question, query.earlier)
+    if vector := _blend(query.vectors):
+        scores = index.search_both(weights, vector, query.scopes, _CANDIDATES)
+    else:
+        scores = index.search(weights, query.scopes, _CANDIDATES)
+    if not scores:
+        return [], 0
+    entries, pages = index.entries, dict[str, float]()
+    for number, score in scores.items():
+        best = pages.setdefault(entries[number].channel, score)
+        scores[number] = score + _FROM_ITS_PAGE * best
+    ranked = sorted(scores, key=lambda number: -scores[number])[:_MOST_MATCHES]
+    covered = _coverage(index, query, ranked[:_JUDGED])
+    followed = coverage(index, weights, max(index.scores(weights, ranked[:_JUDGED])))
+    least = _RELEVANT_TO_A_QUESTION if asks(query.question) else _RELEVANT_TO_A_REMARK
+    if covered < least and not (query.earlier and followed >= _STILL_ON_TOPIC):
+        return [], covered
+    return [
+        Match(
+            number=n, score=round(scores[n], 2), passage=passages[f"{PASSAGES}/{n}"].but(vector="")
+        )
+        for n in ranked
+        if scores[n] >= _FLOOR * scores[ranked[0]]
+    ], covered
+
+
+def _coverage(index: Index, query: Query, best: Sequence[int]) -> float:
+    by_words = max(
+        coverage(index, weights, max(index.scores(weights, best))) for weights in _readings(query)
+    )
+    vector = unpack_vector(query.vectors[0]) if query.vectors else b""
+    cosines = [cosine for n in best if (cosine := index.similarity(n, vector)) is not None]
+    if not cosines:
+        return round(by_words, 2)
+    return round((by_words + 2 * max(cosines) / _SIMILAR) / 3, 2)
+
+
+def _readings(query: Query) -> Iterator[dict[str, float]]:
+    """The whole message; each question in it; and for "why?" and its kin, the conversation."""
+    yield (whole := weighted_terms(query.question, ()))
+    for sentence in [*filter(asks, sentences(query.question))][:_MOST_SENTENCES]:
+        if 1 < len(found := subject_terms(sentence)) < len(whole):
+            yield dict.fromkeys(found, 1)
+    if len(whole) <= 1 and query.earlier:
+        yield weighted_terms(query.question, query.earlier)
+
+
+def _blend(vectors: Sequence[str]) -> bytes:
+    """The question's direction, turned a little toward the turns before it."""
+    parts = []
+    for packed, weight in zip(vectors, (1, *_EARLIER_VECTORS), strict=False):
+        values = array("b", unpack_vector(packed))
+        scale = weight / (math.hypot(*values) or 1)
+        parts.append([value * scale for value in values])
+    return unpack_vector(pack_vector([*map(sum, zip(*parts, strict=True))]))

@@ -1,0 +1,122 @@
+"""Looks a question up in the character's library, before the prompt is built."""
+
+import re
+from collections.abc import Iterator
+
+from reactivex import compose
+
+from quarkmind.model.chat.decisions import Observation
+from quarkmind.model.knowledge.records import (
+    EVERYWHERE,
+    EmbedWith,
+    Found,
+    Lookup,
+    Query,
+    library_of,
+)
+from quarkmind.model.llm import EMBED, MindReply, ModelRequest, Priority
+from quarkmind.model.mind.tables import Search
+from quarkmind.model.provenance import Tombstone
+from quarkmind.model.questions import asks, subject_terms
+from quarkmind.model.record import FOREVER, SECOND
+from quarkmind.model.table import Table
+from quarkmind.operators.durable.request_reply import Requests, Settled
+from quarkmind.operators.erasure import is_erased
+from quarkmind.operators.knowledge.queries import TURNS
+from quarkmind.operators.knowledge.ranking import EMBEDDED_TURNS
+from quarkmind.operators.knowledge.requests import embedding_request
+from quarkmind.operators.mind.records import Briefed
+from quarkmind.operators.stage import Operator, on, stage
+
+_OPENING_MENTION = re.compile(r"^@\S+\s+")
+_PATIENCE = 45 * SECOND
+_LONGEST_TURN = 2000
+
+
+@stage(emits=(Briefed, Lookup, ModelRequest, MindReply))
+def consult_library(searches: Requests[Search], tombstones: Table[Tombstone]) -> Operator:
+    """Fetch the passages for each observation that could use some. Others go straight on.
+
+    Keyed by server. Keeps the observation meanwhile. With embeddings, the pool first gives the
+    question its vector. If that fails, words alone search; if the library is slow, a live decision
+    goes on without it.
+    """
+
+    def begin(seen: Observation) -> Iterator[Briefed | Lookup | ModelRequest]:
+        question = question_of(seen)
+        wanted = subject_terms(question) or (asks(question) and seen.thread_text)
+        wanted = wanted and seen.persona.has_knowledge and seen.asked
+        if not wanted or is_erased(tombstones, seen.sources):
+            yield Briefed(seen)
+        else:
+            until = seen.at + _PATIENCE if seen.expires else FOREVER
+            searches.open(seen.id, Search(observation=seen), until, bool(seen.expires))
+            yield _embedding_request(seen) if seen.persona.embeddings else _lookup(seen)
+
+    def with_vectors(reply: MindReply) -> Iterator[Lookup | MindReply]:
+        if reply.purpose != EMBED:
+            yield reply
+        elif waiting := searches.table.get(reply.id.removesuffix(f"/{EMBED}")):
+            yield _lookup(waiting.request.observation, "" if reply.failure else reply.text)
+
+    def brief(settled: Settled[Search, Found]) -> Iterator[Briefed]:
+        if found := settled.reply:
+            kept = (m for m in found.matches if not is_erased(tombstones, m.passage.sources))
+            found = found.but(matches=tuple(kept))
+        yield Briefed(settled.request.observation, found)
+
+    return compose(
+        on(Observation, begin),
+        on(MindReply, with_vectors),
+        searches.settle(Found, lambda found: found.decision),
+        on(Settled, brief),
+    )
+
+
+def question_of(seen: Observation) -> str:
+    """What was asked, without the character's name. A forum post asks in its title too."""
+    text = _unaddressed(seen.topic, seen)
+    titled = seen.channel.kind == "thread" and (seen.help_desk or seen.channel.id in seen.asked)
+    return (f"{seen.channel.name}\n{text}" if titled else text).strip()[:_LONGEST_TURN]
+
+
+def _unaddressed(text: str, seen: Observation) -> str:
+    """A mention that opens a line is of whom it is to, under whatever nickname."""
+    plain = text.strip()
+    for name in (seen.persona.name, *seen.persona.aliases):
+        plain = plain.replace(f"@{name}", " ").removeprefix(f"{name},")
+    return _OPENING_MENTION.sub("", plain).strip()
+
+
+def _earlier(seen: Observation) -> tuple[str, ...]:
+    title = (seen.channel.name,) if seen.channel.kind == "thread" else ()
+    turns = (*title, *seen.thread_text[-(TURNS - len(title)) :])
+    return tuple(_unaddressed(turn, seen)[:_LONGEST_TURN] for turn in turns)
+
+
+def _lookup(seen: Observation, vectors: str = "") -> Lookup:
+    server = seen.id.partition("/")[0]
+    return Lookup(
+        at=seen.at,
+        library=library_of(seen.character, server),
+        server=server,
+        decision=seen.id,
+        query=Query(
+            question=question_of(seen),
+            earlier=_earlier(seen),
+            vectors=tuple(vectors.split()),
+            scopes=(EVERYWHERE, server, seen.channel.id),
+        ),
+        sources=seen.sources,
+    )
+
+
+def _embedding_request(seen: Observation) -> ModelRequest:
+    texts = (question_of(seen), *_earlier(seen)[::-1][:EMBEDDED_TURNS])
+    choice = EmbedWith.of(seen.persona, library="")
+    return embedding_request(choice, f"{seen.id}/{EMBED}", seen.at, texts).but(
+        priority=Priority.ANSWER,
+        asker="mind",
+        expires=seen.expires and seen.at + _PATIENCE // 2,
+        sources=seen.sources,
+    )

@@ -1,0 +1,1 @@
+"""Publishing and reading what characters answer from."""

@@ -1,0 +1,88 @@
+"""Brings libraries up to date with their characters' files: once, or for as long as it runs."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NoReturn
+
+from quarkmind.model.character import Character
+from quarkmind.model.chat.events import HISTORY
+from quarkmind.model.errors import InputError
+from quarkmind.model.knowledge.records import Edition, library_of
+from quarkmind.model.knowledge.tables import Document
+from quarkmind.model.knowledge.vectors import HOSTED
+from quarkmind.model.table import StoredRow
+from quarkmind.model.topic import Envelope
+from quarkmind.services.backend.protocol import Backend
+from quarkmind.sinks.embedding.onnx import local_vectors
+from quarkmind.streams.sources.pages.changes import PageChanges, check_paths
+from quarkmind.streams.sources.pages.folders import Skipped
+from quarkmind.wall_clock import wall_clock
+
+log = logging.getLogger(__name__)
+
+DOCUMENTS = "knowledge.documents"
+LOOK_EVERY = 2.0  # seconds
+_AT_ONCE = 20  # records
+
+
+def check_knowledge(cast: Iterable[Character], embeds_here: bool = True) -> None:
+    """Raises `InputError` for a path that does not exist, or a local model that does not load."""
+    for character in cast:
+        check_paths(character)
+        name = character.embeddings
+        if embeds_here and name and character.has_knowledge and not name.startswith(HOSTED):
+            local_vectors(name, [])
+
+
+def editions(documents: Iterable[StoredRow], library: str) -> dict[str, Edition]:
+    rows = {r.name: Document.from_json(r.payload or b"") for r in documents if r.key == library}
+    return {name: row.edition for name, row in rows.items() if row.edition}
+
+
+def pages_for_history(
+    cast: Sequence[Character],
+    documents: Iterable[StoredRow],
+    skipped: Skipped,
+    embeds_here: bool = True,
+) -> Iterator[Envelope]:
+    """What must precede a replay or a feed. Its time is 0, so that it moves no clock."""
+    check_knowledge(cast, embeds_here)
+    stored = list(documents)
+    for character in cast:
+        library = library_of(character.key, HISTORY)
+        changes = PageChanges(library, editions(stored, library), skipped)
+        yield from changes.since_last_look(character, at=0)
+
+
+async def read_documents(backend: Backend) -> list[StoredRow]:
+    return [row async for row in backend.rows(DOCUMENTS)]
+
+
+async def follow_knowledge(backend: Backend, cast: Callable[[], Iterable[Character]]) -> NoReturn:
+    """Publish each live character's files, and then their changes, until cancelled."""
+    check_knowledge(cast(), embeds_here=False)
+    followed: dict[str, PageChanges] = {}
+    problems: dict[str, str] = {}
+    while True:
+        for character in list(cast()):
+            library = character.key
+            try:
+                if library not in followed:
+                    held = editions([r async for r in backend.rows(DOCUMENTS, library)], library)
+                    followed[library] = PageChanges(library, held, _log_skipped)
+                changes = followed[library].since_last_look(character, wall_clock())
+                while batch := await asyncio.to_thread(list, islice(changes, _AT_ONCE)):
+                    await backend.publish(batch)
+                problems.pop(library, None)
+            except Exception as error:
+                followed.pop(library, None)  # what it thinks was published may not have been
+                if problems.get(library) != str(error):
+                    problems[library] = str(error)
+                    log.error("knowledge was not updated", extra={"cause": str(error)})
+        await asyncio.sleep(LOOK_EVERY)
+
+
+def _log_skipped(problem: InputError) -> None:
+    log.warning("skipped a page", extra={"cause": str(problem)})
