@@ -64,6 +64,7 @@ class TableView(ScanTable[Any]):
         self._length = 400  # of a typical row's JSON
         self._parse = row_type.from_json
         self._undo = undo
+        self._listed: tuple[Rows, list[Record]] | None = None  # rows, with their last `values`
 
     def get(self, name: str, default: Any = None) -> Any:
         row = self.rows.get(name)
@@ -86,9 +87,11 @@ class TableView(ScanTable[Any]):
     def __setitem__(self, name: str, row: Record) -> None:
         self._undo.append((self, name, self.rows.get(name)))
         self.rows[name] = row
+        self._listed = None
 
     def __delitem__(self, name: str) -> None:
         self._undo.append((self, name, self._whole().pop(name)))
+        self._listed = None
 
     def __contains__(self, name: object) -> bool:
         return name in self.rows or name in self._whole()
@@ -107,11 +110,13 @@ class TableView(ScanTable[Any]):
         return [(name, self.get(name)) for name in sorted(self._whole())]
 
     def values(self) -> Any:
-        rows = self.rows
-        if self.partial:
-            raise NotLoaded(self.name)
-        found = list(rows.values() if len(rows) < 2 else map(rows.get, sorted(rows)))
-        return list(map(self.get, sorted(rows))) if bytes in map(type, found) else found
+        """Every message lists a few small tables, which seldom change, so the list is kept."""
+        if self._listed and self._listed[0] is self.rows:
+            return self._listed[1].copy()
+        rows = self._whole()
+        found = [self.get(name) for name in sorted(rows)]
+        self._listed = None if self.as_json else (rows, found.copy())
+        return found
 
     def holding(self, ids: Collection[str]) -> list[tuple[str, Any]]:
         found = set()
@@ -129,9 +134,11 @@ class TableView(ScanTable[Any]):
             if not isinstance(row, Record):
                 raise TypeError(f"{self.name} holds records, not {type(row).__name__}")
             self.rows[name] = self._parse(row.to_json(checked=False))
+            self._listed = None
 
     def forget(self, key: str) -> None:
         """Drop whatever was derived from this key's rows."""
+        self._listed = None
 
     def note_length(self, length: int) -> None:
         self._length += (length - self._length) // 8
@@ -181,6 +188,7 @@ class SearchView(TableView, SearchTable[Any]):
         return groups[group]
 
     def forget(self, key: str) -> None:
+        super().forget(key)
         self._indexes.pop(key, None)
 
     def _reindex(self, name: str, row: Any) -> None:
