@@ -108,6 +108,9 @@ ERASED = Failure(kind="erased", detail="it drew on words that were since erased"
 EMBED = "embed"
 """The purpose of a request for vectors: one for each part of its prompt."""
 
+REPAIR = "repair"
+"""The purpose of the request that follows a malformed decision."""
+
 STOCK = "stock"
 """Stands for the model's name in an answer of the built-in responder."""
 

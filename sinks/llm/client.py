@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from quarkmind.model.errors import InputError
-from quarkmind.model.llm import CHARACTERS_PER_TOKEN, ModelRequest, PromptPart, Usage
+from quarkmind.model.llm import CHARACTERS_PER_TOKEN, REPAIR, ModelRequest, PromptPart, Usage
 from quarkmind.model.llm_settings import Effort, LlmSettings
 from quarkmind.model.spend import Spend
 from quarkmind.sinks.llm.call import Call, Format, Result
@@ -173,7 +173,7 @@ class LanguageModel:
         if call.format != "json_schema":
             return None if call.format == "text" else {"type": call.format}
         purpose = call.request.purpose
-        name = "decide" if purpose == "repair" else purpose  # the name is part of what is cached
+        name = "decide" if purpose == REPAIR else purpose  # the name is part of what is cached
         schema = {"name": name, "strict": True, "schema": self._schema(call.request)}
         return {"type": call.format, "json_schema": schema}
 

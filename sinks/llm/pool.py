@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from quarkmind.model.character import Budget
 from quarkmind.model.errors import InputError
 from quarkmind.model.knowledge.vectors import HOSTED, pack_vectors
-from quarkmind.model.llm import EMBED, EXPIRED, Failure, ModelReply, ModelRequest, Priority
+from quarkmind.model.llm import EMBED, EXPIRED, REPAIR, Failure, ModelReply, ModelRequest, Priority
 from quarkmind.model.llm_settings import LlmSettings
 from quarkmind.model.spend import Ledger
 from quarkmind.sinks.embedding.onnx import local_vectors
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from quarkmind.sinks.llm.client import LanguageModel
 
 _OF_ONE_MODEL = ("vision", "input_price", "output_price")
+_MALFORMED = Failure(kind="malformed", detail="an answer was malformed, and a repair was asked for")
 _QUERY_SECONDS = 5  # for the vector of a question, as its answer waits
 
 
@@ -83,6 +84,8 @@ class ModelPool:
         if not choices:
             fresh = seconds_left(request) > 0
             return stock_reply(request) if fresh else ModelReply.to(request, failure=EXPIRED)
+        if request.purpose == REPAIR:  # only the asker can tell that an answer was no use
+            await self._shared.report.failed(request, _MALFORMED, _MALFORMED.detail, final=False)
         candidates, problems, first = [], [], next(iter(choices))
         for name, settings in choices.items():
             try:

@@ -265,6 +265,14 @@ async def test_status_and_metrics_follow_an_outage(tmp_path):
     assert [calls(outcome) for outcome in ("rate_limited", "ok", "bad_key")] == [1, 1, 1]
 
 
+async def test_a_malformed_answer_shows_in_the_log_and_the_status(caplog):
+    store = SqliteStore(None)
+    with provider(lambda _: "{}") as http:
+        await pool(http.url, store=store).ask(request(purpose="repair"))
+    assert b"malformed" in store.row("pool.status", "Ada", "failure")
+    assert "malformed" in caplog.text
+
+
 async def test_a_providers_echo_of_the_prompt_reaches_no_log(caplog):
     with provider(lambda _: (400, "cannot parse: 'my cat is ill again'")) as http:
         reply = await pool(http.url).ask(request(text="Sam: my cat is ill again"))
