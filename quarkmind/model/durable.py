@@ -93,6 +93,4 @@ class Held(Record):
 class Pending(Deadline, Generic[T]):
     """A request that awaits its reply."""
 
-    wide: ClassVar[bool] = True
-
     request: T
