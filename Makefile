@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 QUIX := build/quix-venv
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-quick lint bench
 
 demo: $(VENV)/installed
 	@$(BIN)/quarkmind demo
 
 test: $(VENV)/installed-test
 	$(BIN)/python -m pytest --numprocesses 2 $(ARGS)
+
+test-quick: $(VENV)/installed-test
+	$(BIN)/python -m pytest --numprocesses 2 -m "not slow" $(ARGS)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

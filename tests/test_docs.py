@@ -9,6 +9,7 @@ import pytest
 from typer.main import get_command
 
 from quarkmind.cli.main import app
+from quarkmind.runtime.topology import as_mermaid, wiring
 from tests.game.replay_writer import sample_game, write_replay
 from tests.support.cli import COMMAND, environment
 from tests.support.needs import ROOT
@@ -66,3 +67,20 @@ def test_links_lead_somewhere(page):
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
+
+
+def test_the_diagram_is_the_one_that_topology_draws():
+    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    assert "```mermaid\n" + "\n".join(as_mermaid()) + "\n```" in page
+
+
+def test_the_traced_message_names_real_stages_and_tables():
+    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\|.*?\|(.*?)\|.*\|(.*)\|$", page.split("traced")[1].split("##")[0], re.M)
+    operators = [operator for processor in wiring() for operator in processor["operators"]]
+    assert len(rows) > 10
+    for stages, written in rows:
+        names, tables = re.findall(r"`(\w+)`", stages), re.findall(r"`(\w+)`", written)
+        its = [operator for operator in operators if operator["name"] in names]
+        assert {operator["name"] for operator in its} == set(names)
+        assert set(tables) <= {t.partition(".")[2] for operator in its for t in operator["tables"]}

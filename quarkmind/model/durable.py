@@ -1,6 +1,6 @@
 """The rows in which the durable operators keep their state."""
 
-from typing import ClassVar, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from pydantic import Field
 

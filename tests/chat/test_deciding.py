@@ -1,8 +1,9 @@
 import pytest
 
+from quarkmind.model.chat.action_kinds import ACTION_KINDS, Kind
 from quarkmind.model.llm import Failure
 from quarkmind.operators.chat.failure_sign import SIGN
-from tests.support.chat import GENERAL, answer
+from tests.support.chat import GENERAL, answer, character
 
 
 def ask(server, *answers):
@@ -91,3 +92,15 @@ def test_posts_enter_the_channel_only_in_a_rehearsal(server, mode, posts):
     messages = [event for event in chat.wait().values("chat.events") if event.type == "message"]
     assert sum(message.author.id == "ada" for message in messages) == posts
     assert len(chat.posts) == 1
+
+
+def test_a_new_action_kind_needs_only_its_entry(server, monkeypatch):
+    monkeypatch.setitem(
+        ACTION_KINDS, "pin", Kind(True, False, "why it is worth pinning", " pins {}")
+    )
+    chat = server(character(voice="Pins things."), script=lambda _: answer("pin", "A good tip."))
+    asked = chat.say("bo", to="ada")
+    assert [(action.kind, action.target) for action in chat.wait().actions] == [("pin", asked)]
+    assert "why it is worth pinning" in chat.prompts()[0]
+    assert "pin" in chat.requests()[0].answer_schema["properties"]["action"]["enum"]
+    assert sum(event.type == "message" for event in chat.values("chat.events")) == 1  # no echo
