@@ -13,7 +13,7 @@ _ALIASES = {"llm": "pool", "model": "pool"}
 
 def worker(
     roles: Annotated[
-        list[str] | None, Argument(help="chat, mind, game and pool (the default), or discord.")
+        list[str] | None, Argument(help="Processors, by default all; or a platform: discord.")
     ] = None,
     kafka: Kafka = None,
     redis: Redis = None,

@@ -90,9 +90,13 @@ async def _run_roles(
 
 
 def _cache_shares(processors: Sequence[Processor]) -> int:
-    """One for each role with bulky tables, and one for its search indexes. Others need little."""
+    """One for each role with bulky tables, and one for its search indexes. Others need little.
+
+    Beside other roles `knowledge` takes none of theirs, since most deployments leave it empty.
+    """
+    counted = [processor for processor in processors if processor.name != "knowledge"]
     shares = 0
-    for rows in (processor.row_types.values() for processor in processors):
+    for rows in (processor.row_types.values() for processor in counted):
         shares += any(row.bulky for row in rows) + any(issubclass(row, Searchable) for row in rows)
     return max(shares, 1)
 
