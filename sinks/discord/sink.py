@@ -86,10 +86,13 @@ class DiscordSink(ChatSink):
                 await dm.send(text)
 
     async def _react(self, action: Action, part: Part) -> None:
-        if not self._reads_history(action):
+        if self._reads_history(action):
+            target = self._channel(action.channel).get_partial_message(int(action.target or 0))
+            await target.add_reaction(part.text)
+        elif action.need is None:  # someone is waiting for an answer, so the emoji is posted
+            await self._post(action, part)
+        else:
             raise Undeliverable("a reaction takes the Read Message History permission")
-        target = self._channel(action.channel).get_partial_message(int(action.target or 0))
-        await target.add_reaction(part.text)
 
     async def _post(self, action: Action, part: Part) -> None:
         """A reply takes Read Message History. Without that, the text goes as a plain message."""

@@ -1,6 +1,7 @@
 """Posts, reactions and commands, through the real discord.py client."""
 
 import asyncio
+import re
 
 import pytest
 
@@ -62,11 +63,21 @@ def test_without_read_message_history_it_answers_plainly(discord, start, act):
     until(lambda: len(discord.posts) == 2)
     assert bot.records(Undelivered) == []
 
-    reaction = act("react", "👍", asked, NO_HISTORY)
-    assert "Read Message History" in bot.first(Undelivered, decision=reaction).reason
-    status = discord.command("status", permissions=MODERATOR)["content"]
-    assert "Ada is live.\nModel: " in status
-    assert "its last action here FAILED" in status and "Read Message History" in status
+    act("react", "👍", asked, NO_HISTORY)
+    assert until(lambda: discord.posts[2:])[0]["content"] == "👍"
+
+
+def test_status_names_a_post_that_discord_refused_until_one_goes_through(discord, start):
+    def status():
+        return discord.command("status", permissions=MODERATOR)["content"]
+
+    bot, discord.failures = start(), [(403, 50013)]
+    discord.mention(channel=THREAD)
+    bot.first(Undelivered)
+    assert status().startswith("Ada is live.\nModel: ")
+    assert re.search(r"FAILED at \d\d:\d\d UTC: Discord refused it \(403", status())
+    discord.answer_to(discord.mention())
+    until(lambda: "FAILED" not in status())
 
 
 def test_custom_emoji_work_in_reactions_and_posts(discord, start, act):

@@ -44,6 +44,8 @@ def test_forwards_embeds_polls_stickers_and_files_are_in_the_text(discord, start
 
     embed = {"title": "Build failed", "fields": [{"name": "Owner", "value": f"<@&{MEMBERS}>"}]}
     assert heard(embeds=[embed]).text == "[embed] Build failed | Owner: @Members"
+    chart = {"url": "https://example.org/chart.png", "proxy_url": picture["url"]}
+    assert heard(embeds=[{"image": chart}]).attachments[0].image_url == picture["url"]
     layout = {"type": 17, "components": [{"type": 10, "content": "Version 2 is out"}]}
     assert heard(components=[layout]).text == "[embed] Version 2 is out"
 
@@ -148,6 +150,12 @@ def test_words_that_were_erased_are_not_fetched_back(discord, start):
         discord.command("memory", person, options=[{"name": what, "type": 1}])
     replies = [discord.say("what?", reply_to=parent) for parent in (*said.values(), echo)]
     assert [len(bot.first(Message, id=reply).context) for reply in replies] == [0, 0, 1, 0]
+
+    recent = bot.first(Message, id=discord.say("a restart fetches this again", author=74)).id
+    discord.command("memory", 74, options=[{"name": "forget", "type": 1}])
+    bot = start()
+    bot.first(Message, id=discord.say("all before this is published"))
+    assert {replies[0], recent} & {message.id for message in bot.records(Message)} == {replies[0]}
 
 
 def test_pins_and_read_only_channels_are_published_as_they_change(discord, start):

@@ -21,7 +21,7 @@ from quarkmind.model.chat.events import (
 from quarkmind.model.chat.platform import Caller, Command
 from quarkmind.model.chat.tables import Line
 from quarkmind.model.provenance import Source, Tombstone
-from quarkmind.model.record import Event
+from quarkmind.model.record import SECOND, Event
 from quarkmind.operators.erasure import author_tombstone
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
@@ -92,6 +92,8 @@ class Presence:
             case Message():
                 if not (may_use(self.character, event.channel) and self.heeds(event.author.id)):
                     return
+                if self._is_backfilled(event) and await self._forgotten(key, [event.source]):
+                    return
                 if event.channel.kind == "dm" and event.author.id != self._user:
                     await self._match_pauses(key, event.author.id)
                 event = await self._without_erased_context(key, event)
@@ -143,6 +145,10 @@ class Presence:
         self._pauses.note(key, paused)
         self._put(key, Pause(at=self.now(), character=self.character.key, paused=paused))
 
+    def _is_backfilled(self, message: Message) -> bool:
+        """Only such a message can be from before its author was forgotten."""
+        return not self.source.is_connected() or self.now() - message.at > 10 * SECOND
+
     async def _match_pauses(self, dm: str, user: str) -> None:
         try:
             paused = await self._pauses.change_for_dm(dm, user, self.source.is_member)
@@ -163,16 +169,23 @@ class Presence:
         return message.but(context=tuple(q for q in message.context if q.id not in erased))
 
     async def _erased(self, key: str, sources: Sequence[Source]) -> set[str]:
-        """The messages among these whose authors have opted out, or were forgotten since."""
-        erased = {source.message for source in sources if not self.heeds(source.author)}
+        """The messages among these that must stay out. All of them, if that cannot be told."""
+        forgotten = await self._forgotten(key, sources)
+        return {
+            source.message
+            for source in sources
+            if forgotten is None or source.message in forgotten or not self.heeds(source.author)
+        }
+
+    async def _forgotten(self, key: str, sources: Sequence[Source]) -> set[str] | None:
+        """The messages whose authors were forgotten since. None if the tables cannot be read."""
+        until = {}
         try:
             for author in {source.author for source in sources}:
                 place = ("chat.tombstones", key, author_tombstone(author))
                 if stone := await lookups.row(self._backend, Tombstone, *place):
-                    erased |= {
-                        s.message for s in sources if s.author == author and s.at <= stone.at
-                    }
+                    until[author] = stone.at
         except Exception as error:
             log.warning("could not read who was forgotten", extra={"cause": repr(error)})
-            return {source.message for source in sources}
-        return erased
+            return None
+        return {s.message for s in sources if s.at <= until.get(s.author, -1)}

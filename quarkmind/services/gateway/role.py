@@ -24,6 +24,7 @@ from quarkmind.services.gateway.bot import Bot
 from quarkmind.services.gateway.delivery import prune_ledger
 from quarkmind.services.gateway.outbox import Outbox
 from quarkmind.services.gateway.roster import Roster
+from quarkmind.services.knowledge.publishing import follow_knowledge
 from quarkmind.wall_clock import wall_clock
 
 log = logging.getLogger(__name__)
@@ -56,7 +57,8 @@ class Gateway:
         try:
             for character in self._roster.cast.values():
                 self._start(character)
-            await run_together(self._outbox.run(), self._follow(), self._maintain())
+            knowledge = follow_knowledge(self._backend, lambda: self._roster.cast.values())
+            await run_together(self._outbox.run(), self._follow(), self._maintain(), knowledge)
         finally:
             with suppress(Exception):  # what is not published now is backfilled next time
                 await asyncio.wait_for(self._save_cursors(), timeout=5)

@@ -18,6 +18,7 @@ from quarkmind.runtime.supervision import run_together
 from quarkmind.services.backend.embedded import EmbeddedBackend
 from quarkmind.services.gateway.role import Gateway
 from quarkmind.services.gateway.roster import Roster
+from quarkmind.services.knowledge.publishing import check_knowledge
 from quarkmind.wall_clock import wall_clock
 
 
@@ -41,6 +42,7 @@ async def run_up(
         count_written(envelopes)
         show(envelopes)
 
+    check_knowledge(roster.cast.values())
     home = settings.lasting_home
     with open_live(settings, home, committed, roster.cast.values()) as live:
         async with monitored(settings) as health, aclosing(_SameProcess(home, live)) as backend:

@@ -57,6 +57,10 @@ async def _parts(
         for a in message.attachments
         if not texts.get(a)
     ]
+    for embed in message.embeds:
+        # Only Discord's own copy, since the URL is fetched by a model's provider or by the pool.
+        if copy := (embed.thumbnail if embed.type == "image" else embed.image).proxy_url:
+            named.append(Attachment(name="image", image_url=copy))
     return [*parts, *texts.values()], named
 
 
