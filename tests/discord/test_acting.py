@@ -136,3 +136,19 @@ def test_catchup_tells_only_its_caller_of_only_what_they_can_read(discord, start
     assert told(2, ADULTS) == {"apples", "plums"}
     assert told(2, THREAD) == {"apples", "figs"}
     assert discord.posts == []
+
+
+def test_it_answers_from_its_files_and_follows_their_edits(discord, start, tmp_path):
+    (tmp_path / "cast").mkdir()
+    page = tmp_path / "cast" / "faq.md"
+
+    def answer_after(fix):
+        before = len(bot.envelopes)
+        page.write_text(f"# Errors\n## Error 7\nError 7 means the save folder is read-only. {fix}")
+        until(lambda: any(fix.encode() in e.value.to_json() for e in bot.envelopes[before:]))
+        return discord.answer_to(discord.mention("what does error 7 mean?"))["content"]
+
+    page.write_text("# Errors")
+    bot = start('knowledge = ["faq.md"]')
+    assert "Run fixperms." in answer_after("Run fixperms.")
+    assert "Update to 2.2." in answer_after("Update to 2.2.")
