@@ -27,6 +27,7 @@ from quarkmind.operators.game.remarks.advisory import consult_advisors, evaluate
 from quarkmind.operators.game.remarks.commentary import commentate
 from quarkmind.operators.game.remarks.wording import deliver_remark, request_remark
 from quarkmind.operators.game.review.drills import run_drills
+from quarkmind.operators.game.review.own_side import note_build
 from quarkmind.operators.game.review.review import review_game
 from quarkmind.operators.game.review.scorecard import keep_score
 from quarkmind.streams.processor import Processor
@@ -44,6 +45,7 @@ def game(records: Observable[Record], tables: GameTables) -> Observable[Record]:
         summarise_phases(tables.phases),
         summarise_arcs(tables.arcs, tables.summaries),
         keep_score(tables.scorecards),
+        note_build(tables.builds_so_far),
     )
     play = compose(
         route_strategy(tables.campaigns, tables.trust),
@@ -73,7 +75,7 @@ def game(records: Observable[Record], tables: GameTables) -> Observable[Record]:
         tally_compliance(tables.compliance),
         evaluate_advisories(tables.advisories, tables.trust),
         pass_milestones(tables.campaigns, tables.trust, tables.advisories),
-        review_game(tables.scorecards, tables.history),
+        review_game(tables.scorecards, tables.builds_so_far, tables.history, tables.builds),
     )
     learn = compose(
         learn_chances(tables.chances, tables.games),

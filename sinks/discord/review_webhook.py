@@ -7,14 +7,15 @@ import time
 import httpx
 
 from quarkmind.model.errors import InputError, QuarkMindError
-from quarkmind.model.game import wording
+from quarkmind.model.game import findings, wording
 from quarkmind.model.game.log import GameLog
-from quarkmind.model.game.review import Drill
+from quarkmind.model.game.review import Drill, Review
 
 VARIABLE = "QUARKMIND_DISCORD_WEBHOOK"
 
 _LONGEST_POST = 2000
 _LONGEST_NAMES = 300
+_MOST_MEASURES = 4
 _SUPPRESS_EMBEDS = 4
 _ATTEMPTS = 3
 _LONGEST_WAIT = 30
@@ -62,19 +63,38 @@ def review_text(log: GameLog) -> str:
     place = _as_text(review.setup.map[:_LONGEST_NAMES])
     costs = [f"{n}. **{c.title}.** {c.detail}" for n, c in enumerate(review.costs, start=1)]
     sections = {
-        "Drills from last time": [_drill(drill) for drill in review.verdicts],
-        "What cost you most": costs,
         "Drills for next time": [_drill(drill) for drill in review.drills],
+        "Drills from last time": [_drill(drill) for drill in review.verdicts],
+        "Openings": list(filter(None, [findings.openings(review)])),
+        f"Behind the median ({review.standing and review.standing.peers})": _behind(review),
+        "What cost you most": costs,
     }
-    lines = [f"**{heading}** · {place} · {wording.result(review)}"]
+    facts = (f"**{heading}**", place, wording.result(review), findings.ratings(review.setup))
+    lines = [" · ".join(filter(None, facts)), *review.notes, *_cause(review)]
+    closing = ["", f"{review.coach.title()} coached. {wording.tally(log.compliance)}"]
     for title, entries in sections.items():
-        lines += ["", f"__{title}__", *entries] if entries else []
-    lines += ["", f"{review.coach.title()} coached. {wording.tally(log.compliance)}"]
-    return "\n".join(lines)[:_LONGEST_POST]
+        section = ["", f"__{title}__", *entries] if entries else []
+        # A section that does not fit is left out whole, and the first matter most.
+        if len("\n".join(lines + section + closing)) <= _LONGEST_POST:
+            lines += section
+    return "\n".join(lines + closing)[:_LONGEST_POST]
+
+
+def _cause(review: Review) -> list[str]:
+    if not review.cause:
+        return []
+    swing = findings.odds_swing(review)
+    lines = ["", f"**{findings.cause_title(review)}**", review.cause.text]
+    return lines + ([f"*{swing} (Hindsight.)*"] if swing else [])
+
+
+def _behind(review: Review) -> list[str]:
+    worse = [row for row in findings.measure_rows(review) if row.verdict == "worse"]
+    return [f"{row.title}: {row.value} (median {row.peers})" for row in worse[:_MOST_MEASURES]]
 
 
 def _drill(drill: Drill) -> str:
-    note = wording.drill_note(drill)
+    note = findings.drill_note(drill)
     return f"{_MARKS[drill.status]} {drill.text}" + (f" ({note})" if note else "")
 
 

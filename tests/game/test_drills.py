@@ -1,28 +1,33 @@
+import json
+from math import exp
 from random import Random
 
 import pytest
 
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE as MINUTE_MARK
+from quarkmind.model.game.measures import MEASURES
 from quarkmind.model.record import HOUR, MINUTE
+from quarkmind.model.table import StoredRow
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
+from quarkmind.operators.game.review.leagues import shipped_tables
+from quarkmind.operators.game.review.targets import EXERCISES, tracks_skill
 from quarkmind.operators.game.selection import COACHING
-from tests.game.support import BLOCKED, PLAYER, Account
-
-GOOD = 60  # workers at 5:00, for a player who starts with 18
+from tests.game.support import BLOCKED, KEY, PLAYER, Account
 
 
-def review(account, hour, workers, read_at=None, minutes=9, bank=100, **setup):
+def review(account, hour, workers, read_at=None, minutes=6, bank=100, **setup):
     """A game played at this hour, and by default reviewed half an hour later."""
     account.records.clear()
     setup.setdefault("reviewed_at", read_at * HOUR if read_at else hour * HOUR + 30 * MINUTE)
     game = account.game(f"game{hour}", began=hour * HOUR, **setup)
-    for minute in sorted({min(mark, minutes) for mark in (5, 6, 8)}):
+    for minute in sorted({min(mark, minutes) for mark in (5, 6)}):
         game.at(minute * MINUTE_MARK, workers=workers, minerals=bank)
     return game.at(minutes * MINUTE_MARK, result="loss").values("sc2.reviews")[0]
 
 
 def verdicts(found):
-    return [(drill.text, drill.status, drill.actual) for drill in found.verdicts]
+    """On the drill for workers."""
+    return [(d.text, d.status, d.actual) for d in found.verdicts if d.measure == "workers"]
 
 
 def merit(account):
@@ -35,21 +40,43 @@ def account():
     return Account()
 
 
-def test_a_review_sets_targets_a_step_beyond_the_players_recent_level(account):
-    for hour, workers in enumerate((30, 50, 34)):
-        found = review(account, hour, workers, bank=1000)
-    assert [drill.text for drill in found.drills] == [
-        "37 workers by 5:00",
-        "Keep your average bank at 850 or less until 8:00",
-    ]
+def targets(found):
+    return {drill.measure: drill.target for drill in found.drills}
 
 
-def test_a_player_with_no_weakness_still_gets_a_drill(account):
-    (drill,) = review(account, 0, GOOD).drills
-    assert (drill.text, drill.chance) == ("No supply block before 6:00", 0.3)
+@pytest.mark.parametrize(("played", "target"), [((30, 36, 24), 33), ((24, 24, 34), 36)])
+def test_a_target_is_a_step_past_both_the_last_game_and_the_usual_level(account, played, target):
+    for hour, workers in enumerate(played):
+        found = review(account, hour, workers)
+    assert targets(found)["workers"] == target
+
+
+@pytest.mark.parametrize(("race", "drilled"), [("Terran", False), ("Zerg", True)])
+def test_no_target_is_past_what_the_race_can_reach(account, race, drilled):
+    # With 18 workers at the start, a game is further along than those of the tables.
+    assert ("workers" in targets(review(account, 1, 51, player=PLAYER.but(race=race)))) == drilled
+
+
+def test_only_what_tracks_skill_is_drilled():
+    drilled = {measure for measure in EXERCISES if tracks_skill(measure)}
+    assert {"spending_quotient", "workers", "scouting", "worst_raid"} <= drilled
+    assert not {"seconds_blocked", "first_scout", "apm"} & drilled
+    for race, table in shipped_tables().races.items():
+        assert {m for m in drilled if race in MEASURES[m].races} <= table.best.keys()
+
+
+def test_a_drill_that_the_released_version_stored_is_still_judged_and_credited(account):
+    drill = {"at": 0, "game": "old", "loop": 9000, "id": "old-seconds_blocked", "race": "Terran"}
+    drill |= {"starting_workers": 18, "coach": "rally", "measure": "seconds_blocked", "target": 0}
+    drill |= {"by": 8064, "text": "No supply block before 6:00", "last": 21, "chance": 0.3}
+    sheet = {"game": "old", "began": 0, "given": 1, "verdicts": [], "drills": [drill]}
+    account.runner.store.commit(
+        [StoredRow("game.drills", KEY, "Terran", json.dumps(sheet).encode())]
+    )
     game = account.game("next", began=HOUR).at(160, **BLOCKED).at(320, supply_used=28)
     (found,) = game.at(9 * MINUTE_MARK, result="win").values("sc2.reviews")
-    assert verdicts(found) == [("No supply block before 6:00", "missed", 7)]
+    assert [(d.text, d.status, d.actual) for d in found.verdicts] == [(drill["text"], "missed", 7)]
+    assert list(merit(account)) == ["rally"]
 
 
 @pytest.mark.parametrize(("workers", "status"), [(33, "met"), (32, "missed")])
@@ -88,14 +115,19 @@ def test_reviewing_a_game_twice_shows_the_same_and_counts_once(account):
     assert (again.verdicts, again.drills, merit(account)) == (first.verdicts, first.drills, trust)
 
 
+def _bank_for(quotient, income=800):
+    return int(exp(0.00137 * income / 1.4 + (240 - quotient) / 35))
+
+
 def ladder(account, seed, games, heeded=None):
     """A player whose form varies, and who works on a drill only if `heeded` set it."""
     random, found, coaches = Random(seed), None, []
     for hour in range(1000 * seed, 1000 * seed + games):
         workers, bank = round(random.gauss(34, 3)), round(random.gauss(800, 120))
         if found and found.coach == heeded and random.random() < 0.9:
-            targets = {drill.measure: drill.target for drill in found.drills}
-            workers, bank = targets.get("workers", workers), targets.get("average_bank", bank)
+            workers = targets(found).get("workers", workers)
+            quotient = targets(found).get("spending_quotient")
+            bank = _bank_for(quotient) if quotient else bank
         found = review(account, hour, workers, bank=bank)
         coaches.append(found.coach)
     return coaches

@@ -26,7 +26,8 @@ def test_a_review_is_a_timeline_with_verdicts_costs_and_drills(game):
     assert run.status == 0
     for words in ("Victory at 8:10", "Commander", "✓ endorsed", "✗ challenged", "cost you most"):
         assert words in run.stdout
-    assert "workers by 5:00" in run.stdout
+    order = ("Why you won", "Builds", "Your measures", "Coach:", "Drills for your next")
+    assert sorted(order, key=run.stdout.index) == list(order)
     assert "Reviewing Sample, the first player" in run.stderr
     assert "Nothing was kept" in run.stderr
 
@@ -96,11 +97,12 @@ def test_drills_lead_from_one_game_to_the_next_and_into_trust(game, tmp_path):
     home = ("--home", tmp_path / "home")
     assert "No games are on record" in quarkmind("coach", "drills", *home).stderr
     quarkmind("coach", "replay", game, "--coach", "mentor", *home)
-    assert "40 workers by 5:00" in quarkmind("coach", "drills", *home).stdout
+    drills = quarkmind("coach", "drills", "--json", *home).values("sc2.drills")
+    assert f"□ {drills[0]['text']}" in quarkmind("coach", "drills", *home).stdout
 
     later = sample_game(began=int(time.time() * 1000) + HOUR)
     run = quarkmind("coach", "replay", write_replay(tmp_path / "next.SC2Replay", later), *home)
-    assert run.stdout.index("✗ 40 workers by 5:00") < run.stdout.index("Coach:")
+    assert run.stdout.index(f"✗ {drills[0]['text']}") < run.stdout.index("Coach:")
 
     records = {
         v["coach"]: v for v in quarkmind("coach", "trust", "--json", *home).values("game.trust")
@@ -134,9 +136,10 @@ def test_the_report_is_one_page_on_which_names_stay_text(tmp_path):
         assert words in page.text
     assert not {"img", "script", "link"} & {*page.tags}
     assert not {"src", "href", "onerror"} & page.attributes
-    assert page.tags.count("svg") == 4
+    assert page.tags.count("svg") == 5
     before, hindsight = page.text.split("Hindsight")
-    assert "Factory" in hindsight and "18 Marines" in hindsight and "Factory" not in before
+    assert "No army" in hindsight and "Factory" in before
+    assert before.index("Why you won") < before.index("Drills for") < before.index("Your measures")
 
 
 def test_a_report_never_overwrites_a_replay(game):

@@ -12,7 +12,13 @@ _ORDINARY_BANK = 700  # what piles up between two rounds of production
 _TRIFLE = 100
 
 
-def dearest(card: Scorecard, most: int = 3) -> tuple[Cost, ...]:
+def dearest(card: Scorecard, until: int, most: int = 3) -> tuple[Cost, ...]:
+    """What came after `until`, when the game was decided, is left out."""
+    card = card.but(
+        blocks=tuple(block for block in card.blocks if block.start <= until),
+        fights=tuple(fight for fight in card.fights if fight.start <= until),
+        peak_bank=card.peak_bank if card.peak_bank_loop <= until else 0,
+    )
     costs = [*_blocks(card), *_stalls(card), *_bank(card), *_raids(card), *_worst_fight(card)]
     ranked = sorted(costs, key=lambda cost: cost.resources, reverse=True)
     return tuple(
@@ -65,12 +71,12 @@ def _raids(card: Scorecard) -> Iterator[Cost]:
     """Priced at each worker's cost and a minute of its mining."""
     worst = max(card.fights, key=lambda fight: fight.workers_lost, default=None)
     if worst and worst.workers_lost:
-        share = "all" if worst.workers_lost >= card.workers_lost else worst.workers_lost
+        lost = sum(fight.workers_lost for fight in card.fights)
+        share = "" if worst.workers_lost == lost else f", {worst.workers_lost} of them"
         yield Cost(
             title="Workers lost",
-            detail=f"You lost {card.workers_lost} workers, {share} of them in the attack "
-            f"at {game_time(worst.start)}.",
-            resources=card.workers_lost * (_WORKER + _MINED_PER_MINUTE),
+            detail=f"You lost {lost} workers{share} in the attack at {game_time(worst.start)}.",
+            resources=lost * (_WORKER + _MINED_PER_MINUTE),
             loop=worst.start,
             shows_in="Workers",
         )

@@ -1,65 +1,17 @@
 """Drills: targets that a review sets, and that the player's next game is held to."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from statistics import median
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from quarkmind.model.game.clock import game_time
-from quarkmind.model.game.review import Drill, DrillSheet, Measure, PastGame, Review
+from quarkmind.model.game.measures import MEASURES
+from quarkmind.model.game.review import Drill, DrillSheet, Review
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
 from quarkmind.operators.game.modes import runs
-from quarkmind.operators.game.review.scorecard import READINGS
+from quarkmind.operators.game.review.targets import EXERCISES, Target, choose_targets
 from quarkmind.operators.stage import Operator, on, stage
 
-MOST_DRILLS = 3
 FIRST_CHANCE = 0.3
-_RECENT = 5  # games that show the player's present level
-
-
-class Exercise(NamedTuple):
-    good: Callable[[int], int]
-    """A level that needs no drilling, given the workers that the game starts with."""
-    step: Callable[[float], int]
-    """A target within reach of the present level."""
-    weight: float
-    """Roughly the resources that one unit of the measure is worth."""
-    text: str
-    text_for_none: str = ""
-    more_is_better: bool = False
-
-    def meets(self, value: int, target: int) -> bool:
-        return value >= target if self.more_is_better else value <= target
-
-
-EXERCISES: Mapping[Measure, Exercise] = {
-    "seconds_blocked": Exercise(
-        good=lambda _: 8,
-        step=lambda level: int(level * 0.7 // 5 * 5) if level > 15 else 0,
-        weight=12,
-        text="At most {target} s supply blocked before {by}",
-        text_for_none="No supply block before {by}",
-    ),
-    "workers": Exercise(
-        good=lambda starting: 20 + 2 * starting,
-        step=lambda level: round(level) + 3,
-        weight=60,
-        text="{target} workers by {by}",
-        more_is_better=True,
-    ),
-    "average_bank": Exercise(
-        good=lambda _: 350,
-        step=lambda level: int(level * 0.85 // 25 * 25),
-        weight=2,
-        text="Keep your average bank at {target:,} or less until {by}",
-    ),
-    "workers_lost": Exercise(
-        good=lambda _: 4,
-        step=lambda level: max(int(level // 2), 2),
-        weight=50,
-        text="Lose at most {target} workers before {by}",
-    ),
-}
 
 
 @stage(emits=(Drill, Review))
@@ -84,7 +36,7 @@ def run_drills(sheets: Table[DrillSheet]) -> Operator:
         verdicts: tuple[Drill, ...] = ()
         if sheet and sheet.given is not None and played.began >= sheet.given:
             verdicts = tuple(_judged(drill, review) for drill in sheet.drills)
-        drills = tuple(_set(review))
+        drills = tuple(_drill(review, t) for t in choose_targets(review.setup.player, review.trend))
         sheets[played.race] = DrillSheet(
             game=review.game,
             began=played.began,
@@ -108,37 +60,16 @@ def _judged(drill: Drill, review: Review) -> Drill:
     if actual is None or review.scorecard.starting_workers != drill.starting_workers:
         status = "unplayed"
     else:
-        status = "met" if EXERCISES[drill.measure].meets(actual, drill.target) else "missed"
+        status = "met" if MEASURES[drill.measure].meets(actual, drill.target) else "missed"
     return drill.but(at=review.at, game=review.game, loop=review.loop, status=status, actual=actual)
 
 
-def _set(review: Review) -> Iterator[Drill]:
-    """Drill what is furthest from good. A player with no weakness is asked to keep it up."""
-    starting = review.scorecard.starting_workers
-    levels = {
-        measure: median(values[-_RECENT:])
-        for measure in EXERCISES
-        if (values := _values(review.trend, measure))
-    }
-
-    def shortfall(measure: Measure) -> float:
-        exercise = EXERCISES[measure]
-        gap = exercise.good(starting) - levels[measure]
-        return exercise.weight * (gap if exercise.more_is_better else -gap)
-
-    weak = sorted((m for m in levels if shortfall(m) > 0), key=shortfall, reverse=True)
-    for measure in weak[:MOST_DRILLS]:
-        yield _drill(review, measure, EXERCISES[measure].step(levels[measure]))
-    if not weak:
-        yield _drill(review, "seconds_blocked", 0)
-
-
-def _drill(review: Review, measure: Measure, target: int) -> Drill:
-    exercise, by = EXERCISES[measure], READINGS[measure].by
+def _drill(review: Review, target: Target) -> Drill:
+    measure, definition = target.measure, MEASURES[target.measure]
     # The game that set the target misses it by design, so it says nothing about chance.
-    earlier = _values(review.trend[:-1], measure)
-    met = sum(exercise.meets(value, target) for value in earlier)
-    text = exercise.text_for_none if target == 0 else exercise.text
+    earlier = [game.measures[measure] for game in review.trend[:-1] if measure in game.measures]
+    met = sum(definition.meets(value, target.value) for value in earlier)
+    times = "once" if target.value == 1 else f"{target.value} times, 30 s or more apart,"
     return Drill(
         at=review.at,
         game=review.game,
@@ -148,13 +79,12 @@ def _drill(review: Review, measure: Measure, target: int) -> Drill:
         starting_workers=review.scorecard.starting_workers,
         coach=review.coach,
         measure=measure,
-        target=target,
-        by=by,
-        text=text.format(target=target, by=game_time(by)),
+        target=target.value,
+        by=definition.by,
+        text=EXERCISES[measure].text.format(
+            target=target.value, times=times, by=game_time(definition.by)
+        ),
         last=review.scorecard.measures.get(measure),
         chance=round((met + 2 * FIRST_CHANCE) / (len(earlier) + 2), 4),
+        follows_cause=target.follows_cause,
     )
-
-
-def _values(games: Sequence[PastGame], measure: Measure) -> list[int]:
-    return [game.measures[measure] for game in games if measure in game.measures]

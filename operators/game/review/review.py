@@ -1,63 +1,163 @@
-"""Reviews a game that has ended, against the player's earlier ones."""
+"""Reviews a game that has ended, against the opponent and the player's earlier games."""
 
 from collections.abc import Iterator
 
-from quarkmind.model.game.review import PastGame, Review, Scorecard
+from quarkmind.model.game.catalog import TYPES, UPGRADES, fold
+from quarkmind.model.game.clock import LOOPS_PER_MINUTE
+from quarkmind.model.game.hindsight import Hindsight
+from quarkmind.model.game.review import BuildSoFar, PastBuild, PastGame, Review, Scorecard
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
 from quarkmind.operators.game.lifecycle import Ended
+from quarkmind.operators.game.review.cause.cause import find_cause
+from quarkmind.operators.game.review.cause.party import Party
 from quarkmind.operators.game.review.costs import dearest
+from quarkmind.operators.game.review.leagues import standing
+from quarkmind.operators.game.review.measures import SHORTEST_MEASURED, final_measures
+from quarkmind.operators.game.review.odds import odds_of
+from quarkmind.operators.game.review.openings import name_opening
+from quarkmind.operators.game.review.own_side import cause_from_own_side
 from quarkmind.operators.stage import Operator, on, stage
 
 GAMES_KEPT = 200
 TREND = 20
+BUILDS_KEPT = 10
+"""For each matchup."""
+
+_BUILD_JUDGED_BY = 6 * LOOPS_PER_MINUTE
 
 
 @stage(emits=Review)
-def review_game(scorecards: Table[Scorecard], history: Table[PastGame]) -> Operator:
-    """Rank what the game cost, and enter it in the history.
+def review_game(
+    scorecards: Table[Scorecard],
+    builds_so_far: Table[BuildSoFar],
+    history: Table[PastGame],
+    builds: Table[PastBuild],
+) -> Operator:
+    """Say why the game went as it did, and enter it in the history.
 
-    Keyed by player. Keeps the measures of the latest 200 games.
+    Keyed by player. Keeps the measures of the latest 200 games, and ten builds for each matchup.
     """
 
     def review(ended: Ended) -> Iterator[Record]:
         game, card = ended.game, scorecards.get(ended.game.id)
         if card is None or ended.abandoned:
             return
-        entry = _entry(ended, card)
+        found = _findings(ended, card, builds_so_far.get(game.id))
+        entry = _entry(found, game.began)
         if not game.repeat:
             history[game.id] = entry
         games = sorted(history.values(), key=lambda past: (past.began, past.game))
         earlier = [past for past in games if past.began < game.began and past.is_like(entry)]
         for forgotten in games[:-GAMES_KEPT]:
             del history[forgotten.game]
-        yield Review(
-            at=ended.at,
-            game=game.id,
-            loop=game.loop,
-            setup=game.setup,
-            coach=game.coach,
-            result=ended.result,
-            repeat=game.repeat,
-            scorecard=card,
-            costs=dearest(card),
-            trend=(*earlier, entry)[-TREND:],
-        )
+        yield found.but(trend=(*earlier, entry)[-TREND:], best=_swap_builds(builds, found, entry))
 
     return on(Ended, review)
 
 
-def _entry(ended: Ended, card: Scorecard) -> PastGame:
-    game = ended.game
-    return PastGame(
+def _findings(ended: Ended, card: Scorecard, so_far: BuildSoFar | None) -> Review:
+    game, hindsight, player = ended.game, ended.hindsight, ended.game.setup.player
+    own = hindsight.own if hindsight else None
+    card = card.but(measures=final_measures(card, player.race, own))
+    build = own.build if own else so_far.build if so_far else ()
+    notes = list(hindsight.notes if hindsight else ())
+    if card.loop < SHORTEST_MEASURED:
+        notes.append("The game was too short to measure, so it says little about your play.")
+    review = Review(
+        at=ended.at,
         game=game.id,
-        began=game.began,
-        loops=game.loop,
-        race=game.setup.player.race,
-        matchup=game.setup.matchup,
-        starting_workers=card.starting_workers,
-        result=ended.result,
+        loop=game.loop,
+        setup=game.setup,
         coach=game.coach,
-        measures=card.measures,
-        heard=game.setup.heard,
+        result=ended.result,
+        repeat=game.repeat,
+        scorecard=card,
+        costs=(),
+        trend=(),
+        build=build,
+        opening=name_opening(build, player.race),
+        standing=standing(player, card.measures, card.starting_workers),
+        notes=tuple(notes),
     )
+    if hindsight and game.setup.one_on_one:
+        review = _against_the_opponent(review, hindsight)
+    if not review.cause and game.setup.one_on_one and ended.result in ("win", "loss"):
+        review = review.but(cause=cause_from_own_side(card, player.race, ended.result == "win"))
+    return review.but(costs=dearest(card, until=review.cause.end if review.cause else game.loop))
+
+
+def _against_the_opponent(review: Review, hindsight: Hindsight) -> Review:
+    if hindsight.enemy is None:
+        return review
+    reader = Party(hindsight.own, review.setup.player.race, is_reader=True)
+    other = Party(hindsight.enemy, review.setup.opponents[0].race, is_reader=False)
+    odds, cause = odds_of(reader.side, other.side, reader.race, other.race), None
+    if odds and review.result == "loss":
+        cause = find_cause(reader, other, odds)
+    elif odds and review.result == "win":
+        cause = find_cause(
+            other, reader, [point.but(win=round(1 - point.win, 4)) for point in odds]
+        )
+    return review.but(
+        odds=odds,
+        cause=cause,
+        opponent_build=other.side.build,
+        opponent_opening=name_opening(other.side.build, other.race),
+    )
+
+
+def _entry(review: Review, began: int) -> PastGame:
+    setup = review.setup
+    return PastGame(
+        game=review.game,
+        began=began,
+        loops=review.loop,
+        race=setup.player.race,
+        matchup=setup.matchup,
+        starting_workers=review.scorecard.starting_workers,
+        result=review.result,
+        coach=review.coach,
+        measures=review.scorecard.measures,
+        heard=setup.heard,
+        map=setup.map,
+        opponents=setup.opponents,
+        opening=review.opening,
+        opponent_opening=review.opponent_opening,
+        cause=review.cause,
+        mmr=setup.player.mmr,
+    )
+
+
+def _swap_builds(builds: Table[PastBuild], review: Review, entry: PastGame) -> PastBuild | None:
+    """Keep this game's build, and give the best of the matchup's earlier ones."""
+    if not (review.setup.one_on_one and review.build):
+        return None
+    prefix = f"{entry.matchup}/"
+    if not review.repeat:
+        builds[prefix + entry.game] = PastBuild(
+            game=entry.game,
+            began=entry.began,
+            result=entry.result,
+            starting_workers=entry.starting_workers,
+            opening=entry.opening,
+            spent=sum(_price(step.name) for step in review.build if step.loop <= _BUILD_JUDGED_BY),
+            build=tuple(step for step in review.build if not step.is_worker),
+        )
+    kept = sorted(
+        (builds[name] for name in builds if name.startswith(prefix)), key=lambda past: past.began
+    )
+    for forgotten in kept[:-BUILDS_KEPT]:
+        del builds[prefix + forgotten.game]
+    return max(
+        (p for p in kept if p.began < entry.began and p.starting_workers == entry.starting_workers),
+        key=lambda past: (past.result == "win", past.spent),
+        default=None,
+    )
+
+
+def _price(name: str) -> int:
+    item = TYPES.get(fold(name)) or UPGRADES.get(name)
+    if item is None:
+        return 0
+    return item.value - (TYPES[item.morph_of].value if item.morph_of else 0)

@@ -1,18 +1,17 @@
 """Keeps the totals by which a game is reviewed."""
 
-from collections.abc import Callable, Mapping
-from typing import NamedTuple
-
 from reactivex import compose
 
-from quarkmind.model.game.clock import LOOPS_PER_MINUTE, seconds
+from quarkmind.model.game.catalog import Race
+from quarkmind.model.game.clock import LOOPS_PER_MINUTE
 from quarkmind.model.game.frame import Frame
-from quarkmind.model.game.review import Block, Measure, Scorecard
+from quarkmind.model.game.review import Block, Scorecard
 from quarkmind.model.table import Table
 from quarkmind.operators.game.lifecycle import FrameAnalysis
 from quarkmind.operators.game.perception.conditions import workers_stalled
 from quarkmind.operators.game.perception.scouting import WORKERS_WORTH_NOTING, FightEnded, is_battle
 from quarkmind.operators.game.position import NEARLY_MAXED, Position
+from quarkmind.operators.game.review.measures import with_measures
 from quarkmind.operators.stage import Operator, after, on, stage
 
 MOST_ENTRIES = 100
@@ -20,19 +19,6 @@ MOST_ENTRIES = 100
 ECONOMY_BUILT_BY = 10 * LOOPS_PER_MINUTE
 
 _REMAX = LOOPS_PER_MINUTE  # a bank that was saved while maxed takes this long to spend
-
-
-class Reading(NamedTuple):
-    by: int
-    read: Callable[[Scorecard, Frame], int]
-
-
-READINGS: Mapping[Measure, Reading] = {
-    "seconds_blocked": Reading(6 * LOOPS_PER_MINUTE, lambda card, _: seconds(card.loops_blocked)),
-    "workers": Reading(5 * LOOPS_PER_MINUTE, lambda _, frame: frame.workers),
-    "average_bank": Reading(8 * LOOPS_PER_MINUTE, lambda card, _: card.bank_loops // card.loop),
-    "workers_lost": Reading(8 * LOOPS_PER_MINUTE, lambda card, _: card.workers_lost),
-}
 
 
 @stage()
@@ -44,17 +30,10 @@ def keep_score(scorecards: Table[Scorecard]) -> Operator:
 
     def add_frame(analysis: FrameAnalysis) -> None:
         frame = analysis.frame
-        if not frame.playing or not (frame.fresh or frame.losses):
+        if not counts(frame):
             return
-        card = scorecards.get(frame.game) or Scorecard(starting_workers=frame.workers)
-        position = Position(analysis.game.setup.player.race, frame)
-        if fallen := sum(casualty.type == position.worker.name for casualty in frame.losses):
-            card = card.but(workers_lost=card.workers_lost + fallen)
-        if frame.fresh:
-            card = _measured(
-                _with_reading(card, position, "workers_stalled" in analysis.standing), frame
-            )
-        scorecards[frame.game] = card
+        race, stalled = analysis.game.setup.player.race, "workers_stalled" in analysis.standing
+        scorecards[frame.game] = with_frame(scorecards.get(frame.game), frame, race, stalled)
 
     def add_fight(ended: FightEnded) -> None:
         card, fight = scorecards.get(ended.game), ended.fight
@@ -63,6 +42,23 @@ def keep_score(scorecards: Table[Scorecard]) -> Operator:
             scorecards[ended.game] = card.but(fights=(*card.fights, fight))
 
     return compose(after(FrameAnalysis, add_frame), on(FightEnded, add_fight))
+
+
+def counts(frame: Frame) -> bool:
+    return frame.playing and (frame.fresh or bool(frame.losses))
+
+
+def with_frame(card: Scorecard | None, frame: Frame, race: Race, long_stall: bool) -> Scorecard:
+    card = card or Scorecard(starting_workers=frame.workers)
+    position = Position(race, frame)
+    if fallen := sum(casualty.type == position.worker.name for casualty in frame.losses):
+        card = card.but(
+            workers_lost=card.workers_lost + fallen, raid=card.raid + fallen, raid_loop=frame.loop
+        )
+    if not frame.fresh:
+        return card
+    span = frame.loop - card.loop
+    return with_measures(_with_reading(card, position, long_stall), frame, race, span)
 
 
 def _with_reading(card: Scorecard, position: Position, long_stall: bool) -> Scorecard:
@@ -107,12 +103,3 @@ def _blocks(card: Scorecard, frame: Frame) -> tuple[Block, ...]:
     income = (frame.mineral_income + frame.gas_income) * (frame.loop - start) // LOOPS_PER_MINUTE
     held_up = min(income, frame.minerals + frame.gas)
     return (*blocks, Block(start=start, end=frame.loop, held_up=held_up))[-MOST_ENTRIES:]
-
-
-def _measured(card: Scorecard, frame: Frame) -> Scorecard:
-    due = {
-        measure: reading.read(card, frame)
-        for measure, reading in READINGS.items()
-        if frame.loop >= reading.by and measure not in card.measures
-    }
-    return card.but(measures=card.measures | due) if due else card

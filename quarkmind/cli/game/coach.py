@@ -34,7 +34,7 @@ def replay(
     api_base: ApiBase = None,
     as_json: Json = False,
 ) -> None:
-    """Review games: what the coach would have said, and whether you did it."""
+    """Review games: why you won or lost, your build and measures, and what to drill."""
     from quarkmind.cli.common.output import replaying
     from quarkmind.cli.common.screen import notify
     from quarkmind.cli.game.batch import Batch
@@ -82,6 +82,21 @@ def drills(
     from quarkmind.runtime.deployment_settings import DeploymentSettings
 
     show_drills(DeploymentSettings.with_flags(home=home, kafka=kafka, redis=redis), player, as_json)
+
+
+@app.command()
+def stats(
+    player: KnownPlayer = None,
+    home: Home = None,
+    kafka: Kafka = None,
+    redis: Redis = None,
+    as_json: Json = False,
+) -> None:
+    """Show your record, why you lost lately, and the trend of each measure."""
+    from quarkmind.cli.game.stats import show_stats
+    from quarkmind.runtime.deployment_settings import DeploymentSettings
+
+    show_stats(DeploymentSettings.with_flags(home=home, kafka=kafka, redis=redis), player, as_json)
 
 
 @app.command()

@@ -31,8 +31,8 @@ _BAR = 20
 
 
 def show_drills(store: DeploymentSettings, wanted: str | None, as_json: bool) -> None:
-    screen, sheets = Screen(), _rows(store, "drills", DrillSheet)
-    for handle, briefing in _players(store, wanted).items():
+    screen, sheets = Screen(), stored_rows(store, "drills", DrillSheet)
+    for handle, briefing in players_on_record(store, wanted).items():
         for race, sheet in sheets[handle].items():
             if as_json:
                 print_json(Envelope(DRILLS, handle, drill) for drill in sheet.drills)
@@ -43,8 +43,8 @@ def show_drills(store: DeploymentSettings, wanted: str | None, as_json: bool) ->
 
 
 def show_trust(store: DeploymentSettings, wanted: str | None, as_json: bool) -> None:
-    screen, tables = Screen(), _rows(store, "trust", Trust)
-    for handle, briefing in _players(store, wanted).items():
+    screen, tables = Screen(), stored_rows(store, "trust", Trust)
+    for handle, briefing in players_on_record(store, wanted).items():
         # Practice has a calendar of its own.
         now = briefing.at if briefing.setup.practice else wall_clock()
         records = {c: tables[handle].get(COACHING.row(c)) or Trust() for c in PLAYBOOK.coaches}
@@ -100,9 +100,9 @@ def _range(evidence: Evidence) -> tuple[float, float]:
     return cuts(alpha, beta)[0], cuts(max(alpha, 1), beta)[-1]
 
 
-def _players(store: DeploymentSettings, wanted: str | None) -> Mapping[str, Briefing]:
+def players_on_record(store: DeploymentSettings, wanted: str | None) -> Mapping[str, Briefing]:
     """The latest briefing of each account."""
-    latest = {key: rows[LATEST] for key, rows in _rows(store, "briefings", Briefing).items()}
+    latest = {key: rows[LATEST] for key, rows in stored_rows(store, "briefings", Briefing).items()}
     if not latest:
         where = "this deployment" if store.deployed else store.lasting_home
         notify(f"No games are on record in {where}. Use `coach watch`, or `coach replay --home`.")
@@ -115,7 +115,7 @@ def _players(store: DeploymentSettings, wanted: str | None) -> Mapping[str, Brie
     return {key: latest[key] for key in found}
 
 
-def _rows(
+def stored_rows(
     store: DeploymentSettings, table: str, row_type: type[Row]
 ) -> defaultdict[str, dict[str, Row]]:
     rows: defaultdict[str, dict[str, Row]] = defaultdict(dict)

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from quarkmind.cli.common.screen import Part, Screen
-from quarkmind.model.game import wording
+from quarkmind.cli.game.findings import print_builds, print_cause, print_measures
+from quarkmind.model.game import findings, wording
 from quarkmind.model.game.advice import Advice, Outcome
 from quarkmind.model.game.clock import game_time, loops
 from quarkmind.model.game.frame import GameEvent
@@ -31,6 +32,7 @@ _TOLD = frozenset(
         "battle_ended",
         "battle_started",
         "first_contact",
+        "raid",
         "supply_block",
         "tech_transition",
         "workers_lost",
@@ -58,9 +60,15 @@ def print_review(screen: Screen, log: GameLog) -> None:
     review, briefing = log.review, log.briefing
     assert review and log.compliance
     setup = review.setup
-    facts = (setup.matchup, setup.map, wording.day(briefing.at), wording.result(review))
+    facts = [setup.matchup, setup.map, wording.day(briefing.at), wording.result(review)]
+    facts += filter(None, [findings.ratings(setup)])
     screen.heading(wording.title(setup), " · ".join(facts))
+    for note in review.notes:
+        screen.line("  ", (note, "yellow"))
+    print_cause(screen, review)
     print_drills(screen, "Your drills from last time", review.verdicts)
+    print_builds(screen, review)
+    print_measures(screen, review)
     coach = f"{briefing.coach.title()}, {PLAYBOOK.coaches[briefing.coach].style}"
     screen.heading(f"Coach: {coach}", briefing.reason)
     _print_timeline(screen, log)
@@ -75,7 +83,7 @@ def print_drills(screen: Screen, title: str, drills: Sequence[Drill]) -> None:
     if drills:
         screen.heading(title)
     for drill in drills:
-        note = wording.drill_note(drill)
+        note = findings.drill_note(drill)
         mark = _MARKS.get(drill.status, _NO_VERDICT)
         screen.line("  ", mark, drill.text, (f"  {note}" if note else "", "dim"))
 

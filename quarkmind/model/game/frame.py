@@ -122,4 +122,4 @@ class Frame(GameEvent):
     result: Result | None = None
     """On the last frame only."""
     hindsight: Hindsight | None = None
-    """On a replay's last frame. It is taken off before any stage that coaches sees the frame."""
+    """On a replay's first and last frames. It is taken off before the coach sees them."""

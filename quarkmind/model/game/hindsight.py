@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from typing import Literal, NamedTuple, TypeAlias
 
+from quarkmind.model.game.catalog import TYPES
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE
 from quarkmind.model.record import Record
 
@@ -51,6 +52,10 @@ class BuildStep(Record):
     """A unit, a building or an upgrade, as the game names it."""
     proxy: bool = False
     """A building that was placed away from home, towards the enemy."""
+
+    @property
+    def is_worker(self) -> bool:
+        return self.name in TYPES and TYPES[self.name].role == "worker"
 
 
 Build: TypeAlias = tuple[BuildStep, ...]

@@ -6,12 +6,23 @@ from pydantic import Field
 
 from quarkmind.model.game.catalog import Counts, Race
 from quarkmind.model.game.frame import CoachName, GameEvent, Player, Result, Setup
+from quarkmind.model.game.hindsight import Build
+from quarkmind.model.game.measures import Measure, Measures
 from quarkmind.model.game.moments import Fight
 from quarkmind.model.record import Record
 
-Measure: TypeAlias = Literal["seconds_blocked", "workers", "average_bank", "workers_lost"]
-Measures: TypeAlias = dict[Measure, int]
-"""A measure is left out when the game ended before its time."""
+CauseKind: TypeAlias = Literal[
+    "raid",
+    "all_in",
+    "tech",
+    "fight",
+    "base_trade",
+    "failed_attack",
+    "economy",
+    "unspent",
+    "left",
+    "unclear",
+]
 
 
 class Game(Record):
@@ -72,6 +83,20 @@ class Scorecard(Record):
     """Unspent resources, summed over loops."""
     peak_bank: int = 0
     peak_bank_loop: int = 0
+    income_loops: int = 0
+    """Income per minute, summed over the last `income_span` loops."""
+    income_span: int = 0
+    production_loops: int = 0
+    """Buildings that make army, summed over loops, as are those of them in `idle_loops`."""
+    idle_loops: int = 0
+    first_scout: int | None = None
+    """It is 0 until there is one, and None if the source cannot tell."""
+    looks: int = 0
+    last_look: int = 0
+    raid: int = 0
+    """Workers lost in the attack that is going on, the last of them at `raid_loop`."""
+    raid_loop: int = 0
+    worst_raid: int = 0
     measures: Measures = Field(default_factory=dict)
 
     @property
@@ -89,6 +114,64 @@ class Cost(Record):
     shows_in: Literal["Workers", "Supply", "Bank", "Army value"]
 
 
+class Odds(Record):
+    loop: int
+    win: float
+    """The chance of winning, from both sides' state up to this loop."""
+
+
+class Cause(Record):
+    """Why a game was lost or won. Its kind is what befell the loser."""
+
+    kind: CauseKind
+    loop: int
+    """When the game began to turn."""
+    text: str
+    """Two sentences: what happened, and what led up to it."""
+    end: int = 0
+    """When the turn was over."""
+    hindsight: bool = True
+    """False if it rests on the player's own side alone, as in a live game."""
+
+
+class Comparison(Record):
+    """A measure beside the medians of other players of the race."""
+
+    measure: Measure
+    value: int
+    peers: int | None = None
+    above: int | None = None
+
+
+class Standing(Record):
+    peers: str
+    """Whom the player is compared with: a league, several, or all."""
+    above: str | None
+    comparisons: tuple[Comparison, ...]
+
+
+class PastBuild(Record):
+    wide = True
+
+    game: str
+    began: int
+    result: Result
+    starting_workers: int
+    opening: str
+    spent: int
+    """On what was started in the first six minutes."""
+    build: Build
+    """Without workers."""
+
+
+class BuildSoFar(Record):
+    """A build order read from frames, for a game that has no replay."""
+
+    started: Counts
+    supply: int
+    build: Build = ()
+
+
 class PastGame(Record):
     game: str
     began: int
@@ -100,6 +183,14 @@ class PastGame(Record):
     coach: CoachName
     measures: Measures
     heard: bool = False
+    map: str = ""
+    opponents: tuple[Player, ...] = ()
+    """Games reviewed before format 2 have neither these nor the fields below."""
+    opening: str = ""
+    """A phrase that can follow "opened with", as is `opponent_opening`."""
+    opponent_opening: str = ""
+    cause: Cause | None = None
+    mmr: int | None = None
 
     def is_like(self, other: "PastGame") -> bool:
         """Measures compare only within a race, and between patches that start alike."""
@@ -116,7 +207,7 @@ class Drill(GameEvent):
     measure: Measure
     target: int
     by: int
-    """The loop at which it is measured."""
+    """The loop at which it is measured. 0 is the game's end."""
     text: str
     last: int | None
     """The measure in the game that set it."""
@@ -124,6 +215,8 @@ class Drill(GameEvent):
     status: Literal["open", "met", "missed", "unplayed"] = "open"
     """It is unplayed when the next game ended before its time, or began unlike this one."""
     actual: int | None = None
+    follows_cause: bool = False
+    """It is the remedy for what lost the game that set it."""
 
 
 class DrillSheet(Record):
@@ -153,18 +246,23 @@ class Review(GameEvent):
     """The player's comparable games, up to this one."""
     verdicts: tuple[Drill, ...] = ()
     drills: tuple[Drill, ...] = ()
+    cause: Cause | None = None
+    """In a game of one against one that was won or lost."""
+    odds: tuple[Odds, ...] = ()
+    """Hindsight, so only from a replay of one against one, as are the opponent's fields."""
+    build: Build = ()
+    opening: str = ""
+    opponent_build: Build = ()
+    opponent_opening: str = ""
+    best: PastBuild | None = None
+    """The player's best recent game of this matchup."""
+    standing: Standing | None = None
+    notes: tuple[str, ...] = ()
 
 
-class Opening(Record):
-    player: Player
-    steps: tuple[tuple[int, str], ...]
-    """The loop at which each building was started, and its type."""
+class Armies(Record):
+    """Each side's whole army at one moment. It is read from the replay, for the report."""
 
-
-class Hindsight(Record):
-    """What the replay knows and the player did not. It never enters the pipeline."""
-
-    openings: tuple[Opening, ...]
-    fight: Fight | None
-    own_army: Counts
-    enemy_army: Counts
+    loop: int
+    own: Counts
+    enemy: Counts

@@ -9,7 +9,15 @@ from quarkmind.model.game.advice import Commitment, Compliance, Question, Waitin
 from quarkmind.model.game.agent import Campaign
 from quarkmind.model.game.moments import Intel, MomentState, Period, SummaryState
 from quarkmind.model.game.remarks import AdvisoryState
-from quarkmind.model.game.review import Briefing, DrillSheet, Game, PastGame, Scorecard
+from quarkmind.model.game.review import (
+    Briefing,
+    BuildSoFar,
+    DrillSheet,
+    Game,
+    PastBuild,
+    PastGame,
+    Scorecard,
+)
 from quarkmind.model.game.trust import Chance, Trust
 from quarkmind.model.table import StoredAs, Table
 
@@ -43,6 +51,7 @@ class GameTables:
     arcs: Annotated[Table[Panes[Period]], PerGame.ONE]
     summaries: Annotated[Table[SummaryState], PerGame.ONE, StoredAs("chronicles")]
     scorecards: Annotated[Table[Scorecard], PerGame.ONE]
+    builds_so_far: Annotated[Table[BuildSoFar], PerGame.ONE]
     waiting: Annotated[Table[WaitingMoments], PerGame.ONE, StoredAs("paces")]
     advice_cooldowns: Annotated[Table[Cooldown], PerGame.MANY]
     advice_rates: Annotated[Table[Uses], PerGame.ONE]
@@ -61,6 +70,7 @@ class GameTables:
     briefings: Table[Briefing]
     drills: Table[DrillSheet]
     history: Table[PastGame]
+    builds: Table[PastBuild]
 
     def per_game(self) -> list[tuple[Table[Any], PerGame]]:
         return [

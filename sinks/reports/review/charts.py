@@ -1,21 +1,17 @@
 """The geometry of the report's charts. Places are percentages, so a chart fits any width."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import ceil, floor, log10
 from typing import NamedTuple
 
 from quarkmind.model.game.catalog import MAX_SUPPLY, army_of, value_of
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE, game_time
 from quarkmind.model.game.frame import Frame
-from quarkmind.model.game.review import Measure, PastGame
+from quarkmind.model.game.measures import MEASURES, Measure
+from quarkmind.model.game.review import Odds, PastGame
 
 _MOST_TICKS = 6
-_TRENDS: Mapping[Measure, tuple[str, str]] = {
-    "workers": ("Workers at 5:00", "higher is better"),
-    "seconds_blocked": ("Blocked by 6:00", "s, lower is better"),
-    "average_bank": ("Average bank to 8:00", "lower is better"),
-    "workers_lost": ("Workers lost by 8:00", "lower is better"),
-}
+_TRENDS: tuple[Measure, ...] = ("spending_quotient", "workers", "supply", "workers_lost")
 
 
 class Line(NamedTuple):
@@ -76,13 +72,24 @@ def charts(frames: Sequence[Frame], length: int) -> list[Chart]:
     ]
 
 
+def odds(points: Sequence[Odds], length: int) -> str:
+    return " ".join(
+        f"{share(point.loop, length)},{100 - share(point.win, 1):.2f}" for point in points
+    )
+
+
 def ticks(length: int) -> list[tuple[float, str]]:
     step = LOOPS_PER_MINUTE * max(ceil(length / LOOPS_PER_MINUTE / _MOST_TICKS), 1)
     return [(share(loop, length), game_time(loop)) for loop in range(0, length * 19 // 20, step)]
 
 
 def trends(games: Sequence[PastGame]) -> Iterator[Trend]:
-    for measure, (title, hint) in _TRENDS.items():
+    for measure in _TRENDS:
+        definition = MEASURES[measure]
+        title, hint = (
+            definition.title,
+            f"{'higher' if definition.more_is_better else 'lower'} is better",
+        )
         scored = [(n, g, g.measures[measure]) for n, g in enumerate(games) if measure in g.measures]
         if scored:
             low, high = min(v for *_, v in scored), max(v for *_, v in scored)

@@ -3,13 +3,15 @@
 from pathlib import Path
 
 from quarkmind.model.errors import InputError
-from quarkmind.model.game import wording
+from quarkmind.model.game import findings, wording
 from quarkmind.model.game.catalog import TYPES, Counts, label, value_of
-from quarkmind.model.game.clock import game_time, seconds
+from quarkmind.model.game.clock import LOOPS_PER_MINUTE, game_time, seconds
 from quarkmind.model.game.log import GameLog
-from quarkmind.model.game.review import Hindsight
+from quarkmind.model.game.review import Armies
 from quarkmind.sinks.reports.pages import render_page, write_page
 from quarkmind.sinks.reports.review import charts
+
+_BUILD_SHOWN_FOR = 6 * LOOPS_PER_MINUTE
 
 
 def check_destination(path: Path) -> None:
@@ -22,11 +24,11 @@ def check_destination(path: Path) -> None:
         raise InputError(path, "the report would overwrite a replay; name an .html file")
 
 
-def write_report(path: Path, log: GameLog, hindsight: Hindsight) -> None:
-    write_page(path, render(log, hindsight))
+def write_report(path: Path, log: GameLog, armies: Armies | None) -> None:
+    write_page(path, render(log, armies))
 
 
-def render(log: GameLog, hindsight: Hindsight) -> str:
+def render(log: GameLog, armies: Armies | None) -> str:
     review = log.review
     assert review
     return render_page(
@@ -42,7 +44,10 @@ def render(log: GameLog, hindsight: Hindsight) -> str:
         log=log,
         review=review,
         setup=review.setup,
-        hindsight=hindsight,
+        armies=armies,
+        findings=findings,
+        odds=charts.odds(review.odds, review.loop),
+        builds_until=_BUILD_SHOWN_FOR,
         wording=wording,
         charts=charts.charts(log.frames, review.loop),
         ticks=charts.ticks(review.loop),

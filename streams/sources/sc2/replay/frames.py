@@ -79,6 +79,7 @@ def frames(recording: Recording, setup: Setup) -> Iterator[Frame]:
     pages.setdefault(recording.loops, Page())
     readings = sorted(page.stats for page in pages.values() if page.stats)
     stats, first = readings[0], min(pages)
+    both_sides = hindsight(recording, setup, ledger)
     books: defaultdict[Book, Counts] = defaultdict(dict)
     base = basic(setup.player.race, "base")
     bases_due: list[int] = []
@@ -121,7 +122,7 @@ def frames(recording: Recording, setup: Setup) -> Iterator[Frame]:
             playing=loop <= readings[-1].loop,  # a player's statistics stop when they leave
             setup=setup if loop == first else None,
             result=recording.results[number] if last else None,
-            hindsight=hindsight(recording, setup, ledger) if last else None,
+            hindsight=both_sides if last or loop == first else None,
         )
 
 

@@ -1,0 +1,141 @@
+"""Chooses what to drill, and how much to ask for."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from math import inf
+from statistics import median
+from typing import NamedTuple
+
+from quarkmind.model.game.frame import Player
+from quarkmind.model.game.measures import MEASURES, Measure
+from quarkmind.model.game.review import CauseKind, PastGame
+from quarkmind.operators.game.review.leagues import bands_for, pace, shipped_tables
+
+MOST_DRILLS = 3
+_RECENT = 5  # games that show the player's present level
+_OF_THE_GAP = 1 / 3  # to the next league's level, which one drill asks for
+
+# A measure is drilled only on this much evidence that it tracks skill.
+_WINNER_BETTER, _WITH_LEAGUE, _ENOUGH = 0.63, 0.33, 100
+
+
+class Exercise(NamedTuple):
+    text: str
+    step: int
+    """The least improvement that is worth asking for. Targets past 100 are multiples of it."""
+    family: str
+    """Two drills of one family would ask for the same thing twice."""
+    enough: float = inf
+    """More than this is no better, whatever the best players do."""
+
+
+EXERCISES: Mapping[Measure, Exercise] = {
+    "spending_quotient": Exercise(
+        "Spend as you mine: a spending quotient of {target} by {by}", 3, "spending"
+    ),
+    "workers": Exercise("{target} workers by {by}", 2, "workers"),
+    "workers_late": Exercise("{target} workers by {by}", 3, "workers"),
+    "bases": Exercise("Start base number {target} by {by}", 1, "workers"),
+    "army": Exercise("An army worth {target:,} by {by}", 200, "army"),
+    "supply": Exercise("{target} supply by {by}", 5, "army"),
+    "upgrades": Exercise("Finish upgrade number {target} by {by}", 1, "upgrades"),
+    "scouting": Exercise("Scout their base {times} by {by}", 1, "scouting", enough=3),
+    "workers_lost": Exercise("Lose at most {target} workers before {by}", 2, "defence"),
+    "worst_raid": Exercise(
+        "Pull workers early: lose at most {target} to any one attack", 2, "defence"
+    ),
+    "injects": Exercise("{target} injects by {by}", 2, "mechanics"),
+    "creep_tumors": Exercise("{target} Creep Tumors by {by}", 3, "mechanics"),
+    "chrono_boosts": Exercise("{target} Chrono Boosts by {by}", 2, "mechanics"),
+    "mules": Exercise("{target} MULEs by {by}", 2, "mechanics"),
+}
+"""What a player can set out to do. APM tracks skill too, but clicking more wins nothing."""
+
+REMEDIES: Mapping[CauseKind, tuple[Measure, ...]] = {
+    "raid": ("worst_raid", "workers_lost"),
+    "all_in": ("scouting", "army"),
+    "tech": ("scouting", "worst_raid"),
+    "fight": ("army", "supply", "upgrades"),
+    "base_trade": ("worst_raid", "workers_lost"),
+    "failed_attack": ("workers", "workers_late"),
+    "economy": ("workers", "workers_late", "bases"),
+    "unspent": ("spending_quotient",),
+}
+"""For each cause of a loss, the most fitting first."""
+_FEWEST_LOST = 2  # a scout and a builder are nothing to drill away
+
+
+class Target(NamedTuple):
+    measure: Measure
+    value: int
+    shortfall: float
+    """How far the player is from the next league, in spreads between players."""
+    follows_cause: bool = False
+
+
+def tracks_skill(measure: Measure) -> bool:
+    found = shipped_tables().evidence.get(measure)
+    return found is not None and (
+        (found.winner_better >= _WINNER_BETTER and found.games >= _ENOUGH)
+        or (found.with_league >= _WITH_LEAGUE and found.players >= _ENOUGH)
+    )
+
+
+def choose_targets(player: Player, trend: Sequence[PastGame]) -> Iterator[Target]:
+    """First the remedy for a loss's cause, then where the player is furthest from the next league.
+
+    The last of `trend` is the game just played.
+    """
+    played = trend[-1]
+    remedies = (
+        REMEDIES.get(played.cause.kind, ()) if played.cause and played.result == "loss" else ()
+    )
+    possible = [
+        target
+        for measure in EXERCISES
+        if tracks_skill(measure) and player.race in MEASURES[measure].races
+        if (target := _target(measure, player, trend, needed=measure in remedies))
+    ]
+    possible.sort(key=lambda target: target.shortfall, reverse=True)
+    fitting = [target for target in possible if target.measure in remedies]
+    fitting.sort(key=lambda target: (target.shortfall <= 0, remedies.index(target.measure)))
+    first = [fitting[0]._replace(follows_cause=True)] if fitting else possible[:1]
+    families: set[str] = set()
+    for target in (*first, *(target for target in possible if target.shortfall > 0)):
+        family = EXERCISES[target.measure].family
+        if family not in families and len(families) < MOST_DRILLS:
+            families.add(family)
+            yield target
+
+
+def _target(
+    measure: Measure, player: Player, trend: Sequence[PastGame], needed: bool
+) -> Target | None:
+    """A step past both the last game and the usual level, unless the race cannot go further.
+
+    Values are signed here so that more is always better.
+    """
+    definition, step = MEASURES[measure], EXERCISES[measure].step
+    table, (peers, above) = shipped_tables().races[player.race], bands_for(player)
+    goal = (above or peers).medians.get(measure, table.everyone.medians.get(measure))
+    if goal is None:
+        return None
+    sign = 1 if definition.more_is_better else -1
+    scale = sign * (pace(trend[-1].starting_workers) if definition.follows_start else 1)
+    best = min(table.best[measure] * scale, EXERCISES[measure].enough)
+    limit = round(best) if sign > 0 else -_FEWEST_LOST
+    values = [sign * game.measures[measure] for game in trend if measure in game.measures]
+    if not values:
+        usual = peers.medians.get(measure, goal) * scale
+        return Target(measure, sign * _rounded(min(usual, limit), step), 0) if needed else None
+    last, level = values[-1], median(values[-_RECENT:])
+    # For losses, a usual level of none would leave nothing to ask after one bad game.
+    start = max(last, level) if sign > 0 else last
+    gap = goal * scale - start
+    value = min(_rounded(start + max(step, gap * (_OF_THE_GAP if sign > 0 else 0.5)), step), limit)
+    if value <= last:
+        return None
+    return Target(measure, sign * value, (goal * scale - level) / max(table.spread[measure], 1))
+
+
+def _rounded(value: float, step: int) -> int:
+    return round(value / step) * step if value > 100 else round(value)

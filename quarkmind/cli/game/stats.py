@@ -1,0 +1,93 @@
+"""`quarkmind coach stats`: a player's record, why they lose, and how their measures move."""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+
+from quarkmind.cli.common.screen import Part, Screen
+from quarkmind.cli.game.records import players_on_record, stored_rows
+from quarkmind.model.game import findings, wording
+from quarkmind.model.game.clock import game_time
+from quarkmind.model.game.measures import MEASURES
+from quarkmind.model.game.review import PastGame
+from quarkmind.model.game.stats import TREND_GAMES, Stats, Tally, Trend, stats_of
+from quarkmind.runtime.deployment_settings import DeploymentSettings
+
+_MOST_ROWS = 8
+_TITLES = max(len(definition.title) for definition in MEASURES.values())
+
+
+def show_stats(store: DeploymentSettings, wanted: str | None, as_json: bool) -> None:
+    screen, histories = Screen(), stored_rows(store, "history", PastGame)
+    for handle, briefing in players_on_record(store, wanted).items():
+        stats, name = stats_of(histories[handle].values()), briefing.setup.player.name
+        if as_json:
+            value = {"player": name, **stats.model_dump(mode="json")}
+            line = {"topic": "game.stats", "key": handle, "timestamp": briefing.at, "value": value}
+            sys.stdout.write(json.dumps(line) + "\n")
+            continue
+        screen.heading(f"{name}'s record", _score(stats.overall))
+        _print_tallies(screen, "By matchup", stats.matchups)
+        _print_tallies(screen, "By map", stats.maps)
+        _print_tallies(screen, "By opponent", stats.opponents)
+        _print_losses(screen, stats)
+        _print_trends(screen, stats)
+    screen.flush()
+
+
+def _score(tally: Tally) -> str:
+    decided = tally.wins + tally.losses
+    share = f"  {tally.wins / decided:.0%}" if decided else ""
+    other = f"  and {tally.other} undecided" if tally.other else ""
+    return f"{tally.wins}–{tally.losses}{share}{other}"
+
+
+def _print_tallies(screen: Screen, title: str, tallies: Sequence[Tally]) -> None:
+    shown = tallies[:_MOST_ROWS]
+    if shown:
+        screen.heading(
+            title, f"the {len(shown)} most played of {len(tallies)}" * (shown != tallies)
+        )
+    for tally in shown:
+        padding = max(cell_len(other.name) for other in shown) - cell_len(tally.name)
+        screen.line("  ", tally.name, " " * (padding + 2), _score(tally))
+
+
+def _print_losses(screen: Screen, stats: Stats) -> None:
+    if not stats.losses:
+        return
+    screen.heading("Why you lost lately")
+    for kind, count in Counter(loss.cause.kind for loss in stats.losses).most_common():
+        screen.line((f"  {count} of {len(stats.losses)}  ", "bold"), findings.CAUSES[kind])
+    screen.line()
+    for loss in stats.losses:
+        cause = f"{findings.CAUSES[loss.cause.kind]}, at {game_time(loss.cause.loop)}"
+        when = (f"  {wording.day(loss.began)}  {loss.matchup}  ", "dim")
+        screen.line(when, f"{loss.opponent}: {cause}")
+
+
+def _print_trends(screen: Screen, stats: Stats) -> None:
+    for race in dict.fromkeys(trend.race for trend in stats.trends):
+        screen.heading(f"Your trend as {race}", "oldest first; medians of the older and newer half")
+        if mmr := stats.mmr.get(race):
+            screen.line(*_spark("MMR", mmr), f"{mmr[0]} → {mmr[-1]}" if mmr[1:] else str(mmr[0]))
+        for trend in stats.trends:
+            if trend.race == race:
+                screen.line(*_spark(MEASURES[trend.measure].title, trend.values), _change(trend))
+
+
+def _spark(title: str, values: Sequence[int]) -> list[Part]:
+    line = findings.sparkline(values, min(values), max(values))
+    return [f"  {title:<{_TITLES}}  ", (f"{line:<{TREND_GAMES}}  ", "cyan")]
+
+
+def _change(trend: Trend) -> Part:
+    definition = MEASURES[trend.measure]
+    if trend.earlier is None:
+        return definition.shown(trend.lately)
+    text = f"{definition.shown(trend.earlier)} → {definition.shown(trend.lately)}"
+    verdict = definition.verdict(trend.lately, trend.earlier)
+    return f"{text}  {verdict}".rstrip(), {"better": "green", "worse": "red"}.get(verdict, "none")

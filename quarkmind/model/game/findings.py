@@ -1,0 +1,174 @@
+"""A review's cause, odds, builds and measures in words, the same wherever they are shown."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from quarkmind.model.game.catalog import TYPES, UPGRADES, fold, label
+from quarkmind.model.game.clock import game_time, loops
+from quarkmind.model.game.frame import Player, Setup
+from quarkmind.model.game.hindsight import Build
+from quarkmind.model.game.measures import LEAGUES, MEASURES
+from quarkmind.model.game.review import CauseKind, Comparison, Drill, Review
+
+CAUSES: Mapping[CauseKind, str] = {
+    "raid": "a raid on your workers",
+    "all_in": "an early attack",
+    "tech": "tech that you were not ready for",
+    "fight": "a bad fight",
+    "base_trade": "a base trade",
+    "failed_attack": "an early attack of your own that failed",
+    "economy": "a slower economy",
+    "unspent": "unspent money",
+    "left": "leaving a game that was still even in numbers",
+    "unclear": "no single cause",
+}
+"""What lost a game."""
+_WINNING: Mapping[CauseKind, str] = {
+    "raid": "a raid on their workers",
+    "all_in": "your early attack",
+    "tech": "tech that they were not ready for",
+    "fight": "a good fight",
+    "base_trade": "a base trade",
+    "failed_attack": "holding their early attack",
+    "economy": "a stronger economy",
+    "unspent": "their unspent money",
+    "left": "they left",
+    "unclear": "no single cause",
+}
+_BARS = "▁▂▃▄▅▆▇█"
+_BEFORE_A_TURN = loops(8)
+_TOGETHER = loops(20)
+
+
+def cause_title(review: Review) -> str:
+    assert review.cause
+    if review.result == "win":
+        return f"Why you won: {_WINNING[review.cause.kind]}"
+    return f"Why you lost: {CAUSES[review.cause.kind]}"
+
+
+def odds_swing(review: Review) -> str:
+    """How the odds moved across the turn. It is empty if there was none."""
+    cause, odds = review.cause, review.odds
+    if not cause or not odds or cause.end <= cause.loop:
+        return ""
+    before = next((p for p in reversed(odds) if p.loop <= cause.loop - _BEFORE_A_TURN), odds[0])
+    after = next((point for point in odds if point.loop >= cause.end), odds[-1])
+    if (after.win > before.win) != (review.result == "win"):
+        return "The odds go by numbers alone, and do not show this turn."
+    return (
+        f"Your chance of winning went from {percent(before.win)} at {game_time(before.loop)} "
+        f"to {percent(after.win)} at {game_time(after.loop)}."
+    )
+
+
+def percent(chance: float) -> str:
+    """No game is ever certain."""
+    return f"{min(max(chance, 0.01), 0.99):.0%}"
+
+
+def sparkline(values: Sequence[float], low: float, high: float) -> str:
+    top = len(_BARS) - 1
+    return "".join(
+        _BARS[round(top * (v - low) / (high - low)) if high > low else 3] for v in values
+    )
+
+
+def openings(review: Review) -> str:
+    sides = (("You", review.opening), ("They", review.opponent_opening))
+    return " ".join(f"{who} opened with {opening}." for who, opening in sides if opening)
+
+
+def league(player: Player) -> str:
+    return f"your best league so far is {LEAGUES[player.league - 1]}" if player.league else ""
+
+
+def ratings(setup: Setup) -> str:
+    own, other = setup.player.mmr, setup.opponents[0].mmr if setup.one_on_one else None
+    if own and other:
+        return f"{own} MMR against {other}"
+    return f"{own} MMR" if own else f"against {other} MMR" if other else ""
+
+
+class BuildRow(NamedTuple):
+    loop: int
+    supply: int
+    text: str
+
+
+def build_rows(build: Build, until: int, units: int | None = None) -> list[BuildRow]:
+    """A build order as players write one: no workers, and a run of one thing on one line.
+
+    With `units`, each type of unit or supply building gets only that many lines.
+    """
+    runs: list[tuple[int, int, str, bool]] = []
+    counts: Counter[int] = Counter()
+    latest: dict[tuple[str, bool], int] = {}
+    lines: Counter[str] = Counter()
+    for step in build:
+        name = fold(step.name)
+        if step.loop > until or step.is_worker:
+            continue
+        run = latest.get((name, step.proxy))
+        if run is None or step.loop - runs[run][0] > _TOGETHER:
+            lines[name] += 1
+            if units is not None and _is_routine(name) and lines[name] > units:
+                continue
+            run = latest[name, step.proxy] = len(runs)
+            runs.append((step.loop, step.supply, name, step.proxy))
+        counts[run] += 1
+    return [
+        BuildRow(loop, supply, _step_text(name, counts[run], proxy))
+        for run, (loop, supply, name, proxy) in enumerate(runs)
+    ]
+
+
+def _is_routine(name: str) -> bool:
+    return name in TYPES and (not TYPES[name].is_building or TYPES[name].role == "supply")
+
+
+def _step_text(name: str, count: int, proxy: bool) -> str:
+    text = UPGRADES[name].label if name in UPGRADES else label(name)
+    return f"{'proxy ' * proxy}{text}" + (f" ×{count}" if count > 1 else "")
+
+
+class MeasureRow(NamedTuple):
+    title: str
+    value: str
+    peers: str
+    above: str
+    verdict: str
+    """Against the peers: "better", "worse", or empty for much the same."""
+
+
+def measure_rows(review: Review) -> list[MeasureRow]:
+    return [_measure_row(row) for row in (review.standing.comparisons if review.standing else ())]
+
+
+def _measure_row(row: Comparison) -> MeasureRow:
+    definition = MEASURES[row.measure]
+    verdict = "" if row.peers is None else definition.verdict(row.value, row.peers)
+    value, peers, above = (
+        "–" if figure is None else definition.shown(figure)
+        for figure in (row.value, row.peers, row.above)
+    )
+    return MeasureRow(definition.title, value, peers, above, verdict)
+
+
+def standing_note(review: Review) -> str:
+    note = f"Medians of {review.setup.player.race} players in amateur tournament games."
+    if review.standing and any(row.peers is None for row in review.standing.comparisons):
+        return f"{note} A dash means too few games, or a patch that starts differently."
+    return note
+
+
+def drill_note(drill: Drill) -> str:
+    """What the player scored on it, or in the game that set it."""
+    if drill.status == "unplayed":
+        return "this game could not test it"
+    shown = MEASURES[drill.measure].shown
+    if drill.status != "open":
+        return "" if drill.actual is None else f"you had {shown(drill.actual)}"
+    notes = ["for what lost you the game"] if drill.follows_cause else []
+    return "; ".join(notes + ([] if drill.last is None else [f"last time: {shown(drill.last)}"]))

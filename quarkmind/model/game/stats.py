@@ -1,0 +1,111 @@
+"""A player's record over the games in their history."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from statistics import median
+
+from quarkmind.model.game.catalog import Race
+from quarkmind.model.game.measures import MEASURES, Measure
+from quarkmind.model.game.review import Cause, PastGame
+from quarkmind.model.record import Record
+
+RECENT_LOSSES = 10
+TREND_GAMES = 20
+_FEWEST_TO_COMPARE = 4
+
+
+class Tally(Record):
+    name: str
+    wins: int
+    losses: int
+    other: int
+    """Ties, and games without a result."""
+
+
+class Loss(Record):
+    began: int
+    matchup: str
+    opponent: str
+    cause: Cause
+
+
+class Trend(Record):
+    race: Race
+    measure: Measure
+    values: tuple[int, ...]
+    """The oldest first."""
+    earlier: int | None
+    """The median of the older half, if there are games enough for halves."""
+    lately: int
+
+
+class Stats(Record):
+    overall: Tally
+    matchups: tuple[Tally, ...]
+    """The most played first, as are `maps` and `opponents`."""
+    maps: tuple[Tally, ...]
+    opponents: tuple[Tally, ...]
+    losses: tuple[Loss, ...]
+    """The latest that have a cause, the newest first."""
+    mmr: dict[Race, tuple[int, ...]]
+    trends: tuple[Trend, ...]
+
+
+def stats_of(history: Iterable[PastGame]) -> Stats:
+    games = sorted(history, key=lambda game: (game.began, game.game))
+    # An account is one opponent, under the name that it used last.
+    names = {player.handle: player.name for game in games for player in game.opponents}
+    by_opponent = _tallies(games, lambda game: [player.handle for player in game.opponents])
+    losses = [
+        Loss(
+            began=game.began,
+            matchup=game.matchup,
+            opponent=game.opponents[0].name,
+            cause=game.cause,
+        )
+        for game in reversed(games)
+        if game.result == "loss" and game.cause and game.opponents
+    ]
+    by_race = {game.race: [past for past in games if past.race == game.race] for game in games}
+    ratings = {race: [g.mmr for g in played if g.mmr] for race, played in by_race.items()}
+    return Stats(
+        overall=_tally("All", games),
+        matchups=_tallies(games, lambda game: [game.matchup]),
+        maps=_tallies(games, lambda game: [game.map] if game.map else []),
+        opponents=tuple(tally.but(name=names[tally.name]) for tally in by_opponent),
+        losses=tuple(losses[:RECENT_LOSSES]),
+        mmr={race: tuple(values[-TREND_GAMES:]) for race, values in ratings.items() if values},
+        trends=tuple(trend for played in by_race.values() for trend in _trends(played)),
+    )
+
+
+def _tallies(
+    games: Sequence[PastGame], names: Callable[[PastGame], list[str]]
+) -> tuple[Tally, ...]:
+    groups = defaultdict(list)
+    for game in games:
+        for name in names(game):
+            groups[name].append(game)
+    ranked = sorted(groups, key=lambda name: (-len(groups[name]), -groups[name][-1].began))
+    return tuple(_tally(name, groups[name]) for name in ranked)
+
+
+def _tally(name: str, games: Sequence[PastGame]) -> Tally:
+    results = Counter(game.result for game in games)
+    wins, losses = results["win"], results["loss"]
+    return Tally(name=name, wins=wins, losses=losses, other=len(games) - wins - losses)
+
+
+def _trends(games: Sequence[PastGame]) -> Iterator[Trend]:
+    """Of one race, over the games that compare with its latest."""
+    alike = [game for game in games if game.is_like(games[-1])][-TREND_GAMES:]
+    for measure in MEASURES:
+        if values := [game.measures[measure] for game in alike if measure in game.measures]:
+            half = len(values) // 2 if len(values) >= _FEWEST_TO_COMPARE else 0
+            yield Trend(
+                race=games[-1].race,
+                measure=measure,
+                values=tuple(values),
+                earlier=round(median(values[:half])) if half else None,
+                lately=round(median(values[half:])),
+            )
