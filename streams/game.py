@@ -23,8 +23,10 @@ from quarkmind.operators.game.lifecycle import follow_games
 from quarkmind.operators.game.perception.moments import detect_moments
 from quarkmind.operators.game.perception.scouting import scout
 from quarkmind.operators.game.perception.summaries import summarise_arcs, summarise_phases
+from quarkmind.operators.game.perception.tolls import count_tolls
 from quarkmind.operators.game.remarks.advisory import consult_advisors, evaluate_advisories
-from quarkmind.operators.game.remarks.commentary import commentate
+from quarkmind.operators.game.remarks.commentary import narrate, react
+from quarkmind.operators.game.remarks.outline import outline_replay
 from quarkmind.operators.game.remarks.wording import deliver_remark, request_remark
 from quarkmind.operators.game.review.drills import run_drills
 from quarkmind.operators.game.review.own_side import note_build
@@ -40,13 +42,13 @@ def game(records: Observable[Record], tables: GameTables) -> Observable[Record]:
         choose_coach(tables.games, tables.briefings, tables.trust, tables.history),
     )
     perceive = compose(
+        count_tolls(tables.tolls),
         scout(tables.intel),
         detect_moments(tables.moments, tables.conditions),
         summarise_phases(tables.phases),
         summarise_arcs(tables.arcs, tables.summaries),
-        keep_score(tables.scorecards),
-        note_build(tables.builds_so_far),
     )
+    measure = compose(keep_score(tables.scorecards), note_build(tables.builds_so_far))
     play = compose(
         route_strategy(tables.campaigns, tables.trust),
         open_case(tables.campaigns, tables.advisories),
@@ -62,7 +64,17 @@ def game(records: Observable[Record], tables: GameTables) -> Observable[Record]:
         propose_advice(tables.waiting, pacing, tables.commitments, tables.chances),
         commit(tables.commitments),
         consult_advisors(tables.advisories, tables.advisory_cooldowns, tables.trust),
-        commentate(tables.commentary, tables.commentary_cooldowns, tables.trust),
+    )
+    commentate = compose(
+        outline_replay(tables.outlines),
+        react(tables.stories, tables.commentary_cooldowns, tables.trust),
+        narrate(
+            tables.stories,
+            tables.commentary_cooldowns,
+            tables.summaries,
+            tables.outlines,
+            tables.trust,
+        ),
     )
     speak = compose(
         request_wording(tables.summaries),
@@ -82,7 +94,8 @@ def game(records: Observable[Record], tables: GameTables) -> Observable[Record]:
         run_drills(tables.drills),
         update_trust(tables.trust, tables.games),
     )
-    return records.pipe(begin, perceive, play, trigger, speak, judge, learn)
+    observe, respond = compose(begin, perceive, measure), compose(play, trigger, commentate, speak)
+    return records.pipe(observe, respond, judge, learn)
 
 
 GAME = Processor(

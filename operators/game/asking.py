@@ -99,7 +99,7 @@ def question(
                 PromptPart(role="user", content=prompt[1]),
             ),
             answer_schema=schema,
-            max_tokens=100,
+            max_tokens=160 if draft else 100,
             quick=True,
             stock=json.dumps(stock),
             expires=frame.at + milliseconds(patience) if analysis.game.setup.live else None,

@@ -8,15 +8,16 @@ from quarkmind.model.game.catalog import TYPES
 from quarkmind.operators.game.phrases import number
 
 LONGEST_LINE = 160
-LINE: JsonValue = {"type": "string", "maxLength": LONGEST_LINE}
-"""A line's JSON schema."""
+"""Of advice, which has to be taken in at a glance."""
+LONGEST_REMARK = 360
 
 _TYPE_CALLED = {
     called.casefold(): item.name for item in TYPES.values() for called in (item.label, item.plural)
 }
 _TYPE_NAME = re.compile(rf"\b({'|'.join(sorted(_TYPE_CALLED, key=len, reverse=True))})\b")
-_FIGURE = re.compile(r"\d+(?:,\d{3})*")
 _SPELLED = {number(count): count for count in range(2, 11)}
+_FIGURE = re.compile(rf"\d+(?:,\d{{3}})*|\b(?:{'|'.join(_SPELLED)})\b")
+_COUNT = re.compile(rf"({_FIGURE.pattern}) {_TYPE_NAME.pattern}")
 _PLAIN = re.compile(r"[\w ,.!?:;'’\"()/+%–—-]+")
 _EVENTS = {
     "result": r"w[io]ns?|victor\w+|defeat\w*|gg|surrender\w*|resign\w*",
@@ -27,19 +28,41 @@ _EVENTS = {
 }
 
 
-def is_plain(text: str) -> bool:
-    return len(text) <= LONGEST_LINE and "//" not in text and bool(_PLAIN.fullmatch(text))
+def line_schema(longest: int) -> JsonValue:
+    return {"type": "string", "maxLength": longest}
+
+
+def is_plain(text: str, longest: int = LONGEST_LINE) -> bool:
+    return len(text) <= longest and "//" not in text and bool(_PLAIN.fullmatch(text))
 
 
 def keeps_to(text: str, facts: str) -> bool:
-    """It brings in no type, figure or kind of event of its own."""
-    kinds = (types_in, figures_in, _events_in)
-    return is_plain(text) and all(found(text) <= found(facts) for found in kinds)
+    """It brings in no type or kind of event of its own, and its figures mean what they meant.
+
+    That is, they come in the order of the facts, and each count stands before its own type.
+    """
+    given = iter(_figures(facts))
+    return (
+        is_plain(text, LONGEST_REMARK)
+        and all(found(text) <= found(facts) for found in (types_in, _counts_in, _events_in))
+        and all(figure in given for figure in _figures(text))
+    )
 
 
 def figures_in(text: str) -> set[int]:
-    spelled = {_SPELLED[word] for word in re.findall(r"\w+", text.casefold()) if word in _SPELLED}
-    return spelled | {int(digits.replace(",", "")) for digits in _FIGURE.findall(text)}
+    return set(_figures(text))
+
+
+def _figures(text: str) -> list[int]:
+    return [_value(figure) for figure in _FIGURE.findall(text.casefold())]
+
+
+def _value(figure: str) -> int:
+    return _SPELLED.get(figure) or int(figure.replace(",", ""))
+
+
+def _counts_in(text: str) -> set[tuple[int, str]]:
+    return {(_value(n), _TYPE_CALLED[called]) for n, called in _COUNT.findall(text.casefold())}
 
 
 def types_in(text: str) -> set[str]:

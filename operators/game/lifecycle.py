@@ -10,7 +10,7 @@ from quarkmind.model.game.catalog import NEWEST_PATCH, TYPES
 from quarkmind.model.game.clock import milliseconds
 from quarkmind.model.game.frame import Frame, Result, Setup
 from quarkmind.model.game.hindsight import Hindsight
-from quarkmind.model.game.moments import TIERS, Intel, Moment
+from quarkmind.model.game.moments import Fight, Intel, Moment, Raid, Toll
 from quarkmind.model.game.review import Game, GameResult, Notice, PastGame
 from quarkmind.model.game.tables import GameFellSilent, PerGame
 from quarkmind.model.record import MINUTE, Record
@@ -36,22 +36,15 @@ class FrameAnalysis(Record):
 
     game: Game
     frame: Frame
+    tolls: tuple[Toll, ...] = ()
+    """If the frame has casualties, those of its last few seconds, the oldest first."""
     intel: Intel = Intel()
+    intel_before: Intel = Intel()
+    fights_ended: tuple[Fight, ...] = ()
+    raids_ended: tuple[Raid, ...] = ()
     moments: tuple[Moment, ...] = ()
     standing: tuple[str, ...] = ()
     """The kinds of earlier moments that still hold."""
-
-    def moment(self, kind: str, text: str, subject: str | None = None) -> Moment:
-        frame = self.frame
-        return Moment(
-            at=frame.at,
-            game=frame.game,
-            loop=frame.loop,
-            kind=kind,
-            tier=TIERS[kind],
-            text=text,
-            subject=subject,
-        )
 
 
 class Ended(Record):
@@ -148,4 +141,6 @@ def _newer_than_playbook(game: Game, frame: Frame) -> tuple[str, ...]:
     patch = game.setup.patch[:3]
     if patch > NEWEST_PATCH:
         return (f"patch {'.'.join(map(str, patch))}",)
-    return tuple(sorted({*frame.units, *frame.buildings} - TYPES.keys()))
+    unlisted = {*frame.units, *frame.buildings} - TYPES.keys()
+    # A name such as `GhostAlternate` is another form of a known type.
+    return tuple(sorted(name for name in unlisted if not name.startswith(tuple(TYPES))))

@@ -1,7 +1,7 @@
 """A frame as a player would read it: what they have, and what they could start."""
 
 from functools import cached_property
-from math import floor
+from math import ceil, floor
 
 from quarkmind.model.game.catalog import (
     LARVA,
@@ -20,6 +20,7 @@ from quarkmind.model.game.catalog import (
 )
 from quarkmind.model.game.clock import loops
 from quarkmind.model.game.frame import Frame
+from quarkmind.operators.game.phrases import number
 
 WORKERS_PER_BASE = 16
 WORKERS_PER_GEYSER = 3
@@ -29,7 +30,7 @@ NEARLY_MAXED = 185
 OPENING_SUPPLY = 30
 """Up to here, build orders run to the cap on purpose."""
 
-_SECONDS_TO_ACT = 5  # what comes in meanwhile can be spent too
+_TIME_TO_ACT = loops(5)
 
 
 class Position:
@@ -37,6 +38,20 @@ class Position:
         self.race = race
         self.frame = frame
         self.worker = basic(race, "worker")
+
+    @property
+    def words(self) -> dict[str, str]:
+        """For templates. Supply is as the game shows it: an odd Zergling rounds it up."""
+        frame, bases = self.frame, self.bases
+        return {
+            "supply": f"{ceil(frame.supply_used)}/{min(frame.supply_cap, MAX_SUPPLY):.0f}",
+            "minerals": f"{frame.minerals:,}",
+            "gas": f"{frame.gas:,}",
+            "workers": str(frame.workers),
+            "worker": self.worker.label,
+            "worker_plural": self.worker.plural,
+            "bases": f"{number(bases)} base{'s' * (bases != 1)}",
+        }
 
     def finished(self, name: str) -> int:
         """Counting later forms: a Hive will do for a Lair."""
@@ -98,7 +113,7 @@ class Position:
         """A base counts if it will finish before a new depot, pylon or overlord could."""
         provider, due = basic(self.race, "supply"), self.frame.next_base
         coming = provider.provides * self.pending(provider.name)
-        if due is not None and due - self.frame.loop <= provider.time + loops(_SECONDS_TO_ACT):
+        if due is not None and due - self.frame.loop <= provider.time + _TIME_TO_ACT:
             coming += basic(self.race, "base").provides
         return coming
 
@@ -140,13 +155,11 @@ class Position:
         return self.frame.workers > 0
 
     def affordable(self, item: Item) -> int:
+        """With the bank as it stands, which is the figure that the player is shown."""
         frame, base = self.frame, TYPES.get(item.morph_of or "")
         minerals = item.minerals - (base.minerals if base else 0)
         gas = item.gas - (base.gas if base else 0)
-        funds = (
-            (frame.minerals + frame.mineral_income * _SECONDS_TO_ACT // 60, minerals),
-            (frame.gas + frame.gas_income * _SECONDS_TO_ACT // 60, gas),
-        )
+        funds = (max(frame.minerals - frame.promised, 0), minerals), (frame.gas, gas)
         return min((have // price for have, price in funds if price), default=1)
 
     def can_start(self, item: Item) -> int:

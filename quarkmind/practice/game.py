@@ -4,7 +4,7 @@ from collections import Counter
 from random import Random
 
 from quarkmind.model.game.agent import Action
-from quarkmind.model.game.catalog import NEWEST_PATCH, TYPES, army_of
+from quarkmind.model.game.catalog import NEWEST_PATCH, TYPES, army_of, count_role
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE, milliseconds
 from quarkmind.model.game.frame import Casualty, Frame, Mode, Player, Result, Setup
 from quarkmind.practice import field
@@ -43,7 +43,7 @@ class PracticeGame:
         self._opponent = Scripted(self.enemy, habits, Random(f"{seed}/opponent"))
         student = Scripted(self.own, STUDENT, Random(f"{seed}/student"), heed)
         self.student = student if setup.mode == "coach" else None
-        self.loop = 0
+        self.loop = self._last_scouted = 0
         self.frame = self._look((), ()).but(setup=setup)
 
     def carry_out(self, action: Action) -> None:
@@ -75,6 +75,8 @@ class PracticeGame:
         own, sighted = self.own, field.in_sight(self.own, self.enemy)
         minerals, gas = own.income
         base = TYPES["CommandCenter"]
+        if own.scout is not None or count_role(sighted, "base"):
+            self._last_scouted = self.loop
         return Frame(
             at=self._began + milliseconds(self.loop),
             game=self._name,
@@ -98,6 +100,7 @@ class PracticeGame:
             attackers=tuple(sorted(army_of(sighted))) if losses else (),
             sighted=sighted,
             threat=field.threat_from(self.enemy),
+            last_scouted=self._last_scouted,
             result=self._result(),
         )
 

@@ -48,7 +48,9 @@ class Scripted:
         self._errands: list[_Errand] = []
 
     def hear(self, advice: Advice) -> None:
-        if (check := advice.check) and self._ear.random() < self._heed:
+        if advice.play == "scout" and self._ear.random() < self._heed:
+            self._side.scout = 0
+        elif (check := advice.check) and self._ear.random() < self._heed:
             self._errands.append(_Errand(check.subject, check.count, advice.loop + check.window))
 
     def act(self, loop: int) -> None:

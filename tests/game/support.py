@@ -83,7 +83,9 @@ class Match:
             self.at(0, setup=Setup(**defaults | setup))
 
     def at(self, loop, start=(), lose=(), kill=(), home=False, **changes):
-        passing = {name: changes.pop(name) for name in ("setup", "enemies") if name in changes}
+        passing = {
+            name: changes.pop(name) for name in ("setup", "enemies", "attackers") if name in changes
+        }
         started = dict(Counter(self._frame.started) + Counter(dict(start)))
         at = self._began + milliseconds(loop)
         self._frame = self._frame.but(**{"at": at, "loop": loop, "started": started} | changes)
@@ -114,6 +116,13 @@ class Match:
     @property
     def kinds(self):
         return [moment.kind for moment in self.values("sc2.moments")]
+
+
+def losing_fight(game, loop):
+    """Away from home, over three steps of the toll. It costs 750 and kills 150."""
+    for step in range(3):
+        game.at(loop + 32 * step, lose={"Marine": 5}, kill={"Marine": 1})
+    return game
 
 
 @cache

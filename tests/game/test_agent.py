@@ -1,4 +1,4 @@
-"""The agent's spending, its advisors, and the commentary."""
+"""The agent's spending, and how its advisors are judged."""
 
 import json
 
@@ -73,39 +73,6 @@ def test_milestones_and_the_result_weigh_on_the_strategy():
     ]
     evidence = account.rows("trust")["strategy/adaptive"].evidence["game-outcome"]
     assert evidence.observations == pytest.approx(1.8, abs=0.001)
-
-
-def test_commentary_reacts_with_a_cooldown_and_narrates_each_stretch():
-    game = Account().game().at(100, **BLOCKED).at(209, enemies=("Marine",))
-    game.at(210, enemies=("Thor",)).at(1007).at(1008, workers=20)
-    said = game.values("sc2.commentary")
-    assert [(c.loop, c.kind) for c in said] == [
-        (100, "reactive"),
-        (210, "reactive"),
-        (1008, "narrative"),
-    ]
-    assert "workers rose from 18 to 20" in said[-1].text
-
-
-@pytest.mark.parametrize(
-    ("text", "kept"),
-    [
-        ("And there it is, Thors on the field!", True),
-        ("Thors and Banshees on the field!", False),
-        ("Three Thors on the field!", False),
-        ("Thors! That wins the game!", False),
-        ("The Thors are attacking!", False),
-        ("Thors, says @everyone", False),
-    ],
-)
-def test_a_model_may_word_commentary_and_add_nothing(text, kept):
-    game = Account(answering=False).game(narrated=True).at(10, enemies=("Marine",))
-    comment = (
-        game.at(200, enemies=("Thor",))
-        .reply(json.dumps({"text": text}))
-        .values("sc2.commentary")[-1]
-    )
-    assert comment.text == text if kept else comment.text[:-1] == "The enemy has Thors"
 
 
 def test_a_stalled_model_holds_up_no_frame_and_its_late_answer_is_dropped():

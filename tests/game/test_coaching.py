@@ -6,7 +6,6 @@ from pydantic import ValidationError
 
 from quarkmind.model.game.advice import Check
 from quarkmind.model.game.catalog import TYPES, UPGRADES
-from quarkmind.model.game.moments import TIERS
 from quarkmind.model.game.review import Briefing
 from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.record import HOUR, Tick
@@ -14,10 +13,11 @@ from quarkmind.model.table import Table
 from quarkmind.model.topic import Envelope
 from quarkmind.operators.game.coach.plans import PLANS
 from quarkmind.operators.game.lifecycle import MOST_OPEN_GAMES
+from quarkmind.operators.game.perception.moments import MOMENTS
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.stage import after
 from quarkmind.streams.game import GAME
-from tests.game.support import BASE, BLOCKED, KEY, PLAYER, Account
+from tests.game.support import BASE, BLOCKED, KEY, PLAYER, Account, losing_fight
 
 RAID = {"lose": {"Marine": 5}, "home": True, "minerals": 600, "supply_used": 23}
 BANSHEE = {"enemies": ("Banshee",), "buildings": BASE | {"EngineeringBay": 1}}
@@ -46,8 +46,8 @@ def test_a_crisis_preempts_an_economic_cooldown(game):
 
 
 def test_a_lower_tier_waits_out_the_cooldown_of_a_crisis(game):
-    game.at(100, **RAID).at(249, **BLOCKED).at(250)
-    assert said(game) == [(100, "defend"), (250, "unblock")]
+    game.at(100, **RAID).at(249, **BANSHEE).at(250)
+    assert said(game) == [(100, "defend"), (250, "detect")]
 
 
 def test_a_frames_moments_merge_under_the_highest_tier(game):
@@ -80,11 +80,11 @@ def test_no_zerglings_are_sent_against_oracles():
     def advice_against(enemy):
         game = Account().game(player=PLAYER.but(race="Zerg"))
         own = {"units": {"Drone": 18}, "buildings": {"Hatchery": 1, "SpawningPool": 1}}
-        game.at(1, **own, started={}, larvae=6, minerals=600, fresh=False)
-        return game.at(100, lose={"Drone": 4}, home=True, enemies=(enemy,)).advice
+        game.at(1, **own, started={}, larvae=6, minerals=600)
+        return game.at(100, lose={"Queen": 2}, home=True, enemies=(enemy,)).advice
 
     assert [advice.check.unit for advice in advice_against("Zealot")] == ["Zergling"]
-    assert advice_against("Oracle") == []
+    assert [advice.check.building for advice in advice_against("Oracle")] == ["SporeCrawler"]
 
 
 @pytest.mark.parametrize(
@@ -119,8 +119,8 @@ def test_new_advice_waits_for_the_open_commitment_of_its_domain(game):
 
 
 def test_a_crisis_supersedes_it(game):
-    game.at(100, minerals=600, units={"SCV": 18, "Marine": 20}).at(260)
-    game.at(300, lose={"Marine": 1}).at(450, lose={"Marine": 10})
+    game.at(100, minerals=600, units={"SCV": 18, "Marine": 40}).at(260)
+    losing_fight(game.at(300, minerals=100), 386)
     assert said(game) == [(260, "spend_on_army"), (450, "retreat")]
     assert game.outcomes == [(450, "superseded")]
 
@@ -199,6 +199,10 @@ def test_what_is_newer_than_the_playbook_gets_a_warning_and_general_advice(setup
     assert said(game) == [(260, "spend"), (1000, "unblock")]
 
 
+def test_another_form_of_a_known_type_is_not_newer_than_the_playbook():
+    assert not Account().game().at(1, units={"GhostAlternate": 1}).values("sc2.notices")
+
+
 @pytest.mark.parametrize(
     "fields", [{}, {"unit": "SCV", "building": "Barracks"}, {"unit": "SCV", "window": 199}]
 )
@@ -210,7 +214,7 @@ def test_a_check_names_one_thing_and_leaves_time_to_do_it(fields):
 def test_every_play_has_a_plan_its_moments_and_four_voices():
     assert {play.plan for play in PLAYBOOK.plays.values()} == set(PLANS)
     for play in PLAYBOOK.plays.values():
-        assert all(TIERS[kind] for kind in play.when)
+        assert all(MOMENTS[kind].tier for kind in play.when)
         for coach, lines in play.say.items():
             for line in lines:
                 assert ("?" in line) == ("questions" in PLAYBOOK.coaches[coach].style), line

@@ -1,7 +1,8 @@
 import pytest
 
-from quarkmind.model.game.moments import TIERS
-from tests.game.support import BASE, BLOCKED, PLAYER, Account
+from quarkmind.operators.game.perception.conditions import CONDITIONS, Condition
+from quarkmind.operators.game.perception.moments import MOMENTS
+from tests.game.support import BASE, BLOCKED, PLAYER, Account, losing_fight
 
 ARMY = {"SCV": 18, "Marine": 30}
 
@@ -72,6 +73,7 @@ def test_a_raid_is_told_from_contact_to_aftermath(game):
     assert game.at(500).kinds == [
         "first_contact",
         "tech_transition",
+        "raid",
         "base_under_attack",
         "building_lost",
         "workers_lost",
@@ -79,17 +81,45 @@ def test_a_raid_is_told_from_contact_to_aftermath(game):
 
 
 def test_a_battle_is_told_from_start_to_end(game):
-    game.at(10, units=ARMY).at(100, lose={"Marine": 9}).at(250, lose={"Marine": 9})
+    losing_fight(game.at(10, units=ARMY | {"Marine": 40}), 100)
     game.at(600, units={"SCV": 18, "Marine": 12}).at(2000)
     assert game.kinds == [
         "army_shift",
-        "battle_started",
         "posture_change",
+        "battle_started",
         "battle_going_badly",
         "battle_ended",
         "army_shift",
         "posture_change",
     ]
+
+
+def test_a_long_fight_is_cut_at_ever_shorter_lulls(game):
+    for loop in range(100, 1600, 150):
+        game.at(loop, kill={"Marine": 5})
+    ended = [m.text for m in game.at(2000).values("sc2.moments") if m.kind == "battle_ended"]
+    assert ended == [
+        "The battle of 0:04 cost you 0 in resources and them 1,000",
+        "The battle of 0:31 cost you 0 in resources and them 1,000",
+        "The battle of 0:58 cost you 0 in resources and them 500",
+    ]
+
+
+def test_a_raid_is_dated_by_its_own_first_death(game):
+    for loop in range(100, 1000, 40):
+        game.at(loop, kill={"Pylon": 1})
+    game.at(1000, lose={"SCV": 2}, home=True).at(1200, lose={"SCV": 5}, home=True).at(1600)
+    (raid,) = (m.text for m in game.values("sc2.moments") if m.kind == "workers_lost")
+    assert raid == "The raid of 0:44 cost you 7 SCVs"
+
+
+def test_a_new_kind_of_moment_is_one_entry(game, monkeypatch):
+    rich = Condition(lambda position, _: position.frame.gas > 50, 0, "{gas} gas", theme="held up")
+    monkeypatch.setitem(CONDITIONS, "rich", rich)
+    monkeypatch.setitem(MOMENTS, "rich", rich)  # which is made from the tables on import
+    (moment,) = game.at(100, gas=60).at(700).values("sc2.moments")
+    assert (moment.kind, moment.tier, moment.text) == ("rich", "economic", "60 gas")
+    assert game.values("sc2.summaries")[0].theme == "held up"
 
 
 def test_a_lone_worker_that_dies_abroad_was_a_scout(game):
@@ -116,4 +146,4 @@ def test_five_moments_close_a_phase_early(game):
     for step in range(1, 10):
         game.at(10 * step, supply_used=39 if step % 2 else 28)
     assert [(s.level, s.loop) for s in game.values("sc2.summaries")] == [("phase", 90)]
-    assert {moment.tier for moment in game.values("sc2.moments")} == {TIERS["supply_block"]}
+    assert {moment.tier for moment in game.values("sc2.moments")} == {"economic"}

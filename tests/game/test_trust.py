@@ -42,7 +42,7 @@ def trusted(account, dimension=COACHING.merit):
 @pytest.fixture
 def account(monkeypatch):
     # Drills are evidence too; test_drills.py looks at them alone.
-    monkeypatch.setattr("quarkmind.operators.game.review.drills._set", lambda review: ())
+    monkeypatch.setattr("quarkmind.operators.game.review.drills.choose_targets", lambda *_: ())
     return Account(answering=False)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from quarkmind.model.game.catalog import LARVA, TYPES, Item, army_of, label, value_of
 from quarkmind.model.game.clock import loops
 from quarkmind.operators.game.coach.orders import Case, Order, up_to
-from quarkmind.operators.game.perception.scouting import WORKERS_WORTH_NOTING
+from quarkmind.operators.game.perception.turns import losing_now
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.position import Position
 
@@ -78,22 +78,10 @@ def rebuild_army(case: Case) -> Iterator[Order]:
         yield from army(case)
 
 
-def save_workers(case: Case) -> Iterator[Order]:
-    position, fight = case.position, case.intel.fight
-    if not fight or position.bases < 2:  # on one base, they have nowhere to run to
-        return
-    dying = any(c.at_home and c.type == position.worker.name for c in position.frame.losses)
-    attackers = army_of(dict.fromkeys(position.frame.attackers, 1))
-    if dying and attackers and fight.workers_lost >= WORKERS_WORTH_NOTING:
-        yield Order(words={"enemy": label(min(attackers), 2), "fallen": fight.workers_lost})
-
-
 def retreat(case: Case) -> Iterator[Order]:
-    fight = case.intel.fight
-    if not fight or fight.at_home or case.position.army_value < fight.army_before / 3:
-        return
-    if fight.value_lost >= 2 * fight.value_killed:
-        yield Order(words={"lost": f"{fight.value_lost:,}", "killed": f"{fight.value_killed:,}"})
+    """Only while it is true: a second later there may be nothing left to get away from."""
+    if case.intel.fight and losing_now(case.intel.fight, case.analysis):
+        yield Order()
 
 
 def detection(case: Case) -> Iterator[Order]:

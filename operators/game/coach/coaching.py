@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from quarkmind.model.game.advice import Advice, Check, Commitment, Option, Waiting, WaitingMoments
 from quarkmind.model.game.catalog import count_role
 from quarkmind.model.game.clock import loops
-from quarkmind.model.game.moments import RANK, TIERS, Tier
+from quarkmind.model.game.moments import RANK, Tier
 from quarkmind.model.game.tables import row_name
 from quarkmind.model.game.trust import Chance
 from quarkmind.model.record import Record
@@ -18,13 +18,15 @@ from quarkmind.operators.game.coach.pacing import Pacing
 from quarkmind.operators.game.coach.plans import PLANS
 from quarkmind.operators.game.lifecycle import FrameAnalysis
 from quarkmind.operators.game.modes import gated
+from quarkmind.operators.game.perception.moments import MOMENTS
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK, Play
 from quarkmind.operators.game.position import Position
 from quarkmind.operators.stage import Operator, stage
 
 MOST_OPTIONS = 3
 
-_WAITS_FOR: dict[Tier, int] = {"crisis": loops(5), "strategic": loops(30), "economic": loops(30)}
+# A crisis lasts until a replay's next reading of the bank.
+_WAITS_FOR: dict[Tier, int] = {"crisis": loops(8), "strategic": loops(30), "economic": loops(30)}
 
 
 @stage(emits=Proposal)
@@ -48,7 +50,7 @@ def propose_advice(
         waiting = (*_passing(analysis), *(m for m in before if m.until >= frame.loop))
         position = Position(analysis.game.setup.player.race, frame)
         for name, play, moment in open_plays(analysis, waiting):
-            case = Case(position, analysis.intel, moment.subject, bool(analysis.game.unknown))
+            case = Case(analysis, position, moment.subject)
             if orders := list(PLANS[play.plan](case))[:MOST_OPTIONS]:
                 turn, chance = pacing.times_raised(frame.game, play.topic), chance_of(chances, name)
                 options = [_option(analysis, name, moment, order, turn, chance) for order in orders]
@@ -74,7 +76,9 @@ def propose_advice(
                     (answered := [moment for moment in moments if moment.kind in play.when])
                     and (play.general or not analysis.game.unknown)
                     and (crisis or row_name(game, play.domain) not in commitments)
-                    and pacing.may_raise(game, loop, play.topic, play.rest, crisis or play.pressing)
+                    and pacing.may_raise(
+                        game, loop, play.topic, play.rest, crisis or play.pressing, play.backs_off
+                    )
                 ):
                     yield from ((name, play, moment) for moment in answered)
 
@@ -90,7 +94,7 @@ def _passing(analysis: FrameAnalysis) -> Iterator[Waiting]:
 
 
 def _tier_of(moment: Waiting) -> Tier:
-    return TIERS[moment.kind] or "economic"
+    return MOMENTS[moment.kind].tier or "economic"
 
 
 def _worth_coaching(analysis: FrameAnalysis) -> bool:

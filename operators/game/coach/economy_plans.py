@@ -10,6 +10,7 @@ from quarkmind.operators.game.playbook.tech import next_tech, next_upgrade
 from quarkmind.operators.game.position import OPENING_SUPPLY, WORKERS_PER_BASE
 
 _FULL_BASE_INCOME = 900
+_WAVE = 300
 _MOST_WORKERS = 6  # in one piece of advice
 
 
@@ -26,7 +27,14 @@ def supply(case: Case) -> Iterator[Order]:
 
 def workers(case: Case) -> Iterator[Order]:
     position, room = case.position, case.position.workers_wanted
-    yield from up_to(min(room, _MOST_WORKERS), position.worker, position, room=room)
+    if not (position.race == "Zerg" and _larvae_are_for_army(case)):
+        yield from up_to(min(room, _MOST_WORKERS), position.worker, position, room=room)
+
+
+def _larvae_are_for_army(case: Case) -> bool:
+    """In the minute after a battle, and while a wave of units is hatching."""
+    hatching = {n: c for n, c in army_of(case.position.frame.pending).items() if n != "Queen"}
+    return case.intel.posture != "building" or value_of(hatching) >= _WAVE
 
 
 def replace_workers(case: Case) -> Iterator[Order]:

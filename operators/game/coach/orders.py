@@ -5,24 +5,45 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from quarkmind.model.game.catalog import Item
+from quarkmind.model.game.clock import loops
 from quarkmind.model.game.moments import Intel
-from quarkmind.operators.game.perception.scouting import is_battle
+from quarkmind.model.record import NEVER
+from quarkmind.operators.game.lifecycle import FrameAnalysis
 from quarkmind.operators.game.position import Position
+
+_RESPITE = loops(10)
+_SAFE_AFTER = loops(20)
+_REAL_THREAT = 300
 
 
 class Case(NamedTuple):
     """All that a plan may rest on."""
 
+    analysis: FrameAnalysis
     position: Position
-    intel: Intel
     subject: str | None
     """What the moment is about."""
-    unknown_patch: bool
+
+    @property
+    def intel(self) -> Intel:
+        return self.analysis.intel
 
     @property
     def embattled(self) -> bool:
-        fight = self.intel.fight
-        return fight is not None and (is_battle(fight) or "base_under_attack" in fight.noted)
+        """The player has no hands for anything but the fight."""
+        intel, frame = self.intel, self.position.frame
+        lately = frame.loop - max(intel.last_battle or NEVER, intel.last_attacked) <= _RESPITE
+        return lately or (intel.raid is not None and intel.raid.lost > 1)
+
+    @property
+    def exposed(self) -> bool:
+        """The enemy is at the player's bases, or just was, so greed could lose the game."""
+        intel, frame = self.intel, self.position.frame
+        return (
+            frame.loop - intel.last_attacked <= _SAFE_AFTER
+            or frame.threat >= _REAL_THREAT
+            or (intel.fight is not None and intel.fight.lost_at_home > 0)
+        )
 
 
 @dataclass(frozen=True)
@@ -44,6 +65,6 @@ Plan: TypeAlias = Callable[[Case], Iterable[Order]]
 
 
 def up_to(wanted: int, item: Item, position: Position, **words: object) -> Iterator[Order]:
-    """An order for as many as can be started, if any can."""
-    if (count := min(wanted, position.can_start(item))) > 0:
+    """An order for as many as can be started, which only a fresh reading of the bank tells."""
+    if position.frame.fresh and (count := min(wanted, position.can_start(item))) > 0:
         yield Order(item, count, words)

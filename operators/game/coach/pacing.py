@@ -25,6 +25,7 @@ class Pacing:
 
     cooldowns: Cooldowns
     rate: RateLimit
+    per_minute: int = PIECES_PER_MINUTE
 
     @staticmethod
     def of(cooldowns: Table[Cooldown], rates: Table[Uses]) -> "Pacing":
@@ -34,12 +35,16 @@ class Pacing:
         """A strictly higher tier preempts the cooldown, and a crisis has no rate limit."""
         return self.cooldowns.allows(
             row_name(game, ANY_TOPIC), loop, lambda last: COOLDOWN[last.rank], RANK[tier]
-        ) and (tier == "crisis" or self.rate.next_slot(game, loop, PIECES_PER_MINUTE) <= loop)
+        ) and (tier == "crisis" or self.rate.next_slot(game, loop, self.per_minute) <= loop)
 
-    def may_raise(self, game: str, loop: int, topic: str, rest: int, pressing: bool) -> bool:
+    def may_raise(
+        self, game: str, loop: int, topic: str, rest: int, pressing: bool, backs_off: bool = True
+    ) -> bool:
         """A topic rests longer each time it comes up. What is pressing skips the gap."""
         rested = self.cooldowns.allows(
-            row_name(game, topic), loop, lambda last: (rest * (last.times + 1) + 1) // 2
+            row_name(game, topic),
+            loop,
+            lambda last: (rest * (last.times + 1) + 1) // 2 if backs_off else rest,
         )
         last = self.rate.last_use(game)
         return rested and (pressing or last is None or loop - last >= _GAP)

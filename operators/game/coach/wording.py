@@ -12,10 +12,17 @@ from quarkmind.model.game.moments import SummaryState
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
 from quarkmind.operators.game.asking import Answer, Ask, question
-from quarkmind.operators.game.claims import LINE, LONGEST_LINE, figures_in, is_plain, types_in
+from quarkmind.operators.game.claims import (
+    LONGEST_LINE,
+    figures_in,
+    is_plain,
+    line_schema,
+    types_in,
+)
 from quarkmind.operators.game.coach.compliance import Proposal
 from quarkmind.operators.game.phrases import listed, some
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
+from quarkmind.operators.game.position import Position
 from quarkmind.operators.game.selection import COACHING
 from quarkmind.operators.prompting.answers import object_schema
 from quarkmind.operators.prompting.templates import template
@@ -44,7 +51,7 @@ def request_wording(summaries: Table[SummaryState]) -> Operator:
         situation = _SITUATION.render(
             time=game_time(frame.loop),
             setup=game.setup,
-            frame=frame,
+            words=Position(game.setup.player.race, frame).words,
             units=listed(frame.units, most=8),
             buildings=listed(frame.buildings, most=12),
             enemies=[label(name, 2) for name in sorted(proposal.analysis.intel.seen)],
@@ -61,7 +68,12 @@ def request_wording(summaries: Table[SummaryState]) -> Operator:
             speaker=COACHING.row(game.coach),
             tier=advice.tier,
             prompt=(system, situation),
-            schema=object_schema({"option": {"type": "string", "enum": [*options]}, "text": LINE}),
+            schema=object_schema(
+                {
+                    "option": {"type": "string", "enum": [*options]},
+                    "text": line_schema(LONGEST_LINE),
+                }
+            ),
             stock={"option": _LETTERS[0], "text": advice.text},
         )
 

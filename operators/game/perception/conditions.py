@@ -1,11 +1,11 @@
-"""States of a player's economy that call for something, as a table."""
+"""Moments that are states which last, as a table."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from quarkmind.model.game.catalog import MAX_SUPPLY
 from quarkmind.model.game.clock import loops
-from quarkmind.model.game.moments import MomentState
+from quarkmind.model.game.moments import MomentState, Theme, Tier
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.playbook.tech import next_tech, next_upgrade
 from quarkmind.operators.game.position import (
@@ -17,6 +17,8 @@ from quarkmind.operators.game.position import (
 
 _NEARLY_ENOUGH_WORKERS = 60
 _POOR_MINING = 35  # minerals a minute for each worker; a fresh base gives about 55
+_FIRST_LOOK, _TECH_SHOWS, _SCOUTING_UNTIL = loops(100), loops(225), loops(540)
+_LOOK_LASTS = loops(180)
 
 
 class Condition(NamedTuple):
@@ -24,6 +26,9 @@ class Condition(NamedTuple):
     lasting: int
     """Loops for which it must hold before it is a moment."""
     text: str
+    """It may use `Position.words`."""
+    tier: Tier | None = "economic"
+    theme: Theme | None = None
 
 
 def workers_stalled(position: Position) -> bool:
@@ -71,15 +76,33 @@ def _late_expansion(position: Position, state: MomentState) -> bool:
     return mined_out and waited >= PLAYBOOK.expansion.when_mined_out
 
 
+def _unscouted(position: Position, _: MomentState) -> bool:
+    """The opening was never seen, or the last look is too old to tell what they are making."""
+    loop, last = position.frame.loop, position.frame.last_scouted
+    if last is None or loop > _SCOUTING_UNTIL:
+        return False
+    if last:
+        return loop >= _TECH_SHOWS and loop - last >= _LOOK_LASTS
+    # A Reaper is how many Terrans mean to scout.
+    return loop >= (_TECH_SHOWS if position.owned("Reaper") else _FIRST_LOOK)
+
+
 CONDITIONS: Mapping[str, Condition] = {
-    "supply_block": Condition(lambda p, _: p.blocked, 0, "Supply blocked at {used:g}/{cap:g}"),
-    "supply_tight": Condition(_supply_tight, 0, "Supply is about to run out: {used:g}/{cap:g}"),
-    "workers_stalled": Condition(
-        lambda p, _: workers_stalled(p), loops(14), "Worker production has stopped at {workers}"
+    "supply_block": Condition(
+        lambda p, _: p.blocked, 0, "Supply blocked at {supply}", theme="held up"
     ),
-    "resources_floating": Condition(_floating, loops(7), "{minerals:,} minerals are unspent"),
-    "gas_floating": Condition(_gas_floating, loops(40), "{gas:,} gas is unspent"),
-    "maxed_out": Condition(_maxed_out, loops(14), "Maxed out, with {minerals:,} minerals banked"),
+    "supply_tight": Condition(_supply_tight, 0, "Supply is about to run out: {supply}"),
+    "workers_stalled": Condition(
+        lambda p, _: workers_stalled(p),
+        loops(14),
+        "Worker production has stopped at {workers}",
+        theme="held up",
+    ),
+    "resources_floating": Condition(
+        _floating, loops(7), "{minerals} minerals are unspent", theme="held up"
+    ),
+    "gas_floating": Condition(_gas_floating, loops(40), "{gas} gas is unspent"),
+    "maxed_out": Condition(_maxed_out, loops(14), "Maxed out, with {minerals} minerals banked"),
     "late_expansion": Condition(_late_expansion, loops(14), "The next base is overdue"),
     "tech_late": Condition(
         lambda p, _: bool(next_tech(p)), loops(28), "Tech is behind the economy"
@@ -89,6 +112,7 @@ CONDITIONS: Mapping[str, Condition] = {
         loops(28),
         "Nothing is researching",
     ),
+    "unscouted": Condition(_unscouted, 0, "You do not know what they are building", "strategic"),
     "queens_short": Condition(
         lambda p, _: p.queens_wanted > 0, loops(35), "There are fewer Queens than bases"
     ),

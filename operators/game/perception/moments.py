@@ -1,6 +1,6 @@
-"""Moments that come of the player's own state."""
+"""Finds each frame's moments. A kind of moment is one entry in one of three tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from quarkmind.model.durable import Held
 from quarkmind.model.game.catalog import basic
@@ -10,73 +10,79 @@ from quarkmind.model.table import Table
 from quarkmind.operators.durable.sustained import Conditions
 from quarkmind.operators.game.lifecycle import FrameAnalysis
 from quarkmind.operators.game.modes import gated
-from quarkmind.operators.game.perception.conditions import CONDITIONS
+from quarkmind.operators.game.perception.conditions import CONDITIONS, Condition
+from quarkmind.operators.game.perception.events import EVENTS, Event, Scene, is_ending
+from quarkmind.operators.game.perception.turns import TURNS, Turn
 from quarkmind.operators.game.position import Position
 from quarkmind.operators.stage import Operator, stage
 
+MOMENTS: Mapping[str, Event | Turn | Condition] = {**EVENTS, **TURNS, **CONDITIONS}
+"""Every kind of moment. One with no tier never prompts advice."""
+
 ARMY_SHIFT = 0.3
 _SMALLEST_ARMY = 1000  # below this value, a few units would be a shift
-_COLLAPSE = 0.35  # of the most supply that the player has had
+_STANDING = {kind: event.stands for kind, event in EVENTS.items() if event.stands}
 
 
 @stage(emits=(Moment, FrameAnalysis))
 def detect_moments(states: Table[MomentState], held: Table[Held]) -> Operator:
-    """Publish each frame's moments, then pass it on with the conditions that still stand.
+    """Publish each frame's moments, then pass it on with the kinds that still stand.
 
     Keyed by player, on the game clock. Keeps, per game, since when each condition has held. Only
-    fresh frames are judged, so that no moment rests on an old reading of supply or bank.
+    fresh frames are held to conditions, so that none rests on an old reading of supply or bank.
     """
     conditions = Conditions(held)
 
-    def detect(analysis: FrameAnalysis) -> Iterator[Record]:
-        frame, state = analysis.frame, states.get(analysis.game.id) or MomentState()
-        moments = list(analysis.moments)
-        if frame.fresh:
-            position = Position(analysis.game.setup.player.race, frame)
-            state = _updated(state, position)
+    def find(scene: Scene) -> Iterator[tuple[str, str, str | None]]:
+        analysis, position, before, state = scene
+        if analysis.intel is not analysis.intel_before or state is not before:
+            for kind, event in EVENTS.items():
+                yield from ((kind, *finding) for finding in event.find(scene))
+            yield from ((kind, TURNS[kind].text, None) for kind in _new_turns(analysis))
+        if (frame := analysis.frame).fresh:
             holding = {k: c.lasting for k, c in CONDITIONS.items() if c.holds(position, state)}
-            lasted = conditions.observe(frame.game, holding, frame.loop)
-            moments += [_moment(analysis, kind) for kind in lasted]
-            if shift := _army_shift(analysis, position.army_value, state.army_mark):
-                moments.append(shift)
-                state = state.but(army_mark=position.army_value)
+            for kind in conditions.observe(frame.game, holding, frame.loop):
+                yield kind, CONDITIONS[kind].text.format_map(position.words), None
+
+    def detect(analysis: FrameAnalysis) -> Iterator[Record]:
+        frame, before = analysis.frame, states.get(analysis.game.id) or MomentState()
+        position = Position(analysis.game.setup.player.race, frame)
+        state = _updated(before, position) if frame.fresh else before
+        if frame.result or (not state.ending and is_ending(analysis, state)):
+            state = state.but(ending=True)
+        if state is not before:
             states[frame.game] = state
-        ending = (
-            frame.result or not frame.playing or frame.supply_used < _COLLAPSE * state.peak_supply
+        moments = tuple(
+            Moment(
+                at=frame.at,
+                game=frame.game,
+                loop=frame.loop,
+                kind=kind,
+                tier=MOMENTS[kind].tier,
+                text=text,
+                subject=subject,
+            )
+            for kind, text, subject in find(Scene(analysis, position, before, state))
         )
-        if ending and not state.ending:
-            moments.append(analysis.moment("game_ending", "The game is ending"))
-            states[frame.game] = state.but(ending=True)
         yield from moments
-        standing = conditions[frame.game].standing + (("game_ending",) if ending else ())
-        yield analysis.but(moments=tuple(moments), standing=standing)
+        events = (kind for kind, stands in _STANDING.items() if stands(analysis, state))
+        yield analysis.but(moments=moments, standing=(*conditions[frame.game].standing, *events))
 
     return gated("moments", FrameAnalysis, detect)
 
 
 def _updated(state: MomentState, position: Position) -> MomentState:
-    frame = position.frame
+    frame, army, mark = position.frame, position.army_value, state.army_mark
     bases = frame.started.get(basic(position.race, "base").name, 0)
     if bases > state.bases_started:
         state = state.but(bases_started=bases, last_expansion=frame.loop)
-    return state.but(peak_supply=max(state.peak_supply, frame.supply_used))
-
-
-def _moment(analysis: FrameAnalysis, kind: str) -> Moment:
-    frame = analysis.frame
-    text = CONDITIONS[kind].text.format(
-        used=frame.supply_used,
-        cap=frame.supply_cap,
-        workers=frame.workers,
-        minerals=frame.minerals,
-        gas=frame.gas,
+    shifted = max(army, mark) >= _SMALLEST_ARMY and abs(army - mark) > ARMY_SHIFT * mark
+    return state.but(
+        peak_supply=max(state.peak_supply, frame.supply_used), army_mark=army if shifted else mark
     )
-    return analysis.moment(kind, text)
 
 
-def _army_shift(analysis: FrameAnalysis, army: int, mark: int) -> Moment | None:
-    if max(army, mark) < _SMALLEST_ARMY or abs(army - mark) <= ARMY_SHIFT * mark:
-        return None
-    change = "grown" if army > mark else "shrunk"
-    text = f"Your army has {change} from {mark:,} to {army:,} in value"
-    return analysis.moment("army_shift", text, change)
+def _new_turns(analysis: FrameAnalysis) -> tuple[str, ...]:
+    fight, before = analysis.intel.fight, analysis.intel_before.fight
+    earlier = len(before.noted) if fight and before and before.start == fight.start else 0
+    return fight.noted[earlier:] if fight else ()

@@ -1,35 +1,29 @@
 """Sums moments up into phases, and phases into arcs."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from itertools import groupby
 from operator import attrgetter
-from typing import Literal
+from typing import Literal, get_args
 
 from reactivex import compose
 
 from quarkmind.model.durable import Panes
 from quarkmind.model.game.catalog import army_of, value_of
 from quarkmind.model.game.frame import Frame
-from quarkmind.model.game.moments import Period, Summary, SummaryState
+from quarkmind.model.game.moments import Period, Summary, SummaryState, Theme
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
 from quarkmind.operators.durable.aggregate import Window, aggregate
 from quarkmind.operators.durable.windows import Session, Tumbling
 from quarkmind.operators.game.lifecycle import FrameAnalysis
 from quarkmind.operators.game.modes import runs
+from quarkmind.operators.game.perception.moments import MOMENTS
 from quarkmind.operators.stage import Operator, on, stage
 
 PHASE_LOOPS, PHASE_MOMENTS = 672, 5
 ARC_LOOPS, ARC_PHASES = 1344, 3
 
-# A phase takes the first theme that one of its moments belongs to.
-_THEMES: Mapping[str, frozenset[str]] = {
-    "under attack": frozenset({"base_under_attack", "building_lost", "workers_lost"}),
-    "fighting": frozenset({"battle_started", "battle_going_badly", "battle_ended"}),
-    "held up": frozenset({"supply_block", "workers_stalled", "resources_floating"}),
-    "skirmishing": frozenset({"first_contact", "tech_transition", "scout_lost"}),
-}
-_QUIET = "building up"
+THEMES: tuple[Theme, ...] = get_args(Theme)
 
 
 class PhaseEnded(Record):
@@ -38,29 +32,9 @@ class PhaseEnded(Record):
     frame: Frame
 
 
-def periods(
-    kind: type[FrameAnalysis],
-    table: Table[Panes[Period]],
-    loops: int,
-    full: Callable[[Period, FrameAnalysis], object],
-) -> Operator:
-    """Cut a game into periods of at most `loops`, each with the kinds of its moments."""
-    return aggregate(
-        kind,
-        table,
-        Tumbling(loops, aligned=False),
-        by=attrgetter("frame.game"),
-        at=attrgetter("frame.loop"),
-        zero=lambda analysis: period_from(analysis.frame),
-        add=lambda period, analysis: _with(period, *(moment.kind for moment in analysis.moments)),
-        full=full,
-        row=Panes,
-    )
-
-
 @stage(emits=(Summary, PhaseEnded))
 def summarise_phases(phases: Table[Panes[Period]]) -> Operator:
-    """Close a phase when it is long or full enough.
+    """Close a phase when it is long or full enough. It takes the gravest theme of its moments.
 
     Keyed by player, on the game clock. Keeps each game's open phase.
     """
@@ -68,22 +42,35 @@ def summarise_phases(phases: Table[Panes[Period]]) -> Operator:
     def close(window: Window[FrameAnalysis, Period]) -> Iterator[Record]:
         phase, analysis = window.value, window.record
         if analysis and runs("summaries", analysis.game.setup):
-            themes = (theme for theme, kinds in _THEMES.items() if kinds & {*phase.parts})
-            theme = next(themes, _QUIET)
+            themes = (MOMENTS[kind].theme or "building up" for kind in phase.parts)
+            theme = min(themes, key=THEMES.index, default="building up")
             yield _summary("phase", theme, phase, analysis.frame)
             yield PhaseEnded(phase=phase, theme=theme, frame=analysis.frame)
 
     def full(phase: Period, analysis: FrameAnalysis) -> object:
         return len(phase.parts) >= PHASE_MOMENTS or analysis.frame.result
 
-    return compose(periods(FrameAnalysis, phases, PHASE_LOOPS, full), on(Window, close))
+    return compose(
+        aggregate(
+            FrameAnalysis,
+            phases,
+            Tumbling(PHASE_LOOPS, aligned=False),
+            by=attrgetter("frame.game"),
+            at=attrgetter("frame.loop"),
+            zero=lambda analysis: _period_from(analysis.frame),
+            add=lambda phase, analysis: _with(phase, *(moment.kind for moment in analysis.moments)),
+            full=full,
+            row=Panes,
+        ),
+        on(Window, close),
+    )
 
 
 @stage(emits=Summary)
 def summarise_arcs(arcs: Table[Panes[Period]], latest: Table[SummaryState]) -> Operator:
     """Close an arc with the phase that makes it long or full enough.
 
-    Keyed by player, on the game clock. Keeps each game's open arc, and the text of the last.
+    Keyed by player, on the game clock. Keeps each game's open arc, and the last that closed.
     """
 
     def full(arc: Period, ended: PhaseEnded) -> object:
@@ -94,7 +81,7 @@ def summarise_arcs(arcs: Table[Panes[Period]], latest: Table[SummaryState]) -> O
         if ended := window.record:
             theme = ", then ".join(theme for theme, _ in groupby(window.value.parts))
             arc = _summary("arc", theme, window.value, ended.frame)
-            latest[arc.game] = SummaryState(last_arc=arc.text)
+            latest[arc.game] = SummaryState(last_arc=arc.text, period=window.value, closed=arc.loop)
             yield arc
 
     return compose(
@@ -113,7 +100,7 @@ def summarise_arcs(arcs: Table[Panes[Period]], latest: Table[SummaryState]) -> O
     )
 
 
-def period_from(frame: Frame) -> Period:
+def _period_from(frame: Frame) -> Period:
     return Period(since=frame.loop, workers=frame.workers, army=value_of(army_of(frame.units)))
 
 
@@ -122,7 +109,7 @@ def _with(period: Period, *parts: str) -> Period:
 
 
 def _summary(level: Literal["phase", "arc"], theme: str, start: Period, frame: Frame) -> Summary:
-    end = period_from(frame)
+    end = _period_from(frame)
     numbers = f"workers {start.workers} to {end.workers}, army value {start.army:,} to {end.army:,}"
     return Summary(
         at=frame.at,

@@ -35,6 +35,7 @@ class Play(_Entry):
     chance: float = 0.3
     pressing: bool = False
     general: bool = False
+    backs_off: bool = True
 
 
 class Step(_Entry):
@@ -56,6 +57,8 @@ class RacePlan(_Entry):
     """`races.toml` explains the fields."""
 
     first_unit: str
+    first_scout: str
+    scouts: dict[str, str]
     production: dict[str, int]
     detectors: tuple[str, ...]
     detection: tuple[str, ...]
@@ -76,9 +79,29 @@ class Coach(_Entry):
 
 class Advisor(_Entry):
     role: Tier
-    lean: Lean
     manner: str
-    say: str
+
+
+class View(_Entry):
+    lean: Lean
+    option: str
+    risk: str
+
+
+class SituationViews(_Entry):
+    """`assessments.toml` explains the fields."""
+
+    reading: str
+    views: dict[str, View]
+
+
+class RemarkLines(_Entry):
+    """`commentary.toml` explains the fields."""
+
+    lines: tuple[str, ...]
+    rest: Seconds = 0
+    keeps: bool = False
+    hindsight: bool = False
 
 
 class Commentator(_Entry):
@@ -89,14 +112,19 @@ class Commentator(_Entry):
 
 class Playbook(_Entry):
     plays: dict[str, Play]
+    remedies: dict[str, str]
     coaches: dict[CoachName, Coach]
     advisors: dict[str, Advisor]
+    assessments: dict[str, SituationViews]
+    remarks: dict[str, RemarkLines]
     commentators: dict[str, Commentator]
     races: dict[Race, RacePlan]
     expansion: Expansion
     enemy_tech: frozenset[str]
     cloaked: frozenset[str]
     flying: frozenset[str]
+    splash: frozenset[str]
+    melee: frozenset[str]
     cannot_hit_air: frozenset[str]
     cannot_hit_ground: frozenset[str]
 
@@ -106,5 +134,9 @@ def _read(name: str) -> dict[str, Any]:
 
 
 PLAYBOOK = Playbook.model_validate(
-    _read("plays.toml") | _read("races.toml") | _read("speakers.toml")
+    _read("plays.toml")
+    | _read("races.toml")
+    | _read("speakers.toml")
+    | _read("assessments.toml")
+    | _read("commentary.toml")
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from quarkmind.model.durable import Cooldown
 from quarkmind.model.game.agent import Assessment
 from quarkmind.model.game.clock import loops
-from quarkmind.model.game.moments import RANK
+from quarkmind.model.game.moments import RANK, Moment, Tier
 from quarkmind.model.game.remarks import Advisory, AdvisoryState, OpenAdvisory
 from quarkmind.model.game.tables import row_name
 from quarkmind.model.game.trust import Trust
@@ -15,7 +15,10 @@ from quarkmind.operators.durable.cooldown import Cooldowns
 from quarkmind.operators.game.lifecycle import FrameAnalysis
 from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.perception.dominance import dominance
+from quarkmind.operators.game.phrases import sentences
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
+from quarkmind.operators.game.position import Position
+from quarkmind.operators.game.remarks.situations import Situation, situation
 from quarkmind.operators.game.remarks.wording import RemarkDraft
 from quarkmind.operators.game.selection import ADVISORY, credit, select
 from quarkmind.operators.stage import Operator, stage
@@ -23,44 +26,56 @@ from quarkmind.operators.stage import Operator, stage
 EVALUATED_AFTER = 200
 COOLDOWN = loops(20)
 """For each role. It is also how long an advisory's lean stands."""
+SAME_AGAIN = loops(90)
+"""Before one situation is assessed again."""
 
 
 @stage(emits=RemarkDraft)
 def consult_advisors(
     advisories: Table[AdvisoryState], cooldowns: Table[Cooldown], trust: Table[Trust]
 ) -> Operator:
-    """Put the gravest moment of a frame to an advisor of its role, chosen by trust.
+    """Have the gravest moment of a frame assessed by an advisor of its role, chosen by trust.
 
     Keyed by player, on the game clock. Keeps, per game, the cooldowns and the open advisories.
     """
-    roles = Cooldowns(cooldowns)
+    rests = Cooldowns(cooldowns)
 
     def consult(analysis: FrameAnalysis) -> Iterator[Record]:
         frame = analysis.frame
-        if not analysis.moments or frame.result:
+        if not analysis.moments or "game_ending" in analysis.standing:
             return
-        state = advisories.get(frame.game) or AdvisoryState()
-        free = {
-            moment.tier: moment
-            for moment in analysis.moments
-            if moment.tier and roles.allows(row_name(frame.game, moment.tier), frame.loop, COOLDOWN)
-        }
-        if not free:
-            return
-        role = max(free, key=RANK.__getitem__)
-        name, moment = f"{frame.game}-{frame.loop}-{role}", free[role]
+        position = Position(analysis.game.setup.player.race, frame)
+        for role in sorted(RANK, key=RANK.__getitem__, reverse=True):
+            for moment in (moment for moment in analysis.moments if moment.tier == role):
+                if not (found := situation(analysis, position, moment)):
+                    continue
+                rows = {
+                    row_name(frame.game, role): COOLDOWN,
+                    row_name(frame.game, found.name): SAME_AGAIN,
+                }
+                if all(rests.allows(row, frame.loop, length) for row, length in rows.items()):
+                    for row in rows:
+                        rests.start(row, frame.loop)
+                    yield advise(analysis, position, role, moment, found)
+                    return
+
+    def advise(
+        analysis: FrameAnalysis, position: Position, role: Tier, moment: Moment, found: Situation
+    ) -> RemarkDraft:
+        frame, name = analysis.frame, f"{analysis.game.id}-{analysis.frame.loop}-{role}"
         able = [who for who, entry in PLAYBOOK.advisors.items() if entry.role == role]
         chosen = select(ADVISORY[role], able, trust, name, frame.at).agent
-        advisor, until = PLAYBOOK.advisors[chosen], frame.loop + COOLDOWN
-        before = dominance(frame, analysis.intel)
-        opened = OpenAdvisory(id=name, advisor=chosen, role=role, loop=frame.loop, dominance=before)
-        roles.start(row_name(frame.game, role), frame.loop)
+        entry = PLAYBOOK.assessments[found.name]
+        view, state = entry.views[chosen], advisories.get(frame.game) or AdvisoryState()
+        lead = dominance(frame, analysis.intel)
+        opened = OpenAdvisory(id=name, advisor=chosen, role=role, loop=frame.loop, dominance=lead)
         advisories[frame.game] = AdvisoryState(
             open=(*state.open, opened),
             heard_from=state.heard_from | {chosen: role},
-            lean=advisor.lean,
-            lean_until=until,
+            lean=view.lean,
+            lean_until=frame.loop + COOLDOWN,
         )
+        option = view.option.format_map(position.words)
         draft = Advisory(
             at=frame.at,
             game=frame.game,
@@ -69,15 +84,17 @@ def consult_advisors(
             advisor=chosen,
             role=role,
             moment=moment.kind,
-            lean=advisor.lean,
-            text=f"{moment.text}. {advisor.say}",
+            lean=view.lean,
+            known=sentences(found.known),
+            reading=entry.reading,
+            option=option,
+            risk=view.risk,
+            text=sentences(
+                f"{found.known}. {entry.reading}. I would {option}; the risk is that {view.risk}."
+            ),
         )
-        yield RemarkDraft(
-            analysis=analysis,
-            draft=draft,
-            speaker=ADVISORY[role].row(chosen),
-            manner=advisor.manner,
-        )
+        speaker, manner = ADVISORY[role].row(chosen), PLAYBOOK.advisors[chosen].manner
+        return RemarkDraft(analysis=analysis, draft=draft, speaker=speaker, manner=manner)
 
     return gated("advisory", FrameAnalysis, consult, keep=True)
 

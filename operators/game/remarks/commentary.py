@@ -1,119 +1,149 @@
-"""Commentary: a word on each moment, and now and then the story of the last stretch."""
+"""Commentary: a word on the moments that matter, and after each arc what it adds to the story."""
 
-from collections.abc import Iterator, Mapping
-from operator import attrgetter
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from typing import Literal
 
-from reactivex import compose
-from reactivex import operators as ops
-
-from quarkmind.model.durable import Cooldown, Panes
-from quarkmind.model.game.clock import game_time
-from quarkmind.model.game.moments import RANK, Period
-from quarkmind.model.game.remarks import Commentary
+from quarkmind.model.durable import Cooldown
+from quarkmind.model.game.moments import SummaryState
+from quarkmind.model.game.remarks import Commentary, Outline, Story
+from quarkmind.model.game.tables import row_name
 from quarkmind.model.game.trust import Trust
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
-from quarkmind.operators.durable.aggregate import Window
-from quarkmind.operators.durable.cooldown import cooldown
+from quarkmind.operators.durable.cooldown import Cooldowns
 from quarkmind.operators.game.lifecycle import FrameAnalysis
 from quarkmind.operators.game.modes import gated
-from quarkmind.operators.game.perception.summaries import period_from, periods
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
+from quarkmind.operators.game.position import Position
+from quarkmind.operators.game.remarks import narrative, outline
+from quarkmind.operators.game.remarks.reactions import reactions, verdicts
+from quarkmind.operators.game.remarks.story import Teller
 from quarkmind.operators.game.remarks.wording import RemarkDraft
 from quarkmind.operators.game.selection import COMMENTARY, select
-from quarkmind.operators.stage import Operator, branch, on, stage
+from quarkmind.operators.stage import Operator, stage
 
 COOLDOWN = 110
-NARRATIVE_LOOPS, NARRATIVE_MOMENTS = 1008, 4
-
-# A narrative names the first of these that its stretch held.
-_HEADLINES: Mapping[str, str] = {
-    "base_under_attack": "an attack on the base",
-    "building_lost": "the loss of a building",
-    "battle_started": "a battle",
-    "workers_lost": "the loss of workers",
-    "first_contact": "first contact",
-    "supply_block": "a supply block",
-}
+"""Between reactions."""
+ANY_REACTION = "any"
+MOST_SENTENCES = 3
+_LINES_KEPT = 3
 
 
-class _Reaction(FrameAnalysis):
-    """A frame with moments to react to."""
+@stage(emits=(RemarkDraft, FrameAnalysis))
+def react(stories: Table[Story], rests: Table[Cooldown], trust: Table[Trust]) -> Operator:
+    """Call the moments that matter to the story.
 
-
-class _Narrated(FrameAnalysis):
-    """A frame on its way into the next narrative."""
-
-
-@stage(emits=(RemarkDraft, _Reaction, _Narrated))
-def commentate(
-    stretches: Table[Panes[Period]], cooldowns: Table[Cooldown], trust: Table[Trust]
-) -> Operator:
-    """React to the gravest moment of a frame, and narrate when a stretch is long or full enough.
-
-    Keyed by player, on the game clock. Keeps, per game, the cooldown and the open stretch.
+    Keyed by player, on the game clock. Keeps, per game, the cooldowns and what was said.
     """
+    cooldowns = Cooldowns(rests)
 
-    def watch(analysis: FrameAnalysis) -> Iterator[Record]:
-        if analysis.moments:
-            yield _Reaction(**vars(analysis))
-        yield _Narrated(**vars(analysis))
+    def call(analysis: FrameAnalysis) -> Iterator[Record]:
+        frame, story = analysis.frame, stories.get(analysis.game.id)
+        if not (analysis.moments or (story and story.waiting)):
+            return
+        teller = _teller(analysis, _with_battles(story or Story(), analysis), cooldowns)
+        row = row_name(frame.game, ANY_REACTION)
+        free = cooldowns.allows(row, frame.loop, COOLDOWN) or frame.result
+        points = (p for p in reactions(analysis) if free or PLAYBOOK.remarks[p.entry].keeps)
+        told = sorted(teller.tell(points), key=lambda sentence: not sentence.entry.keeps)
+        texts = (*teller.story.waiting, *(sentence.text for sentence in told))
+        if free and texts:
+            cooldowns.start(row, frame.loop)
+            cue = _cue(analysis, "reactive", texts[:MOST_SENTENCES], teller.story, trust)
+            kept = len(teller.story.waiting) + sum(sentence.entry.keeps for sentence in told)
+            stories[frame.game] = _having_said(teller.story, cue, texts[MOST_SENTENCES:kept])
+            yield cue
+        else:
+            stories[frame.game] = teller.story.but(waiting=texts)
 
-    def react(analysis: FrameAnalysis) -> RemarkDraft:
-        gravest = max(analysis.moments, key=lambda m: RANK[m.tier] if m.tier else -1)
-        return cue(analysis, "reactive", gravest.text)
+    # The frame goes on last, so that a narrative follows the reaction and counts its battle.
+    return gated("commentary", FrameAnalysis, lambda analysis: (*call(analysis), analysis))
 
-    def narrate(window: Window[FrameAnalysis, Period]) -> Iterator[Record]:
-        if last := window.record:
-            yield cue(last, "narrative", _story(window.value, period_from(last.frame)))
 
-    def cue(
-        analysis: FrameAnalysis, kind: Literal["reactive", "narrative"], facts: str
-    ) -> RemarkDraft:
-        frame, name = analysis.frame, f"{analysis.game.id}-{analysis.frame.loop}-{kind}"
-        able = [who for who, entry in PLAYBOOK.commentators.items() if entry.kind == kind]
-        chosen = select(COMMENTARY, able, trust, name, frame.at).agent
-        entry = PLAYBOOK.commentators[chosen]
-        line = entry.say.format(facts=facts)
-        draft = Commentary(
-            at=frame.at,
-            game=frame.game,
-            loop=frame.loop,
-            id=name,
-            commentator=chosen,
-            kind=kind,
-            text=line[0].upper() + line[1:],
+@stage(emits=RemarkDraft)
+def narrate(
+    stories: Table[Story],
+    rests: Table[Cooldown],
+    summaries: Table[SummaryState],
+    outlines: Table[Outline],
+    trust: Table[Trust],
+) -> Operator:
+    """As each arc closes, tell what is new in the story, or say nothing.
+
+    Keyed by player, on the game clock. Keeps, per game, where each thread of the story was left.
+    """
+    cooldowns = Cooldowns(rests)
+
+    def tell(analysis: FrameAnalysis) -> Iterator[Record]:
+        frame, latest = analysis.frame, summaries.get(analysis.game.id)
+        if not (latest and latest.closed == frame.loop and (arc := latest.period)):
+            return
+        story = stories.get(frame.game) or Story()
+        teller, known = _teller(analysis, story, cooldowns), outlines.get(frame.game)
+        points = (
+            narrative.ending(analysis, story)
+            if "game_ending" in analysis.standing
+            else chain(
+                narrative.chapter(analysis, teller.position, arc, story),
+                outline.builds(known, analysis, arc.since, story) if known else (),
+                outline.odds(known, frame.loop, story) if known else (),
+                narrative.threads(teller.position, story),
+            )
         )
-        return RemarkDraft(
-            analysis=analysis, draft=draft, speaker=COMMENTARY.row(chosen), manner=entry.manner
-        )
+        if told := list(islice(teller.tell(points), MOST_SENTENCES)):
+            hindsight = any(sentence.entry.hindsight for sentence in told)
+            cue = _cue(analysis, "narrative", [s.text for s in told], story, trust, hindsight)
+            stories[frame.game] = _having_said(teller.story, cue, story.waiting)
+            yield cue
 
-    return compose(
-        gated("commentary", FrameAnalysis, watch, keep=True),
-        cooldown(
-            _Reaction,
-            cooldowns,
-            by=attrgetter("frame.game"),
-            at=attrgetter("frame.loop"),
-            length=COOLDOWN,
-        ),
-        branch(_Reaction, ops.map(react)),
-        periods(
-            _Narrated, stretches, NARRATIVE_LOOPS, lambda p, _: len(p.parts) >= NARRATIVE_MOMENTS
-        ),
-        on(Window, narrate),
-        branch(_Narrated, ops.ignore_elements()),
+    return gated("commentary", FrameAnalysis, tell, keep=True)
+
+
+def _teller(analysis: FrameAnalysis, story: Story, cooldowns: Cooldowns) -> Teller:
+    return Teller(story, Position(analysis.game.setup.player.race, analysis.frame), cooldowns)
+
+
+def _with_battles(story: Story, analysis: FrameAnalysis) -> Story:
+    for verdict, _ in verdicts(analysis):
+        story = story.but(
+            battles=story.battles + 1,
+            battles_won=story.battles_won + (verdict == "won"),
+            battles_lost=story.battles_lost + (verdict == "lost"),
+        )
+    return story
+
+
+def _having_said(story: Story, cue: RemarkDraft, waiting: tuple[str, ...]) -> Story:
+    return story.but(latest=(*story.latest, cue.draft.text)[-_LINES_KEPT:], waiting=waiting)
+
+
+def _cue(
+    analysis: FrameAnalysis,
+    kind: Literal["reactive", "narrative"],
+    texts: Sequence[str],
+    story: Story,
+    trust: Table[Trust],
+    hindsight: bool = False,
+) -> RemarkDraft:
+    frame, name = analysis.frame, f"{analysis.game.id}-{analysis.frame.loop}-{kind}"
+    able = [who for who, entry in PLAYBOOK.commentators.items() if entry.kind == kind]
+    chosen = select(COMMENTARY, able, trust, name, frame.at).agent
+    entry = PLAYBOOK.commentators[chosen]
+    draft = Commentary(
+        at=frame.at,
+        game=frame.game,
+        loop=frame.loop,
+        id=name,
+        commentator=chosen,
+        kind=kind,
+        hindsight=hindsight,
+        text=entry.say.format(facts=". ".join(texts)),
     )
-
-
-def _story(start: Period, end: Period) -> str:
-    event = next((f", through {v}" for k, v in _HEADLINES.items() if k in start.parts), "")
-    workers, army = _change(start.workers, end.workers), _change(start.army, end.army)
-    return f"since {game_time(start.since)}{event}, workers {workers} and army value {army}"
-
-
-def _change(before: int, after: int) -> str:
-    if before == after:
-        return f"stayed at {after:,}"
-    return f"{'rose' if after > before else 'fell'} from {before:,} to {after:,}"
+    return RemarkDraft(
+        analysis=analysis,
+        draft=draft,
+        speaker=COMMENTARY.row(chosen),
+        manner=entry.manner,
+        before=story.latest,
+    )

@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from pydantic import BaseModel
 from reactivex import operators as ops
 
+from quarkmind.model.game.clock import game_time
 from quarkmind.model.game.remarks import Advisory, Commentary
 from quarkmind.model.record import Record
 from quarkmind.operators.game.asking import Answer, Ask, question
-from quarkmind.operators.game.claims import LINE, LONGEST_LINE, keeps_to
+from quarkmind.operators.game.claims import LONGEST_REMARK, keeps_to, line_schema
 from quarkmind.operators.game.lifecycle import FrameAnalysis
 from quarkmind.operators.prompting.answers import object_schema
 from quarkmind.operators.prompting.templates import template
 from quarkmind.operators.stage import Operator, after, branch, stage
 
 _SYSTEM = template(__package__, "remark_system.j2")
+_FACTS = template(__package__, "remark_facts.j2")
 
 
 class RemarkDraft(Record):
@@ -25,6 +27,8 @@ class RemarkDraft(Record):
     speaker: str
     """Its row in the trust table."""
     manner: str
+    before: tuple[str, ...] = ()
+    """The last lines of the same kind of remark, which it should not repeat."""
 
 
 class _Wording(BaseModel):
@@ -43,14 +47,23 @@ def request_remark() -> Operator:
             job, purpose, tier = "commentate on", f"{draft.kind}_commentary", None
         else:
             return draft
+        system = _SYSTEM.render(
+            job=job, manner=cue.manner, longest=LONGEST_REMARK, advisory=bool(tier)
+        )
+        facts = _FACTS.render(
+            time=game_time(draft.loop),
+            setup=cue.analysis.game.setup,
+            before=cue.before,
+            line=draft.text,
+        )
         return question(
             cue.analysis,
             draft.id,
             purpose=purpose,
             speaker=cue.speaker,
             tier=tier,
-            prompt=(_SYSTEM.render(job=job, manner=cue.manner, longest=LONGEST_LINE), draft.text),
-            schema=object_schema({"text": LINE}),
+            prompt=(system, facts),
+            schema=object_schema({"text": line_schema(LONGEST_REMARK)}),
             stock={"text": draft.text},
             draft=draft,
         )
@@ -66,6 +79,15 @@ def deliver_remark() -> Operator:
         if draft := answer.question.draft:
             wording = answer.read(_Wording)
             text = " ".join(wording.text.split()) if wording else ""
-            yield draft.but(text=text, worded_by="model") if keeps_to(text, draft.text) else draft
+            yield draft.but(text=text, worded_by="model") if _is_sound(text, draft) else draft
 
     return after(Answer, deliver)
+
+
+def _is_sound(text: str, draft: Advisory | Commentary) -> bool:
+    """An advisory keeps its risk, and what only a replay knows stays marked as such."""
+    if isinstance(draft, Advisory):
+        needed: tuple[str, ...] = ("risk",) if draft.risk else ("",)
+    else:
+        needed = ("hindsight", "fog", "replay") if draft.hindsight else ("",)
+    return keeps_to(text, draft.text) and any(word in text.casefold() for word in needed)

@@ -7,38 +7,15 @@ from pydantic import Field
 
 from quarkmind.model.game.catalog import Counts, count_role, value_of
 from quarkmind.model.game.frame import GameEvent
-from quarkmind.model.record import Record
+from quarkmind.model.record import NEVER, Record
 
 Tier: TypeAlias = Literal["crisis", "strategic", "economic"]
 Posture: TypeAlias = Literal["building", "attacking", "defending"]
 
-RANK: Mapping[Tier, int] = {"economic": 0, "strategic": 1, "crisis": 2}
+Theme: TypeAlias = Literal["under attack", "fighting", "held up", "skirmishing", "building up"]
+"""What a phase was about, the gravest first."""
 
-TIERS: Mapping[str, Tier | None] = {
-    "base_under_attack": "crisis",
-    "battle_started": "crisis",
-    "battle_going_badly": "crisis",
-    "building_lost": "crisis",
-    "first_contact": "strategic",
-    "tech_transition": "strategic",
-    "army_shift": "strategic",
-    "posture_change": "strategic",
-    "supply_block": "economic",
-    "supply_tight": "economic",
-    "workers_stalled": "economic",
-    "resources_floating": "economic",
-    "gas_floating": "economic",
-    "maxed_out": "economic",
-    "workers_lost": "economic",
-    "late_expansion": "economic",
-    "tech_late": "economic",
-    "upgrades_idle": "economic",
-    "queens_short": "economic",
-    "battle_ended": None,
-    "scout_lost": None,
-    "game_ending": None,
-}
-"""Every kind of moment. One with no tier never prompts advice."""
+RANK: Mapping[Tier, int] = {"economic": 0, "strategic": 1, "crisis": 2}
 
 
 class Moment(GameEvent):
@@ -50,7 +27,7 @@ class Moment(GameEvent):
 
 
 class Fight(Record):
-    """A run of casualties with no long lull in it."""
+    """A run of casualties with no lull in it."""
 
     start: int
     end: int
@@ -80,6 +57,33 @@ class Fight(Record):
         return 2 * self.value_at_home > self.value_lost + self.value_killed
 
 
+class Raid(Record):
+    """A run of the player's workers being killed."""
+
+    start: int
+    end: int
+    lost: int = 0
+    lost_at_home: int = 0
+    attackers: Counts = Field(default_factory=dict)
+    """For each enemy type, how many of the deaths it was there for."""
+
+    @property
+    def at_home(self) -> bool:
+        return 2 * self.lost_at_home >= self.lost
+
+
+class Toll(Record):
+    """The casualties of a second or so, in resources."""
+
+    lost: int = 0
+    """Of the player's army."""
+    killed: int = 0
+    razed: int = 0
+    """Enemy workers and buildings that were killed away from home."""
+    at_home: int = 0
+    """Both sides' casualties near the player's bases."""
+
+
 class Intel(Record):
     """What the player has learned of the enemy."""
 
@@ -91,6 +95,9 @@ class Intel(Record):
     fight: Fight | None = None
     posture: Posture = "building"
     last_battle: int = 0
+    raid: Raid | None = None
+    last_attacked: int = NEVER
+    """The last loop of a raid, or of real fighting at the player's bases."""
 
 
 class MomentState(Record):
@@ -124,4 +131,9 @@ class Period(Record):
 
 
 class SummaryState(Record):
+    """A game's latest arc."""
+
     last_arc: str = ""
+    """Its text."""
+    period: Period | None = None
+    closed: int = NEVER

@@ -7,8 +7,8 @@ from typing import Annotated, Any, get_type_hints
 from quarkmind.model.durable import Cooldown, Due, Held, Panes, Pending, Timer, Uses
 from quarkmind.model.game.advice import Commitment, Compliance, Question, WaitingMoments
 from quarkmind.model.game.agent import Campaign
-from quarkmind.model.game.moments import Intel, MomentState, Period, SummaryState
-from quarkmind.model.game.remarks import AdvisoryState
+from quarkmind.model.game.moments import Intel, MomentState, Period, SummaryState, Toll
+from quarkmind.model.game.remarks import AdvisoryState, Outline, Story
 from quarkmind.model.game.review import (
     Briefing,
     BuildSoFar,
@@ -44,6 +44,7 @@ class GameFellSilent(Due):
 class GameTables:
     games: Annotated[Table[Game], PerGame.ONE]
     deadlines: Annotated[Table[Timer[GameFellSilent]], PerGame.ONE]
+    tolls: Annotated[Table[Panes[Toll]], PerGame.ONE]
     intel: Annotated[Table[Intel], PerGame.ONE]
     conditions: Annotated[Table[Held], PerGame.ONE]
     moments: Annotated[Table[MomentState], PerGame.ONE, StoredAs("watches")]
@@ -57,8 +58,9 @@ class GameTables:
     advice_rates: Annotated[Table[Uses], PerGame.ONE]
     commitments: Annotated[Table[Commitment], PerGame.MANY]
     compliance: Annotated[Table[Panes[Compliance]], PerGame.ONE]
-    commentary: Annotated[Table[Panes[Period]], PerGame.ONE, StoredAs("booths")]
-    commentary_cooldowns: Annotated[Table[Cooldown], PerGame.ONE]
+    stories: Annotated[Table[Story], PerGame.ONE, StoredAs("booths")]
+    outlines: Annotated[Table[Outline], PerGame.ONE]
+    commentary_cooldowns: Annotated[Table[Cooldown], PerGame.MANY]
     campaigns: Annotated[Table[Campaign], PerGame.ONE]
     advisories: Annotated[Table[AdvisoryState], PerGame.ONE, StoredAs("councils")]
     advisory_cooldowns: Annotated[Table[Cooldown], PerGame.MANY]

@@ -7,19 +7,13 @@ from quarkmind.model.game.advice import Advice, Compliance, Outcome
 from quarkmind.model.game.catalog import label
 from quarkmind.model.game.clock import game_time, seconds
 from quarkmind.model.game.frame import Result, Setup
-from quarkmind.model.game.review import Drill, Measure, Review
+from quarkmind.model.game.review import Review
 
 _RESULTS: Mapping[Result, str] = {
     "win": "Victory",
     "loss": "Defeat",
     "tie": "Tie",
     "unknown": "No result",
-}
-_AMOUNTS: Mapping[Measure, str] = {
-    "seconds_blocked": "{:,} s blocked",
-    "workers": "{:,} workers",
-    "average_bank": "an average of {:,}",
-    "workers_lost": "{:,} lost",
 }
 
 
@@ -55,14 +49,3 @@ def tally(compliance: Compliance) -> str:
         return "No advice could be checked."
     did = "You followed" if compliance.heard else "Without hearing the coach, you did"
     return f"{did} {compliance.endorsed} of the {checked} things that could be checked."
-
-
-def drill_note(drill: Drill) -> str:
-    """What the player scored on it, or in the game that set it."""
-    if drill.status == "unplayed":
-        return "this game could not test it"
-    amount = drill.last if drill.status == "open" else drill.actual
-    if amount is None:
-        return ""
-    words = _AMOUNTS[drill.measure].format(amount)
-    return f"last time: {words}" if drill.status == "open" else words

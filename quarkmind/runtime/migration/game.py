@@ -7,6 +7,7 @@ from quarkmind.model.game.moments import RANK
 from quarkmind.model.game.tables import row_name
 from quarkmind.model.record import FOREVER
 from quarkmind.operators.game.coach.pacing import ANY_TOPIC
+from quarkmind.operators.game.remarks.commentary import ANY_REACTION
 
 TABLES = tuple(
     f"game.{name}"
@@ -20,7 +21,7 @@ TABLES = tuple(
 # Format 1 kept when a cooldown ends, and format 2 when it began. These were the lengths, in loops.
 _ADVICE = {"crisis": 150, "strategic": 110, "economic": 110}
 _COMMENTARY, _ADVISORY = 110, 448
-_PHASE, _NARRATIVE = 672, 1008
+_PHASE = 672
 
 
 def upgrade(key: str, rows: defaultdict[str, dict[str, Any]]) -> None:
@@ -42,9 +43,9 @@ def upgrade(key: str, rows: defaultdict[str, dict[str, Any]]) -> None:
     for game, pace in rows["game.paces"].items():
         _upgrade_pace(game, pace, rows)
     for game, state in rows["game.booths"].items():
-        rows["game.commentary_cooldowns"][game] = {"since": state.pop("quiet_until") - _COMMENTARY}
-        state["parts"] = state.pop("moments")
-        rows["game.booths"][game] = _window(state, state["since"] + _NARRATIVE)
+        reacted = {"since": state["quiet_until"] - _COMMENTARY}
+        rows["game.commentary_cooldowns"][row_name(game, ANY_REACTION)] = reacted
+        rows["game.booths"][game] = {}  # the arcs now hold what its counters did
     for game, state in rows["game.councils"].items():
         for role, until in state.pop("quiet_until").items():
             rows["game.advisory_cooldowns"][row_name(game, role)] = {"since": until - _ADVISORY}

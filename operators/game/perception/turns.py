@@ -1,0 +1,64 @@
+"""The moments that a fight can come to, once each, as a table."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from quarkmind.model.game.catalog import army_of, value_of
+from quarkmind.model.game.moments import Fight, Theme, Tier
+from quarkmind.operators.game.lifecycle import FrameAnalysis
+
+
+class Turn(NamedTuple):
+    tier: Tier | None
+    theme: Theme | None
+    happened: Callable[[Fight, FrameAnalysis], bool]
+    text: str
+
+
+def _big(fight: Fight, _: FrameAnalysis) -> bool:
+    armies = value_of(army_of(fight.lost)) + value_of(army_of(fight.killed))
+    return armies >= max(400, fight.army_before / 5)
+
+
+def losing_now(fight: Fight, analysis: FrameAnalysis) -> bool:
+    """The army is losing two for one away from home, and most of it can still be saved.
+
+    Both sides must still be dying: one volley of splash damage is over before anyone could react,
+    and an army that kills nothing is already running.
+    """
+    tolls, army = analysis.tolls, value_of(army_of(analysis.frame.units))
+    lost, killed = sum(toll.lost for toll in tolls), sum(toll.killed for toll in tolls)
+    return (
+        sum(toll.lost for toll in tolls[-2:]) >= 500
+        and all(toll.lost for toll in tolls[-3:])
+        and any(toll.killed for toll in tolls[-2:])
+        and max(army / 10, 2 * killed) <= lost <= army / 2
+        and fight.value_lost >= 1.5 * fight.value_killed
+        and not any(toll.razed for toll in tolls)
+        and 2 * sum(toll.at_home for toll in tolls) < lost + killed
+    )
+
+
+def _base_trade(fight: Fight, analysis: FrameAnalysis) -> bool:
+    economy = {name: n for name, n in fight.lost.items() if name not in army_of(fight.lost)}
+    razing = sum(toll.razed for toll in analysis.tolls) >= 200
+    killed_away = fight.value_killed - (fight.value_at_home - fight.lost_at_home)
+    razed = min(killed_away, fight.value_killed - value_of(army_of(fight.killed)))
+    # One base of four is an exchange of blows, and no reason to hide a worker.
+    standing = value_of(analysis.frame.buildings)
+    return razing and min(value_of(economy), fight.lost_at_home, razed) >= max(600, standing / 4)
+
+
+TURNS: Mapping[str, Turn] = {
+    "base_under_attack": Turn(
+        "crisis",
+        "under attack",
+        lambda fight, _: fight.lost_at_home >= 200,
+        "Your base is under attack",
+    ),
+    "battle_started": Turn("crisis", "fighting", _big, "A battle has begun"),
+    "battle_going_badly": Turn("crisis", "fighting", losing_now, "The battle is going against you"),
+    "base_trade": Turn(
+        "crisis", "under attack", _base_trade, "Each side is tearing down the other's base"
+    ),
+}
