@@ -110,7 +110,7 @@ def test_a_character_file_needs_only_a_name_however_it_was_saved(tmp_path):
         ('name = "A"\n[needs]\nsocial_drain = -1', "needs.social_drain: .* greater than"),
         ('name = "A"\n[restraint]\ntimezone = "Mars"', "restraint.timezone"),
         ('name = "A"\n[disposition]\ndominant = "Xx"', "dominant must be one of"),
-        ('name = "A"\nformat = 2\nnew_field = 1', "format: .*upgrade"),
+        ('name = "A"\nformat = 99\nnew_field = 1', "format: .*upgrade"),
         ("name = Ada", "not valid TOML.*line 1"),
         ("a = " + "[" * 9000, "nested too deeply"),
         ("#" * 100_001, "over the limit"),

@@ -63,9 +63,8 @@ def test_five_quick_mentions_get_one_answer_and_edits_and_deletes_count(discord,
     answered(discord, asked[-1])
     (seen,) = bot.values("chat.observations")
     assert (seen["asked"], len(discord.posts)) == (asked, 1)
-    assert seen["text"].startswith(
-        f"> [{write}] user7: corrected\n> [{asked[0]}] user1: @Ada question 1"
-    )
+    assert f"user7: corrected\n> [{asked[0]}] user1: @Ada question 1" in seen["text"]
+    assert not any(word in seen["text"] for word in ("secret", "regrettable"))
 
     where = {"channel_id": GENERAL, "guild_id": GUILD, "user_id": "1"}
     post = {

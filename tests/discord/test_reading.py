@@ -2,13 +2,14 @@
 
 import threading
 
-from quarkmind.model.chat.events import Edit, Join, Message, Notices
+from quarkmind.model.chat.events import Edit, Join, Message, Notices, Reaction
 from quarkmind.model.provenance import Erase
 from tests.support.discord_server import (
     ADA,
     ADULTS,
     FORUM,
     GENERAL,
+    GUILD,
     MEMBERS,
     MODERATORS,
     NEWS,
@@ -181,3 +182,15 @@ def test_pins_and_read_only_channels_are_published_as_they_change(discord, start
     discord.delete_channel(NEWS)
     stands(NEWS)
     assert bot.records(Message) == []
+
+
+def test_reactions_to_other_peoples_messages_are_heard_only_at_a_help_desk(discord, start):
+    bot = start('help_in = ["help"]')
+    post = discord.start_thread("It crashes", "why?")
+    for channel in (GENERAL, post):
+        message = {"message_id": discord.say("try this", channel, 2), "message_author_id": "2"}
+        tick = {"user_id": "1", "emoji": {"id": None, "name": "✅"}, "type": 0, "burst": False}
+        where = {"guild_id": GUILD, "channel_id": channel}
+        discord.dispatch("MESSAGE_REACTION_ADD", where | message | tick)
+    bot.first(Reaction, channel=post, emoji="✅")
+    assert {reaction.channel for reaction in bot.records(Reaction)} == {post}

@@ -6,6 +6,7 @@ from typing import Any
 
 import discord
 
+from quarkmind.model.chat.access import lists
 from quarkmind.model.chat.events import Reaction, Typing
 from quarkmind.model.chat.platform import Host
 from quarkmind.model.record import MINUTE, Record
@@ -187,7 +188,13 @@ class Listener(discord.AutoShardedClient):
             await self.inbox.erase(key_of(guild, channel), messages)
 
     async def on_raw_reaction_add(self, event: discord.RawReactionActionEvent) -> None:
-        if self.user and event.message_author_id == self.user.id != event.user_id:
+        """To its own posts, and to any at a help desk, where a tick marks a question as solved."""
+        me, place = (
+            self.user and self.user.id,
+            self.inbox.usable(self.get_channel(event.channel_id)),
+        )
+        at_help_desk = place and lists(self._host.character.help_in, place)
+        if event.user_id != me and (event.message_author_id == me or at_help_desk):
             reaction = Reaction(
                 at=self._host.now(),
                 message=str(event.message_id),
