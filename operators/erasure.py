@@ -14,6 +14,8 @@ def author_tombstone(author: str) -> str:
 
 
 def add_tombstones(tombstones: Table[Tombstone], erase: Erase) -> None:
+    if erase.broadcast:
+        return
     if len(tombstones) % _PRUNE_EVERY + len(erase.messages) >= _PRUNE_EVERY:
         for name, tombstone in tombstones.items():
             if name.startswith("message/") and tombstone.at < erase.at - _MESSAGE_TOMBSTONE_LIFE:

@@ -27,8 +27,24 @@ def on(kind: Kinds[R], handle: Handler[R]) -> Operator:
 
 
 def after(kind: Kinds[R], handle: Handler[R]) -> Operator:
-    """Pass each record of this type on, then follow it with whatever `handle` yields."""
+    """Pass each record of this type on, then follow it with whatever `handle` yields.
+
+    So `handle` runs once the later stages have seen the record.
+    """
     return Step(as_tuple(kind), handle, keep=True)
+
+
+def before(kind: Kinds[R], update: Callable[[R], None]) -> Operator:
+    """Call `update` with each record of this type and then pass it on, so later stages see both.
+
+    Its stage must declare the type as emitted.
+    """
+
+    def handle(record: R) -> tuple[R]:
+        update(record)
+        return (record,)
+
+    return on(kind, handle)
 
 
 def branch(kind: Kinds[Any], *operators: Operator, keep: bool = False) -> Operator:

@@ -8,11 +8,12 @@ from quarkmind.model import llm
 from quarkmind.model.chat import decisions, events, topics
 from quarkmind.model.chat.experiences import Exchange, Idle
 from quarkmind.model.chat.help_desk import HelpDue
-from quarkmind.model.chat.tables import ChatTables, Decision, Heartbeat, IdleCheck
+from quarkmind.model.chat.skew import SKEWS, ClockSkew, Rewind
+from quarkmind.model.chat.tables import ChatTables, Decision, Heartbeat, IdleCheck, RetentionDue
 from quarkmind.model.knowledge.records import Publish
 from quarkmind.model.knowledge.topics import KNOWLEDGE_INPUT
 from quarkmind.model.mind.topics import TEMPERAMENTS
-from quarkmind.model.provenance import Erase
+from quarkmind.model.provenance import Erase, Expired
 from quarkmind.model.record import MINUTE, Event, Record, Tick
 from quarkmind.model.table import Table
 from quarkmind.operators.chat.amendments import amend_copies, amend_history
@@ -20,7 +21,8 @@ from quarkmind.operators.chat.attention import classify_attention
 from quarkmind.operators.chat.compression import compress_channel
 from quarkmind.operators.chat.conversations import follow_conversations
 from quarkmind.operators.chat.dm_budget import limit_dm_spend
-from quarkmind.operators.chat.eviction import evict_channels
+from quarkmind.operators.chat.erasing import widen_erasure
+from quarkmind.operators.chat.eviction import ChannelRows, evict_channels
 from quarkmind.operators.chat.experience import share_experience, share_reactions
 from quarkmind.operators.chat.failure_sign import sign_failures
 from quarkmind.operators.chat.governor import close_decisions, echo_rehearsed_posts, govern_and_pace
@@ -39,15 +41,18 @@ from quarkmind.operators.chat.notices import NoticeBoard, amend_notices, publish
 from quarkmind.operators.chat.quotes import keep_quotes
 from quarkmind.operators.chat.records import Call
 from quarkmind.operators.chat.restraint import Pacing
+from quarkmind.operators.chat.retention import expire_key, withdraw_notices
+from quarkmind.operators.chat.skew import TimedRows, bound_time, rewind_clock
 from quarkmind.operators.chat.summaries import summarise_channels
 from quarkmind.operators.chat.temperament import apply_temperament
 from quarkmind.operators.chat.wake import burst_limit, burst_quiet, limit_answers, select_calls
 from quarkmind.operators.durable.clock import Clock, keep_time
-from quarkmind.operators.durable.cooldown import Cooldowns
+from quarkmind.operators.durable.cooldown import Cooldowns, cooldown
 from quarkmind.operators.durable.debounce import debounce
 from quarkmind.operators.durable.rate_limit import RateLimit
 from quarkmind.operators.durable.request_reply import Requests, request_reply
 from quarkmind.operators.durable.timers import Timers
+from quarkmind.operators.expiry import clear_expired
 from quarkmind.streams.processor import Processor
 
 # An owner's command is not among them: it bears today's date, even in last year's history.
@@ -59,8 +64,8 @@ _MOVE_THE_CLOCK: tuple[type[Event], ...] = (
 def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
     """Keyed by server. Sorts what is said, wakes the mind, and restrains what it answers."""
     clock = Clock(tables.clock)
-    timers: Timers[Heartbeat | IdleCheck | HelpDue] = Timers(
-        tables.deadlines, (Heartbeat, IdleCheck, HelpDue)
+    timers: Timers[Heartbeat | IdleCheck | HelpDue | RetentionDue] = Timers(
+        tables.deadlines, (Heartbeat, IdleCheck, HelpDue, RetentionDue)
     )
     history = History(tables.channels, tables.history)
     members = Members(tables.members, tables.channel_states)
@@ -71,14 +76,30 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
     board = NoticeBoard(tables.notices, tables.members, tables.tombstones)
     by_channel: list[Table[Any]] = [tables.conversations, tables.quotes, tables.key_lines]
     by_channel += [tables.channel_states, tables.summaries, tables.help]
+    channel_rows = ChannelRows(history, [*by_channel, tables.bursts, tables.decisions])
+    timed_rows = TimedRows(
+        tables.clock,
+        deadlines=[tables.deadlines, tables.bursts, tables.decisions, tables.summary_requests],
+        cooldowns=tables.cooldowns,
+        answers=tables.answers,
+        needs=tables.needs,
+        states=tables.channel_states,
+        history=history,
+        short_lived=[tables.conversations, tables.key_lines, tables.spend],
+    )
 
+    tell_time = compose(
+        rewind_clock(timed_rows),
+        cooldown(ClockSkew, tables.cooldowns, by=lambda skew: f"skew/{skew.source}", length=MINUTE),
+        keep_time(_MOVE_THE_CLOCK, clock, timers, at=_server_time, also=[tables.bursts]),
+    )
     enrol = compose(
         track_members(tables.members),
         apply_temperament(tables.temperaments, tables.members, tables.needs, clock),
     )
-    admit = compose(
+    amend = compose(
+        widen_erasure(history, in_flight, channel_rows),
         amend_notices(board),
-        drop_repeats(history, tables.tombstones),
         amend_copies(
             tables.bursts,
             tables.decisions,
@@ -88,7 +109,10 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
             summary_requests,
         ),
         amend_history(history, tables.members, tables.conversations, answers, tables.tombstones),
-        evict_channels(history, by_channel),
+    )
+    admit = compose(
+        drop_repeats(history, tables.tombstones),
+        evict_channels(channel_rows),
         keep_quotes(tables.quotes, tables.tombstones),
     )
     perceive = compose(
@@ -159,17 +183,14 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
         relieve_needs(tables.needs, tables.members, clock),
         echo_rehearsed_posts(tables.members, tables.channels),
     )
-    return records.pipe(
-        keep_time(_MOVE_THE_CLOCK, clock, timers, at=_server_time, also=[tables.bursts]),
-        enrol,
-        admit,
-        perceive,
-        condense,
-        help_out,
-        wake,
-        ask,
-        compose(act, share_reactions(members)),
+    expire = compose(
+        expire_key(tables.members, tables.channels, timers, clock),
+        withdraw_notices(board),
+        clear_expired(tables),
     )
+    take_in = compose(tell_time, enrol, amend, admit, perceive, condense)
+    respond = compose(help_out, wake, ask, act, share_reactions(members))
+    return records.pipe(take_in, respond, expire)
 
 
 def _server_time(event: Event) -> int:
@@ -188,11 +209,15 @@ CHAT = Processor(
         decisions.NeedChange: topics.NEEDS,
         decisions.Refusal: topics.REFUSALS,
         llm.ModelRequest: llm.REQUESTS,
+        ClockSkew: SKEWS,
+        **dict.fromkeys((Expired, Rewind), topics.EXPERIENCES),
         events.Message: topics.EVENTS,
         Publish: KNOWLEDGE_INPUT,
         **dict.fromkeys(
             (Exchange, Idle, events.Edit, Erase, events.Growth, events.Reaction), topics.EXPERIENCES
         ),
     },
+    handed=(ClockSkew, Rewind),
+    bound_time=bound_time,
     trusted=True,
 )

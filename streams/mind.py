@@ -9,14 +9,15 @@ from quarkmind.model.knowledge.topics import FOUND, GAPS, KNOWLEDGE_INPUT
 from quarkmind.model.mind.growth import Evolution, Signal
 from quarkmind.model.mind.tables import MindTables
 from quarkmind.model.mind.topics import EVOLUTIONS, SIGNALS, TEMPERAMENTS
-from quarkmind.model.provenance import Erase
+from quarkmind.model.provenance import Erase, Expired
 from quarkmind.model.record import Record
 from quarkmind.model.temperament import TemperamentChange
 from quarkmind.operators.durable.request_reply import Requests
+from quarkmind.operators.expiry import clear_expired
 from quarkmind.operators.mind.background import receive_job_answers
 from quarkmind.operators.mind.consulting import consult_library
 from quarkmind.operators.mind.evolution import probe_and_evolve
-from quarkmind.operators.mind.forgetting import forget
+from quarkmind.operators.mind.forgetting import EraseInChat, forget, widen_erasure
 from quarkmind.operators.mind.gaps import record_gaps
 from quarkmind.operators.mind.importance import score_importance
 from quarkmind.operators.mind.intent import parse_intent
@@ -24,6 +25,7 @@ from quarkmind.operators.mind.prompt import ask_for_decision
 from quarkmind.operators.mind.reflection import classify_insights, reflect
 from quarkmind.operators.mind.remembering import Memories, remember_exchanges
 from quarkmind.operators.mind.responses import note_responses
+from quarkmind.operators.mind.rewind import rewind_signals
 from quarkmind.operators.mind.signals import count_signals
 from quarkmind.operators.mind.temperament import follow_disposition
 from quarkmind.streams.processor import Processor
@@ -36,6 +38,7 @@ def mind(records: Observable[Record], tables: MindTables) -> Observable[Record]:
     searches = Requests(tables.searches)
 
     remember = compose(
+        widen_erasure(memories, tables.gaps),
         forget(
             memories, tables.dispositions, jobs, questions, searches, tables.gaps, tables.tombstones
         ),
@@ -57,11 +60,12 @@ def mind(records: Observable[Record], tables: MindTables) -> Observable[Record]:
         classify_insights(jobs, memories, tables.dispositions),
     )
     grow = compose(
+        rewind_signals(tables.signals),
         count_signals(tables.signals, tables.dispositions),
         probe_and_evolve(tables.signals, tables.dispositions, memories),
         follow_disposition(tables.dispositions, tables.signals),
     )
-    return records.pipe(remember, decide, think_back, grow)
+    return records.pipe(remember, decide, think_back, grow, clear_expired(tables))
 
 
 MIND = Processor(
@@ -73,6 +77,8 @@ MIND = Processor(
         decisions.Intent: topics.INTENTS,
         llm.ModelRequest: llm.REQUESTS,
         Erase: llm.POOL_CONTROL,
+        Expired: llm.POOL_CONTROL,
+        EraseInChat: topics.EVENTS,
         decisions.Refusal: topics.REFUSALS,
         Lookup: KNOWLEDGE_INPUT,
         Gap: GAPS,

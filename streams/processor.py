@@ -1,6 +1,6 @@
 """What a runner needs to know about a pipeline."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass, make_dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
@@ -40,6 +40,8 @@ class Processor:
     """Where each type of record goes on leaving the pipeline. Other types end there."""
     handed: tuple[type[Event], ...] = ()
     """The types that the runner gives it directly, and not through a topic."""
+    bound_time: Callable[[Event, int, int, Any], Sequence[Event]] | None = None
+    """Corrects a live source record, given the runner's time, the latest allowed and the tables."""
     trusted: bool = False
     """Skips validating each row and output as it is made, which the built-in ones do for speed."""
 

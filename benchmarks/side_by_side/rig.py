@@ -53,6 +53,7 @@ class Rig:
             "QUARKMIND_PREFIX": self.settings.prefix,
             "QUARKMIND_PARTITIONS": str(self.settings.partitions),
             "QUARKMIND_LOG_LEVEL": "warning",
+            "QUARKMIND_MAX_SKEW": "1e10",  # the traffic is dated 2100
             "PYTHONPATH": str(ROOT),
         } | {f"QUARKMIND_{name.upper()}": str(value) for name, value in settings.items()}
         folder = self._stack.enter_context(tempfile.TemporaryDirectory())

@@ -88,7 +88,7 @@ def _judge(members: Members, member: Membership, threaded: Threaded) -> _Verdict
     if member.user in message.mentions:
         return "direct", "a mention", True
 
-    to_nobody_else = line.to in (None, member.user)
+    to_nobody_else = line.to in (None, member.user, line.author)
     if line.to == member.user or says_name(message.text, member.names):
         return "elevated", "it was named", to_nobody_else and line.human
     if to_nobody_else and _follows_up(member, line):

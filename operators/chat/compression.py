@@ -93,7 +93,7 @@ def compress_channel(
         parts = _summary_parts(summaries.get(decision.name), context.missed)
         drawn_on = (*asked, *reversed(shown), *_digested(context))  # nearest first
         sources = [s for line in drawn_on for s in (line.source, *line.drawn_from[:NEAREST])]
-        turns = sorted(context.conversation[:_TURNS], key=lambda line: line.number)
+        turns = context.last_turns(asked, _TURNS)
         yield Observation(
             at=at,
             id=decision.id,

@@ -51,6 +51,17 @@ class Context:
             if _tokens(line) <= self.room - spare:
                 self.need(line, length)
 
+    def last_turns(self, asked: Sequence[Line], count: int) -> list[Line]:
+        """What the asked lines continue, oldest first: the opening post and the recent turns."""
+        turns = sorted(self.conversation[:count], key=lambda line: -line.number)
+        turns = _since_a_silence(asked[-1].at, turns) if asked else turns
+        opener = (
+            [self.opener]
+            if self.opener and self.opener.id not in {x.id for x in (*asked, *turns)}
+            else []
+        )
+        return [*opener, *reversed(turns)]
+
     def in_order(self) -> list[Line]:
         lines = (line for line, _ in self.lines.values())
         return sorted(lines, key=lambda line: (line.number, line.at))

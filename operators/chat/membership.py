@@ -7,7 +7,7 @@ from reactivex import compose
 from quarkmind.model.chat.events import Join, Leave, Pause
 from quarkmind.model.chat.tables import ChannelState, Membership
 from quarkmind.model.table import Table
-from quarkmind.operators.stage import Operator, after, stage
+from quarkmind.operators.stage import Operator, before, stage
 
 _NO_STATE = ChannelState()
 
@@ -36,7 +36,7 @@ class Members:
         return [one for one in self.present() if message in self.state_in(channel, one).own]
 
 
-@stage()
+@stage(emits=(Join, Leave, Pause))
 def track_members(members: Table[Membership]) -> Operator:
     """Follow joins, departures and pauses.
 
@@ -62,7 +62,7 @@ def track_members(members: Table[Membership]) -> Operator:
             members[character] = member.but(**changes)
 
     return compose(
-        after(Join, join),
-        after(Leave, lambda event: change(event.character, present=False)),
-        after(Pause, lambda event: change(event.character, paused=event.paused)),
+        before(Join, join),
+        before(Leave, lambda event: change(event.character, present=False)),
+        before(Pause, lambda event: change(event.character, paused=event.paused)),
     )

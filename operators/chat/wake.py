@@ -68,8 +68,6 @@ def limit_answers(
     def admit(batch: Batch[Line]) -> Iterator[Wake | Refusal]:
         channel, _, character = batch.group.partition("/")
         member, waiting, at = members[character], batch.items, clock.now()
-        if channel not in channels:  # it made way for newer ones
-            return
         if batch.group in decisions:
             put_back(bursts, batch, waiting)
             return

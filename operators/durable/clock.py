@@ -32,6 +32,10 @@ class Clock:
         elif time > row.now:
             self.table[_ROW] = row.but(now=time)
 
+    def rewind(self, time: int) -> None:
+        """Only for a clock that was wrong."""
+        self.table[_ROW] = Time(now=time)
+
 
 def keep_time(
     kind: Kinds[R], clock: Clock, timers: Timers[Any], *, at: At[R], also: Sequence[Table[Any]] = ()

@@ -16,7 +16,48 @@ from quarkmind.operators.durable.request_reply import Requests
 from quarkmind.operators.erasure import add_tombstones
 from quarkmind.operators.mind.intent import failed
 from quarkmind.operators.mind.remembering import Memories
+from quarkmind.operators.retelling import Text, retellings
 from quarkmind.operators.stage import Operator, after, on, stage
+
+
+class EraseInChat(Erase):
+    """What the mind has found of an erasure that chat could not. It goes back to `chat.events`."""
+
+
+@stage(emits=(Erase, EraseInChat))
+def widen_erasure(memories: Memories, gaps: ScanTable[Gap]) -> Operator:
+    """Drop what came from deleted channels, and the memories that retell an erased person's words.
+
+    Memories outlast chat's history, so chat is told of the traces and the posts found here.
+    """
+
+    def widen(erase: Erase) -> Iterator[Erase]:
+        if erase.channels:
+            _erase_channels(memories, gaps, erase.channels)
+        if not (erase.authors and memories.table.holding(erase.authors)):
+            yield erase
+            return
+        rows = dict(memories.table.items())
+        retold = retellings(
+            Text(
+                name,
+                m.at,
+                m.text,
+                m.own or m.kind != "episode",
+                erase.covers(m.sources + m.drawn_from),
+            )
+            for name, m in rows.items()
+        )
+        for name in retold:
+            _drop(memories, name)
+        posts = tuple(rows[name].sources[0].message for name in retold if rows[name].own)
+        yield erase.but(broadcast=False, messages=(*erase.messages, *posts))
+        if posts or erase.broadcast:
+            yield EraseInChat(
+                at=erase.at, authors=erase.authors, for_good=erase.for_good, messages=posts
+            )
+
+    return on(Erase, widen)
 
 
 @stage(emits=Intent)
@@ -69,6 +110,17 @@ def _erase_memories(memories: Memories, event: Erase) -> None:
     for name, memory in memories.table.holding(event.messages + event.authors):
         if event.covers(memory.sources + memory.drawn_from):
             _drop(memories, name)
+
+
+def _erase_channels(memories: Memories, gaps: ScanTable[Gap], channels: tuple[str, ...]) -> None:
+    rows = memories.table.items()
+    said_there = {m.sources[0] for _, m in rows if m.kind == "episode" and m.channel in channels}
+    for name, memory in rows:
+        if memory.channel in channels or not said_there.isdisjoint(memory.sources):
+            _drop(memories, name)
+    for name, gap in gaps.holding(channels):
+        if gap.channel in channels:
+            del gaps[name]
 
 
 def _drop(memories: Memories, name: str) -> None:

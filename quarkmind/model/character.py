@@ -174,6 +174,15 @@ class Budget(Section):
     """Prompt and answer tokens together."""
 
 
+class Retention(Section):
+    """When all that it holds of a place is erased. With several characters, the longest counts."""
+
+    departed_days: float = Field(30, ge=0, le=36_500)
+    """After the last character has left a server, or has been removed from it."""
+    idle_dm_days: float = Field(90, ge=1, le=36_500)
+    """After the last message of a direct conversation."""
+
+
 class StockLines(Section):
     """What it says when no model is set."""
 
@@ -260,6 +269,7 @@ class Character(Persona):
     """Whether its posts may ping people. They never ping roles or everyone."""
     needs: NeedRates = NeedRates()
     restraint: Restraint = Restraint()
+    retention: Retention = Retention()
 
     @field_validator("format")
     @classmethod

@@ -7,7 +7,7 @@ from pydantic import JsonValue
 
 from quarkmind.model.character import Budget
 from quarkmind.model.llm_settings import LlmSettings
-from quarkmind.model.provenance import Erase, Sources
+from quarkmind.model.provenance import Erase, Expired, Sources
 from quarkmind.model.record import Event, Record
 from quarkmind.model.topic import Topic
 
@@ -164,7 +164,7 @@ PENDING_TABLE = "pool.pending"
 """The requests that are still to be answered."""
 
 REQUESTS = Topic("llm.requests", ModelRequest)
-POOL_CONTROL = Topic("llm.control", Erase)
+POOL_CONTROL = Topic("llm.control", Erase | Expired)
 MIND_REPLIES = Topic("mind.replies", MindReply)
 GAME_REPLIES = Topic("sc2.replies", GameReply)
 CHAT_REPLIES = Topic("chat.replies", ChatReply)

@@ -37,9 +37,19 @@ class Erase(Event):
     authors: tuple[str, ...] = ()
     for_good: bool = False
     """Also ignore whatever those people say from now on."""
+    channels: tuple[str, ...] = ()
+    """Deleted channels. All that was said in them and in their threads goes."""
+    broadcast: bool = False
+    """It went to every server, so it leaves tombstones only where it finds a trace of them."""
 
     def covers(self, sources: Sources) -> bool:
         return any(s.message in self.messages or s.author in self.authors for s in sources)
+
+
+class Expired(Event):
+    """All that is stored under this key goes: a server that was left, or an idle DM."""
+
+    type: Literal["expired"] = "expired"
 
 
 class Tombstone(Record):

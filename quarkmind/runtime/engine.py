@@ -1,22 +1,27 @@
 """Runs records through one processor. Every runner is built on this."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import ValidationError
 from reactivex import Subject, abc, create
 
+from quarkmind.model.chat.events import HISTORY
 from quarkmind.model.errors import WiringError, describe_invalid
-from quarkmind.model.record import DeadLetter, Record
+from quarkmind.model.record import SECOND, DeadLetter, Event, Record
 from quarkmind.model.topic import DEAD_LETTERS, Envelope
 from quarkmind.runtime.state import State
 from quarkmind.runtime.views import NotLoaded
 from quarkmind.streams.processor import Processor
+from quarkmind.wall_clock import wall_clock
 
 
 class Engine:
     """A long-lived pipeline with its state. A record takes full effect, or none."""
 
-    def __init__(self, processor: Processor) -> None:
+    def __init__(self, processor: Processor, max_skew: float | None = None) -> None:
+        """With `max_skew`, live records may be only so many seconds ahead of the wall clock."""
+        self._max_skew = None if max_skew is None else int(max_skew * SECOND)
         self.processor = processor
         processor.check()
         self.state = State(processor.row_types)
@@ -32,7 +37,8 @@ class Engine:
         key, routes = envelope.key, self.processor.writes
         self.state.select(key)
         try:
-            self._push(envelope.value)
+            for record in self._bounded(envelope):
+                self._push(record)
             if self._completed:
                 raise WiringError.completed("the pipeline")
             if not self.processor.trusted:
@@ -69,6 +75,14 @@ class Engine:
             cause=f"{type(error).__name__}: {cause}",
         )
         return Envelope(DEAD_LETTERS, key, letter)
+
+    def _bounded(self, envelope: Envelope) -> Sequence[Event]:
+        bound, skew = self.processor.bound_time, self._max_skew
+        live = envelope.topic is self.processor.reads[0] and not envelope.key.startswith(HISTORY)
+        if bound and live and skew is not None:
+            now = wall_clock()
+            return bound(envelope.value, now, now + skew, self.tables)
+        return (envelope.value,)
 
     def _subscribe(self) -> None:
         source, observers = Subject[Record](), list[abc.ObserverBase[Record]]()

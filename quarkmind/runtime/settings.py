@@ -21,6 +21,8 @@ class Settings(BaseSettings):
     home: Path | None = None
     model: str | None = None
     api_base: str | None = None
+    max_skew: float = Field(5, ge=0)
+    """Seconds by which a live record may be ahead of this machine's clock, uncorrected."""
     model_timeout: float = Field(60, gt=0)
     """Seconds that one call may take."""
     model_patience: float = Field(90, ge=0)

@@ -66,3 +66,9 @@ def test_other_bots_are_ambient_unless_allowed(server):
     wary, open_minded = server(), server(character(allow_bots=True))
     assert wary.attention(wary.say("robot", to="ada", bot=True)) == "ambient"
     assert open_minded.attention(open_minded.say("robot", to="ada", bot=True)) == "direct"
+
+
+def test_its_name_in_a_reply_to_ones_own_message_wakes_it(server):
+    chat = server()
+    asked = chat.say("bo", "Ada, any idea?", reply_to=chat.say("bo", "my disk is full"))
+    assert [seen.asked for seen in chat.wait().observations] == [(asked,)]

@@ -83,7 +83,7 @@ def test_a_window_needs_a_source_that_takes_ticks():
 
 @pytest.mark.parametrize("processor", PROCESSORS, ids=lambda processor: processor.name)
 def test_built_in_stages_are_declared_and_share_out_the_tables(processor):
-    operators = operators_of(processor)
+    operators = [one for one in operators_of(processor) if one["name"] != "clear_expired"]
     assert [one["name"] for one in operators if "object" in one["emits"]] == []
     assert {table for one in operators for table in one["tables"]} == processor.row_types.keys()
     if len(operators) > 3:

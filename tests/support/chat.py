@@ -33,7 +33,10 @@ def answer(action="reply", text="Hello.", target="none", **more):
 class Server:
     """Times are seconds from the start. A character's user id is its name in lower case."""
 
-    def __init__(self, *cast, script=None, mode="rehearsal", home=None, key="history:1"):
+    def __init__(
+        self, *cast, script=None, mode="rehearsal", home=None, key="history:1", max_skew=None
+    ):
+        self._max_skew = max_skew
         self.key, self.records, self.now = key, [], 0
         self._script, self._home, self.ids = script, home, count(100)
         self._open()
@@ -42,7 +45,7 @@ class Server:
 
     def _open(self):
         self.store = SqliteStore(self._home)
-        self.runner = EmbeddedRunner(PROCESSORS, self.store, self.records.extend)
+        self.runner = EmbeddedRunner(PROCESSORS, self.store, self.records.extend, self._max_skew)
         self.replay = Replay(self.runner, script=self._script)
 
     def restart(self):

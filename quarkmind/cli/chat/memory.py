@@ -127,9 +127,9 @@ def forget(
             raise Exit
 
     async def erase(backend: "Backend") -> bool:
-        erasure, keys = await forget_person(backend, person, for_good)
+        await forget_person(backend, person, for_good)
         try:
-            await asyncio.wait_for(wait_until_forgotten(backend, erasure, keys), _ERASING_TAKES)
+            await asyncio.wait_for(wait_until_forgotten(backend), _ERASING_TAKES)
         except TimeoutError:
             return False
         return True

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from quarkmind.model.character import Persona
 from quarkmind.model.chat.events import Edit, Growth, Reaction
-from quarkmind.model.provenance import Erase, Source, Sources
+from quarkmind.model.chat.skew import Rewind
+from quarkmind.model.provenance import Erase, Expired, Source, Sources
 from quarkmind.model.record import Event, Tick
 
 
@@ -37,5 +38,6 @@ class Idle(Event):
 
 
 Experience = Annotated[
-    Exchange | Idle | Edit | Erase | Growth | Reaction | Tick, Field(discriminator="type")
+    Exchange | Idle | Edit | Erase | Growth | Reaction | Tick | Expired | Rewind,
+    Field(discriminator="type"),
 ]

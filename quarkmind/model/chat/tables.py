@@ -275,10 +275,17 @@ class IdleCheck(Due):
     character: str
 
 
+class RetentionDue(Due):
+    """The timer for a key's expiry."""
+
+    type: Literal["retention"] = "retention"
+    state: Literal["in use", "departed", "over"] = "in use"
+
+
 @dataclass(frozen=True)
 class ChatTables:
     clock: Table[Time]
-    deadlines: Table[Timer[Heartbeat | IdleCheck | HelpDue]]
+    deadlines: Table[Timer[Heartbeat | IdleCheck | HelpDue | RetentionDue]]
     tombstones: Table[Tombstone]
     history: ScanTable[Line]  # by channel/slot
     notices: ScanTable[Notice]  # by message/character

@@ -29,11 +29,15 @@ class EmbeddedRunner:
     """
 
     def __init__(
-        self, processors: Iterable[Processor], store: SqliteStore, listener: Listener | None = None
+        self,
+        processors: Iterable[Processor],
+        store: SqliteStore,
+        listener: Listener | None = None,
+        max_skew: float | None = None,
     ) -> None:
         store.upgrade(upgrade.TABLES, upgrade.changes)
         self.store = store
-        self.engines = {processor.name: Engine(processor) for processor in processors}
+        self.engines = {processor.name: Engine(processor, max_skew) for processor in processors}
         self._listener = listener
         self._readers: dict[str, list[Engine]] = {}
         self._topics: dict[str, Topic] = {}
@@ -133,7 +137,7 @@ class EmbeddedRunner:
             person
             for _, envelope in committed
             if envelope.topic is POOL_CONTROL and isinstance(envelope.value, Erase)
-            for person in envelope.value.authors
+            for person in _to_scrub(envelope.value)
         )
         if self._to_scrub and not self._queue:
             self.store.scrub(self._to_scrub, position)
@@ -144,10 +148,8 @@ class EmbeddedRunner:
 
     def _unscrubbed(self) -> set[str]:
         """A scrub deletes the erasure that caused it, so any that is left was cut short."""
-        erasures = (
-            Erase.model_validate_json(r.payload) for r in self.store.read([POOL_CONTROL.name])
-        )
-        return {person for erase in erasures for person in erase.authors}
+        records = (POOL_CONTROL.parse(row.payload) for row in self.store.read([POOL_CONTROL.name]))
+        return {one for erase in records if isinstance(erase, Erase) for one in _to_scrub(erase)}
 
     def _process(self, engine: Engine, envelope: Envelope) -> None:
         self._load(engine, envelope.key)
@@ -181,3 +183,8 @@ class EmbeddedRunner:
             for r in self.store.read(topics, min(starts.values()))
             if r.offset >= starts[r.topic]
         ]
+
+
+def _to_scrub(erase: Erase) -> tuple[str, ...]:
+    """The people, with the posts that retold their words. A deleted message waits its week."""
+    return (*erase.authors, *erase.messages) if erase.authors else ()

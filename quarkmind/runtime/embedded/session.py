@@ -35,7 +35,7 @@ def open_runner(home: Path | None, listener: Listener | None) -> Iterator[Embedd
             except OSError as error:
                 raise InputError(home, f"cannot be used as a home: {error.strerror}") from None
         store = stack.enter_context(closing(SqliteStore(home)))
-        yield EmbeddedRunner(PROCESSORS, store, listener)
+        yield EmbeddedRunner(PROCESSORS, store, listener, Settings.with_flags().max_skew)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ TABLES = tuple(
     f"chat.{name}"
     for name in (
         "seats", "deadlines", "focus", "bursts", "decisions", "allowances", "cooldowns",
-        "objections",
+        "objections", "clock",
     )
 )  # fmt: skip
 
@@ -19,6 +19,11 @@ def upgrade(key: str, rows: Rows) -> None:
         if kind in ("heartbeat", "idle"):
             payload = {"type": kind} | ({"character": character} if character else {})
             rows["chat.deadlines"][name] = deadline | {"payload": payload}
+
+    if any(member.get("mode") in ("live", "shadow") for member in rows["chat.seats"].values()):
+        # It falls due at once, and then finds out what kind of key this is.
+        timer = {"at": rows["chat.clock"]["clock"]["now"], "live": True}
+        rows["chat.deadlines"]["retention"] = timer | {"payload": {"type": "retention"}}
 
     for name, state in rows["chat.focus"].items():
         waiting, since = state.pop("waiting", []), state.pop("waiting_since", NEVER)

@@ -49,7 +49,7 @@ async def catch_up(
         known = {line.number: line for line in (*kept_lines(kept, now), *lines)}
         seen = [known[number] for number in sorted(known) if character in known[number].attention]
         if block := _block(seen, summary, person, now):
-            blocks.append(f"#{names[channel]}: {block}")
+            blocks.append(f"#{names[channel]}: {block}" if names[channel] else block)
         if len(blocks) == MOST_CHANNELS:
             break
     return blocks
@@ -65,7 +65,7 @@ def _block(lines: list[Line], summary: Summary | None, person: str, now: int) ->
     chosen = [line for _, line in by_weight(missed, unanswered)[:_MOST_LINES]] or missed[-3:]
     parts = [part.text for part in summary.parts if part.at > since] if summary else []
     written = [
-        f"messages since {ago(now - missed[0].at)}, {overview(missed)}",
+        f"Messages {overview(missed)}. The first was {ago(now - missed[0].at)}.",
         *parts[-_SUMMARY_PARTS:],
     ]
     for line in sorted(chosen, key=lambda line: line.number):
