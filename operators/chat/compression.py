@@ -12,6 +12,7 @@ from quarkmind.operators.chat.context import LONG, SHORT, Context, choose_contex
 from quarkmind.operators.chat.digest import kept_lines, overview
 from quarkmind.operators.chat.history import History
 from quarkmind.operators.chat.membership import Members
+from quarkmind.operators.chat.portrayal import portray
 from quarkmind.operators.chat.quotes import NO_QUOTES
 from quarkmind.operators.chat.records import Wake
 from quarkmind.operators.chat.transcript import Transcript
@@ -115,6 +116,7 @@ def compress_channel(
             images=_images(context, wake, at),
             timezone=member.character.restraint.timezone,
             persona=member.character,
+            portrayal=portray(member.character, channel.place, asked, shown),
             expires=decision.expires,
             sources=tuple(dict.fromkeys([*sources, *(s for part in parts for s in part.sources)])),
         )

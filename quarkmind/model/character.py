@@ -13,6 +13,7 @@ from pydantic import (
 )
 
 from quarkmind.model.llm_settings import LlmSettings
+from quarkmind.model.portrayal import ChannelManners, Examples, Lorebook, Profile
 from quarkmind.model.record import FORMAT_VERSION
 from quarkmind.model.section import Section
 
@@ -269,6 +270,12 @@ class Character(Persona):
     """Whether its posts may ping people. They never ping roles or everyone."""
     needs: NeedRates = NeedRates()
     restraint: Restraint = Restraint()
+    profile: Profile = Profile()
+    examples: Examples = ()
+    """Exchanges that show how it talks."""
+    in_channel: ChannelManners = {}
+    """A voice or rules for a channel and its threads, by id or name."""
+    lorebook: Lorebook = Lorebook()
     retention: Retention = Retention()
 
     @field_validator("format")

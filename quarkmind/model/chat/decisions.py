@@ -6,6 +6,7 @@ from quarkmind.model.character import Persona
 from quarkmind.model.chat.action_kinds import ActionKind, ActionOrWait
 from quarkmind.model.chat.events import Mode, Place
 from quarkmind.model.llm import Failure, Usage
+from quarkmind.model.portrayal import Portrayal
 from quarkmind.model.provenance import Sources
 from quarkmind.model.record import Event
 
@@ -58,6 +59,7 @@ class Observation(Event):
     """Nobody addressed it: `asked` is a question that no person took up."""
     timezone: str = "UTC"
     persona: Persona
+    portrayal: Portrayal | None = None
     expires: int | None = None
     sources: Sources
 
