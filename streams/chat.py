@@ -21,6 +21,7 @@ from quarkmind.operators.chat.attention import classify_attention
 from quarkmind.operators.chat.compression import compress_channel
 from quarkmind.operators.chat.conversations import follow_conversations
 from quarkmind.operators.chat.dm_budget import limit_dm_spend
+from quarkmind.operators.chat.early import hear_early, keep_early
 from quarkmind.operators.chat.erasing import widen_erasure
 from quarkmind.operators.chat.eviction import ChannelRows, evict_channels
 from quarkmind.operators.chat.experience import share_experience, share_reactions
@@ -117,7 +118,9 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
     )
     perceive = compose(
         follow_conversations(tables.conversations, history, members),
+        hear_early(tables.early, history, clock),
         classify_attention(members, history, tables.tombstones),
+        keep_early(tables.early),
         update_needs(tables.needs, members, clock),
         share_experience(tables.members, in_flight, pacing.cooldowns, timers, clock),
     )

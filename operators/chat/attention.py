@@ -12,7 +12,7 @@ from quarkmind.model.table import Table
 from quarkmind.operators.chat.history import History
 from quarkmind.operators.chat.key_lines import KEPT_FROM
 from quarkmind.operators.chat.membership import Members
-from quarkmind.operators.chat.records import KeyLine, Noticed, Spoke, Threaded
+from quarkmind.operators.chat.records import KeyLine, Noticed, Spoke, Threaded, Unheard
 from quarkmind.operators.chat.wording import says_name
 from quarkmind.operators.erasure import is_erased
 from quarkmind.operators.stage import Operator, on, stage
@@ -26,7 +26,7 @@ _Verdict: TypeAlias = tuple[AttentionClass, str, bool]
 """The class, the reason, and whether an answer is owed."""
 
 
-@stage(emits=(Attention, Noticed, Spoke, KeyLine))
+@stage(emits=(Attention, Noticed, Spoke, KeyLine, Unheard))
 def classify_attention(
     members: Members, history: History, tombstones: Table[Tombstone]
 ) -> Operator:
@@ -35,7 +35,7 @@ def classify_attention(
     Keyed by server. Keeps, for each character and channel, the conversations it has spoken in.
     """
 
-    def classify(threaded: Threaded) -> Iterator[Attention | Noticed | Spoke | KeyLine]:
+    def classify(threaded: Threaded) -> Iterator[Attention | Noticed | Spoke | KeyLine | Unheard]:
         message, line = threaded.message, threaded.line
         verdicts, classes, human = [], dict(line.attention), line.human
         for member in members.table.values():
@@ -53,6 +53,8 @@ def classify_attention(
             history.append(message, line.blank())  # it was on its way during the erasure
             return
         history.append(message, line)
+        if not verdicts and (message.mentions or message.channel.kind == "dm"):
+            yield Unheard(message)
         if line.weight >= KEPT_FROM:
             yield KeyLine(message.ingested or message.at, message.channel.id, line)
         for member, (attention, reason, calls) in verdicts:

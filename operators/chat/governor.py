@@ -24,6 +24,7 @@ from quarkmind.operators.stage import Operator, branch, on, stage
 
 _LAYER_OF_FAILURE: dict[str, Layer] = {"budget": "budget", "expired": "stale", "erased": "erased"}
 _RETRIES = 3
+_DECLINED = Objection("model", "it chose not to answer")
 _LOST = Failure(kind="timeout", detail="no answer came from the mind")
 
 
@@ -51,6 +52,7 @@ def close_decisions(
         failure: Failure | None = _LOST
         if intent:
             failure = ERASED if is_erased(tombstones, intent.sources) else intent.failure
+        again = []
         if failure and failure.kind == "erased" and not decision.help_desk:
             # Those who asked still get their answer, from a prompt without the erased words.
             again = [x.but(retries=x.retries + 1) for x in asked if x.retries < _RETRIES]
@@ -58,16 +60,18 @@ def close_decisions(
         resume(bursts, decision.name, at)
 
         if intent and not failure and intent.kind != WAIT:
-            if decision.channel in channels:
-                yield Proposal(member, decision, intent)
+            yield Proposal(member, decision, intent)
             return
         if asked and not any(line.human for line in asked):  # no post, but a call was paid for
             _take_bot_turn(channels, decision.channel)
         if failure:
             objection = Objection(_LAYER_OF_FAILURE.get(failure.kind, "model"), failure.detail)
-            yield objection.refusal(member, decision.channel, at, asked, decision.id)
+            refusal = objection.refusal(member, decision.channel, at, asked, decision.id)
+            yield refusal.but(waits=bool(again))
             if failure.kind != "erased" and not decision.help_desk:
                 yield Unanswered(member, decision.channel, asked, decision.expires)
+        elif any(line.attention[member.key] == "direct" for line in asked):
+            yield _DECLINED.refusal(member, decision.channel, at, asked, decision.id)
 
     return on(Settled, close)
 
@@ -106,6 +110,7 @@ def govern_and_pace(pacing: Pacing, clock: Clock) -> Operator:
             need=decision.need,
             stock=intent.stock,
             mode=member.mode,
+            asked=tuple(line.id for line in decision.asked),
             expires=decision.expires,
             sources=intent.sources,
         )

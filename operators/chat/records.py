@@ -86,3 +86,10 @@ class Unanswered:
     channel: str
     asked: tuple[Line, ...]
     expires: int | None = None
+
+
+@dataclass(slots=True)
+class Unheard:
+    """A message that may be for a character whose join has not come yet."""
+
+    message: Message

@@ -84,7 +84,7 @@ def limit_answers(
             yield Wake(member, channel, tuple(asked))
         else:
             put_back(bursts, batch, waiting, until=min(slots.values()))
-            yield _SPENT.refusal(member, channel, at, waiting[-MOST_IN_ONE_ANSWER:])
+            yield _SPENT.refusal(member, channel, at, waiting[-MOST_IN_ONE_ANSWER:]).but(waits=True)
 
     return on(Batch, admit)
 

@@ -1,6 +1,7 @@
 import pytest
 
 from quarkmind.model.chat.action_kinds import ACTION_KINDS, Kind
+from quarkmind.model.chat.events import Join
 from quarkmind.model.llm import Failure
 from quarkmind.operators.chat.failure_sign import SIGN
 from tests.support.chat import GENERAL, answer, character
@@ -30,11 +31,6 @@ def test_an_answer_becomes_an_action(server, text, expected):
     (action,) = ask(server, text).actions
     assert (action.kind, action.target, action.text) == expected
     assert not action.stock
-
-
-def test_waiting_does_nothing(server):
-    chat = ask(server, answer("wait", "I would rather not"))
-    assert (chat.actions, chat.refused_by) == ([], [])
 
 
 @pytest.mark.parametrize(
@@ -104,3 +100,27 @@ def test_a_new_action_kind_needs_only_its_entry(server, monkeypatch):
     assert "why it is worth pinning" in chat.prompts()[0]
     assert "pin" in chat.requests()[0].answer_schema["properties"]["action"]["enum"]
     assert sum(event.type == "message" for event in chat.values("chat.events")) == 1  # no echo
+
+
+def test_a_mention_that_overtakes_its_join_is_answered_and_an_older_one_is_not(server):
+    chat = server()
+    chat.key = "history:2"
+    chat.say("cy", to="ada")
+    chat.now += 1
+    join = Join(at=chat.at, server=chat.key, character=character(), user="ada", mode="as")
+    asked = chat.say("bo", "anyone there?", to="ada")
+    chat.send(join).send(join).wait()
+    assert [action.asked for action in chat.actions] == [(asked,)]
+    assert "anyone there?" in chat.prompts()[0]
+
+
+def test_choosing_not_to_answer_a_mention_is_recorded(server):
+    chat = server(script=lambda _: answer("wait"))
+    asked = chat.say("bo", to="ada")
+    (refusal,) = chat.wait().values("chat.refusals")
+    assert chat.actions == []
+    assert (refusal.reason, refusal.messages, refusal.waits) == (
+        "it chose not to answer",
+        (asked,),
+        False,
+    )

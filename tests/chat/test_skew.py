@@ -74,7 +74,7 @@ def test_a_clock_that_was_stored_wrong_is_healed(live, tmp_path):
     chat.now, chat._max_skew, before = 10, 5, len(chat.actions)
     chat.restart()
     asked = chat.say("bo", to="ada")
-    for seconds_later in (2, 3600, 3600, 3600):
+    for seconds_later in (2, *[60] * 120):
         chat.wait(seconds_later)
     answer, *later = chat.actions[before:]
     assert (answer.target, seconds(answer)) == (asked, 13)

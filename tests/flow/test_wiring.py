@@ -25,7 +25,7 @@ def reordered(processor, *names):
 @pytest.mark.parametrize(
     ("processor", "one", "other"),
     [
-        (api.CHAT, "follow_conversations", "classify_attention"),
+        (api.CHAT, "classify_attention", "update_needs"),
         (api.CHAT, "keep_quotes", "follow_conversations"),
         (api.CHAT, "select_calls", "debounce"),
         (api.CHAT, "close_decisions", "govern_and_pace"),

@@ -92,6 +92,8 @@ class Action(Event):
     stock: bool
     """Whether the text is a stock line or the sign of a failure, and not a model's."""
     mode: Mode
+    asked: tuple[str, ...] = ()
+    """The messages that it answers."""
     expires: int | None = None
     sources: Sources = ()
 
@@ -103,6 +105,8 @@ class Refusal(Event):
     reason: str
     messages: tuple[str, ...] = ()
     decision: str | None = None
+    waits: bool = False
+    """Whether its messages are still to be answered."""
 
 
 class NeedChange(Event):

@@ -8,7 +8,7 @@ import msgspec
 
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import AttentionClass, Need
-from quarkmind.model.chat.events import Mode, Place
+from quarkmind.model.chat.events import Message, Mode, Place
 from quarkmind.model.chat.help_desk import HelpChannel, HelpDue, Notice
 from quarkmind.model.durable import Burst, Cooldown, Due, Panes, Pending, Time, Timer, Uses
 from quarkmind.model.provenance import Source, Sources, Tombstone
@@ -256,6 +256,14 @@ class SummaryRequest(Record):
         return f"{self.channel}/{self.character}"
 
 
+class Early(Record):
+    """Mentions and DMs that came before any character was there to hear them."""
+
+    wide: ClassVar[bool] = True
+
+    messages: tuple[Message, ...] = ()
+
+
 class LastObjection(Record):
     """Why a character last could not speak unprompted, so that the refusal is recorded once."""
 
@@ -287,6 +295,7 @@ class ChatTables:
     clock: Table[Time]
     deadlines: Table[Timer[Heartbeat | IdleCheck | HelpDue | RetentionDue]]
     tombstones: Table[Tombstone]
+    early: Table[Early]
     history: ScanTable[Line]  # by channel/slot
     notices: ScanTable[Notice]  # by message/character
     cooldowns: Table[Cooldown]  # by purpose/character
