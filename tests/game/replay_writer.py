@@ -35,7 +35,9 @@ def write_replay(path, recording, raw_events=None, stated_loops=None):
     """`raw_events` stands in for the bytes of the tracker events, and `stated_loops` for the
     length in the header."""
     ended = recording.began + recording.duration + 11_644_473_600_000
-    players = [_player(player, recording.results) for player in recording.players]
+    players = [
+        _player(p, recording.results) | {9: slot} for slot, p in enumerate(recording.players)
+    ]
     parts = {
         "replay.details": _encode({0: players, 1: recording.map.encode(), 5: ended * 10_000}),
         "replay.tracker.events": _events(recording.events) if raw_events is None else raw_events,

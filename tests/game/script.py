@@ -53,6 +53,7 @@ class Script(Record):
     opponent_starts: dict[str, list[Time]] = Field(default_factory=dict)
     bank: list[tuple[Time, int, int]]
     """Minerals and gas at some times; they move evenly in between."""
+    opponent_bank: tuple[int, int] = (200, 100)
     clashes: list[Clash] = Field(default_factory=list)
 
 
@@ -146,6 +147,8 @@ def _stats(loop: int, player: Player, lives: list[_Life], script: Script) -> tra
     ready = [life.item for life in begun if life.done <= loop]
     workers, geysers = (sum(item.role == role for item in ready) for role in ("worker", "gas"))
     minerals, gas = _bank(script, loop)
+    if player == script.opponent and loop > 1:
+        minerals, gas = script.opponent_bank
     return tracker.Stats(
         loop,
         player.number,

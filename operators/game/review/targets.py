@@ -97,7 +97,7 @@ def choose_targets(player: Player, trend: Sequence[PastGame]) -> Iterator[Target
     ]
     possible.sort(key=lambda target: target.shortfall, reverse=True)
     fitting = [target for target in possible if target.measure in remedies]
-    fitting.sort(key=lambda target: (target.shortfall <= 0, remedies.index(target.measure)))
+    fitting.sort(key=lambda target: (target.shortfall < 0, remedies.index(target.measure)))
     first = [fitting[0]._replace(follows_cause=True)] if fitting else possible[:1]
     families: set[str] = set()
     for target in (*first, *(target for target in possible if target.shortfall > 0)):

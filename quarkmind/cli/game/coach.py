@@ -41,14 +41,17 @@ def replay(
     from quarkmind.cli.game.review import Reviewer, ReviewPrinter, post_review
     from quarkmind.runtime.settings import Settings
     from quarkmind.services.game.reviews import LocalReviewRunner
-    from quarkmind.sinks.discord.review_webhook import ReviewWebhook
     from quarkmind.sinks.reports.review.page import check_destination, write_report
     from quarkmind.streams.sources.sc2.replay.hindsight import look_back
 
     settings = Settings.with_flags(home=home, model=model, api_base=api_base)
     if report:
         check_destination(report)
-    webhook = ReviewWebhook() if discord else None
+    webhook = None
+    if discord:  # its HTTP client is slow to import
+        from quarkmind.sinks.discord.review_webhook import ReviewWebhook
+
+        webhook = ReviewWebhook()
     batch, printer, latest = Batch(games), ReviewPrinter(as_json), None
     with replaying(settings, printer) as session:
         for latest in batch.reviews(

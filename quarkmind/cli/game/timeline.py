@@ -29,12 +29,14 @@ TIER_STYLES = {"crisis": "bold red", "strategic": "bold magenta", "economic": "b
 _TOLD = frozenset(
     {
         "base_under_attack",
+        "base_trade",
         "battle_ended",
         "battle_started",
         "first_contact",
         "raid",
         "supply_block",
         "tech_transition",
+        "workers_killed",
         "workers_lost",
     }
 )

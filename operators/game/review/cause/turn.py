@@ -19,6 +19,7 @@ _OPENING = loops(50)  # in which nothing is won or lost
 _SWING = 0.04  # of that share, within a minute
 _LEAST_BLOW, _BLOW_SHARE = 300, 0.06  # lost beyond what was killed; and of the loser's worth
 _WORTH_TELLING = 0.3  # of the greatest fall in the odds
+_ALIKE = 0.8
 _SKIRMISHING = 0.08  # of a blow's losses, which may come before the time that it is given
 _RAID = loops(20)
 _LULL, _LONGEST_BLOW = loops(10), loops(90)
@@ -83,7 +84,12 @@ def find_turn(loser: Side, winner: Side, odds: Sequence[Odds]) -> Turn | None:
     decisive = [start for start in telling if course.swings(start)] or telling
     blows = [start for start in decisive if start in losses and course.is_blow(start)]
     if blows:
-        return _blow(course, max(blows, key=falls.__getitem__), blows)
+        # Every start within a blow shows much the same fall, so take the first.
+        best = max(blows, key=falls.__getitem__)
+        first = next(
+            s for s in blows if s >= best - _MINUTE / 2 and falls[s] >= _ALIKE * falls[best]
+        )
+        return _blow(course, first, blows)
     slide = _slide(course, max(decisive, key=falls.__getitem__))
     soon = [
         s for s in sorted(losses) if slide.start <= s <= slide.end + _SOON and course.is_blow(s)

@@ -16,13 +16,18 @@ from pathlib import Path
 from typing import Any
 
 from mpyq import MPQArchive
-from sc2reader.decoders import BitPackedDecoder
 
 from quarkmind.model.errors import InputError
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE, milliseconds, seconds
 from quarkmind.model.game.frame import Player, Result
 from quarkmind.streams.sources.files.opening import open_input
-from quarkmind.streams.sources.sc2.replay.lobby import Command, Seat, read_commands, read_lobby
+from quarkmind.streams.sources.sc2.replay.lobby import (
+    Command,
+    Lobby,
+    Seat,
+    read_commands,
+    read_lobby,
+)
 from quarkmind.streams.sources.sc2.replay.start import (
     UnusualStart,
     find_start,
@@ -35,6 +40,7 @@ from quarkmind.streams.sources.sc2.replay.tracker import (
     read_tracker_events,
     signed,
 )
+from quarkmind.streams.sources.sc2.replay.versioned import read_value
 
 MOST_BYTES = 16_000_000
 """For the file, and for each part once unpacked. A 20-minute game has about 0.3 MB of events."""
@@ -127,7 +133,8 @@ def read_recording(path: Path) -> Recording:
         except UnusualStart as error:
             raise InputError(path, str(error)) from None
         loops = _length(path, _stated_length(header), events[-1].loop, start.loop)
-        entries = {n: entry for n, entry in enumerate(details[0], start=1) if n in start.races}
+        listed = (entry for entry in details[0] if entry.get(9) not in lobby.partners)
+        entries = {n: entry for n, entry in enumerate(listed, start=1) if n in start.races}
         results = {n: _RESULTS.get(entry[8], "unknown") for n, entry in entries.items()}
         teams = find_teams({n: entry[5] for n, entry in entries.items()}, results, events)
         if len(set(teams.values())) == 1 and len(teams) > 1:
@@ -149,7 +156,7 @@ def read_recording(path: Path) -> Recording:
             )
             for n, entry in entries.items()
         )
-        commands = read_commands(part("game.events"), layout, start.loop)
+        commands = read_commands(part("game.events"), layout, start.loop, lobby)
         identity = repr((details[5], details[1], header[3], [p.handle for p in players]))
         return Recording(
             id=sha256(identity.encode()).hexdigest()[:12],
@@ -168,7 +175,7 @@ def read_recording(path: Path) -> Recording:
             },
             commands_until=commands.until if commands else 0,
             apm={n: row["APM"] for n, row in figures.items() if row["APM"] > 0 and not start.loop},
-            notes=tuple(_notes(start.loop, details)),
+            notes=tuple(_notes(start.loop, details, lobby)),
         )
 
 
@@ -180,12 +187,12 @@ def _opened(path: Path) -> Iterator[tuple[MPQArchive, Any, Any]]:
         raise InputError(path, "it is not a StarCraft II replay")
     try:
         archive = MPQArchive(BytesIO(data), listfile=False)
-        header = BitPackedDecoder(archive.header["user_data_header"]["content"]).read_struct()
+        header = read_value(iter(archive.header["user_data_header"]["content"]))
         if not header[0].startswith(b"StarCraft II"):
             raise InputError(path, "it is a replay of another game, not StarCraft II")
         details = _part(path, archive, "replay.details")
         details = details or _part(path, archive, "replay.details.backup")
-        yield archive, header, BitPackedDecoder(details).read_struct()
+        yield archive, header, read_value(iter(details))
     except InputError:
         raise
     except Exception:  # on bad bytes, the decoders raise whatever they trip over
@@ -238,7 +245,9 @@ def _mmr(seat: Seat | None, figures: Mapping[str, int]) -> int | None:
     return next((rating for rating in ratings if rating and rating in _RATINGS), None)
 
 
-def _notes(start: int, details: Any) -> Iterator[str]:
+def _notes(start: int, details: Any, lobby: Lobby) -> Iterator[str]:
+    if lobby.partners:
+        yield "In Archon mode two people share a side. It is reviewed under its leader's name."
     if start:
         yield f"The first {seconds(start)} s were a lobby. Times count from the game's start."
     if details.get(12, _FASTER) != _FASTER:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from quarkmind.model.game.catalog import army_of
 from quarkmind.model.game.frame import Player
@@ -37,7 +38,8 @@ def _deciding_fight(review: Review) -> Fight | None:
 
 def _army_at(recording: Recording, player: Player, loop: int) -> Counter[str]:
     units: Counter[str] = Counter()
-    for when, page in Ledger(recording, player).pages.items():
+    so_far = replace(recording, events=[e for e in recording.events if e.loop < loop], commands={})
+    for when, page in Ledger(so_far, player).pages.items():
         for book, name, change in page.changes if when < loop else ():
             units[name] += change * (book == "units")
     return Counter(army_of(+units))

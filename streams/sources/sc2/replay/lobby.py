@@ -29,12 +29,19 @@ class Seat(NamedTuple):
     league: int | None
     """From 1 for Bronze to 7 for Grandmaster."""
     rating: int | None
+    leader: int | None = None
+    """In Archon mode, the user whose side this one shares."""
 
 
 class Lobby(NamedTuple):
     seats: Mapping[int, Seat]
     """By the slot that the details give each player."""
     cooperative: bool = False
+
+    @property
+    def partners(self) -> dict[int, Seat]:
+        """The seats of those who share another's side."""
+        return {slot: seat for slot, seat in self.seats.items() if seat.leader is not None}
 
 
 class Command(NamedTuple):
@@ -60,17 +67,20 @@ def read_lobby(data: bytes, build: int) -> Lobby:
         for slot in lobby["lobby_state"]["slots"]:
             if (user := slot["user_id"]) is not None:
                 league, rating = users[user]["highest_league"], users[user]["scaled_rating"]
+                leader = slot["tandem_leader_user_id"]
+                leader = None if leader == user else leader
                 ranked = league if league in range(1, 8) else None
-                seats[slot["working_set_slot_id"]] = Seat(user, ranked, rating)
+                seats[slot["working_set_slot_id"]] = Seat(user, ranked, rating, leader)
         return Lobby(seats, bool(lobby["game_description"]["game_options"]["cooperative"]))
     except Exception:  # on a layout that it does not know, the reader raises whatever it trips over
         return Lobby({})
 
 
-def read_commands(data: bytes, build: int, start: int) -> Commands | None:
+def read_commands(data: bytes, build: int, start: int, lobby: Lobby) -> Commands | None:
     """The first minutes' commands, on a clock that begins at `start`."""
     by_user: defaultdict[int, list[Command]] = defaultdict(list)
     latest: dict[int, Command] = {}
+    leaders = {s.user: s.leader for s in lobby.seats.values() if s.leader is not None}
     loop = 0
     try:
         for loop, user, kind, fields in _events(data, build, start):
@@ -82,7 +92,7 @@ def read_commands(data: bytes, build: int, start: int) -> Commands | None:
             elif kind in (_NEW_POINT, _NEW_UNIT) and user in latest and (aim := _aim(fields)):
                 latest[user] = Command(loop, latest[user].ability, *aim)
             if kind in (_COMMAND, _REPEAT) and user in latest and loop >= 0:
-                by_user[user].append(latest[user]._replace(loop=loop))
+                by_user[leaders.get(user, user)].append(latest[user]._replace(loop=loop))
     except Exception:  # as in read_lobby
         return None
     return Commands(dict(by_user), loop) if loop > 0 else None

@@ -1,9 +1,10 @@
 """A replay's tracker events: what became of every unit, and each player's statistics."""
 
 from collections.abc import Callable, Iterator, Mapping
+from operator import length_hint
 from typing import Any, NamedTuple, TypeAlias
 
-from sc2reader.decoders import BitPackedDecoder
+from quarkmind.streams.sources.sc2.replay.versioned import read_value
 
 Tag: TypeAlias = tuple[int, int]
 Place: TypeAlias = tuple[int, int]
@@ -101,12 +102,11 @@ def read_tracker_events(data: bytes, build: int) -> Iterator[TrackerEvent]:
         6: lambda loop, f: appeared(loop, f, finished=False),
         7: lambda loop, f: Finished(loop, (f[0], f[1])),
     }
-    decoder, clock, loop = BitPackedDecoder(data), 0, 0
-    while not decoder.done():
-        decoder.read_aligned_bytes(2)  # announces which width the next number has
-        clock = signed(clock + decoder.read_struct())
+    stream, clock, loop = iter(data), 0, 0
+    while length_hint(stream):
+        clock = signed(clock + read_value(stream))
         loop = max(loop, clock)
-        kind, fields = decoder.read_struct(), decoder.read_struct()
+        kind, fields = read_value(stream), read_value(stream)
         if kind in readers:
             yield readers[kind](loop, fields)
 
