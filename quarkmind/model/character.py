@@ -260,6 +260,8 @@ class Character(Persona):
     """The name of the environment variable that holds its bot token, never the token itself."""
     channels: tuple[IdOrName, ...] = ()
     """The channels it may use, with their threads, by id or name. Empty means all."""
+    never_in: tuple[IdOrName, ...] = ()
+    """The channels it may not use, with their threads, whatever `channels` says."""
     roles: tuple[IdOrName, ...] = ()
     """The roles whose members it answers, by id or name. Empty means everyone."""
     allow_dms: bool = True

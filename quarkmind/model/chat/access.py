@@ -9,6 +9,8 @@ from quarkmind.model.chat.events import Author, Place
 def may_use(character: Character, place: Place) -> bool:
     if place.kind == "dm":
         return character.allow_dms
+    if lists(character.never_in, place):
+        return False
     return not character.channels or lists(character.channels, place)
 
 
