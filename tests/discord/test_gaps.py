@@ -1,6 +1,6 @@
 """What happened while the bot was away, and what Discord does not spell out."""
 
-from quarkmind.model.chat.events import Edit, Message
+from quarkmind.model.chat.events import Edit, Join, Leave, Message
 from quarkmind.model.provenance import Erase
 from tests.support.discord_server import (
     DM,
@@ -62,7 +62,7 @@ def test_edits_and_deletions_in_a_gap_are_found_and_nothing_else_is_erased(disco
         return bot.first(Message, id=discord.say("as it was", channel, age=600)).id
 
     kept, changed, deleted = old(GENERAL), old(GENERAL), old(GENERAL)
-    in_dm, in_archive, in_doomed, unreadable = old(DM), old(archived), old(doomed), old(STAFF)
+    in_dm, in_archive, _, unreadable = old(DM), old(archived), old(doomed), old(STAFF)
     bot.stop()
     discord.edit(changed, content="as it is", deliver=False)
     for message in (deleted, in_dm, in_archive):
@@ -74,16 +74,34 @@ def test_edits_and_deletions_in_a_gap_are_found_and_nothing_else_is_erased(disco
     bot = start()
     bot.first(Message, id=discord.say("all before this is published"))
     assert [(edit.id, edit.text) for edit in bot.records(Edit)] == [(changed, "as it is")]
-    assert erased(bot) - {doomed} == {deleted, in_dm, in_archive, in_doomed}
+    assert erased(bot) == {deleted, in_dm, in_archive}
+    assert {channel for erase in bot.records(Erase) for channel in erase.channels} == {doomed}
     assert erased(bot).isdisjoint({kept, unreadable})
 
 
-def test_a_deleted_thread_takes_its_messages_but_not_the_one_it_was_started_from(discord, start):
+def test_a_deleted_channel_or_post_is_erased(discord, start):
     bot = start()
-    post = discord.start_thread("A post", "opener")
-    thread = discord.start_thread("A thread", "stays in the channel", parent=GENERAL)
-    said = [bot.first(Message, id=discord.say("hi", channel)).id for channel in (post, thread)]
-    discord.delete_channel(post)
-    discord.delete_channel(thread)
-    bot.first(Erase, messages=(said[1],))
-    assert erased(bot) == {post, *said}
+    for channel in (discord.start_thread("A post", "opener"), STAFF):
+        discord.delete_channel(channel)
+        bot.first(Erase, channels=(channel,))
+
+
+def test_it_leaves_a_server_that_removed_it_while_it_was_down_and_no_other(discord, start):
+    bot = start()
+    bot.first(Message, id=discord.say("hello", DM))
+    bot.stop()
+    discord.guilds, discord.unavailable = [GUILD], {GUILD}
+    bot = start()
+    bot.first(Message, id=discord.say("all before this is published", DM))
+    assert [e.key for e in bot.envelopes if isinstance(e.value, Leave)] == [OTHER_GUILD]
+
+
+def test_it_joins_a_long_idle_dm_again_since_that_may_have_expired(discord, start, monkeypatch):
+    def joins_after_a_message():
+        discord.answer_to(discord.say("hello", DM))
+        return sum(join.server == DM for join in bot.records(Join))
+
+    bot = start()
+    assert [joins_after_a_message(), joins_after_a_message()] == [1, 1]
+    monkeypatch.setattr("quarkmind.services.gateway.presence._REJOIN_AFTER", 0)
+    assert joins_after_a_message() > 1

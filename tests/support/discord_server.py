@@ -79,6 +79,7 @@ class DiscordServer:
         self.after_post = lambda: None
         self.shards, self.close_with, self.honours_nonces, self.resumed = 1, None, True, 0
         self.requests, self.files, self.unavailable = [], {}, set()
+        self.guilds = [GUILD, OTHER_GUILD]
         self.before_download = lambda: None
         self.roles, self.nicknames, self.outsiders = {}, {}, set()  # by user id
         self._ids, self._nonces = count(), {}
@@ -229,7 +230,7 @@ class DiscordServer:
         session = Session(BOTS[hello["token"]]["id"], hello.get("shard", [0, 1]))
         name = f"{session.bot}/{session.shard[0]}"
         session.socket, self.sessions[name] = socket, session
-        guilds = [guild for guild in (GUILD, OTHER_GUILD) if session.covers(guild)]
+        guilds = [guild for guild in self.guilds if session.covers(guild)]
         ready = {
             "v": 10, "user": person(session.bot), "session_id": name, "shard": session.shard,
             "guilds": [{"id": guild, "unavailable": True} for guild in guilds],

@@ -67,6 +67,9 @@ class Host(Protocol):
         author has opted out.
         """
 
+    async def stored_servers(self) -> list[str]:
+        """The servers that this account was in when it last ran. Leave those that it has lost."""
+
     async def held_messages(self, key: str) -> dict[str, list[str]]:
         """The ids of the messages in history, by channel, the latest active channel first."""
 

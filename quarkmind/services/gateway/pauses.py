@@ -3,10 +3,9 @@
 from collections.abc import Awaitable, Callable
 from typing import TypeAlias
 
-from quarkmind.model.chat.tables import Channel, Membership
 from quarkmind.model.record import SECOND
 from quarkmind.services.backend.protocol import Backend
-from quarkmind.services.chat import lookups
+from quarkmind.services.gateway.memberships import is_dm, live_memberships
 from quarkmind.wall_clock import wall_clock
 
 IsMember: TypeAlias = Callable[[str, str], Awaitable[bool]]
@@ -30,13 +29,16 @@ class Pauses:
         self._stored.discard(key)
 
     async def change_for_dm(self, key: str, user: str, is_member: IsMember) -> bool | None:
-        """Whether a DM must now be paused or resumed, or None if it is as it should be."""
+        """Whether a DM must now be paused or resumed, or None if it runs and should.
+
+        A paused one is paused again each time, since an idle DM's rows expire.
+        """
         self._dms.add(key)
         paused = await self._paused()
         wanted = False
         for server in sorted(paused - self._dms):
             wanted = wanted or await is_member(server, user)
-        return None if wanted == (key in paused) else wanted
+        return wanted if wanted or key in paused else None
 
     async def _paused(self) -> set[str]:
         if wall_clock() - self._read_at > _READ_EVERY:
@@ -44,14 +46,7 @@ class Pauses:
         return {key for key in self._stored | self._changed.keys() if self._changed.get(key, True)}
 
     async def _read(self) -> set[str]:
-        paused = set()
-        async for row in self._backend.rows("chat.seats"):
-            if row.name == self._character:
-                member = Membership.model_validate_json(row.payload or b"")
-                if member.paused and member.live and member.present:
-                    paused.add(row.key)
-        for key in paused - self._dms:
-            channel = await lookups.row(self._backend, Channel, "chat.channels", key, key)
-            if channel and channel.place.kind == "dm":
-                self._dms.add(key)
+        members = await live_memberships(self._backend, self._character)
+        paused = {member.server for member in members if member.paused}
+        self._dms |= {key for key in paused - self._dms if await is_dm(self._backend, key)}
         return paused

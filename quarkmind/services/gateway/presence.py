@@ -21,17 +21,21 @@ from quarkmind.model.chat.events import (
 from quarkmind.model.chat.platform import Caller, Command
 from quarkmind.model.chat.tables import Line
 from quarkmind.model.provenance import Source, Tombstone
-from quarkmind.model.record import SECOND, Event
+from quarkmind.model.record import HOUR, SECOND, Event
 from quarkmind.operators.erasure import author_tombstone
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
+from quarkmind.services.chat.forgetting import forgotten_at
 from quarkmind.services.gateway import commands
+from quarkmind.services.gateway.memberships import is_dm, live_memberships
 from quarkmind.services.gateway.outbox import Outbox
 from quarkmind.services.gateway.pauses import Pauses
 from quarkmind.services.gateway.platforms import platform_of, token_of
 from quarkmind.wall_clock import wall_clock
 
 log = logging.getLogger(__name__)
+
+_REJOIN_AFTER = 12 * HOUR  # an idle DM expires after a day at the soonest, membership and all
 
 
 class Presence:
@@ -51,6 +55,7 @@ class Presence:
         """By key, where its last action failed."""
         self._user = ""
         self._nicknames: dict[str, str | None] = {}  # by each key that it has joined
+        self._announced: dict[str, int] = {}
         self._pauses = Pauses(backend, character.key)
         self.source = platform_of(character).source_type()(self, token_of(character))
 
@@ -71,6 +76,7 @@ class Presence:
 
     def leave(self, key: str) -> None:
         self._nicknames.pop(key, None)
+        self._announced.pop(key, None)
         self._pauses.left(key)
         self._outbox.put(key, Leave(at=self.now(), character=self.character.key))
 
@@ -106,6 +112,15 @@ class Presence:
                     return
         self._put(key, event)
 
+    async def stored_servers(self) -> list[str]:
+        try:
+            members = await live_memberships(self._backend, self.character.key)
+            keys = [member.server for member in members if member.user == self._user]
+            return [key for key in keys if not await is_dm(self._backend, key)]
+        except Exception as error:
+            log.warning("could not read its servers", extra={"cause": repr(error)})
+            return []
+
     async def held_messages(self, key: str) -> dict[str, list[str]]:
         lines = defaultdict[str, list[tuple[int, str]]](list)
         try:
@@ -131,6 +146,7 @@ class Presence:
         return await commands.answer(name, request)
 
     def _announce(self, key: str) -> None:
+        self._announced[key] = self.now()
         where = {"server": key, "user": self._user, "nickname": self._nicknames[key]}
         self._outbox.put(
             key, Join(at=self.now(), character=self.character, mode=self._mode, **where)
@@ -139,6 +155,8 @@ class Presence:
     def _put(self, key: str, event: Event) -> None:
         if key not in self._nicknames:
             self.join(key)
+        elif self.now() - self._announced[key] > _REJOIN_AFTER:
+            self._announce(key)
         self._outbox.put(key, event)
 
     def _set_paused(self, key: str, paused: bool) -> None:
@@ -183,9 +201,10 @@ class Presence:
         try:
             for author in {source.author for source in sources}:
                 place = ("chat.tombstones", key, author_tombstone(author))
-                if stone := await lookups.row(self._backend, Tombstone, *place):
-                    until[author] = stone.at
+                stone = await lookups.row(self._backend, Tombstone, *place)  # all format 1 has
+                everywhere = await forgotten_at(self._backend, author)
+                until[author] = max(stone.at if stone else -1, everywhere or -1)
         except Exception as error:
             log.warning("could not read who was forgotten", extra={"cause": repr(error)})
             return None
-        return {s.message for s in sources if s.at <= until.get(s.author, -1)}
+        return {s.message for s in sources if s.at <= until[s.author]}

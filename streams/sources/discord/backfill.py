@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Collection
 from datetime import UTC, datetime
-from itertools import islice
 
 import discord
 
@@ -24,6 +23,8 @@ BACKFILLED_MESSAGES = 100
 CHECKED_CHANNELS = 50
 CHECKED_MESSAGES = 300
 """Edits and deletions are looked for in a server's latest active channels, this far back."""
+PROBED_CHANNELS = 100
+"""Of the older ones that the server no longer lists, this many are tested for having gone."""
 _UNKNOWN_CHANNEL = 10003
 _LONGEST_WAIT = 120  # seconds, for one channel
 
@@ -47,15 +48,18 @@ class Backfill:
         )
         async with self._checking:
             held = await self._host.held_messages(key)
-            for name, messages in islice(held.items(), CHECKED_CHANNELS):
-                check = self._check_channel(guild, int(name), ids_in(int(name), messages), moment)
+            latest, older = list(held)[:CHECKED_CHANNELS], list(held)[CHECKED_CHANNELS:]
+            unlisted = [name for name in older if not guild.get_channel_or_thread(int(name))]
+            for name in latest + unlisted[:PROBED_CHANNELS]:
+                messages = held[name] if name in latest else ()
+                check = self._check_channel(guild, int(name), _ids_in(int(name), messages), moment)
                 await try_to_fetch("edits and deletions", check, _LONGEST_WAIT)
 
     async def dm(self, number: int, since: int) -> None:
         key, place, moment = str(number), dm_place(number), _moment(since)
         channel = self._client.get_partial_messageable(number)
         await self._fetch_new(key, channel, place, moment)
-        held = ids_in(number, (await self._host.held_messages(key)).get(key, ()))
+        held = _ids_in(number, (await self._host.held_messages(key)).get(key, ()))
         check = self._check(key, channel, place, held, moment)
         await try_to_fetch("edits and deletions", check, _LONGEST_WAIT)
 
@@ -79,7 +83,7 @@ class Backfill:
         except discord.NotFound as error:
             if error.code != _UNKNOWN_CHANNEL:
                 raise
-            await self._inbox.erase(str(guild.id), held)
+            await self._inbox.erase_channel(str(guild.id), number)
             return
         place = self._inbox.usable(channel)
         # Without the permission Discord returns no messages, which would look like deletions.
@@ -110,7 +114,7 @@ class Backfill:
                     await self._inbox.amend(key, message, place)
 
 
-def ids_in(channel: int, held: Collection[str]) -> set[int]:
+def _ids_in(channel: int, held: Collection[str]) -> set[int]:
     """Leaves out a thread's opening post, which can be a message of another channel."""
     return {int(message) for message in held if message.isdecimal()} - {channel}
 

@@ -67,6 +67,11 @@ class Inbox:
             ids = [str(message) for message in sorted(messages)]
             await self._host.publish(key, Erase(at=self._host.now(), messages=ids))
 
+    async def erase_channel(self, key: str, channel: int) -> None:
+        """Discord sends no ids for the messages that go with a channel."""
+        async with self.turn(channel):
+            await self._host.publish(key, Erase(at=self._host.now(), channels=[str(channel)]))
+
     @property
     def _me(self) -> int:
         return self._client.user.id if self._client.user else 0

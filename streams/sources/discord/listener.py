@@ -10,7 +10,7 @@ from quarkmind.model.chat.access import lists
 from quarkmind.model.chat.events import Reaction, Typing
 from quarkmind.model.chat.platform import Host
 from quarkmind.model.record import MINUTE, Record
-from quarkmind.streams.sources.discord.backfill import Backfill, ids_in
+from quarkmind.streams.sources.discord.backfill import Backfill
 from quarkmind.streams.sources.discord.inbox import Inbox
 from quarkmind.streams.sources.discord.notices import NoticeBoard
 from quarkmind.streams.sources.discord.places import key_of
@@ -97,8 +97,15 @@ class Listener(discord.AutoShardedClient):
                 await self._backfill.dm(dm, since)
         if running := [task for guild in guilds if (task := self._backfills.get(guild.id))]:
             await asyncio.wait(running)
+        await self._leave_lost_servers(shard)
         self._caught_up.add(shard)
         log.info("connected", extra={"character": self._host.character.key, "servers": len(guilds)})
+
+    async def _leave_lost_servers(self, shard: int) -> None:
+        """A session lists every server of its shard, even those that are unavailable."""
+        for server in map(int, filter(str.isdecimal, await self._host.stored_servers())):
+            if (server >> 22) % (self.shard_count or 1) == shard and not self.get_guild(server):
+                self._host.leave(str(server))
 
     async def on_shard_resumed(self, shard: int) -> None:
         self._caught_up.add(shard)
@@ -144,18 +151,10 @@ class Listener(discord.AutoShardedClient):
 
     async def on_guild_channel_delete(self, channel: discord.abc.GuildChannel) -> None:
         self.notices.refresh(channel.id)
-        await self._erase_channel(channel.guild.id, channel.id)
+        await self.inbox.erase_channel(str(channel.guild.id), channel.id)
 
     async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
-        in_forum = isinstance(self.get_channel(event.parent_id), discord.ForumChannel)
-        await self._erase_channel(event.guild_id, event.thread_id, with_opener=in_forum)
-
-    async def _erase_channel(self, guild: int, channel: int, with_opener: bool = False) -> None:
-        """Discord sends no ids for the messages that go with a channel."""
-        async with self.inbox.turn(channel):
-            held = (await self._host.held_messages(str(guild))).get(str(channel), ())
-            opener = {channel} if with_opener else set()
-            await self.inbox.erase(str(guild), ids_in(channel, held) | opener)
+        await self.inbox.erase_channel(str(event.guild_id), event.thread_id)
 
     # Messages.
 
