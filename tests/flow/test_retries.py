@@ -24,7 +24,7 @@ from quarkmind.runtime.models import model_pool
 from quarkmind.runtime.processors import PROCESSORS
 from quarkmind.runtime.settings import Settings
 from quarkmind.services.backend.embedded import EmbeddedBackend
-from quarkmind.services.operate.model_status import model_status
+from quarkmind.services.chat.model_status import model_status
 from quarkmind.sinks.llm.retry import Backoff, Retry
 from quarkmind.sinks.llm.stock import stock_reply
 from quarkmind.stores.sqlite.ledger import SqliteLedger

@@ -8,7 +8,7 @@ from quarkmind.model.chat.tables import Membership
 from quarkmind.model.record import DAY, SECOND
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
-from quarkmind.services.operate.model_status import model_status
+from quarkmind.services.chat.model_status import model_status
 from quarkmind.wall_clock import wall_clock
 
 _STATES = {"shadow": "a shadow: it decides, and posts nothing"}
