@@ -87,6 +87,12 @@ def test_no_drones_are_ordered_in_the_minute_after_a_battle():
     assert first_order() < 600 and first_order(lose={"Roach": 5}) > 100 + 1344
 
 
+@pytest.mark.parametrize(("marines", "told"), [(2, False), (6, True)])
+def test_no_base_is_asked_for_with_no_army_to_hold_it(game, marines, told):
+    game.at(6100, units={"SCV": 18, "Marine": marines}, minerals=400).at(6500)
+    assert ((6500, "expand") in said(game)) == told
+
+
 def test_a_retreat_is_called_while_the_fight_is_on(game):
     assert said(losing_fight(game.at(10, units=ARMY), 100)) == [(164, "retreat")]
 

@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from math import ceil
 
 from quarkmind.model.game.catalog import LARVA, MAX_SUPPLY, TYPES, army_of, basic, label, value_of
+from quarkmind.model.game.clock import loops
 from quarkmind.operators.game.coach.orders import Case, Order, up_to
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.playbook.tech import next_tech, next_upgrade
 from quarkmind.operators.game.position import OPENING_SUPPLY, WORKERS_PER_BASE
 
 _FULL_BASE_INCOME = 900
+_QUIET = loops(30)
+_ARMIES_BY, _ARMY_PER_BASE = loops(270), 250
 _WAVE = 300
 _MOST_WORKERS = 6  # in one piece of advice
 
@@ -45,7 +48,7 @@ def replace_workers(case: Case) -> Iterator[Order]:
 
 def round_of_workers(case: Case) -> Iterator[Order]:
     """While nobody is attacking, workers are the best use of a bank."""
-    if case.intel.posture == "building":
+    if case.intel.posture == "building" and not case.met_army_within(_QUIET):
         yield from (order for order in workers(case) if order.count >= 4)
 
 
@@ -69,7 +72,10 @@ def production(case: Case) -> Iterator[Order]:
 
 
 def base(case: Case) -> Iterator[Order]:
+    """After the opening, only with some army to hold it."""
     position = case.position
+    if position.frame.loop > _ARMIES_BY and position.army_value < _ARMY_PER_BASE * position.bases:
+        return
     why = "your bases are full" if position.saturated else "your minerals are running out"
     if not position.bases_coming:
         yield from up_to(1, basic(position.race, "base"), position, why=why)

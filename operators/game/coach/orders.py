@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from quarkmind.model.game.catalog import Item
+from quarkmind.model.game.catalog import Item, army_of
 from quarkmind.model.game.clock import loops
 from quarkmind.model.game.moments import Intel
 from quarkmind.model.record import NEVER
@@ -34,6 +34,10 @@ class Case(NamedTuple):
         intel, frame = self.intel, self.position.frame
         lately = frame.loop - max(intel.last_battle or NEVER, intel.last_attacked) <= _RESPITE
         return lately or (intel.raid is not None and intel.raid.lost > 1)
+
+    def met_army_within(self, span: int) -> bool:
+        met = army_of(self.intel.seen).values()
+        return any(self.position.frame.loop - loop < span for loop in met)
 
     @property
     def exposed(self) -> bool:

@@ -31,7 +31,7 @@ def _remedy(case: Case, raid: Raid, enemy: str | None) -> str:
     fits = {
         "base_trade": fight and "base_trade" in fight.noted,
         "away": not raid.at_home,
-        "unseen": enemy is None or (enemy in PLAYBOOK.cloaked and enemy not in PLAYBOOK.splash),
+        "unseen": enemy is None or enemy in PLAYBOOK.cloaked - PLAYBOOK.splash - PLAYBOOK.flying,
         "static": item and item.is_building,
         "fight_back": (item and item.role == "worker") or (rush and unarmed),
         "splash": enemy in PLAYBOOK.splash,

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from quarkmind.model.game.catalog import army_of
 from quarkmind.model.game.clock import game_time, loops
 from quarkmind.operators.game.coach.orders import Case, Order
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
@@ -14,8 +13,7 @@ _OPENING = loops(180)
 def scout(case: Case) -> Iterator[Order]:
     """Not if the enemy has just shown its hand, as that is what a scout would be for."""
     position, frame = case.position, case.position.frame
-    shown = max(army_of(case.intel.seen).values(), default=None)
-    if shown is not None and frame.loop - shown < _NEWS_LASTS:
+    if case.met_army_within(_NEWS_LASTS):
         return
     opening, last = frame.loop < _OPENING, frame.last_scouted
     scouts = {} if opening else PLAYBOOK.races[position.race].scouts

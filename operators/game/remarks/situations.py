@@ -47,7 +47,10 @@ def _crisis(analysis: FrameAnalysis, position: Position, moment: Moment) -> Situ
     if own < _REAL_ARMY:
         return Situation("army_gone", known)
     losing = value_of(facing) > own or (fight and fight.value_lost > _LEAD * fight.value_killed)
-    return Situation("losing_away" if losing else "fighting_away", known)
+    winning = facing and own >= _LEAD * value_of(facing)
+    return Situation(
+        "losing_away" if losing else "winning_away" if winning else "fighting_away", known
+    )
 
 
 def _strategic(analysis: FrameAnalysis, position: Position, moment: Moment) -> Situation | None:
@@ -60,6 +63,9 @@ def _strategic(analysis: FrameAnalysis, position: Position, moment: Moment) -> S
     if early and count_role(seen, "base") == 1 and production >= 2:
         bases = f"one base with {number(production)} production buildings"
         return Situation("all_in", f"{news}You have seen {bases}, and have {_own(position)}")
+    if not enemy and count_role(analysis.frame.sighted, "base"):
+        known = f"{news}You can see their base and no army there, and you have {_own(position)}"
+        return Situation("undefended" if own >= 2 * _REAL_ARMY else "quiet_opening", known)
     if not enemy:
         return Situation(
             "unknown", f"{news}You have {_own(position)}, and do not know what they have"
