@@ -24,6 +24,7 @@ from quarkmind.operators.mind.answer_forms import hosted_schema, local_schema, s
 from quarkmind.operators.mind.citations import as_citations, choose_passages
 from quarkmind.operators.mind.consulting import question_of
 from quarkmind.operators.mind.intent import failed
+from quarkmind.operators.mind.portrayal import with_portrayal
 from quarkmind.operators.mind.profile import base_profile, present_manner
 from quarkmind.operators.mind.recollection import Recollection, guiding_insights, sources_of
 from quarkmind.operators.mind.records import Briefed, Unanswered
@@ -110,6 +111,7 @@ def ask_for_decision(
         user = render(recalled=recollection.text(), people=recollection.people())
         while estimate_tokens(f"{system} {user}") > most and recollection.shed():
             user = render(recalled=recollection.text(), people=recollection.people())
+        system, user = with_portrayal(seen, system, user)  # these have their own limits
         quotable = (
             found
             and matches
