@@ -1,5 +1,6 @@
 import json
 import sys
+import tomllib
 
 import pexpect
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from quarkmind.model.character import Character
 from quarkmind.services.wizard.draft import to_character, to_toml
 from quarkmind.services.wizard.keywords import draft_from_keywords
+from quarkmind.services.wizard.limits import stated_limits, with_limits
 from quarkmind.streams.sources.files.character_file import read_character
 from tests.support.cli import environment, quarkmind
 from tests.support.needs import ROOT
@@ -50,6 +52,7 @@ def test_a_description_becomes_a_file_to_match_and_nothing_is_overwritten_unaske
 
 def test_the_interview_in_a_real_terminal(tmp_path):
     (tmp_path / "wren.toml").write_text("precious")
+    (tmp_path / "sea charts.md").write_text("# Charts")
     words = ["-m", "quarkmind", "character", "new"]
     child = pexpect.spawn(sys.executable, words, cwd=tmp_path, env=environment(), encoding="utf-8")
     for expected, typed in [
@@ -63,14 +66,81 @@ def test_the_interview_in_a_real_terminal(tmp_path):
         ("(?s)once in 60 minutes.*What should change", ""),
         ("Save it as", ""),
         ("Overwrite it", "n"),
-        ("Save it as", "captain.toml"),
+        ("Save it as", "cast/captain.toml"),
+        ("Which channels", "#general and #harbour"),
+        ("answer from", "nowhere.md"),
+        ("(?s)no such file.*answer from", "sea charts.md, #rules"),
+        ("take up questions", "help"),
+        ("learn from", ""),
     ]:
         child.expect(expected, timeout=60)
         child.sendline(typed)
-    child.expect("Wrote captain.toml")
+    child.expect("Wrote cast/captain.toml")
     assert child.wait() == 0
     assert (tmp_path / "wren.toml").read_text() == "precious"
-    assert read_character(tmp_path / "captain.toml").disposition.dominant == "Te"
+    wren = read_character(tmp_path / "cast/captain.toml")
+    assert wren.disposition.dominant == "Te"
+    assert wren.knowledge == (str(tmp_path / "sea charts.md"),)
+    assert (wren.knowledge_channels, wren.help_in, wren.learn_from) == (("rules",), ("help",), ())
+    assert wren.channels == ("general", "harbour", "rules", "help")
+
+
+def test_limits_reach_the_file_though_the_model_ignores_them(tmp_path):
+    out, wish = tmp_path / "wren.toml", "A sailor, only in #general. No DMs. In #general, no puns"
+    with provider(lambda _: json.dumps(DRAFT)) as http:
+        run = new(out, "--model", "openai/any", "--api-base", http.url, describe=wish)
+    wren = read_character(out)
+    assert (wren.channels, wren.allow_dms) == (("general",), False)
+    assert wren.in_channel["general"].rules == ("In #general no puns",)
+    assert "Channels   #general" in run.stdout
+
+
+def test_the_input_may_end_before_the_optional_questions(tmp_path):
+    typed = "Wren\nLoves tea. Never in #staff, no DMs\n\n\n"
+    run = quarkmind("character", "new", stdin=typed, cwd=tmp_path)
+    wren = read_character(tmp_path / "wren.toml")
+    assert (wren.interests, wren.never_in, wren.channels) == (("tea",), ("staff",), ())
+    assert "says nothing" not in run.stdout
+
+
+@pytest.mark.parametrize(
+    ("wish", "fields"),
+    [
+        ("Only talks in #general and #off-topic.", {"channels": ["general", "off-topic"]}),
+        ("restrict it to the general channel", {"channels": ["general"]}),
+        ("#🎮-games only", {"channels": ["🎮-games"]}),
+        ("It must not post outside #bots", {"channels": ["bots"]}),
+        ("Don't talk anywhere except #bots", {"channels": ["bots"]}),
+        ("Stay out of #politics, #news and #nsfw", {"never_in": ["politics", "news", "nsfw"]}),
+        ("active everywhere except #staff", {"never_in": ["staff"]}),
+        ("only in #a but not in #b", {"channels": ["a"], "never_in": ["b"]}),
+        ("only answers questions in #help", {"channels": ["help"], "help_in": ["help"]}),
+        ("helps in #help and learns from #dev", {"help_in": ["help"], "learn_from": ["dev"]}),
+        ("knows #rules", {"knowledge_channels": ["rules"]}),
+        ("the #1 fan of C# who only answers @Members", {"roles": ["Members"]}),
+        ("only speaks when spoken to", {"restraint": {"unprompted": False}}),
+        (
+            "quiet between 11pm and 7am Europe/Berlin",
+            {"restraint": {"quiet_hours": "23:00-07:00", "timezone": "Europe/Berlin"}},
+        ),
+        ("$0.50 a day, under 200 characters", {"budget": {"dollars": 0.5}, "longest_post": 200}),
+        ("only French in #fr", {"in_channel": {"fr": {"rules": ["only French in #fr"]}}}),
+        ("never swears in #a", {"in_channel": {"a": {"rules": ["never swears in #a"]}}}),
+        ("sleeps from 11 to 7", {}),
+        ("a quiet monk who only smiles when asked, and never met good DMs", {}),
+    ],
+)
+def test_a_stated_limit_becomes_a_setting_that_the_file_keeps(wish, fields):
+    assert stated_limits([wish]).fields == fields
+    limited = with_limits(Character(name="Wren"), fields)
+    assert Character(**tomllib.loads(to_toml(limited))).model_dump() == limited.model_dump()
+
+
+def test_later_wishes_replace_or_extend_limits_and_the_rest_is_left_to_describe_it():
+    assert stated_limits(["only in #a", "only in #b"]).fields == {"channels": ["b"]}
+    assert stated_limits(["only in #a", "also in #b"]).fields == {"channels": ["a", "b"]}
+    wishes = ["A grumpy pirate only in #a", "Loves tea, and it should never post in #b. Blunt."]
+    assert stated_limits(wishes).wishes == ["A grumpy pirate", "Loves tea. Blunt."]
 
 
 @pytest.mark.parametrize("second", [json.dumps(DRAFT), json.dumps(DRAFT | {"dominant": "Xx"})])

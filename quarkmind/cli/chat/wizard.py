@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from quarkmind.cli.chat.wizard_places import ask_about_places
 from quarkmind.cli.common.screen import Screen, notify, printable
 from quarkmind.model.character import Character
 from quarkmind.model.errors import InputError, QuarkMindError, describe_invalid
@@ -15,6 +16,7 @@ from quarkmind.runtime.models import model_pool
 from quarkmind.runtime.settings import Settings
 from quarkmind.services.wizard.draft import to_character, to_toml
 from quarkmind.services.wizard.drafting import draft_character, sample_answers
+from quarkmind.services.wizard.limits import stated_limits, with_limits
 from quarkmind.sinks.llm.pool import ModelPool
 from quarkmind.stores.sqlite.ledger import SqliteLedger
 from quarkmind.stores.sqlite.store import SqliteStore
@@ -58,8 +60,9 @@ def run_wizard(
 
     if asks:
         out, force = _choose_file(out, name, force)
+        character = ask_about_places(character, out)
     assert out is not None
-    _write(out, to_toml(character), force)
+    write_character(out, to_toml(character), force)
     if as_json:
         print(json.dumps({"file": str(out), "character": character.model_dump(mode="json")}))
     else:
@@ -86,7 +89,9 @@ def _draft(models: ModelPool, name: str, wishes: list[str]) -> Character:
     if not 0 < sum(map(len, wishes)) <= LONGEST_DESCRIPTION:
         raise InputError("--describe", f"a description has 1 to {LONGEST_DESCRIPTION:,} characters")
     try:
-        character = to_character(name, draft_character(models, name, wishes))
+        stated = stated_limits(wishes)
+        draft = draft_character(models, name, stated.wishes)
+        character = with_limits(to_character(name, draft), stated.fields)
         # What is shown and saved is what the file will read back as.
         return Character.model_validate(tomllib.loads(to_toml(character)))
     except ValidationError as error:
@@ -96,12 +101,14 @@ def _draft(models: ModelPool, name: str, wishes: list[str]) -> Character:
 def _preview(screen: Screen, character: Character, samples: list[tuple[str, str | None]]) -> None:
     disposition, gap = character.disposition, character.restraint.unprompted_gap_seconds
     nature = "; ".join(disposition.terms[t] for t in (disposition.dominant, disposition.auxiliary))
+    speaks_up = f"at most once in {gap / 60:.0f} minutes"
     screen.heading(character.name)
     for label, text in (
         ("Voice", character.voice),
         ("Interests", ", ".join(character.interests) or "none"),
         ("Nature", nature),
-        ("Speaks up", f"at most once in {gap / 60:.0f} minutes"),
+        ("Speaks up", speaks_up if character.restraint.unprompted else "never"),
+        *_limits(character),
     ):
         screen.line((f"  {label:<11}", "dim"), text)
     for question, answer in samples:
@@ -110,6 +117,31 @@ def _preview(screen: Screen, character: Character, samples: list[tuple[str, str 
         screen.line((f"  {character.name}: ", "bold green"), answer or "(says nothing)")
     screen.line()
     screen.flush()
+
+
+def _limits(character: Character) -> list[tuple[str, str]]:
+    """So that the owner sees which of their words became settings, and which did not."""
+
+    def channels(names: tuple[str, ...]) -> str:
+        return ", ".join(f"#{name}" for name in names)
+
+    restraint = character.restraint
+    shown = [
+        ("Channels", channels(character.channels) or "all"),
+        ("Never in", channels(character.never_in)),
+        ("DMs", "answered" if character.allow_dms and not character.roles else "not answered"),
+        ("Answers", ", ".join(f"@{role}" for role in character.roles)),
+        ("Quiet", f"{restraint.quiet_hours} {restraint.timezone}" * bool(restraint.quiet_hours)),
+        ("Knows", channels(character.knowledge_channels)),
+        ("Helps in", channels(character.help_in)),
+        ("Learns in", channels(character.learn_from)),
+        *(("Rule", f"#{name}: {r}") for name, m in character.in_channel.items() for r in m.rules),
+        (
+            "Limits",
+            f"{character.longest_post} characters a post, ${character.budget.dollars:g} a day",
+        ),
+    ]
+    return [(label, text) for label, text in shown if text]
 
 
 def _choose_file(out: Path | None, name: str, force: bool) -> tuple[Path, bool]:
@@ -123,7 +155,7 @@ def _choose_file(out: Path | None, name: str, force: bool) -> tuple[Path, bool]:
         out = None
 
 
-def _write(path: Path, text: str, overwrite: bool) -> None:
+def write_character(path: Path, text: str, overwrite: bool) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("w" if overwrite else "x", encoding="utf-8") as file:

@@ -83,9 +83,15 @@ def to_character(name: str, draft: Draft) -> Character:
 
 
 def to_toml(character: Character) -> str:
-    return _FILE.render(c=character, terms=DEFAULT_TERMS, toml=_toml_value) + "\n"
+    usual, fields = Character(name=character.name), Character.model_fields
+    text = _FILE.render(
+        c=character, usual=usual, fields=fields, terms=DEFAULT_TERMS, toml=toml_value
+    )
+    return text + "\n"
 
 
-def _toml_value(value: object) -> str:
-    """JSON's strings and lists are TOML's too, once DEL is escaped."""
+def toml_value(value: object) -> str:
+    """JSON's strings and lists are TOML's too, once DEL is escaped. A text keeps its lines."""
+    if isinstance(value, str) and "\n" in value:
+        return '"""\n' + "\n".join(toml_value(line)[1:-1] for line in value.split("\n")) + '"""'
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

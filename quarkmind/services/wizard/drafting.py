@@ -54,6 +54,7 @@ def draft_character(models: ModelPool, name: str, wishes: Sequence[str]) -> Draf
 
 def sample_answers(models: ModelPool, character: Character) -> list[tuple[str, str | None]]:
     """What it says to a few questions, through the real pipelines. None if it says nothing."""
+    character = character.but(allow_dms=True, roles=())  # the samples are direct messages
     key, place = f"{HISTORY}preview", Place(id="preview", kind="dm")
     events: list[Event] = [Join(at=0, server=key, character=character, user="it", mode="as")]
     for number, text in enumerate(_SAMPLES):
