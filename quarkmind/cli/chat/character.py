@@ -35,6 +35,19 @@ def new(
     run_wizard(settings, name, describe, out, force, as_json)
 
 
+@app.command("import")
+def import_(
+    card: Annotated[Path, Argument(help="A Character Card V1, V2 or V3, as PNG or JSON.")],
+    out: Annotated[Path, Option(metavar="FILE", help="Where to write the character file.")],
+    force: Annotated[bool, Option("--force", help="Overwrite the file if it exists.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Turn a character card into a character file, and say what was left out."""
+    from quarkmind.cli.chat.card_import import run_import
+
+    run_import(card, out, force, as_json)
+
+
 @app.command()
 def check(
     files: Annotated[list[Path], Argument(help="Character files, or folders of them.")],

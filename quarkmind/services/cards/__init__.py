@@ -1,0 +1,1 @@
+"""From a character card to a character file."""

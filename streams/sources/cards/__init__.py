@@ -1,0 +1,1 @@
+"""Character cards, as other chat programs save them."""
