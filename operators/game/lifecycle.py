@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from pydantic import Field
 from reactivex import compose
 
 from quarkmind.model.durable import Timer
@@ -23,6 +24,8 @@ ABANDONED_AFTER = 10 * MINUTE
 MOST_OPEN_GAMES = 8
 
 _CLOCKS_DIFFER = MINUTE  # between a live game's start and the one that its replay gives
+NO_INTEL = Intel()
+"""Shared, as a plain default would be copied for every frame."""
 
 
 class Began(Record):
@@ -38,8 +41,8 @@ class FrameAnalysis(Record):
     frame: Frame
     tolls: tuple[Toll, ...] = ()
     """If the frame has casualties, those of its last few seconds, the oldest first."""
-    intel: Intel = Intel()
-    intel_before: Intel = Intel()
+    intel: Intel = Field(default_factory=lambda: NO_INTEL)
+    intel_before: Intel = Field(default_factory=lambda: NO_INTEL)
     fights_ended: tuple[Fight, ...] = ()
     raids_ended: tuple[Raid, ...] = ()
     moments: tuple[Moment, ...] = ()

@@ -9,7 +9,7 @@ from quarkmind.model.game.frame import Casualty, Frame
 from quarkmind.model.game.moments import Fight, Intel, Raid
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
-from quarkmind.operators.game.lifecycle import FrameAnalysis
+from quarkmind.operators.game.lifecycle import NO_INTEL, FrameAnalysis
 from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.perception.turns import TURNS
 from quarkmind.operators.stage import Operator, stage
@@ -43,7 +43,7 @@ def scout(intel: Table[Intel]) -> Operator:
 
     def observe(analysis: FrameAnalysis) -> Iterator[Record]:
         frame = analysis.frame
-        known = before = intel.get(frame.game) or Intel()
+        known = before = intel.get(frame.game) or NO_INTEL
         fights, raids = [], []
         if (fight := known.fight) and (not frame.playing or _has_lulled(fight, frame.loop)):
             fights.append(fight)
