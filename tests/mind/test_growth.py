@@ -6,9 +6,9 @@ import random
 import pytest
 
 from quarkmind.model.character import DEFAULT_TERMS
-from quarkmind.model.chat.events import Growth
+from quarkmind.model.chat.events import Growth, Reaction
 from quarkmind.model.provenance import Erase
-from tests.support.chat import character, seconds
+from tests.support.chat import LOUNGE, answer, character, seconds
 
 DAY = 86_400
 SHAPE = {"disposition": {"dominant": "Ti", "auxiliary": "Ne"}, "restraint": {"unprompted": False}}
@@ -101,6 +101,8 @@ def test_a_one_day_flood_changes_nothing(server):
     )
     live(chat, 15)
     live(chat, 1, sittings=60)
+    assert not any(f"mostly {DEFAULT_TERMS['Te']}" in prompt for prompt in chat.prompts())
+    assert {signal.kind for signal in chat.values("mind.signals")} == {"signal"}
     assert live(chat, 15) == []
     assert sum(signal.term == "Te" for signal in chat.values("mind.signals")) >= 180
 
@@ -155,3 +157,48 @@ def test_bursts_of_mentions_with_idle_heartbeats_between_do_not_starve_growth(se
     for number in range(20):
         chat.say("bo", to="ada", after=200 if number % 4 == 0 else 1)
     assert chat.values("mind.signals")
+
+
+def test_reflection_sees_the_replies_reactions_and_silences_that_its_posts_met(server):
+    posts = iter(("A joke.", "A tip.", "A lecture."))
+    model = leaning("Te")
+    chat = server(
+        character(**SHAPE),
+        script=lambda r: answer(text=next(posts)) if r.purpose == "decide" else model(r),
+    )
+    chat.say("bo", to="ada")
+    for who in ("bo", "cy"):
+        chat.wait().send(Reaction(at=chat.at, message="ada:1", channel="10", user=who, emoji="😂"))
+    chat.say("cy", to="ada", channel=LOUNGE)
+    chat.say("cy", "tell me more", channel=LOUNGE, reply_to="ada:2", after=10)
+    (prompt,) = chat.wait(DAY).prompts("reflect")
+    for post, met in (("joke", "😂 ×2"), ("tip", "1 reply"), ("lecture", "silence")):
+        assert f"A {post}.\n>   [it met: {met}]" in prompt
+
+
+def test_a_few_insights_are_in_every_later_prompt_whatever_it_is_about(server):
+    chat = server(character(**SHAPE), script=leaning("Te"))
+    live(chat, 5)
+    learned = [prompt.partition("It is ")[0].count("> Insight") for prompt in chat.prompts()]
+    assert learned == [0, 3, 3, 3, 3]
+
+
+def test_growth_moves_needs_and_length_and_a_rollback_moves_them_back(server):
+    written = character(
+        disposition={"dominant": "Ti", "auxiliary": "Si"}, restraint=SHAPE["restraint"]
+    )
+    chat = server(written, script=leaning("Se", bias=1))
+    live(chat, 16)
+    chat.join(written)
+
+    def rates():
+        return chat.runner.tables("chat", chat.key).members["Ada"].character.needs
+
+    assert rates().social_drain > written.needs.social_drain
+    assert rates().expression_build > written.needs.expression_build
+    assert rates().urgent_at < written.needs.urgent_at
+    first, *_, last = chat.requests()
+    assert last.max_tokens < first.max_tokens
+    assert "shorter than you used to. You often let a reaction speak" in last.prompt[0].content
+    chat.send(Growth(at=chat.at, character="Ada", change="rollback"))
+    assert rates() == written.needs

@@ -81,7 +81,7 @@ def _pdf(path: Path) -> Iterator[Section]:
         try:
             for number, page in enumerate(PdfReader(file).pages, 1):
                 text = page.extract_text().replace("\0", "").encode(errors="replace").decode()
-                yield Section((path.name, f"page {number}"), f"page={number}", text)
+                yield Section((f"page {number}",), f"page={number}", text)
                 if (length := length + len(text)) > LARGEST_TEXT:
                     break
         except Exception as error:  # a damaged file can make the library raise anything

@@ -1,0 +1,167 @@
+import pytest
+
+from quarkmind.model.chat.events import Edit, Pause, Place, Reaction
+from quarkmind.model.knowledge.gap_groups import group_gaps
+from quarkmind.model.provenance import Erase
+from quarkmind.model.record import Tick
+from tests.support.chat import GENERAL, answer, seconds
+from tests.support.knowledge import HELP, publish, reader
+
+CACHE = "how do I clear the thumbnail cache?"
+PRINTER = "my laser printer shows error 49, any ideas?"
+
+
+@pytest.fixture
+def desk(informed):
+    return lambda **options: informed(help_in=["help"], **options)
+
+
+def reasons(chat):
+    return [refusal.reason for refusal in chat.values("chat.refusals")]
+
+
+def test_a_question_is_answered_once_after_ten_minutes_even_across_a_restart(desk, tmp_path):
+    chat = desk(home=tmp_path)
+    question = chat.say("bo", CACHE, channel=HELP)
+    chat.wait(599).restart()
+    assert chat.actions == []
+    (action,) = chat.wait(86_400).actions
+    assert (action.kind, action.target, seconds(action)) == ("reply", question, 601)
+    assert action.text.endswith("Source: The cache (docs/cache.md)")
+
+
+@pytest.mark.parametrize(
+    ("text", "channel"),
+    [(CACHE, GENERAL), ("I cleared the thumbnail cache today", HELP), ("anyone here?", HELP)],
+)
+def test_only_questions_in_its_channels_count(desk, text, channel):
+    chat = desk()
+    chat.say("bo", text, channel=channel)
+    assert chat.wait(3600).observations == []
+
+
+@pytest.mark.parametrize(
+    ("who", "text", "how", "taken"),
+    [
+        ("cy", "hm", "reply", True),
+        ("cy", "bo: hm", "", True),
+        ("cy", "try a purge", "", True),
+        ("cy", "which version do you have?", "", True),
+        ("cy", "hm", "thread", True),
+        ("bo", "nvm, fixed", "", True),
+        ("cy", "same here", "reply", False),
+        ("cy", "good morning all, I got a new keyboard", "", False),
+        ("cy", "does it run on Solaris machines?", "", False),
+        ("bo", "anyone?", "", False),
+    ],
+)
+def test_it_leaves_a_question_that_a_person_takes_up(desk, who, text, how, taken):
+    chat = desk()
+    question = chat.say("bo", CACHE, channel=HELP)
+    thread = Place(id=question, name="cache", kind="thread", parent="20", parent_name="help")
+    where = thread if how == "thread" else HELP
+    chat.say(who, text, after=60, channel=where, reply_to=question if how == "reply" else None)
+    assert [action.target for action in chat.wait(3600).actions] == [question] * (not taken)
+    assert any(question in r.messages for r in chat.values("chat.refusals")) == taken
+
+
+def test_a_forum_post_asks_in_its_title(desk):
+    chat = desk()
+    post = Place(id="100", name="Clearing the thumbnail cache", kind="thread", parent_name="help")
+    chat.say("bo", "see title", channel=post)
+    assert "widget purge" in chat.wait(600).actions[0].text
+
+
+def test_an_uncovered_question_costs_no_call_and_is_recorded(desk):
+    chat = desk()
+    chat.say("bo", PRINTER, channel=HELP)
+    assert chat.wait(600).requests() == chat.actions == []
+    assert reasons(chat) == ["its knowledge does not cover the question"]
+    chat.send(Erase(at=chat.at, authors=["bo"]))
+    assert not any(b"printer" in row.payload for row in chat.rows())
+
+
+@pytest.mark.parametrize(
+    "given", [answer("wait"), answer(text="Reinstall.", sources=[]), answer("react", "👍")]
+)
+def test_it_stays_silent_when_the_model_has_no_sourced_answer(desk, given):
+    chat = desk(script=lambda _: given)
+    chat.say("bo", CACHE, channel=HELP)
+    assert chat.wait(600).actions == []
+    assert reasons(chat) == ["the passages found do not answer it"]
+
+
+def test_it_gives_way_to_a_person_who_answers_while_the_model_thinks(desk):
+    chat = desk()
+    question = chat.say("bo", CACHE, channel=HELP)
+    chat.now += 600
+    chat.without_answers(Tick(at=chat.at))
+    chat.without_answers(chat.message("cy", "purge it", channel=HELP, reply_to=question))
+    assert chat.wait().actions == []
+    assert reasons(chat) == ["someone took the question up"]
+
+
+def test_a_deleted_question_is_dropped_and_an_edited_one_is_read_as_it_stands(desk):
+    chat = desk()
+    chat.send(Erase(at=chat.at, messages=[chat.say("bo", CACHE, channel=HELP)]))
+    edited = chat.say("cy", PRINTER, channel=HELP)
+    chat.send(Edit(at=chat.at, id=edited, channel="20", author="cy", text=CACHE))
+    assert [action.target for action in chat.wait(3600).actions] == [edited]
+
+
+def test_restraint_applies(desk, docs):
+    chat = desk()
+    member = reader(docs, help_in=["help"])
+    chat.join(member.but(restraint=member.restraint.but(answers_per_minute=2)))
+    for number in range(4):
+        chat.say(f"p{number}", CACHE, channel=HELP)
+    assert [seconds(action) for action in chat.wait(3600).actions] == [601, 602, 661, 662]
+    chat.say("bo", CACHE, channel=HELP)
+    chat.send(Pause(at=chat.at, character="Ada", paused=True))
+    assert len(chat.wait(3600).actions) == 4
+    assert chat.refused_by[-1] == "paused"
+
+
+def test_two_characters_give_one_answer(desk, docs):
+    chat = desk()
+    publish(chat.join(other := reader(docs, "Bea", help_in=["help"])), other)
+    chat.say("bo", CACHE, channel=HELP)
+    assert len(chat.wait(3600).actions) == 1
+
+
+@pytest.mark.parametrize(
+    ("response", "solved"), [("thanks, that worked", True), ("✅", True), ("thanks, but no", False)]
+)
+def test_a_solved_question_answers_the_next_until_its_helper_is_forgotten(desk, response, solved):
+    chat = desk()
+    question = chat.say("bo", PRINTER, channel=HELP)
+    tip = chat.say("cy", "Downgrade the firmware.", channel=HELP, reply_to=question)
+    if response == "✅":
+        chat.send(Reaction(at=chat.at, message=tip, channel="20", user="bo", emoji=response))
+    else:
+        chat.say("bo", response, channel=HELP, reply_to=tip)
+    chat.say("di", "what is error 49 on a laser printer?", channel=HELP, after=86_400)
+    said = [action.text for action in chat.wait(600).actions]
+    assert ["Downgrade" in text and "a solved question in #help" in text for text in said] == [
+        True
+    ] * solved
+    chat.send(Erase(at=chat.at, authors=["cy"]))
+    assert not any(b"Downgrade" in row.payload for row in chat.rows())
+
+
+def test_gaps_are_grouped_with_the_most_frequent_first(desk):
+    chat = desk()
+    for number, question in enumerate(
+        (
+            "how do I reset my router?",
+            "How can I reset my password?",
+            "forgot my password, is there a way of resetting it?",
+            "where is the password reset link?",
+        )
+    ):
+        chat.say(f"p{number}", question, channel=HELP, after=7200)
+    groups = group_gaps(chat.wait(600).values("mind.gaps"))
+    assert [(group.question, group.people) for group in groups] == [
+        ("How can I reset my password?", 3),
+        ("how do I reset my router?", 1),
+    ]
