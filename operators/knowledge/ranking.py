@@ -2,13 +2,13 @@
 
 import math
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from quarkmind.model.knowledge.records import Match, Passage, Query
 from quarkmind.model.knowledge.tables import PASSAGES
 from quarkmind.model.knowledge.vectors import pack_vector, unpack_vector
 from quarkmind.model.questions import asks, sentences, subject_terms
-from quarkmind.model.search import Index, SearchTable
+from quarkmind.model.search import Index, IndexEntry, SearchTable
 from quarkmind.operators.knowledge.queries import coverage, weighted_terms
 
 COVERED = 1.0
@@ -16,10 +16,10 @@ COVERED = 1.0
 QUOTABLE = 0.7
 """That from which a passage is quoted to someone who asked, with no model to judge it."""
 _RELEVANT_TO_A_QUESTION, _RELEVANT_TO_A_REMARK = 0.4, 0.7
-_STILL_ON_TOPIC = 0.5  # that of a follow-up together with the turns before it
+_LEANED_ON = 2  # turns
 
 _CANDIDATES, _MOST_MATCHES, _JUDGED = 100, 16, 3
-_FROM_ITS_PAGE = 0.3  # a passage gains this share of the best score on its page
+_FROM_ITS_PAGE, _FROM_BESIDE_IT = 0.5, 0.15  # shares of the best score there
 _FLOOR = 0.4  # of the best score
 _EARLIER_VECTORS = (0.35, 0.35, 0.1, 0.1)
 _SIMILAR = 0.55  # the cosine that counts as a coverage of 1
@@ -37,15 +37,10 @@ def find_passages(passages: SearchTable[Passage], query: Query) -> tuple[list[Ma
         scores = index.search(weights, query.scopes, _CANDIDATES)
     if not scores:
         return [], 0
-    entries, pages = index.entries, dict[str, float]()
-    for number, score in scores.items():
-        best = pages.setdefault(entries[number].channel, score)
-        scores[number] = score + _FROM_ITS_PAGE * best
+    scores = _with_their_pages(scores, index.entries)
     ranked = sorted(scores, key=lambda number: -scores[number])[:_MOST_MATCHES]
     covered = _coverage(index, query, ranked[:_JUDGED])
-    followed = coverage(index, weights, max(index.scores(weights, ranked[:_JUDGED])))
-    least = _RELEVANT_TO_A_QUESTION if asks(query.question) else _RELEVANT_TO_A_REMARK
-    if covered < least and not (query.earlier and followed >= _STILL_ON_TOPIC):
+    if not _is_relevant(index, query, covered, ranked[:_JUDGED]):
         return [], covered
     return [
         Match(
@@ -54,6 +49,35 @@ def find_passages(passages: SearchTable[Passage], query: Query) -> tuple[list[Ma
         for n in ranked
         if scores[n] >= _FLOOR * scores[ranked[0]]
     ], covered
+
+
+def _with_their_pages(
+    scores: Mapping[int, float], entries: Mapping[int, IndexEntry]
+) -> dict[int, float]:
+    """An answer often stands beside the words that match. `scores` are best first."""
+    best_of_page: dict[str, float] = {}
+    raised = {}
+    for number, score in scores.items():
+        page = entries[number].channel
+        beside = (
+            scores[n]
+            for n in (number - 1, number + 1)
+            if n in scores and entries[n].channel == page
+        )
+        lent = _FROM_ITS_PAGE * best_of_page.setdefault(page, score)
+        raised[number] = score + lent + _FROM_BESIDE_IT * max(beside, default=0)
+    return raised
+
+
+def _is_relevant(index: Index, query: Query, covered: float, best: Sequence[int]) -> bool:
+    """A question may lean on the turns before it. A remark must have a word in the passages."""
+    asked = asks(query.question)
+    if covered >= (_RELEVANT_TO_A_QUESTION if asked else _RELEVANT_TO_A_REMARK):
+        return True
+    if not (asked or covered):
+        return False
+    turns = (weighted_terms(turn, ()) for turn in query.earlier[-_LEANED_ON:])
+    return any(coverage(index, its, max(index.scores(its, best))) >= QUOTABLE for its in turns)
 
 
 def _coverage(index: Index, query: Query, best: Sequence[int]) -> float:
@@ -73,8 +97,8 @@ def _readings(query: Query) -> Iterator[dict[str, float]]:
     for sentence in [*filter(asks, sentences(query.question))][:_MOST_SENTENCES]:
         if 1 < len(found := subject_terms(sentence)) < len(whole):
             yield dict.fromkeys(found, 1)
-    if len(whole) <= 1 and query.earlier:
-        yield weighted_terms(query.question, query.earlier)
+    if not whole:
+        yield from (weighted_terms(turn, ()) for turn in query.earlier[-_LEANED_ON:])
 
 
 def _blend(vectors: Sequence[str]) -> bytes:

@@ -44,7 +44,7 @@ def consult_library(searches: Requests[Search], tombstones: Table[Tombstone]) ->
 
     def begin(seen: Observation) -> Iterator[Briefed | Lookup | ModelRequest]:
         question = question_of(seen)
-        wanted = subject_terms(question) or (asks(question) and seen.thread_text)
+        wanted = subject_terms(question) or (asks(question) and _earlier(seen))
         wanted = wanted and seen.persona.has_knowledge and seen.asked
         if not wanted or is_erased(tombstones, seen.sources):
             yield Briefed(seen)
@@ -90,7 +90,9 @@ def _unaddressed(text: str, seen: Observation) -> str:
 
 def _earlier(seen: Observation) -> tuple[str, ...]:
     title = (seen.channel.name,) if seen.channel.kind == "thread" else ()
-    turns = (*title, *seen.thread_text[-(TURNS - len(title)) :])
+    turns = seen.thread_text[-TURNS:]
+    if title:  # a thread stays about its title and its opening post, however long it runs
+        turns = (*seen.thread_text[1:][-(TURNS - 1) :], "\n".join((*title, *seen.thread_text[:1])))
     return tuple(_unaddressed(turn, seen)[:_LONGEST_TURN] for turn in turns)
 
 

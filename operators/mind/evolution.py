@@ -23,7 +23,7 @@ from quarkmind.model.record import DAY
 from quarkmind.model.table import Table
 from quarkmind.operators.mind import profile as arithmetic
 from quarkmind.operators.mind.remembering import Memories
-from quarkmind.operators.stage import Operator, after, stage
+from quarkmind.operators.stage import Operator, after, on, stage
 
 _ACTIVE_DAYS, _SIGNALS = 14, 20  # before the probe runs
 _OVER_REINFORCED, _SWAP_MARGIN = 0.50, 0.03
@@ -102,7 +102,7 @@ def probe_and_evolve(
             undo = {"before": last.after, "after": last.before, "evidence": ()}
             yield last.but(at=command.at, kind="rollback", **undo)
 
-    return compose(after(Idle, probe), after(Growth, steer))
+    return compose(after(Idle, probe), on(Growth, steer))
 
 
 def _crossings(profile: Profile, weights: Weights) -> Iterator[tuple[EvolutionKind | None, str]]:

@@ -7,9 +7,9 @@ from importlib.resources import files
 from reactivex import compose
 
 from quarkmind.model.character import Disposition
-from quarkmind.model.chat.events import Growth
 from quarkmind.model.chat.experiences import Idle
 from quarkmind.model.mind.growth import (
+    Evolution,
     Personality,
     SignalWindow,
     Weights,
@@ -39,22 +39,18 @@ def follow_disposition(dispositions: Table[Personality], signals: Table[SignalWi
     Keyed by server. Keeps the temperament last told.
     """
 
-    def check(event: Idle | Growth) -> Iterator[TemperamentChange]:
-        character = event.persona.key if isinstance(event, Idle) else event.character
+    def check(character: str, at: int) -> Iterator[TemperamentChange]:
         if grown := dispositions.get(character):
-            # A command bears today's date, which would empty the window of an old history.
             window = signals.get(character)
-            today = (
-                event.at // DAY
-                if isinstance(event, Idle)
-                else max(window.panes if window else (), default=0)
-            )
-            weights = arithmetic.present_weights(grown.written, grown, window, today)
+            weights = arithmetic.present_weights(grown.written, grown, window, at // DAY)
             if (temperament := _temperament(grown.written, weights)) != grown.temperament:
                 dispositions[character] = grown.but(temperament=temperament)
-                yield TemperamentChange(at=event.at, character=character, temperament=temperament)
+                yield TemperamentChange(at=at, character=character, temperament=temperament)
 
-    return compose(after(Idle, check), after(Growth, check))
+    return compose(
+        after(Idle, lambda idle: check(idle.persona.key, idle.at)),
+        after(Evolution, lambda evolution: check(evolution.character, evolution.at)),
+    )
 
 
 def habits(temperament: Temperament) -> list[str]:

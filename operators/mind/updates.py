@@ -20,7 +20,12 @@ def replaced(memories: Mapping[int, Memory]) -> set[int]:
     People can replace their own words, and staff anyone's. A stranger never replaces a rule.
     """
     facts = [
-        (number, memory, set(subject_terms(memory.text)), bool(_CHANGE.search(memory.text)))
+        (
+            number,
+            memory,
+            set(subject_terms(_CHANGE.sub(" ", memory.text))),
+            bool(_CHANGE.search(memory.text)),
+        )
         for number, memory in sorted(memories.items())
         if memory.kind != "insight" and not memory.own and not memory.text.endswith(("?", "？"))
     ]

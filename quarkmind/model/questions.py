@@ -15,6 +15,10 @@ _TROUBLE = re.compile(
     r"\b(?:need (?:some )?help|help me|how to|can['’]?t|cannot|unable to|not working|error"
     r"|(?:doesn|won|isn)['’]?t (?:work|start|load|open|run)\w*|fail(?:s|ed|ing)|crash\w*)\b"
 )
+_PLEASANTRY = re.compile(
+    r"\bhow(?: are| r|['’]re) (?:you|u|things)|how(?:['’]s| is| was) (?:it going|your day|life)"
+    r"|what(?:['’]?s| is) up\b|who are you|(?:you|anyone) (?:there|here|around)\b"
+)
 _SENTENCE = re.compile(r"(?<=[.!?])\s+|(?<=[。！？\n])")
 _COURTESY = frozenset(
     terms(
@@ -31,6 +35,8 @@ _COURTESY = frozenset(
 def asks(text: str) -> bool:
     """Whether it is a question, a request or a report of trouble, with or without a `?`."""
     prose = _NOT_PROSE.sub(" ", text).strip().casefold()
+    if _PLEASANTRY.search(prose) and not subject_terms(_PLEASANTRY.sub(" ", prose)):
+        return False
     return any(pattern.search(prose) for pattern in (_MARK, _OPENING, _TROUBLE))
 
 

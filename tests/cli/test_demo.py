@@ -30,6 +30,8 @@ def test_it_shows_both_worlds_and_says_that_they_are_synthetic(demo):
         "✗ challenged",
     ):
         assert part in run.stdout
+    _, before, after = run.stdout.split("Slugs ate my beans. What now?")
+    assert ["doing all right?" in part.split("\n")[1] for part in (before, after)] == [False, True]
     assert run.stderr.count("No model is set") == 1
 
 

@@ -204,3 +204,11 @@ def test_a_character_without_knowledge_looks_nothing_up(server):
     chat.say("cy", "The vault code is 1234.", pinned=True)
     ask(chat, "what is the vault code?")
     assert chat.values("knowledge.input") == chat.values("mind.gaps") == []
+
+
+def test_a_bare_plea_in_a_forum_post_is_searched_by_the_post(informed):
+    chat = informed()
+    post = Place(id="100", name="Old thumbnails", kind="thread", parent_name="help")
+    chat.say("cy", "The cache will not clear.", channel=post)
+    chat.say("bo", "any idea?", to="ada", channel=post, after=3600)
+    assert "widget purge" in chat.wait().actions[-1].text

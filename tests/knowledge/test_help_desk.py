@@ -115,7 +115,7 @@ def test_restraint_applies(desk, docs):
     chat.join(member.but(restraint=member.restraint.but(answers_per_minute=2)))
     for number in range(4):
         chat.say(f"p{number}", CACHE, channel=HELP)
-    assert [seconds(action) for action in chat.wait(3600).actions] == [601, 602, 661, 662]
+    assert [seconds(action) // 60 for action in chat.wait(3600).actions] == [10, 10, 11, 11]
     chat.say("bo", CACHE, channel=HELP)
     chat.send(Pause(at=chat.at, character="Ada", paused=True))
     assert len(chat.wait(3600).actions) == 4

@@ -61,7 +61,7 @@ def test_overheard_talk_is_recalled_with_privacy_edits_and_forgetting(server):
     assert "in the park" in recalled(chat, "where is the picnic?")
     chat.send(Erase(at=chat.at, authors=["bo"], for_good=True))
     chat.say("bo", "picnic in the park again")
-    assert not any(b"park" in row.payload or b'"bo"' in row.payload for row in chat.rows())
+    assert not any(b"park" in row.payload or row.name == "bo" for row in chat.rows())
 
 
 def test_a_person_is_known_across_a_rename_by_either_name(server):

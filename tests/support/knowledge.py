@@ -6,11 +6,11 @@ from tests.support.chat import character
 
 HELP = Place(id="20", name="help")
 PAGES = {
-    "install.md": "# Installing\n\n## On Linux\n\nUnpack the tarball and run `setup.sh` as root.\n\n"
+    "install.md": "# Installing\n\n## On Linux\n\nUnpack it and run `setup.sh` as root.\n\n"
     "## On Windows\n\nDouble-click the installer, and reboot when it asks.\n",
     "cache.md": "# The cache\n\nTo clear the thumbnail cache, run `widget purge --thumbnails`. "
     "It is rebuilt at the next start.\n",
-    "billing.txt": "Invoices are sent on the first of each month. A refund takes five working days.",
+    "billing.txt": "Invoices are sent on the first of a month. A refund takes five working days.",
 }
 
 

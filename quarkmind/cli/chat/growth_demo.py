@@ -3,12 +3,13 @@
 import random
 from collections.abc import Iterator
 
-from quarkmind.cli.chat.portrait import draw_evolution
+from quarkmind.cli.chat.portrait import describe_temperament, draw_evolution
 from quarkmind.cli.common.output import Printer, plural
 from quarkmind.model.character import Character
+from quarkmind.model.chat.decisions import Action
 from quarkmind.model.chat.events import HISTORY, Author, Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS
-from quarkmind.model.mind.growth import Evolution, Signal
+from quarkmind.model.mind.growth import UNFORMED, Evolution, Signal
 from quarkmind.model.record import DAY, HOUR, MINUTE, Event, Tick
 from quarkmind.model.topic import Envelope
 from quarkmind.operators.mind.profile import present_manner
@@ -21,6 +22,7 @@ _WEEKS = 3
 _PEOPLE = [
     Author(id=str(21 + n), name=name) for n, name in enumerate(("seedling", "mulch", "trowel"))
 ]
+_QUESTION = "Slugs ate my beans. What now?"
 _LINES = (
     "I had a rough day, thanks for being so kind about my tomatoes",
     "we have a new neighbour on our plot, can you help me welcome them to the community?",
@@ -32,14 +34,17 @@ _LINES = (
 
 
 class _Diary:
-    """Prints each evolution, and counts the signals between."""
+    """Prints each evolution, and keeps the count of signals and the latest answer."""
 
     def __init__(self, printer: Printer) -> None:
         self._screen, self.signals = printer.screen, 0
+        self.answer: Action | None = None
 
     def show(self, envelope: Envelope) -> None:
         if isinstance(envelope.value, Evolution):
             draw_evolution(self._screen, envelope.value)
+        elif isinstance(envelope.value, Action):
+            self.answer = envelope.value
         self.signals += isinstance(envelope.value, Signal)
 
 
@@ -50,6 +55,7 @@ def show_growth(replay: Replay, printer: Printer, character: Character) -> None:
     printer.say((f"Each day, gardeners tell {character.name} things like: “{_LINES[0]}”", "dim"))
     replay.run([Envelope(EVENTS, _KEY, join)])
     printer.say(("  At first  ", "bold"), _manner(replay, character, _MONDAY))
+    _ask(replay, printer, diary, join.user, _MONDAY + HOUR)
     for week in range(_WEEKS):
         diary.signals, end = 0, _MONDAY + (week + 1) * 7 * DAY
         events = [*_week(join.user, end - 7 * DAY), Tick(at=end - 1)]
@@ -58,7 +64,22 @@ def show_growth(replay: Replay, printer: Printer, character: Character) -> None:
         printer.say(
             (f"  Week {week + 1}    ", "bold"), signals + _manner(replay, character, end - 1)
         )
+    _ask(replay, printer, diary, join.user, end + HOUR)
+    tables = replay.runner.tables("mind", _KEY)
+    temperament = tables.dispositions.get(character.key, UNFORMED).temperament
+    printer.say(("  Behaves   ", "bold"), describe_temperament(temperament))
     printer.say((f"  Used      {printer.take_model_summary()}", "dim"))
+
+
+def _ask(replay: Replay, printer: Printer, diary: _Diary, user: str, at: int) -> None:
+    asked = Message(
+        at=at, id=str(at), channel=_PLACE, author=_PEOPLE[0], text=_QUESTION, mentions=[user]
+    )
+    replay.run(Envelope(EVENTS, _KEY, event) for event in (asked, Tick(at=at + MINUTE)))
+    if answer := diary.answer:
+        printer.say((f"{'':12}{asked.author.name}: ", "bold"), _QUESTION)
+        who = f"{'':12}{answer.character}{' (stock line)' * answer.stock}: "
+        printer.say((who, "bold green"), (answer.text, "green"))
 
 
 def _week(user: str, monday: int) -> Iterator[Event]:

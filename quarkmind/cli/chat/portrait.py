@@ -9,10 +9,19 @@ from quarkmind.cli.common.screen import Screen
 from quarkmind.model.mind.growth import Evolution
 from quarkmind.model.mind.memory import spell_day
 from quarkmind.model.record import DAY
+from quarkmind.model.temperament import Temperament
 from quarkmind.services.chat.lookups import Standing
 
 _BARS = "▁▂▃▄▅▆▇█"
 _WEEKS = 12
+_FACTORS = {
+    "social": "need for company",
+    "curiosity": "curiosity",
+    "expression": "need to share",
+    "speaking": "readiness to speak",
+    "reacting": "readiness to react",
+    "length": "length",
+}
 
 
 def portrait_json(standing: Standing) -> str:
@@ -26,6 +35,7 @@ def portrait_json(standing: Standing) -> str:
         "signals": standing.signals,
         "weights_by_week": standing.personality.weeks,
         "evolutions": standing.personality.evolutions,
+        "temperament": standing.personality.temperament,
         "frozen": standing.personality.frozen,
         "memories": standing.memories,
     }
@@ -44,6 +54,7 @@ def draw_portrait(screen: Screen, standing: Standing) -> None:
         screen.line(f"    {need:<11}{level:4.0f}  ", (days, "cyan"))
 
     draw_disposition(screen, standing)
+    screen.line(("  Behaviour  ", "bold"), describe_temperament(personality.temperament))
     screen.line(("  Evolutions", "bold"), ("" if personality.evolutions else "  none yet", "dim"))
     for evolution in personality.evolutions:
         draw_evolution(screen, evolution)
@@ -61,6 +72,11 @@ def draw_disposition(screen: Screen, standing: Standing) -> None:
             (_sparkline((week.get(term, 0) for week in weeks), 0.5) + "  ", "magenta"),
             (place + terms[term], "none" if place else "dim"),
         )
+
+
+def describe_temperament(temperament: Temperament) -> str:
+    moved = [f"{_FACTORS[name]} ×{factor:g}" for name, factor in temperament if factor != 1]
+    return ", ".join(moved) or "as its file has it"
 
 
 def draw_evolution(screen: Screen, evolution: Evolution) -> None:
