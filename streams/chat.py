@@ -133,7 +133,7 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
     help_out = compose(
         follow_questions(desk, tables.members, history, clock),
         publish_notices(board),
-        offer_help(desk, tables.members, history, answers, in_flight),
+        offer_help(desk, tables.members, history, answers, in_flight, clock),
     )
     wake = compose(
         select_calls(tables.bursts, clock),

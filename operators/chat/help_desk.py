@@ -7,7 +7,7 @@ from typing import Any
 from reactivex import compose
 
 from quarkmind.model.chat.access import lists, may_answer
-from quarkmind.model.chat.decisions import Refusal
+from quarkmind.model.chat.decisions import Intent, Refusal
 from quarkmind.model.chat.events import Reaction
 from quarkmind.model.chat.help_desk import SOLVED, TAKEN_UP, HelpChannel, HelpDue, HelpQuestion
 from quarkmind.model.chat.tables import Decision, Line, Membership
@@ -157,6 +157,7 @@ def offer_help(
     history: History,
     answers: RateLimit,
     decisions: Requests[Decision],
+    clock: Clock,
 ) -> Operator:
     """Wake the character for a question whose wait is over, as far as restraint allows.
 
@@ -184,7 +185,27 @@ def offer_help(
         else:
             yield Wake(member, channel, asked, help_desk=True)
 
-    return on(HelpDue, offer)
+    def offer_next(intent: Intent) -> Iterator[Wake | Refusal]:
+        """Fed history runs ahead of its answers, and has no later tick for those that waited."""
+        member = members.get(intent.character)
+        if member and member.character.help_in and not member.live:
+            wait = member.character.help_after_seconds * SECOND
+            for question in desk.questions(intent.channel, member.key):
+                first = question.messages[0]
+                due = desk.timers.due_at(f"help/{member.key}/{first}")
+                if due and question.at + wait < due <= (at := clock.now()) + _BUSY:
+                    yield from offer(
+                        HelpDue(
+                            at=at,
+                            until=at,
+                            character=member.key,
+                            channel=intent.channel,
+                            message=first,
+                        )
+                    )
+                    return
+
+    return compose(on(HelpDue, offer), after(Intent, offer_next))
 
 
 @stage(emits=(Proposal, Refusal))

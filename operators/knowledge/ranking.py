@@ -20,6 +20,7 @@ _LEANED_ON = 2  # turns
 
 _CANDIDATES, _MOST_MATCHES, _JUDGED = 100, 16, 3
 _FROM_ITS_PAGE, _FROM_BESIDE_IT = 0.5, 0.15  # shares of the best score there
+_OUTDONE = 0.7
 _FLOOR = 0.4  # of the best score
 _EARLIER_VECTORS = (0.35, 0.35, 0.1, 0.1)
 _SIMILAR = 0.55  # the cosine that counts as a coverage of 1
@@ -39,6 +40,7 @@ def find_passages(passages: SearchTable[Passage], query: Query) -> tuple[list[Ma
         return [], 0
     scores = _with_their_pages(scores, index.entries)
     ranked = sorted(scores, key=lambda number: -scores[number])[:_MOST_MATCHES]
+    ranked = _answer_first(index, query, ranked)
     covered = _coverage(index, query, ranked[:_JUDGED])
     if not _is_relevant(index, query, covered, ranked[:_JUDGED]):
         return [], covered
@@ -47,7 +49,7 @@ def find_passages(passages: SearchTable[Passage], query: Query) -> tuple[list[Ma
             number=n, score=round(scores[n], 2), passage=passages[f"{PASSAGES}/{n}"].but(vector="")
         )
         for n in ranked
-        if scores[n] >= _FLOOR * scores[ranked[0]]
+        if n == ranked[0] or scores[n] >= _FLOOR * max(scores.values())
     ], covered
 
 
@@ -67,6 +69,18 @@ def _with_their_pages(
         lent = _FROM_ITS_PAGE * best_of_page.setdefault(page, score)
         raised[number] = score + lent + _FROM_BESIDE_IT * max(beside, default=0)
     return raised
+
+
+def _answer_first(index: Index, query: Query, ranked: list[int]) -> list[int]:
+    """People change the subject. If a passage covers the question by itself, it goes first."""
+    alone = weighted_terms(query.question, ())
+    if len(alone) < 2 or not query.earlier:
+        return ranked
+    own = dict(zip(ranked, index.scores(alone, ranked), strict=True))
+    best = max(ranked, key=own.__getitem__)
+    if coverage(index, alone, own[best]) >= COVERED and own[ranked[0]] < _OUTDONE * own[best]:
+        return [best, *(number for number in ranked if number != best)]
+    return ranked
 
 
 def _is_relevant(index: Index, query: Query, covered: float, best: Sequence[int]) -> bool:

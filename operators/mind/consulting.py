@@ -29,6 +29,8 @@ from quarkmind.operators.mind.records import Briefed
 from quarkmind.operators.stage import Operator, on, stage
 
 _OPENING_MENTION = re.compile(r"^@\S+\s+")
+# A passage that it quoted would match itself better than the next question matches anything.
+_QUOTED = re.compile(r"^(?:> |Sources?: ).*", re.MULTILINE)
 _PATIENCE = 45 * SECOND
 _LONGEST_TURN = 2000
 
@@ -93,7 +95,7 @@ def _earlier(seen: Observation) -> tuple[str, ...]:
     turns = seen.thread_text[-TURNS:]
     if title:  # a thread stays about its title and its opening post, however long it runs
         turns = (*seen.thread_text[1:][-(TURNS - 1) :], "\n".join((*title, *seen.thread_text[:1])))
-    return tuple(_unaddressed(turn, seen)[:_LONGEST_TURN] for turn in turns)
+    return tuple(_unaddressed(_QUOTED.sub("", turn), seen)[:_LONGEST_TURN] for turn in turns)
 
 
 def _lookup(seen: Observation, vectors: str = "") -> Lookup:

@@ -13,7 +13,7 @@ from quarkmind.model.llm import ERASED, Failure, ModelRequest, Priority, PromptP
 from quarkmind.model.mind.growth import UNFORMED, Personality, SignalWindow
 from quarkmind.model.mind.tables import Question
 from quarkmind.model.provenance import Tombstone
-from quarkmind.model.questions import asks, subject_terms
+from quarkmind.model.questions import asks, asks_for_facts
 from quarkmind.model.record import DAY
 from quarkmind.model.table import Table
 from quarkmind.model.terms import estimate_tokens
@@ -104,7 +104,7 @@ def ask_for_decision(
         matches = _share_room(persona, taken, found, recollection)
         citations = as_citations(matches)
         needs_source = seen.help_desk or bool(
-            found and asks(asked) and subject_terms(asked) and recollection.coverage < COVERED
+            found and asks_for_facts(asked) and recollection.coverage < COVERED
         )
         render = partial(render, citations=citations, uncovered=needs_source)
         most = max(persona.perception.prompt_tokens, taken + _least_room(persona))

@@ -19,6 +19,11 @@ _PLEASANTRY = re.compile(
     r"\bhow(?: are| r|['’]re) (?:you|u|things)|how(?:['’]s| is| was) (?:it going|your day|life)"
     r"|what(?:['’]?s| is) up\b|who are you|(?:you|anyone) (?:there|here|around)\b"
 )
+_PERSONAL = re.compile(
+    r"\b(?:your (?:fav\w*|name|day|opinion)|(?:do|did) you (?:like|love|enjoy|prefer|feel|remember)"
+    r"|are you|my name)\b",
+    re.IGNORECASE,
+)
 _SENTENCE = re.compile(r"(?<=[.!?])\s+|(?<=[。！？\n])")
 _COURTESY = frozenset(
     terms(
@@ -38,6 +43,11 @@ def asks(text: str) -> bool:
     if _PLEASANTRY.search(prose) and not subject_terms(_PLEASANTRY.sub(" ", prose)):
         return False
     return any(pattern.search(prose) for pattern in (_MARK, _OPENING, _TROUBLE))
+
+
+def asks_for_facts(text: str) -> bool:
+    """Whether a page could answer it, as none could "what's your favourite film?"."""
+    return asks(text) and bool(subject_terms(text)) and not _PERSONAL.search(text)
 
 
 def subject_terms(text: str) -> list[str]:

@@ -212,3 +212,16 @@ def test_a_bare_plea_in_a_forum_post_is_searched_by_the_post(informed):
     chat.say("cy", "The cache will not clear.", channel=post)
     chat.say("bo", "any idea?", to="ada", channel=post, after=3600)
     assert "widget purge" in chat.wait().actions[-1].text
+
+
+def test_a_new_subject_is_not_answered_with_the_last_passage(informed):
+    chat = informed()
+    ask(chat, CACHE)
+    chat.say("bo", "and when are invoices sent?", to="ada", after=30)
+    assert chat.wait().actions[-1].text.endswith("billing.txt")
+
+
+def test_a_question_about_itself_is_no_gap(informed):
+    chat = informed()
+    assert "can't find" not in ask(chat, "what's your favourite film?")
+    assert chat.values("mind.gaps") == []
