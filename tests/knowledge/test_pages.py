@@ -38,7 +38,9 @@ def sections(tmp_path, name, content):
     return [(s.headings, s.anchor, s.text.strip()) for s in read_sections(tmp_path / name)]
 
 
-@pytest.mark.parametrize("saved", [MARKDOWN, "\ufeff" + MARKDOWN.replace("\n", "\r\n")])
+@pytest.mark.parametrize(
+    "saved", [MARKDOWN, "\ufeff" + MARKDOWN.replace("\n", "\r\n"), MARKDOWN.replace("---", "--- ")]
+)
 def test_markdown_is_split_by_its_headings(tmp_path, saved):
     assert sections(tmp_path, "GUIDE.MD", saved) == [
         (("The guide",), "", "Welcome."),

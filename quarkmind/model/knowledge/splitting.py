@@ -22,7 +22,8 @@ _FENCED = re.compile(r"^(```.*?^```[ \t]*$)", re.MULTILINE | re.DOTALL)
 
 def split_text(text: str) -> list[str]:
     """Passages of about equal size. A code block stays whole unless it is twice that size."""
-    text = re.sub(r"\n\s*\n", "\n\n", text).strip()
+    lines = (line.rstrip() for line in text.replace("\xa0", " ").split("\n"))
+    text = re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
     pieces = [
         (piece, estimate_tokens(piece))
         for place, part in enumerate(_FENCED.split(text))

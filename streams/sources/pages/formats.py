@@ -12,7 +12,7 @@ from quarkmind.streams.sources.files.opening import open_input, read_text
 LARGEST_TEXT = 5_000_000  # bytes of a file, or characters out of a PDF
 LARGEST_PDF = 50_000_000
 
-_FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\n(\w[\w-]* ?[:=].*?\n)\1\n", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\A(---|\+\+\+) *\n(\w[\w-]* ?[:=].*?\n)\1 *\n", re.DOTALL)
 _TITLE_FIELD = re.compile(r"^title ?[:=] *[\"']?(.+?)[\"']? *$", re.MULTILINE)
 _HEADING_ID = re.compile(r" *\{ *#([\w-]+) *\}$")
 _NOT_CONTENT = "script, style, nav, footer, template, noscript, svg, head, [hidden], .headerlink"
