@@ -9,7 +9,7 @@ from quarkmind.model.search import Index
 
 TURNS = 6
 _MOST_TERMS = 60  # of one turn
-_EARLIER = 0.3  # the weight of the exchange before the question; it halves with each further one
+_EARLIER = 0.35  # the weight of the exchange before the question; it halves with each further one
 _SHORT_TURN = 4  # terms; a longer turn spreads its weight, or an answer would drown the question
 _LENGTH_POWER = 0.7  # a long question has many words that no answer would repeat
 

@@ -19,10 +19,10 @@ _RELEVANT_TO_A_QUESTION, _RELEVANT_TO_A_REMARK = 0.4, 0.7
 _LEANED_ON = 2  # turns
 
 _CANDIDATES, _MOST_MATCHES, _JUDGED = 100, 16, 3
-_FROM_ITS_PAGE, _FROM_BESIDE_IT = 0.5, 0.15  # shares of the best score there
+_FROM_ITS_PAGE, _FROM_BESIDE_IT = 1, 0.3  # shares of the best score there
 _OUTDONE = 0.7
-_FLOOR = 0.4  # of the best score
-_EARLIER_VECTORS = (0.35, 0.35, 0.1, 0.1)
+_FLOOR = 0.35  # of the best score
+_EARLIER_VECTORS = (0.3, 0.25, 0.1, 0.05)
 _SIMILAR = 0.55  # the cosine that counts as a coverage of 1
 _MOST_SENTENCES = 4
 

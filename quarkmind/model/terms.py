@@ -51,6 +51,6 @@ def _term(word: str) -> str:
 
 
 def estimate_tokens(text: str) -> int:
-    """A token is 4.5 characters or 0.75 words, whichever gives more; or one CJK character."""
+    """A token is 5 characters or 0.75 words, whichever gives more; or one CJK character."""
     wide = 0 if text.isascii() else len(_IS_UNSPACED.findall(text))
-    return wide + max((len(text) - wide) * 2 // 9, len(re.findall(r"\w+", text)) * 4 // 3) + 1
+    return wide + max((len(text) - wide) // 5, len(re.findall(r"\w+", text)) * 4 // 3) + 1
