@@ -27,8 +27,8 @@ def triggered_lore(book: Lorebook, asked: Sequence[str], latest: Sequence[str]) 
     named = _matching(book, found, "\n".join(asked)[:_LONGEST_SCAN])
     ranked = dict.fromkeys([*named, *found])
     for _ in range(_RECURSIONS * book.recursive):
-        text = "\n".join([talk, *constants, *_fit(book, ranked, room).values()])
-        ranked |= dict.fromkeys(_matching(book, keyed, text))
+        if lore := [*constants, *_fit(book, ranked, room).values()]:
+            ranked |= dict.fromkeys(_matching(book, keyed, "\n".join([talk, *lore])))
     return _in_order(_fit(book, ranked, room))
 
 

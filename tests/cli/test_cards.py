@@ -81,7 +81,7 @@ def test_every_version_and_form_gives_the_same_character(imported, content, vers
     result = imported(content)
     assert (result.character.name, result.version) == ("Maréa", version)
     assert result.character.profile.model_dump() == {
-        "description": "{{char}} keeps a lighthouse.\n{{char}} is fond of {{user}}.",
+        "description": "Maréa keeps a lighthouse.\nMaréa is fond of {{user}}.",
         "personality": "methodical",
         "scenario": "{{user}} is stranded.",
     }
@@ -188,8 +188,10 @@ def test_a_large_lorebook_keeps_what_matters_most_in_its_order(imported):
         (card(description="a" * 16_001), "limit is 16,000"),
         (card(creator_notes="a" * 2_000_000), "over the limit"),
         (book({"keys": ["a"] * 10_001}), "10,000 keys"),
+        (book({"content": "@@exclude_keys " + "a," * 10_001}), "10,000 keys"),
+        (card(name="n" * 80, description="<bot>" * 3000), "limit is 16,000"),
     ],
-    ids=range(18),
+    ids=range(20),
 )
 def test_a_broken_or_oversized_card_is_refused_with_the_cause(imported, content, cause):
     with pytest.raises(InputError, match=cause):

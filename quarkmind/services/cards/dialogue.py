@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from quarkmind.model.portrayal import LONGEST_EXAMPLES, MOST_EXAMPLES, Example
-from quarkmind.services.cards.macros import CHAR, USER
+from quarkmind.services.cards.macros import USER
 
 _START = re.compile(r"<start>|END_OF_DIALOG", re.IGNORECASE)
 _USERS = (USER, "you", "user")
@@ -28,11 +28,11 @@ def read_examples(text: str, names: Sequence[str], left_out: Counter[str]) -> tu
 
 def _exchanges(text: str, names: Sequence[str]) -> Iterator[tuple[str, str]]:
     """A turn runs to the next speaker's label. Text before any label is the character's."""
-    own = {name.casefold() for name in (CHAR, *names)}
-    speakers = "|".join(map(re.escape, (CHAR, *names, *_USERS)))
+    own = {name.casefold() for name in names}
+    speakers = "|".join(map(re.escape, (*names, *_USERS)))
     label = re.compile(rf"^[ \t]*({speakers})[ \t]*[:：]", re.IGNORECASE | re.MULTILINE)
     for conversation in _START.split(text):
-        parts = [CHAR, *label.split(conversation)]
+        parts = [names[0], *label.split(conversation)]
         said: list[str] = []
         for speaker, turn in zip(parts[::2], map(str.strip, parts[1::2]), strict=True):
             if turn and speaker.casefold() in own:

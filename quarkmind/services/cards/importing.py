@@ -72,7 +72,7 @@ def import_card(path: Path) -> Imported:
 def _character(card: Card, left_out: Counter[str]) -> Character:
     name, nickname = _one_line(card.name), _one_line(card.nickname)
     plain = Character(name=name, aliases=(nickname,) if nickname not in ("", name) else ())
-    macros = Macros(nickname, left_out)
+    macros = Macros(nickname or name, left_out)
     profile = Profile(**{f: macros.expand(getattr(card, f)) for f in Profile.model_fields})
     draft = draft_from_traits(_VOICE, [profile.description, profile.personality])
     speakers = (name, name.split()[0], *plain.aliases)
@@ -82,13 +82,13 @@ def _character(card: Card, left_out: Counter[str]) -> Character:
         examples=read_examples(macros.expand(card.mes_example), speakers, left_out),
     )
     room = LARGEST_FILE - _SPARE - len(file_text(character).encode())
-    book = read_lorebook(card.character_book, nickname or name, macros, room, left_out)
+    book = read_lorebook(card.character_book, macros, room, left_out)
     return character.but(lorebook=book if book.entries else Lorebook())
 
 
 def _one_line(name: str) -> str:
     """A name is the one part of a card that a prompt has unquoted."""
-    return " ".join(name.replace("<|", "< |").split())
+    return " ".join(re.sub(r"[{}]", "", name).replace("<|", "< |").split())
 
 
 def _unused(card: Card) -> Iterator[str]:

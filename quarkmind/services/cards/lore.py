@@ -16,23 +16,20 @@ from quarkmind.model.portrayal import (
     Lorebook,
     LoreEntry,
 )
-from quarkmind.services.cards.macros import CHAR, USER, Macros
+from quarkmind.services.cards.macros import USER, Macros
 from quarkmind.services.cards.writing import entry_size
-from quarkmind.streams.sources.cards.card import Book, BookEntry
+from quarkmind.streams.sources.cards.card import DECORATOR, Book, BookEntry
 
-_DECORATOR = re.compile(r"^[ \t]*(@@@?)(\w+)(.*)\n?", re.MULTILINE)
 _FOLLOWED = ("activate", "dont_activate", "additional_keys", "exclude_keys")
 _PATTERN_SIGNS = re.compile(r"[\\|*+?^$(\[{]")
 _EXCLUDING = (1, 2)  # SillyTavern's `selectiveLogic`: NOT ALL, and NOT ANY
 _TIMINGS = ("sticky", "cooldown", "delay", "group")
 
 
-def read_lorebook(
-    book: Book, name: str, macros: Macros, room: int, left_out: Counter[str]
-) -> Lorebook:
+def read_lorebook(book: Book, macros: Macros, room: int, left_out: Counter[str]) -> Lorebook:
     """As many entries as fit in `room` bytes of the file: constant ones first, then by priority."""
     ordered = sorted(book.entries, key=lambda entry: entry.insertion_order)
-    entries = [e for given in ordered if (e := _entry(given, name, macros, left_out))]
+    entries = [e for given in ordered if (e := _entry(given, macros, left_out))]
     kept: list[int] = []
     steps, room = MOST_PATTERN_STEPS, min(room, LONGEST_LOREBOOK)
     for number, entry in sorted(enumerate(entries), key=lambda e: (-e[1].constant, -e[1].priority)):
@@ -55,10 +52,9 @@ def read_lorebook(
     )
 
 
-def _entry(given: BookEntry, name: str, macros: Macros, left_out: Counter[str]) -> LoreEntry | None:
+def _entry(given: BookEntry, macros: Macros, left_out: Counter[str]) -> LoreEntry | None:
     def usable(written: Iterable[str]) -> tuple[str, ...]:
-        named = (macros.expand(key).replace(CHAR, name) for key in written)
-        keys = [key for key in dict.fromkeys(named) if key]
+        keys = [key for key in dict.fromkeys(map(macros.expand, written)) if key]
         kept = tuple(filter(None, (_key(key, as_pattern, cased) for key in keys[:MOST_KEYS])))
         left_out["lore keys that are too long, too many or not usable"] += len(keys) - len(kept)
         return kept
@@ -77,7 +73,7 @@ def _entry(given: BookEntry, name: str, macros: Macros, left_out: Counter[str]) 
     # The V3 specification drops `constant` under `use_regex`, but SillyTavern sets that on all.
     constant = given.constant or "activate" in decorators
     keys, needed = ((), ()) if constant else (usable(given.keys), usable(also))
-    text = macros.expand(_DECORATOR.sub("", given.content))
+    text = macros.expand(DECORATOR.sub("", given.content))
     if not text or not (constant or (keys and (needed or not "".join(also).strip()))):
         left_out["lore entries with no text, or no usable key"] += 1
         return None
@@ -115,7 +111,7 @@ def _decorators(content: str, left_out: Counter[str]) -> dict[str, list[str]]:
     """Those that are followed, with their values. `@@@` stands in for an unknown one above it."""
     found: dict[str, list[str]] = {}
     settled = False
-    for marks, name, values in _DECORATOR.findall(content):
+    for marks, name, values in DECORATOR.findall(content):
         if marks == "@@" or not settled:
             if settled := name in _FOLLOWED:
                 found.setdefault(name, []).extend(values.split(","))

@@ -1,9 +1,9 @@
-"""A card's macros. Only `{{char}}` and `{{user}}` stay, to be filled in for each prompt."""
+"""A card's macros. Only `{{user}}` stays, to be filled in for each prompt."""
 
 import re
 from collections import Counter
 
-CHAR, USER = "{{char}}", "{{user}}"
+USER = "{{user}}"
 
 _OLD_FORM = re.compile(r"<(bot|char|user)>", re.IGNORECASE)
 _NAMES = re.compile(r"\{\{\s*(char|user)\s*\}\}", re.IGNORECASE)
@@ -17,8 +17,8 @@ _DEEPEST = 4
 class Macros:
     """Expands macros, and notes in `left_out` what it could not keep."""
 
-    def __init__(self, nickname: str, left_out: Counter[str]) -> None:
-        self._char, self._left_out = nickname or CHAR, left_out
+    def __init__(self, name: str, left_out: Counter[str]) -> None:
+        self._char, self._left_out = name, left_out
 
     def expand(self, text: str) -> str:
         for form in (_OLD_FORM, _NAMES):

@@ -7,6 +7,8 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 MOST_ENTRIES = 2000
 MOST_KEYS = 10_000
+DECORATOR = re.compile(r"^[ \t]*(@@@?)(\w+)(.*)\n?", re.MULTILINE)
+"""A line of a V3 entry's content: its marks, its name and its values."""
 
 # Control characters, and the halves of a pair that JavaScript leaves when it cuts an emoji.
 _NO_TEXT = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
@@ -67,7 +69,8 @@ class Book(_Part):
     @model_validator(mode="after")
     def _is_quick_to_read(self) -> Self:
         lists = (keys for entry in self.entries for keys in (entry.keys, entry.secondary_keys))
-        if sum(map(len, lists)) > MOST_KEYS:
+        lines = (line for entry in self.entries for line in DECORATOR.findall(entry.content))
+        if sum(map(len, lists)) + sum(values.count(",") + 1 for *_, values in lines) > MOST_KEYS:
             raise ValueError(f"it has more than {MOST_KEYS:,} keys")
         return self
 
