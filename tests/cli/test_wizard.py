@@ -126,6 +126,8 @@ def test_the_input_may_end_before_the_optional_questions(tmp_path):
         ("$0.50 a day, under 200 characters", {"budget": {"dollars": 0.5}, "longest_post": 200}),
         ("only French in #fr", {"in_channel": {"fr": {"rules": ["only French in #fr"]}}}),
         ("never swears in #a", {"in_channel": {"a": {"rules": ["never swears in #a"]}}}),
+        ("with a budget of $1 per day", {"budget": {"dollars": 1}}),
+        ("earns $50 a day in the Europe/Asia trade", {}),
         ("sleeps from 11 to 7", {}),
         ("a quiet monk who only smiles when asked, and never met good DMs", {}),
     ],

@@ -6,6 +6,7 @@ Patterns find them, with or without a model, so that no limit rests on a model's
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
+from zoneinfo import available_timezones
 
 from quarkmind.model.character import Character
 
@@ -70,7 +71,8 @@ _CUES = (
 )  # fmt: skip
 _FILLER = _cue(
     rf"(?:\b(?:it|s?he|they|should|must|may|can|will|is|be|do|does|please|at|most|in|{_SPEAK}"
-    r"|everywhere|anywhere|keeps?|spends?|costs?|messages|no|more)\b|\W)*"
+    r"|everywhere|anywhere|(?:keep|stay|spend|cost)s?|messages|no|more|than"
+    r"|never|not|under|up|to|a|with|budget|limit|cap|of|max\w*)\b|\W)*"
 )
 
 
@@ -161,9 +163,10 @@ def _settings(clause: str) -> Iterator[tuple[str, object]]:
         yield "restraint.unprompted", False
     if (found := _QUIET.search(clause)) and None not in (hours := [*map(_time, found.groups())]):
         yield "restraint.quiet_hours", f"{hours[0]}-{hours[1]}"
-    if found := _ZONE.search(clause):
+    if (found := _ZONE.search(clause)) and found[0] in available_timezones():
         yield "restraint.timezone", found[0]
-    if found := _DOLLARS.search(clause):
+    # A character who "earns $50 a day" gets no such budget.
+    if (found := _DOLLARS.search(clause)) and _FILLER.fullmatch(clause[: found.start()]):
         yield "budget.dollars", float(found[1] or found[2])
     if found := _LENGTH.search(clause):
         yield "longest_post", min(max(int(found[1]), 20), 8000)
