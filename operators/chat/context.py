@@ -113,14 +113,14 @@ def choose_context(
     turns = context.conversation[:_CONVERSATION_FIRST]
     context.fit((known[x.reply_to] for x in turns if x.reply_to in quoted), LONG)
     context.fit(turns)
-    context.fit(line for score, line in ranked[:_DIGEST_FIRST] if score > KEPT_FROM)
+    start = current[-1].number if len(current) < len(others) and current else 0
+    context.fit(x for score, x in ranked[:_DIGEST_FIRST] if score > KEPT_FROM and x.number >= start)
     if catching_up:
         context.fit(line for _, line in ranked)
     context.fit(latest, spare=_SPARE // 2)
     context.fit(context.conversation[: 2 * _CONVERSATION_FIRST], spare=_SPARE)
     least = KEPT_FROM + 1 if context.conversation else 2  # one who has just come may ask anything
     context.fit(remembered[-_DIGEST_FIRST:], spare=_SPARE)
-    start = current[-1].number if len(current) < len(others) and current else 0
     if current:
         context.fit(
             (x for score, x in ranked if score >= least and x.number >= start), spare=_SPARE
@@ -178,11 +178,14 @@ def _conversation(member: Membership, asked: Sequence[Line], recent: Sequence[Li
     conversations = {line.conversation for line in (*asked, *theirs)}
     partners = {one for line in theirs[:_CONVERSATION_FIRST] for one in (line.author, line.to)}
     last = asked[-1].number
+    sitting = min((x.number for x in _since_a_silence(asked[-1].at, [*recent])), default=last)
 
     def distance(line: Line) -> float:
         lines_back = abs(last - line.number) + 1
         if line.author in people or line.to in people:
             return lines_back
+        if line.number < sitting:  # other people's talk, from before a silence
+            return 1e9
         if line.conversation in conversations:
             return lines_back * (1.5 if line.author in partners and not line.to else 3)
         return lines_back * 4 if line.author in partners and not line.to else 1e9
