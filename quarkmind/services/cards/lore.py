@@ -22,7 +22,7 @@ from quarkmind.streams.sources.cards.card import DECORATOR, Book, BookEntry
 
 _FOLLOWED = ("activate", "dont_activate", "additional_keys", "exclude_keys")
 _PATTERN_SIGNS = re.compile(r"[\\|*+?^$(\[{]")
-_EXCLUDING = (1, 2)  # SillyTavern's `selectiveLogic`: NOT ALL, and NOT ANY
+_EXCLUDING = (1, 2, "1", "2")  # SillyTavern's `selectiveLogic`: NOT ALL, and NOT ANY
 _TIMINGS = ("sticky", "cooldown", "delay", "group")
 
 
@@ -60,7 +60,7 @@ def _entry(given: BookEntry, macros: Macros, left_out: Counter[str]) -> LoreEntr
         return kept
 
     decorators, more = _decorators(given.content, left_out), given.extensions
-    never = more.get("useProbability") and more.get("probability") == 0
+    never = more.get("useProbability") and more.get("probability") in (0, "0")
     if not given.enabled or never or decorators.keys() & _FOLLOWED[:2] == {"dont_activate"}:
         left_out["lore entries that are switched off"] += 1
         return None
@@ -79,7 +79,7 @@ def _entry(given: BookEntry, macros: Macros, left_out: Counter[str]) -> LoreEntr
         return None
     if len(text) > LONGEST_ENTRY:
         left_out[f"the ends of lore entries over {LONGEST_ENTRY:,} characters"] += 1
-    if any(map(more.get, _TIMINGS)) or more.get("probability") not in (None, 100):
+    if any(map(more.get, _TIMINGS)) or more.get("probability") not in (None, 100, "100"):
         left_out["the chances, timings and groups of lore entries"] += 1
     return LoreEntry(
         text=text[:LONGEST_ENTRY],
