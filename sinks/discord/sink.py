@@ -17,6 +17,7 @@ from quarkmind.sinks.discord.splitting import split_message
 
 _NETWORK_ERRORS = (discord.HTTPException, aiohttp.ClientError, OSError)
 _FORBIDDEN_FOR = 600  # seconds; Discord bans an address that is refused too often
+_NO_PERMISSION = (50001, 50013)
 _REPLY_NEEDS_HISTORY = 160002
 _REACTION_BLOCKED = 90001  # by one person, and so no sign of a missing permission
 _CAUSES = {
@@ -63,7 +64,7 @@ class DiscordSink(ChatSink):
             if error.status in (401, 403) and error.code != _REACTION_BLOCKED:
                 self._forbidden[use] = True
             cause = _CAUSES.get(error.code, f"Discord refused it ({error.status}: {error.text})")
-            raise Undeliverable(cause) from None
+            raise Undeliverable(cause, error.status, error.code in _NO_PERMISSION) from None
 
     async def posted_since(self, channel: str, at: int) -> list[str]:
         since = datetime.fromtimestamp(at / SECOND - 5, UTC)  # clocks differ a little

@@ -4,11 +4,13 @@ import asyncio
 import re
 
 import pytest
+from prometheus_client import REGISTRY
 
 from quarkmind.model.chat.decisions import Action, Refusal
-from quarkmind.model.chat.events import Message, Undelivered
+from quarkmind.model.chat.events import Join, Message, Undelivered
 from quarkmind.model.chat.topics import ACTIONS
 from quarkmind.model.topic import Envelope
+from quarkmind.services.backend.embedded import EmbeddedBackend
 from quarkmind.services.gateway.role import Gateway
 from quarkmind.wall_clock import wall_clock
 from tests.support.discord_server import (
@@ -152,3 +154,39 @@ def test_it_answers_from_its_files_and_follows_their_edits(discord, start, tmp_p
     bot = start('knowledge = ["faq.md"]')
     assert "Run fixperms." in answer_after("Run fixperms.")
     assert "Update to 2.2." in answer_after("Update to 2.2.")
+
+
+def test_posts_and_refusals_are_counted_and_a_403_is_logged(discord, start, caplog):
+    def counts():
+        return [
+            REGISTRY.get_sample_value("quarkmind_posts_total", {"outcome": "posted"}),
+            REGISTRY.get_sample_value("quarkmind_posts_total", {"outcome": "refused"}),
+            REGISTRY.get_sample_value("quarkmind_discord_refusals_total", {"status": "403"}),
+            REGISTRY.get_sample_value("quarkmind_mention_to_post_seconds_count"),
+        ]
+
+    bot = start()
+    before = counts()
+    discord.answer_to(discord.mention())
+    discord.failures = [(403, 50013)]
+    discord.mention(author=2)
+    bot.first(Refusal, layer="discord")
+    assert counts() == [count + 1 for count in before]
+    assert [r.status for r in caplog.records if r.message == "could not post"] == [403]
+
+
+def test_it_joins_again_when_its_membership_has_vanished(discord, start, monkeypatch):
+    monkeypatch.setattr("quarkmind.services.gateway.presence._JOIN_TAKES", 0)
+    bot = start()
+    bot.first(Join, server=GUILD)
+    discord.answer_to(discord.mention())
+    assert len([join for join in bot.records(Join) if join.server == GUILD]) == 1
+
+    read = EmbeddedBackend.get_row
+
+    async def without_members(backend, table, key, name):
+        return None if table == "chat.seats" else await read(backend, table, key, name)
+
+    monkeypatch.setattr(EmbeddedBackend, "get_row", without_members)
+    discord.answer_to(discord.mention(author=2))
+    assert len([join for join in bot.records(Join) if join.server == GUILD]) == 2

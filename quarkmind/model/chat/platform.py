@@ -134,6 +134,13 @@ class Part(NamedTuple):
 class Undeliverable(Exception):
     """The action has failed for good. The message says why, for the record."""
 
+    def __init__(self, reason: str, status: int | None = None, forbidden: bool = False) -> None:
+        super().__init__(reason)
+        self.status = status
+        """The HTTP status, if the platform itself refused."""
+        self.forbidden = forbidden
+        """Whether the account lacks a permission that a moderator could give it."""
+
 
 class Unavailable(Exception):
     """The platform did not answer, and may on another attempt."""

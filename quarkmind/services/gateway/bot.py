@@ -2,13 +2,21 @@
 
 import asyncio
 import logging
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from typing import Any
 
 from quarkmind.model.character import Character
-from quarkmind.model.chat.decisions import Action, Observation, Refusal
+from quarkmind.model.chat.decisions import Action, Intent, Observation, Refusal
 from quarkmind.model.chat.events import Mode, Undelivered
 from quarkmind.model.chat.platform import Undeliverable
+from quarkmind.model.record import SECOND, Event
+from quarkmind.runtime.supervision import run_together
 from quarkmind.services.backend.protocol import Backend
+from quarkmind.services.chat.forgetting import read_opt_outs
 from quarkmind.services.gateway.delivery import Delivery
+from quarkmind.services.gateway.lease import Lease, LeaseLost, LeaseStore
+from quarkmind.services.gateway.metrics import MENTION_TO_POST
 from quarkmind.services.gateway.outbox import Outbox
 from quarkmind.services.gateway.platforms import platform_of
 from quarkmind.services.gateway.presence import Presence
@@ -27,45 +35,95 @@ class Bot:
         outbox: Outbox,
         opted_out: set[str],
         shadow: bool,
+        leases: LeaseStore,
+        term_began: Callable[[], None],
     ) -> None:
         mode: Mode = "shadow" if shadow else "live"
         self.presence = Presence(character, mode, backend, outbox, opted_out)
         self.source = self.presence.source
         self._sink = platform_of(character).sink_type()(self.source.client)
         self._backend, self._outbox, self._shadow = backend, outbox, shadow
-        self._delivery = Delivery(self._sink, backend, character.platform)
+        self._opted_out = opted_out
+        account = f"{character.platform}/{character.key}/{self.source.cursor_name}"
+        self.lease = Lease(leases, account, term_began)
+        self._delivery = Delivery(self._sink, backend, character.platform, self.lease)
         self._cursor = f"{character.platform}.cursors", character.key, self.source.cursor_name
+        self.has_saved = False
         self._thinking: set[str] = set()
+        self._tasks: set[asyncio.Task[None]] = set()
 
     @property
     def character(self) -> Character:
         return self.presence.character
 
     async def run(self) -> None:
-        """Stay connected until cancelled. Raises `QuarkMindError` if the platform refuses it."""
-        await self.source.run(await self._backend.get_row(*self._cursor))
+        """Wait for the lease, then stay connected until cancelled.
+
+        Raises `LeaseLost`, or `QuarkMindError` if the platform refuses it.
+        """
+        try:
+            await self.lease.acquire()
+            await run_together(self.lease.keep(), self._connect())
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            await self.lease.release()
+
+    def take(self, key: str, record: Event) -> None:
+        """Start on a decision's record, unless it is on standby."""
+        match record if self.lease.held else None:
+            case Observation() as seen:
+                self._in_background(self._show_typing(key, seen))
+            case Intent(decision=decision):
+                asyncio.get_running_loop().call_soon(self._thinking.discard, decision)
+            case Action() as action:
+                self._in_background(self._act(key, action))
+            case Refusal(layer="budget") as refusal:
+                self._in_background(self._tell_owner(key, refusal))
 
     async def save_cursor(self) -> None:
-        if cursor := self.source.cursor():
+        term = self.lease.term
+        if self.lease.held and (cursor := self.source.cursor()):
             await self._outbox.flush()
-            await self._backend.put_row(*self._cursor, cursor)
+            with suppress(LeaseLost):
+                await self.lease.confirm(term)
+                await self._backend.put_row(*self._cursor, cursor)
+                self.has_saved = True
 
-    async def act(self, key: str, action: Action) -> None:
+    async def _connect(self) -> None:
+        self._opted_out |= await read_opt_outs(self._backend)
+        await self.source.run(await self._backend.get_row(*self._cursor))
+
+    def _in_background(self, work: Coroutine[Any, Any, None]) -> None:
+        def finish(task: asyncio.Task[None]) -> None:
+            self._tasks.discard(task)
+            error = None if task.cancelled() else task.exception()
+            if error and not isinstance(error, LeaseLost):  # the next term reads it again
+                log.error("could not act on a decision", extra={"cause": repr(error)})
+
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(finish)
+
+    async def _act(self, key: str, action: Action) -> None:
         if action.mode != "live" or not await self._speaks_in(key, action.channel):
             return
         try:
-            await self._delivery.carry_out(action, self.character.allow_pings)
+            if not await self._delivery.carry_out(action, self.character.allow_pings):
+                return
         except Undeliverable as cause:
             where = {"character": action.character, "channel": action.channel, "reason": str(cause)}
-            log.warning("could not post", extra=where)
+            log.warning("could not post", extra=where | {"status": cause.status})
             self.presence.undelivered[key] = Undelivered(
                 at=wall_clock(), decision=action.id, **where
             )
             self._outbox.put(key, self.presence.undelivered[key])
         else:
             self.presence.undelivered.pop(key, None)
+            for message in action.asked:
+                if sent_at := self.presence.mentions.pop(message, None):
+                    MENTION_TO_POST.observe(max(wall_clock() - sent_at, 0) / SECOND)
 
-    async def show_typing(self, key: str, seen: Observation) -> None:
+    async def _show_typing(self, key: str, seen: Observation) -> None:
         """Show typing until the decision is made. Only for direct messages, which it answers."""
         if seen.help_desk or not seen.direct:
             return
@@ -80,10 +138,7 @@ class Bot:
         finally:
             self._thinking.discard(seen.id)
 
-    def decided(self, decision: str) -> None:
-        self._thinking.discard(decision)
-
-    async def tell_owner(self, key: str, refusal: Refusal) -> None:
+    async def _tell_owner(self, key: str, refusal: Refusal) -> None:
         """A private message about a spent budget, once a day."""
         if not await self._delivery.claim(refusal.character, f"budget@{today()}"):
             return

@@ -9,6 +9,8 @@ from quarkmind.model.chat.decisions import Action
 from quarkmind.model.chat.platform import ChatSink, Part, Unavailable, Undeliverable
 from quarkmind.model.record import DAY, Record
 from quarkmind.services.backend.protocol import Backend
+from quarkmind.services.gateway.lease import Lease
+from quarkmind.services.gateway.metrics import POSTS, REFUSALS
 from quarkmind.wall_clock import wall_clock
 
 _RETRY_AFTER = (1, 3, 8)  # seconds
@@ -20,6 +22,17 @@ class Sent(Record):
     at: int
     parts: int = 0
     done: bool = False
+
+
+class _Late(Undeliverable):
+    pass
+
+
+class _StillUnavailable(Undeliverable):
+    pass
+
+
+_OUTCOMES = {_Late: "late", _StillUnavailable: "unavailable"}
 
 
 def ledger_table(platform: str) -> str:
@@ -35,55 +48,69 @@ async def prune_ledger(backend: Backend, platform: str) -> None:
 
 
 class Delivery:
-    def __init__(self, sink: ChatSink, backend: Backend, platform: str) -> None:
+    def __init__(self, sink: ChatSink, backend: Backend, platform: str, lease: Lease) -> None:
+        self._lease = lease
         self._sink, self._backend, self._table = sink, backend, ledger_table(platform)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def carry_out(self, action: Action, allow_pings: bool) -> None:
-        """One at a time in a channel. Raises `Undeliverable` the first time that one fails."""
-        name = f"{action.id}@{action.at}"
+    async def carry_out(self, action: Action, allow_pings: bool) -> bool:
+        """One at a time in a channel. False if it had been dealt with already.
+
+        Raises `Undeliverable` the first time that one fails, and `LeaseLost` if another gateway
+        may have taken it up.
+        """
+        name, term = f"{action.id}@{action.at}", self._lease.term
         async with self._locks.setdefault(action.channel, asyncio.Lock()):
             stored = await self._backend.get_row(self._table, action.character, name)
             sent = Sent.model_validate_json(stored) if stored else Sent(at=wall_clock())
             if sent.done:
-                return
+                return False
 
             async def record(**progress: object) -> None:
+                await self._lease.confirm(term)
                 row = sent.but(**progress)
                 await self._backend.put_row(self._table, action.character, name, row)
 
             try:
                 if action.expires and wall_clock() > action.expires:
-                    raise Undeliverable("it was too late to post")
+                    raise _Late("it was too late to post")
                 await record()
                 texts = self._sink.split(action)
                 # A nonce holds for a few minutes only, so after a crash look before posting.
                 skip = bool(stored) and await self._was_posted(action, sent, texts)
                 for number in range(sent.parts + skip, len(texts)):
                     nonce = hashlib.sha256(f"{name}/{number}".encode()).hexdigest()[:25]
-                    await self._deliver(action, Part(texts[number], number, nonce, allow_pings))
+                    part = Part(texts[number], number, nonce, allow_pings)
+                    await self._deliver(action, part, term)
                     await record(parts=number + 1)
-            except Undeliverable:
+            except Undeliverable as cause:
                 await record(done=True)
+                POSTS.labels(_OUTCOMES.get(type(cause), "refused")).inc()
+                if cause.status:
+                    REFUSALS.labels(cause.status).inc()
                 raise
             await record(done=True)
+            POSTS.labels("posted").inc()
+            return True
 
     async def claim(self, character: str, name: str) -> bool:
         """True the first time only, for something that is sent once and is no action."""
         async with self._locks.setdefault(name, asyncio.Lock()):
             if await self._backend.get_row(self._table, character, name):
                 return False
+            await self._lease.confirm(self._lease.term)
             await self._backend.put_row(self._table, character, name, Sent(at=wall_clock()))
             return True
 
-    async def _deliver(self, action: Action, part: Part) -> None:
+    async def _deliver(self, action: Action, part: Part, term: int) -> None:
         for delay in (*_RETRY_AFTER, None):
+            await self._lease.confirm(term)
             try:
                 await self._sink.deliver(action, part)
                 return
             except Unavailable as cause:
                 if delay is None:
-                    raise Undeliverable(str(cause)) from None
+                    raise _StillUnavailable(str(cause)) from None
                 await asyncio.sleep(delay)
 
     async def _was_posted(self, action: Action, sent: Sent, texts: list[str]) -> bool:

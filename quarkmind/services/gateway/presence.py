@@ -1,8 +1,11 @@
 """One character's side of the gateway: the servers it is in, and what may be published of them."""
 
+import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
+
+from cachetools import TTLCache
 
 from quarkmind.model.character import Character
 from quarkmind.model.chat.access import may_use
@@ -36,6 +39,8 @@ from quarkmind.wall_clock import wall_clock
 log = logging.getLogger(__name__)
 
 _REJOIN_AFTER = 12 * HOUR  # an idle DM expires after a day at the soonest, membership and all
+_JOIN_TAKES = 2 * SECOND
+_CHECK_EVERY = 60 * SECOND  # that its membership is still stored; and at each mention
 
 
 class Presence:
@@ -53,7 +58,10 @@ class Presence:
         self._mode, self._backend, self._outbox, self._opted_out = mode, backend, outbox, opted_out
         self.undelivered: dict[str, Undelivered] = {}
         """By key, where its last action failed."""
+        self.mentions: TTLCache[str, int] = TTLCache(maxsize=50_000, ttl=3600)
+        """When each recent mention or DM was sent, by id."""
         self._user = ""
+        self._checked: dict[str, int] = {}
         self._nicknames: dict[str, str | None] = {}  # by each key that it has joined
         self._announced: dict[str, int] = {}
         self._pauses = Pauses(backend, character.key)
@@ -77,6 +85,7 @@ class Presence:
     def leave(self, key: str) -> None:
         self._nicknames.pop(key, None)
         self._announced.pop(key, None)
+        self._checked.pop(key, None)
         self._pauses.left(key)
         self._outbox.put(key, Leave(at=self.now(), character=self.character.key))
 
@@ -100,6 +109,10 @@ class Presence:
                     return
                 if self._is_backfilled(event) and await self._forgotten(key, [event.source]):
                     return
+                if direct := self._user in event.mentions or event.channel.kind == "dm":
+                    self.mentions[event.id] = event.at
+                if direct or self.now() - self._checked.get(key, 0) > _CHECK_EVERY:
+                    await self._rejoin_if_lost(key)
                 if event.channel.kind == "dm" and event.author.id != self._user:
                     await self._match_pauses(key, event.author.id)
                 event = await self._without_erased_context(key, event)
@@ -158,6 +171,21 @@ class Presence:
         elif self.now() - self._announced[key] > _REJOIN_AFTER:
             self._announce(key)
         self._outbox.put(key, event)
+
+    async def _rejoin_if_lost(self, key: str) -> None:
+        """A store that was rebuilt from the topics lacks a join that is older than they are."""
+        if self.now() - self._announced.get(key, self.now()) < _JOIN_TAKES:
+            return
+        self._checked[key] = self.now()
+        try:
+            async with asyncio.timeout(1):
+                stored = await self._backend.get_row("chat.seats", key, self.character.key)
+        except Exception as error:
+            log.warning("could not read its membership", extra={"cause": repr(error)})
+            return
+        if stored is None and key in self._nicknames:
+            log.warning("its membership is not stored, so it joins again", extra={"server": key})
+            self._announce(key)
 
     def _set_paused(self, key: str, paused: bool) -> None:
         self._pauses.note(key, paused)

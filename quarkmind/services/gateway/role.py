@@ -2,29 +2,29 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
 from contextlib import aclosing, suppress
 from functools import partial
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from pydantic import ValidationError
 
 from quarkmind.model.character import Character
 from quarkmind.model.chat import topics
-from quarkmind.model.chat.decisions import Action, Intent, Observation, Refusal
 from quarkmind.model.chat.events import HISTORY
 from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.reading import Position, Span
-from quarkmind.model.record import SECOND, Event
+from quarkmind.model.record import SECOND
 from quarkmind.runtime.monitor import Health
 from quarkmind.runtime.supervision import run_together
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat.forgetting import read_opt_outs
+from quarkmind.services.gateway import metrics
 from quarkmind.services.gateway.bot import Bot
 from quarkmind.services.gateway.delivery import prune_ledger
+from quarkmind.services.gateway.lease import LeaseLost, LeaseStore
 from quarkmind.services.gateway.outbox import Outbox
 from quarkmind.services.gateway.roster import Roster
-from quarkmind.services.knowledge.publishing import follow_knowledge
+from quarkmind.services.knowledge.publishing import check_knowledge, follow_knowledge
 from quarkmind.wall_clock import wall_clock
 
 log = logging.getLogger(__name__)
@@ -37,38 +37,53 @@ _SAVE_EVERY, _PRUNE_EVERY = 15, 3600  # looks
 
 
 class Gateway:
-    def __init__(self, backend: Backend, roster: Roster, shadow: bool, health: Health) -> None:
+    def __init__(
+        self, backend: Backend, roster: Roster, shadow: bool, health: Health, leases: LeaseStore
+    ) -> None:
         self._backend, self._roster, self._shadow, self._health = backend, roster, shadow, health
         self._outbox = Outbox(backend)
         self._opted_out: set[str] = set()
         self._bots: dict[str, tuple[Bot, asyncio.Task[None]]] = {}
         self._failed: dict[str, Character] = {}  # not tried again until the file changes
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._measured: set[str] = set()
+        self._leases, self._term_began = leases, asyncio.Event()
         health.parts |= {c.platform: lambda: "starting" for c in roster.cast.values()}
 
+    def _active(self) -> list[Bot]:
+        return [bot for bot, _ in list(self._bots.values()) if bot.lease.held]
+
     def _problem(self, platform: str) -> str | None:
-        bots = [bot for bot, _ in list(self._bots.values()) if bot.character.platform == platform]
+        """A bot on standby has none."""
+        bots = [bot for bot in self._active() if bot.character.platform == platform]
         waiting = [bot.character.key for bot in bots if not bot.source.is_connected()]
         return f"not connected: {', '.join(waiting)}" if waiting else None
 
     async def run(self) -> None:
         """Until cancelled, or until the last bot has failed."""
-        self._opted_out |= await read_opt_outs(self._backend)
+        metrics.start_counting()
         try:
             for character in self._roster.cast.values():
                 self._start(character)
-            knowledge = follow_knowledge(self._backend, lambda: self._roster.cast.values())
+            knowledge = self._publish_knowledge()
             await run_together(self._outbox.run(), self._follow(), self._maintain(), knowledge)
         finally:
             with suppress(Exception):  # what is not published now is backfilled next time
                 await asyncio.wait_for(self._save_cursors(), timeout=5)
-            tasks = [*self._tasks, *(task for _, task in self._bots.values())]
+            tasks = [task for _, task in self._bots.values()]
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
 
     def _start(self, character: Character) -> None:
-        bot = Bot(character, self._backend, self._outbox, self._opted_out, self._shadow)
+        bot = Bot(
+            character,
+            self._backend,
+            self._outbox,
+            self._opted_out,
+            self._shadow,
+            self._leases,
+            self._term_began.set,
+        )
         for other, _ in self._bots.values():
             if other.source.token == bot.source.token:
                 cause = f"it has the token of {other.character.name}; give it a token_variable"
@@ -76,47 +91,35 @@ class Gateway:
         self._bots[character.key] = bot, asyncio.create_task(bot.run())
         self._health.parts[character.platform] = partial(self._problem, character.platform)
 
+    async def _publish_knowledge(self) -> NoReturn:
+        check_knowledge(self._roster.cast.values(), embeds_here=False)
+        if not self._active():
+            await self._term_began.wait()
+        await follow_knowledge(self._backend, lambda: [bot.character for bot in self._active()])
+
     async def _follow(self) -> NoReturn:
-        """Read again from a little before any break: the ledger knows what was sent."""
+        """Read again from a little before any break or takeover: the ledger knows what was sent."""
+        await self._term_began.wait()
         while True:
-            stale = max((c.perception.stale_seconds for c in self._roster.cast.values()), default=0)
-            span = Span(Position("time", wall_clock() - int(stale * SECOND)), None)
+            self._term_began.clear()
             try:
-                async with aclosing(self._backend.read(_FOLLOWED, span)) as entries:
-                    async for entry in entries:
-                        if not entry.key.startswith(HISTORY):
-                            with suppress(ValidationError):
-                                self._hand_over(
-                                    entry.key, _FOLLOWED[entry.topic].parse(entry.payload)
-                                )
+                await run_together(self._read_decisions(), self._term_began.wait())
             except QuarkMindError:
                 raise
             except Exception as error:
                 log.warning("could not read decisions", extra={"cause": repr(error)})
                 await asyncio.sleep(2)
 
-    def _hand_over(self, key: str, record: Event) -> None:
-        bot, _ = self._bots.get(getattr(record, "character", ""), (None, None))
-        if bot is None:
-            return
-        match record:
-            case Observation():
-                self._in_background(bot.show_typing(key, record))
-            case Intent():
-                asyncio.get_running_loop().call_soon(bot.decided, record.decision)
-            case Action():
-                self._in_background(bot.act(key, record))
-            case Refusal(layer="budget"):
-                self._in_background(bot.tell_owner(key, record))
-
-    def _in_background(self, work: Coroutine[Any, Any, None]) -> None:
-        def finish(task: asyncio.Task[None]) -> None:
-            self._tasks.discard(task)
-            if not task.cancelled() and (error := task.exception()):
-                log.error("could not act on a decision", extra={"cause": repr(error)})
-
-        self._tasks.add(task := asyncio.create_task(work))
-        task.add_done_callback(finish)
+    async def _read_decisions(self) -> None:
+        stale = max((c.perception.stale_seconds for c in self._roster.cast.values()), default=0)
+        span = Span(Position("time", wall_clock() - int(stale * SECOND)), None)
+        async with aclosing(self._backend.read(_FOLLOWED, span)) as entries:
+            async for entry in entries:
+                if not entry.key.startswith(HISTORY):
+                    with suppress(ValidationError):
+                        record = _FOLLOWED[entry.topic].parse(entry.payload)
+                        if running := self._bots.get(getattr(record, "character", "")):
+                            running[0].take(entry.key, record)
 
     async def _maintain(self) -> NoReturn:
         looks = 0
@@ -125,22 +128,38 @@ class Gateway:
             self._drop_failed_bots()
             self._roster.refresh()
             self._match_roster()
+            self._measure()
             try:
+                for bot in self._active():
+                    if not (bot.has_saved or self._outbox):  # or a standby would not backfill
+                        await bot.save_cursor()
                 if looks % _SAVE_EVERY == 0 and not self._outbox:
                     await self._save_cursors()
                     self._opted_out |= await read_opt_outs(self._backend)
-                if looks % _PRUNE_EVERY == 0:
+                if looks % _PRUNE_EVERY == 0 and self._active():
                     for platform in {c.platform for c in self._roster.cast.values()}:
                         await prune_ledger(self._backend, platform)
             except Exception as error:
                 log.warning("could not reach the tables", extra={"cause": repr(error)})
             looks += 1
 
+    def _measure(self) -> None:
+        active = {bot.character.key: bot for bot in self._active()}
+        metrics.ACTIVE.set(bool(active))
+        for name in self._measured - active.keys():
+            metrics.CONNECTED.remove(name)
+        for name, bot in active.items():
+            metrics.CONNECTED.labels(name).set(bot.source.is_connected())
+        self._measured = set(active)
+
     def _drop_failed_bots(self) -> None:
         for name, (bot, task) in list(self._bots.items()):
             if task.done():
                 del self._bots[name]
                 error = task.exception() or QuarkMindError(f"{name} lost its connection")
+                if isinstance(error, LeaseLost):  # it starts again, on standby
+                    log.warning("another gateway has taken over", extra={"character": name})
+                    continue
                 if not self._bots or not isinstance(error, InputError):
                     raise error
                 self._give_up(bot.character, error)

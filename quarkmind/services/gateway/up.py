@@ -16,6 +16,7 @@ from quarkmind.runtime.metrics import count_written
 from quarkmind.runtime.monitor import monitored
 from quarkmind.runtime.supervision import run_together
 from quarkmind.services.backend.embedded import EmbeddedBackend
+from quarkmind.services.gateway.lease import Uncontested
 from quarkmind.services.gateway.role import Gateway
 from quarkmind.services.gateway.roster import Roster
 from quarkmind.services.knowledge.publishing import check_knowledge
@@ -47,7 +48,7 @@ async def run_up(
     with open_live(settings, home, committed, roster.cast.values()) as live:
         async with monitored(settings) as health, aclosing(_SameProcess(home, live)) as backend:
             await _remove_absent_members(backend, roster)
-            gateway = Gateway(backend, roster, shadow, health)
+            gateway = Gateway(backend, roster, shadow, health, Uncontested())
             await run_together(live.run(), gateway.run())
 
 

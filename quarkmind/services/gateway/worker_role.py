@@ -1,6 +1,7 @@
 """The gateway as a worker's role, which has the name of a platform."""
 
 from collections.abc import Collection, Sequence
+from contextlib import aclosing
 from pathlib import Path
 
 from quarkmind.runtime.deployment_settings import DeploymentSettings
@@ -9,6 +10,8 @@ from quarkmind.runtime.monitor import Health
 from quarkmind.services.backend.protocol import open_backend
 from quarkmind.services.gateway.role import Gateway
 from quarkmind.services.gateway.roster import open_roster
+from quarkmind.stores.redis.account_leases import RedisLeases
+from quarkmind.stores.redis.tables import RedisStore
 
 
 def gateway_role(
@@ -20,7 +23,9 @@ def gateway_role(
     roster = open_roster(characters, platforms)
 
     async def run(health: Health) -> None:
-        async with open_backend(settings) as backend:
-            await Gateway(backend, roster, shadow, health).run()
+        store = RedisStore(settings.redis_url, settings.prefix)
+        async with aclosing(store), open_backend(settings) as backend:
+            leases = RedisLeases(store, settings.session_timeout)
+            await Gateway(backend, roster, shadow, health, leases).run()
 
     return run
