@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from quarkmind.model.knowledge.records import Match, Passage, Query
 from quarkmind.model.knowledge.tables import PASSAGES
 from quarkmind.model.knowledge.vectors import pack_vector, unpack_vector
-from quarkmind.model.questions import asks, sentences, subject_terms
+from quarkmind.model.questions import asks, is_search_phrase, sentences, subject_terms
 from quarkmind.model.search import Index, IndexEntry, SearchTable
 from quarkmind.operators.knowledge.queries import coverage, weighted_terms
 
@@ -85,10 +85,10 @@ def _answer_first(index: Index, query: Query, ranked: list[int]) -> list[int]:
 
 def _is_relevant(index: Index, query: Query, covered: float, best: Sequence[int]) -> bool:
     """A question may lean on the turns before it. A remark must have a word in the passages."""
-    asked = asks(query.question)
+    asked = asks(query.question) or is_search_phrase(query.question)
     if covered >= (_RELEVANT_TO_A_QUESTION if asked else _RELEVANT_TO_A_REMARK):
         return True
-    if not (asked or covered):
+    if not (asks(query.question) or covered):
         return False
     turns = (weighted_terms(turn, ()) for turn in query.earlier[-_LEANED_ON:])
     return any(coverage(index, its, max(index.scores(its, best))) >= QUOTABLE for its in turns)

@@ -43,7 +43,7 @@ _URGES: dict[Need | None, str] = {
     "expression": "have been quiet for a long time and want to share a thought",
 }
 _BESIDE_THE_TEXT = 300  # tokens of an answer
-_HEADINGS = 30  # tokens that the template adds around passages and memories
+_HEADINGS = 15  # tokens that the template adds around passages and memories
 _LIGHT = 0.38  # of `prompt_tokens`: how far memories that answer no question may fill a prompt
 _MEMORY_BEARS = 0.4  # coverage
 _LEAST_ROOM = 0.25  # of it: what a long voice or a long message still leaves for evidence

@@ -3,6 +3,7 @@
 import re
 
 from quarkmind.model.terms import terms
+from quarkmind.model.words import words
 
 _NOT_PROSE = re.compile(r"```.*?```|`[^`\n]*`|https?://\S+", re.DOTALL)
 _MARK = re.compile(r"[?？؟¿]|[吗呢]\s*$|怎么|如何|为什么|请问|[でま]すか|教えて|나요|까요|어떻게")
@@ -48,6 +49,11 @@ def asks(text: str) -> bool:
 def asks_for_facts(text: str) -> bool:
     """Whether a page could answer it, as none could "what's your favourite film?"."""
     return asks(text) and bool(subject_terms(text)) and not _PERSONAL.search(text)
+
+
+def is_search_phrase(text: str) -> bool:
+    """Bare keywords, as people type into a search box: "refund policy"."""
+    return bool(subject_terms(text)) and len(subject_terms(text)) == len(words(text))
 
 
 def subject_terms(text: str) -> list[str]:
