@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from functools import lru_cache
+from typing import NamedTuple
 
 from quarkmind.model.character import Persona
 from quarkmind.model.chat.action_kinds import ACTION_KINDS
@@ -12,7 +13,7 @@ from quarkmind.model.knowledge.records import Found, Match
 from quarkmind.model.llm import ERASED, Failure, ModelRequest, Priority, PromptPart
 from quarkmind.model.mind.growth import UNFORMED, Personality, SignalWindow
 from quarkmind.model.mind.tables import Question
-from quarkmind.model.provenance import Tombstone
+from quarkmind.model.provenance import Sources, Tombstone
 from quarkmind.model.questions import asks, asks_for_facts
 from quarkmind.model.record import DAY
 from quarkmind.model.table import Table
@@ -50,6 +51,15 @@ _LEAST_ROOM = 0.25  # of it: what a long voice or a long message still leaves fo
 _NO_LIBRARY = Failure(kind="timeout", detail="the knowledge processor did not answer")
 
 
+class _Body(NamedTuple):
+    """The part of a prompt that changes with each decision."""
+
+    text: str
+    matches: list[Match]
+    needs_source: bool
+    sources: Sources
+
+
 @stage(emits=(ModelRequest, Intent, Unanswered))
 def ask_for_decision(
     questions: Requests[Question],
@@ -81,46 +91,18 @@ def ask_for_decision(
     def build(seen: Observation, found: Found | None) -> Question:
         persona, grown = seen.persona, dispositions.get(seen.character, UNFORMED)
         longest = max(round(persona.longest_post * min(grown.temperament.length, 1)), 20)
-        manner = present_manner(
-            persona.disposition, grown, signals.get(seen.character), seen.at // DAY
-        )
+        window, today = signals.get(seen.character), seen.at // DAY
+        manner = present_manner(persona.disposition, grown, window, today)
         manner = " ".join([manner, *habits(grown.temperament)])
         system = _introduce(
             persona.name, persona.voice, persona.interests, longest, manner, persona.has_knowledge
         )
-        asked = question_of(seen)
-        insights = guiding_insights(memories, seen, base_profile(persona.disposition, grown))
-        recollection = Recollection(memories, seen, asked)
-        render = partial(
-            _DECIDE.render,
-            seen=seen,
-            insights=insights,
-            now=local_time(seen.at, seen.timezone),
-            where=_where(seen.channel),
-            urge=_URGES.get(seen.need),
-        )
-        bare = render(citations=(), uncovered=False, recalled="", people=recollection.people())
-        taken = estimate_tokens(f"{system} {bare}")
-        matches = _share_room(persona, taken, found, recollection)
-        citations = as_citations(matches)
-        needs_source = seen.help_desk or bool(
-            found and asks_for_facts(asked) and recollection.coverage < COVERED
-        )
-        render = partial(render, citations=citations, uncovered=needs_source)
-        most = max(persona.perception.prompt_tokens, taken + _least_room(persona))
-        user = render(recalled=recollection.text(), people=recollection.people())
-        while estimate_tokens(f"{system} {user}") > most and recollection.shed():
-            user = render(recalled=recollection.text(), people=recollection.people())
-        system, user = with_portrayal(seen, system, user)  # these have their own limits
-        quotable = (
-            found
-            and matches
-            and found.coverage >= QUOTABLE
-            and (seen.direct or asks(asked) or seen.help_desk)
-        )
-        best = matches[0].passage if quotable else None
-        passage_sources = (source for match in matches for source in match.passage.sources)
-        sources = (*seen.sources, *passage_sources, *recollection.sources, *sources_of(insights))
+        body = _write_body(memories, seen, found, grown, system)
+        system, user = with_portrayal(seen, system, body.text)  # these have their own limits
+        coverage = found.coverage if found and body.matches else 0
+        wanted = seen.direct or seen.help_desk or asks(seen.topic)
+        best = body.matches[0].passage if wanted and coverage >= QUOTABLE else None
+        citations = as_citations(body.matches)
         request = ModelRequest(
             at=seen.at,
             id=seen.id,
@@ -138,16 +120,16 @@ def ask_for_decision(
             answer_schema=hosted_schema(persona.has_knowledge),
             local_schema=local_schema(seen, longest, len(citations)),
             max_tokens=longest + _BESIDE_THE_TEXT,  # in some scripts a character is a token
-            stock=stock_answer(seen, best, needs_source, stock_opening(grown)),
+            stock=stock_answer(seen, best, body.needs_source, stock_opening(grown)),
             expires=seen.expires,
-            sources=tuple(dict.fromkeys(sources)),
+            sources=body.sources,
         )
         return Question(
             observation=seen,
             request=request,
             citations=citations,
-            covered=bool(found and found.coverage >= COVERED),
-            needs_source=needs_source,
+            covered=coverage >= COVERED,
+            needs_source=body.needs_source,
         )
 
     return on(Briefed, decide)
@@ -161,6 +143,39 @@ def count_evidence(request: ModelRequest) -> tuple[int, int]:
     return len(sources), len(re.findall(r"^> \S", memories[1] if memories else "", re.MULTILINE))
 
 
+def _write_body(
+    memories: Memories, seen: Observation, found: Found | None, grown: Personality, system: str
+) -> _Body:
+    persona, asked = seen.persona, question_of(seen)
+    insights = guiding_insights(memories, seen, base_profile(persona.disposition, grown))
+    recollection = Recollection(memories, seen, asked)
+    needs_source = seen.help_desk or bool(
+        found and asks_for_facts(asked) and recollection.told < COVERED
+    )
+
+    def render(matches: list[Match]) -> str:
+        return _DECIDE.render(
+            seen=seen,
+            insights=insights,
+            now=local_time(seen.at, seen.timezone),
+            citations=as_citations(matches),
+            uncovered=needs_source,
+            recalled=recollection.text(),
+            people=recollection.people(),
+            where=_where(seen.channel),
+            urge=_URGES.get(seen.need),
+        )
+
+    taken = estimate_tokens(f"{system} {render([])}")
+    most = max(persona.perception.prompt_tokens, taken + _least_room(persona))
+    text = render(matches := _share_room(persona, taken, found, recollection))
+    while estimate_tokens(f"{system} {text}") > most and recollection.shed():
+        text = render(matches)  # the marks on names were not counted
+    quoted = (source for match in matches for source in match.passage.sources)
+    sources = (*seen.sources, *quoted, *recollection.sources, *sources_of(insights))
+    return _Body(text, matches, needs_source, tuple(dict.fromkeys(sources)))
+
+
 def _share_room(
     persona: Persona, taken: int, found: Found | None, recollection: Recollection
 ) -> list[Match]:
@@ -170,8 +185,8 @@ def _share_room(
     spare = int(_LIGHT * limit) - taken
     matches: list[Match] = []
     if found and found.matches:
-        if recollection.coverage >= _MEMORY_BEARS:
-            share = 4 if recollection.coverage >= found.coverage else 12
+        if recollection.told >= _MEMORY_BEARS:
+            share = 4 if recollection.told >= found.coverage else 12
             used = recollection.fill(room // share, min(spare, room // share), only_news=True)
             room, spare = room - used, spare - used
         matches, used = choose_passages(found.matches, room)

@@ -42,7 +42,9 @@ class Cue(NamedTuple):
 class Recalled(NamedTuple):
     ranked: list[tuple[int, float]]
     """Each memory's number and score, best first."""
-    coverage: float
+    coverage: float = 0
+    told: float = 0
+    """The coverage without its own lines and people's questions, which answer nothing."""
 
 
 def recall(
@@ -88,7 +90,7 @@ def rank_memories(
         matches = search()
         near = _with_neighbours(matches, entries)
     if not matches:
-        return Recalled([], 0)
+        return Recalled([])
     if cue.asker and not (named and _FIRST_PERSON.isdisjoint(words(cue.text))):
         named.add(cue.asker)
     newest = max(entries[number].at for number in matches)
@@ -106,7 +108,9 @@ def rank_memories(
     scores = [(n, score(n)) for n in near if entries[n].message not in cue.without]
     ranked = sorted(scores, key=lambda pair: (pair[1], pair[0]), reverse=True)
     direct = {term: weight for term, weight in query.items() if term in asked} or query
-    return Recalled(ranked, coverage(index, direct, max(index.scores(direct, matches))))
+    own = dict(zip(matches, index.scores(direct, matches), strict=True))
+    told = max((value for number, value in own.items() if entries[number].tells), default=0)
+    return Recalled(ranked, *(coverage(index, direct, one) for one in (max(own.values()), told)))
 
 
 def _name_terms(author: str, speaker: str, people: Mapping[str, Person]) -> set[str]:

@@ -11,7 +11,7 @@ from quarkmind.model.provenance import NEAREST, Sources, one_for_each_author
 from quarkmind.model.questions import asks, subject_terms
 from quarkmind.model.record import HOUR
 from quarkmind.model.terms import estimate_tokens
-from quarkmind.operators.mind.recall import Cue, rank_memories
+from quarkmind.operators.mind.recall import Cue, Recalled, rank_memories
 from quarkmind.operators.mind.remembering import Memories, progress_of
 from quarkmind.operators.mind.updates import replaced
 from quarkmind.operators.prompting.templates import label, plain_name, quote
@@ -36,7 +36,7 @@ class Recollection:
         self._days: set[str] = set()
         self._left = seen.persona.perception.memory_tokens
         self._asked = bool(seen.asked) and asks(question)
-        self._ranked, self.coverage = self._rank(question)
+        self._ranked, self.told = self._rank(question)
 
     def fill(self, room: int, spare: int, only_news: bool = False) -> int:
         """Take more, and return the tokens used.
@@ -50,7 +50,7 @@ class Recollection:
             if number in self._taken or used >= room:
                 continue
             memory = self._memories.table[f"{self._seen.character}/{number}"]
-            if only_news and (memory.own or memory.text.endswith(("?", "？"))):
+            if only_news and not memory.tells:
                 continue
             day = local_date(memory.at, self._seen.timezone)
             cost = estimate_tokens(memory.text[:_LONGEST_MEMORY]) + _SPEAKER_TOKENS
@@ -96,13 +96,15 @@ class Recollection:
         return "\n".join(lines)
 
     def _rank(self, question: str) -> tuple[list[tuple[int, bool]], float]:
-        """Each candidate's number, and whether it may answer what was asked."""
+        """Each candidate, with whether it may answer what was asked; and `Recalled.told`."""
         memories, seen = self._memories, self._seen
-        ranked, covered = list[tuple[int, float]](), 0.0
+        ranked, covered, told = Recalled([])
         if subject_terms(question) or self._asked:
             asker = next(reversed(seen.people), "")
             cue = Cue(question, self._scopes, seen.thread_text, asker, frozenset(seen.shown))
-            ranked, covered = rank_memories(memories.table, memories.people, seen.character, cue)
+            ranked, covered, told = rank_memories(
+                memories.table, memories.people, seen.character, cue
+            )
         if covered < (_RELEVANT_TO_A_QUESTION if self._asked else _RELEVANT_TO_A_REMARK):
             ranked = []
         found = []
@@ -110,7 +112,7 @@ class Recollection:
             entry = memories.table.index(seen.character).entries[number]
             recent = entry.channel == seen.channel.id and seen.at - entry.at < _TODAY
             found.append((number, self._asked and not recent))
-        return [*found[:_MOST_RECALLED], *((n, False) for n in self._moments())], covered
+        return [*found[:_MOST_RECALLED], *((n, False) for n in self._moments())], told
 
     def _moments(self) -> Iterator[int]:
         """One that it shared with the last to ask, on another day."""

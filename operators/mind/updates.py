@@ -27,7 +27,7 @@ def replaced(memories: Mapping[int, Memory]) -> set[int]:
             bool(_CHANGE.search(memory.text)),
         )
         for number, memory in sorted(memories.items())
-        if memory.kind != "insight" and not memory.own and not memory.text.endswith(("?", "？"))
+        if memory.tells
     ]
     return {
         number

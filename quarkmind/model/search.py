@@ -21,6 +21,7 @@ class IndexEntry(NamedTuple):
     length: int = 0
     importance: float = 0
     asks: bool = False
+    tells: bool = False
 
 
 class Searchable(Record):

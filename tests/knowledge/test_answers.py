@@ -221,6 +221,13 @@ def test_a_new_subject_is_not_answered_with_the_last_passage(informed):
     assert chat.wait().actions[-1].text.endswith("billing.txt")
 
 
+def test_a_question_is_a_gap_each_time_it_is_asked(informed):
+    chat = informed()
+    for _ in range(3):
+        ask(chat, "does it support quantum teleportation?")
+    assert len(chat.values("mind.gaps")) == 3
+
+
 def test_a_question_about_itself_is_no_gap(informed):
     chat = informed()
     assert "can't find" not in ask(chat, "what's your favourite film?")

@@ -53,6 +53,11 @@ class Memory(Searchable):
         """The id of whoever said it. Empty for the character's own thoughts."""
         return self.sources[0].author if self.kind == "episode" else ""
 
+    @property
+    def tells(self) -> bool:
+        """Whether it may hold a fact: its own lines and people's questions add none."""
+        return self.kind != "insight" and not self.own and not self.text.endswith(("?", "？"))
+
     def index_entry(self) -> tuple[list[str], IndexEntry]:
         found = terms(self.text)
         entry = IndexEntry(
@@ -65,6 +70,7 @@ class Memory(Searchable):
             length=len(found),
             importance=self.weight,
             asks="?" in self.text or "？" in self.text,
+            tells=self.tells,
         )
         return found + terms(spell_day(self.at // DAY)), entry
 
