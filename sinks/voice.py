@@ -1,6 +1,7 @@
 """Speaks advice aloud, with a Piper voice and the system's audio player."""
 
 import asyncio
+import re
 import shutil
 import subprocess
 import time
@@ -27,6 +28,18 @@ _PLAYERS = (
         f"(New-Object Media.SoundPlayer '{_FILE}').PlaySync()",
     ),
 )
+
+
+def pronounceable(text: str) -> str:
+    """Spells out game times, which a voice would take for times of day, and supply as in 38/39."""
+
+    def spelled(time: re.Match[str]) -> str:
+        minutes, seconds = int(time[1]), int(time[2])
+        if not minutes:
+            return f"{seconds} seconds"
+        return f"{minutes} minute{'s' * (minutes > 1)}" + (f" {seconds}" if seconds else "")
+
+    return re.sub(r"\b(\d{1,2}):([0-5]\d)\b", spelled, text).replace("/", " of ")
 
 
 class Voice:
@@ -73,7 +86,7 @@ class Voice:
                     saying.result()
 
     async def _speak(self, text: str) -> None:
-        spoken = text.replace("/", " of ")  # supply, as in 38/39
+        spoken = pronounceable(text)
         chunks = await asyncio.to_thread(lambda: list(self._piper.synthesize(spoken)))
         with TemporaryDirectory(prefix="quarkmind-voice-", ignore_cleanup_errors=True) as folder:
             with wave.open(str(Path(folder, _FILE)), "wb") as file:

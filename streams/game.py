@@ -4,6 +4,7 @@ from reactivex import Observable, compose
 
 from quarkmind.model import llm
 from quarkmind.model.game import topics as sc2
+from quarkmind.model.game.ladder import CLIENT
 from quarkmind.model.game.tables import GameTables
 from quarkmind.model.record import Record
 from quarkmind.operators.game.agent.case import open_case
@@ -19,6 +20,7 @@ from quarkmind.operators.game.coach.compliance import check_compliance, commit, 
 from quarkmind.operators.game.coach.pacing import Pacing
 from quarkmind.operators.game.coach.trust import choose_coach, update_trust
 from quarkmind.operators.game.coach.wording import deliver_advice, request_wording
+from quarkmind.operators.game.ladder.companion import accompany_ladder
 from quarkmind.operators.game.lifecycle import follow_games
 from quarkmind.operators.game.perception.moments import detect_moments
 from quarkmind.operators.game.perception.scouting import scout
@@ -93,6 +95,7 @@ def game(records: Observable[Record], tables: GameTables) -> Observable[Record]:
         learn_chances(tables.chances, tables.games),
         run_drills(tables.drills),
         update_trust(tables.trust, tables.games),
+        accompany_ladder(tables),
     )
     observe, respond = compose(begin, perceive, measure), compose(play, trigger, commentate, speak)
     return records.pipe(observe, respond, judge, learn)
@@ -102,7 +105,7 @@ GAME = Processor(
     "game",
     game,
     GameTables,
-    reads=(sc2.FRAMES, llm.GAME_REPLIES),
+    reads=(sc2.FRAMES, llm.GAME_REPLIES, CLIENT),
     writes={topic.holds: topic for topic in (*sc2.OUTPUTS, llm.REQUESTS)},
     trusted=True,
 )

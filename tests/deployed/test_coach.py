@@ -4,7 +4,9 @@ import pytest
 
 from quarkmind.cli.game.review import Reviewer, ReviewPrinter
 from quarkmind.cli.game.watch import Watcher
+from tests.game.ladder_client import ladder_client
 from tests.game.replay_writer import sample_game, write_replay
+from tests.game.test_ladder_watch import PLAYERS, accompanied, polled, until
 from tests.support.cli import quarkmind
 
 
@@ -30,3 +32,17 @@ def test_watch_and_live_share_the_workers_and_the_record(deployment, tmp_path, c
         line["observations"]
         for line in deployment.run("coach", "trust", "--json").values("game.trust")
     )
+
+
+async def test_workers_brief_and_prompt_a_ladder_player(deployment):
+    deployment.worker("game", "pool").ready()
+    with ladder_client() as client:
+        async with accompanied(deployment.settings, client) as (shown, _):
+            client.load(*PLAYERS)
+            await until(lambda: shown)
+            client.at(15)
+            await until(lambda: len(shown) == 2)
+            await polled(client)
+    assert shown[1].text == "Gateway at 15!"
+    (match,) = deployment.run("table", "game.matches", "--json").records
+    assert match["value"]["heard"] == [shown[1].id]

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from quarkmind.model.errors import InputError
-from quarkmind.sinks.voice import Voice
+from quarkmind.sinks.voice import Voice, pronounceable
 from tests.support.needs import missing_service
 
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
@@ -43,6 +43,11 @@ def played(tmp_path, monkeypatch):
         return files
 
     return wait_for
+
+
+def test_game_times_and_supply_are_spelled_out():
+    said = "38 of 39 at 45 seconds, 1 minute 5 and 8 minutes."
+    assert pronounceable("38/39 at 0:45, 1:05 and 8:00.") == said
 
 
 def seconds_of_sound(path):

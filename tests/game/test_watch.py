@@ -18,6 +18,7 @@ from quarkmind.sinks.discord.review_webhook import VARIABLE, ReviewWebhook
 from quarkmind.streams.sources.sc2.replay.folder import usual_folder
 from tests.game.replay_writer import sample_game, write_replay
 from tests.support.cli import COMMAND, environment
+from tests.support.provider import free_port
 
 SECRET = "/api/webhooks/1/the-webhooks-password"
 
@@ -148,6 +149,7 @@ def test_posting_needs_the_variable():
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGINT to send")
 def test_the_command_reviews_reports_and_stops_on_ctrl_c(folder, tmp_path):
     words = ["coach", "watch", folder, "--home", tmp_path / "home", "--reports", tmp_path]
+    words += ["--client", str(free_port())]  # where no game answers
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
     with subprocess.Popen([*COMMAND, *words], env=environment(), **pipes) as watching:
         watchdog = threading.Timer(60, watching.kill)

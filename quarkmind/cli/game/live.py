@@ -1,14 +1,13 @@
 """`quarkmind coach live`."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
 from quarkmind.cli.common.deployment_options import Kafka, Redis
 from quarkmind.cli.common.options import ApiBase, Home, Json, Model
-from quarkmind.cli.game.options import Coach, Commentary, Strategy, check_mode
+from quarkmind.cli.game.options import Coach, Commentary, Strategy, VoiceFile, check_mode
 
 if TYPE_CHECKING:
     from quarkmind.model.game.review import Briefing
@@ -43,9 +42,7 @@ def live(
     ] = None,
     coach: Coach = None,
     strategy: Strategy = None,
-    voice: Annotated[
-        Path | None, Option(metavar="FILE.onnx", help="Speak the advice with this Piper voice.")
-    ] = None,
+    voice: VoiceFile = None,
     commentary: Commentary = False,
     home: Home = None,
     kafka: Kafka = None,

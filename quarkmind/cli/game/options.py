@@ -1,5 +1,6 @@
 """Flags that the StarCraft II commands share."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Option
@@ -18,6 +19,9 @@ Strategy = Annotated[
 ]
 Commentary = Annotated[
     bool, Option("--commentary", help="Show the commentary, and let the model word it.")
+]
+VoiceFile = Annotated[
+    Path | None, Option("--voice", metavar="FILE.onnx", help="Speak with this Piper voice.")
 ]
 
 

@@ -1,13 +1,15 @@
-"""`quarkmind coach watch`: reviews each replay as the game writes it."""
+"""`quarkmind coach watch`: reviews each replay as the game writes it, and accompanies the next."""
 
+import asyncio
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from quarkmind.cli.common.output import say_if_no_model
 from quarkmind.cli.common.screen import notify
+from quarkmind.cli.game.ladder import Ladder
 from quarkmind.cli.game.review import Reviewer, post_review
 from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.game import wording
@@ -38,7 +40,7 @@ _SAMPLE = 30  # of the newest replays, to tell whose they are
 
 
 class Watcher:
-    """Holds the home only while it reviews, so that other commands can use it between games."""
+    """Holds the home only while it works, so that other commands can use it between games."""
 
     def __init__(
         self,
@@ -47,6 +49,7 @@ class Watcher:
         reviewer: Reviewer,
         reports: Path | None = None,
         webhook: ReviewWebhook | None = None,
+        ladder: Ladder | None = None,
     ) -> None:
         for given in filter(None, (folder, reports)):
             if not given.is_dir():
@@ -56,6 +59,9 @@ class Watcher:
         self._reviewer = reviewer
         self._reports = reports
         self._webhook = webhook
+        self._ladder = ladder
+        if ladder:
+            reviewer.printer.also.append(ladder.gather)
         self._files = FolderWatch(folder, since=time.time() - CATCH_UP_SECONDS)
         self._waiting: Counter[Path] = Counter()
         self._told_busy = False
@@ -68,10 +74,18 @@ class Watcher:
             runner.history("")  # a bad store or model is reported now, and not after the first game
             if not isinstance(runner, RemoteReviewRunner):  # workers have a model of their own
                 say_if_no_model(self._settings)
-        notify(f"Watching {self._folder} for new replays. Press Ctrl-C to stop.")
-        with suppress(KeyboardInterrupt):
+        if ladder := self._ladder:
+            ladder.recall_accounts()
+            ladder.accounts.add_owners(_headers(self._files.newest(_SAMPLE)))
+            ladder.choose_builds()
+        games = f", and {ladder.url} for games" if ladder else ""
+        notify(f"Watching {self._folder} for new replays{games}. Press Ctrl-C to stop.")
+        # Reviews run between turns of the event loop, so the two never contend for the home.
+        with suppress(KeyboardInterrupt), asyncio.Runner() as loop:
+            beside = {loop.get_loop().create_task(ladder.run() if ladder else _nothing())}
             while True:
-                time.sleep(POLL_SECONDS)
+                for ended in loop.run(asyncio.wait(beside, timeout=POLL_SECONDS))[0]:
+                    ended.result()
                 self.poll()
 
     def poll(self) -> None:
@@ -79,7 +93,7 @@ class Watcher:
             self._waiting[path] = 0
         if not (ready := self._readable()):
             return
-        self._reviewer.played = appearances(_covers(self._files.newest(_SAMPLE)))
+        self._reviewer.played = appearances(_headers(self._files.newest(_SAMPLE)).values())
         try:
             for path in ready:
                 self._review(path)
@@ -115,6 +129,9 @@ class Watcher:
             except QuarkMindError as error:
                 notify(f"Skipped {error}", "red")
                 return
+        if self._ladder:
+            self._ladder.accounts.add(player)
+            self._ladder.show_reports()
         self._share(recording, log)
 
     def _share(self, recording: Recording, log: GameLog) -> None:
@@ -130,7 +147,13 @@ class Watcher:
             post_review(self._webhook, log)
 
 
-def _covers(paths: Sequence[Path]) -> Iterator[ReplayHeader]:
+def _headers(paths: Sequence[Path]) -> dict[Path, ReplayHeader]:
+    headers = {}
     for path in paths:
         with suppress(InputError):
-            yield read_header(path)
+            headers[path] = read_header(path)
+    return headers
+
+
+async def _nothing() -> None:
+    await asyncio.Event().wait()

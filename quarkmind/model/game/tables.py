@@ -7,6 +7,7 @@ from typing import Annotated, Any, get_type_hints
 from quarkmind.model.durable import Cooldown, Due, Held, Panes, Pending, Timer, Uses
 from quarkmind.model.game.advice import Commitment, Compliance, Question, WaitingMoments
 from quarkmind.model.game.agent import Campaign
+from quarkmind.model.game.ladder import LadderTables
 from quarkmind.model.game.moments import Intel, MomentState, Period, SummaryState, Toll
 from quarkmind.model.game.remarks import AdvisoryState, Outline, Story
 from quarkmind.model.game.review import (
@@ -41,7 +42,7 @@ class GameFellSilent(Due):
 
 
 @dataclass(frozen=True)
-class GameTables:
+class GameTables(LadderTables):
     games: Annotated[Table[Game], PerGame.ONE]
     deadlines: Annotated[Table[Timer[GameFellSilent]], PerGame.ONE]
     tolls: Annotated[Table[Panes[Toll]], PerGame.ONE]

@@ -7,6 +7,7 @@ from pydantic import Discriminator, Tag
 from quarkmind.model.game.advice import Advice, Compliance, Outcome
 from quarkmind.model.game.agent import Action, Assessment, Route
 from quarkmind.model.game.frame import Frame
+from quarkmind.model.game.ladder import LADDER_OUTPUTS
 from quarkmind.model.game.moments import Moment, Summary
 from quarkmind.model.game.remarks import Advisory, Commentary
 from quarkmind.model.game.review import Briefing, Drill, GameResult, Notice, Review
@@ -57,4 +58,5 @@ OUTPUTS = (
     ROUTES,
     ACTIONS,
     ASSESSMENTS,
+    *LADDER_OUTPUTS,
 )

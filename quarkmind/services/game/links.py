@@ -64,10 +64,7 @@ class Deployed:
         self._since = recently()
 
     async def briefings(self) -> list[Briefing]:
-        if not self._has_tables:
-            return []
-        rows = self._backend.rows("game.briefings")
-        return [Briefing.model_validate_json(row.payload or b"") async for row in rows]
+        return await latest_briefings(self._backend) if self._has_tables else []
 
     async def send(self, envelope: Envelope) -> None:
         await self._backend.publish([envelope])
@@ -85,6 +82,11 @@ async def open_link(settings: DeploymentSettings, listener: Listener) -> AsyncIt
     else:
         with open_live(settings, settings.lasting_home, listener) as live:
             yield Embedded(live)
+
+
+async def latest_briefings(backend: Backend) -> list[Briefing]:
+    rows = backend.rows("game.briefings")
+    return [Briefing.model_validate_json(row.payload or b"") async for row in rows]
 
 
 def recently() -> Position:

@@ -1,0 +1,132 @@
+"""The ladder side of `coach watch`: briefings, prompts and how they went, on screen and aloud."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from quarkmind.cli.common.record_lines import print_json
+from quarkmind.cli.common.screen import Screen, notify
+from quarkmind.cli.game.accounts import Accounts
+from quarkmind.model.errors import InputError
+from quarkmind.model.game.clock import game_time, loops
+from quarkmind.model.game.frame import CoachName
+from quarkmind.model.game.ladder import (
+    BriefingLine,
+    ChosenBuild,
+    MatchBriefing,
+    Prompt,
+    PromptReport,
+)
+from quarkmind.model.topic import Envelope
+from quarkmind.runtime.deployment_settings import DeploymentSettings
+from quarkmind.runtime.supervision import run_together
+from quarkmind.services.game.companion import Companion
+from quarkmind.services.game.links import latest_briefings
+from quarkmind.services.backend.protocol import with_backend
+from quarkmind.sinks.voice import Voice
+from quarkmind.streams.sources.sc2.ladder.client_api import client_url
+from quarkmind.streams.sources.sc2.ladder.matches import Wishes
+from quarkmind.streams.sources.sc2.replay.file import Recording, read_recording
+from quarkmind.streams.sources.sc2.replay.frames import find_player, game_id, setup_for
+from quarkmind.streams.sources.sc2.replay.owner import appearances, guess_owner
+from quarkmind.streams.sources.sc2.replay.sides import build_order
+
+_TOO_LATE_TO_SPEAK = loops(30)  # a briefing would talk over the game
+
+
+class Ladder:
+    """Refuses a bad address, voice or replay file as it is made."""
+
+    def __init__(
+        self,
+        settings: DeploymentSettings,
+        address: str,
+        *,
+        as_json: bool = False,
+        player: str | None = None,
+        coach: CoachName | None = None,
+        drills: bool = False,
+        builds: Sequence[Path] = (),
+        voice: Path | None = None,
+    ) -> None:
+        self.accounts = Accounts(player)
+        self.url = client_url(address)
+        self._settings, self._as_json, self._player = settings, as_json, player
+        self._wishes = Wishes(coach, drills)
+        self._recordings = {path: read_recording(path) for path in builds}
+        self._voice = Voice(voice) if voice else None
+        self._screen = Screen()
+        self._reports: list[PromptReport] = []
+
+    def recall_accounts(self) -> None:
+        """Those that have been reviewed before."""
+        if self._settings.redis or not self._settings.deployed:
+            known = with_backend(self._settings, latest_briefings)
+            for briefing in sorted(known, key=lambda briefing: briefing.at):
+                if not briefing.setup.practice and briefing.setup.player.human:
+                    self.accounts.add(briefing.setup.player)
+
+    def choose_builds(self) -> None:
+        """Call it once the accounts are known: they tell whose side of each replay is meant."""
+        builds = tuple(self._build(*pair) for pair in self._recordings.items())
+        self._wishes, self._recordings = self._wishes._replace(builds=builds), {}
+
+    async def run(self) -> None:
+        companion = Companion(
+            self._settings, self.url, self.accounts.identify, self._wishes, self._show, _warn
+        )
+        await run_together(companion.run(), *([self._voice.run()] if self._voice else []))
+
+    def gather(self, envelopes: Sequence[Envelope]) -> None:
+        """Listens to a review."""
+        self._reports += [e.value for e in envelopes if isinstance(e.value, PromptReport)]
+
+    def show_reports(self) -> None:
+        reports, self._reports = self._reports, []
+        for report in () if self._as_json else reports:
+            self._print("The prompts that you heard", report.lines)
+
+    def _build(self, path: Path, recording: Recording) -> ChosenBuild:
+        header, wanted = recording.header, self._player
+        if wanted is None:
+            wanted, _ = guess_owner(path, header, appearances([header]), self.accounts.handles)
+        if wanted is None:
+            names = " or ".join(header.accounts.values())
+            raise InputError(path, f"whose build is meant, {names}? Give --player")
+        player = find_player(path, recording.players, wanted)
+        setup = setup_for(recording, player)
+        self.accounts.add(player)
+        notify(f"Prompts for {player.name}'s {setup.matchup} build from {path.name}.")
+        return ChosenBuild(
+            game=game_id(recording, player),
+            title=path.stem,
+            race=player.race,
+            against=setup.opponents[0].race if setup.one_on_one else None,
+            steps=build_order(recording, player),
+        )
+
+    def _show(self, envelope: Envelope) -> None:
+        record = envelope.value
+        assert isinstance(record, MatchBriefing | Prompt)
+        if self._as_json:
+            print_json([envelope])
+        elif isinstance(record, MatchBriefing):
+            self._print(record.title, record.lines)
+        else:
+            style = "bold" if record.kind == "build" else "cyan"
+            self._screen.line((f"  {game_time(record.loop):>5}  ", "dim"), (record.text, style))
+            self._screen.flush()
+        if self._voice and (isinstance(record, Prompt) or record.loop < _TOO_LATE_TO_SPEAK):
+            # A build's call is of no use late, so it cuts off whatever is being said.
+            urgent = isinstance(record, Prompt) and record.kind == "build"
+            self._voice.say(record.text, urgent)
+
+    def _print(self, title: str, lines: Sequence[BriefingLine]) -> None:
+        self._screen.heading(title)
+        width = max((len(line.label) for line in lines), default=0)
+        for line in lines:
+            self._screen.line((f"  {line.label:<{width}}  ", "dim"), line.text)
+        self._screen.flush()
+
+
+def _warn(message: str) -> None:
+    notify(message, "yellow")

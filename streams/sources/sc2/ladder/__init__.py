@@ -1,0 +1,1 @@
+"""A ladder game, through what the client tells any program that asks."""
