@@ -9,6 +9,7 @@ The folder's games are reviewed first, and should be one player's. The client is
 
 import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,53 +18,46 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.coach_latency import system
-from quarkmind.streams.sources.sc2.replay.file import read_header
-from quarkmind.streams.sources.sc2.replay.folder import replays_under
-from quarkmind.streams.sources.sc2.replay.owner import appearances
+from benchmarks.ladder_chance import games_in
+from quarkmind.streams.sources.sc2.replay.frames import game_id
 from tests.game.ladder_client import ladder_client
 from tests.game.replay_writer import sample_game, write_replay
 
 GAMES = 30
 
 
-def measure(settings, replays, folder):
-    headers = [read_header(path) for path in replays]
-    ((handle, _),) = appearances(headers).most_common(1)
-    own = [(p, h) for p, h in zip(replays, headers, strict=True) if handle in h.accounts]
-    name = max((header for _, header in own), key=lambda header: header.began).accounts[handle]
-    for number, (path, _) in enumerate(own):
-        (folder / f"{number}.SC2Replay").write_bytes(path.read_bytes())
-    words = [sys.executable, "-m", "quarkmind", "coach", "watch", folder, "--player", handle]
-    words += ["--prompts", "--json", *([] if settings.deployed else ["--home", settings.home])]
-    with ladder_client() as client:
-        words += ["--client", client.address]
+def measure(settings, source):
+    """The watch reviews a copy of the folder first, since the copies are new."""
+    played = list(games_in(source))
+    player = played[-1][1].player
+    with tempfile.TemporaryDirectory() as folder, ladder_client() as client:
+        shutil.copytree(source, folder, copy_function=shutil.copy, dirs_exist_ok=True)
+        words = [sys.executable, "-m", "quarkmind", "coach", "watch", folder, "--prompts", "--json"]
+        words += ["--player", player.handle, "--client", client.address]
+        words += [] if settings.deployed else ["--home", settings.home]
         with subprocess.Popen(words, stdout=subprocess.PIPE, encoding="utf-8") as watch:
             try:
-                yield from games(client, watch.stdout, name, len(own))
+                last = game_id(played[-1][0], player)
+                next(line for line in watch.stdout if '"sc2.reviews"' in line and last in line)
+                yield from games(client, watch.stdout, player)
             finally:
                 watch.terminate()
 
 
-def games(client, lines, name, reviews):
-    def wait_for(topic):
-        next(line for line in lines if f'"{topic}"' in line[:40])
-
-    for _ in range(reviews):
-        wait_for("sc2.reviews")
+def games(client, lines, player):
     for number in range(GAMES):
         time.sleep(0.5 + random.random() / 2)  # any phase of the polling
         began = time.perf_counter()
-        client.load((name, "Zerg"), (f"Rival{number}", "Terran"))
-        wait_for("sc2.match_briefings")
+        client.load((player.name, player.race), (f"Rival{number}", "Terran"))
+        next(line for line in lines if '"sc2.match_briefings"' in line)
         yield time.perf_counter() - began
         client.end()
 
 
 def main(source):
     with system() as settings, tempfile.TemporaryDirectory() as scratch:
-        sample = [write_replay(Path(scratch, "sample.SC2Replay"), sample_game())]
-        (folder := Path(scratch, "watched")).mkdir()
-        took = list(measure(settings, list(replays_under(source)) if source else sample, folder))
+        write_replay(Path(scratch, "sample.SC2Replay"), sample_game())
+        took = list(measure(settings, source or Path(scratch)))
     where = "through Kafka" if os.environ.get("QUARKMIND_KAFKA") else "embedded"
     print(f"{len(took)} briefings {where}: median {median(took):.2f} s, slowest {max(took):.2f} s")
 

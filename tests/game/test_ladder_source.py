@@ -45,7 +45,9 @@ async def test_the_last_game_is_not_taken_for_the_one_that_loads(client):
     assert await status(client.address) == "idle"
 
 
-@pytest.mark.parametrize(("players", "replay"), [(PLAYERS, True), (PLAYERS * 2, False), ((), False)])
+@pytest.mark.parametrize(
+    ("players", "replay"), [(PLAYERS, True), (PLAYERS * 2, False), ((), False)]
+)
 async def test_replays_and_team_games_are_left_alone(client, players, replay):
     client.load(*players, replay=replay)
     client.at(10)

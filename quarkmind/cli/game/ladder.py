@@ -19,9 +19,9 @@ from quarkmind.model.game.ladder import (
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.supervision import run_together
+from quarkmind.services.backend.protocol import with_backend
 from quarkmind.services.game.companion import Companion
 from quarkmind.services.game.links import latest_briefings
-from quarkmind.services.backend.protocol import with_backend
 from quarkmind.sinks.voice import Voice
 from quarkmind.streams.sources.sc2.ladder.client_api import client_url
 from quarkmind.streams.sources.sc2.ladder.matches import Wishes
