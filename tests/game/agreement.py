@@ -43,6 +43,13 @@ def _number(figure):
     return _WORDS.index(figure) if figure in _WORDS else int(figure.replace(",", ""))
 
 
+def _is_break(before, after):
+    """A pause, or the fighting coming home."""
+    was_home = any(one.at_home for one in (*before.losses, *before.kills))
+    comes_home = not was_home and any(one.at_home for one in (*after.losses, *after.kills))
+    return comes_home or after.loop - before.loop > loops(3)
+
+
 class Facts:
     """What the frames say as of one line."""
 
@@ -143,10 +150,8 @@ class Facts:
         return [frame for frame in self.past if frame.playing and (frame.losses or frame.kills)]
 
     def _spans(self, frames):
-        """Each run of frames that begins and ends at a pause, and ended lately."""
-        breaks = [
-            n for n in range(1, len(frames)) if frames[n].loop - frames[n - 1].loop > loops(3)
-        ]
+        """Each run of frames that begins and ends at a break, and ended lately."""
+        breaks = [n for n in range(1, len(frames)) if _is_break(frames[n - 1], frames[n])]
         ends = [
             n
             for n in (*breaks, len(frames))

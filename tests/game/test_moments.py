@@ -99,9 +99,9 @@ def test_a_long_fight_is_cut_at_ever_shorter_lulls(game):
         game.at(loop, kill={"Marine": 5})
     ended = [m.text for m in game.at(2000).values("sc2.moments") if m.kind == "battle_ended"]
     assert ended == [
-        "The battle of 0:04 cost you 0 in resources and them 1,000",
-        "The battle of 0:31 cost you 0 in resources and them 1,000",
-        "The battle of 0:58 cost you 0 in resources and them 500",
+        "The fighting since 0:04 cost you 0 in resources and them 1,000",
+        "The fighting since 0:31 cost you 0 in resources and them 1,000",
+        "The fighting since 0:58 cost you 0 in resources and them 500",
     ]
 
 
@@ -111,6 +111,14 @@ def test_a_raid_is_dated_by_its_own_first_death(game):
     game.at(1000, lose={"SCV": 2}, home=True).at(1200, lose={"SCV": 5}, home=True).at(1600)
     (raid,) = (m.text for m in game.values("sc2.moments") if m.kind == "workers_lost")
     assert raid == "The raid of 0:44 cost you 7 SCVs"
+
+
+def test_an_attack_at_home_is_not_dated_by_a_skirmish_abroad(game):
+    for loop in range(100, 1000, 40):
+        game.at(loop, kill={"Pylon": 1})
+    game.at(1000, lose={"Marine": 9}, home=True).at(1600)
+    (battle,) = (m.text for m in game.values("sc2.moments") if m.kind == "battle_ended")
+    assert battle == "The fighting since 0:44 cost you 450 in resources and them 0"
 
 
 def test_a_new_kind_of_moment_is_one_entry(game, monkeypatch):

@@ -46,7 +46,7 @@ class Event(NamedTuple):
 def _battle_ended(scene: Scene) -> Iterator[Finding]:
     for fight in filter(is_battle, scene.analysis.fights_ended):
         trade = f"cost you {fight.value_lost:,} in resources and them {fight.value_killed:,}"
-        yield f"The battle of {game_time(fight.start)} {trade}", None
+        yield f"The fighting since {game_time(fight.start)} {trade}", None
 
 
 def _workers_lost(scene: Scene) -> Iterator[Finding]:

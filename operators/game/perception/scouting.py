@@ -20,6 +20,7 @@ LULLS = ((loops(45), loops(3)), (loops(20), loops(5)), (0, loops(10)))
 Otherwise a siege or a chase would join minutes of a game into one event.
 """
 RAID_LULL = loops(15)
+_SKIRMISH = loops(10)
 CALM = loops(60)
 WORKERS_WORTH_NOTING = 3
 
@@ -45,7 +46,7 @@ def scout(intel: Table[Intel]) -> Operator:
         frame = analysis.frame
         known = before = intel.get(frame.game) or NO_INTEL
         fights, raids = [], []
-        if (fight := known.fight) and (not frame.playing or _has_lulled(fight, frame.loop)):
+        if (fight := known.fight) and (not frame.playing or _is_over(fight, frame)):
             fights.append(fight)
             known = known.but(fight=None)
         if (raid := known.raid) and (not frame.playing or frame.loop - raid.end > RAID_LULL):
@@ -74,8 +75,13 @@ def scout(intel: Table[Intel]) -> Operator:
     return gated("scouting", FrameAnalysis, observe)
 
 
-def _has_lulled(fight: Fight, loop: int) -> bool:
-    return loop - fight.end > next(lull for age, lull in LULLS if fight.end - fight.start >= age)
+def _is_over(fight: Fight, frame: Frame) -> bool:
+    """After a lull, or when a long skirmish abroad is overtaken by fighting at home."""
+    age = fight.end - fight.start
+    if frame.loop - fight.end > next(lull for old, lull in LULLS if age >= old):
+        return True
+    abroad = not (fight.noted or fight.value_at_home) and age >= _SKIRMISH
+    return abroad and any(casualty.at_home for casualty in (*frame.losses, *frame.kills))
 
 
 def _strength(before: Counts, frame: Frame) -> Counts:
@@ -89,6 +95,8 @@ def _with_casualties(known: Intel, analysis: FrameAnalysis) -> Intel:
     worker = basic(analysis.game.setup.player.race, "worker").name
     fallen = [casualty for casualty in frame.losses if casualty.type == worker]
     raid = _raid(known.raid, frame, fallen) if fallen else known.raid
+    if fallen and fight.first_worker_lost is None:
+        fight = fight.but(first_worker_lost=frame.loop)
     changes: dict[str, object] = {"fight": fight, "raid": raid}
     if is_battle(fight):
         changes["last_battle"] = frame.loop
