@@ -81,7 +81,7 @@ CAUSES = {
     "fight": (
         {"clashes": [clash("6:00", {"Stalker": 10}, {"Stalker": 1})]},
         "at 6:00, when you met their Stalkers in the open and lost 1,800 in resources to kill 175",
-        "army",
+        "worst_fight",
     ),
     "all_in": (
         {"enemy": ONE_BASE, "clashes": [clash("4:40", {"Stalker": 6, "Probe": 20}, at_home=True)]},
@@ -261,8 +261,12 @@ def test_a_real_game_gives_every_measure_and_its_cause():
 
 
 def test_a_real_raid_is_dated_from_its_first_worker():
-    cause = reviewed(real_recording("d06"), 2).cause
-    assert (cause.kind, game_time(cause.loop)) == ("raid", "5:59")
+    review = reviewed(real_recording("d06"), 2)
+    assert (review.cause.kind, game_time(review.cause.loop)) == ("raid", "5:59")
+    assert review.costs[0].detail.endswith("in the attack at 5:59.")
+    assert [b.forced for b in review.scorecard.blocks] == [
+        b.start > loops(350) for b in review.scorecard.blocks
+    ]
 
 
 def test_stats_give_the_record_the_causes_and_the_trends(tmp_path):

@@ -9,13 +9,15 @@ from quarkmind.operators.game.phrases import listed, number
 _WORKER = 50
 _MINED_PER_MINUTE = 55
 _ORDINARY_BANK = 700  # what piles up between two rounds of production
+_FEWEST_WORKERS = 3
 _TRIFLE = 100
 
 
 def dearest(card: Scorecard, until: int, most: int = 3) -> tuple[Cost, ...]:
     """What came after `until`, when the game was decided, is left out."""
     card = card.but(
-        blocks=tuple(block for block in card.blocks if block.start <= until),
+        blocks=tuple(block for block in card.blocks if block.start <= until and not block.forced),
+        raids=tuple(raid for raid in card.raids if raid.start <= until),
         fights=tuple(fight for fight in card.fights if fight.start <= until),
         peak_bank=card.peak_bank if card.peak_bank_loop <= until else 0,
     )
@@ -30,7 +32,7 @@ def _blocks(card: Scorecard) -> Iterator[Cost]:
     """Priced at the income that went unspent meanwhile."""
     if card.blocks:
         worst, count = max(card.blocks, key=lambda block: block.held_up), len(card.blocks)
-        times = "once" if count == 1 else f"{number(count)} times"
+        times = {1: "once", 2: "twice"}.get(count, f"{number(count)} times")
         yield Cost(
             title="Supply blocks",
             detail=f"You were blocked {times}, for about {seconds(card.loops_blocked)} s in all. "
@@ -69,10 +71,10 @@ def _bank(card: Scorecard) -> Iterator[Cost]:
 
 def _raids(card: Scorecard) -> Iterator[Cost]:
     """Priced at each worker's cost and a minute of its mining."""
-    worst = max(card.fights, key=lambda fight: fight.workers_lost, default=None)
-    if worst and worst.workers_lost:
-        lost = sum(fight.workers_lost for fight in card.fights)
-        share = "" if worst.workers_lost == lost else f", {worst.workers_lost} of them"
+    worst = max(card.raids, key=lambda raid: raid.workers, default=None)
+    if worst and worst.workers >= _FEWEST_WORKERS:
+        lost = sum(raid.workers for raid in card.raids)
+        share = "" if worst.workers == lost else f", {worst.workers} of them"
         yield Cost(
             title="Workers lost",
             detail=f"You lost {lost} workers{share} in the attack at {game_time(worst.start)}.",

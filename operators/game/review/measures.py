@@ -1,6 +1,7 @@
 """Takes a game's measures: most from its frames as they pass, and some from the replay after."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from math import log
 
@@ -9,14 +10,32 @@ from quarkmind.model.game.clock import LOOPS_PER_MINUTE, loops, seconds
 from quarkmind.model.game.frame import Frame
 from quarkmind.model.game.hindsight import Side
 from quarkmind.model.game.measures import MEASURES, Measure, Measures
-from quarkmind.model.game.review import Scorecard
+from quarkmind.model.game.review import Raid, Scorecard
 
 SHORTEST_MEASURED = 3 * LOOPS_PER_MINUTE
 """Of the games whose spending and raids say anything."""
 
+_MOST_RAIDS = 100
+_LULL = loops(12)  # between two fights
 _APART = loops(30)  # for two looks, or two attacks on workers, to count as two
 _LARVAE_PER_HATCHERY = 3  # it makes no more by itself while it has this many
 _OLD_MINUTE = 1.4  # the quotient was defined on a clock that ran this much faster
+
+
+def with_casualties(card: Scorecard, frame: Frame) -> Scorecard:
+    lost, killed = (Counter(c.type for c in fallen) for fallen in (frame.losses, frame.kills))
+    if workers := count_role(lost, "worker"):
+        raids, raid = card.raids, Raid(start=frame.loop, end=frame.loop, workers=workers)
+        if raids and frame.loop - raids[-1].end < _APART:
+            raid = raids[-1].but(end=frame.loop, workers=raids[-1].workers + workers)
+            raids = raids[:-1]
+        card = card.but(
+            workers_lost=card.workers_lost + workers, raids=(*raids, raid)[-_MOST_RAIDS:]
+        )
+    if frame.loop - card.deficit_loop >= _LULL:
+        card = card.but(worst_deficit=max(card.worst_deficit, card.deficit), deficit=0)
+    deficit = card.deficit + value_of(lost) - value_of(killed)
+    return card.but(deficit=deficit, deficit_loop=frame.loop)
 
 
 def with_measures(card: Scorecard, frame: Frame, race: Race, span: int) -> Scorecard:
@@ -32,9 +51,6 @@ def with_measures(card: Scorecard, frame: Frame, race: Race, span: int) -> Score
     looked = frame.last_scouted
     if looked and (not card.looks or looked - card.last_look >= _APART):
         card = card.but(looks=card.looks + 1, last_look=looked)
-    # An attack counts once it is over, so the one that ends a game does not.
-    if card.raid and frame.loop - card.raid_loop >= _APART:
-        card = card.but(worst_raid=max(card.worst_raid, card.raid), raid=0)
     due = {
         measure: value
         for measure, read in _READINGS.items()
@@ -49,7 +65,10 @@ def final_measures(card: Scorecard, race: Race, side: Side | None) -> Measures:
     measures: dict[Measure, int | None] = dict(card.measures.items())
     if card.loop >= SHORTEST_MEASURED:
         measures.setdefault("spending_quotient", spending_quotient(card))
-        measures["worst_raid"] = card.worst_raid
+        # An attack counts once it is over, so the one that ends a game does not.
+        over = (raid.workers for raid in card.raids if card.loop - raid.end >= _APART)
+        measures["worst_raid"] = max(over, default=0)
+        measures["worst_fight"] = round(max(card.worst_deficit, card.deficit), -2)
     if side:
         read = side.commands_until >= MEASURES["chrono_boosts"].by
         casts: Mapping[Measure, Sequence[int] | None] = {

@@ -84,7 +84,7 @@ def _findings(ended: Ended, card: Scorecard, so_far: BuildSoFar | None) -> Revie
         review = _against_the_opponent(review, hindsight)
     if not review.cause and game.setup.one_on_one and ended.result in ("win", "loss"):
         review = review.but(cause=cause_from_own_side(card, player.race, ended.result == "win"))
-    return review.but(costs=dearest(card, until=review.cause.end if review.cause else game.loop))
+    return review.but(costs=dearest(card, until=review.lost_by or game.loop))
 
 
 def _against_the_opponent(review: Review, hindsight: Hindsight) -> Review:

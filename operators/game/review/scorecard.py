@@ -11,7 +11,7 @@ from quarkmind.operators.game.lifecycle import FrameAnalysis
 from quarkmind.operators.game.perception.conditions import workers_stalled
 from quarkmind.operators.game.perception.scouting import WORKERS_WORTH_NOTING, FightEnded, is_battle
 from quarkmind.operators.game.position import NEARLY_MAXED, Position
-from quarkmind.operators.game.review.measures import with_measures
+from quarkmind.operators.game.review.measures import with_casualties, with_measures
 from quarkmind.operators.stage import Operator, after, on, stage
 
 MOST_ENTRIES = 100
@@ -45,16 +45,14 @@ def keep_score(scorecards: Table[Scorecard]) -> Operator:
 
 
 def counts(frame: Frame) -> bool:
-    return frame.playing and (frame.fresh or bool(frame.losses))
+    return frame.playing and (frame.fresh or bool(frame.losses or frame.kills))
 
 
 def with_frame(card: Scorecard | None, frame: Frame, race: Race, long_stall: bool) -> Scorecard:
     card = card or Scorecard(starting_workers=frame.workers)
     position = Position(race, frame)
-    if fallen := sum(casualty.type == position.worker.name for casualty in frame.losses):
-        card = card.but(
-            workers_lost=card.workers_lost + fallen, raid=card.raid + fallen, raid_loop=frame.loop
-        )
+    if frame.losses or frame.kills:
+        card = with_casualties(card, frame)
     if not frame.fresh:
         return card
     span = frame.loop - card.loop
@@ -97,9 +95,11 @@ def _worker_gaps(card: Scorecard, position: Position, long_stall: bool) -> dict[
 
 
 def _blocks(card: Scorecard, frame: Frame) -> tuple[Block, ...]:
-    blocks, start = card.blocks, card.loop
+    blocks, start, forced = card.blocks, card.loop, frame.supply_used > frame.supply_cap
     if card.blocked:
-        blocks, start = blocks[:-1], blocks[-1].start
+        blocks, start, forced = blocks[:-1], blocks[-1].start, blocks[-1].forced
     income = (frame.mineral_income + frame.gas_income) * (frame.loop - start) // LOOPS_PER_MINUTE
     held_up = min(income, frame.minerals + frame.gas)
-    return (*blocks, Block(start=start, end=frame.loop, held_up=held_up))[-MOST_ENTRIES:]
+    return (*blocks, Block(start=start, end=frame.loop, held_up=held_up, forced=forced))[
+        -MOST_ENTRIES:
+    ]

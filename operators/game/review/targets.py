@@ -26,6 +26,10 @@ class Exercise(NamedTuple):
     """Two drills of one family would ask for the same thing twice."""
     enough: float = inf
     """More than this is no better, whatever the best players do."""
+    tolerable: float = inf
+    """For a loss: no target allows more, however bad the last game was."""
+    only_as_remedy: bool = False
+    """Nearly every lost game looks bad by it, whatever lost it."""
 
 
 EXERCISES: Mapping[Measure, Exercise] = {
@@ -39,9 +43,22 @@ EXERCISES: Mapping[Measure, Exercise] = {
     "supply": Exercise("{target} supply by {by}", 5, "army"),
     "upgrades": Exercise("Finish upgrade number {target} by {by}", 1, "upgrades"),
     "scouting": Exercise("Scout their base {times} by {by}", 1, "scouting", enough=3),
-    "workers_lost": Exercise("Lose at most {target} workers before {by}", 2, "defence"),
+    "workers_lost": Exercise(
+        "Lose at most {target} workers before {by}", 2, "defence", tolerable=12
+    ),
     "worst_raid": Exercise(
-        "Pull workers early: lose at most {target} to any one attack", 2, "defence"
+        "Pull workers early: lose at most {target} to any one attack",
+        2,
+        "defence",
+        tolerable=10,
+        only_as_remedy=True,
+    ),
+    "worst_fight": Exercise(
+        "Retreat sooner: lose no fight by more than {target:,} in resources",
+        100,
+        "fights",
+        tolerable=3000,
+        only_as_remedy=True,
     ),
     "injects": Exercise("{target} injects by {by}", 2, "mechanics"),
     "creep_tumors": Exercise("{target} Creep Tumors by {by}", 3, "mechanics"),
@@ -54,14 +71,13 @@ REMEDIES: Mapping[CauseKind, tuple[Measure, ...]] = {
     "raid": ("worst_raid", "workers_lost"),
     "all_in": ("scouting", "army"),
     "tech": ("scouting", "worst_raid"),
-    "fight": ("army", "supply", "upgrades"),
+    "fight": ("worst_fight", "army", "supply"),
     "base_trade": ("worst_raid", "workers_lost"),
     "failed_attack": ("workers", "workers_late"),
     "economy": ("workers", "workers_late", "bases"),
     "unspent": ("spending_quotient",),
 }
 """For each cause of a loss, the most fitting first."""
-_FEWEST_LOST = 2  # a scout and a builder are nothing to drill away
 
 
 class Target(NamedTuple):
@@ -93,6 +109,7 @@ def choose_targets(player: Player, trend: Sequence[PastGame]) -> Iterator[Target
         target
         for measure in EXERCISES
         if tracks_skill(measure) and player.race in MEASURES[measure].races
+        if measure in remedies or not EXERCISES[measure].only_as_remedy
         if (target := _target(measure, player, trend, needed=measure in remedies))
     ]
     possible.sort(key=lambda target: target.shortfall, reverse=True)
@@ -110,31 +127,29 @@ def choose_targets(player: Player, trend: Sequence[PastGame]) -> Iterator[Target
 def _target(
     measure: Measure, player: Player, trend: Sequence[PastGame], needed: bool
 ) -> Target | None:
-    """A step past both the last game and the usual level, unless the race cannot go further.
-
-    Values are signed here so that more is always better.
-    """
-    definition, step = MEASURES[measure], EXERCISES[measure].step
+    """A step past both the last game and the usual level, unless the race cannot go further."""
+    exercise, definition = EXERCISES[measure], MEASURES[measure]
     table, (peers, above) = shipped_tables().races[player.race], bands_for(player)
-    goal = (above or peers).medians.get(measure, table.everyone.medians.get(measure))
-    if goal is None:
+    aim = (above or peers).medians.get(measure, table.everyone.medians.get(measure))
+    if aim is None:
         return None
-    sign = 1 if definition.more_is_better else -1
-    scale = sign * (pace(trend[-1].starting_workers) if definition.follows_start else 1)
-    best = min(table.best[measure] * scale, EXERCISES[measure].enough)
-    limit = round(best) if sign > 0 else -_FEWEST_LOST
-    values = [sign * game.measures[measure] for game in trend if measure in game.measures]
-    if not values:
-        usual = peers.medians.get(measure, goal) * scale
-        return Target(measure, sign * _rounded(min(usual, limit), step), 0) if needed else None
-    last, level = values[-1], median(values[-_RECENT:])
-    # For losses, a usual level of none would leave nothing to ask after one bad game.
-    start = max(last, level) if sign > 0 else last
-    gap = goal * scale - start
-    value = min(_rounded(start + max(step, gap * (_OF_THE_GAP if sign > 0 else 0.5)), step), limit)
-    if value <= last:
-        return None
-    return Target(measure, sign * value, (goal * scale - level) / max(table.spread[measure], 1))
+    scale = pace(trend[-1].starting_workers) if definition.follows_start else 1
+    values = [game.measures[measure] for game in trend if measure in game.measures]
+    goal = min(aim * scale, exercise.enough)
+    if not values:  # the games so far ended too soon, so ask for what is usual
+        usual = min(peers.medians.get(measure, aim) * scale, exercise.enough)
+        return Target(measure, _rounded(usual, exercise.step), 0) if needed else None
+    last = values[-1]
+    if definition.more_is_better:
+        start = max(last, median(values[-_RECENT:]))
+        gap, reach = goal - start, round(min(table.best[measure] * scale, exercise.enough))
+        value = min(_rounded(start + max(exercise.step, gap * _OF_THE_GAP), exercise.step), reach)
+    else:  # the usual loss is often none, which would leave nothing to ask after a bad game
+        gap = last - goal
+        value = _rounded(min(last - max(exercise.step, gap / 2), exercise.tolerable), exercise.step)
+        value = max(value, exercise.step)
+    better = value != last and definition.meets(value, last)
+    return Target(measure, value, gap / max(table.spread[measure], 1)) if better else None
 
 
 def _rounded(value: float, step: int) -> int:

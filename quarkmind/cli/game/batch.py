@@ -31,14 +31,14 @@ class Batch:
         self._named = {path for path in given if not path.is_dir()}
         self._paths = list(dict.fromkeys(file for path in given for file in _expanded(path)))
         self._failed: set[Path] = set()
-        covers: dict[Path, ReplayHeader] = {}
+        headers: dict[Path, ReplayHeader] = {}
         for path in self._paths:
             try:
-                covers[path] = read_header(path)
+                headers[path] = read_header(path)
             except InputError as error:
                 self._fail(path, error)
-        self.played = appearances(covers.values())
-        self.order = sorted(covers, key=lambda path: covers[path].began)
+        self.played = appearances(headers.values())
+        self.order = sorted(headers, key=lambda path: headers[path].began)
 
     @property
     def failed(self) -> bool:

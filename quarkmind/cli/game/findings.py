@@ -9,7 +9,7 @@ from quarkmind.model.game.review import Review
 
 _SPARK_WIDTH = 48
 _BUILD_SHOWN_FOR = 5 * LOOPS_PER_MINUTE
-_COLUMN = 25  # three fit in 80
+_NARROWEST = 70
 _VERDICTS = {"better": ("▲", "green"), "worse": ("▼", "red"), "": (" ", "none")}
 
 
@@ -43,8 +43,9 @@ def print_builds(screen: Screen, review: Review) -> None:
     screen.heading("Builds", f"to {game_time(_BUILD_SHOWN_FOR)}, with only the first of each unit")
     if named := findings.openings(review):
         screen.line("  ", named)
-    room = max(_COLUMN, (screen.console.width - 2) // len(columns) - 1)
-    widths = [min(max(map(len, column)) + 2, room) for column in columns]
+    widths = [max(map(len, column)) + 1 for column in columns]
+    while screen.console.is_terminal and sum(widths) + 4 > max(screen.console.width, _NARROWEST):
+        widths[widths.index(max(widths))] -= 1
     for number, cells in enumerate(zip_longest(*columns, fillvalue="")):
         line = " ".join(_fitted(cell, width) for cell, width in zip(cells, widths, strict=True))
         screen.line("  ", (line.rstrip(), "none" if number else "dim"))

@@ -80,7 +80,7 @@ def _print_trends(screen: Screen, stats: Stats) -> None:
 
 
 def _spark(title: str, values: Sequence[int]) -> list[Part]:
-    line = findings.sparkline(values, min(values), max(values))
+    line = findings.sparkline(values, min(values), max(values)) if values[1:] else ""
     return [f"  {title:<{_TITLES}}  ", (f"{line:<{TREND_GAMES}}  ", "cyan")]
 
 

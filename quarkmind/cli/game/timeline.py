@@ -100,10 +100,17 @@ def _print_timeline(screen: Screen, log: GameLog) -> None:
             _print_advice(screen, time, entry, log.outcomes[entry.id])
         elif isinstance(entry, Commentary):
             screen.line(time, ("· ", "dim"), (entry.text, "dim"))
-        elif isinstance(entry, Moment) and entry.kind in _TOLD and not narrated:
+        elif isinstance(entry, Moment) and _is_told(entry, log) and not narrated:
             if entry.loop - told.get(entry.text, -_TOO_SOON_TO_REPEAT) >= _TOO_SOON_TO_REPEAT:
                 screen.line(time, ("· ", "dim"), (entry.text, "dim"))
             told[entry.text] = entry.loop
+
+
+def _is_told(moment: Moment, log: GameLog) -> bool:
+    """A block that comes of losing supply in an attack is no slip, and no news."""
+    blocks = log.review.scorecard.blocks if log.review else ()
+    forced = any(block.forced and block.start <= moment.loop <= block.end for block in blocks)
+    return moment.kind in _TOLD and not (forced and moment.kind == "supply_block")
 
 
 def _print_advice(screen: Screen, time: tuple[str, str], advice: Advice, outcome: Outcome) -> None:
@@ -123,7 +130,10 @@ def print_verdict(
 
 def _print_costs(screen: Screen, review: Review) -> None:
     if review.costs:
-        screen.heading("What cost you most", "rough estimates, in resources")
+        screen.heading(
+            "What cost you most",
+            f"Rough estimates, in resources. {findings.costs_note(review)}".strip(),
+        )
     for rank, cost in enumerate(review.costs, start=1):
         screen.line(f"  {rank}. ", (cost.title, "bold"), (f"  about {cost.resources:,}", "dim"))
         screen.line("     ", cost.detail)

@@ -163,6 +163,12 @@ def standing_note(review: Review) -> str:
     return note
 
 
+def costs_note(review: Review) -> str:
+    if review.lost_by is None or review.loop - review.lost_by < _TOGETHER:
+        return ""
+    return f"Fights, blocks and banks after {game_time(review.lost_by)} are left out."
+
+
 def drill_note(drill: Drill) -> str:
     """What the player scored on it, or in the game that set it."""
     if drill.status == "unplayed":

@@ -21,6 +21,7 @@ Measure: TypeAlias = Literal[
     "seconds_blocked",
     "workers_lost",
     "worst_raid",
+    "worst_fight",
     "injects",
     "creep_tumors",
     "chrono_boosts",
@@ -86,6 +87,9 @@ MEASURES: Mapping[Measure, Definition] = {
     "workers_lost": Definition("Workers lost by {}", 8, more_is_better=False, follows_start=False),
     "worst_raid": Definition(
         "Most workers lost at once", 0, more_is_better=False, follows_start=False
+    ),
+    "worst_fight": Definition(
+        "Worst fight, net loss", 0, more_is_better=False, follows_start=False
     ),
     "injects": Definition("Injects by {}", 8, races=("Zerg",)),
     "creep_tumors": Definition("Creep Tumors by {}", 8, races=("Zerg",)),

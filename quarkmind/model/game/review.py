@@ -60,6 +60,16 @@ class Block(Record):
     end: int
     held_up: int
     """Resources that came in meanwhile and were still unspent."""
+    forced: bool = False
+    """It began with supply over the cap, so with supply lost to the enemy."""
+
+
+class Raid(Record):
+    """A run of workers lost, with no long lull in it."""
+
+    start: int
+    end: int
+    workers: int
 
 
 class Scorecard(Record):
@@ -93,10 +103,11 @@ class Scorecard(Record):
     """It is 0 until there is one, and None if the source cannot tell."""
     looks: int = 0
     last_look: int = 0
-    raid: int = 0
-    """Workers lost in the attack that is going on, the last of them at `raid_loop`."""
-    raid_loop: int = 0
-    worst_raid: int = 0
+    raids: tuple[Raid, ...] = ()
+    deficit: int = 0
+    """Lost beyond what was killed in the fight that is going on, as of `deficit_loop`."""
+    deficit_loop: int = 0
+    worst_deficit: int = 0
     measures: Measures = Field(default_factory=dict)
 
     @property
@@ -258,6 +269,11 @@ class Review(GameEvent):
     """The player's best recent game of this matchup."""
     standing: Standing | None = None
     notes: tuple[str, ...] = ()
+
+    @property
+    def lost_by(self) -> int | None:
+        """When the turn of a lost game was over."""
+        return self.cause.end if self.cause and self.result == "loss" else None
 
 
 class Armies(Record):

@@ -24,6 +24,7 @@ from quarkmind.operators.game.review.cause.turn import LEAD_IN, Turn
 
 _OUTNUMBERED = 1.2
 _STILL_NEW = loops(45)  # after its first kill, for which a type of unit is a surprise
+_LARGE_BANK, _REMAX = 4000, loops(45)
 _BASE_TRADE = 12  # workers lost on each side
 
 _SURPRISES: Mapping[str, str] = {
@@ -144,7 +145,10 @@ def _tech(scene: _Scene) -> Finding | None:
     if unit in _UNSEEN and min(made) >= scene.start:
         why += f", and {loser.they} had no {' or '.join(map(label, detectors))}"
     else:
-        why += scene.unscouted(since=begun) or f", and {loser.they} had {scene.armies}"
+        outnumbered = scene.other.army > _OUTNUMBERED * scene.own.army
+        why += (
+            scene.unscouted(since=begun) or f", and {loser.they} had {scene.armies}" * outnumbered
+        )
     what = f"{winner.their} {label(unit, 2)} first struck, and {loser.they} {scene.trade}"
     return Finding("tech", what, why)
 
@@ -211,7 +215,7 @@ def _failed_attack(scene: _Scene) -> Finding | None:
 def _unspent(scene: _Scene) -> Finding | None:
     own, other = scene.own, scene.other
     spare, short = own.bank - other.bank, other.army - own.army
-    if own.supply >= NEARLY_MAXED or short < 0 or spare < max(700, short / 2, own.army / 6):
+    if own.supply >= NEARLY_MAXED or short < 0 or spare < max(700, 0.75 * short, own.army / 6):
         return None
     why = f"{scene.loser.they} had {scene.armies}, with {rough(own.bank)} unspent in the bank"
     return Finding("unspent", scene.battle, why)
@@ -246,7 +250,9 @@ def _fight(scene: _Scene) -> Finding:
     short, why = other.army - own.army, f"{loser.they} had {scene.armies}"
     invested = own.economy + own.tech - other.economy - other.tech
     unfinished = own.in_progress - other.in_progress
-    if theirs - levels >= 2:
+    if (saved := loser.side.at(scene.end + _REMAX).bank) >= max(own.bank / 2, _LARGE_BANK):
+        why += f", and afterwards left {rough(saved)} in the bank that could have replaced it"
+    elif theirs - levels >= 2:
         why += f", and were {number(theirs - levels)} attack and armor upgrades behind"
     elif own.army > _OUTNUMBERED * other.army:
         why += ", so it was not for want of numbers"

@@ -19,7 +19,7 @@ WORKER_WORTH = 100
 """Its cost, and what it mines before it is replaced."""
 EARLY = 8 * LOOPS_PER_MINUTE
 
-_PROXY_STRIKES_BY = loops(330)
+_PROXY_STRIKES_BY = loops(390)
 _BASE_PAYS_AFTER = loops(45)
 
 

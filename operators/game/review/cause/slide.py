@@ -16,6 +16,7 @@ from quarkmind.operators.game.review.cause.turn import LEAD_IN, Turn
 
 _LATE_BASE = loops(30)  # three times that against Zerg, who expands first as a matter of course
 _LEAST_BANK = 400  # beyond the other side's
+_LEAST_ATTACK = 300
 _FEW_WORKERS = 3
 
 
@@ -26,10 +27,10 @@ def explain_slide(loser: Party, winner: Party, turn: Turn) -> Finding:
     behind = f"by {game_time(end)} {loser.they} had {_deficits(loser, winner, end)}"
     lost = loser.side.lost_in(turn.start - LEAD_IN, end)
     killed = winner.side.lost_in(turn.start - LEAD_IN, end)
-    staked = f"{loser.they} had cut workers for an army" if _staked(loser, winner, end) else None
+    staked = f"{loser.they} had cut workers for an army" if _staked(loser, winner, turn) else None
     if why := loser.proxy(end) or staked:
         harm = len(winner.workers_lost(end))
-        done = f"only {winner.workers(harm)}" if harm else "no workers"
+        done = "only " * (harm <= _FEW_WORKERS) + winner.workers(harm) if harm else "no workers"
         return Finding("failed_attack", behind, f"{why}, and the attack killed {done}")
     if why := winner.proxy(end):
         cost = rough(own.lost)
@@ -66,14 +67,23 @@ def _deficits(loser: Party, winner: Party, end: int) -> str:
     )
 
 
-def _staked(loser: Party, winner: Party, end: int) -> bool:
+def _staked(loser: Party, winner: Party, turn: Turn) -> bool:
     """Cutting workers is an attack only if the money went into an army that went out."""
-    army = army_among(loser.side.lost_in(0, end))
-    made = loser.side.at(end).army + price(army)
-    theirs = winner.side.at(end).army + price(army_among(winner.side.lost_in(0, end)))
-    went_out = price(death for death in army if death.ground == "away") >= max(made / 8, 100)
-    lean = loser.cut_workers(end) and loser.workers_made(end) <= 0.85 * winner.workers_made(end)
-    return end <= EARLY and lean and went_out and made > theirs
+
+    def committed(loop: int) -> bool:
+        made, theirs = (
+            party.side.at(loop).army + price(army_among(party.side.lost_in(0, loop)))
+            for party in (loser, winner)
+        )
+        lean = loser.cut_workers(loop) and loser.workers_made(loop) <= 0.85 * winner.workers_made(
+            loop
+        )
+        return loop <= EARLY and lean and made >= max(1.1 * theirs, _LEAST_ATTACK)
+
+    fell_there = [d for d in army_among(loser.side.lost_in(0, turn.end)) if d.ground == "away"]
+    killed_there = [d for d in winner.side.lost_in(0, turn.end) if d.ground == "home"]
+    went_out = price(fell_there + killed_there) >= _LEAST_ATTACK / 3
+    return went_out and (committed(turn.start) or committed(turn.end))
 
 
 def _slow_economy(loser: Party, winner: Party, end: int) -> str:

@@ -14,7 +14,7 @@ LEAD_IN = loops(8)
 
 _MINUTE = loops(60)
 _STILL_OPEN = 0.42  # the loser's share of all that stands on the map
-_CLEARLY_AHEAD = 0.6  # in the odds
+_EVEN, _EVEN_FOR = 0.45, 4  # in the odds, and for so many samples
 _OPENING = loops(50)  # in which nothing is won or lost
 _SWING = 0.04  # of that share, within a minute
 _LEAST_BLOW, _BLOW_SHARE = 300, 0.06  # lost beyond what was killed; and of the loser's worth
@@ -74,8 +74,12 @@ def find_turn(loser: Side, winner: Side, odds: Sequence[Odds]) -> Turn | None:
     course = _Course(loser, winner, odds)
     losses = _thinned(death.loop for death in loser.deaths)
     # What the loser came back from did not lose the game.
-    ahead = max((point.loop for point in odds if point.win >= _CLEARLY_AHEAD), default=0)
-    earliest = max(ahead - _MINUTE // 2, _OPENING)
+    even = (
+        point.loop
+        for n, point in enumerate(odds)
+        if min(course.chances[n : n + _EVEN_FOR]) >= _EVEN
+    )
+    earliest = max(max(even, default=0) - _MINUTE // 2, _OPENING)
     falls = {s: course.fall(s) for s in sorted({*losses, *course.times}) if s >= earliest}
     greatest = max(falls.values(), default=0)
     if greatest <= 0:
@@ -125,7 +129,7 @@ def _blow(course: _Course, best: int, blows: Sequence[int]) -> Turn:
 
 def _slide(course: _Course, start: int) -> Turn:
     """It runs until the game is as good as lost, or to its low point in the next minutes."""
-    first, last = course.index(start + _MINUTE), course.index(start + _LONGEST_SLIDE)
+    first, last = course.index(start + _SOON), course.index(start + _LONGEST_SLIDE)
     lowest = max(min(course.chances[first : last + 1]), _LOST)
     end = next(n for n in range(first, last + 1) if course.chances[n] <= lowest)
     return Turn(start, max(course.times[end], start), is_blow=False)

@@ -12,11 +12,11 @@ from quarkmind.model.game.frame import CoachName, Frame, Player, Setup
 from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.topic import Envelope
 from quarkmind.streams.sources.sc2.replay.file import Recording, read_recording
-from quarkmind.streams.sources.sc2.replay.ledger import Book, Ledger, Page
+from quarkmind.streams.sources.sc2.replay.ledger import Group, Ledger, Update
 from quarkmind.streams.sources.sc2.replay.sides import hindsight, scouts
 
 _LONGEST_RESEARCH = max(upgrade.time for upgrade in UPGRADES.values())
-_SHOWN: frozenset[Book] = frozenset({"units", "buildings", "started"})
+_SHOWN: frozenset[Group] = frozenset({"units", "buildings", "started"})
 
 
 def replay_envelopes(path: Path, player: str | None) -> Iterable[Envelope]:
@@ -75,49 +75,54 @@ def frames(recording: Recording, setup: Setup) -> Iterator[Frame]:
     """A frame for every loop with statistics, a casualty, or a change in the player's counts."""
     number = setup.player.number
     ledger = Ledger(recording, setup.player)
-    pages, looked = ledger.pages, scouts(recording, setup.player)
-    pages.setdefault(recording.loops, Page())
-    readings = sorted(page.stats for page in pages.values() if page.stats)
-    stats, first = readings[0], min(pages)
+    updates, looked = ledger.updates, scouts(recording, setup.player)
+    updates.setdefault(recording.loops, Update())
+    readings = sorted(update.stats for update in updates.values() if update.stats)
+    stats, first = readings[0], min(updates)
     both_sides = hindsight(recording, setup, ledger)
-    books: defaultdict[Book, Counts] = defaultdict(dict)
+    groups: defaultdict[Group, Counts] = defaultdict(dict)
     base = basic(setup.player.race, "base")
     bases_due: list[int] = []
-    for loop in sorted(pages):
-        page = pages[loop]
-        changed, last = _apply(page, books), loop == recording.loops
+    for loop in sorted(updates):
+        update = updates[loop]
+        changed, last = _apply(update, groups), loop == recording.loops
         if not (
-            changed & _SHOWN or page.stats or page.losses or page.kills or last or loop == first
+            changed & _SHOWN
+            or update.stats
+            or update.losses
+            or update.kills
+            or last
+            or loop == first
         ):
             continue
-        stats = page.stats or stats
-        bases_due += [loop + base.time] * (books["started"].get(base.name, 0) - len(bases_due))
-        unfinished = books["pending"].get(base.name, 0)
+        stats = update.stats or stats
+        bases_due += [loop + base.time] * (groups["started"].get(base.name, 0) - len(bases_due))
+        unfinished = groups["pending"].get(base.name, 0)
         yield Frame(
             at=recording.began + milliseconds(loop),
             game=game_id(recording, setup.player),
             loop=loop,
-            workers=stats.workers if page.stats else count_role(books["units"], "worker"),
+            workers=stats.workers if update.stats else count_role(groups["units"], "worker"),
             supply_used=stats.supply_used,
             supply_cap=stats.supply_cap,
             minerals=stats.minerals,
             gas=stats.gas,
             mineral_income=recording.per_minute(stats.mineral_income),
             gas_income=recording.per_minute(stats.gas_income),
-            fresh=page.stats is not None,
-            units=books["units"],
-            buildings=books["buildings"],
-            started=books["started"],
-            pending=books["pending"],
-            upgrades=tuple(books["upgrades"]),
+            fresh=update.stats is not None,
+            units=groups["units"],
+            buildings=groups["buildings"],
+            started=groups["started"],
+            pending=groups["pending"],
+            upgrades=tuple(groups["upgrades"]),
             research_known=loop <= readings[-1].loop - _LONGEST_RESEARCH,
-            larvae=books["larvae"].get(LARVA, 0),
-            gates_recharging=books["gates"].get("recharging", 0),
+            larvae=groups["larvae"].get(LARVA, 0),
+            gates_recharging=groups["gates"].get("recharging", 0),
             next_base=bases_due[-unfinished] if 0 < unfinished <= len(bases_due) else None,
-            losses=tuple(page.losses),
-            kills=tuple(page.kills),
-            enemies=tuple(sorted(page.attackers | {kill.type for kill in page.kills})),
-            attackers=tuple(sorted(page.attackers)),
+            losses=tuple(update.losses),
+            kills=tuple(update.kills),
+            enemies=tuple(sorted(update.attackers | {kill.type for kill in update.kills})),
+            attackers=tuple(sorted(update.attackers)),
             last_scouted=_latest(looked, loop) if loop <= recording.commands_until else None,
             playing=loop <= readings[-1].loop,  # a player's statistics stop when they leave
             setup=setup if loop == first else None,
@@ -133,14 +138,14 @@ def _latest(times: Sequence[int] | None, loop: int) -> int | None:
     return times[index - 1] if index else 0
 
 
-def _apply(page: Page, books: defaultdict[Book, Counts]) -> set[Book]:
-    """Add a page's changes to the books, and say which books differ for it."""
-    net: Counter[tuple[Book, str]] = Counter()
-    for book, name, change in page.changes:
-        net[book, name] += change
-    for (book, name), change in net.items():
-        if count := books[book].get(name, 0) + change:
-            books[book][name] = count
+def _apply(update: Update, groups: defaultdict[Group, Counts]) -> set[Group]:
+    """Add an update's changes to the groups, and say which groups differ for it."""
+    net: Counter[tuple[Group, str]] = Counter()
+    for group, name, change in update.changes:
+        net[group, name] += change
+    for (group, name), change in net.items():
+        if count := groups[group].get(name, 0) + change:
+            groups[group][name] = count
         else:
-            books[book].pop(name, None)
-    return {book for (book, _), change in net.items() if change}
+            groups[group].pop(name, None)
+    return {group for (group, _), change in net.items() if change}

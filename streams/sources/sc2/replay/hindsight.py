@@ -39,7 +39,7 @@ def _deciding_fight(review: Review) -> Fight | None:
 def _army_at(recording: Recording, player: Player, loop: int) -> Counter[str]:
     units: Counter[str] = Counter()
     so_far = replace(recording, events=[e for e in recording.events if e.loop < loop], commands={})
-    for when, page in Ledger(so_far, player).pages.items():
-        for book, name, change in page.changes if when < loop else ():
-            units[name] += change * (book == "units")
+    for when, update in Ledger(so_far, player).updates.items():
+        for group, name, change in update.changes if when < loop else ():
+            units[name] += change * (group == "units")
     return Counter(army_of(+units))

@@ -1,6 +1,6 @@
-"""Books a replay's events from one player's side.
+"""Follows a replay's events from one player's side.
 
-The pages hold only what that player could know.
+The updates hold only what that player could know.
 """
 
 from collections import defaultdict
@@ -25,7 +25,9 @@ from quarkmind.streams.sources.sc2.replay.commands import ChronoBoosts
 from quarkmind.streams.sources.sc2.replay.file import Recording
 from quarkmind.streams.sources.sc2.replay.tracker import Place, Tag
 
-Book: TypeAlias = Literal["units", "buildings", "started", "pending", "upgrades", "larvae", "gates"]
+Group: TypeAlias = Literal[
+    "units", "buildings", "started", "pending", "upgrades", "larvae", "gates"
+]
 
 HOME_RADIUS = 22
 _MINING_RADIUS = 12
@@ -36,10 +38,10 @@ _FIGHT_RADIUS, _FIGHT_LOOPS = 15, 112
 
 
 @dataclass
-class Page:
+class Update:
     """All that happened on one loop."""
 
-    changes: list[tuple[Book, str, int]] = field(default_factory=list)
+    changes: list[tuple[Group, str, int]] = field(default_factory=list)
     losses: list[Casualty] = field(default_factory=list)
     kills: list[Casualty] = field(default_factory=list)
     attackers: set[str] = field(default_factory=set)
@@ -59,7 +61,7 @@ class _Unit:
     type: str
     owner: int
     place: Place
-    book: Book | None
+    group: Group | None
     """None for what is never counted: hallucinations, summons, effects and scenery."""
     finished: bool
     shell: str | None = None
@@ -73,7 +75,7 @@ class Ledger:
     """One player's game. A trained unit's start is put the time that it took before its birth."""
 
     def __init__(self, recording: Recording, player: Player) -> None:
-        self.pages: defaultdict[int, Page] = defaultdict(Page)
+        self.updates: defaultdict[int, Update] = defaultdict(Update)
         self.started: list[Started] = []
         """Without what was cancelled, and in no order."""
         self.deaths: list[Death] = []
@@ -95,7 +97,7 @@ class Ledger:
     def _enter(self, event: tracker.TrackerEvent) -> None:
         if isinstance(event, tracker.Stats):
             if event.player == self._player:
-                self.pages[event.loop].stats = event
+                self.updates[event.loop].stats = event
         elif isinstance(event, tracker.Researched):
             self._research(event)
         elif isinstance(event, tracker.Appeared):
@@ -114,7 +116,7 @@ class Ledger:
 
     def _appear(self, event: tracker.Appeared) -> None:
         name = fold(event.type)
-        unit = _Unit(name, event.owner, event.place, _book_for(name, event), event.finished)
+        unit = _Unit(name, event.owner, event.place, _group_for(name, event), event.finished)
         self._units[event.tag] = unit
         self._count(unit, event.loop, +1)
         item = TYPES.get(name)
@@ -124,14 +126,14 @@ class Ledger:
             return
         if self._landed and name in ("SCV", "MULE", "Refinery"):
             self._place_landed_base(event.place)
-        if unit.book not in ("units", "buildings"):
+        if unit.group not in ("units", "buildings"):
             if name == "NydusCanal":
                 self.started.append(Started(event.loop, event.type))
             return
         took = 0
         if item and event.finished:
             took = self.boosts.took(item.producer, event.place, event.loop, item.time)
-        place = event.place if unit.book == "buildings" else None
+        place = event.place if unit.group == "buildings" else None
         unit.step = self._start(name, event.loop - took, event.loop, event.type, place)
         if item and item.role == "base":
             self._bases[event.tag] = event.place
@@ -151,7 +153,7 @@ class Ledger:
         if event.tag in self._bases and event.type.endswith("Flying"):
             self._landed = [*(tag for tag in self._landed if tag != event.tag), event.tag]
         item = TYPES.get(name)
-        if item and item.morph_of == unit.type and unit.owner == self._player and unit.book:
+        if item and item.morph_of == unit.type and unit.owner == self._player and unit.group:
             began = unit.shell_since if unit.shell else event.loop - item.time
             self._start(name, began, event.loop, event.type)
         unit.type, unit.shell = name, None
@@ -165,18 +167,18 @@ class Ledger:
         self._enemy_bases.pop(event.tag, None)
         self._bases.pop(event.tag, None)
         self._landed = [tag for tag in self._landed if tag != event.tag]
-        if unit.book not in ("units", "buildings"):
+        if unit.group not in ("units", "buildings"):
             return
         # Morphs have no killer, and what is cancelled or expires is killed by its owner.
         exploded = unit.type == "Baneling" and event.killing_player == unit.owner
         if unit.owner == self._player and (exploded or event.killing_player in self._opponents):
-            page = self.pages[event.loop]
-            page.losses.append(Casualty(type=unit.type, at_home=at_home))
+            update = self.updates[event.loop]
+            update.losses.append(Casualty(type=unit.type, at_home=at_home))
             killer = self._units.get(event.killer) if event.killer else None
             by = ""
             if killer and killer.owner in self._opponents:
                 by = SENT_BY.get(killer.type, killer.type)
-                page.attackers |= {by} & TYPES.keys()
+                update.attackers |= {by} & TYPES.keys()
             self.deaths.append(Death(event.loop, unit.type, by if by in TYPES else "", ground))
             self._last_casualty = event
         elif unit.owner == self._player and unit.step and not unit.finished:
@@ -184,7 +186,7 @@ class Ledger:
         elif unit.owner in self._opponents and (
             event.killing_player == self._player or (exploded and self._in_the_fight(event))
         ):
-            self.pages[event.loop].kills.append(Casualty(type=unit.type, at_home=at_home))
+            self.updates[event.loop].kills.append(Casualty(type=unit.type, at_home=at_home))
             self._last_casualty = event
 
     def _ground_abroad(self, place: Place) -> Ground:
@@ -223,19 +225,19 @@ class Ledger:
         return step
 
     def _count(self, unit: _Unit, loop: int, sign: int) -> None:
-        if unit.owner != self._player or unit.book is None or unit.dead or unit.shell:
+        if unit.owner != self._player or unit.group is None or unit.dead or unit.shell:
             return
-        self._post(loop, unit.book if unit.finished else "pending", unit.type, sign)
+        self._post(loop, unit.group if unit.finished else "pending", unit.type, sign)
         item = TYPES.get(unit.type)
         # The replay keeps a Drone alive until the building that it became is finished.
         if not unit.finished and item and item.is_building and item.race == "Zerg":
             self._post(loop, "units", "Drone", -sign)
 
-    def _post(self, loop: int, book: Book, name: str, change: int) -> None:
-        self.pages[loop].changes.append((book, name, change))
+    def _post(self, loop: int, group: Group, name: str, change: int) -> None:
+        self.updates[loop].changes.append((group, name, change))
 
 
-def _book_for(name: str, event: tracker.Appeared) -> Book | None:
+def _group_for(name: str, event: tracker.Appeared) -> Group | None:
     if event.ability.startswith("Hallucination") or name in UNCOUNTED:
         return None
     if name == LARVA:

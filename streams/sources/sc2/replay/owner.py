@@ -10,8 +10,8 @@ from quarkmind.streams.sources.sc2.replay.file import ReplayHeader
 _HANDLE = re.compile(r"\d+-S2-\d+-\d+")
 
 
-def appearances(covers: Iterable[ReplayHeader]) -> Counter[str]:
-    return Counter(handle for header in covers for handle in header.accounts)
+def appearances(headers: Iterable[ReplayHeader]) -> Counter[str]:
+    return Counter(handle for header in headers for handle in header.accounts)
 
 
 def guess_owner(

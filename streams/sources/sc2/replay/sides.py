@@ -10,7 +10,7 @@ from quarkmind.model.game.frame import Player, Setup
 from quarkmind.model.game.hindsight import BUILD_KEPT_FOR, Build, BuildStep, Hindsight, Sample, Side
 from quarkmind.streams.sources.sc2.replay.commands import scouting_orders
 from quarkmind.streams.sources.sc2.replay.file import Recording
-from quarkmind.streams.sources.sc2.replay.ledger import Ledger, Page, Started
+from quarkmind.streams.sources.sc2.replay.ledger import Ledger, Started, Update
 from quarkmind.streams.sources.sc2.replay.tracker import Appeared, Place, Researched, Stats
 
 _MOST_DEATHS = 5000  # so that the last frame fits in a Kafka record
@@ -39,7 +39,7 @@ def side(recording: Recording, player: Player, ledger: Ledger) -> Side:
         for event in recording.events
         if type(event) is Appeared and event.owner == number and 0 < event.loop <= BUILD_KEPT_FOR
     ]
-    readings = sorted(page.stats for page in ledger.pages.values() if page.stats)
+    readings = sorted(update.stats for update in ledger.updates.values() if update.stats)
     return Side(
         samples=tuple(_sample(recording, stats) for stats in readings),
         deaths=tuple(ledger.deaths[:_MOST_DEATHS]),
@@ -96,8 +96,8 @@ def _sample(recording: Recording, stats: Stats) -> Sample:
 
 def _build(recording: Recording, player: Player, ledger: Ledger) -> Build:
     # The statistics are up to seven seconds old, so supply is counted from the units.
-    loops = sorted(loop for loop in ledger.pages if loop <= BUILD_KEPT_FOR)
-    supplies = [0.0, *accumulate(_supply_change(ledger.pages[loop]) for loop in loops)]
+    loops = sorted(loop for loop in ledger.updates if loop <= BUILD_KEPT_FOR)
+    supplies = [0.0, *accumulate(_supply_change(ledger.updates[loop]) for loop in loops)]
     home, enemies = recording.starts.get(player.number), _enemy_starts(recording, player)
     steps = (step for step in ledger.started if step.loop <= BUILD_KEPT_FOR)
     return tuple(
@@ -111,11 +111,11 @@ def _build(recording: Recording, player: Player, ledger: Ledger) -> Build:
     )
 
 
-def _supply_change(page: Page) -> float:
+def _supply_change(update: Update) -> float:
     return sum(
         TYPES[name].supply * change
-        for book, name, change in page.changes
-        if book in ("units", "pending") and name in TYPES
+        for group, name, change in update.changes
+        if group in ("units", "pending") and name in TYPES
     )
 
 
