@@ -120,6 +120,8 @@ class Stage:
     uses: tuple[str, ...] = ()
     """The names of the stages that it is built from."""
     arguments: tuple[object, ...] = ()
+    private: tuple[type, ...] = ()
+    """The types that end with it, if it emits them: later stages would take them for their own."""
 
     @property
     def consumes(self) -> tuple[type, ...]:
@@ -161,6 +163,8 @@ class _Stages(Observable[Any]):
     ) -> abc.DisposableBase:
         routes = _Routes(lambda _: observer.on_next)
         for part in reversed(self.stages):
+            if part.private:
+                routes = _routes_from(Step(part.private, lambda _: None, keep=False), part, routes)
             for step in reversed(part.steps):
                 routes = _routes_from(step, part, routes)
         return self.upstream.subscribe(

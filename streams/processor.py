@@ -12,6 +12,9 @@ from quarkmind.model.errors import WiringError
 from quarkmind.model.record import Event, Record, Tick
 from quarkmind.model.table import StoredAs
 from quarkmind.model.topic import Topic
+from quarkmind.operators.durable.aggregate import Window
+from quarkmind.operators.durable.debounce import Batch
+from quarkmind.operators.durable.request_reply import Settled
 from quarkmind.operators.stage import Operator, Stage, declare, stages_of
 from quarkmind.streams.wiring import check_wiring
 
@@ -71,7 +74,9 @@ class Processor:
             if not isinstance(extra, Stage) or extra.name != _name_of(operator):
                 extra = declare(_name_of(operator), extra, None, its)
             if first:
-                return self.pipeline(extra(records), mine)
+                return self.pipeline(
+                    replace(extra, private=(Batch, Settled, Window))(records), mine
+                )
             return extra(self.pipeline(records, mine))
 
         combined = make_dataclass(self.tables.__name__, (own | new).items(), frozen=True)
@@ -106,6 +111,9 @@ class Processor:
 
     def check(self) -> None:
         """Raise `WiringError`, naming the stage or table, if the pipeline cannot work."""
+        for name, row in self.row_types.items():
+            if row.__pydantic_generic_metadata__["parameters"]:
+                raise WiringError(f"{name}: say what its rows hold, as in {row.__name__}[MyRecord]")
         if self.timed_tables and Tick not in self.reads[0].kinds:
             problem = f"needs ticks, so {self.reads[0].name} must hold `Tick` as well"
             raise WiringError(f"{self.timed_tables[0]} {problem}")

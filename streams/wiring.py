@@ -16,6 +16,7 @@ def check_wiring(
             problem = f"consumes {_names(missing)}, which nothing before it gives"
             raise WiringError(f"{processor}: the stage {stage.name} {problem}")
         wanted = {*writes, *(kind for later in stages[number:] for kind in later.consumes)}
+        wanted -= {*stage.private} - {*stage.consumes}
         if unused := [kind for kind in stage.emits or () if not _meets(kind, wanted)]:
             problem = f"emits {_names(unused)}, which no later stage consumes and no topic takes"
             raise WiringError(f"{processor}: the stage {stage.name} {problem}")

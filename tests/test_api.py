@@ -3,6 +3,7 @@ import runpy
 from dataclasses import dataclass
 
 import pytest
+from reactivex import compose
 from reactivex import operators as ops
 
 from examples.karma import CHAT_WITH_KARMA, MILESTONES, Karma, KarmaTables, Milestone, thanks
@@ -154,3 +155,61 @@ def test_a_plug_ins_table_may_have_a_name_that_only_the_code_uses():
         ask(driver)
         assert [*driver.rows("chat.members", "history:example")] == ["0"]
         assert [*driver.rows("chat.seats", "history:example")] == ["Ada"]
+
+
+def test_a_plug_ins_batches_do_not_reach_the_built_in_stages():
+    @dataclass
+    class Tables:
+        gathered: api.Table[api.Burst[Milestone]]
+
+    def gather(tables):
+        def copy(message):
+            return [Milestone(at=message.at, user="", thanks=1)]
+
+        return compose(
+            api.after(api.Message, copy),
+            api.debounce(Milestone, tables.gathered, quiet=0.5 * api.SECOND, longest=api.SECOND),
+            api.after(api.Batch, lambda batch: batch.items),
+        )
+
+    writes = {Milestone: MILESTONES}
+    with api.Driver(
+        api.CHAT.with_operator(gather, tables=Tables, writes=writes, first=True)
+    ) as driver:
+        ask(driver)
+        assert [len(driver.records(name)) for name in (MILESTONES.name, "chat.actions")] == [1, 1]
+
+
+def test_a_window_on_the_mind_closes_in_a_replay():
+    @dataclass
+    class Tables:
+        asked: api.Table[api.Windows[int]]
+
+    def count(tables):
+        return compose(
+            api.aggregate(
+                api.Intent,
+                tables.asked,
+                api.Session(api.SECOND),
+                zero=lambda _: 0,
+                add=lambda n, _: n + 1,
+            ),
+            api.on(
+                api.Window, lambda window: [Milestone(at=window.end, user="", thanks=window.value)]
+            ),
+        )
+
+    with api.Driver(
+        api.MIND.with_operator(count, tables=Tables, writes={Milestone: MILESTONES})
+    ) as driver:
+        ask(driver)
+        assert [one.thanks for one in driver.records(MILESTONES.name)] == [1]
+
+
+def test_a_generic_row_type_needs_its_parameter():
+    @dataclass
+    class Tables:
+        gathered: api.Table[api.Burst]
+
+    with pytest.raises(api.WiringError, match="gathered: say what its rows hold"):
+        api.Driver(api.CHAT.with_operator(lambda _: api.after(api.Tick, print), tables=Tables))

@@ -14,7 +14,7 @@ Row = TypeVar("Row", bound=Deadline)
 By: TypeAlias = Callable[[T], str]
 """Names a record's group within its key. Each group has one row."""
 At: TypeAlias = Callable[[T], int]
-Length: TypeAlias = int | Callable[[T], int]
+Length: TypeAlias = float | Callable[[T], float]
 """In the unit of `at`: the same for all, or given by each record."""
 
 EVENT_TIME: At[Any] = attrgetter("at")
@@ -40,7 +40,7 @@ def by_key(_: object) -> bool | None:
 
 
 def length_for(length: Length[T], record: T) -> int:
-    return length if isinstance(length, int) else length(record)
+    return int(length(record) if callable(length) else length)
 
 
 def due_rows(table: Table[Row], until: int) -> Iterator[tuple[str, Row]]:

@@ -54,28 +54,30 @@ def rate_limit(
     *,
     by: By[T] = one_group,
     count: int,
-    per: int,
-    excess: Literal["wait", "refuse"] = "refuse",
+    per: float,
+    excess: Literal["wait", "refuse", "drop"] = "refuse",
     most_waiting: int = 1000,
     at: At[T] = EVENT_TIME,
 ) -> Operator:
     """Let through `count` of a group's records in any span of `per`.
 
-    The others become `Refused`, or wait their turn in order, up to `most_waiting` of them.
+    The others are dropped, or become `Refused`, or wait their turn in order. Past `most_waiting`
+    of those, they too become `Refused`.
     """
     if count < 1 or per < 1:
         raise ValueError("rate_limit: count and per must be at least 1")
+    span = int(per)
 
     def keep(group: str, uses: tuple[Use, ...], waiting: tuple[T, ...]) -> None:
         if uses:  # due when a slot frees or, if nothing waits, when the row can go
-            due = uses[0 if waiting else -1].at + per
+            due = uses[0 if waiting else -1].at + span
             table[group] = Limited(at=due, uses=uses, waiting=waiting)
         else:
             del table[group]
 
     def release(group: str, until: int) -> Iterator[T]:
         while (row := table.get(group)) and row.at <= until:
-            uses = _recent(row, row.at, per)
+            uses = _recent(row, row.at, span)
             going = row.waiting[: count - len(uses)]
             keep(group, uses + (Use(row.at),) * len(going), row.waiting[len(going) :])
             yield from going
@@ -85,23 +87,24 @@ def rate_limit(
         yield from release(group, now)
         row = table.get(group) or Limited()
         now = max(now, row.uses[-1].at) if row.uses else now
-        uses = _recent(row, now, per)
+        uses = _recent(row, now, span)
         if len(uses) < count:
             keep(group, (*uses, Use(now)), ())
             yield record
         elif excess == "wait" and len(row.waiting) < most_waiting:
             keep(group, uses, (*row.waiting, record))
-        else:
+        elif excess != "drop":
             full = f"{most_waiting} are waiting already"
-            reason = full if excess == "wait" else f"over the limit of {count} in {per} ms"
-            yield Refused(record, reason, uses[0].at + per)
+            reason = full if excess == "wait" else f"over the limit of {count} in {span} ms"
+            yield Refused(record, reason, uses[0].at + span)
 
     def expire(tick: Tick) -> Iterator[T]:
         for group, row in due_rows(table, tick.at):
             yield from release(group, row.at)
 
+    emits = (*as_tuple(kind), *([] if excess == "drop" else [Refused]))
     steps = compose(on(kind, admit), after(Tick, expire))
-    return declare("rate_limit", steps, (*as_tuple(kind), Refused), table)
+    return declare("rate_limit", steps, emits, table)
 
 
 def _recent(row: Uses, at: int, per: int) -> tuple[Use, ...]:

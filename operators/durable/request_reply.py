@@ -83,7 +83,7 @@ def request_reply(
     *,
     by: By[Request],
     answers: By[Reply],
-    timeout: int,
+    timeout: float,
     matches: Callable[[Request, Reply], bool] = lambda *_: True,
     at: Callable[[Request], int | None] = EVENT_TIME,
     live: Callable[[Request], bool | None] = by_key,
@@ -100,7 +100,9 @@ def request_reply(
         name, since = by(record), at(record)
         if earlier := table.pop(name, None):
             yield Settled(earlier.request, None)
-        requests.open(name, record, FOREVER if since is None else since + timeout, live(record))
+        requests.open(
+            name, record, FOREVER if since is None else since + int(timeout), live(record)
+        )
         yield record
 
     steps = compose(on(request, keep), requests.settle(reply, answers, matches))

@@ -18,9 +18,9 @@ class Timers(Generic[Payload]):
     table: Table[Timer[Payload]]
     payloads: Kinds[Payload]
 
-    def set(self, name: str, at: int, payload: Payload, live: bool | None = None) -> None:
+    def set(self, name: str, at: float, payload: Payload, live: bool | None = None) -> None:
         """Set a timer, or move the one of this name."""
-        self.table[name] = Timer(at=at, live=live, payload=payload)
+        self.table[name] = Timer(at=int(at), live=live, payload=payload)
 
     def cancel(self, name: str) -> None:
         self.table.pop(name, None)

@@ -17,6 +17,7 @@ class Hopping:
     step: int
 
     def __post_init__(self) -> None:
+        _whole(self)
         if not 0 < self.step <= self.size or self.size % self.step:
             raise ValueError("a window's size must be a whole number of steps, at least 1")
 
@@ -38,6 +39,7 @@ class Tumbling:
     aligned: bool = True
 
     def __post_init__(self) -> None:
+        _whole(self)
         if self.size < 1:
             raise ValueError("a window's size must be at least 1")
 
@@ -47,6 +49,16 @@ class Session:
     """A window from a first record until `gap` passes without one."""
 
     gap: int = FOREVER
+
+    def __post_init__(self) -> None:
+        _whole(self)
+
+
+def _whole(shape: object) -> None:
+    """Lengths such as `1.5 * HOUR` are floats."""
+    for name, value in vars(shape).items():
+        if isinstance(value, float):
+            object.__setattr__(shape, name, int(value))
 
 
 Shape: TypeAlias = Hopping | Tumbling | Session

@@ -63,7 +63,7 @@ def run_stopping(home, happenings, stop):
     chat = Server(*cast(), home=home)
 
     def take(step):
-        chat.replay.follow(EVENTS, chat.key)
+        chat.replay.follow(chat.key)
         taken = step()
         if taken and stop():
             chat.runner.commit()

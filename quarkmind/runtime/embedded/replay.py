@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.llm import EMBED, PENDING_TABLE, ModelReply, ModelRequest
-from quarkmind.model.record import Tick
+from quarkmind.model.record import FOREVER, Tick
 from quarkmind.model.topic import Envelope, Topic
 from quarkmind.runtime.dispatcher import Dispatcher
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
@@ -37,7 +37,7 @@ class Replay(AbstractContextManager["Replay"]):
         self._dispatcher = Dispatcher(self._models.respond, self._models.concurrency)
         self._model_has_answered = False
         self._timers: dict[Topic, TimerIndex] = {}
-        self._keys: set[tuple[Topic, str]] = set()
+        self._keys: set[str] = set()
         runner.watch(PENDING_TABLE, self._dispatcher.note)
 
     def __exit__(self, *_: object) -> None:
@@ -48,30 +48,30 @@ class Replay(AbstractContextManager["Replay"]):
         self.runner.collect_inbox()
         self.settle()
         for envelope in envelopes:
-            if (envelope.topic, envelope.key) not in self._keys:
-                self.follow(envelope.topic, envelope.key)
+            self.follow(envelope.key)
             while self.tick(envelope.value.at):
                 self.settle()
             self.runner.send(envelope)
             self.settle()
         self.runner.commit()
 
-    def follow(self, source: Topic, key: str) -> None:
+    def follow(self, key: str) -> None:
         """Keep time for this key. Other keys in the store belong to other histories."""
-        if (source, key) in self._keys:
-            return
-        self._keys.add((source, key))
-        for table, topic in self.runner.timed_tables().items():
-            if topic is source:
+        if key not in self._keys:
+            self._keys.add(key)
+            for table, source in self.runner.timed_tables().items():
                 timers = self._timers.setdefault(source, TimerIndex(live=False))
                 self.runner.watch(table, timers.watcher(table), key)
 
     def tick(self, until: int) -> bool:
         """Send a tick for the earliest deadline up to this time, if there is one."""
-        for source, timers in self._timers.items():
-            if due := timers.pop_due(until):
-                self.runner.send(Envelope(source, due[0], Tick(at=due[1])))
-                return True
+        due = [
+            (at, t) for t, timers in self._timers.items() if (at := timers.next_at()) is not None
+        ]
+        at, source = min(due, key=lambda pair: pair[0], default=(FOREVER, None))
+        if source and (first := self._timers[source].pop_due(until)):
+            self.runner.send(Envelope(source, first[0], Tick(at=at)))
+            return True
         return False
 
     def step(self) -> bool:
