@@ -58,6 +58,7 @@ class Voice:
             raise QuarkMindError(f"a voice needs an audio player, one of: {names}")
         try:
             self._piper = PiperVoice.load(model)
+            list(self._piper.synthesize("Ready."))  # the first line takes far longer than the rest
         except Exception as error:  # onnxruntime's errors share no other base
             raise InputError(model, f"not a Piper voice: {str(error)[:200]}") from None
         self._player = player
@@ -86,12 +87,19 @@ class Voice:
                     saying.result()
 
     async def _speak(self, text: str) -> None:
-        spoken = pronounceable(text)
-        chunks = await asyncio.to_thread(lambda: list(self._piper.synthesize(spoken)))
+        """Each sentence is made while the one before it plays, so a long line starts at once."""
+        sentences = iter(self._piper.synthesize(pronounceable(text)))
+        loop = asyncio.get_running_loop()
+        coming = loop.run_in_executor(None, next, sentences, None)
+        while sentence := await coming:
+            coming = loop.run_in_executor(None, next, sentences, None)
+            await self._play(sentence.audio_int16_bytes)
+
+    async def _play(self, sound: bytes) -> None:
         with TemporaryDirectory(prefix="quarkmind-voice-", ignore_cleanup_errors=True) as folder:
             with wave.open(str(Path(folder, _FILE)), "wb") as file:
                 file.setparams((1, 2, self._piper.config.sample_rate, 0, "NONE", ""))
-                file.writeframes(b"".join(chunk.audio_int16_bytes for chunk in chunks))
+                file.writeframes(sound)
             quiet = subprocess.DEVNULL
             player = await asyncio.create_subprocess_exec(
                 *self._player, cwd=folder, stdin=quiet, stdout=quiet, stderr=quiet

@@ -81,7 +81,7 @@ async def test_so_is_a_closed_or_silent_port(listening):
         assert await status(str(port.getsockname()[1])) == "no answer"
 
 
-@pytest.mark.parametrize("address", ["", "game", "0", "70000", "a:b", "http://a:1/game"])
+@pytest.mark.parametrize("address", ["", "game", "0", "70000", "a:b", "a..b:1", "http://a:1/game"])
 def test_a_bad_address_is_refused(address):
     with pytest.raises(InputError, match="HOST:PORT"):
         client_url(address)

@@ -59,14 +59,15 @@ def seconds_of_sound(path):
 async def test_a_crisis_cuts_off_what_is_being_said_and_what_waits(model, played):
     voice = Voice(model)
     running = asyncio.create_task(voice.run())
-    voice.say("Start another Supply Depot. You are blocked at 39/39.", urgent=False)
+    line = "You are blocked at 39/39, so start a Depot. This long sentence is cut off unsaid."
+    voice.say(line, urgent=False)
     voice.say("This long line is still waiting for its turn, and is never said.", urgent=False)
     await played(1)
     voice.say("Pull back!", urgent=True)
     first, second = await played(2)
     running.cancel()
     await asyncio.wait([running])
-    assert seconds_of_sound(first) > 2.5 and seconds_of_sound(second) < 2
+    assert 2.5 < seconds_of_sound(first) < 6 and seconds_of_sound(second) < 2
     for file in (first, second):
         with pytest.raises(ProcessLookupError):
             os.kill(int(file.stem), 0)

@@ -55,9 +55,9 @@ class Companion:
         """Until cancelled. Whatever goes wrong here, the reviews must go on."""
         async with open_client_api(self._url) as client:
             while True:
-                while await client.status() == "no answer":
-                    await asyncio.sleep(OFF_SECONDS)
                 try:
+                    while await client.status() == "no answer":
+                        await asyncio.sleep(OFF_SECONDS)
                     async with open_backend(self._settings) as backend:
                         await run_together(self._listen(backend), self._report(client, backend))
                 except Exception as error:

@@ -16,7 +16,7 @@ from quarkmind.model.game.ladder import Entrant
 
 _TIMEOUT_SECONDS = 1
 _MOST_BYTES = 64_000
-_ADDRESS = re.compile(r"(?:http://)?(?:([\w.-]+):)?(\d{1,5})/?", re.ASCII)
+_ADDRESS = re.compile(r"(?:http://)?(?:((?:[\w-]{1,63}\.)*[\w-]{1,63}):)?(\d{1,5})/?", re.ASCII)
 _LOADING = "ScreenLoading/ScreenLoading"
 _RACES: Mapping[str, Race] = {"Terr": "Terran", "Prot": "Protoss", "Zerg": "Zerg"}
 
