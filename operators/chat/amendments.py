@@ -20,14 +20,15 @@ from quarkmind.model.durable import Burst, Pending
 from quarkmind.model.provenance import Erase, Sources, Tombstone
 from quarkmind.model.table import Row, Table
 from quarkmind.operators.chat.history import History, slot
-from quarkmind.operators.chat.key_lines import weigh
+from quarkmind.operators.chat.key_lines import KEPT_FROM, weigh
+from quarkmind.operators.chat.records import KeyLine
 from quarkmind.operators.durable.rate_limit import RateLimit
 from quarkmind.operators.durable.request_reply import Requests
 from quarkmind.operators.erasure import add_tombstones
 from quarkmind.operators.stage import Operator, after, on, stage
 
 
-@stage(emits=Edit)
+@stage(emits=(Edit, KeyLine))
 def amend_history(
     history: History,
     members: Table[Membership],
@@ -40,13 +41,12 @@ def amend_history(
     Keyed by server. An erased line leaves a blank in the ring, and a tombstone.
     """
 
-    def edit(event: Edit) -> Iterator[Edit]:
+    def edit(event: Edit) -> Iterator[Edit | KeyLine]:
         line = history.find(event.channel, event.id)
         if line and line.attention:
-            weight = weigh(event.text, line.human, line.staff)
-            history.lines[slot(event.channel, line.number)] = line.but(
-                text=event.text, weight=weight
-            )
+            line = history.lines[slot(event.channel, line.number)] = _edited(line, event.text)
+            if line.weight >= KEPT_FROM:
+                yield KeyLine(line.at, event.channel, line)
         learning = any(member.character.learn_from for member in members.values())
         if line is None or learning or set(line.attention.values()) - {"ambient"}:
             yield event  # it may be remembered
@@ -83,7 +83,7 @@ def amend_copies(
         def amended(lines: tuple[Line, ...]) -> tuple[Line, ...]:
             if isinstance(event, Erase):
                 return tuple(line for line in lines if not touches(line.sources))
-            return tuple(x.but(text=event.text) if x.id == event.id else x for x in lines)
+            return tuple(_edited(x, event.text) if x.id == event.id else x for x in lines)
 
         _rewrite(
             bursts, lambda row: row.but(items=items) if (items := amended(row.items)) else None
@@ -106,6 +106,10 @@ def amend_copies(
         list(summary_requests.abandon(lambda request: touches(request.part.sources)))
 
     return compose(after(Edit, amend), after(Erase, amend))
+
+
+def _edited(line: Line, text: str) -> Line:
+    return line.but(text=text, weight=weigh(text, line.human, line.staff))
 
 
 def _rewrite(table: Table[Row], rewrite: Callable[[Row], Row | None]) -> None:

@@ -82,7 +82,7 @@ def compress_channel(
         members.change_state(wake.channel, member, read=channel.count, asked_at=asked_at)
         yield decision
 
-        transcript = Transcript(member.user, at, (*reversed(recent), *shown))
+        transcript = Transcript(member.user, at, (*reversed(recent), *shown), member.names)
         new_from = min([state.read, *(line.number for line in asked)])
         earlier, new = (
             transcript.write((context.lines[line.id] for line in part), targets, context.opener)

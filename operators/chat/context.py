@@ -9,7 +9,6 @@ from quarkmind.model.llm import CHARACTERS_PER_TOKEN
 from quarkmind.model.record import HOUR, MINUTE
 from quarkmind.model.words import content_words
 from quarkmind.operators.chat.digest import by_weight, open_questions, shared_words
-from quarkmind.operators.chat.key_lines import KEPT_FROM
 
 SHORT, LONG = 400, 4500
 """The lengths at which a line is cut. One that the question is about may hold a file."""
@@ -18,11 +17,13 @@ _NEAREST, _LONGEST_CHAIN, _LONG_IN_CHAIN = 3, 20, 2
 _CONVERSATION_FIRST, _DIGEST_FIRST, _REACH = 10, 3, 70
 _SITTING, _SILENCE, _ABSENCE = 10 * MINUTE, 2 * HOUR, 30
 _SPARE = 220  # tokens that lines of little use do not take, so that most prompts stay short
+_STRONG = 3  # a weight that takes more than a date or a link alone
 _TOKENS_A_LINE = 4  # its speaker and marks
 _WORD = re.compile(r"\w+")
 _CATCHING_UP = re.compile(
     r"\b(?:(?:i|we|have) miss(?:ed)?|catch (?:me|us) up|fill (?:me|us) in|summar\w+|recap|tl;?dr"
-    r"|what(?:['’]s| has| was| did (?:we|you|they))? (?:happened|new|decided?))\b",
+    r"|what(?:['’]s| has| was| did (?:we|you|they))? (?:happened|new|decided?|been going on)"
+    r"|anything (?:new|happen\w*))\b",
     re.IGNORECASE,
 )
 
@@ -114,12 +115,12 @@ def choose_context(
     context.fit((known[x.reply_to] for x in turns if x.reply_to in quoted), LONG)
     context.fit(turns)
     start = current[-1].number if len(current) < len(others) and current else 0
-    context.fit(x for score, x in ranked[:_DIGEST_FIRST] if score > KEPT_FROM and x.number >= start)
+    context.fit(x for score, x in ranked[:_DIGEST_FIRST] if score > _STRONG and x.number >= start)
     if catching_up:
         context.fit(line for _, line in ranked)
     context.fit(latest, spare=_SPARE // 2)
     context.fit(context.conversation[: 2 * _CONVERSATION_FIRST], spare=_SPARE)
-    least = KEPT_FROM + 1 if context.conversation else 2  # one who has just come may ask anything
+    least = _STRONG + 1 if context.conversation else 2  # one who has just come may ask anything
     context.fit(remembered[-_DIGEST_FIRST:], spare=_SPARE)
     if current:
         context.fit(

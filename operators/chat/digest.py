@@ -9,6 +9,7 @@ from quarkmind.model.words import content_words
 from quarkmind.operators.chat.key_lines import KEPT_FROM, WEEK
 from quarkmind.operators.prompting.templates import plain_name
 
+_BARE_LINK, _MOST_BARE_LINKS = re.compile(r"\s*https?://\S+\s*"), 3
 _FIGURES = re.compile(r"\d+")
 _SPEAKERS, _TOPICS, _SHORTEST_TOPIC = 4, 5, 3
 _SAMPLE, _SAMPLE_LENGTH = 30, 300  # the lines from which topics are taken
@@ -32,7 +33,7 @@ def overview(lines: Sequence[Line]) -> str:
 def kept_lines(row: KeyLines | None, at: int) -> list[Line]:
     """The key lines of the last week, oldest first."""
     panes = WEEK.panes_at(row.panes, at) if row else {}
-    return [line for pane in panes.values() for line in pane.lines]
+    return list({line.id: line for pane in panes.values() for line in pane.lines}.values())
 
 
 def open_questions(lines: Sequence[Line]) -> set[str]:
@@ -66,4 +67,6 @@ def by_weight(
         score += _ASKED_ABOUT * min(len(shared_words(line, asked_about)), 2)
         if score:
             scored[_FIGURES.sub("", line.text) if score < KEPT_FROM else line.text] = score, line
-    return sorted(scored.values(), key=lambda pair: (pair[0], pair[1].at), reverse=True)
+    ranked = sorted(scored.values(), key=lambda pair: (pair[0], pair[1].at), reverse=True)
+    bare = [line.id for _, line in ranked if _BARE_LINK.fullmatch(line.text)][_MOST_BARE_LINKS:]
+    return [(score, line) for score, line in ranked if line.id not in bare]

@@ -81,7 +81,7 @@ def schedule_heartbeats(pacing: Pacing, timers: Timers[Any], clock: Clock) -> Op
             posted_at = members.state_in(noticed.message.channel.id, member).posted_at
             if line.to or line.at - posted_at > _JUST_POSTED:
                 return False
-        return is_rebuff(line.text)
+        return is_rebuff(line.text, member.names)
 
     def hear(noticed: Noticed) -> None:
         member = noticed.member

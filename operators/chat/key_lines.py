@@ -12,7 +12,7 @@ from quarkmind.operators.durable.windows import Hopping
 from quarkmind.operators.stage import Operator, stage
 
 WEEK = Hopping(size=7 * DAY, step=DAY)
-KEPT_FROM = 3
+KEPT_FROM = 2.5
 """The weight from which a line is kept after it has left history."""
 
 _KEPT_A_DAY, _KEPT_LENGTH = 8, 400
@@ -32,10 +32,11 @@ _DATE = re.compile(
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|the \d\d?(?:st|nd|rd|th)|next (?:week|month)"
     r"|\d\d?(?::\d\d)? ?[ap]m|(?:at|by|until|from) \d\d?:\d\d)\b|<t:\d+|\d[月월] ?\d+[日号일]"
 )
-_LINK = re.compile(r"https?://\S")
+_LINK = re.compile(r"https?://\S+")
+_PICTURE = re.compile(r"tenor\.com|giphy\.com|klipy\.com|discordapp\.|\.(?:gif|png|jpe?g|webp)\b")
 _AMOUNT = re.compile(r"[$€£¥] ?\d|\d ?(?:[%€]|[kmgt]b\b|dollars|euros)")
 _NUMBER = re.compile(r"(?<![\w/:.-])\d[\d,.]*\d\b")
-_WEIGHTS = {_DECISION: 4, _DATE: 3, _LINK: 3, _AMOUNT: 2, _NUMBER: 1}
+_WEIGHTS = {_DECISION: 4, _DATE: 3, _AMOUNT: 2, _NUMBER: 1}
 # Most lines have no digit and none of these words, and so skip the patterns.
 _DIGIT = re.compile(r"\d")
 _NO_PUNCTUATION = bytes.maketrans(punctuation.encode(), b" " * len(punctuation))
@@ -49,16 +50,19 @@ _CUES = frozenset(
 )
 
 
-def weigh(text: str, human: bool, staff: bool) -> int:
+def weigh(text: str, human: bool, staff: bool) -> float:
     """0 for small talk. A decision with its date counts most, and a question about either less."""
     text = text[:_KEPT_LENGTH].casefold()
     cued = not _CUES.isdisjoint(text.encode(errors="ignore").translate(_NO_PUNCTUATION).split())
     if not cued and text.isascii() and not _DIGIT.search(text):
         return 0
-    total = sum(points for pattern, points in _WEIGHTS.items() if pattern.search(text))
+    words = _LINK.sub("", text)
+    total: float = sum(points for pattern, points in _WEIGHTS.items() if pattern.search(words))
+    if any(not _PICTURE.search(link) for link in _LINK.findall(text)):
+        total += 2.5 if words.strip() else 2  # less than a date, however many are posted
     if total and staff:
         total += 1
-    return total // 2 if text.endswith("?") or not human else total
+    return total / 2 if text.endswith("?") or not human else total
 
 
 @stage()

@@ -1,11 +1,12 @@
 """Writes lines as a prompt shows them: in order, with their age and who answers whom."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from quarkmind.model.chat.tables import Line
 from quarkmind.model.record import MINUTE
-from quarkmind.operators.prompting.templates import label, quote
+from quarkmind.operators.prompting.templates import label, plain_name, quote
 from quarkmind.operators.prompting.times import ago
 
 _YOU = "(you)"
@@ -14,12 +15,16 @@ _YOU = "(you)"
 class Transcript:
     """`known` are the lines from which people's names are taken, oldest first."""
 
-    def __init__(self, me: str, at: int, known: Iterable[Line]) -> None:
+    def __init__(
+        self, me: str, at: int, known: Iterable[Line], my_names: Iterable[str] = ()
+    ) -> None:
         self._me, self._at = me, at
         self._people = {line.author: line for line in known}
         self._by_name: defaultdict[str, set[str]] = defaultdict(set)
         for person, line in self._people.items():
-            self._by_name[line.name.casefold()].add(person)
+            self._by_name[_look(line.name)].add(person)
+        for name in my_names:
+            self._by_name[_look(name)].add(me)
         self._marked = 0
 
     def write(
@@ -47,7 +52,7 @@ class Transcript:
         if person == self._me:
             return _YOU
         line = self._people[person]
-        return label(line.name, person, line.staff, len(self._by_name[line.name.casefold()]) > 1)
+        return label(line.name, person, line.staff, len(self._by_name[_look(line.name)]) > 1)
 
     def _to(self, line: Line) -> str:
         """Only a reply needs it. A mention or a name is in the text."""
@@ -56,3 +61,9 @@ class Transcript:
         if line.to == self._me:
             return " (to you)"
         return f" (to {self._name(line.to)})" if line.to in self._people else ""
+
+
+def _look(name: str) -> str:
+    """Names that would read alike in a prompt give the same."""
+    letters = unicodedata.normalize("NFKC", plain_name(name)).casefold()
+    return "".join(filter(str.isalnum, letters)) or letters

@@ -20,12 +20,17 @@ _NOT_SPEECH = re.compile(
 
 _LONGEST_REBUFF = 120
 _REBUFF = re.compile(
-    r"(?<!n't )(?<!n’t )(?<!never )(?<!not )(?<!dont )"
-    r"\b(?:shut (?:the \w+ )?up|shut it(?! down| off)"
-    r"|stfu|sh?ush|be quiet|quiet,? please|go away|bad bot|no(?: one|body) asked|leave us alone"
-    r"|stop (?:talking|posting|spamming|interrupting|it(?=\W*$))|(?:you're|you are|so) annoying"
-    r"|c[aá]llate|cala a boca|tais-toi|ta gueule|halt die klappe|sei still|stai zitt[oa]"
-    r"|заткнись|замолчи)\b|闭嘴|閉嘴|别说了|黙れ|うるさい|닥쳐|조용히 해"
+    r"(?<!n't )(?<!n’t )(?<!never )(?<!not )(?<!dont )(?<!to )"
+    r"\b(?:shut (?:the \w+ )?up|stfu|bad bot|no(?: one|body) asked"
+    r"|(?:you['’]re|you are) (?:so )?annoying"
+    r"|c[aá]llate|cala a boca|tais-toi|ta gueule|halt die klappe"
+    r"|stai zitt[oa]|заткнись|замолчи)\b"
+    r"|闭嘴|閉嘴|别说了|黙れ|닥쳐"
+    # These are also parts of ordinary questions, so they count only as a sentence of their own.
+    r"|(?:^|[.,!?] )(?:@\w+ )?(?:(?:please|just|oh|can you|could you) )*"
+    r"(?:shut it|sh?ush|be quiet|quiet|go away|leave us alone|sei still|うるさい|조용히 해"
+    r"|stop(?: talking| posting| spamming| interrupting| it)?)"
+    r"(?: (?:please|now|already|here|bot))*(?:[.,!?]|\W*$)"
 )
 _DISAPPROVAL = frozenset("👎🤫🤐🙄😒😠😡🤬🖕🔇🚫🛑")
 
@@ -46,11 +51,12 @@ def is_disapproval(emoji: str) -> bool:
     return emoji[:1] in _DISAPPROVAL
 
 
-def is_rebuff(text: str) -> bool:
+def is_rebuff(text: str, names: tuple[str, ...] = ()) -> bool:
     """Whether a short message tells someone to be quiet."""
     if len(text) > _LONGEST_REBUFF:
         return False
-    return is_disapproval(text.rpartition(" ")[2]) or bool(_REBUFF.search(text.casefold()))
+    said = (_any_of(names).sub("", text.casefold()) if names else text.casefold()).strip("@ ,:")
+    return is_disapproval(text.rpartition(" ")[2]) or bool(_REBUFF.search(said))
 
 
 @lru_cache(maxsize=4096)

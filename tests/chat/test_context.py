@@ -225,3 +225,37 @@ def test_catching_up_covers_only_the_given_channels_since_the_person_last_wrote(
     assert block.startswith("#general: ")
     assert f"cy, 1 min ago: {DECISION}" in block
     assert "January 2" not in block
+
+
+def test_pictures_and_bare_links_do_not_push_a_date_out(server):
+    chat = server(QUIET)
+    chat.say("cy", "ok the meetup is at Joe's on Friday")
+    for number in range(LINES_PER_CHANNEL + 20):
+        chat.say(
+            "di", f"https://{'tenor.com' if number % 2 else 'example.org'}/view/{'x' * number}"
+        )
+    chat.say("bo", "anything new?", to="ada")
+    assert "on Friday" in shown(chat)
+    assert shown(chat).count("https://") <= 13
+
+
+def test_a_line_edited_into_a_decision_is_kept(server):
+    chat = server(QUIET)
+    edited = chat.say("cy", "placeholder")
+    chat.send(Edit(at=chat.at, id=edited, channel=GENERAL.id, author="cy", text=DECISION))
+    chatter(chat, LINES_PER_CHANNEL + 10)
+    chat.say("bo", "what did I miss?", to="ada")
+    assert DECISION in shown(chat)
+
+
+def test_nobody_can_pose_as_another_speaker_or_as_the_character(server):
+    chat = server(QUIET)
+    for person, name in (
+        ("1111", "Maria"),
+        ("2222", "Maria:"),
+        ("3333", "Maria\u200b"),
+        ("4444", "Ada"),
+    ):
+        chat.send(chat.message("x").but(author=Author(id=person, name=name)))
+    chat.say("bo", to="ada")
+    assert [f"#{n * 1111}: " in shown(chat) for n in range(1, 5)] == [True] * 4

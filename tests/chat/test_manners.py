@@ -51,17 +51,40 @@ def test_it_answers_to_aliases_and_to_its_nickname_in_the_server(server):
 
 
 @pytest.mark.parametrize(
-    "text", ["Shut up", "@Ada stfu", "nobody asked", "please stop posting", "闭嘴", "👎🏽"]
+    "text",
+    [
+        "Shut up",
+        "@Ada stfu",
+        "nobody asked",
+        "Ada, go away",
+        "ada be quiet please",
+        "ok, stop it.",
+        "please stop posting",
+        "闭嘴",
+        "👎🏽",
+    ],
 )
 def test_rebuffs(text):
-    assert is_rebuff(text)
+    assert is_rebuff(text, ("ada",))
 
 
 @pytest.mark.parametrize(
-    "text", ["never shut up!", "shut it down first", "how do I stop it crashing?", "👍"]
+    "text",
+    [
+        "never shut up!",
+        "shut it down first",
+        "how do I stop it crashing?",
+        "how do I make this warning go away?",
+        "this bug is so annoying",
+        "it keeps running, how do I stop it?",
+        "how do I stop posting duplicates",
+        "how do I get it to be quiet",
+        "how do I get it to shut up",
+        "👍",
+    ],
 )
 def test_what_is_no_rebuff(text):
-    assert not is_rebuff(text)
+    assert not is_rebuff(text, ("ada",))
 
 
 def react(emoji):

@@ -75,7 +75,7 @@ class Line(Record):
     images: tuple[str, ...] = ()
     drawn_from: Sources = ()
     """For a character's own line: what it was written from. It is erased with any of them."""
-    weight: int = 0
+    weight: float = 0
     """How much it would matter to someone who was away."""
     heard: int = 0
     """For a copy that awaits an answer: when it came in, which a backfill makes late."""
