@@ -12,6 +12,7 @@ import subprocess
 import tempfile
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 POM = Path(__file__).parent / "kafka" / "pom.xml"
@@ -133,6 +134,17 @@ class Redis(Service):
         ]
         rare_rewrites = ["--auto-aof-rewrite-min-size", "1gb"]  # as advised for a busy deployment
         super().__init__(folder, [program("redis-server"), *place, *safe, *rare_rewrites, *options])
+        self._files = folder / "appendonlydir"
+
+    def copy_to(self, backup):
+        """Its append-only files, as an operator would copy them while it runs."""
+        shutil.copytree(self._files, backup)
+
+    def restore(self, backup):
+        self.kill()
+        shutil.rmtree(self._files)
+        shutil.copytree(backup, self._files)
+        self.start()
 
 
 class Kafka(Service):
@@ -140,11 +152,12 @@ class Kafka(Service):
 
     ready_line = "Kafka Server started"
 
-    def __init__(self, folder, settings=None, listeners=()):
+    def __init__(self, folder, settings=None, listeners=(), cluster=None, controller=None):
         folder.mkdir(parents=True, exist_ok=True)
         names = ["PLAINTEXT", *listeners, "CONTROLLER"]
         ports = zip(names, free_ports(len(names)), strict=True)
         self.addresses = {name: f"127.0.0.1:{port}" for name, port in ports}
+        self.addresses["CONTROLLER"] = controller or self.addresses["CONTROLLER"]
         self.hosts = self.addresses["PLAINTEXT"]
         urls = [f"{name}://{address}" for name, address in self.addresses.items()]
         properties = {
@@ -170,7 +183,41 @@ class Kafka(Service):
         } | (settings or {})
         file = folder / "server.properties"
         file.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
-        cluster = base64.urlsafe_b64encode(b"q" + uuid.uuid4().bytes[1:]).decode().rstrip("=")
+        cluster = cluster or _cluster_id()
         command = java("kafka.tools.StorageTool", "format", "-t", cluster, "-c", file)
         run("Kafka, which needs Java 17, could not format its storage", *command)
         super().__init__(folder, java("kafka.Kafka", file))
+
+
+class KafkaCluster:
+    """Three nodes, each a broker and a controller, of which any one may be down."""
+
+    def __init__(self, folder):
+        controllers = [f"127.0.0.1:{port}" for port in free_ports(3)]
+        shared = {
+            "controller.quorum.voters": ",".join(f"{n}@{c}" for n, c in enumerate(controllers, 1)),
+            "offsets.topic.replication.factor": 3,
+        }
+        cluster = _cluster_id()
+        self.nodes = [
+            Kafka(folder / str(n), shared | {"node.id": n}, cluster=cluster, controller=controller)
+            for n, controller in enumerate(controllers, 1)
+        ]
+        self.hosts = ",".join(node.hosts for node in self.nodes)
+
+    def __enter__(self):
+        try:
+            with ThreadPoolExecutor() as together:  # none is ready until two are up
+                list(together.map(Kafka.start, self.nodes))
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        for node in self.nodes:
+            node.kill()
+
+
+def _cluster_id():
+    return base64.urlsafe_b64encode(b"q" + uuid.uuid4().bytes[1:]).decode().rstrip("=")

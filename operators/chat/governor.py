@@ -6,7 +6,7 @@ from reactivex import compose
 from reactivex import operators as ops
 
 from quarkmind.model.chat.action_kinds import ACTION_KINDS, WAIT
-from quarkmind.model.chat.decisions import Action, Intent, Layer, Refusal
+from quarkmind.model.chat.decisions import DECLINED, Action, Intent, Layer, Refusal
 from quarkmind.model.chat.events import Author, Message, Undelivered
 from quarkmind.model.chat.tables import Channel, Decision, Line, Membership
 from quarkmind.model.durable import Burst
@@ -24,7 +24,7 @@ from quarkmind.operators.stage import Operator, branch, on, stage
 
 _LAYER_OF_FAILURE: dict[str, Layer] = {"budget": "budget", "expired": "stale", "erased": "erased"}
 _RETRIES = 3
-_DECLINED = Objection("model", "it chose not to answer")
+_DECLINED = Objection("model", DECLINED)
 _LOST = Failure(kind="timeout", detail="no answer came from the mind")
 
 

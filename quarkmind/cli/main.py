@@ -11,7 +11,7 @@ from quarkmind.cli.chat import commands as chat
 from quarkmind.cli.demo import demo
 from quarkmind.cli.environment import prepare_environment
 from quarkmind.cli.game import coach, play
-from quarkmind.cli.operate import console, doctor, feed, inspect, state, tap, worker
+from quarkmind.cli.operate import console, dead, doctor, feed, inspect, state, tap, worker
 
 app = Typer(
     help="Agents that perceive, hold back, remember and learn: Discord characters and a "
@@ -37,6 +37,7 @@ app.command(rich_help_panel="Operate")(inspect.table)
 app.command(rich_help_panel="Operate")(inspect.topology)
 app.command(rich_help_panel="Operate")(doctor.doctor)
 app.command(rich_help_panel="Operate")(console.console)
+app.add_typer(dead.app, name="dead", rich_help_panel="Operate")
 app.add_typer(state.app, name="state", rich_help_panel="Operate")
 
 

@@ -24,12 +24,19 @@ class HighWater(dict[bytes, int]):
 
     def admits(self, headers: Headers) -> bool:
         """Whether the record is new. One with no stamp, as other programs write, always is."""
-        for name, value in headers:
-            if name == STAMP and value:
-                source, _, digits = value.rpartition(b"/")
-                if digits.isdigit() and len(digits) < 19 and source.isascii():
-                    sequence = int(digits)
-                    if sequence <= self.get(source, -1):
-                        return False
-                    self[source] = sequence
+        if stamp := stamp_of(headers):
+            source, sequence = stamp
+            if sequence <= self.get(source, -1):
+                return False
+            self[source] = sequence
         return True
+
+
+def stamp_of(headers: Headers) -> tuple[bytes, int] | None:
+    """A relayed record's source and sequence."""
+    for name, value in headers:
+        if name == STAMP and value:
+            source, _, digits = value.rpartition(b"/")
+            if digits.isdigit() and len(digits) < 19 and source.isascii():
+                return source, int(digits)
+    return None

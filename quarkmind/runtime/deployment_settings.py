@@ -20,6 +20,9 @@ class DeploymentSettings(Settings):
     partitions: int | None = Field(None, ge=1, le=4096)
     """For a new deployment. An existing one must have this many."""
     replicas: int | None = Field(None, ge=1)
+    """For new topics. By default three, or as many as the cluster is set up for."""
+    min_in_sync: int | None = Field(None, ge=1)
+    """The replicas that must have a record before it counts. By default all but one."""
     retention_days: float = Field(7, gt=0)
 
     kafka_tls: bool = False

@@ -22,6 +22,8 @@ class Engine:
     def __init__(self, processor: Processor, max_skew: float | None = None) -> None:
         """With `max_skew`, live records may be only so many seconds ahead of the wall clock."""
         self._max_skew = None if max_skew is None else int(max_skew * SECOND)
+        self.now: int | None = None
+        """Stands for the wall clock, where a runner must be able to repeat a run."""
         self.processor = processor
         processor.check()
         self.state = State(processor.row_types)
@@ -80,7 +82,7 @@ class Engine:
         bound, skew = self.processor.bound_time, self._max_skew
         live = envelope.topic is self.processor.reads[0] and not envelope.key.startswith(HISTORY)
         if bound and live and skew is not None:
-            now = wall_clock()
+            now = self.now or wall_clock()
             return bound(envelope.value, now, now + skew, self.tables)
         return (envelope.value,)
 

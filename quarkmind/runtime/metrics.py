@@ -5,8 +5,15 @@ from collections.abc import Iterable, Sequence
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from quarkmind.model.llm import ModelReply
-from quarkmind.model.topic import Envelope
+from quarkmind.model import llm
+from quarkmind.model.chat import topics
+from quarkmind.model.chat.decisions import Attention
+from quarkmind.model.chat.events import HISTORY
+from quarkmind.model.chat.skew import SKEWS, ClockSkew
+from quarkmind.model.record import SECOND, Event
+from quarkmind.model.topic import DEAD_LETTERS, Envelope
+from quarkmind.runtime.outcomes import ANSWERED, FAULTS, Muteness, outcome_of
+from quarkmind.wall_clock import wall_clock
 
 READ = Counter("quarkmind_records_read", "Records processed and committed", ["topic"])
 WRITTEN = Counter("quarkmind_records_written", "Records committed for publishing", ["topic"])
@@ -16,6 +23,7 @@ LOADS = Counter(
     "quarkmind_cache_misses", "Keys, rows and bulky tables read from Redis", ["processor", "part"]
 )
 CLAIMS = Counter("quarkmind_claims", "Partitions claimed and loaded afresh", ["processor"])
+RECOVERIES = Counter("quarkmind_recoveries", "Partitions caught up from Kafka", ["processor"])
 COMMIT = Histogram("quarkmind_commit_seconds", "Time of one commit to Redis", ["processor"])
 PARTITIONS = Gauge("quarkmind_partitions", "Partitions held", ["processor"])
 LAG = Gauge("quarkmind_lag_records", "Records waiting in the partitions held", ["topic"])
@@ -32,12 +40,28 @@ CALL_TIME = Histogram(
 CACHED = Counter("quarkmind_model_cached_tokens", "Prompt tokens read from a cache", ["account"])
 TOKENS = Counter("quarkmind_model_tokens", "Tokens that models read and wrote", ["account"])
 DOLLARS = Counter("quarkmind_model_dollars", "What model calls cost", ["account"])
+READY = Gauge("quarkmind_ready", "1 if /ready finds nothing wrong with this part", ["part"])
+MENTIONS = Counter("quarkmind_mentions", "Live messages that address a character directly")
+ANSWERS = Counter("quarkmind_mentions_answered", "Live messages that an action answers")
+SILENCES = Counter("quarkmind_mentions_unanswered", "Live messages that went without", ["cause"])
+SKEW = Counter("quarkmind_clock_skews", "Times ahead of this clock, corrected")
+SKEW_SIZE = Gauge("quarkmind_clock_skew_seconds", "How far ahead the last of them was")
+
+MUTENESS = Muteness()
+_REPLIES = {llm.MIND_REPLIES, llm.GAME_REPLIES, llm.CHAT_REPLIES, llm.KNOWLEDGE_REPLIES}
+REPORTED = {*_REPLIES, topics.ATTENTION, topics.ACTIONS, topics.REFUSALS, SKEWS}
+"""The topics whose records `count_outcomes` looks into."""
+
+# Prometheus sees no rise in a series that first appears at 1.
+WRITTEN.labels(DEAD_LETTERS.name)
+for _cause in FAULTS:
+    SILENCES.labels(_cause)
 
 
 def count_written(envelopes: Sequence[Envelope]) -> None:
     """Count committed records. It fits as the embedded runner's listener."""
     count_topics(envelope.topic.name for envelope in envelopes)
-    count_replies(envelopes)
+    count_outcomes(one for one in envelopes if one.topic in REPORTED)
 
 
 def count_topics(written: Iterable[str]) -> None:
@@ -45,15 +69,33 @@ def count_topics(written: Iterable[str]) -> None:
         WRITTEN.labels(topic).inc(count)
 
 
-def count_replies(envelopes: Iterable[Envelope]) -> None:
+def count_outcomes(envelopes: Iterable[Envelope]) -> None:
     for envelope in envelopes:
-        reply = envelope.value
-        if envelope.topic.name.endswith(".replies") and isinstance(reply, ModelReply):
-            REPLIES.labels(reply.purpose, reply.failure.kind if reply.failure else "ok").inc()
-            used = reply.usage
-            TOKENS.labels(reply.account).inc(max(used.tokens, 0))
-            CACHED.labels(reply.account).inc(max(used.cached_tokens, 0))
-            DOLLARS.labels(reply.account).inc(max(used.cost, 0))
+        if isinstance(record := envelope.value, llm.ModelReply):
+            _count_reply(record)
+        elif not envelope.key.startswith(HISTORY):
+            _count_live(record)
+
+
+def _count_live(record: Event) -> None:
+    if isinstance(record, Attention):
+        if record.attention == "direct":
+            MENTIONS.inc()
+    elif isinstance(record, ClockSkew):
+        SKEW.inc()
+        SKEW_SIZE.set(record.ahead / SECOND)
+    elif ending := outcome_of(record):
+        outcome, messages = ending
+        (ANSWERS if outcome == ANSWERED else SILENCES.labels(outcome)).inc(messages)
+        MUTENESS.note(record, outcome, wall_clock())
+
+
+def _count_reply(reply: llm.ModelReply) -> None:
+    REPLIES.labels(reply.purpose, reply.failure.kind if reply.failure else "ok").inc()
+    used = reply.usage
+    TOKENS.labels(reply.account).inc(max(used.tokens, 0))
+    CACHED.labels(reply.account).inc(max(used.cached_tokens, 0))
+    DOLLARS.labels(reply.account).inc(max(used.cost, 0))
 
 
 def count_call(model: str, outcome: str, seconds: float) -> None:

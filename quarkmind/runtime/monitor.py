@@ -5,7 +5,7 @@ import json
 import logging
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
@@ -15,6 +15,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from quarkmind.model.errors import InputError
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.logs import start_logging
+from quarkmind.runtime.metrics import MUTENESS, READY
+from quarkmind.wall_clock import wall_clock
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +54,8 @@ class _Routes(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         path = self.path.partition("?")[0]
         if path == "/metrics":
+            for part, state in self._reports["/ready"]().items():
+                READY.labels(part).set(state == "ok")
             self._answer(200, CONTENT_TYPE_LATEST, generate_latest())
         elif path in self._reports:
             report = self._reports[path]()
@@ -67,8 +71,9 @@ class _Routes(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
+        with suppress(ConnectionError):  # a probe that has timed out
+            self.end_headers()
+            self.wfile.write(body)
 
 
 @asynccontextmanager
@@ -76,6 +81,7 @@ async def monitored(settings: DeploymentSettings) -> AsyncIterator[Health]:
     """Start structured logs and, if `settings.metrics` names a port, serve the routes."""
     start_logging(settings)
     health = Health()
+    health.parts["answers"] = lambda: MUTENESS.problem(wall_clock())
     with ExitStack() as stack:
         stack.callback(asyncio.create_task(health.keep_pulse()).cancel)
         if settings.metrics:

@@ -27,6 +27,7 @@ _Queue: TypeAlias = list[tuple[Outgoing, Headers]]
 _OUR_FORMAT = (FORMAT, b"%d" % FORMAT_VERSION)
 _BATCH_BYTES = 256_000
 _SEND_TIMEOUT = 60  # seconds; an idempotent producer would try for ever
+_SETTLE_TIMEOUT = 10
 
 
 @lru_cache(maxsize=100_000)
@@ -77,6 +78,14 @@ class Publisher:
                 raise KafkaTimeoutError(f"no acknowledgement in {_SEND_TIMEOUT} s") from None
             raise
 
+    async def settle(self) -> None:
+        """Wait for what is on its way, which includes sends that were cancelled."""
+        if self._producer:
+            try:
+                await asyncio.wait_for(self._producer.flush(), _SETTLE_TIMEOUT)
+            except TimeoutError:
+                raise KafkaTimeoutError("earlier records are still unacknowledged") from None
+
     async def _send(
         self, producer: AIOKafkaProducer, queues: Mapping[_Place, _Queue]
     ) -> dict[_Place, int]:
@@ -111,7 +120,8 @@ class Publisher:
 def _batches(producer: AIOKafkaProducer, queue: _Queue) -> Iterator[Any]:
     batch = producer.create_batch()
     for record, given in queue:
-        key, value, headers = record.key, record.payload, [*given, _OUR_FORMAT]
+        # No value, in a compacted topic, deletes the key.
+        key, value, headers = record.key, record.payload or None, [*given, _OUR_FORMAT]
         while not batch.append(timestamp=None, key=key, value=value, headers=headers):
             yield batch
             batch = producer.create_batch()

@@ -11,10 +11,23 @@ from quarkmind.stores.redis.lease import Lease
 
 MOMENTS = {
     "before-relay": (Publisher, "send"),
+    "mid-relay": (Publisher, "send"),
     "before-trim": (Lease, "trim"),
     "before-tick": (Ticker, "_tick"),
 }
 
+
+def die(*_):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+async def send_half_and_die(publisher, records, send=Publisher.send):
+    records = list(records)
+    await send(publisher, records[: len(records) // 2])
+    die()
+
+
 if __name__ == "__main__":
-    setattr(*MOMENTS[sys.argv.pop(1)], lambda *_: os.kill(os.getpid(), signal.SIGKILL))
+    moment = sys.argv.pop(1)
+    setattr(*MOMENTS[moment], send_half_and_die if moment == "mid-relay" else die)
     main()

@@ -5,7 +5,7 @@ import json
 import signal
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
-from aiokafka.admin import AIOKafkaAdminClient, NewPartitions, RecordsToDelete
+from aiokafka.admin import NewPartitions, RecordsToDelete
 
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.record import FORMAT_VERSION, Tick
@@ -15,19 +15,10 @@ from quarkmind.runtime.kafka.intake import Intake
 from quarkmind.sinks.kafka.publisher import FORMAT, LARGEST_RECORD
 from quarkmind.streams.chat import CHAT
 from tests.support.cli import quarkmind
+from tests.support.deployment import administer
 from tests.support.provider import free_port, provider
 from tests.support.traffic import join, message
 from tests.support.waiting import until
-
-
-def administer(deployment, change):
-    async def run():
-        admin = AIOKafkaAdminClient(bootstrap_servers=deployment.settings.kafka)
-        await admin.start()
-        await change(admin)
-        await admin.close()
-
-    asyncio.run(run())
 
 
 def test_an_unreachable_service_is_named(deployment):
@@ -102,6 +93,14 @@ def test_a_redis_that_lost_its_data(deploy, own_redis):
     deployment.redis.flushall()
     running.refused("no longer holds this deployment")
     deployment.worker().refused("would repeat every output")
+
+
+def test_a_redis_that_evicts(deploy, own_redis):
+    deployment = deploy(redis=own_redis.url, partitions=1)
+    running = deployment.worker("chat").ready()
+    deployment.redis.config_set("maxmemory-policy", "allkeys-lru")
+    deployment.worker().refused("allkeys-lru", "noeviction")
+    until(lambda: "allkeys-lru" in running.get("/ready")[1])
 
 
 def test_a_worker_that_makes_no_progress_exits(deploy, own_redis):

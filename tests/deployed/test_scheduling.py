@@ -16,21 +16,18 @@ async def is_waiting(task):
     return not task.done()
 
 
-@pytest.mark.parametrize(("records", "most"), [(8000, 2), (10, 8)])
-async def test_batches_in_hand_are_bounded_and_the_next_fetch_waits_for_all_but_one(records, most):
+async def test_a_busy_partition_is_left_out_of_fetches_and_all_wait_past_a_bound():
     in_flight = InFlight()
-    for _ in range(most):
-        assert not await is_waiting(asyncio.create_task(in_flight.acquire(records)))
-    another = asyncio.create_task(in_flight.acquire(records))
-    assert await is_waiting(another)
-    in_flight.release()
-    assert not await is_waiting(another)
+    in_flight.add(3, 8000)
+    assert await in_flight.until_fetch_is_due() == set()
+    in_flight.add(3, 8000)
+    assert await in_flight.until_fetch_is_due() == {3}
 
+    in_flight.add(1, 8000)
     fetch = asyncio.create_task(in_flight.until_fetch_is_due())
-    for _ in range(most - 1):
-        assert await is_waiting(fetch)
-        in_flight.release()
-    assert not await is_waiting(fetch)
+    assert not (await asyncio.wait([fetch], timeout=0.1))[0]
+    in_flight.release(3, 8000)
+    assert await fetch == {1, 3}
 
 
 @pytest.mark.parametrize("then_fails", [False, True])

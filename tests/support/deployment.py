@@ -7,12 +7,14 @@ import subprocess
 import urllib.error
 import urllib.request
 import uuid
-from contextlib import contextmanager
+from contextlib import aclosing, contextmanager
 
 import redis
+from aiokafka.admin import AIOKafkaAdminClient
 
 from quarkmind.model.reading import WHOLE
 from quarkmind.runtime.deployment_settings import DeploymentSettings
+from quarkmind.runtime.kafka.deployment import Deployment as Connections
 from quarkmind.services.backend.protocol import is_drained, open_backend
 from quarkmind.stores.redis.tables import Progress
 from scripts.local_services import Unavailable
@@ -27,6 +29,16 @@ def needed():
         yield
     except Unavailable as error:
         missing_service(str(error))
+
+
+def administer(deployment, change):
+    async def run():
+        admin = AIOKafkaAdminClient(bootstrap_servers=deployment.settings.kafka)
+        await admin.start()
+        await change(admin)
+        await admin.close()
+
+    asyncio.run(run())
 
 
 class Worker(subprocess.Popen):
@@ -128,6 +140,13 @@ class Deployment(System):
         variables = self.variables(**more) | (env or {})
         self._workers.append(Worker([*command, "worker", *words], log, variables))
         return self._workers[-1]
+
+    def connected(self, work):
+        async def run():
+            async with aclosing(Connections(self.settings)) as connections:
+                return await work(connections)
+
+        return asyncio.run(run())
 
     def chat_events_done(self):
         """Straight from Redis, which is quick enough to catch a worker in the act."""

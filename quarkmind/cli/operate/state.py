@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 from quarkmind.cli.common.deployment_options import Kafka, Partitions, Redis, store_to_read
 from quarkmind.cli.common.options import Home
 
-app = Typer(help="Move all state between homes and deployments.", no_args_is_help=True)
+app = Typer(help="Back up, recover and move all state.", no_args_is_help=True)
 
 
 @app.command("export")
@@ -70,3 +70,84 @@ def import_(
     )
     rows, keys = with_backend(settings, lambda backend: import_state(backend, file, replace))
     notify(f"Imported {plural(rows, 'row')} of {plural(keys, 'key')}.")
+
+
+@app.command()
+def backup(
+    folder: Annotated[Path, Argument(help="A new folder, which will be a home of its own.")],
+    home: Home = None,
+) -> None:
+    """Copy an embedded home as it is at one moment, while it runs."""
+    from quarkmind.cli.common.screen import notify
+    from quarkmind.model.errors import InputError
+    from quarkmind.runtime.deployment_settings import DeploymentSettings
+    from quarkmind.stores.sqlite.backup import back_up
+
+    settings = DeploymentSettings.with_flags(home=home)
+    if settings.deployed and not home:
+        raise InputError("--home", "this copies an embedded home; for a deployment, copy Redis")
+    size = back_up(settings.lasting_home, folder)
+    notify(f"Copied {size / 1e6:,.1f} MB to {folder}. To restore, give it as --home.")
+
+
+@app.command()
+def recover(
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
+    kafka: Kafka = None,
+    redis: Redis = None,
+    home: Home = None,
+) -> None:
+    """Go on after Redis lost or rolled back its data, by catching up from Kafka."""
+    import asyncio
+    import sys
+    from contextlib import aclosing
+
+    from quarkmind.cli.common.output import plural
+    from quarkmind.cli.common.screen import notify
+    from quarkmind.model.errors import InputError
+    from quarkmind.runtime.deployment_settings import DeploymentSettings
+    from quarkmind.runtime.kafka.deployment import Deployment
+    from quarkmind.runtime.kafka.outages import explained
+    from quarkmind.services.operate import recovering
+
+    settings = DeploymentSettings.with_flags(kafka=kafka, redis=redis, home=home, accept_loss=True)
+    if not settings.deployed:
+        raise InputError("--kafka and --redis", "a home needs no recovery; it commits as one file")
+
+    async def run(deployment: Deployment) -> None:
+        shortfall = await recovering.find_shortfall(deployment)
+        if not shortfall.behind:
+            if side_tables := await deployment.side_tables():
+                await side_tables.catch_up()
+            notify("Redis has every commit that Kafka holds. There is nothing to recover.")
+            return
+        lacking = plural(shortfall.commits, "commit")
+        state = "is empty, and lacks" if shortfall.emptied else "lacks"
+        notify(f"Redis {state} {lacking} in {plural(len(shortfall.behind), 'partition')}.")
+        if shortfall.lost:
+            lost = ", ".join(f"{count:,} of {topic}" for topic, count in shortfall.lost.items())
+            notify(f"Beyond retention, and lost with what came of them: {lost}.", "yellow")
+        else:
+            notify("Nothing that is needed is beyond retention.")
+        if not yes:
+            notify("Catch up from Kafka? [y/n]", "bold")
+            if (await asyncio.to_thread(sys.stdin.readline)).strip().lower() not in ("y", "yes"):
+                notify("Nothing was changed.")
+                return
+        results = [result async for result in recovering.recover(deployment, shortfall)]
+        records, resent = sum(r.records for r in results), sum(r.resent for r in results)
+        notify(
+            f"Caught up on {plural(records, 'record')}, erasures among them, and began a new "
+            f"generation. {plural(resent, 'output')} had never reached Kafka, and will now."
+        )
+        if shortfall.lost:
+            notify("Restart the gateway, so that its characters join their servers again.")
+        elif not all(result.exact for result in results):
+            notify("The rows may differ in detail, as after an import or a change of release.")
+
+    async def connected() -> None:
+        async with aclosing(Deployment(settings)) as deployment:
+            await run(deployment)
+
+    with explained(settings):
+        asyncio.run(connected())

@@ -17,6 +17,9 @@ Layer = Literal[
     "model", "stale", "erased", "discord", "help desk",
 ]  # fmt: skip
 
+DECLINED = "it chose not to answer"
+"""The reason of a refusal that is the model's choice, and no failure."""
+
 
 class Attention(Event):
     character: str

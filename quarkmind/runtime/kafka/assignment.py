@@ -4,24 +4,35 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Collection
 from functools import partial
+from typing import TypeAlias
 
+from aiokafka.errors import KafkaError
 from redis import RedisError
 
 from quarkmind.model.record import Tick
 from quarkmind.runtime import metrics
+from quarkmind.runtime.kafka.computation import Shared
+from quarkmind.runtime.kafka.journal import Journal
 from quarkmind.runtime.kafka.outages import heed_cancellation
-from quarkmind.runtime.kafka.partition import Partition, Shared
+from quarkmind.runtime.kafka.partition import Partition, RolledBack
+from quarkmind.runtime.kafka.recovery import Recovered
 from quarkmind.stores.redis.lease import Fenced
 
 log = logging.getLogger(__name__)
+
+Recover: TypeAlias = Callable[[Shared, int], Awaitable[Recovered | None]]
 
 
 class Assignment:
     """A partition that is assigned again after a rebalance keeps its cache and its model calls."""
 
-    def __init__(self, shared: Shared, tasks: asyncio.TaskGroup) -> None:
+    def __init__(self, shared: Shared, tasks: asyncio.TaskGroup, recover: Recover) -> None:
         self.held: dict[int, Partition] = {}
         self.outage: str | None = None
+        self.recovering: dict[int, asyncio.Task[None]] = {}
+        self._recover = recover
+        metrics.RECOVERIES.labels(shared.processor.name)
+        self._journal = Journal(shared.reader, shared.processor.name)
         self._shared = shared
         self._tasks = tasks
         self._publishing: dict[int, asyncio.Task[None]] = {}
@@ -33,25 +44,23 @@ class Assignment:
         return list(self.held.values())
 
     async def match(self, assigned: Collection[int]) -> bool:
-        """Drop and claim until just these are held. False if Redis is away."""
+        """Drop and claim until just these are held. False if Redis or Kafka is away.
+
+        One that Redis has lost commits of is recovered beside the others, and claimed after that.
+        """
         for partition in self.all():
             if partition.number not in assigned:
                 async with partition.lock:
                     self.drop(partition)
         self._shared.partitions = max(len(assigned), 1)
-        for number in sorted(set(assigned) - set(self.held)):
-            partition = Partition(self._shared, number)
-            try:
-                await partition.claim()
-            except RedisError as error:
-                self._abandon_calls(number)
-                self._report("Redis failed", error)
-                return False
-            self.held[number] = partition
-            self._publishing[number] = self._tasks.create_task(
-                partition.publish(partial(self._apply_tick, partition))
-            )
-            log.info("claimed", extra=self._fields(number))
+        for number in self.recovering.keys() - set(assigned):
+            self.recovering.pop(number).cancel()
+        try:
+            if new := sorted(set(assigned) - self.held.keys() - self.recovering.keys()):
+                await self._claim(new)
+        except (KafkaError, RedisError) as error:
+            self._report(error)
+            return False
         self.outage = None
         metrics.PARTITIONS.labels(self._shared.processor.name).set(len(self.held))
         return True
@@ -67,7 +76,7 @@ class Assignment:
                 except Fenced:
                     log.warning("claimed elsewhere", extra=self._fields(partition.number))
                 except RedisError as error:
-                    self._report("Redis failed", error)
+                    self._report(error)
                 except BaseException:
                     self.drop(partition)  # or the next batch could commit past this one
                     raise
@@ -75,6 +84,8 @@ class Assignment:
         return False
 
     def release(self) -> None:
+        while self.recovering:
+            self.recovering.popitem()[1].cancel()
         for partition in self.all():
             self.drop(partition)
 
@@ -84,6 +95,39 @@ class Assignment:
             self._publishing.pop(partition.number).cancel()
             self._abandon_calls(partition.number)
 
+    async def _claim(self, numbers: Collection[int]) -> None:
+        await self._shared.store.redis.ping()  # so that its outage costs Kafka nothing
+        await self._shared.publisher.settle()
+        journalled = await self._journal.last_steps(numbers)
+        for number in numbers:
+            partition = Partition(self._shared, number)
+            try:
+                await partition.claim(journalled.get(number))
+            except RolledBack:
+                log.error("Redis has lost commits; catching up", extra=self._fields(number))
+                self.recovering[number] = self._tasks.create_task(self._catch_up(number))
+                continue
+            except RedisError:
+                self._abandon_calls(number)
+                raise
+            self.held[number] = partition
+            self._publishing[number] = self._tasks.create_task(
+                partition.publish(partial(self._apply_tick, partition))
+            )
+            log.info("claimed", extra=self._fields(number))
+
+    async def _catch_up(self, number: int) -> None:
+        try:
+            if result := await self._recover(self._shared, number):
+                metrics.RECOVERIES.labels(self._shared.processor.name).inc()
+                log.warning("caught up", extra=self._fields(number) | vars(result))
+        except Fenced:
+            log.warning("claimed elsewhere", extra=self._fields(number))
+        except (KafkaError, RedisError) as error:
+            self._report(error)
+        heed_cancellation()
+        del self.recovering[number]
+
     async def _apply_tick(self, partition: Partition, keys: Collection[str], tick: Tick) -> None:
         await self.use(partition, partial(partition.apply_tick, keys, tick))
 
@@ -91,7 +135,8 @@ class Assignment:
         if self._shared.calls:
             self._shared.calls.abandon(number)
 
-    def _report(self, what: str, error: RedisError) -> None:
+    def _report(self, error: KafkaError | RedisError) -> None:
+        what = "Redis failed" if isinstance(error, RedisError) else "Kafka failed"
         if not self.outage:
             fields = {"processor": self._shared.processor.name, "cause": str(error)}
             log.warning("%s; trying again", what, extra=fields)

@@ -6,19 +6,25 @@ from collections import Counter
 from contextlib import AsyncExitStack
 from functools import cached_property
 
+from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.record import DAY, FORMAT_VERSION
 from quarkmind.model.topic import DEAD_LETTERS
 from quarkmind.runtime.deployment_settings import DeploymentSettings
+from quarkmind.runtime.kafka.computation import Shared
+from quarkmind.runtime.kafka.journal import PREFIX
+from quarkmind.runtime.kafka.recovery import Recovered, Recovery
+from quarkmind.runtime.kafka.side_tables import SIDE_TOPIC, SideTables
 from quarkmind.runtime.migration import upgrade
 from quarkmind.runtime.processors import PROCESSORS
 from quarkmind.runtime.topology import TOPICS
-from quarkmind.sinks.kafka.admin import Admin
+from quarkmind.sinks.kafka.admin import Admin, Replication, compacted, expiring
 from quarkmind.sinks.kafka.publisher import Publisher, partition_of
 from quarkmind.stores.redis.tables import Identity, RedisStore
+from quarkmind.streams.sources.kafka.ranges import RangeReader
 
 DEFAULT_PARTITIONS = 4
-_DEAD_LETTER_DAYS = 30  # someone has to notice them first
+_OLD_DEAD_LETTER_RETENTION = 30 * DAY  # format 1 kept them longer than the words in them should be
 _TO_RESIZE = (
     "Keys would reach the wrong workers. To resize, run `quarkmind state export`, and import "
     "under a new QUARKMIND_PREFIX."
@@ -28,6 +34,10 @@ _TO_RESIZE = (
 logging.getLogger("aiokafka").addHandler(logging.NullHandler())
 
 
+def all_topics() -> list[str]:
+    return [*TOPICS, *(PREFIX + processor.name for processor in PROCESSORS), SIDE_TOPIC]
+
+
 class Deployment:
     def __init__(self, settings: DeploymentSettings) -> None:
         self.settings = settings
@@ -35,6 +45,8 @@ class Deployment:
         self._admin: Admin | None = None
         self._partitions: int | None = None
         self._identity: Identity | None = None
+        self._side_tables: SideTables | None = None
+        self._recovering = asyncio.Lock()
 
     async def aclose(self) -> None:
         await self._opened.aclose()
@@ -51,16 +63,41 @@ class Deployment:
         self._opened.push_async_callback(publisher.aclose)
         return publisher
 
+    @cached_property
+    def reader(self) -> RangeReader:
+        reader = RangeReader(self.settings.kafka_client(), self.settings.prefix)
+        self._opened.push_async_callback(reader.aclose)
+        return reader
+
+    async def side_tables(self) -> SideTables | None:
+        """None until their topic exists."""
+        if self._side_tables or not await (await self.admin()).partition_counts([SIDE_TOPIC]):
+            return self._side_tables
+        if identity := await self.store.identity():
+            self._side_tables = SideTables(
+                self.store, self.publisher, self.reader, identity.partitions
+            )
+        return self._side_tables
+
+    async def recover(self, shared: Shared, number: int) -> Recovered | None:
+        """One partition at a time, which bounds the memory that it takes."""
+        async with self._recovering:
+            if side_tables := await self.side_tables():
+                await side_tables.catch_up()
+            return await Recovery(shared, number, self.settings.accept_loss).run()
+
     async def admin(self) -> Admin:
         if not self._admin:
             admin = Admin(self.settings.kafka_client(), self.settings.prefix)
             self._admin = await self._opened.enter_async_context(admin)
         return self._admin
 
-    async def check(self) -> tuple[int, list[str]]:
+    async def check(self, rebuilding: bool = False) -> tuple[int, list[str]]:
         """The partition count that everything agrees on, and the topics that are missing."""
         stored = await self.store.identity() if self.settings.redis else None
-        counts = await (await self.admin()).partition_counts(TOPICS)
+        counts = await (await self.admin()).partition_counts(all_topics())
+        missing = [topic for topic in all_topics() if topic not in counts]
+        counts.pop(SIDE_TOPIC, None)
         if stored and stored.format > FORMAT_VERSION:
             raise QuarkMindError(
                 f"Redis holds format {stored.format}, and this release reads up to "
@@ -75,21 +112,17 @@ class Deployment:
                     f"{subject} has {found} partitions, but the deployment was made with {count}. "
                     + _TO_RESIZE
                 )
-        if self.settings.redis and not stored:
+        if self.settings.redis and not stored and not rebuilding:
             await self._refuse_lost_store()
-        return count, [topic for topic in TOPICS if topic not in counts]
+        return count, missing
 
-    async def prepare_topics(self) -> int:
+    async def prepare_topics(self, rebuilding: bool = False) -> int:
         """Create what is missing, and return the partition count."""
         if not self._partitions:
-            count, missing = await self.check()
+            count, missing = await self.check(rebuilding)
             if missing:
-                days = dict.fromkeys(missing, self.settings.retention_days)
-                if DEAD_LETTERS.name in days:
-                    days[DEAD_LETTERS.name] = max(_DEAD_LETTER_DAYS, days[DEAD_LETTERS.name])
-                retentions = {topic: int(length * DAY) for topic, length in days.items()}
-                await (await self.admin()).create(retentions, count, self.settings.replicas)
-                count, _ = await self.check()  # another process may have got there first
+                await self._create(missing, count)
+                count, _ = await self.check(rebuilding)  # another process may have got there first
             self._partitions = count
         return self._partitions
 
@@ -99,8 +132,32 @@ class Deployment:
             if identity.format < FORMAT_VERSION:
                 await self._wait_for_older_workers()
                 await self._upgrade(identity.partitions)
+            if side_tables := await self.side_tables():
+                await side_tables.adopt()
+                await side_tables.catch_up()
             self._identity = identity._replace(format=FORMAT_VERSION)
         return self._identity
+
+    async def _create(self, missing: list[str], partitions: int) -> None:
+        admin, settings = await self.admin(), self.settings
+        retention = int(settings.retention_days * DAY)
+        if DEAD_LETTERS.name not in missing:
+            await self._shorten_dead_letters(retention)
+        topics = {
+            topic: (1, compacted(retention))
+            if topic == SIDE_TOPIC
+            else (partitions, expiring(retention))
+            for topic in missing
+        }
+        await admin.create(topics, Replication(settings.replicas, settings.min_in_sync))
+
+    async def _shorten_dead_letters(self, otherwise: int) -> None:
+        admin = await self.admin()
+        configs = await admin.configs([DEAD_LETTERS.name, EVENTS.name])
+        if configs[DEAD_LETTERS.name].get("retention.ms") == str(_OLD_DEAD_LETTER_RETENTION):
+            retention = int(configs.get(EVENTS.name, {}).get("retention.ms", otherwise))
+            if 0 < retention < _OLD_DEAD_LETTER_RETENTION:
+                await admin.alter(DEAD_LETTERS.name, expiring(retention))
 
     async def _wait_for_older_workers(self) -> None:
         """One that was killed stays in its group until its session times out."""
@@ -128,9 +185,9 @@ class Deployment:
     async def _refuse_lost_store(self) -> None:
         admin = await self.admin()
         for group in (self.settings.group(processor.name) for processor in PROCESSORS):
-            if await admin.has_read(group) and not await self.store.identity():
+            if await admin.offsets(group) and not await self.store.identity():
                 raise QuarkMindError(
                     f"Kafka shows that {group} has done work, but this Redis holds none of it. "
-                    "Starting would repeat every output. Restore Redis or correct --redis, or "
-                    "begin anew under another QUARKMIND_PREFIX."
+                    "Starting would repeat every output. Correct --redis, restore Redis, or "
+                    "rebuild it from Kafka with `quarkmind state recover`."
                 )

@@ -1,29 +1,39 @@
-"""Bounds the batches that are fetched and not yet committed."""
+"""Bounds the batches that are fetched and not yet committed, and shares fetching fairly."""
 
 import asyncio
+from collections import Counter
+from contextlib import suppress
 
-_AT_ONCE = 2  # while one waits for Redis, another is computed
-_SMALL, _SMALL_AT_ONCE = 250, 8  # records; such batches share Redis's sync and a request to Kafka
+_AT_ONCE = 2  # batches; while one waits for Redis, another is computed
+_LONGEST_WAIT = 0.03  # seconds for which those hold up the partitions that have nothing in hand
+_MOST_RECORDS = 20_000
 
 
 class InFlight:
     def __init__(self) -> None:
-        self._count = 0
+        self._batches = Counter[int]()  # by partition
+        self._records = 0
         self._released = asyncio.Event()
 
-    async def until_fetch_is_due(self) -> None:
-        """Fetched any sooner, records would only grow stale."""
-        await self._until_fewer_than(_AT_ONCE)
+    async def until_fetch_is_due(self) -> set[int]:
+        """Fetched sooner, records would only grow stale. Returns the partitions to leave out."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LONGEST_WAIT):
+                while self._batches.total() >= _AT_ONCE:
+                    await self._next_release()
+        while self._records >= _MOST_RECORDS:
+            await self._next_release()
+        return set(+self._batches) if self._batches.total() >= _AT_ONCE else set()
 
-    async def acquire(self, records: int) -> None:
-        await self._until_fewer_than(_SMALL_AT_ONCE if records <= _SMALL else _AT_ONCE)
-        self._count += 1
+    def add(self, partition: int, records: int) -> None:
+        self._batches[partition] += 1
+        self._records += records
 
-    def release(self) -> None:
-        self._count -= 1
+    def release(self, partition: int, records: int) -> None:
+        self._batches[partition] -= 1
+        self._records -= records
         self._released.set()
 
-    async def _until_fewer_than(self, most: int) -> None:
-        while self._count >= most:
-            self._released.clear()
-            await self._released.wait()
+    async def _next_release(self) -> None:
+        self._released.clear()
+        await self._released.wait()

@@ -34,6 +34,10 @@ class Relay:
             self.idle.clear()
             self._work.set()
 
+    def first_unsent(self, otherwise: int) -> int:
+        """The lowest sequence that Kafka has not acknowledged."""
+        return self._waiting[0].sequence if self._waiting else otherwise
+
     async def run(self) -> None:
         async with asyncio.TaskGroup() as both:
             both.create_task(_whenever(self._work, self._publish))

@@ -14,20 +14,23 @@ from quarkmind.model.topic import Topic
 from quarkmind.runtime import metrics
 from quarkmind.runtime.kafka.assignment import Assignment
 from quarkmind.runtime.kafka.calls import MOST_PENDING, Calls
+from quarkmind.runtime.kafka.computation import Shared
 from quarkmind.runtime.kafka.deployment import Deployment
 from quarkmind.runtime.kafka.in_flight import InFlight
-from quarkmind.runtime.kafka.partition import Partition, Shared
+from quarkmind.runtime.kafka.partition import Partition
 from quarkmind.runtime.kafka.watchdog import Watchdog
 from quarkmind.sinks.llm.pool import ModelPool
 from quarkmind.stores.redis.tables import Identity
 from quarkmind.streams.processor import Processor
-from quarkmind.streams.sources.kafka.member import Member, Place
+from quarkmind.streams.sources.kafka.member import Member
+from quarkmind.streams.sources.kafka.ranges import Place
 
 log = logging.getLogger(__name__)
 
 _BATCH = 8000  # the most records in one commit
 _MOST_UNSENT = 8_000_000  # bytes in the outboxes, past which fetching waits for Kafka
 _RETRY = 1.0  # seconds
+_BRIEF = 0.03  # a fetch that leaves out busy partitions, which must not wait long for the next
 
 
 class Role:
@@ -51,12 +54,21 @@ class Role:
             Calls(models, identity.partitions, self._calls_changed.set) if models else None
         )
         store, publisher = deployment.store, deployment.publisher
-        shared = Shared(processor, identity, store, publisher, self._calls, cache_bytes)
+        shared = Shared(
+            processor,
+            identity,
+            store,
+            publisher,
+            deployment.reader,
+            self._calls,
+            cache_bytes,
+            settings.max_skew,
+        )
         group = settings.group(processor.name)
         self._member = Member(
             settings.kafka_client(), settings.prefix, group, settings.session_timeout
         )
-        self._assignment = Assignment(shared, tasks)
+        self._assignment = Assignment(shared, tasks, deployment.recover)
         self.watchdog = Watchdog(settings, shared, self._member, self._assignment)
 
     def stop(self) -> None:
@@ -99,14 +111,18 @@ class Role:
             return
         self._calls_changed.set()
         held = dict(self._assignment.held)
-        await self._in_flight.until_fetch_is_due()
-        wanted = {(t, n): p.next_to_fetch(t) for n, p in held.items() for t in self._topics}
+        busy = await self._in_flight.until_fetch_is_due()
+        free = {n: partition for n, partition in held.items() if n not in busy}
+        wanted = {(t, n): p.next_to_fetch(t) for n, p in free.items() for t in self._topics}
         if sum(partition.relay.size for partition in held.values()) > _MOST_UNSENT:
             await asyncio.sleep(0.05)
             return
-        timeout = 2.0
+        timeout = _BRIEF if busy else 0.2 if self._assignment.recovering else 2.0
         if self._calls and len(self._calls.dispatcher) > MOST_PENDING:
-            wanted, timeout = {p: n for p, n in wanted.items() if p[0] != REQUESTS.name}, 0.2
+            wanted, timeout = (
+                {p: n for p, n in wanted.items() if p[0] != REQUESTS.name},
+                min(timeout, 0.2),
+            )
         try:
             fetched = await self._member.fetch(wanted, timeout)
         except OffsetOutOfRangeError:
@@ -114,7 +130,7 @@ class Role:
             return
         for (topic, number), records in fetched.items():
             for start in range(0, len(records), _BATCH):
-                await self._in_flight.acquire(len(batch := records[start : start + _BATCH]))
+                self._in_flight.add(number, len(batch := records[start : start + _BATCH]))
                 held[number].take(topic, batch)
                 self._tasks.create_task(self._apply(held[number], self._topics[topic], batch))
         if len(self._assignment) < len(held):
@@ -129,7 +145,7 @@ class Role:
             if not self._stopping and await self._assignment.use(partition, work):
                 self._calls_changed.set()
         finally:
-            self._in_flight.release()
+            self._in_flight.release(partition.number, len(records))
 
     async def _make_calls(self, calls: Calls) -> None:
         """Start the pending model calls, and commit their replies as they finish."""

@@ -5,18 +5,22 @@ import logging
 from contextlib import suppress
 
 from aiokafka.errors import KafkaError
+from redis import RedisError
 
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.runtime import metrics
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.kafka.assignment import Assignment
-from quarkmind.runtime.kafka.partition import Shared
-from quarkmind.streams.sources.kafka.member import Member, Place
+from quarkmind.runtime.kafka.computation import Shared
+from quarkmind.streams.sources.kafka.member import Member
+from quarkmind.streams.sources.kafka.ranges import Place
 
 log = logging.getLogger(__name__)
 
 _INTERVAL = 2  # seconds
 _KAFKA_TIMEOUT = 10
+_STALL = 30  # seconds without progress after which a role is not ready
+_STALLED = "records wait, but none moves"
 
 
 class Watchdog:
@@ -30,6 +34,9 @@ class Watchdog:
         self._kafka_outage: str | None = None
         self._shown: dict[Place, int] = {}
         self._last_seen: object = None
+        self._unwell = 0.0
+        self._stalled = False
+        self._eviction: str | None = None
 
     def problem(self) -> str | None:
         """What keeps the role from working now."""
@@ -38,18 +45,23 @@ class Watchdog:
         return (
             self._kafka_outage
             or self._assignment.outage
+            or ("catching up, as Redis lost commits" if self._assignment.recovering else None)
             or ("waiting for its partitions" if waiting else None)
+            or (_STALLED if self._stalled and self._unwell > _STALL else None)
+            or self._eviction
         )
 
     async def run(self) -> None:
-        clock, unwell = asyncio.get_running_loop().time, 0.0
+        clock = asyncio.get_running_loop().time
         while True:
             began = clock()
             await asyncio.sleep(_INTERVAL)
             problem = await self._examine()
             # Capped, so that time for which the whole process was frozen does not count.
-            unwell = unwell + min(clock() - began, _INTERVAL + _KAFKA_TIMEOUT) if problem else 0
-            if unwell > self._settings.patience:
+            passed = min(clock() - began, _INTERVAL + _KAFKA_TIMEOUT)
+            ailing = problem and not self._assignment.recovering
+            self._unwell = self._unwell + passed if ailing else 0
+            if self._unwell > self._settings.patience:
                 name, patience = self._shared.processor.name, self._settings.patience
                 raise QuarkMindError(f"{name} made no progress for {patience:g} s: {problem}")
 
@@ -76,6 +88,8 @@ class Watchdog:
         # An idle holder would not otherwise learn of an import, or of a thawed worker's claim.
         for partition in self._assignment.all():
             await self._assignment.use(partition, partition.lease.verify)
+        with suppress(RedisError):  # the partitions have reported it
+            self._eviction = await self._shared.store.eviction()
         offsets = self.offsets()
         try:
             async with asyncio.timeout(_KAFKA_TIMEOUT):
@@ -102,5 +116,6 @@ class Watchdog:
         behind = any(ends[place] > offset + 1 for place, offset in offsets.items())
         calling = self._shared.calls and len(self._shared.calls.dispatcher)
         ticking = any(partition.ticker.unsent for partition in self._assignment.all())
-        stalled = (unsent or ticking or (behind and not calling)) and seen == self._last_seen
-        return self.problem() or ("records wait, but none moves" if stalled else None)
+        waiting = unsent or ticking or (behind and not calling)
+        self._stalled = bool(waiting) and seen == self._last_seen
+        return self.problem() or (_STALLED if self._stalled else None)

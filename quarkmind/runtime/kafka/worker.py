@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 from redis import ResponseError
 
+from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.llm import PENDING_TABLE
 from quarkmind.model.search import Searchable
 from quarkmind.runtime.deployment_settings import DeploymentSettings
@@ -57,6 +58,9 @@ async def _run_roles(
 ) -> None:
     health.parts["worker"] = lambda: "starting"
     await deployment.store.redis.ping()
+    with suppress(ResponseError):  # a user may be denied INFO
+        if eviction := await deployment.store.eviction():
+            raise QuarkMindError(eviction)
     identity = await deployment.prepare()
     with suppress(ResponseError):  # hosted servers often hide CONFIG
         if risks := await deployment.store.risks():

@@ -1,7 +1,7 @@
 """The backend over Kafka and Redis."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Collection, Iterable
+from collections.abc import AsyncGenerator, Collection, Iterable, Sequence
 from contextlib import aclosing
 from itertools import groupby, islice
 
@@ -15,7 +15,7 @@ from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.kafka.deployment import Deployment
 from quarkmind.runtime.migration.upgrade import upgraded
 from quarkmind.runtime.processors import PROCESSORS
-from quarkmind.runtime.topology import OWNED_TABLES
+from quarkmind.runtime.topology import OWNED_TABLES, TABLES
 from quarkmind.sinks.kafka.publisher import LARGEST_RECORD, partition_of
 from quarkmind.streams.processor import Processor
 from quarkmind.streams.sources.kafka.reader import end_offsets, read_topics
@@ -38,6 +38,7 @@ class DeployedBackend:
         return await self._deployment.store.tables()
 
     async def rows(self, table: str, key: str | None = None) -> AsyncGenerator[StoredRow, None]:
+        await self._refresh(table)
         store = self._deployment.store
         keys = await store.keys([table]) if key is None else [key]
         for n in range(0, len(keys), _KEYS_AT_ONCE):
@@ -96,13 +97,14 @@ class DeployedBackend:
         ]
 
     async def get_row(self, table: str, key: str, name: str) -> bytes | None:
+        await self._refresh(table)
         return await self._deployment.store.row(table, key, name)
 
     async def put_row(self, table: str, key: str, name: str, row: Record) -> None:
-        await self._write(StoredRow(table, key, name, row.to_json()))
+        await self._write([StoredRow(table, key, name, row.to_json())])
 
     async def delete_row(self, table: str, key: str, name: str) -> None:
-        await self._write(StoredRow(table, key, name, None))
+        await self._write([StoredRow(table, key, name, None)])
 
     async def dump(self) -> AsyncGenerator[StoredRow, None]:
         store = self._deployment.store
@@ -120,9 +122,18 @@ class DeployedBackend:
     async def restore(self, rows: Iterable[StoredRow]) -> None:
         count = (await self._deployment.prepare()).partitions
         for key, group in groupby(rows, lambda row: row.key):
-            partition = partition_of(key, count)
-            await self._deployment.store.replace(key, partition, OWNED_TABLES, list(group))
+            its, partition = list(group), partition_of(key, count)
+            await self._deployment.store.replace(key, partition, OWNED_TABLES, its)
+            await self._write([row for row in its if row.table not in TABLES])
 
-    async def _write(self, row: StoredRow) -> None:
-        count = (await self._deployment.prepare()).partitions
-        await self._deployment.store.write(partition_of(row.key, count), [row])
+    async def _write(self, rows: Sequence[StoredRow]) -> None:
+        await self._deployment.prepare()
+        side_tables = await self._deployment.side_tables()
+        assert side_tables
+        await side_tables.write(rows)
+
+    async def _refresh(self, table: str) -> None:
+        """So that nobody acts on a side table that has gone back in time."""
+        is_side = table not in TABLES and self._settings.kafka
+        if is_side and (side_tables := await self._deployment.side_tables()):
+            await side_tables.catch_up()

@@ -41,7 +41,13 @@ def read_feed(
     for path in replays:
         for _ in replay_envelopes(path, player):
             pass
-    topics = {e.topic.name for e, dead in _lines(tapped) if not dead}
+    unmended: list[InputError] = []
+    found = {(e.topic.name, dead) for e, dead in _lines(tapped, unmended.append)}
+    if unmended and not (found or replays or exports):
+        raise unmended[0]
+    for error in unmended:
+        skipped(error)
+    topics = {name for name, dead in found if not dead}
     # Where the sources are at hand, the processors will derive the rest again.
     kept = topics if verbatim else topics & SOURCES or topics
     lines = ((e, dead) for e, dead in _lines(tapped) if dead or e.topic.name in kept)
@@ -61,8 +67,10 @@ def _is_replay(path: Path) -> bool:
         return path.suffix.lower() == ".sc2replay" or file.read(3) == _REPLAY_MAGIC
 
 
-def _lines(paths: Sequence[Path]) -> Iterator[tuple[Envelope, bool]]:
-    return (line for path in paths for line in read_record_lines(path, TOPICS))
+def _lines(
+    paths: Sequence[Path], unmended: Callable[[InputError], None] = lambda _: None
+) -> Iterator[tuple[Envelope, bool]]:
+    return (line for path in paths for line in read_record_lines(path, TOPICS, unmended))
 
 
 def _as_history(lines: Iterable[tuple[Envelope, bool]]) -> Iterator[Envelope]:

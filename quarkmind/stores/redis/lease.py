@@ -43,7 +43,8 @@ class Lease:
         if claimed is None:
             raise QuarkMindError(
                 "Redis no longer holds this deployment: it was emptied, or restarted without its "
-                "append-only file. Restore it from a backup."
+                "append-only file. Restore it from a backup, or rebuild it from Kafka with "
+                "`quarkmind state recover`."
             )
         self._epoch, self._stored, outbox = claimed
         self.progress = Progress.parse(self._stored)
@@ -64,7 +65,8 @@ class Lease:
         await self._store.redis.hdel(self._keys[1], *sequences)
 
     async def verify(self) -> None:
-        if int(await self._store.redis.hget(self._keys[0], "epoch") or 0) != self._epoch:
+        epoch, position = await self._store.redis.hmget(self._keys[0], "epoch", "position")
+        if (int(epoch or 0), position or b"") != (self._epoch, self._stored):
             raise Fenced
 
 

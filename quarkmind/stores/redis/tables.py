@@ -17,7 +17,7 @@ from quarkmind.model.table import StoredRow
 
 SAFE_SETTINGS = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
 
-_SCRIPTS = ("charge", "claim", "commit", "load", "progress", "upgrade", "write")
+_SCRIPTS = ("charge", "claim", "commit", "follow", "load", "progress", "upgrade", "write")
 _TIMEOUT = 10  # seconds
 
 
@@ -38,6 +38,8 @@ class Progress(Record):
     """The highest sequence read, by topic and source."""
     sequence: int = 0
     """That of its own next output."""
+    commits: int = 0
+    """The number of its last step in the journal."""
 
     @classmethod
     def parse(cls, stored: bytes | None) -> "Progress":
@@ -142,6 +144,16 @@ class RedisStore:
         """For tables that no processor owns."""
         await self.run("write", partition, [], "", pack_rows(rows))
 
+    async def followed(self) -> int | None:
+        """The next offset to apply of the side tables' topic."""
+        offset = await self.redis.get(f"{self.space}followed")
+        return None if offset is None else int(offset)
+
+    async def follow(self, start: int, stop: int, rows: Mapping[int, list[StoredRow]]) -> bool:
+        """Apply that topic's rows, by partition, if `start` is the next offset."""
+        groups = [part for number, its in rows.items() for part in (number, pack_rows(its))]
+        return bool(await self.run("follow", 0, [f"{self.space}followed"], start, stop, *groups))
+
     async def replace(
         self, key: str, partition: int, tables: Collection[str], rows: Iterable[StoredRow]
     ) -> None:
@@ -174,6 +186,20 @@ class RedisStore:
             (Progress.parse(stored).offsets.get(topic, 0), outbox)
             for (_, topic, _), stored, outbox in zip(places, found[::2], found[1::2], strict=True)
         ]
+
+    async def position(self, processor: str, partition: int) -> Progress:
+        stored = await self.redis.hget(self.progress_key(processor, partition), "position")
+        return Progress.parse(stored)
+
+    async def eviction(self) -> str | None:
+        """What is wrong, if Redis may drop rows. INFO tells even where CONFIG is hidden."""
+        policy = str((await self.redis.info("memory")).get("maxmemory_policy"))
+        if policy.startswith("allkeys"):  # the others evict only keys that expire
+            return (
+                f"Redis has maxmemory-policy {policy}, so it would drop servers' state unnoticed. "
+                "Set maxmemory-policy noeviction."
+            )
+        return None
 
     async def risks(self) -> list[str]:
         """The server's settings that could lose or repeat records, each as the line to set."""

@@ -1,7 +1,7 @@
 """Reads the JSON lines that `tap` and `--json` print."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -52,19 +52,38 @@ def holds_record_lines(path: Path) -> bool:
         return start.startswith(b'{"topic"')
 
 
-def read_record_lines(path: Path, topics: Mapping[str, Topic]) -> Iterator[tuple[Envelope, bool]]:
-    """Each record, and whether it came wrapped in a dead letter."""
+def read_record_lines(
+    path: Path, topics: Mapping[str, Topic], unmended: Callable[[InputError], None] | None = None
+) -> Iterator[tuple[Envelope, bool]]:
+    """Each record, and whether it came wrapped in a dead letter.
+
+    A letter that holds no valid record is handed to `unmended`, or without that raises the error.
+    """
     for where, text in json_lines(path):
         line = parse_line(_RecordLine, where, text)
-        envelope = _envelope(where, topics, line.topic, line.key, to_json(line.value))
-        if isinstance(letter := envelope.value, DeadLetter):
-            where += " (a dead letter that must be mended first)"
-            yield _envelope(where, topics, letter.topic, letter.key, letter.value.encode()), True
-        else:
+        envelope = record_of(where, topics, line.topic, line.key, to_json(line.value))
+        if not isinstance(letter := envelope.value, DeadLetter):
             yield envelope, False
+            continue
+        where += " (a dead letter that must be mended first)"
+        try:
+            yield record_of(where, topics, letter.topic, letter.key, letter.value.encode()), True
+        except InputError as error:
+            if not unmended:
+                raise
+            unmended(error)
 
 
-def _envelope(
+def read_record(path: Path) -> bytes:
+    """A file that holds one record's JSON."""
+    with open_input(path) as file:
+        payload = file.read(LONGEST_LINE + 1).removeprefix(b"\xef\xbb\xbf").strip()
+    if not 0 < len(payload) <= LONGEST_LINE:
+        raise InputError(path, f"over {LONGEST_LINE:,} bytes" if payload else "it is empty")
+    return payload
+
+
+def record_of(
     where: str, topics: Mapping[str, Topic], name: str, key: str, payload: bytes
 ) -> Envelope:
     if name not in topics:

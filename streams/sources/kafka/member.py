@@ -9,15 +9,15 @@ import asyncio
 import uuid
 from collections.abc import Collection, Coroutine, Mapping
 from contextlib import suppress
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 import faust
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import NoOffsetForPartitionError
 from faust.transport.drivers import aiokafka as driver
 
-Place: TypeAlias = tuple[str, int]
-"""A topic, without its prefix, and a partition."""
+from quarkmind.streams.sources.kafka.ranges import Place
+
 T = TypeVar("T")
 
 _FETCH_BYTES = 2_500_000  # from each broker; this bounds a worker's memory under a backlog
@@ -167,6 +167,8 @@ class Member:
         kafka, positions = self._kafka, self.positions
         if self.assigned is None:
             return {}
+        # A broker answers in order, so a long poll would hold up the partitions that are resumed.
+        kafka._fetcher._fetch_max_wait_ms = min(int(timeout * 1000), _FETCH_WAIT_MS)
         for partition in kafka.assignment():
             place = self._short(partition)
             offset = wanted.get(place)

@@ -1,0 +1,142 @@
+"""Runs one partition's records through its pipeline, loading rows from Redis as they are needed."""
+
+import asyncio
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from time import perf_counter
+
+from quarkmind.model.stamp import Outgoing
+from quarkmind.model.table import StoredRow
+from quarkmind.model.topic import DEAD_LETTERS, Envelope
+from quarkmind.runtime import metrics
+from quarkmind.runtime.engine import Engine
+from quarkmind.runtime.kafka.calls import Calls
+from quarkmind.runtime.kafka.intake import Intake
+from quarkmind.runtime.metrics import REPORTED
+from quarkmind.runtime.state import Watcher
+from quarkmind.runtime.views import NotLoaded
+from quarkmind.sinks.kafka.publisher import Publisher
+from quarkmind.stores.redis.tables import Identity, RedisStore
+from quarkmind.streams.processor import Processor
+from quarkmind.streams.sources.kafka.ranges import RangeReader
+
+_KEYS_AT_ONCE = 16  # loaded together, which bounds how far they overfill the cache
+_SLICE = 0.001  # seconds; then other partitions' records, ticks and commits get a turn
+
+
+@dataclass
+class Shared:
+    """What the partitions of one role in one worker have in common."""
+
+    processor: Processor
+    identity: Identity
+    store: RedisStore
+    publisher: Publisher
+    reader: RangeReader
+    calls: Calls | None
+    cache_bytes: int
+    max_skew: float
+    partitions: int = 1
+    """How many divide the cache between them."""
+
+
+class Replayed(Envelope):
+    """A record that is run again, with the runner's time when it first was."""
+
+    __slots__ = ("now",)
+
+    def __init__(self, envelope: Envelope, now: int) -> None:
+        super().__init__(envelope.topic, envelope.key, envelope.value, envelope._payload)
+        self.now = now
+
+
+class Computation:
+    """Gathers outputs and changed rows until they are taken for a commit."""
+
+    def __init__(self, shared: Shared, number: int) -> None:
+        self.engine = Engine(shared.processor, shared.max_skew)
+        self.intake = Intake(self.engine, number, shared.identity.partitions)
+        self.outputs: list[Outgoing] = []
+        self.changes: list[StoredRow] = []
+        self.reportable: list[Envelope] = []
+        """The outputs that the metrics look into."""
+        self._shared = shared
+        self._number = number
+        self._name = shared.processor.name
+
+    def take(self) -> tuple[list[Outgoing], list[StoredRow], list[Envelope]]:
+        taken = self.outputs, self.changes, self.reportable
+        self.outputs, self.changes, self.reportable = [], [], []
+        return taken
+
+    async def recall(self, table: str, watcher: Watcher) -> None:
+        """Tell `watcher` of the partition's stored rows."""
+        store, parse = self._shared.store, self._shared.processor.row_types[table]
+        keys = await store.keys([table], self._number)
+        for n in range(0, len(keys), _KEYS_AT_ONCE):
+            for rows in await store.load([table], keys[n : n + _KEYS_AT_ONCE]):
+                for row in rows:
+                    watcher(row.key, row.name, parse.model_validate_json(row.payload or b""))
+
+    async def run(self, by_key: Mapping[str, Iterable[Envelope]]) -> None:
+        """Take a few keys at a time, so that each is loaded once, however small the cache.
+
+        No key is needed again before the commit, so it may leave the cache ahead of it.
+        """
+        state, store = self.engine.state, self._shared.store
+        keys = sorted(by_key, key=lambda key: key not in state)
+        for n in range(0, len(keys), _KEYS_AT_ONCE):
+            work = {key: iter(by_key[key]) for key in keys[n : n + _KEYS_AT_ONCE]}
+            if missing := [key for key in work if key not in state]:
+                for key, rows in zip(missing, await store.load(state.slight, missing), strict=True):
+                    state.load(key, rows, without=state.bulky)
+                metrics.LOADS.labels(self._name, "key").inc(len(missing))
+            if needs := await self._run_all(work):
+                await self._fill(needs, {key: need.nearby for key, need in needs.items()})
+            while needs := await self._run_all(work):
+                await self._fill(needs, {})
+            if calls := self._shared.calls:
+                for key in keys[n : n + _KEYS_AT_ONCE]:
+                    for reply in await calls.instant(key):
+                        self._emit(self.engine.process(reply))
+            self._set_aside()
+
+    async def _fill(self, needs: Mapping[str, NotLoaded], only: Mapping[str, list[str]]) -> None:
+        """Load the rows that `only` names for a key, or else the whole table that it lacks."""
+        places = [(need.table, key) for key, need in needs.items()]
+        found = await self._shared.store.hashes(places, only)
+        for (table, key), stored in zip(places, found, strict=True):
+            whole = not only.get(key)
+            self.engine.state.fill(key, table, stored, whole)
+            metrics.LOADS.labels(self._name, "table" if whole else "rows").inc()
+
+    async def _run_all(self, work: dict[str, Iterator[Envelope]]) -> dict[str, NotLoaded]:
+        """Returns what each key left in `work` lacks."""
+        needs, pause_at = {}, perf_counter() + _SLICE
+        for key in list(work):
+            for envelope in (rest := work.pop(key)):
+                if type(envelope) is Replayed:
+                    self.engine.now = envelope.now
+                try:
+                    refused = envelope.topic is DEAD_LETTERS
+                    self._emit([envelope] if refused else self.engine.process(envelope))
+                except NotLoaded as missing:
+                    work[key] = chain([envelope], rest)
+                    needs[key] = missing.with_traceback(None)  # or its frames would form a cycle
+                    break
+                if perf_counter() > pause_at:
+                    await asyncio.sleep(0)
+                    pause_at = perf_counter() + _SLICE
+        return needs
+
+    def _emit(self, outputs: Sequence[Envelope]) -> None:
+        self.outputs += map(self.intake.address, outputs)
+        self.reportable += (one for one in outputs if one.topic in REPORTED)
+
+    def _set_aside(self) -> None:
+        state, shared = self.engine.state, self._shared
+        self.changes += state.take_changes()
+        budget = shared.cache_bytes // shared.partitions
+        state.limit_indexes(budget)
+        state.trim(budget)

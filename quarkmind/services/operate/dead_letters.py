@@ -1,0 +1,97 @@
+"""Dead letters: which are still open, and sending them back."""
+
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import aclosing, suppress
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from quarkmind.model.errors import InputError
+from quarkmind.model.reading import Entry
+from quarkmind.model.record import DeadLetter, Record
+from quarkmind.model.topic import DEAD_LETTERS, Envelope
+from quarkmind.runtime.topology import TOPICS
+from quarkmind.services.backend.protocol import Backend
+from quarkmind.services.chat.forgetting import read_erasures, without_the_forgotten
+from quarkmind.streams.sources.files.record_lines import record_of
+from quarkmind.wall_clock import wall_clock
+
+HANDLED = "dead.handled"
+"""A row for each letter that was retried or dismissed, under one key, until the letter expires."""
+_ALL = "all"
+
+
+class Handled(Record):
+    at: int
+    how: str
+
+
+class Letter(NamedTuple):
+    entry: Entry
+    value: DeadLetter
+    handled: Handled | None
+
+    @property
+    def id(self) -> str:
+        return _id(self.entry)
+
+    @property
+    def status(self) -> str:
+        return self.handled.how if self.handled else "open"
+
+    def record(self, mended: bytes | None = None) -> Envelope:
+        """What it holds. Raises `InputError` if that is no valid record."""
+        value = self.value
+        return record_of(
+            f"letter {self.id}", TOPICS, value.topic, value.key, mended or value.value.encode()
+        )
+
+
+async def read_letters(backend: Backend) -> list[Letter]:
+    """All that are retained, oldest first."""
+    marks = {row.name: row.payload async for row in backend.rows(HANDLED, _ALL)}
+    letters = []
+    async with aclosing(backend.read([DEAD_LETTERS.name])) as entries:
+        async for entry in entries:
+            with suppress(ValidationError):
+                mark = marks.get(_id(entry))
+                handled = Handled.from_json(mark) if mark else None
+                # An earlier mark is of another topic's letter, and came with `state import`.
+                handled = handled if handled and handled.at >= entry.written else None
+                letters.append(Letter(entry, DeadLetter.from_json(entry.payload), handled))
+    return sorted(letters, key=lambda letter: letter.entry.written)
+
+
+def choose_letters(letters: Sequence[Letter], ids: Collection[str]) -> list[Letter]:
+    """Those named, or all that are open."""
+    known = {letter.id: letter for letter in letters}
+    for name in ids:
+        if name not in known:
+            raise InputError(name[:60], "no such letter; `quarkmind dead list` gives their ids")
+        if known[name].handled:
+            raise InputError(name, f"it was {known[name].status} already")
+    return [one for one in letters if not one.handled and (not ids or one.id in ids)]
+
+
+async def retry(backend: Backend, records: Iterable[tuple[Letter, Envelope]]) -> None:
+    """One that fails again becomes a new letter. The words of forgotten people are not sent."""
+    erasures = await read_erasures(backend)
+    for letter, envelope in records:
+        await backend.publish(without_the_forgotten(erasures, [envelope]))
+        await mark(backend, letter, "retried")
+
+
+async def mark(backend: Backend, letter: Letter, how: str) -> None:
+    handled = Handled(at=max(wall_clock(), letter.entry.written), how=how)
+    await backend.put_row(HANDLED, _ALL, letter.id, handled)
+
+
+async def drop_expired_marks(backend: Backend, letters: Sequence[Letter]) -> None:
+    retained = {letter.id for letter in letters}
+    for name in [row.name async for row in backend.rows(HANDLED, _ALL)]:
+        if name not in retained:
+            await backend.delete_row(HANDLED, _ALL, name)
+
+
+def _id(entry: Entry) -> str:
+    return f"{entry.partition}:{entry.offset}"

@@ -1,0 +1,102 @@
+"""`state recover`: brings Redis up to date from Kafka, with or without workers running."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+
+from quarkmind.runtime.kafka.computation import Shared
+from quarkmind.runtime.kafka.deployment import Deployment
+from quarkmind.runtime.kafka.journal import Journal, Step
+from quarkmind.runtime.kafka.recovery import Recovered
+from quarkmind.runtime.processors import PROCESSORS
+from quarkmind.stores.redis.lease import Fenced
+from quarkmind.stores.redis.tables import Progress
+from quarkmind.streams.processor import Processor
+from quarkmind.wall_clock import wall_clock
+
+_WORKER_SILENCE = 3  # seconds without a commit, after which a worker's recovery is taken over
+
+
+@dataclass
+class Shortfall:
+    """What Redis lacks of the work that Kafka shows."""
+
+    emptied: bool
+    behind: list[tuple[Processor, int, Step]] = field(default_factory=list)
+    """Each partition that is behind, with the step that it must reach."""
+    commits: int = 0
+    lost: Counter[str] = field(default_factory=Counter)
+    """The records that are needed and that retention has deleted, by topic."""
+
+
+async def find_shortfall(deployment: Deployment) -> Shortfall:
+    """Changes nothing."""
+    count, missing = await deployment.check(rebuilding=True)
+    shortfall = Shortfall(emptied=not await deployment.store.identity())
+    for processor in PROCESSORS:
+        journal = Journal(deployment.reader, processor.name)
+        steps = {} if journal.topic in missing else await journal.last_steps(range(count))
+        shown = await (await deployment.admin()).offsets(deployment.settings.group(processor.name))
+        topics = [topic.name for topic in processor.reads if topic.name not in missing]
+        held = await deployment.reader.extents([(t, n) for t in topics for n in range(count)])
+        for n in range(count):
+            stored = await deployment.store.position(processor.name, n)
+            last = steps.get(n)
+            if not last and (shortfall.emptied or not stored.commits):
+                floor = {t: held[t, n].start * shortfall.emptied for t in topics}
+                last = _stand_in(stored, {t: max(shown.get((t, n), 0), floor[t]) for t in topics})
+            if last and last.number > stored.commits:
+                shortfall.behind.append((processor, n, last))
+                shortfall.commits += last.number - stored.commits
+                for t in topics:
+                    gone = min(held[t, n].start, last.offsets.get(t, 0)) - stored.offsets.get(t, 0)
+                    shortfall.lost += {t: gone} if gone > 0 else {}
+    return shortfall
+
+
+async def recover(deployment: Deployment, shortfall: Shortfall) -> AsyncIterator[Recovered]:
+    """Yields the result for each partition that no worker has got to first."""
+    await deployment.prepare_topics(rebuilding=True)
+    # Before Redis has an identity, so that no worker can start from the beginning meanwhile.
+    await deployment.publisher.send(
+        (Journal(deployment.reader, processor.name).record(n, step), [])
+        for processor, n, step in shortfall.behind
+        if not step.store
+    )
+    identity, store = await deployment.prepare(), deployment.store
+    cache = deployment.settings.cache_mb * 1_000_000
+    for processor, n, last in shortfall.behind:
+        shared = Shared(
+            processor,
+            identity,
+            store,
+            deployment.publisher,
+            deployment.reader,
+            None,
+            cache,
+            deployment.settings.max_skew,
+        )
+        while (await store.position(processor.name, n)).commits < last.number:
+            try:
+                if result := await deployment.recover(shared, n):
+                    yield result
+            except Fenced:
+                before = None
+                while before != (before := await store.position(processor.name, n)):
+                    if before.commits >= last.number:
+                        break
+                    await asyncio.sleep(_WORKER_SILENCE)
+
+
+def _stand_in(stored: Progress, offsets: dict[str, int]) -> Step | None:
+    """A step for work that no journal covers: that of format 1, or of a partition long idle."""
+    if all(offset <= stored.offsets.get(topic, 0) for topic, offset in offsets.items()):
+        return None
+    return Step(
+        number=stored.commits + 1,
+        at=wall_clock(),
+        offsets={t: max(offset, stored.offsets.get(t, 0)) for t, offset in offsets.items()},
+        sequence=stored.sequence,
+        published=stored.sequence + 1,
+    )

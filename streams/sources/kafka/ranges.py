@@ -1,0 +1,106 @@
+"""Reads given ranges of offsets, with their headers, outside any group."""
+
+import asyncio
+from collections.abc import AsyncIterator, Collection, Mapping
+from typing import Any, TypeAlias
+
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from aiokafka.errors import KafkaTimeoutError
+
+Place: TypeAlias = tuple[str, int]
+"""A topic, without its prefix, and a partition."""
+
+_PAGE = 2000  # offsets
+_TIMEOUT = 15  # seconds without a record, or without an answer
+
+
+class RangeReader:
+    """Connects on first use. Many tasks may share it."""
+
+    def __init__(self, client: Mapping[str, Any], prefix: str) -> None:
+        self._client = client
+        self._prefix = prefix
+        self._consumer: AIOKafkaConsumer | None = None
+        self._starting = asyncio.Lock()
+        self._reading = asyncio.Lock()
+
+    async def aclose(self) -> None:
+        consumer, self._consumer = self._consumer, None
+        if consumer:
+            await consumer.stop()
+
+    async def extents(self, places: Collection[Place]) -> dict[Place, range]:
+        """The offsets that each holds now."""
+        if not places:
+            return {}
+        consumer, full = await self._started(), {place: self._full(place) for place in places}
+        firsts = await consumer.beginning_offsets([*full.values()])
+        ends = await consumer.end_offsets([*full.values()])
+        return {place: range(firsts[p], ends[p]) for place, p in full.items()}
+
+    async def end(self, place: Place) -> int:
+        (end,) = (await (await self._started()).end_offsets([self._full(place)])).values()
+        return int(end)
+
+    async def since(self, place: Place, time: int) -> range:
+        """The offsets from the first record that was written at this time or later."""
+        consumer = await self._started()
+        (found,) = (await consumer.offsets_for_times({self._full(place): max(time, 0)})).values()
+        return range(found.offset, await self.end(place)) if found else range(0)
+
+    async def read(self, wanted: Mapping[Place, range]) -> dict[Place, list[ConsumerRecord]]:
+        """All of these at once. Raises `OffsetOutOfRangeError` if one is no longer held."""
+        found: dict[Place, list[ConsumerRecord]] = {place: [] for place in wanted}
+        unread = {self._full(place): place for place, offsets in wanted.items() if offsets}
+        if not unread:
+            return found
+        consumer, clock = await self._started(), asyncio.get_running_loop().time
+        async with self._reading:
+            if consumer.assignment() != unread.keys():
+                consumer.assign([*unread])
+            for partition, place in unread.items():
+                consumer.seek(partition, wanted[place].start)
+            consumer.resume(*unread)
+            deadline = clock() + _TIMEOUT
+            try:
+                while unread:
+                    if clock() > deadline:
+                        raise KafkaTimeoutError(f"{min(unread).topic} cannot be read")
+                    for partition, records in (await consumer.getmany(timeout_ms=100)).items():
+                        place, deadline = unread[partition], clock() + _TIMEOUT
+                        found[place] += (r for r in records if r.offset in wanted[place])
+                    for partition, place in list(unread.items()):
+                        if await consumer.position(partition) >= wanted[place].stop:
+                            consumer.pause(partition)
+                            del unread[partition]
+            finally:
+                consumer.pause(*unread)
+        return found
+
+    async def scan(self, place: Place, offsets: range) -> AsyncIterator[ConsumerRecord]:
+        """A page at a time."""
+        for start in range(0, len(offsets), _PAGE):
+            for record in (await self.read({place: offsets[start : start + _PAGE]}))[place]:
+                yield record
+
+    async def _started(self) -> AIOKafkaConsumer:
+        async with self._starting:
+            if not self._consumer:
+                consumer = AIOKafkaConsumer(
+                    **self._client,
+                    enable_auto_commit=False,
+                    auto_offset_reset="none",
+                    isolation_level="read_committed",
+                    fetch_max_wait_ms=10,
+                    request_timeout_ms=_TIMEOUT * 1000,
+                )
+                try:
+                    await consumer.start()
+                except BaseException:
+                    await consumer.stop()
+                    raise
+                self._consumer = consumer
+            return self._consumer
+
+    def _full(self, place: Place) -> TopicPartition:
+        return TopicPartition(self._prefix + place[0], place[1])
