@@ -1,7 +1,8 @@
 FROM python:3.12-slim
 
 ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1
-RUN --mount=type=bind,target=/source,rw pip install /source \
+RUN --mount=type=bind,target=/source,rw \
+    pip install --constraint /source/requirements.lock /source \
     && useradd --create-home --uid 10001 quarkmind
 
 USER 10001
