@@ -30,7 +30,7 @@ services:
   game: { <<: *worker, command: [worker, game] }
   pool: { <<: *worker, command: [worker, pool] }
 
-  # With DISCORD_TOKEN in .env: docker compose --profile discord up. Run only one.
+  # With DISCORD_TOKEN in .env: docker compose --profile discord up. A second one stands by.
   discord:
     <<: *worker
     profiles: [discord]

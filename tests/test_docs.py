@@ -19,7 +19,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # and here only their words are checked.
 NEEDS_MORE = re.compile(
     r"quarkmind (up|worker|feed|console|doctor|coach (watch|live)|chat talk|character new$)"
-    r"|--(kafka|redis|model|discord)|[A-Z]+_ID|~|quarkmind tap(?!.* -e\b)"
+    r"|--(kafka|redis|model|discord)|[A-Z]+_ID|~|\$[A-Z]|state recover|quarkmind tap(?!.* -e\b)"
 )
 
 
