@@ -31,7 +31,7 @@ def test_an_unreachable_service_is_named(deployment):
 def test_a_worker_needs_both_services_and_a_known_role():
     quarkmind("worker").refused("--kafka")
     quarkmind("worker", "--kafka", f"127.0.0.1:{free_port()}").refused("--redis")
-    quarkmind("worker", "cook").refused("cook", "chat, mind, game")
+    quarkmind("worker", "cook").refused("cook", "chat, mind, knowledge, game")
     quarkmind("worker", "--shadow").refused("worker discord")
     quarkmind("worker", "discord", "--kafka", f"127.0.0.1:{free_port()}", DISCORD_TOKEN="").refused(
         "DISCORD_TOKEN"
