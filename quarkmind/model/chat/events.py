@@ -5,6 +5,13 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints
 
 from quarkmind.model.character import Character
+from quarkmind.model.chat.moderation import (
+    CommandGiven,
+    DeleteThought,
+    Restrict,
+    SetStaffChannel,
+    Teach,
+)
 from quarkmind.model.provenance import Erase, Source
 from quarkmind.model.record import Event, Record, Tick
 
@@ -162,13 +169,16 @@ class Pause(Event):
 
 
 class Undelivered(Event):
-    """The platform did not take an action."""
+    """The platform did not take an action, or would take no answer to these messages."""
 
     type: Literal["undelivered"] = "undelivered"
-    decision: str
+    decision: str | None
     character: str
     channel: Id
     reason: str
+    messages: tuple[str, ...] = ()
+    forbidden: bool = False
+    """Whether the character lacks a permission there."""
 
 
 class Growth(Event):
@@ -191,6 +201,11 @@ ChatEvent = Annotated[
     | Pause
     | Growth
     | Undelivered
+    | Restrict
+    | SetStaffChannel
+    | Teach
+    | DeleteThought
+    | CommandGiven
     | Notices,
     Field(discriminator="type"),
 ]

@@ -1,0 +1,103 @@
+"""What moderators tell a character, and the rows that come of it."""
+
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from quarkmind.model.durable import Due
+from quarkmind.model.provenance import Source
+from quarkmind.model.record import Event, Record
+
+LONGEST_FACT = 400
+MOST_FACTS = 200
+MOST_RESTRICTIONS = 500
+"""Both for one character in one server."""
+
+Scope = Literal["server", "channel", "person"]
+
+
+class Restriction(Record):
+    """A mute of the server or of a channel with its threads, or a block of a person."""
+
+    scope: Scope
+    target: str = ""
+    """The channel's or the person's id."""
+    by: str
+    until: int | None = None
+
+
+def restriction_name(scope: Scope, target: str | None = "") -> str:
+    return f"{scope}/{target}"
+
+
+class Restrict(Event):
+    """Imposes a restriction, in place of any on the same target, or lifts it."""
+
+    type: Literal["restrict"] = "restrict"
+    character: str
+    by: str
+    scope: Scope
+    target: str = ""
+    length: int | None = Field(None, gt=0)
+    """In milliseconds. None means until further notice."""
+    lift: bool = False
+
+
+class RestrictionEnds(Due):
+    type: Literal["restriction"] = "restriction"
+    character: str
+    name: str
+
+
+class SetStaffChannel(Event):
+    type: Literal["staff-channel"] = "staff-channel"
+    character: str
+    by: str
+    channel: str | None
+
+
+class Teach(Event):
+    """A fact that outranks whatever else the character remembers."""
+
+    type: Literal["teach"] = "teach"
+    character: str
+    by: str
+    name: str
+    """The teacher's."""
+    text: str = Field(min_length=1, max_length=LONGEST_FACT)
+    scope: str = ""
+    """The only channel in which it may be recalled. By default it is public."""
+
+    @property
+    def source(self) -> Source:
+        """It has an id of its own, so that it is erased as a message would be."""
+        return Source(f"taught:{self.by}:{self.at}", self.by, self.at)
+
+
+class DeleteThought(Event):
+    """Deletes an observation or an insight. Words that someone said take an `Erase`."""
+
+    type: Literal["delete-thought"] = "delete-thought"
+    character: str
+    by: str
+    number: int
+
+
+class CommandGiven(Event):
+    """Who gave a moderator's command. It holds ids and numbers, and nobody's words."""
+
+    type: Literal["command"] = "command"
+    character: str
+    by: str
+    channel: str
+    command: str
+    detail: str = ""
+    allowed: bool = True
+
+
+class CommandLog(Record):
+    """The latest commands that were carried out, oldest first."""
+
+    bulky: ClassVar[bool] = True
+
+    commands: tuple[CommandGiven, ...] = ()
