@@ -99,7 +99,7 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
         apply_temperament(tables.temperaments, tables.members, tables.needs, clock),
     )
     amend = compose(
-        widen_erasure(history, in_flight, channel_rows),
+        widen_erasure(history, in_flight, tables.bursts, channel_rows),
         amend_notices(board),
         amend_copies(
             tables.bursts,

@@ -111,6 +111,10 @@ class Processor:
 
     def check(self) -> None:
         """Raise `WiringError`, naming the stage or table, if the pipeline cannot work."""
+        _ = self._checked
+
+    @cached_property
+    def _checked(self) -> None:
         for name, row in self.row_types.items():
             if row.__pydantic_generic_metadata__["parameters"]:
                 raise WiringError(f"{name}: say what its rows hold, as in {row.__name__}[MyRecord]")

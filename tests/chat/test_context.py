@@ -259,3 +259,11 @@ def test_nobody_can_pose_as_another_speaker_or_as_the_character(server):
         chat.send(chat.message("x").but(author=Author(id=person, name=name)))
     chat.say("bo", to="ada")
     assert [f"#{n * 1111}: " in shown(chat) for n in range(1, 5)] == [True] * 4
+
+
+def test_an_image_that_nobody_replies_to_drops_out_of_view_after_a_while(server):
+    chat = server(QUIET)
+    chat.say("bo", "look", attachments=[Attachment(name="a.png", image_url="http://x/a")])
+    for minutes in (5, 20):
+        chat.say("bo", "well?", to="ada", after=minutes * 60)
+    assert [seen.images for seen in chat.wait().observations] == [("http://x/a",), ()]

@@ -64,6 +64,7 @@ def test_a_deleted_channel_takes_its_threads_and_memories_with_it(server):
         chat.say("bo", f"We decided on fruit{place.id}", to="ada", channel=place)
     chat.wait(600).say("bo", "fruit10 again", to="ada")
     chat.send(Erase(at=chat.at, channels=[GENERAL.id])).wait()
+    assert chat.refused_by == ["erased"]  # the last mention was still waiting
     assert [f"fruit{p.id}".encode() in stored(chat) for p in (GENERAL, THREAD, LOUNGE)] == [
         False,
         False,

@@ -1,6 +1,7 @@
 """The operator library, on virtual time and through the real engine and store."""
 
 from dataclasses import make_dataclass
+from functools import cache
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +10,10 @@ from reactivex import compose
 
 from quarkmind import api
 from quarkmind.api import Table, Tick, on
+from quarkmind.runtime.embedded.replay import Replay
+from quarkmind.runtime.embedded.runner import EmbeddedRunner
+from quarkmind.stores.sqlite.store import SqliteStore
+from quarkmind.streams.pool import POOL
 
 
 class In(api.Event):
@@ -120,24 +125,29 @@ OPERATORS = {
 }
 
 
-def run(name, records, restarts=(), ticks=True):
-    """What the operator says, and its rows. Without `ticks`, records come as in a backlog."""
+@cache
+def processor_of(name):
     make, row = OPERATORS[name]
     tables = make_dataclass("Tables", [("rows", Table[row])])
-    processor = api.Processor(
+    return api.Processor(
         "test", lambda source, t: source.pipe(make(t.rows)), tables, (SOURCE,), {Out: RESULTS}
     )
-    with api.Driver(processor) as driver:
-        for number, record in enumerate(records):
-            if number in restarts:
-                driver.restart()
-            if ticks:
-                driver.send(SOURCE, "k", record)
-            else:
-                driver._replay.runner.send(api.Envelope(SOURCE, "k", record))
-                driver.run([])
-        assert driver.records("dead.letters") == []
-        return [out.said for out in driver.records("out")], driver.rows("test.rows", "k")
+
+
+def run(name, records, restarts=(), ticks=True):
+    """What the operator says, and its rows. Without `ticks`, records come as in a backlog."""
+    processor = processor_of(name)
+    published, store = [], SqliteStore(None)
+    for number, record in enumerate(records):
+        if not number or number in restarts:
+            replay = Replay(EmbeddedRunner([processor, POOL], store, published.extend))
+        envelope = api.Envelope(SOURCE, "k", record)
+        if not ticks:
+            replay.runner.send(envelope)
+        replay.run([envelope] if ticks else [])
+    assert {envelope.topic for envelope in published} <= {SOURCE, RESULTS}
+    said = [envelope.value.said for envelope in published if envelope.topic is RESULTS]
+    return said, {row.name: row.payload for row in store.rows(["test.rows"])}
 
 
 def at(*times, **fields):
@@ -158,6 +168,7 @@ END = [Tick(at=1000)]
         ("debounce", at(0) + at(1, 9, value=0), ["a[0]@3"]),  # prolonged, but never opened
         ("debounce", at(0) + at(1, group="b"), ["a[0]@2", "b[1]@3"]),
         ("refuse", at(0, 4, 9, 10, 13), ["a0", "a4", "not 9 until 10", "a10", "not 13 until 14"]),
+        ("refuse", at(9, 2, 12), ["a9", "a2", "not 12 until 19"]),  # a late one counts as of now
         ("refuse", at(0, 0) + at(0, group="b"), ["a0", "a0", "b0"]),
         ("wait", at(0, 1, 2, 3, 4, 5), ["a0", "a1", "not 5 until 10", "a2", "a3", "a4"]),
         ("cooldown", at(0, 9, 10), ["a0", "not 9 until 10", "a10"]),
