@@ -1,0 +1,167 @@
+"""Sets, lists, cancels and posts reminders. None of it calls a model."""
+
+from collections.abc import Iterator
+
+from reactivex import compose
+
+from quarkmind.model.chat.decisions import Action, Refusal
+from quarkmind.model.chat.events import Edit, Message, Place
+from quarkmind.model.chat.reminders import Reminder, ReminderRequest
+from quarkmind.model.chat.tables import NO_LINE, Channel, Line, Membership
+from quarkmind.model.durable import Burst
+from quarkmind.model.provenance import Erase, Sources
+from quarkmind.model.record import DAY, MINUTE, SECOND, Tick
+from quarkmind.model.table import Table
+from quarkmind.operators.chat.membership import Members
+from quarkmind.operators.chat.records import Wake
+from quarkmind.operators.chat.restraint import against_answering
+from quarkmind.operators.durable.clock import Clock
+from quarkmind.operators.durable.debounce import resume
+from quarkmind.operators.durable.rate_limit import RateLimit
+from quarkmind.operators.reminders.book import LONGEST_TEXT, ReminderBook
+from quarkmind.operators.reminders.commands import Cancel, Command, ListAll, Unclear, read_command
+from quarkmind.operators.reminders.wording import announcement, listing
+from quarkmind.operators.stage import Operator, after, on, stage
+
+_RETRY_WHILE_PAUSED = 5 * MINUTE
+_ECHO_WITHIN = 10 * SECOND
+
+
+@stage(emits=(Wake, Action))
+def take_reminders(
+    book: ReminderBook,
+    members: Members,
+    channels: Table[Channel],
+    answers: RateLimit,
+    bursts: Table[Burst[Line]],
+    clock: Clock,
+) -> Operator:
+    """Answer the messages of a wake that are about reminders, and wake for the others.
+
+    Keyed by server. Each answer counts against the rate limits, as a model's would.
+    """
+
+    def take(wake: Wake) -> Iterator[Wake | Action]:
+        member, at = wake.member, clock.now()
+        commands = [(line, _command(member, line)) for line in wake.asked if not wake.help_desk]
+        taken = [(line, command) for line, command in commands if command is not None]
+        if not taken:
+            yield wake
+            return
+        place = channels[wake.channel].place
+        for person in dict.fromkeys(line.author for line, _ in taken):
+            theirs = [(line, command) for line, command in taken if line.author == person]
+            quoted = [one.source for one in book.of(member.key, person)]
+            text = "\n".join(obey(member, place, line, command) for line, command in theirs)
+            lines = [line for line, _ in theirs]
+            sources = (*(line.source for line in reversed(lines)), *quoted)
+            answers.use(member.key, at, (person,))
+            stale = int(member.character.perception.stale_seconds * SECOND)
+            yield _reply(members, member, place, text, sources, at, at + stale).but(
+                asked=tuple(line.id for line in lines)
+            )
+        if rest := tuple(line for line, command in commands if command is None):
+            yield Wake(member, wake.channel, rest)
+        else:
+            resume(bursts, f"{wake.channel}/{member.key}", at)
+
+    def obey(member: Membership, place: Place, line: Line, command: Command) -> str:
+        match command:
+            case ListAll():
+                return listing(book.of(member.key, line.author), place.id)
+            case Cancel(which):
+                return book.cancel(member.key, line.author, which, place.id)
+            case Unclear(problem):
+                return f"I set no reminder. {problem}"
+        return book.add(member, place, line.source, command)
+
+    return on(Wake, take)
+
+
+@stage(emits=(Action, Refusal))
+def post_reminders(
+    book: ReminderBook, members: Members, channels: Table[Channel], clock: Clock
+) -> Operator:
+    """Post each reminder when it is due, pinging only its asker.
+
+    Keyed by server, on its clock. Quiet hours and rate limits do not apply, as the asker chose the
+    time. A pause holds a reminder back until it is lifted.
+    """
+
+    def post(reminder: Reminder) -> Iterator[Action | Refusal]:
+        member, place, source = members[reminder.character], reminder.place, reminder.source
+        at = reminder.until if member.live else reminder.at
+        channel = channels.get(place.id) or Channel(place=place, first=(0, ""), newest=(0, ""))
+        asked = [NO_LINE.but(id=source.message, author=source.author, human=True)]
+        objections = against_answering(member, channel, asked, at)
+        if objection := next((one for one in objections if one.layer != "quiet hours"), None):
+            waits = objection.layer == "paused" and member.present
+            if waits:
+                book.timers.set(reminder.name, at + _RETRY_WHILE_PAUSED, reminder, member.live)
+            if not waits or reminder.at == reminder.due:
+                yield objection.refusal(member, place.id, at, asked).but(waits=waits)
+        elif member.live or place.id in channels:
+            text = announcement(reminder, at - reminder.due)
+            action = _reply(members, member, place, text, (source,), at, at + DAY)
+            yield action.but(id=f"{action.id}-{reminder.number}", pings=(source.author,))
+
+    return compose(book.timers.fire((Tick, Message), at=clock.now), on(Reminder, post))
+
+
+@stage()
+def amend_reminders(book: ReminderBook, members: Table[Membership]) -> Operator:
+    """Erase a reminder with its message, its asker or its channel, and follow edits of its text."""
+
+    def erase(event: Erase) -> None:
+        for one in book.all():
+            if event.covers((one.source,)) or {one.place.id, one.place.parent} & {*event.channels}:
+                book.timers.cancel(one.name)
+
+    def edit(event: Edit) -> None:
+        for name, timer in book.timers.table.items():
+            if (one := timer.payload).source.message == event.id:
+                names = members[one.character].names
+                asked = read_command(event.text, names, one.source.at, one.zone)
+                text = asked.text[:LONGEST_TEXT] if isinstance(asked, ReminderRequest) else ""
+                book.timers.table[name] = timer.but(payload=one.but(text=text))
+
+    return compose(after(Erase, erase), after(Edit, edit))
+
+
+def _command(member: Membership, line: Line) -> Command | None:
+    character = member.character
+    if not (line.human and character.reminders.per_person):
+        return None
+    return read_command(line.text, member.names, line.at, character.restraint.timezone)
+
+
+def _reply(
+    members: Members,
+    member: Membership,
+    place: Place,
+    text: str,
+    sources: Sources,
+    at: int,
+    expires: int,
+) -> Action:
+    """A reply to the first of `sources`. Its echo will be traced to them, for erasure."""
+    state = members.state_in(place.id, member)
+    unechoed = state.drawn_from if at - state.posted_at < _ECHO_WITHIN else ()
+    drawn_from = tuple(dict.fromkeys((*sources, *unechoed)))
+    members.change_state(place.id, member, posted_at=at, drawn_from=drawn_from)
+    return Action(
+        at=at,
+        id=f"{member.server}/{member.key}/reminder-{sources[0].message}",
+        character=member.key,
+        kind="reply",
+        channel=place.id,
+        target=sources[0].message,
+        text=text,
+        need=None,
+        stock=True,
+        mode=member.mode,
+        asked=(sources[0].message,),
+        expires=expires if member.live else None,
+        sources=sources,
+        pings=(),
+    )
