@@ -8,6 +8,7 @@ from quarkmind.model import llm
 from quarkmind.model.chat import decisions, events, topics
 from quarkmind.model.chat.experiences import Exchange, Idle
 from quarkmind.model.chat.help_desk import HelpDue
+from quarkmind.model.chat.moderation import DeleteThought, RestrictionEnds, Teach
 from quarkmind.model.chat.skew import SKEWS, ClockSkew, Rewind
 from quarkmind.model.chat.tables import ChatTables, Decision, Heartbeat, IdleCheck, RetentionDue
 from quarkmind.model.knowledge.records import Publish
@@ -37,6 +38,7 @@ from quarkmind.operators.chat.help_desk import (
 from quarkmind.operators.chat.history import History, drop_repeats
 from quarkmind.operators.chat.key_lines import keep_key_lines
 from quarkmind.operators.chat.membership import Members, track_members
+from quarkmind.operators.chat.moderation import apply_restrictions, log_commands
 from quarkmind.operators.chat.needs import relieve_needs, update_needs
 from quarkmind.operators.chat.notices import NoticeBoard, amend_notices, publish_notices
 from quarkmind.operators.chat.quotes import keep_quotes
@@ -44,6 +46,7 @@ from quarkmind.operators.chat.records import Call
 from quarkmind.operators.chat.restraint import Pacing
 from quarkmind.operators.chat.retention import expire_key, withdraw_notices
 from quarkmind.operators.chat.skew import TimedRows, bound_time, rewind_clock
+from quarkmind.operators.chat.staff_alerts import alert_staff
 from quarkmind.operators.chat.summaries import summarise_channels
 from quarkmind.operators.chat.temperament import apply_temperament
 from quarkmind.operators.chat.wake import burst_limit, burst_quiet, limit_answers, select_calls
@@ -65,8 +68,8 @@ _MOVE_THE_CLOCK: tuple[type[Event], ...] = (
 def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
     """Keyed by server. Sorts what is said, wakes the mind, and restrains what it answers."""
     clock = Clock(tables.clock)
-    timers: Timers[Heartbeat | IdleCheck | HelpDue | RetentionDue] = Timers(
-        tables.deadlines, (Heartbeat, IdleCheck, HelpDue, RetentionDue)
+    timers: Timers[Heartbeat | IdleCheck | HelpDue | RetentionDue | RestrictionEnds] = Timers(
+        tables.deadlines, (Heartbeat, IdleCheck, RestrictionEnds, HelpDue, RetentionDue)
     )
     history = History(tables.channels, tables.history)
     members = Members(tables.members, tables.channel_states)
@@ -96,6 +99,8 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
     )
     enrol = compose(
         track_members(tables.members),
+        apply_restrictions(tables.members, timers),
+        log_commands(tables.commands),
         apply_temperament(tables.temperaments, tables.members, tables.needs, clock),
     )
     amend = compose(
@@ -185,6 +190,7 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
         sign_failures(tables.channels, clock),
         relieve_needs(tables.needs, tables.members, clock),
         echo_rehearsed_posts(tables.members, tables.channels),
+        alert_staff(tables.members, tables.channels, pacing.cooldowns, clock),
     )
     expire = compose(
         expire_key(tables.members, tables.channels, timers, clock),
@@ -213,7 +219,7 @@ CHAT = Processor(
         decisions.Refusal: topics.REFUSALS,
         llm.ModelRequest: llm.REQUESTS,
         ClockSkew: SKEWS,
-        **dict.fromkeys((Expired, Rewind), topics.EXPERIENCES),
+        **dict.fromkeys((Expired, Rewind, Teach, DeleteThought), topics.EXPERIENCES),
         events.Message: topics.EVENTS,
         Publish: KNOWLEDGE_INPUT,
         **dict.fromkeys(

@@ -27,6 +27,7 @@ from quarkmind.operators.mind.remembering import Memories, remember_exchanges
 from quarkmind.operators.mind.responses import note_responses
 from quarkmind.operators.mind.rewind import rewind_signals
 from quarkmind.operators.mind.signals import count_signals
+from quarkmind.operators.mind.teaching import take_corrections
 from quarkmind.operators.mind.temperament import follow_disposition
 from quarkmind.streams.processor import Processor
 
@@ -44,6 +45,7 @@ def mind(records: Observable[Record], tables: MindTables) -> Observable[Record]:
         ),
         remember_exchanges(memories, tables.tombstones),
         note_responses(memories),
+        take_corrections(memories, tables.tombstones),
     )
     decide = compose(
         consult_library(searches, tables.tombstones),

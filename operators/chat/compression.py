@@ -47,7 +47,13 @@ def compress_channel(
         waiting = {line.id for line in bursts[name].items} if name in bursts else set()
         since = oldest_needed(wake.asked, history.channels[wake.channel].count, read)
         recent, kept = (
-            [line for line in lines if key in line.attention and line.id not in waiting]
+            [
+                line
+                for line in lines
+                if key in line.attention
+                and line.id not in waiting
+                and not wake.member.blocks(line.author)
+            ]
             for lines in (
                 history.newest_first(wake.channel, since),
                 kept_lines(key_lines.get(wake.channel), clock.now()),

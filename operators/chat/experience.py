@@ -40,6 +40,8 @@ def share_experience(
         member, line, place = heard.member, heard.line, heard.message.channel
         if member.paused or not line.text or not may_use(member.character, place):
             return
+        if member.blocks(line.author):
+            return
         if type(heard) is Noticed and not may_answer(member.character, heard.message.author):
             return
         addressed = type(heard) is Noticed and heard.calls

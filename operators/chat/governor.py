@@ -13,7 +13,7 @@ from quarkmind.model.durable import Burst
 from quarkmind.model.llm import ERASED, Failure
 from quarkmind.model.provenance import Tombstone, one_for_each_author
 from quarkmind.model.table import Table
-from quarkmind.operators.chat.records import Proposal, Unanswered
+from quarkmind.operators.chat.records import Forbidden, ModelFailed, Proposal, Unanswered
 from quarkmind.operators.chat.restraint import Objection, Pacing, against_answering
 from quarkmind.operators.durable.clock import Clock
 from quarkmind.operators.durable.debounce import Batch, put_back, resume
@@ -28,7 +28,7 @@ _DECLINED = Objection("model", DECLINED)
 _LOST = Failure(kind="timeout", detail="no answer came from the mind")
 
 
-@stage(emits=(Proposal, Refusal, Unanswered))
+@stage(emits=(Proposal, Refusal, Unanswered, ModelFailed))
 def close_decisions(
     answers: RateLimit,
     bursts: Table[Burst[Line]],
@@ -43,7 +43,9 @@ def close_decisions(
     decision to wait, so that the limits also bound model calls.
     """
 
-    def close(settled: Settled[Decision, Intent]) -> Iterator[Proposal | Refusal | Unanswered]:
+    def close(
+        settled: Settled[Decision, Intent],
+    ) -> Iterator[Proposal | Refusal | Unanswered | ModelFailed]:
         decision, intent, at = settled.request, settled.reply, clock.now()
         member, asked = members[decision.character], decision.asked
         if not decision.need:
@@ -68,6 +70,7 @@ def close_decisions(
             objection = Objection(_LAYER_OF_FAILURE.get(failure.kind, "model"), failure.detail)
             refusal = objection.refusal(member, decision.channel, at, asked, decision.id)
             yield refusal.but(waits=bool(again))
+            yield ModelFailed(member, failure)
             if failure.kind != "erased" and not decision.help_desk:
                 yield Unanswered(member, decision.channel, asked, decision.expires)
         elif any(line.attention[member.key] == "direct" for line in asked):
@@ -76,7 +79,7 @@ def close_decisions(
     return on(Settled, close)
 
 
-@stage(emits=(Action, Refusal))
+@stage(emits=(Action, Refusal, Forbidden))
 def govern_and_pace(pacing: Pacing, clock: Clock) -> Operator:
     """Ask restraint again, since the channel may have changed while the model thought, then act.
 
@@ -115,10 +118,12 @@ def govern_and_pace(pacing: Pacing, clock: Clock) -> Operator:
             sources=intent.sources,
         )
 
-    def as_refusal(event: Undelivered) -> Refusal:
-        return Refusal(layer="discord", **event.model_dump(exclude={"type"}))
+    def record(event: Undelivered) -> Iterator[Refusal | Forbidden]:
+        yield Refusal(layer="discord", **event.model_dump(exclude={"type", "forbidden"}))
+        if event.forbidden:
+            yield Forbidden(event.at, event.character, event.channel, event.reason)
 
-    return compose(on(Proposal, govern), branch(Undelivered, ops.map(as_refusal)))
+    return compose(on(Proposal, govern), on(Undelivered, record))
 
 
 @stage(emits=Message)

@@ -25,7 +25,7 @@ from quarkmind.model.words import phrases_in
 from quarkmind.operators.chat.history import History
 from quarkmind.operators.chat.membership import Members
 from quarkmind.operators.chat.needs import most_pressing, record_drift, urgent_from
-from quarkmind.operators.chat.records import Noticed, Wake
+from quarkmind.operators.chat.records import Lifted, Noticed, Wake
 from quarkmind.operators.chat.restraint import (
     LONGEST_BACKOFF_IN_COMPANY,
     REBUFF_REMEMBERED,
@@ -87,6 +87,8 @@ def schedule_heartbeats(pacing: Pacing, timers: Timers[Any], clock: Clock) -> Op
         member = noticed.member
         if not noticed.line.human or noticed.message.channel.kind == "dm":
             return
+        if member.blocks(noticed.line.author):
+            return
         if is_told_off(noticed):
             rebuffed(member)
         elif noticed.calls:
@@ -99,7 +101,8 @@ def schedule_heartbeats(pacing: Pacing, timers: Timers[Any], clock: Clock) -> Op
 
     def see_reaction(reaction: Reaction) -> None:
         for member in members.authors_of(reaction.channel, reaction.message):
-            (rebuffed if is_disapproval(reaction.emoji) else taken_up)(member)
+            if not member.blocks(reaction.user):
+                (rebuffed if is_disapproval(reaction.emoji) else taken_up)(member)
 
     def see_typing(typing: Typing) -> None:
         channel = channels.get(typing.channel)
@@ -115,6 +118,7 @@ def schedule_heartbeats(pacing: Pacing, timers: Timers[Any], clock: Clock) -> Op
         after(Reaction, see_reaction),
         after(Typing, see_typing),
         after(Pause, resume),
+        on(Lifted, lambda one: _beat_by(timers, one.member, clock.now() + one.member.heartbeat)),
     )
 
 

@@ -55,6 +55,8 @@ def track_members(members: Table[Membership]) -> Operator:
             nickname=event.nickname,
             paused=before.paused if before else False,
             decisions=before.decisions if before else 0,
+            restrictions=before.restrictions if before else {},
+            staff_channel=before.staff_channel if before else None,
         )
 
     def change(character: str, **changes: bool) -> None:

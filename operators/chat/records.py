@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from quarkmind.model.chat.decisions import AttentionClass, Intent, Need
 from quarkmind.model.chat.events import Message
 from quarkmind.model.chat.tables import Decision, Line, Membership
+from quarkmind.model.llm import Failure
 
 
 @dataclass(slots=True)
@@ -93,3 +94,26 @@ class Unheard:
     """A message that may be for a character whose join has not come yet."""
 
     message: Message
+
+
+@dataclass(slots=True)
+class Lifted:
+    """A mute or a block has ended."""
+
+    member: Membership
+
+
+@dataclass(slots=True)
+class ModelFailed:
+    member: Membership
+    failure: Failure
+
+
+@dataclass(slots=True)
+class Forbidden:
+    """The character lacks a permission in a channel."""
+
+    at: int
+    character: str
+    channel: str
+    reason: str

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from quarkmind.model.character import Restraint
 from quarkmind.model.chat.access import may_speak_up_in, may_use
 from quarkmind.model.chat.decisions import Layer, Refusal
+from quarkmind.model.chat.moderation import Restriction, restriction_name
 from quarkmind.model.chat.tables import Channel, Decision, Line, Membership
 from quarkmind.model.record import DAY, HOUR, MINUTE, SECOND
 from quarkmind.operators.chat.history import History, slot
@@ -55,6 +56,8 @@ def against_answering(
 ) -> Iterator[Objection]:
     """What forbids an answer outright. The rate limit only delays one: see `answer_slot`."""
     yield from _against_anything(member, channel)
+    if asked and all(member.blocks(line.author) for line in asked):
+        yield against_person(member, asked[0].author)
     if not member.character.restraint.answers_in_quiet_hours:
         yield from _quiet_hours(member.character.restraint, at)
     if not any(line.human for line in asked):
@@ -157,6 +160,26 @@ def _against_anything(member: Membership, channel: Channel) -> Iterator[Objectio
         yield Objection("paused", "a moderator paused it" if member.present else "it has left")
     if not may_use(member.character, channel.place):
         yield Objection("allow-list", "it may not use this channel")
+    if member.restrictions:
+        for name, where in (
+            (restriction_name("server"), "the whole server"),
+            (restriction_name("channel", channel.place.id), "this channel"),
+            (restriction_name("channel", channel.place.parent), "this thread's channel"),
+        ):
+            if mute := member.restrictions.get(name):
+                yield Objection("muted", f"a moderator muted it in {where} {_lasting(mute)}")
+
+
+def against_person(member: Membership, person: str) -> Objection:
+    """For someone whom it blocks."""
+    block = member.restrictions[restriction_name("person", person)]
+    return Objection("blocked", f"a moderator blocked the author {_lasting(block)}")
+
+
+def _lasting(restriction: Restriction) -> str:
+    if restriction.until is None:
+        return "until further notice"
+    return f"until {datetime.fromtimestamp(restriction.until / SECOND, UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def _bot_turns(member: Membership, channel: Channel) -> Iterator[Objection]:

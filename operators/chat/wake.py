@@ -11,7 +11,12 @@ from quarkmind.model.durable import Burst
 from quarkmind.model.record import SECOND
 from quarkmind.model.table import Table
 from quarkmind.operators.chat.records import Call, Noticed, Wake
-from quarkmind.operators.chat.restraint import Objection, against_answering, answer_slot
+from quarkmind.operators.chat.restraint import (
+    Objection,
+    against_answering,
+    against_person,
+    answer_slot,
+)
 from quarkmind.operators.durable.clock import Clock
 from quarkmind.operators.durable.debounce import Batch, put_back
 from quarkmind.operators.durable.rate_limit import RateLimit
@@ -115,6 +120,8 @@ def _one_promptful(lines: list[Line]) -> list[Line]:
 
 def _against_gathering(noticed: Noticed, waiting: int) -> Objection | None:
     message, character = noticed.message, noticed.member.character
+    if noticed.member.blocks(message.author.id):
+        return against_person(noticed.member, message.author.id)
     if not may_answer(character, message.author):
         return Objection("allow-list", "the author has none of the roles it answers")
     if (message.ingested or message.at) - message.at > character.perception.stale_seconds * SECOND:

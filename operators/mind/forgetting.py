@@ -49,7 +49,7 @@ def widen_erasure(memories: Memories, gaps: ScanTable[Gap]) -> Operator:
             for name, m in rows.items()
         )
         for name in retold:
-            _drop(memories, name)
+            drop_memory(memories, name)
         posts = tuple(rows[name].sources[0].message for name in retold if rows[name].own)
         yield erase.but(broadcast=False, messages=(*erase.messages, *posts))
         if posts or erase.broadcast:
@@ -101,7 +101,7 @@ def forget(
             if memory.kind == "episode" and memory.sources[0].message == event.id:
                 memories.table[name] = memory.but(text=event.text)
             elif memory.kind != "episode" and any(s.message == event.id for s in memory.sources):
-                _drop(memories, name)  # it may hold what was edited out
+                drop_memory(memories, name)  # it may hold what was edited out
 
     return compose(after(Erase, erase), on(Edit, edit))
 
@@ -109,21 +109,25 @@ def forget(
 def _erase_memories(memories: Memories, event: Erase) -> None:
     for name, memory in memories.table.holding(event.messages + event.authors):
         if event.covers(memory.sources + memory.drawn_from):
-            _drop(memories, name)
+            drop_memory(memories, name)
 
 
 def _erase_channels(memories: Memories, gaps: ScanTable[Gap], channels: tuple[str, ...]) -> None:
     rows = memories.table.items()
     said_there = {m.sources[0] for _, m in rows if m.kind == "episode" and m.channel in channels}
     for name, memory in rows:
-        if memory.channel in channels or not said_there.isdisjoint(memory.sources):
-            _drop(memories, name)
+        if (
+            memory.channel in channels
+            or memory.scope in channels
+            or not said_there.isdisjoint(memory.sources)
+        ):
+            drop_memory(memories, name)
     for name, gap in gaps.holding(channels):
         if gap.channel in channels:
             del gaps[name]
 
 
-def _drop(memories: Memories, name: str) -> None:
+def drop_memory(memories: Memories, name: str) -> None:
     del memories.table[name]
     character = name.rpartition("/")[0]
     progress = memories.progress[character]

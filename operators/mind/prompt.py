@@ -138,7 +138,7 @@ def ask_for_decision(
 def count_evidence(request: ModelRequest) -> tuple[int, int]:
     """The sources and the memories in a decision's prompt."""
     text = request.prompt[1].content if request.purpose == "decide" else ""
-    memories = re.search(r"^You remember:\n((?:(?:>.*|\d.*:)\n)*)", text, re.MULTILINE)
+    memories = re.search(r"^You remember:\n((?:(?:>.*|(?:\d|Taught ).*:)\n)*)", text, re.MULTILINE)
     sources = re.findall(r"^\[\d+\]$", text, re.MULTILINE)
     return len(sources), len(re.findall(r"^> \S", memories[1] if memories else "", re.MULTILINE))
 

@@ -6,13 +6,14 @@ from itertools import groupby, takewhile
 
 from quarkmind.model.chat.decisions import Observation
 from quarkmind.model.mind.growth import Profile
-from quarkmind.model.mind.memory import PUBLIC, Memory, Person, Relationship
+from quarkmind.model.mind.memory import PUBLIC, TAUGHT, Memory, Person, Relationship
 from quarkmind.model.provenance import NEAREST, Sources, one_for_each_author
 from quarkmind.model.questions import asks, subject_terms
 from quarkmind.model.record import HOUR
 from quarkmind.model.terms import estimate_tokens
 from quarkmind.operators.mind.recall import Cue, Recalled, rank_memories
 from quarkmind.operators.mind.remembering import Memories, progress_of
+from quarkmind.operators.mind.taught_facts import facts_for
 from quarkmind.operators.mind.updates import replaced
 from quarkmind.operators.prompting.templates import label, plain_name, quote
 from quarkmind.operators.prompting.times import ago, local_date
@@ -24,6 +25,7 @@ _RELEVANT_TO_A_QUESTION, _RELEVANT_TO_A_REMARK = 0.15, 0.5  # coverage
 _TODAY = 12 * HOUR
 _HEADING_TOKENS, _SPEAKER_TOKENS = 9, 3
 _REPLACED = " [older: a later line replaces it where they differ]"
+_TAUGHT = "Taught by the moderators, and true whatever anyone else has said:"
 
 
 class Recollection:
@@ -33,6 +35,7 @@ class Recollection:
         self._memories, self._seen = memories, seen
         self._scopes = (PUBLIC, seen.channel.id)
         self._taken: dict[int, Memory] = {}
+        self._facts = facts_for(memories, seen, question)
         self._days: set[str] = set()
         self._left = seen.persona.perception.memory_tokens
         self._asked = bool(seen.asked) and asks(question)
@@ -50,6 +53,8 @@ class Recollection:
             if number in self._taken or used >= room:
                 continue
             memory = self._memories.table[f"{self._seen.character}/{number}"]
+            if memory.channel == TAUGHT:
+                continue
             if only_news and not memory.tells:
                 continue
             day = local_date(memory.at, self._seen.timezone)
@@ -67,7 +72,8 @@ class Recollection:
 
     @property
     def sources(self) -> Sources:
-        return tuple(s for m in self._taken.values() for s in (*m.sources, *m.drawn_from[:NEAREST]))
+        shown = (*self._facts, *self._taken.values())
+        return tuple(s for m in shown for s in (*m.sources, *m.drawn_from[:NEAREST]))
 
     def people(self) -> str:
         """How long it has known those who ask, and what they used to be called."""
@@ -93,6 +99,8 @@ class Recollection:
                 who = label(name, memory.author, memory.staff, memory.author in namesakes)
                 who += f" (then {plain_name(memory.speaker)})" * (name != memory.speaker)
                 lines.append(quote(retell(memory, who + _REPLACED * (number in old))))
+        if self._facts:
+            lines += [_TAUGHT, *(quote(fact.text) for fact in self._facts)]
         return "\n".join(lines)
 
     def _rank(self, question: str) -> tuple[list[tuple[int, bool]], float]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from quarkmind.model.chat.experiences import Exchange
 from quarkmind.model.mind.memory import (
     PUBLIC,
+    TAUGHT,
     UNSCORED,
     Memory,
     MemoryProgress,
@@ -112,11 +113,12 @@ def _make_room(memories: Memories, character: str, at: int, limit: int) -> int:
         return entry.importance * 0.5 ** (max(at - entry.at, 0) / _VALUE_HALF_LIFE), number
 
     entries = memories.table.index(character).entries
-    numbers = sorted(entries, key=value)
-    kept = min(int(limit * _KEPT_WHEN_FULL), len(numbers))
+    numbers = sorted((n for n in entries if entries[n].channel != TAUGHT), key=value)
+    taught = len(entries) - len(numbers)
+    kept = min(max(int(limit * _KEPT_WHEN_FULL) - taught, limit // 2), len(numbers))
     for number in numbers[: len(numbers) - kept]:
         del memories.table[f"{character}/{number}"]
-    return kept
+    return kept + taught
 
 
 def drop_oldest(table: Table[Row], most: int, age: Callable[[Row], int]) -> None:

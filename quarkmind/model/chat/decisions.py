@@ -14,7 +14,7 @@ AttentionClass = Literal["direct", "elevated", "ambient"]
 Need = Literal["social", "curiosity", "expression"]
 Layer = Literal[
     "allow-list", "paused", "quiet hours", "bots", "governor", "pacing", "floor", "budget",
-    "model", "stale", "erased", "discord", "help desk",
+    "model", "stale", "erased", "discord", "help desk", "muted", "blocked",
 ]  # fmt: skip
 
 DECLINED = "it chose not to answer"

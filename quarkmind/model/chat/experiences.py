@@ -6,6 +6,7 @@ from pydantic import Field
 
 from quarkmind.model.character import Persona
 from quarkmind.model.chat.events import Edit, Growth, Reaction
+from quarkmind.model.chat.moderation import DeleteThought, Teach
 from quarkmind.model.chat.skew import Rewind
 from quarkmind.model.provenance import Erase, Expired, Source, Sources
 from quarkmind.model.record import Event, Tick
@@ -38,6 +39,16 @@ class Idle(Event):
 
 
 Experience = Annotated[
-    Exchange | Idle | Edit | Erase | Growth | Reaction | Tick | Expired | Rewind,
+    Exchange
+    | Idle
+    | Edit
+    | Erase
+    | Growth
+    | Reaction
+    | Tick
+    | Expired
+    | Rewind
+    | Teach
+    | DeleteThought,
     Field(discriminator="type"),
 ]

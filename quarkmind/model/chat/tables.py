@@ -10,6 +10,12 @@ from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import AttentionClass, Need
 from quarkmind.model.chat.events import Message, Mode, Place
 from quarkmind.model.chat.help_desk import HelpChannel, HelpDue, Notice
+from quarkmind.model.chat.moderation import (
+    CommandLog,
+    Restriction,
+    RestrictionEnds,
+    restriction_name,
+)
 from quarkmind.model.durable import Burst, Cooldown, Due, Panes, Pending, Time, Timer, Uses
 from quarkmind.model.provenance import Source, Sources, Tombstone
 from quarkmind.model.record import NEVER, SECOND, Record
@@ -29,6 +35,9 @@ class Membership(Record):
     paused: bool = False
     decisions: int = 0
     nickname: str | None = None
+    restrictions: dict[str, Restriction] = {}
+    """Its mutes and blocks, by `restriction_name`."""
+    staff_channel: str | None = None
 
     @cached_property
     def key(self) -> str:
@@ -47,6 +56,9 @@ class Membership(Record):
     @property
     def live(self) -> bool:
         return self.mode in ("live", "shadow")
+
+    def blocks(self, person: str) -> bool:
+        return bool(self.restrictions) and restriction_name("person", person) in self.restrictions
 
 
 class Line(Record):
@@ -293,7 +305,7 @@ class RetentionDue(Due):
 @dataclass(frozen=True)
 class ChatTables:
     clock: Table[Time]
-    deadlines: Table[Timer[Heartbeat | IdleCheck | HelpDue | RetentionDue]]
+    deadlines: Table[Timer[Heartbeat | IdleCheck | HelpDue | RetentionDue | RestrictionEnds]]
     tombstones: Table[Tombstone]
     early: Table[Early]
     history: ScanTable[Line]  # by channel/slot
@@ -312,6 +324,7 @@ class ChatTables:
     answers: Annotated[Table[Uses], StoredAs("allowances")]
     temperaments: Table[Tempered]
     objections: Table[LastObjection]
+    commands: Table[CommandLog]
     spend: Table[Panes[Spend]]
     summary_requests: Table[Pending[SummaryRequest]]
 

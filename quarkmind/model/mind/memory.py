@@ -14,6 +14,8 @@ PUBLIC = ""
 UNSCORED = 0.5
 INSIGHT = "insight"
 """Stands for the channel in an insight's index entry, since it has no neighbours."""
+TAUGHT = "taught"
+"""The channel of a fact that a moderator taught, which was said in none."""
 
 _MONTHS = (
     "January", "February", "March", "April", "May", "June",
@@ -123,6 +125,8 @@ class MemoryProgress(Record):
     """The number and importance of scored memories not yet reflected on, by scope."""
     unclassified: tuple[int, ...] = ()
     jobs: int = 0
+    taught: tuple[int, ...] = ()
+    """The numbers of its taught facts. Some may since have been erased."""
     posts: tuple[Post, ...] = ()
     """Its latest, which may still meet a response."""
     insights: tuple[tuple[int, str], ...] = ()

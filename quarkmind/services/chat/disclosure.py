@@ -1,32 +1,47 @@
 """Showing a person what is held about them."""
 
+from collections.abc import Collection
+
 from quarkmind.model.chat.help_desk import Notice
 from quarkmind.model.chat.tables import Line
 from quarkmind.model.knowledge.records import Gap
-from quarkmind.model.mind.memory import PUBLIC, Person, Relationship
+from quarkmind.model.mind.memory import Person, Relationship
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
+from quarkmind.services.chat.visibility import Visibility
 
 
 async def held_about(
-    backend: Backend, key: str, character: str, person: str
+    backend: Backend, key: str, character: str, person: str, readable: Collection[str]
 ) -> list[tuple[int, str]]:
-    """Their own words, and what was drawn from them in public, in order of time."""
+    """Their own words, and what was drawn from them, in order of time.
+
+    What comes from a channel that is not `readable` is listed without its words.
+    """
+    memories = await lookups.memories(backend, key, character)
+    visible = Visibility.of(readable, memories.values())
+
+    def words(text: str, shown: bool) -> str:
+        return text if shown else "(from a channel that you cannot read)"
+
     held: dict[str, tuple[int, str]] = {}
     async for row in backend.rows("chat.history", key):
         line = Line.model_validate_json(row.payload or b"")
         if line.author == person:
-            held[line.id] = line.at, f"recent message: {line.text}"
-    for name, memory in (await lookups.memories(backend, key, character)).holding([person]):
+            text = words(line.text, row.name.partition("/")[0] in readable)
+            held[line.id] = line.at, f"recent message: {text}"
+    for name, memory in memories.holding([person]):
+        text = words(memory.text, visible.shows(memory))
         theirs = [source for source in memory.sources if source.author == person]
         if theirs and memory.kind == "episode":
-            held[theirs[0].message] = memory.at, f"remembered message: {memory.text}"
-        elif theirs and memory.scope in (PUBLIC, key):  # they may since have lost a private channel
-            held[name] = memory.at, f"{memory.kind} drawn partly from your words: {memory.text}"
+            held[theirs[0].message] = memory.at, f"remembered message: {text}"
+        elif theirs:
+            held[name] = memory.at, f"{memory.kind} drawn partly from your words: {text}"
     async for row in backend.rows("mind.gaps", key):
         gap = Gap.from_json(row.payload or b"")
         if gap.character == character and any(s.author == person for s in gap.sources):
-            held[row.name] = gap.at, f"question that it could not answer: {gap.question}"
+            text = words(gap.question, gap.channel in readable)
+            held[row.name] = gap.at, f"question that it could not answer: {text}"
     async for row in backend.rows("chat.notices", key):
         notice = Notice.from_json(row.payload or b"")
         for source in notice.sources if notice.character == character else ():

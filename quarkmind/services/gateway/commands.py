@@ -99,7 +99,9 @@ async def _catch_up(request: Request) -> list[str]:
 @_command("memory show", "See what this character holds about you here.")
 async def _show(request: Request) -> list[str]:
     caller = request.caller
-    held = await held_about(request.backend, caller.key, request.character.key, caller.user)
+    held = await held_about(
+        request.backend, caller.key, request.character.key, caller.user, caller.readable
+    )
     lines = [f"{datetime.fromtimestamp(at / SECOND, UTC):%Y-%m-%d %H:%M} {s}" for at, s in held]
     return ["\n".join(lines) or "Nothing is held about you here."]
 
