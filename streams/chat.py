@@ -9,6 +9,7 @@ from quarkmind.model.chat import decisions, events, topics
 from quarkmind.model.chat.experiences import Exchange, Idle
 from quarkmind.model.chat.help_desk import HelpDue
 from quarkmind.model.chat.moderation import DeleteThought, RestrictionEnds, Teach
+from quarkmind.model.chat.reminders import Reminder
 from quarkmind.model.chat.skew import SKEWS, ClockSkew, Rewind
 from quarkmind.model.chat.tables import ChatTables, Decision, Heartbeat, IdleCheck, RetentionDue
 from quarkmind.model.knowledge.records import Publish
@@ -43,6 +44,7 @@ from quarkmind.operators.chat.needs import relieve_needs, update_needs
 from quarkmind.operators.chat.notices import NoticeBoard, amend_notices, publish_notices
 from quarkmind.operators.chat.quotes import keep_quotes
 from quarkmind.operators.chat.records import Call
+from quarkmind.operators.chat.reminders import amend_reminders, post_reminders, take_reminders
 from quarkmind.operators.chat.restraint import Pacing
 from quarkmind.operators.chat.retention import expire_key, withdraw_notices
 from quarkmind.operators.chat.skew import TimedRows, bound_time, rewind_clock
@@ -57,6 +59,7 @@ from quarkmind.operators.durable.rate_limit import RateLimit
 from quarkmind.operators.durable.request_reply import Requests, request_reply
 from quarkmind.operators.durable.timers import Timers
 from quarkmind.operators.expiry import clear_expired
+from quarkmind.operators.reminders.book import ReminderBook
 from quarkmind.streams.processor import Processor
 
 # An owner's command is not among them: it bears today's date, even in last year's history.
@@ -78,6 +81,8 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
     in_flight, summary_requests = Requests(tables.decisions), Requests(tables.summary_requests)
     desk = HelpDesk(tables.help, timers)
     board = NoticeBoard(tables.notices, tables.members, tables.tombstones)
+    # Not among `timed_rows`: a reminder is for a time of day, which a wrong clock must not move.
+    reminders = ReminderBook(Timers(tables.reminders, Reminder))
     by_channel: list[Table[Any]] = [tables.conversations, tables.quotes, tables.key_lines]
     by_channel += [tables.channel_states, tables.summaries, tables.help]
     channel_rows = ChannelRows(history, [*by_channel, tables.bursts, tables.decisions])
@@ -103,9 +108,11 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
         log_commands(tables.commands),
         apply_temperament(tables.temperaments, tables.members, tables.needs, clock),
     )
+    remind = post_reminders(reminders, members, tables.channels, clock)
     amend = compose(
         widen_erasure(history, in_flight, tables.bursts, channel_rows),
         amend_notices(board),
+        amend_reminders(reminders, tables.members),
         amend_copies(
             tables.bursts,
             tables.decisions,
@@ -159,6 +166,7 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
         ),
     )
     ask = compose(
+        take_reminders(reminders, members, tables.channels, answers, tables.bursts, clock),
         limit_dm_spend(tables.spend, tables.channels, clock),
         compress_channel(
             members,
@@ -193,11 +201,11 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
         alert_staff(tables.members, tables.channels, pacing.cooldowns, clock),
     )
     expire = compose(
-        expire_key(tables.members, tables.channels, timers, clock),
+        expire_key(tables.members, tables.channels, reminders, timers, clock),
         withdraw_notices(board),
         clear_expired(tables),
     )
-    take_in = compose(tell_time, enrol, amend, admit, perceive, condense)
+    take_in = compose(tell_time, enrol, remind, amend, admit, perceive, condense)
     respond = compose(help_out, wake, ask, act, share_reactions(members))
     return records.pipe(take_in, respond, expire)
 

@@ -14,6 +14,7 @@ from quarkmind.model.table import Table
 from quarkmind.operators.chat.notices import NoticeBoard
 from quarkmind.operators.durable.clock import Clock
 from quarkmind.operators.durable.timers import Timers
+from quarkmind.operators.reminders.book import ReminderBook
 from quarkmind.operators.stage import Operator, after, on, stage
 
 _TIMER = "retention"
@@ -21,7 +22,11 @@ _TIMER = "retention"
 
 @stage(emits=Expired)
 def expire_key(
-    members: Table[Membership], channels: Table[Channel], timers: Timers[Any], clock: Clock
+    members: Table[Membership],
+    channels: Table[Channel],
+    reminders: ReminderBook,
+    timers: Timers[Any],
+    clock: Clock,
 ) -> Operator:
     """Emit `Expired` when the grace after the last departure, or a DM's idle time, is over.
 
@@ -36,10 +41,11 @@ def expire_key(
         return not any(member.present for member in members.values())
 
     def idle_until() -> int | None:
-        """None unless the key is a DM."""
+        """None unless the key is a DM. A pending reminder keeps it in use."""
         rows = channels.values()
         if rows and all(channel.place.kind == "dm" for channel in rows):
-            return max(channel.newest[0] for channel in rows) + days("idle_dm_days")
+            idle = max(channel.newest[0] for channel in rows) + days("idle_dm_days")
+            return max(idle, reminders.needed_until())
         return None
 
     def join(event: Join) -> None:

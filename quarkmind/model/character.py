@@ -154,7 +154,7 @@ class Restraint(Section):
     answers_in_quiet_hours: bool = True
     """Whether it still answers when addressed in quiet hours."""
     timezone: str = "UTC"
-    """Of its quiet hours and the time in its prompts, such as "Europe/Berlin"."""
+    """Of its quiet hours, reminders and the time in its prompts, such as "Europe/Berlin"."""
 
     @field_validator("timezone")
     @classmethod
@@ -182,6 +182,15 @@ class Retention(Section):
     """After the last character has left a server, or has been removed from it."""
     idle_dm_days: float = Field(90, ge=1, le=36_500)
     """After the last message of a direct conversation."""
+
+
+class Reminders(Section):
+    """What people may ask to be reminded of."""
+
+    per_person: int = Field(10, ge=0, le=100)
+    """How many one person may have pending in a server. 0 turns reminders off."""
+    furthest_days: int = Field(366, ge=1, le=3660)
+    """How far ahead one may be set."""
 
 
 class StockLines(Section):
@@ -279,6 +288,7 @@ class Character(Persona):
     """A voice or rules for a channel and its threads, by id or name."""
     lorebook: Lorebook = Lorebook()
     retention: Retention = Retention()
+    reminders: Reminders = Reminders()
 
     @field_validator("format")
     @classmethod

@@ -97,6 +97,8 @@ class Action(Event):
     mode: Mode
     asked: tuple[str, ...] = ()
     """The messages that it answers."""
+    pings: tuple[str, ...] | None = None
+    """If given, it pings these people and nobody else, whatever `allow_pings` says."""
     expires: int | None = None
     sources: Sources = ()
 

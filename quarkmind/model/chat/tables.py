@@ -16,6 +16,7 @@ from quarkmind.model.chat.moderation import (
     RestrictionEnds,
     restriction_name,
 )
+from quarkmind.model.chat.reminders import Reminder
 from quarkmind.model.durable import Burst, Cooldown, Due, Panes, Pending, Time, Timer, Uses
 from quarkmind.model.provenance import Source, Sources, Tombstone
 from quarkmind.model.record import NEVER, SECOND, Record
@@ -311,6 +312,7 @@ class ChatTables:
     history: ScanTable[Line]  # by channel/slot
     notices: ScanTable[Notice]  # by message/character
     cooldowns: Table[Cooldown]  # by purpose/character
+    reminders: Table[Timer[Reminder]]  # by person/character/number
 
     # By channel
     channels: Table[Channel]
