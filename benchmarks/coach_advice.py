@@ -56,15 +56,18 @@ def was_wrong(retreat, frames):
     return not came_too_late(retreat, frames) and killed > army_lost(frames, start, end)
 
 
-def raid_delays(frames, advice):
-    """For each time that six workers died in 15 s: seconds from the first to a crisis call."""
+def raids(frames):
+    """Each time that six workers died in 15 s, the loops of their deaths."""
     deaths = [f.loop for f in frames for one in f.losses if count_role({one.type: 1}, "worker")]
-    calls, next_raid = [piece.loop for piece in advice if piece.tier == "crisis"], 0
-    for first, sixth in zip(deaths, deaths[5:], strict=False):
-        if sixth - first <= loops(15) and next_raid < first < frames[-1].loop - loops(30):
-            next_raid = sixth + loops(45)
-            call = next((c for c in calls if first - loops(20) <= c <= sixth + loops(3)), None)
-            yield None if call is None else max(call - first, 0) / LOOPS_PER_SECOND
+    next_raid = 0
+    for six in (deaths[n : n + 6] for n in range(len(deaths) - 5)):
+        if six[-1] - six[0] <= loops(15) and next_raid < six[0] < frames[-1].loop - loops(30):
+            next_raid = six[-1] + loops(45)
+            yield six
+
+
+def said(advice, tier, start, end):
+    return [piece.loop for piece in advice if piece.tier == tier and start <= piece.loop <= end]
 
 
 def report(played):
@@ -81,7 +84,10 @@ def report(played):
             count.update(loops=frames[-1].loop, advice=len(advice), comments=len(told))
             count.update(retreats=len(retreats), late=late)
             count.update(wrong=sum(was_wrong(piece, frames) for piece in retreats))
-            delays += raid_delays(frames, advice)
+            for six in raids(frames):
+                calls = said(advice, "crisis", six[0] - loops(20), six[-1] + loops(3))
+                delays += [max(call - six[0], 0) / LOOPS_PER_SECOND for call in calls[:1]]
+                count.update(raids=1, calm=int(not said(advice, "economic", six[1], six[-1])))
     print(*faults[:40], sep="\n")
     print(f"{count['games']} games, {count['lines']:,} lines: {len(faults)} disagree")
     print(f"Comments that repeat an earlier one: {count['repeated']}")
@@ -89,8 +95,9 @@ def report(played):
         print(f"A minute of a replay: {count['advice'] / minutes:.2f} pieces of advice, ", end="")
         print(f"{count['comments'] / minutes:.2f} comments")
         print("Retreats: {retreats}; {late} too late, {wrong} wrong".format_map(count))
-    if called := [delay for delay in delays if delay is not None]:
-        print(f"Raids: {len(delays)}, {len(called)} called, a median of {median(called):.1f} s in")
+    if delays:
+        print(f"Raids: {count['raids']}, {count['calm']} with no economic advice, ", end="")
+        print(f"{len(delays)} called, a median of {median(delays):.1f} s in")
 
 
 if __name__ == "__main__":
