@@ -49,6 +49,12 @@ def keeps_to(text: str, facts: str) -> bool:
     )
 
 
+def covers(text: str, facts: str) -> bool:
+    """It leaves out no type or figure of the facts, and is long enough to have said the rest."""
+    complete = all(found(facts) <= found(text) for found in (types_in, figures_in))
+    return complete and 2 * len(text) >= len(facts)
+
+
 def figures_in(text: str) -> set[int]:
     return set(_figures(text))
 

@@ -129,6 +129,8 @@ def test_a_replay_tells_both_builds_and_the_odds_as_hindsight():
         ("Thors! That wins the game!", False),
         ("The Thors are attacking!", False),
         ("Thors, says @everyone", False),
+        ("Well, look at what they have there!", False),
+        ("Thors", False),
     ],
 )
 def test_a_model_may_word_commentary_and_add_nothing(text, kept):
@@ -153,9 +155,15 @@ def test_a_model_may_not_swap_figures(text, kept):
 
 
 @pytest.mark.parametrize(
-    ("text", "by"), [("Add supply.", "playbook"), ("Add supply, at some risk.", "model")]
+    ("old", "new", "by"),
+    [
+        ("I would", "You could", "model"),
+        ("risk", "thing", "playbook"),
+        ("39/39", "once", "playbook"),
+    ],
 )
-def test_a_model_may_not_drop_an_advisorys_risk(text, by):
+def test_a_model_may_not_drop_an_advisorys_facts_or_its_risk(old, new, by):
     game = Account(answering=False).game(mode="ai").at(100, **BLOCKED)
-    (advisory,) = game.reply(json.dumps({"text": text})).values("sc2.advisories")
+    draft = json.loads(game.values("llm.requests")[-1].stock)["text"]
+    (advisory,) = game.reply(json.dumps({"text": draft.replace(old, new)})).values("sc2.advisories")
     assert advisory.worded_by == by

@@ -9,7 +9,7 @@ from quarkmind.model.game.clock import game_time
 from quarkmind.model.game.remarks import Advisory, Commentary
 from quarkmind.model.record import Record
 from quarkmind.operators.game.asking import Answer, Ask, question
-from quarkmind.operators.game.claims import LONGEST_REMARK, keeps_to, line_schema
+from quarkmind.operators.game.claims import LONGEST_REMARK, covers, keeps_to, line_schema
 from quarkmind.operators.game.lifecycle import FrameAnalysis
 from quarkmind.operators.prompting.answers import object_schema
 from quarkmind.operators.prompting.templates import template
@@ -90,4 +90,5 @@ def _is_sound(text: str, draft: Advisory | Commentary) -> bool:
         needed: tuple[str, ...] = ("risk",) if draft.risk else ("",)
     else:
         needed = ("hindsight", "fog", "replay") if draft.hindsight else ("",)
-    return keeps_to(text, draft.text) and any(word in text.casefold() for word in needed)
+    faithful = keeps_to(text, draft.text) and covers(text, draft.text)
+    return faithful and any(word in text.casefold() for word in needed)
