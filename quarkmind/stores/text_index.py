@@ -14,6 +14,7 @@ Scores = NDArray[np.float64]
 _SATURATION, _LENGTH_PENALTY = 1.2, 0.75  # BM25's k1 and b
 _COMMONEST = 0.15  # of the weight of a term in one row; a product's name is on all its pages
 _MEANING = 0.5  # its share of a blended score
+_BLOCK = 1024  # vectors widened at a time, which fit in the processor's cache
 _ROW = np.dtype([("number", np.int64), ("length", np.int32), ("scope", np.int32), ("norm", float)])
 
 
@@ -32,6 +33,7 @@ class TextIndex:
         self._rows = np.zeros(0, _ROW)
         self._vectors = np.zeros((0, 0), np.int8)
         self._total_length = 0
+        self._damping: Scores | None = None  # by slot, from the lengths; None after a change
 
     def __len__(self) -> int:
         return len(self._entries) + len(self._changes)
@@ -47,6 +49,7 @@ class TextIndex:
     def apply_changes(self) -> None:
         changes, self._changes = self._changes, {}
         for number, row in changes.items():
+            self._damping = None
             if row is None:
                 self._remove(number)
                 continue
@@ -73,8 +76,9 @@ class TextIndex:
         scores = _standardised(self._by_terms(query), self._filled)
         if len(vector) == self._vectors.shape[1]:
             embedded = self._filled & (self._rows["norm"] > 0)
-            wanted = np.frombuffer(vector, np.int8)
-            products = np.einsum("ij,j->i", self._vectors, wanted, dtype=np.int32)
+            wanted = np.frombuffer(vector, np.int8).astype(np.float32)
+            blocks = (self._vectors[n : n + _BLOCK] for n in range(0, len(self._vectors), _BLOCK))
+            products = np.concatenate([block.astype(np.float32) @ wanted for block in blocks])
             meaning = _standardised(products / self._rows["norm"].clip(min=1), embedded)
             scores = np.where(embedded, (1 - _MEANING) * scores + _MEANING * meaning, scores)
         return self._best(scores, scopes, most)
@@ -93,9 +97,11 @@ class TextIndex:
 
     def _by_terms(self, query: Mapping[str, float]) -> Scores:
         self._prepare()
-        scores, lengths = np.zeros(len(self._filled)), self._rows["length"]
-        mean = self._total_length / max(len(self._slots), 1) or 1
-        damping = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY / mean * lengths)
+        if self._damping is None:
+            mean = self._total_length / max(len(self._slots), 1) or 1
+            relative = _LENGTH_PENALTY / mean * self._rows["length"]
+            self._damping = _SATURATION * (1 - _LENGTH_PENALTY + relative)
+        scores, damping = np.zeros(len(self._filled)), self._damping
         for term, weight in query.items():
             slots, counts = self._postings.find(term)
             if len(slots):
