@@ -58,10 +58,11 @@ class Dispatcher:
             self._requests[key, name] = request
             heapq.heappush(self._waiting, _ticket(key, request))
 
-    def forget(self, owned: Callable[[str], bool]) -> None:
-        """Abandon the requests of keys that this process no longer holds."""
-        for key, name in [row for row in self._requests if owned(row[0])]:
-            self.note(key, name, None)
+    def forget(self, gone: Callable[[str, str], bool], started_too: bool = True) -> None:
+        """Abandon requests, chosen by key and id, that this process no longer holds."""
+        for (key, name), request in list(self._requests.items()):
+            if gone(key, name) and (started_too or _ticket(key, request) not in self._started):
+                self.note(key, name, None)
 
     def start_calls(self) -> None:
         """Fill the free slots. Background work leaves one free, so it never delays an answer."""

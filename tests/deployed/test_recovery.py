@@ -4,6 +4,7 @@ import asyncio
 import json
 import signal
 import sys
+import threading
 from pathlib import Path
 
 from aiokafka import TopicPartition
@@ -41,7 +42,14 @@ def assert_rows(deployment, expected):
 
 
 def test_running_workers_notice_a_restore_and_catch_up_by_themselves(deploy, own_redis, tmp_path):
-    with provider(lambda _: answer("send")) as model:
+    restored = threading.Event()
+
+    def behave(body):
+        if "slowly" in str(body):
+            restored.wait(120)
+        return answer("send")
+
+    with provider(behave) as model:
         deployment = deploy(redis=own_redis.url, partitions=2, model="openai/x", api_base=model.url)
         worker, servers = deployment.worker(env={"OPENAI_API_KEY": "none"}), Servers(deployment)
         servers.ask(author="7", text="my secret is saffron")
@@ -61,10 +69,14 @@ def test_running_workers_notice_a_restore_and_catch_up_by_themselves(deploy, own
         assert len(model.calls) == calls
         assert '"exact": false' not in worker.log
 
-        servers.ask()
+        servers.ask(wait=False, text="answer slowly")
+        until(lambda: len(model.calls) == calls + 4)
+        own_redis.restore(tmp_path / "copy")  # the same copy again, under calls that are paid for
+        restored.set()
+        servers.assert_each_answered_once()
         assert len(model.calls) == calls + 4
     position = deployment.redis.hget(f"{deployment.prefix}quarkmind:progress:chat:0", "position")
-    assert Progress.parse(position).sequence // GENERATION == 1
+    assert Progress.parse(position).sequence // GENERATION == 2
     assert worker.metric("quarkmind_mentions_answered_total") == 16
     assert worker.metric("quarkmind_clock_skews_total") == 4
 

@@ -83,7 +83,7 @@ async def test_a_request_that_waits_holds_no_slot_and_none_of_the_budget():
         dispatcher.note("k", "b", request("b"))
         assert (await dispatcher.reply_to("k", request("b"))).failure is None
     assert (len(dispatcher), dispatcher.calls_under_way, spent(store).tokens) == (2, 0, 110)
-    dispatcher.forget(lambda _: True)
+    dispatcher.forget(lambda *_: True)
 
 
 async def test_a_retry_waits_for_a_slot_and_a_withdrawn_one_is_never_made():

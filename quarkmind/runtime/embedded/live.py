@@ -49,7 +49,7 @@ class Live:
                     async with asyncio.timeout(self._seconds_to_spare()):
                         await self._work.wait()
         finally:
-            self._dispatcher.forget(lambda _: True)
+            self._dispatcher.forget(lambda *_: True)
 
     def catch_up(self) -> None:
         """Do all that can be done now, and commit it."""

@@ -30,6 +30,7 @@ class Assignment:
         self.held: dict[int, Partition] = {}
         self.outage: str | None = None
         self.recovering: dict[int, asyncio.Task[None]] = {}
+        self._assigned: Collection[int] = ()
         self._recover = recover
         metrics.RECOVERIES.labels(shared.processor.name)
         self._journal = Journal(shared.reader, shared.processor.name)
@@ -52,6 +53,8 @@ class Assignment:
             if partition.number not in assigned:
                 async with partition.lock:
                     self.drop(partition)
+        if assigned != self._assigned:
+            self._keep_calls(assigned)
         self._shared.partitions = max(len(assigned), 1)
         for number in self.recovering.keys() - set(assigned):
             self.recovering.pop(number).cancel()
@@ -88,12 +91,14 @@ class Assignment:
             self.recovering.popitem()[1].cancel()
         for partition in self.all():
             self.drop(partition)
+        self._keep_calls(())
 
     def drop(self, partition: Partition) -> None:
         if self.held.get(partition.number) is partition:
             del self.held[partition.number]
             self._publishing.pop(partition.number).cancel()
-            self._abandon_calls(partition.number)
+            if self._shared.calls:
+                self._shared.calls.suspend(partition.number)
 
     async def _claim(self, numbers: Collection[int]) -> None:
         await self._shared.store.redis.ping()  # so that its outage costs Kafka nothing
@@ -107,9 +112,6 @@ class Assignment:
                 log.error("Redis has lost commits; catching up", extra=self._fields(number))
                 self.recovering[number] = self._tasks.create_task(self._catch_up(number))
                 continue
-            except RedisError:
-                self._abandon_calls(number)
-                raise
             self.held[number] = partition
             self._publishing[number] = self._tasks.create_task(
                 partition.publish(partial(self._apply_tick, partition))
@@ -131,9 +133,10 @@ class Assignment:
     async def _apply_tick(self, partition: Partition, keys: Collection[str], tick: Tick) -> None:
         await self.use(partition, partial(partition.apply_tick, keys, tick))
 
-    def _abandon_calls(self, number: int) -> None:
+    def _keep_calls(self, assigned: Collection[int]) -> None:
+        self._assigned = assigned
         if self._shared.calls:
-            self._shared.calls.abandon(number)
+            self._shared.calls.keep_only(assigned)
 
     def _report(self, error: KafkaError | RedisError) -> None:
         what = "Redis failed" if isinstance(error, RedisError) else "Kafka failed"

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from aiokafka import ConsumerRecord
 
-from quarkmind.model.llm import PENDING_TABLE
+from quarkmind.model.llm import PENDING_TABLE, ModelRequest
 from quarkmind.model.record import Tick
 from quarkmind.model.stamp import HighWater
 from quarkmind.model.topic import Envelope, Topic
@@ -54,7 +54,9 @@ class Partition:
             await self._work.recall(table, self.ticker.timers.watcher(table))
             state.watch(table, self.ticker.timers.watcher(table))
         if calls := self._shared.calls:
-            await self._work.recall(PENDING_TABLE, calls.dispatcher.note)
+            stored: dict[tuple[str, str], ModelRequest] = {}
+            await self._work.recall(PENDING_TABLE, lambda k, n, row: stored.update({(k, n): row}))
+            calls.resume(self.number, stored)
             state.watch(PENDING_TABLE, calls.note)
         self.ticker.advance(self.offset(self._source))
         metrics.CLAIMS.labels(self._name).inc()
@@ -98,10 +100,10 @@ class Partition:
 
     async def take_replies(self) -> None:
         """Commit the model replies that are ready."""
-        if self._shared.calls and (replies := self._shared.calls.finished(self.number)):
+        if (calls := self._shared.calls) and (replies := calls.finished(self.number)):
             await self._run(replies)
-        if self._work.outputs:
             await self._commit(self.lease.progress)
+            calls.committed(self.number)
 
     async def _run(self, by_key: Mapping[str, Iterable[Envelope]]) -> None:
         self._work.engine.now = wall_clock()  # one time for the commit, which the journal keeps
