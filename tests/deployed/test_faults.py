@@ -50,7 +50,7 @@ def assert_exact(tmp_path):
             ids(deployment, "chat.observations"),
         )
         assert set(requests.values()) == set(observations.values()) == {1}
-        assert ids(deployment, "mind.replies") == requests
+        assert ids(deployment, "mind.replies", "chat.replies") == requests
         assert len(deployment.read("chat.intents")) == len(observations)
         assert deployment.table("chat.decisions") == {}
         assert len(deployment.read("dead.letters")) == dead_letters
