@@ -12,7 +12,7 @@ from quarkmind.model.chat.events import HISTORY
 from quarkmind.model.chat.skew import SKEWS, ClockSkew
 from quarkmind.model.record import SECOND, Event
 from quarkmind.model.topic import DEAD_LETTERS, Envelope
-from quarkmind.runtime.outcomes import ANSWERED, FAULTS, Muteness, outcome_of
+from quarkmind.runtime.outcomes import ANSWERED, CHOSE_SILENCE, FAULTS, Muteness, outcome_of
 from quarkmind.wall_clock import wall_clock
 
 READ = Counter("quarkmind_records_read", "Records processed and committed", ["topic"])
@@ -54,7 +54,7 @@ REPORTED = {*_REPLIES, topics.ATTENTION, topics.ACTIONS, topics.REFUSALS, SKEWS}
 
 # Prometheus sees no rise in a series that first appears at 1.
 WRITTEN.labels(DEAD_LETTERS.name)
-for _cause in FAULTS:
+for _cause in (*FAULTS, CHOSE_SILENCE):
     SILENCES.labels(_cause)
 
 

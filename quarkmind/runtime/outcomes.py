@@ -4,6 +4,7 @@ from quarkmind.model.chat.decisions import DECLINED, Action, Refusal
 from quarkmind.model.record import MINUTE, Event
 
 ANSWERED = "answered"
+CHOSE_SILENCE = "chose silence"
 FAULTS = ("model", "stale", "budget", "discord")
 """The causes that mean something is wrong. The others are restraint, or the model's choice."""
 
@@ -19,7 +20,7 @@ def outcome_of(record: Event) -> tuple[str, int] | None:
         return None
     if record.layer == "discord":
         return record.layer, 1
-    cause = "chose silence" if record.reason == DECLINED else record.layer
+    cause = CHOSE_SILENCE if record.reason == DECLINED else record.layer
     return (cause, len(record.messages)) if record.messages else None
 
 

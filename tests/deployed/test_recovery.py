@@ -86,7 +86,7 @@ def test_state_recover_rebuilds_the_very_same_rows(deploy, own_redis, tmp_path):
     worker, traffic, servers = deployment.worker(), Traffic(deployment), Servers(deployment)
     servers.ask()
     own_redis.copy_to(tmp_path / "copy")
-    traffic.send(5200)  # more than one commit of a recovery takes
+    traffic.send(2200)  # more than one commit of a recovery takes
     deployment.ask(lambda backend: forget_person(backend, "3", for_good=True))
     servers.ask()
     worker.stop()

@@ -28,7 +28,7 @@ from quarkmind.wall_clock import wall_clock
 GENERATION = 10**12
 """A new generation's sequences start at the next multiple of this, past any that were in use."""
 
-_CHUNK = 5000  # records in one commit
+_CHUNK = 2000  # records in one commit
 _LARGEST_CHUNK = 100_000  # the last steps go in one commit, unless they come to more than this
 _SKEW = HOUR  # allowed for between workers' clocks, where a topic is searched by time
 
