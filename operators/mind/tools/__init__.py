@@ -1,0 +1,1 @@
+"""The tools that a decision may call, and the stages that offer and run them."""
