@@ -62,7 +62,7 @@ def show_trust(store: DeploymentSettings, wanted: str | None, as_json: bool) -> 
         screen.line()
         picked = f"{briefing.coach.title()} coached the game of {wording.day(briefing.at)}"
         screen.line("  ", f"{picked}: {briefing.reason}.")
-        screen.line("  ", ("Only what you could hear counts: drills, prompts and live advice.", "dim"))
+        screen.line("  ", ("Only what you heard counts: drills, prompts and live advice.", "dim"))
     screen.flush()
 
 
