@@ -44,7 +44,12 @@ from quarkmind.operators.chat.needs import relieve_needs, update_needs
 from quarkmind.operators.chat.notices import NoticeBoard, amend_notices, publish_notices
 from quarkmind.operators.chat.quotes import keep_quotes
 from quarkmind.operators.chat.records import Call
-from quarkmind.operators.chat.reminders import amend_reminders, post_reminders, take_reminders
+from quarkmind.operators.chat.reminders import (
+    amend_reminders,
+    post_reminders,
+    set_proposed_reminders,
+    take_reminders,
+)
 from quarkmind.operators.chat.restraint import Pacing
 from quarkmind.operators.chat.retention import expire_key, withdraw_notices
 from quarkmind.operators.chat.skew import TimedRows, bound_time, rewind_clock
@@ -194,7 +199,10 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
             answers, tables.bursts, tables.members, tables.channels, tables.tombstones, clock
         ),
         yield_to_people(desk, clock),
-        govern_and_pace(pacing, clock),
+        compose(
+            set_proposed_reminders(reminders, tables.channels, clock),
+            govern_and_pace(pacing, clock),
+        ),
         sign_failures(tables.channels, clock),
         relieve_needs(tables.needs, tables.members, clock),
         echo_rehearsed_posts(tables.members, tables.channels),

@@ -8,6 +8,7 @@ from quarkmind.model.knowledge.records import Gap, Lookup
 from quarkmind.model.knowledge.topics import FOUND, GAPS, KNOWLEDGE_INPUT
 from quarkmind.model.mind.growth import Evolution, Signal
 from quarkmind.model.mind.tables import MindTables
+from quarkmind.model.mind.tools import TOOL_USES, ToolUse
 from quarkmind.model.mind.topics import EVOLUTIONS, SIGNALS, TEMPERAMENTS
 from quarkmind.model.provenance import Erase, Expired
 from quarkmind.model.record import Record
@@ -29,6 +30,7 @@ from quarkmind.operators.mind.rewind import rewind_signals
 from quarkmind.operators.mind.signals import count_signals
 from quarkmind.operators.mind.teaching import take_corrections
 from quarkmind.operators.mind.temperament import follow_disposition
+from quarkmind.operators.mind.tools.steps import use_tools
 from quarkmind.streams.processor import Processor
 
 
@@ -52,6 +54,7 @@ def mind(records: Observable[Record], tables: MindTables) -> Observable[Record]:
         ask_for_decision(
             questions, memories, tables.dispositions, tables.signals, tables.tombstones
         ),
+        use_tools(questions, memories, tables.tombstones),
         parse_intent(questions, memories),
         record_gaps(tables.gaps),
     )
@@ -84,6 +87,7 @@ MIND = Processor(
         decisions.Refusal: topics.REFUSALS,
         Lookup: KNOWLEDGE_INPUT,
         Gap: GAPS,
+        ToolUse: TOOL_USES,
         TemperamentChange: TEMPERAMENTS,
         Signal: SIGNALS,
         Evolution: EVOLUTIONS,

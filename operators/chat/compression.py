@@ -15,6 +15,7 @@ from quarkmind.operators.chat.membership import Members
 from quarkmind.operators.chat.portrayal import portray
 from quarkmind.operators.chat.quotes import NO_QUOTES
 from quarkmind.operators.chat.records import Wake
+from quarkmind.operators.chat.toolbox import toolbox
 from quarkmind.operators.chat.transcript import Transcript
 from quarkmind.operators.durable.clock import Clock
 from quarkmind.operators.prompting.templates import quote
@@ -123,6 +124,7 @@ def compress_channel(
             timezone=member.character.restraint.timezone,
             persona=member.character,
             portrayal=portray(member.character, channel.place, asked, shown),
+            tools=toolbox(member, asked),
             expires=decision.expires,
             sources=tuple(dict.fromkeys([*sources, *(s for part in parts for s in part.sources)])),
         )

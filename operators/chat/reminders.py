@@ -13,7 +13,7 @@ from quarkmind.model.provenance import Erase, Sources
 from quarkmind.model.record import DAY, MINUTE, SECOND, Tick
 from quarkmind.model.table import Table
 from quarkmind.operators.chat.membership import Members
-from quarkmind.operators.chat.records import Wake
+from quarkmind.operators.chat.records import Proposal, Wake
 from quarkmind.operators.chat.restraint import against_answering
 from quarkmind.operators.durable.clock import Clock
 from quarkmind.operators.durable.debounce import resume
@@ -76,6 +76,23 @@ def take_reminders(
         return book.add(member, place, line.source, command)
 
     return on(Wake, take)
+
+
+@stage(emits=Proposal)
+def set_proposed_reminders(book: ReminderBook, channels: Table[Channel], clock: Clock) -> Operator:
+    """Set the reminder that a model's tool call asks for, and word the reply to say how it went."""
+
+    def set_one(proposal: Proposal) -> Iterator[Proposal]:
+        member, decision, intent = proposal.member, proposal.decision, proposal.intent
+        if intent.reminder is None:
+            yield proposal
+        elif decision.asked and (channel := channels.get(decision.channel)):
+            text = "I set no reminder."
+            if not next(against_answering(member, channel, decision.asked, clock.now()), None):
+                text = book.add(member, channel.place, decision.asked[-1].source, intent.reminder)
+            yield Proposal(member, decision, intent.but(text=text, stock=True))
+
+    return on(Proposal, set_one)
 
 
 @stage(emits=(Action, Refusal))

@@ -17,6 +17,7 @@ from quarkmind.operators.chat.restraint import (
     against_person,
     answer_slot,
 )
+from quarkmind.operators.chat.toolbox import tools_for
 from quarkmind.operators.durable.clock import Clock
 from quarkmind.operators.durable.debounce import Batch, put_back
 from quarkmind.operators.durable.rate_limit import RateLimit
@@ -42,7 +43,8 @@ def select_calls(bursts: Table[Burst[Line]], clock: Clock) -> Operator:
         elif objection := _against_gathering(noticed, len(burst.items) if burst else 0):
             yield objection.refusal(member, channel, clock.now(), [line])
         else:
-            yield Call(member, channel, line.but(heard=clock.now()))
+            tools = tools_for(member.character, noticed.message.author)
+            yield Call(member, channel, line.but(heard=clock.now(), tools=tools))
 
     return after(Noticed, select)
 

@@ -16,6 +16,7 @@ from quarkmind.model.llm_settings import LlmSettings
 from quarkmind.model.portrayal import ChannelManners, Examples, Lorebook, Profile
 from quarkmind.model.record import FORMAT_VERSION
 from quarkmind.model.section import Section
+from quarkmind.model.tool_settings import Tools
 
 Name = Annotated[
     str,
@@ -289,6 +290,7 @@ class Character(Persona):
     lorebook: Lorebook = Lorebook()
     retention: Retention = Retention()
     reminders: Reminders = Reminders()
+    tools: Tools = Tools()
 
     @field_validator("format")
     @classmethod

@@ -31,6 +31,19 @@ class PromptPart(Record):
     """URLs, shown only to a model that can see."""
 
 
+class ToolCall(Record):
+    """What a request asks of MCP servers, in place of a model."""
+
+    tools: tuple[str, ...]
+    """As `SERVER.TOOL`: the one to call, or those to describe."""
+    arguments: dict[str, JsonValue] = {}
+    once: bool = False
+    """Whether it may have side effects, and so must never be made twice."""
+    seconds: float = 20
+    longest: int = 4000
+    per_day: int = 0
+
+
 class ModelRequest(Event):
     id: str
     purpose: str
@@ -58,6 +71,7 @@ class ModelRequest(Event):
     expires: int | None = None
     """Wall-clock time after which a live request fails. History never expires."""
     sources: Sources = ()
+    tool: ToolCall | None = None
 
     @property
     def prompt_length(self) -> int:
@@ -110,6 +124,9 @@ EMBED = "embed"
 
 REPAIR = "repair"
 """The purpose of the request that follows a malformed decision."""
+
+TOOL, LIST_TOOLS = "tool", "list tools"
+"""The purposes of requests to call an MCP tool, and to describe some."""
 
 STOCK = "stock"
 """Stands for the model's name in an answer of the built-in responder."""

@@ -10,6 +10,8 @@ SPEND_TABLE = "pool.spend"
 """Keyed by account, with a row for each UTC day."""
 TOTAL = "*"
 """The account that every call is also charged to."""
+TALLY_TABLE = "pool.tallies"
+"""Keyed by day since the epoch: tool calls by character, and each that must not be repeated."""
 STATUS_TABLE = "pool.status"
 """Keyed by account, with the rows `answer` and `failure`."""
 
@@ -53,3 +55,6 @@ class Ledger(Protocol):
 
     async def note(self, account: str, last: LastCall) -> None:
         """Store how a call went."""
+
+    async def tally(self, day: int, name: str) -> int:
+        """Add one to a count, durably, and return it. It is kept for at least two days."""

@@ -26,6 +26,7 @@ class Dispatcher:
     """Mirrors the `pool.pending` table. A reply counts once the pool has removed its row.
 
     A request that waits to retry gives up its slot, and then queues again in its old place.
+    A call of a tool takes no slot, so that a slow one delays no other answer.
     """
 
     def __init__(self, respond: Responder, concurrency: int) -> None:
@@ -36,6 +37,8 @@ class Dispatcher:
         self._started: dict[_Ticket, asyncio.Task[ModelReply]] = {}
         self._running: set[_Ticket] = set()
         self._turns: dict[_Ticket, asyncio.Event] = {}
+        self._new_tool_calls: set[_Ticket] = set()
+        self._tool_calls: set[_Ticket] = set()
         self._changed = asyncio.Event()
         self.on_finished: Callable[[], None] = lambda: None
         """Called when a call or a wait to retry has finished."""
@@ -45,18 +48,23 @@ class Dispatcher:
 
     @property
     def calls_under_way(self) -> int:
-        return len(self._running)
+        return len(self._running) + len(self._tool_calls)
 
     def note(self, key: str, name: str, request: ModelRequest | None) -> None:
         if request is None:
             if gone := self._requests.pop((key, name), None):
                 self._running.discard(ticket := _ticket(key, gone))
+                self._new_tool_calls.discard(ticket)
+                self._tool_calls.discard(ticket)
                 self._turns.pop(ticket, None)
                 if task := self._started.pop(ticket, None):
                     task.cancel()
         elif (key, name) not in self._requests:
             self._requests[key, name] = request
-            heapq.heappush(self._waiting, _ticket(key, request))
+            if request.tool:
+                self._new_tool_calls.add(_ticket(key, request))
+            else:
+                heapq.heappush(self._waiting, _ticket(key, request))
 
     def forget(self, gone: Callable[[str, str], bool], started_too: bool = True) -> None:
         """Abandon requests, chosen by key and id, that this process no longer holds."""
@@ -66,6 +74,9 @@ class Dispatcher:
 
     def start_calls(self) -> None:
         """Fill the free slots. Background work leaves one free, so it never delays an answer."""
+        while self._new_tool_calls:
+            self._tool_calls.add(call := self._new_tool_calls.pop())
+            self._start(call)
         while ticket := self._first_waiting():
             spare = ticket.priority == Priority.BACKGROUND and self._concurrency > 1
             if len(self._running) >= self._concurrency - spare:
@@ -75,9 +86,7 @@ class Dispatcher:
             if turn := self._turns.pop(ticket, None):
                 turn.set()
             else:
-                request = self._requests[ticket.key, ticket.id]
-                self._started[ticket] = asyncio.ensure_future(self._answer(ticket, request))
-                self._started[ticket].add_done_callback(lambda _: self._announce())
+                self._start(ticket)
 
     def finished(self) -> list[tuple[str, ModelReply]]:
         """The replies that are ready, with their keys."""
@@ -85,7 +94,7 @@ class Dispatcher:
 
     def most_urgent(self) -> tuple[str, ModelRequest]:
         waiting = self._first_waiting()
-        ticket = min([*self._started, *([waiting] if waiting else [])])
+        ticket = min([*self._started, *self._new_tool_calls, *([waiting] if waiting else [])])
         return ticket.key, self._requests[ticket.key, ticket.id]
 
     async def reply_to(self, key: str, request: ModelRequest) -> ModelReply:
@@ -97,6 +106,11 @@ class Dispatcher:
             await self._changed.wait()
         return self._started[ticket].result()
 
+    def _start(self, ticket: _Ticket) -> None:
+        request = self._requests[ticket.key, ticket.id]
+        self._started[ticket] = asyncio.ensure_future(self._answer(ticket, request))
+        self._started[ticket].add_done_callback(lambda _: self._announce())
+
     async def _answer(self, ticket: _Ticket, request: ModelRequest) -> ModelReply:
         try:
             outcome = await self._respond(request)
@@ -106,6 +120,7 @@ class Dispatcher:
         except Exception as error:  # or this one request would stop the runner at every start
             outcome = _crashed(request, error)
         self._running.discard(ticket)
+        self._tool_calls.discard(ticket)
         return outcome
 
     async def _wait_without_a_slot(self, ticket: _Ticket, seconds: float) -> None:

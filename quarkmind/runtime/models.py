@@ -1,17 +1,21 @@
 """The model pool that the settings describe."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from quarkmind.model.character import Budget, Character
 from quarkmind.model.spend import Ledger
 from quarkmind.runtime.settings import Settings
 from quarkmind.sinks.llm.pool import ModelPool
 from quarkmind.sinks.llm.retry import Backoff
+from quarkmind.streams.sources.files.character_file import read_characters
 
 
 def model_pool(settings: Settings, ledger: Ledger, cast: Iterable[Character] = ()) -> ModelPool:
     """Loads the models named so far, so that a missing key is reported before any work."""
-    models = unloaded_pool(settings, ledger)
+    cast = list(cast)
+    trusted = read_characters(settings.tool_files) if settings.tool_files else []
+    models = replace(unloaded_pool(settings, ledger), cast=[*trusted, *cast])
     for first, own in [(None, None), *((character.model, character.llm) for character in cast)]:
         for name in models.choices(first, own):
             models.load(name, first)

@@ -1,5 +1,6 @@
 """Settings, from flags or from `QUARKMIND_*` variables."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -13,6 +14,10 @@ from quarkmind.model.llm_settings import LlmSettings
 
 def _split(names: object) -> object:
     return names.replace(",", " ").split() if isinstance(names, str) else names
+
+
+def _paths(paths: object) -> object:
+    return [*filter(None, paths.split(os.pathsep))] if isinstance(paths, str) else paths
 
 
 class Settings(BaseSettings):
@@ -31,6 +36,8 @@ class Settings(BaseSettings):
     daily_dollars: float = Field(2.0, ge=0)
     daily_tokens: int = Field(2_000_000, ge=0)
     """Caps on all model calls together. Each character has its own as well."""
+    tool_files: Annotated[list[Path], NoDecode, BeforeValidator(_paths)] = []
+    """The character files, or folders of them, whose MCP servers a worker may use."""
 
     # As in `LlmSettings`, which checks them.
     temperature: float | None = None

@@ -3,11 +3,11 @@
 import asyncio
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from quarkmind.model.character import Budget
+from quarkmind.model.character import Budget, Character
 from quarkmind.model.errors import InputError
 from quarkmind.model.knowledge.vectors import HOSTED, pack_vectors
 from quarkmind.model.llm import EMBED, EXPIRED, REPAIR, Failure, ModelReply, ModelRequest, Priority
@@ -19,6 +19,7 @@ from quarkmind.sinks.llm.budget import Budgets
 from quarkmind.sinks.llm.report import Report
 from quarkmind.sinks.llm.retry import Backoff, Health, Outcome, Retry
 from quarkmind.sinks.llm.stock import stock_reply
+from quarkmind.sinks.tools.caller import ToolCaller
 
 if TYPE_CHECKING:
     from quarkmind.sinks.llm.client import LanguageModel
@@ -40,16 +41,19 @@ class ModelPool:
     backoff: Backoff = field(default_factory=Backoff)
     on_call: Callable[[str, str, float], None] = lambda *_: None
     """Told each call's model, outcome and seconds."""
+    cast: Iterable[Character] = ()
+    """The characters whose MCP servers may be used."""
 
     def __post_init__(self) -> None:
         self._models: dict[tuple[str, str | None], LanguageModel] = {}
         self._embedders: dict[str, LanguageModel] = {}
         self._health: defaultdict[LanguageModel, Health] = defaultdict(Health)
+        self._tools = ToolCaller(self.ledger, self.cast)
         budgets, report = Budgets(self.ledger, self.total), Report(self.ledger)
         self._shared = Shared(budgets, report, self.backoff, self.timeout, self.on_call)
 
     def calls_a_model(self, request: ModelRequest) -> bool:
-        return bool(request.model or self.model)
+        return bool(request.model or self.model or request.tool)
 
     def choices(self, model: str | None, own: LlmSettings | None) -> dict[str, LlmSettings]:
         """The models for an asker with this model and these settings, in order of preference.
@@ -78,6 +82,8 @@ class ModelPool:
 
     async def respond(self, request: ModelRequest) -> Outcome:
         """A reply, or when to try again. A failed call is a reply too."""
+        if request.tool:
+            return await self._tools.respond(request, request.tool)
         if request.purpose == EMBED:
             return await self._embed(request)
         choices = self.choices(request.model, request.settings)

@@ -32,6 +32,11 @@ def may_answer(character: Character, author: Author) -> bool:
     return _listed(character.roles, author.roles)
 
 
+def has_role(roles: Sequence[str], author: Author) -> bool:
+    """True if none is given."""
+    return _listed(roles, author.roles)
+
+
 def _listed(allowed: Sequence[str], names: Sequence[str | None]) -> bool:
     if not allowed:
         return True

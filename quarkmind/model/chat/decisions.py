@@ -5,10 +5,12 @@ from typing import Literal
 from quarkmind.model.character import Persona
 from quarkmind.model.chat.action_kinds import ActionKind, ActionOrWait
 from quarkmind.model.chat.events import Mode, Place
+from quarkmind.model.chat.reminders import ReminderRequest
 from quarkmind.model.llm import Failure, Usage
 from quarkmind.model.portrayal import Portrayal
 from quarkmind.model.provenance import Sources
 from quarkmind.model.record import Event
+from quarkmind.model.tool_settings import Toolbox
 
 AttentionClass = Literal["direct", "elevated", "ambient"]
 Need = Literal["social", "curiosity", "expression"]
@@ -63,6 +65,7 @@ class Observation(Event):
     timezone: str = "UTC"
     persona: Persona
     portrayal: Portrayal | None = None
+    tools: Toolbox | None = None
     expires: int | None = None
     sources: Sources
 
@@ -79,6 +82,8 @@ class Intent(Event):
     stock: bool = False
     failure: Failure | None = None
     usage: Usage = Usage()
+    reminder: ReminderRequest | None = None
+    """One to set for the asker. Chat then writes the text."""
     sources: Sources = ()
 
 

@@ -92,6 +92,8 @@ class Line(Record):
     """How much it would matter to someone who was away."""
     heard: int = 0
     """For a copy that awaits an answer: when it came in, which a backfill makes late."""
+    tools: tuple[str, ...] = ()
+    """For such a copy: the tools that may be used for its author."""
     retries: int = 0
     """How often its answer has been asked for again, after an erasure."""
 

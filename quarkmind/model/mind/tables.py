@@ -10,6 +10,7 @@ from quarkmind.model.knowledge.records import Gap
 from quarkmind.model.llm import ModelRequest
 from quarkmind.model.mind.growth import Personality, SignalWindow
 from quarkmind.model.mind.memory import Memory, MemoryProgress, Person, Relationship
+from quarkmind.model.mind.tools import ToolProgress
 from quarkmind.model.provenance import Sources, Tombstone
 from quarkmind.model.record import Record
 from quarkmind.model.search import SearchTable
@@ -37,6 +38,7 @@ class Question(Record):
     """Whether they cover the question, as far as search can tell."""
     needs_source: bool = False
     """Whether an answer without one shows a gap in its knowledge."""
+    tools: ToolProgress | None = None
 
 
 class Search(Record):

@@ -13,13 +13,16 @@ from quarkmind.model.chat.decisions import Action, Attention, Intent, Observatio
 from quarkmind.model.knowledge.records import Found
 from quarkmind.model.knowledge.topics import FOUND
 from quarkmind.model.llm import ModelReply, ModelRequest
+from quarkmind.model.mind.tools import TOOL_USES, ToolUse
 from quarkmind.model.record import Event
+from quarkmind.model.tool_settings import MOST_STEPS
 from quarkmind.model.topic import Topic
 from quarkmind.operators.mind.prompt import count_evidence
 from quarkmind.services.backend.protocol import Backend
 
 _AFTER_A_WAKE = (
-    FOUND, llm.REQUESTS, llm.MIND_REPLIES, topics.INTENTS, topics.REFUSALS, topics.ACTIONS,
+    FOUND, llm.REQUESTS, llm.MIND_REPLIES, TOOL_USES, topics.INTENTS, topics.REFUSALS,
+    topics.ACTIONS,
 )  # fmt: skip
 _ORDER = (
     "heard",
@@ -27,6 +30,7 @@ _ORDER = (
     "looked up",
     "asked",
     "answered",
+    "called",
     "chose",
     "held back",
     "acted",
@@ -65,7 +69,9 @@ async def explain(backend: Backend, message: str, key: str | None = None) -> lis
 
 async def _path(backend: Backend, key: str, heard: Attention) -> list[tuple[int, str, str, str]]:
     message = heard.message
-    found = await _holding(backend, [topics.OBSERVATIONS, topics.REFUSALS], [message], key)
+    found = await _holding(
+        backend, [topics.OBSERVATIONS, topics.REFUSALS, topics.ACTIONS], [message], key
+    )
     records = [r for _, r in found if getattr(r, "character", None) == heard.character]
     wakes = [r for r in records if isinstance(r, Observation)]
     wakes = [w for w in wakes if message in w.asked] or [w for w in wakes if message in w.shown][:1]
@@ -73,16 +79,32 @@ async def _path(backend: Backend, key: str, heard: Attention) -> list[tuple[int,
         r for r in records if isinstance(r, Refusal) and message in r.messages and not r.decision
     ]
 
+    reminders = [r for r in records if isinstance(r, Action) and r.pings is not None]
+    if reminders := [action for action in reminders if message in action.asked]:
+        return [_describe(record, message) for record in (heard, *reminders, *early)]
+
     path = [_describe(record, message) for record in (heard, *early)]
     for wake in wakes:
-        found = await _holding(backend, _AFTER_A_WAKE, [wake.id, f"{wake.id}/repair"], key)
-        stages = [_describe(record, message) for record in (wake, *(r for _, r in found))]
-        path += sorted(stages, key=lambda stage: _ORDER.index(stage[1]))
+        steps = (f"{wake.id}/step-{n}" for n in range(1, MOST_STEPS + 1) if wake.tools)
+        found = await _holding(backend, _AFTER_A_WAKE, [wake.id, f"{wake.id}/repair", *steps], key)
+        stages = [(_step(r), _describe(r, message)) for r in (wake, *(r for _, r in found))]
+        stages.sort(key=lambda stage: (stage[0], _ORDER.index(stage[1][1])))
+        path += (described for _, described in stages)
     if not wakes and not early and heard.attention == "direct":
         path.append((heard.at, "no more", "its decision is still to come, or was erased", ""))
     elif not wakes and not early:
         path.append((heard.at, "stayed silent", "nothing here called for an answer", ""))
     return path
+
+
+def _step(record: Event) -> int:
+    """How many tool calls came before it."""
+    if isinstance(record, ToolUse):
+        return record.step - 1
+    if isinstance(record, ModelRequest | ModelReply):
+        last = record.id.rpartition("/")[2]
+        return MOST_STEPS + 1 if last == llm.REPAIR else int(last.partition("step-")[2] or 0)
+    return 0 if isinstance(record, Observation | Found) else MOST_STEPS + 1
 
 
 def _describe(record: Event, message: str) -> tuple[int, str, str, str]:
@@ -108,6 +130,14 @@ def _describe(record: Event, message: str) -> tuple[int, str, str, str]:
             used = f"by {by}, {record.usage.prompt_tokens} tokens in"
             stage, summary = "answered", record.failure.detail if record.failure else used
             detail = record.text
+        case ToolUse():
+            stage, summary = "called", f"{record.tool}: {record.outcome}"
+            detail = f"{json.dumps(record.arguments, ensure_ascii=False)}\n{record.result}"
+        case Action() if record.pings is not None:
+            stage, detail = "acted", record.text
+            summary = (
+                "posted the reminder" if record.pings else "answered about reminders, with no model"
+            )
         case Intent():
             stage, summary = "chose", "nothing" if record.failure else f"to {record.kind}"
         case Refusal():

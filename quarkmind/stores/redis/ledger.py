@@ -7,10 +7,11 @@ from typing import Literal
 from redis import RedisError
 
 from quarkmind.model.character import Budget
-from quarkmind.model.spend import SPEND_TABLE, STATUS_TABLE, TOTAL, LastCall, Spend
+from quarkmind.model.spend import SPEND_TABLE, STATUS_TABLE, TALLY_TABLE, TOTAL, LastCall, Spend
 from quarkmind.model.table import StoredRow
 from quarkmind.stores.redis.tables import RedisStore
 
+_TALLY_SECONDS = 3 * 86_400
 _VERDICTS: dict[bytes, Literal["account", "total"]] = {b"account": "account", b"total": "total"}
 
 
@@ -29,6 +30,13 @@ class RedisLedger:
                 return _VERDICTS.get(await self._store.run("charge", 0, [], *charge))
             except RedisError:
                 await asyncio.sleep(1)
+
+    async def tally(self, day: int, name: str) -> int:
+        """An outage raises, and so no call is made that has not been counted."""
+        key = f"{self._store.space}{TALLY_TABLE}:{day}"
+        async with self._store.redis.pipeline() as both:
+            count, _ = await both.hincrby(key, name, 1).expire(key, _TALLY_SECONDS).execute()
+        return int(count)
 
     async def note(self, account: str, last: LastCall) -> None:
         with suppress(RedisError):  # no reply waits for this, and the next call writes it anew

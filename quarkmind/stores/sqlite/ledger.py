@@ -1,9 +1,10 @@
 """The embedded ledger of model spending."""
 
+import json
 from typing import Literal
 
 from quarkmind.model.character import Budget
-from quarkmind.model.spend import SPEND_TABLE, STATUS_TABLE, TOTAL, LastCall, Spend
+from quarkmind.model.spend import SPEND_TABLE, STATUS_TABLE, TALLY_TABLE, TOTAL, LastCall, Spend
 from quarkmind.model.table import StoredRow
 from quarkmind.stores.sqlite.store import SqliteStore
 
@@ -28,6 +29,18 @@ class SqliteLedger:
 
     async def note(self, account: str, last: LastCall) -> None:
         self._store.commit([StoredRow(STATUS_TABLE, account, last.row, last.to_json())])
+
+    async def tally(self, day: int, name: str) -> int:
+        count = (
+            int(json.loads(self._store.row(TALLY_TABLE, str(day), name) or b"{}").get("count", 0))
+            + 1
+        )
+        old = (key for key in self._store.keys(TALLY_TABLE) if int(key) < day - 2)
+        gone = [
+            r._replace(payload=None) for key in old for r in self._store.rows([TALLY_TABLE], key)
+        ]
+        self._store.commit([*gone, StoredRow(TALLY_TABLE, str(day), name, b'{"count":%d}' % count)])
+        return count
 
     def _spent(self, account: str, day: str) -> Spend:
         payload = self._store.row(SPEND_TABLE, account, day)
