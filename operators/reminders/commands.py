@@ -8,6 +8,7 @@ from quarkmind.model.chat.reminders import ReminderRequest
 from quarkmind.operators.reminders.times import UnclearTime, leading_time, resolve, trailing_time
 
 _LONGEST_READ = 2000
+_SIGN_OFF = 40  # characters; searching a whole message for one would take quadratic time
 _DAY, _HOUR = {"day", "date"}, {"clock", "part", "zone"}
 _COURTESY = (
     r"hey|hi|hello|yo|ok|okay|oh|and|also|so|please|pls|plz|(?:can|could|would|will) (?:yo)?u"
@@ -26,9 +27,8 @@ _CANCEL = re.compile(
 )
 # "Remind me what we said on Monday" asks for an answer now.
 _A_QUESTION = re.compile(r"(?:again|what|how|who|whose|why|where|which|when|whether|if)\b", re.I)
-_REPEATS = re.compile(
-    r"^(?:every|each|daily|weekly)\b|\b(?:every (?:\d+ )?\w+|daily|weekly)$", re.I
-)
+_UNREAD_TIME = re.compile(r"(?:at|around|by|in|after|later)\b|\d", re.I)
+_REPEATS = re.compile(r"^(?:every|each|daily|weekly)\b|\bevery (?:\d+ )?\w+$", re.I)
 
 _NO_TIME = 'I need the time in the same message, as in "remind me tomorrow at 9 to call Bo".'
 
@@ -81,6 +81,10 @@ def read_command(text: str, names: Sequence[str], now: int, zone: str) -> Comman
         phrase, body = phrase | last, rest.strip(" ,")
     if _REPEATS.search(body):  # such as "every day", ahead of the time
         return _ONLY_ONCE
+    if body.lower().startswith("of ") and phrase == last and "span" not in phrase:
+        return None  # "remind me of the rules for Friday"
+    if not phrase.keys() & {"clock", "span"} and _UNREAD_TIME.match(body):
+        return Unclear('I could not read that time. Try "tomorrow at 14:30" or "in 20 minutes".')
     if not phrase:
         return Unclear(_NO_TIME) if to_do or verb[0].lower().startswith("set") else None
     try:
@@ -94,4 +98,5 @@ def _bare(text: str, names: Sequence[str]) -> str:
     """Without the greeting, the character's name and the thanks."""
     name = "|".join(f"@?{re.escape(one)}" for one in sorted(names, key=len, reverse=True)) or "@"
     text = re.sub(rf"(?i)^[ ,]*(?:(?:{name}|@\S+|<@!?\d+>|{_COURTESY})[ ,:!]+)*", "", text)
-    return _THANKS.sub("", re.sub(rf"(?i)(?:, ?| (?=@))(?:{name})[ .!?]*$", "", text))
+    text = re.sub(rf"(?i)(?:, ?| (?=@))(?:{name})[ .!?]*$", "", text)
+    return text[:-_SIGN_OFF] + _THANKS.sub("", text[-_SIGN_OFF:])

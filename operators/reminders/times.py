@@ -13,13 +13,9 @@ from quarkmind.operators.reminders.zones import ZONE, find_zone
 Phrase: TypeAlias = dict[str, str]
 """The words of a time, by the kind of piece: span, day, date, clock, part and zone."""
 
+_SPELLED = "one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
 _COUNTS: dict[str, float] = {
-    **{
-        word: n
-        for n, word in enumerate(
-            re.findall(r"\w+", "one two three four five six seven eight nine ten eleven twelve"), 1
-        )
-    },
+    **{word: n for n, word in enumerate(_SPELLED.split("|"), 1)},
     **{"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "forty-five": 45, "sixty": 60},
     **{"a": 1, "an": 1, "a couple of": 2, "a couple": 2, "a few": 3, "half an": 0.5, "half a": 0.5},
 }
@@ -42,27 +38,29 @@ _AMOUNT = (
     rf"(and a half )?({'|'.join(_UNITS.values())})(?![a-z])( and a half)?"
 )
 _AMOUNTS = rf"{_AMOUNT}(?:,? ?(?:and )?{_AMOUNT}){{0,3}}"
-_WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|wed|thu(?:rs)?|fri|sat|sun)"
+_WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+_SHORT_WEEKDAY = r"(?:mon|tues?|wed|thu(?:rs)?|fri|sat|sun)"
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
 _NTH, _YEAR = r"\d{1,2}(?:st|nd|rd|th)", r"(?:,? \d{4})?"
-_HOUR, _HALF = r"\d{1,2}(?:[:.]\d\d)?", r" ?[ap]\.?m\b\.?"
+_HOUR, _HALF = rf"(?:\d{{1,2}}(?:[:.]\d\d)?|{_SPELLED})", r" ?[ap]\.?m\b\.?"
 _PIECES = {
     "span": rf"(?:in|after) (?:about )?{_AMOUNTS}(?: from now|'? time)?|{_AMOUNTS} from now"
     r"|next (?:week|month|year)",
     "date": rf"(?:on )?(?:the )?(?:\d{{4}}-\d\d-\d\d|{_MONTH} (?:{_NTH}|\d{{1,2}}){_YEAR}"
     rf"|(?:{_NTH}|\d{{1,2}}) (?:of )?{_MONTH}{_YEAR})|on the {_NTH}"
     r"|on \d{1,2}[/.]\d{1,2}(?:[/.]\d{2,4})?",
-    "day": rf"(?:the )?(?:{'|'.join(_DAYS_AHEAD)})|(?:on )?(?:next |this )?{_WEEKDAY}",
+    "day": rf"(?:the )?(?:{'|'.join(_DAYS_AHEAD)})|(?:on )?(?:next |this )?{_WEEKDAY}"
+    rf"|(?:on|next|this) {_SHORT_WEEKDAY}",
     "clock": rf"(?:(?:at|around|by|@) ?)?(?:{_HOUR}(?:{_HALF}| o'?clock)|\d{{1,2}}:\d\d"
     rf"|noon|midday|midnight)|(?:at|around|@) ?{_HOUR}",
     "part": rf"(?:in the |this |at )?(?:{'|'.join(_PARTS)})",
     "zone": rf"(?:in )?\(?{ZONE}\)?",
 }
 _PATTERNS = {
-    kind: re.compile(rf"[ ,]*((?:{piece}))(?![\w'/]|[:.]\d)", re.IGNORECASE)
+    kind: re.compile(rf"[ ,]*((?:{piece}))(?![\w'/]|[:.]\d)", re.IGNORECASE | re.ASCII)
     for kind, piece in _PIECES.items()
 }
 
@@ -148,7 +146,9 @@ def _days(words: Phrase, today: datetime) -> list[datetime]:
         return [today + timedelta(days=_DAYS_AHEAD[day])]
     if "span" in words:  # "Monday next week"
         today -= timedelta(days=today.weekday())
-    first = parser.parse(day.split()[-1][:3], default=today + timedelta(days="next" in day))
+    elif "this" not in day:  # on a Monday, "on Monday" is the next one
+        today += timedelta(days=1)
+    first = parser.parse(day.split()[-1][:3], default=today)
     return [first, first + timedelta(weeks=1)]
 
 
@@ -173,7 +173,8 @@ def _times(words: Phrase, today: bool) -> list[timedelta]:
     part = words.get("part", " ").rpartition(" ")[2]
     if "clock" not in words:
         return [timedelta(hours=_PARTS.get(part, _USUAL_HOUR))]
-    clock = re.search(r"(\d+)(?:[:.](\d\d))? ?([ap])?", words["clock"])
+    digits = re.sub(_SPELLED, lambda word: str(_COUNTS[word[0]]), words["clock"])
+    clock = re.search(r"(\d+)(?:[:.](\d\d))? ?([ap])?", digits)
     if clock is None:
         return [timedelta(hours=24 if "midnight" in words["clock"] else 12)]
     hour, minute = int(clock[1]), int(clock[2] or 0)
