@@ -18,6 +18,10 @@ from quarkmind.sinks.discord.splitting import split_message
 _NETWORK_ERRORS = (discord.HTTPException, aiohttp.ClientError, OSError)
 _FORBIDDEN_FOR = 600  # seconds; Discord bans an address that is refused too often
 _NO_PERMISSION = (50001, 50013)
+_NEEDS = {
+    "post": "View Channel and Send Messages, or Send Messages in Threads",
+    "react": "Add Reactions and Read Message History",
+}
 _REPLY_NEEDS_HISTORY = 160002
 _REACTION_BLOCKED = 90001  # by one person, and so no sign of a missing permission
 _CAUSES = {
@@ -64,7 +68,9 @@ class DiscordSink(ChatSink):
             if error.status in (401, 403) and error.code != _REACTION_BLOCKED:
                 self._forbidden[use] = True
             cause = _CAUSES.get(error.code, f"Discord refused it ({error.status}: {error.text})")
-            raise Undeliverable(cause, error.status, error.code in _NO_PERMISSION) from None
+            if forbidden := error.code in _NO_PERMISSION:
+                cause += f"; it needs {_NEEDS[use[1]]}"
+            raise Undeliverable(cause, error.status, forbidden) from None
 
     async def posted_since(self, channel: str, at: int) -> list[str]:
         since = datetime.fromtimestamp(at / SECOND - 5, UTC)  # clocks differ a little
@@ -93,7 +99,7 @@ class DiscordSink(ChatSink):
         elif action.need is None:  # someone is waiting for an answer, so the emoji is posted
             await self._post(action, part)
         else:
-            raise Undeliverable("a reaction takes the Read Message History permission")
+            raise Undeliverable("a reaction takes Read Message History", forbidden=True)
 
     async def _post(self, action: Action, part: Part) -> None:
         """A reply takes Read Message History. Without that, the text goes as a plain message."""

@@ -200,14 +200,8 @@ def test_a_shadow_decides_but_posts_nothing(discord, up):
 
 def test_moderators_pause_resume_and_ask_why(discord, up, tmp_path):
     bot = up()
-    assert {c["name"] for c in discord.commands} == {
-        "pause",
-        "resume",
-        "status",
-        "why",
-        "catchup",
-        "memory",
-    }
+    for_anyone = {c["name"] for c in discord.commands if not c["default_member_permissions"]}
+    assert for_anyone == {"catchup", "memory"}
     assert "permission" in discord.command("pause")["content"]
     assert discord.command("pause", permissions=MODERATOR)["flags"] & 64  # seen by them alone
     ignored = discord.mention()

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import threading
 import time
 from collections import defaultdict
@@ -53,6 +54,21 @@ def _json(content, status=200, **headers):
 
 def _error(status, code, message):
     return _json({"message": message, "code": code}, status)
+
+
+def _is_valid_command(command, top=True):
+    """The limits on a command, or on one of its options."""
+    options = command.get("options", [])
+    if top and command["type"] == 3:
+        return len(command["name"]) <= 32 and not command.get("description") and not options
+    required = [option.get("required", False) for option in options]
+    return (
+        re.fullmatch(r"[-_a-z0-9]{1,32}", command["name"])
+        and 1 <= len(command["description"]) <= 100
+        and len(options) <= 25
+        and required == sorted(required, reverse=True)
+        and all(_is_valid_command(option, top=False) for option in options)
+    )
 
 
 class Session:
@@ -170,17 +186,68 @@ class DiscordServer:
 
     def command(self, name, user=1, permissions=0, options=(), channel=GENERAL):
         """Use a slash command, and return its answer."""
+        data = {"name": name, "type": 1, "options": list(options)}
+        return self._interact(data, user, permissions, channel)[-1]
+
+    def use(self, path, user=1, channel=GENERAL, **values):
+        """Use a command as a client would, from what was registered. Returns all that it says."""
+        name, *inner = path.split()
+        declared = next(c for c in self.commands if (c["name"], c["type"]) == (name, 1))
+        if inner:
+            declared = next(o for o in declared["options"] if o["name"] == inner[0])
+        known = {option["name"]: option for option in declared.get("options", ())}
+        assert {n for n, option in known.items() if option["required"]} <= values.keys()
+        options, resolved = [], defaultdict(dict)
+        for option, value in values.items():
+            kind = known[option]["type"]
+            options.append({"name": option, "type": kind, "value": value})
+            assert kind != 3 or len(value) <= known[option]["max_length"]
+            if kind == 6:
+                resolved["users"][value] = person(value)
+                resolved["members"][value] = self._member(value) | {"permissions": "0"}
+        options = [{"name": inner[0], "type": 1, "options": options}] if inner else options
+        data = {"name": name, "type": 1, "options": options, "resolved": resolved}
+        return self._as_member(data, user, channel)
+
+    def use_on(self, target, path, user=1):
+        """As `use`, with a channel picked for its `channel` option."""
+        name, inner = path.split()
+        options = [{"name": "channel", "type": 7, "value": target}]
+        data = {
+            "name": name,
+            "type": 1,
+            "options": [{"name": inner, "type": 1, "options": options}],
+        }
+        resolved = {"channels": {target: self._channel(target) | {"permissions": "0"}}}
+        return self._as_member(data | {"resolved": resolved}, user, GENERAL)
+
+    def use_menu(self, message, user=1):
+        """Use the one command in a message's context menu."""
+        (name,), found = [c["name"] for c in self.commands if c["type"] == 3], self._find(message)
+        data = {"name": name, "type": 3, "target_id": message}
+        resolved = {"messages": {message: self._over_rest(found)}}
+        return self._as_member(data | {"resolved": resolved}, user, found["channel_id"])
+
+    def _as_member(self, data, user, channel):
+        rules = self.channels[channel]["permission_overwrites"]
+        here = any(rule["id"] == str(user) and int(rule["allow"]) & MODERATOR for rule in rules)
+        moderates = here or MODERATORS in self.roles.get(str(user), ())
+        answers = self._interact(data, user, MODERATOR * moderates, channel)
+        assert all(answer["flags"] & 64 for answer in answers)  # seen by them alone
+        assert all(answer["allowed_mentions"] == {"parse": []} for answer in answers)
+        return "\n".join(answer["content"] for answer in answers)
+
+    def _interact(self, data, user, permissions, channel):
         before, number = len(self.answers), str(next(self._ids) + 1)
         interaction = {
             "id": number, "application_id": ADA, "type": 2, "token": number, "version": 1,
             "guild_id": GUILD, "channel": self._channel(channel), "locale": "en-US",
             "member": self._member(user) | {"permissions": str(permissions)},
-            "attachment_size_limit": 10**7, "entitlements": [],
-            "data": {"id": "1", "name": name, "type": 1, "options": list(options)},
+            "attachment_size_limit": 10**7, "entitlements": [], "data": {"id": "1"} | data,
         }  # fmt: skip
         self.dispatch("INTERACTION_CREATE", interaction)
         until(lambda: len(self.answers) > before)
-        return self.answers[-1]
+        return self.answers[before:]
 
     def answer_to(self, message):
         """Waits for the post that replies to a message."""
@@ -366,7 +433,9 @@ class DiscordServer:
                     {"url": self.gateway, "shards": self.shards, "session_start_limit": limit}
                 )
             case "PUT", ["applications", _, "commands"]:
-                self.commands = await request.json()
+                if not all(map(_is_valid_command, commands := await request.json())):
+                    return _error(400, 50035, "Invalid Form Body")
+                self.commands = commands
                 return _json([])
             case "POST", ["users", "@me", "channels"]:
                 return _json({"id": OWNER_DM, "type": 1, "recipients": [person(OWNER)]})

@@ -4,17 +4,25 @@ Servers and DMs are named by their key: a server's id, or a DM channel's.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, Protocol
 
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import Action
 from quarkmind.model.record import Event, Record
 
+Rank = Literal["anyone", "channel", "server"]
+"""Who may give a command: anyone, a moderator of the channel that it is given in, or one of the
+whole server."""
+
 
 class Argument(NamedTuple):
     name: str
     description: str
+    kind: Literal["text", "duration", "number", "channel", "person"] = "text"
+    """A channel or a person is given by id."""
+    required: bool = True
+    longest: int = 200
 
 
 class Command(NamedTuple):
@@ -22,8 +30,10 @@ class Command(NamedTuple):
 
     name: str
     description: str
-    for_moderators: bool = False
-    argument: Argument | None = None
+    rank: Rank = "anyone"
+    arguments: tuple[Argument, ...] = ()
+    menu: str | None = None
+    """Its title in a message's context menu, which gives the message's id as its argument."""
 
 
 class Caller(NamedTuple):
@@ -33,8 +43,11 @@ class Caller(NamedTuple):
     channel: str
     user: str
     moderator: bool = False
+    """Whether they may manage messages in that channel."""
     readable: Collection[str] = ()
     """The channels whose past messages may be shown to them here."""
+    server_moderator: bool = False
+    name: str = ""
 
 
 class Host(Protocol):
@@ -73,7 +86,9 @@ class Host(Protocol):
     async def held_messages(self, key: str) -> dict[str, list[str]]:
         """The ids of the messages in history, by channel, the latest active channel first."""
 
-    async def run_command(self, name: str, caller: Caller, argument: str = "") -> list[str]:
+    async def run_command(
+        self, name: str, caller: Caller, arguments: Mapping[str, str] = {}
+    ) -> list[str]:
         """The answer, in blocks of plain text. Only the caller may be shown it."""
 
 

@@ -10,7 +10,7 @@ from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import Action, Intent, Observation, Refusal
 from quarkmind.model.chat.events import Mode, Undelivered
 from quarkmind.model.chat.platform import Undeliverable
-from quarkmind.model.record import SECOND, Event
+from quarkmind.model.record import HOUR, SECOND, Event
 from quarkmind.runtime.supervision import run_together
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat.forgetting import read_opt_outs
@@ -24,7 +24,7 @@ from quarkmind.wall_clock import today, wall_clock
 
 log = logging.getLogger(__name__)
 
-_TYPING_LASTS = 8  # seconds
+_TYPING_LASTS, _RETRY_AFTER = 8, 2  # seconds
 
 
 class Bot:
@@ -108,13 +108,13 @@ class Bot:
         if action.mode != "live" or not await self._speaks_in(key, action.channel):
             return
         try:
-            if not await self._delivery.carry_out(action, self.character.allow_pings):
+            if not await self._carry_out(action):
                 return
         except Undeliverable as cause:
             where = {"character": action.character, "channel": action.channel, "reason": str(cause)}
             log.warning("could not post", extra=where | {"status": cause.status})
             self.presence.undelivered[key] = Undelivered(
-                at=wall_clock(), decision=action.id, **where
+                at=wall_clock(), decision=action.id, forbidden=cause.forbidden, **where
             )
             self._outbox.put(key, self.presence.undelivered[key])
         else:
@@ -122,6 +122,19 @@ class Bot:
             for message in action.asked:
                 if sent_at := self.presence.mentions.pop(message, None):
                     MENTION_TO_POST.observe(max(wall_clock() - sent_at, 0) / SECOND)
+
+    async def _carry_out(self, action: Action) -> bool:
+        """Waits out an outage of the store, which holds the ledger and the lease."""
+        while True:
+            try:
+                return await self._delivery.carry_out(action, self.character.allow_pings)
+            except (Undeliverable, LeaseLost):
+                raise
+            except Exception as error:
+                if wall_clock() > (action.expires or action.at) + HOUR:
+                    raise
+                log.warning("could not reach the ledger", extra={"cause": repr(error)})
+                await asyncio.sleep(_RETRY_AFTER)
 
     async def _show_typing(self, key: str, seen: Observation) -> None:
         """Show typing until the decision is made. Only for direct messages, which it answers."""

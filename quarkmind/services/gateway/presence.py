@@ -3,7 +3,8 @@
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 from cachetools import TTLCache
 
@@ -29,7 +30,8 @@ from quarkmind.operators.erasure import author_tombstone
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
 from quarkmind.services.chat.forgetting import forgotten_at
-from quarkmind.services.gateway import commands
+from quarkmind.services.gateway.commands.dispatch import COMMANDS, answer
+from quarkmind.services.gateway.commands.request import Request
 from quarkmind.services.gateway.memberships import is_dm, live_memberships
 from quarkmind.services.gateway.outbox import Outbox
 from quarkmind.services.gateway.pauses import Pauses
@@ -69,7 +71,7 @@ class Presence:
 
     @property
     def commands(self) -> Sequence[Command]:
-        return [command for command, _ in commands.COMMANDS.values()]
+        return [command for command, _ in COMMANDS.values()]
 
     def now(self) -> int:
         return wall_clock()
@@ -120,6 +122,8 @@ class Presence:
             case Notices():
                 erased = await self._erased(key, [message.source for message in event.messages])
                 event = event.but(messages=tuple(m for m in event.messages if m.id not in erased))
+            case Undelivered():
+                self.undelivered[key] = event
             case Edit(author=user) | Reaction(user=user) | Typing(user=user):
                 if not self.heeds(user):
                     return
@@ -146,17 +150,20 @@ class Presence:
         by_activity = sorted(lines, key=lambda channel: max(lines[channel]), reverse=True)
         return {channel: [id_ for _, id_ in sorted(lines[channel])] for channel in by_activity}
 
-    async def run_command(self, name: str, caller: Caller, argument: str = "") -> list[str]:
-        request = commands.Request(
+    async def run_command(
+        self, name: str, caller: Caller, arguments: Mapping[str, str] = {}
+    ) -> list[str]:
+        request = Request(
             self._backend,
             self.character,
             caller,
-            argument,
+            arguments,
+            partial(self._put, caller.key),
             self._set_paused,
             self._opted_out.add,
             self.undelivered.get(caller.key),
         )
-        return await commands.answer(name, request)
+        return await answer(name, request)
 
     def _announce(self, key: str) -> None:
         self._announced[key] = self.now()

@@ -3,7 +3,9 @@
 from datetime import UTC, datetime
 
 from quarkmind.model.character import Character
+from quarkmind.model.chat import markup
 from quarkmind.model.chat.events import Undelivered
+from quarkmind.model.chat.moderation import Restriction, restriction_name
 from quarkmind.model.chat.tables import Membership
 from quarkmind.model.record import DAY, SECOND
 from quarkmind.services.backend.protocol import Backend
@@ -16,26 +18,46 @@ _STATES = {"shadow": "a shadow: it decides, and posts nothing"}
 
 async def describe_status(
     backend: Backend, key: str, character: Character, undelivered: Undelivered | None
-) -> str:
+) -> list[str]:
     """`undelivered` is the server's last action, if the platform did not take it."""
     now = wall_clock()
     standing = await lookups.standing(backend, key, character.key, now)
     member = await lookups.row(backend, Membership, "chat.seats", key, character.key)
     if member is None:
-        return f"{character.name} is connected, but no chat processor has taken up this server."
-    state = "paused" if member.paused else _STATES.get(member.mode, member.mode)
+        return [f"{character.name} is connected, but no chat processor has taken up this server."]
+    state = "muted" if restriction_name("server") in member.restrictions else member.mode
+    state = "paused" if member.paused else _STATES.get(state, state)
     lines = [f"{character.name} is {state}.", await model_status(backend, character.key, now)]
     if undelivered and now - undelivered.at < DAY:
         when = datetime.fromtimestamp(undelivered.at / SECOND, UTC)
         lines.append(
-            f"Posting: its last action here FAILED at {when:%H:%M} UTC: {undelivered.reason}."
+            f"Posting: its last action, in {markup.channel(undelivered.channel)}, "
+            f"FAILED at {when:%H:%M} UTC: {undelivered.reason}."
         )
     if standing:
         needs = ", ".join(f"{need} {level:.0f}" for need, level in standing.levels.items())
         lines.append(f"Needs: {needs}.")
+    lines.append(await describe_spend(backend, character))
+    staff = markup.channel(member.staff_channel) if member.staff_channel else "none"
+    lines.append(f"Staff channel: {staff}.")
+    restrictions = "\n".join(map(describe_restriction, member.restrictions.values()))
+    return ["\n".join(lines), *filter(None, [restrictions])]
+
+
+async def describe_spend(backend: Backend, character: Character) -> str:
     spent, budget = await lookups.spent_today(backend, character.key), character.budget
-    lines.append(
+    renews = markup.moment((wall_clock() // DAY + 1) * DAY)
+    return (
         f"Today, in all servers: ${spent.dollars:.2f} of ${budget.dollars:.2f}, "
-        f"{spent.tokens:,} of {budget.tokens:,} tokens."
+        f"{spent.tokens:,} of {budget.tokens:,} tokens. The budget renews at {renews}."
     )
-    return "\n".join(lines)
+
+
+def describe_restriction(one: Restriction) -> str:
+    what = {
+        "server": "Muted in the whole server",
+        "channel": f"Muted in {markup.channel(one.target)}",
+        "person": f"Ignoring {markup.person(one.target)}",
+    }[one.scope]
+    until = markup.moment(one.until) if one.until else "further notice"
+    return f"{what} until {until}, set by {markup.person(one.by)}."

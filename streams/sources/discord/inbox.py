@@ -9,12 +9,12 @@ import discord
 
 from quarkmind.model.chat import content
 from quarkmind.model.chat.access import may_use
-from quarkmind.model.chat.events import Author, Edit, Message, Place, Quoted
+from quarkmind.model.chat.events import Author, Edit, Message, Place, Quoted, Undelivered
 from quarkmind.model.chat.platform import Host
 from quarkmind.model.provenance import Erase
 from quarkmind.streams.sources.discord.authors import Authors
 from quarkmind.streams.sources.discord.context import Context
-from quarkmind.streams.sources.discord.places import place_of
+from quarkmind.streams.sources.discord.places import ServerChannel, describe, place_of
 from quarkmind.streams.sources.discord.translate import is_speech, message_record, time_of
 
 
@@ -50,6 +50,24 @@ class Inbox:
                 context = await self._context.of(message, partial(self._quote, place))
                 record = record.but(context=context)
             await self._host.publish(key, record)
+
+    async def cannot_answer(self, message: discord.Message) -> None:
+        """Record a mention in a channel that its file allows, and Discord does not."""
+        channel, character = message.channel, self._host.character
+        if not (isinstance(channel, ServerChannel) and may_use(character, describe(channel))):
+            return
+        if self._host.heeds(str(message.author.id)) and not place_of(channel):
+            needed = "Send Messages" + " in Threads" * isinstance(channel, discord.Thread)
+            refusal = Undelivered(
+                at=self._host.now(),
+                decision=None,
+                character=character.key,
+                channel=str(channel.id),
+                reason=f"answering a mention there takes {needed}",
+                messages=(str(message.id),),
+                forbidden=True,
+            )
+            await self._host.publish(str(channel.guild.id), refusal)
 
     async def amend(self, key: str, message: discord.Message, place: Place) -> None:
         """A link's preview comes as an update that is not marked as an edit, and so does a pin."""

@@ -87,6 +87,10 @@ def readable_by(member: discord.Member, here: int | None) -> Iterator[str]:
         closed = _is_private_thread(channel) or channel.is_nsfw()
         if can_read_history(channel, member) and (channel.id == here or not closed):
             yield str(channel.id)
+    for forum in member.guild.forums:  # for its archived posts, which are not listed
+        allowed = forum.permissions_for(member)
+        if allowed.read_messages and allowed.read_message_history and not forum.is_nsfw():
+            yield str(forum.id)
 
 
 def _is_private_thread(channel: ServerChannel) -> bool:

@@ -1,16 +1,35 @@
 """The gateway's commands as slash commands. Every answer is seen only by the person who asked."""
 
 import io
-from typing import Any
+from collections.abc import Mapping
+from inspect import Parameter, Signature
+from typing import Any, TypeVar
 
 import discord
 from discord import Interaction, app_commands
 
-from quarkmind.model.chat.platform import Caller, Command, Host
+from quarkmind.model.chat.platform import Argument, Caller, Command, Host
 from quarkmind.streams.sources.discord.places import key_of, readable_by
+
+T = TypeVar("T")
 
 _LONGEST = 2000
 _MOST_MESSAGES = 5
+_Channel = (
+    discord.TextChannel
+    | discord.ForumChannel
+    | discord.VoiceChannel
+    | discord.StageChannel
+    | app_commands.AppCommandThread
+)
+_GROUPS = {
+    "alerts": "Where it reports its troubles.",
+    "memories": "What it remembers.",
+    "memory": "What it holds about you.",
+    "mute": "Silence it.",
+    "unmute": "End a mute.",
+}
+_TYPES = {"number": app_commands.Range[int, 0], "channel": _Channel, "person": discord.User}
 
 
 def command_tree(client: discord.Client, host: Host) -> app_commands.CommandTree[discord.Client]:
@@ -18,41 +37,76 @@ def command_tree(client: discord.Client, host: Host) -> app_commands.CommandTree
     groups: dict[str, app_commands.Group] = {}
     for command in host.commands:
         group, _, name = command.name.rpartition(" ")
-        slash = _slash_command(name, command, host)
-        if command.for_moderators:  # only hides it: a server can override this, so the host checks
-            app_commands.guild_only(app_commands.default_permissions(manage_messages=True)(slash))
         if group and group not in groups:
-            groups[group] = app_commands.Group(name=group, description=f"The character's {group}.")
-            tree.add_command(groups[group])
-        (groups[group] if group else tree).add_command(slash)
+            groups[group] = app_commands.Group(name=group, description=_GROUPS.get(group, group))
+            tree.add_command(_shown_by_rank(groups[group], command))
+        if group:
+            groups[group].add_command(_slash_command(name, command, host))
+        else:
+            tree.add_command(_shown_by_rank(_slash_command(name, command, host), command))
+        if command.menu:
+            tree.add_command(_shown_by_rank(_menu_item(command.menu, command, host), command))
     return tree
 
 
+def _shown_by_rank(item: T, command: Command) -> T:
+    """It only hides a command: a server can override this, so the host checks.
+
+    Discord takes it for a whole group, never for one of its members.
+    """
+    if command.rank == "anyone":
+        return item
+    return app_commands.guild_only(app_commands.default_permissions(manage_messages=True)(item))
+
+
 def _slash_command(name: str, command: Command, host: Host) -> app_commands.Command[Any, ..., None]:
-    async def with_argument(interaction: Interaction, argument: str) -> None:
-        await interaction.response.defer(ephemeral=True)
-        await _answer(
-            interaction, await host.run_command(command.name, _caller(interaction), argument)
-        )
+    async def run(interaction: Interaction, **given: object) -> None:
+        await _run(host, command, interaction, given)
 
-    async def without(interaction: Interaction) -> None:
-        await with_argument(interaction, "")
+    # The library reads a command's options from its callback's signature.
+    first = Parameter("interaction", Parameter.POSITIONAL_OR_KEYWORD, annotation=Interaction)
+    vars(run)["__signature__"] = Signature([first, *map(_parameter, command.arguments)])
+    app_commands.describe(**{one.name: one.description for one in command.arguments})(run)
+    return app_commands.Command(name=name, description=command.description, callback=run)
 
-    declare = app_commands.command(name=name, description=command.description)
-    if command.argument is None:
-        return declare(without)
-    app_commands.describe(argument=command.argument.description)(with_argument)
-    return declare(app_commands.rename(argument=command.argument.name)(with_argument))
+
+def _parameter(argument: Argument) -> Parameter:
+    text = app_commands.Range.__class_getitem__((str, 1, argument.longest))
+    return Parameter(
+        argument.name,
+        Parameter.KEYWORD_ONLY,
+        annotation=_TYPES.get(argument.kind, text),
+        default=Parameter.empty if argument.required else None,
+    )
+
+
+def _menu_item(title: str, command: Command, host: Host) -> app_commands.ContextMenu:
+    async def run(interaction: Interaction, message: discord.Message) -> None:
+        await _run(host, command, interaction, {command.arguments[0].name: message})
+
+    return app_commands.ContextMenu(name=title, callback=run)
+
+
+async def _run(
+    host: Host, command: Command, interaction: Interaction, given: Mapping[str, object]
+) -> None:
+    await interaction.response.defer(ephemeral=True)
+    arguments = {name: str(getattr(v, "id", v)) for name, v in given.items() if v is not None}
+    await _answer(
+        interaction, await host.run_command(command.name, _caller(interaction), arguments)
+    )
 
 
 def _caller(interaction: Interaction) -> Caller:
     user, here = interaction.user, interaction.channel_id or 0
-    return Caller(
-        key=key_of(interaction.guild_id, here),
-        channel=str(here),
-        user=str(user.id),
+    caller = Caller(key_of(interaction.guild_id, here), str(here), str(user.id))
+    if not isinstance(user, discord.Member):
+        return caller._replace(readable={str(here)})
+    return caller._replace(
         moderator=interaction.permissions.manage_messages,
-        readable=set(readable_by(user, here)) if isinstance(user, discord.Member) else {str(here)},
+        readable=set(readable_by(user, here)),
+        server_moderator=user.guild_permissions.manage_messages,
+        name=user.display_name,
     )
 
 

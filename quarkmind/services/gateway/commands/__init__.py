@@ -1,0 +1,1 @@
+"""The commands that people give a character, on any platform."""

@@ -1,0 +1,55 @@
+"""Checks a command's permission, runs it, and records who gave it."""
+
+import logging
+
+from quarkmind.model.chat import markup
+from quarkmind.model.chat.moderation import CommandGiven
+from quarkmind.model.chat.platform import Command
+from quarkmind.services.chat.visibility import with_archived_threads
+from quarkmind.services.gateway.commands import memories, oversight, personal, silencing
+from quarkmind.services.gateway.commands.request import Forbidden, Rejected, Request
+
+log = logging.getLogger(__name__)
+
+COMMANDS = {
+    name: entry
+    for module in (silencing, oversight, memories, personal)
+    for name, entry in module.COMMANDS.items()
+}
+_LOGGED = {"channel": markup.channel, "person": markup.person, "number": str, "duration": str}
+
+
+async def answer(name: str, request: Request) -> list[str]:
+    if name not in COMMANDS:
+        return [f"The commands are: {', '.join(COMMANDS)}."]
+    command, handle = COMMANDS[name]
+    try:
+        request.require(command.rank)
+        for argument in command.arguments:
+            if argument.required and not request.arguments.get(argument.name, "").strip():
+                raise Rejected(f"Give it the {argument.name}. {argument.description}")
+        blocks = await handle(await _with_all_they_can_read(request, command))
+    except Forbidden as refusal:
+        request.order(CommandGiven, channel=request.caller.channel, command=name, allowed=False)
+        return [str(refusal)]
+    except Rejected as refusal:
+        return [str(refusal)]
+    except Exception:
+        log.exception("a command failed", extra={"command": name})
+        return ["That did not work. The bot's owner can see why in its log."]
+    if command.rank != "anyone":
+        detail = " ".join(
+            _LOGGED[argument.kind](value)
+            for argument in command.arguments
+            if argument.kind in _LOGGED and (value := request.arguments.get(argument.name))
+        )
+        request.order(CommandGiven, channel=request.caller.channel, command=name, detail=detail)
+    return blocks
+
+
+async def _with_all_they_can_read(request: Request, command: Command) -> Request:
+    if command.name in silencing.COMMANDS:  # they show nothing, and work while the store is down
+        return request
+    caller = request.caller
+    readable = await with_archived_threads(request.backend, caller.key, caller.readable)
+    return request._replace(caller=caller._replace(readable=readable))

@@ -1,0 +1,103 @@
+"""Moderators' commands that keep a character quiet."""
+
+from quarkmind.model.chat import markup
+from quarkmind.model.chat.moderation import MOST_RESTRICTIONS, Restrict, Scope, restriction_name
+from quarkmind.model.chat.platform import Argument
+from quarkmind.services.gateway.commands.durations import read_duration
+from quarkmind.services.gateway.commands.request import Commands, Rejected, Request
+from quarkmind.services.gateway.status import describe_restriction
+from quarkmind.wall_clock import wall_clock
+
+COMMANDS = Commands()
+
+_DURATION = Argument(
+    "duration", "Such as 30m, 2h or 7d. By default, until further notice.", "duration", False
+)
+_CHANNEL = Argument("channel", "By default, this one.", "channel", required=False)
+_PERSON = Argument("person", "Who.", "person")
+
+
+@COMMANDS.add("pause", "Silence it in this server, and in DMs with its members.", rank="channel")
+async def _pause(request: Request) -> list[str]:
+    request.set_paused(request.caller.key, True)
+    return ["Paused here, and in DMs with this server's members, until /resume."]
+
+
+@COMMANDS.add("resume", "End a pause.", rank="channel")
+async def _resume(request: Request) -> list[str]:
+    request.set_paused(request.caller.key, False)
+    return ["Resumed."]
+
+
+@COMMANDS.add(
+    "mute channel", "Silence it in a channel and its threads.", _DURATION, _CHANNEL, rank="channel"
+)
+async def _mute_channel(request: Request) -> list[str]:
+    channel = _channel(request)
+    lasting = await _impose(request, "channel", channel, "/unmute channel")
+    return [f"{request.character.name} is muted in {markup.channel(channel)} {lasting}."]
+
+
+@COMMANDS.add("mute server", "Silence it in the whole server.", _DURATION, rank="server")
+async def _mute_server(request: Request) -> list[str]:
+    lasting = await _impose(request, "server", "", "/unmute server")
+    return [f"{request.character.name} is muted in the whole server {lasting}."]
+
+
+@COMMANDS.add("unmute channel", "End a channel's mute.", _CHANNEL, rank="channel")
+async def _unmute_channel(request: Request) -> list[str]:
+    channel = _channel(request)
+    return await _lift(request, "channel", channel, f"mute of {markup.channel(channel)}")
+
+
+@COMMANDS.add("unmute server", "End the mute of the whole server.", rank="server")
+async def _unmute_server(request: Request) -> list[str]:
+    return await _lift(request, "server", "", "mute of the whole server")
+
+
+@COMMANDS.add("block", "Have it ignore someone in this server.", _PERSON, _DURATION, rank="server")
+async def _block(request: Request) -> list[str]:
+    person = request.arguments["person"]
+    lasting = await _impose(request, "person", person, "/unblock")
+    return [
+        f"{request.character.name} ignores {markup.person(person)} in this server {lasting}. "
+        "To see what it already remembers of theirs, use /memories list."
+    ]
+
+
+@COMMANDS.add("unblock", "Have it listen to someone again.", _PERSON, rank="server")
+async def _unblock(request: Request) -> list[str]:
+    person = request.arguments["person"]
+    return await _lift(request, "person", person, f"block of {markup.person(person)}")
+
+
+def _channel(request: Request) -> str:
+    channel = request.arguments.get("channel") or request.caller.channel
+    if channel != request.caller.channel:
+        request.require("server")
+    return channel
+
+
+async def _impose(request: Request, scope: Scope, target: str, undo: str) -> str:
+    """Returns how long it lasts, in words."""
+    length = read_duration(request.arguments.get("duration", ""))
+    if scope != "server" and (member := await request.member()):
+        others = member.restrictions.keys() - {restriction_name(scope, target)}
+        if len(others) >= MOST_RESTRICTIONS:
+            raise Rejected(f"There are {MOST_RESTRICTIONS} mutes and blocks already. End some.")
+    request.order(Restrict, scope=scope, target=target, length=length)
+    return f"until {markup.moment(wall_clock() + length) if length else undo}"
+
+
+async def _lift(request: Request, scope: Scope, target: str, what: str) -> list[str]:
+    member = await request.member()
+    # Sent even if none is stored, since the order that imposed it may be still on its way.
+    request.order(Restrict, scope=scope, target=target, lift=True)
+    standing = dict(member.restrictions) if member else {}
+    found = standing.pop(restriction_name(scope, target), None)
+    lines = [f"The {what} has ended." if found else f"There was no {what}."]
+    if scope != "person":
+        mutes = [describe_restriction(one) for one in standing.values() if one.scope != "person"]
+        lines += ["Paused, until /resume."] * bool(member and member.paused) + mutes
+        lines[1:1] = ["Still in force:"] * (len(lines) > 1)
+    return ["\n".join(lines)]
