@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reactivex import compose
 
 from quarkmind.model.chat.decisions import Action, Refusal
-from quarkmind.model.chat.events import Edit, Message, Place
+from quarkmind.model.chat.events import CancelReminder, Edit, Message, Place
 from quarkmind.model.chat.reminders import Reminder, ReminderRequest
 from quarkmind.model.chat.tables import NO_LINE, Channel, Line, Membership
 from quarkmind.model.durable import Burst
@@ -102,7 +102,7 @@ def post_reminders(
     """Post each reminder when it is due, pinging only its asker.
 
     Keyed by server, on its clock. Quiet hours and rate limits do not apply, as the asker chose the
-    time. A pause holds a reminder back until it is lifted.
+    time. A pause or a mute holds a reminder back until it is lifted.
     """
 
     def post(reminder: Reminder) -> Iterator[Action | Refusal]:
@@ -112,7 +112,7 @@ def post_reminders(
         asked = [NO_LINE.but(id=source.message, author=source.author, human=True)]
         objections = against_answering(member, channel, asked, at)
         if objection := next((one for one in objections if one.layer != "quiet hours"), None):
-            waits = objection.layer == "paused" and member.present
+            waits = objection.layer in ("paused", "muted") and member.present
             if waits:
                 book.timers.set(reminder.name, at + _RETRY_WHILE_PAUSED, reminder, member.live)
             if not waits or reminder.at == reminder.due:
@@ -142,7 +142,10 @@ def amend_reminders(book: ReminderBook, members: Table[Membership]) -> Operator:
                 text = asked.text[:LONGEST_TEXT] if isinstance(asked, ReminderRequest) else ""
                 book.timers.table[name] = timer.but(payload=one.but(text=text))
 
-    return compose(after(Erase, erase), after(Edit, edit))
+    def cancel(event: CancelReminder) -> None:
+        book.cancel(event.character, event.person, str(event.number), None)
+
+    return compose(after(Erase, erase), after(Edit, edit), on(CancelReminder, cancel))
 
 
 def _command(member: Membership, line: Line) -> Command | None:

@@ -47,7 +47,8 @@ class DiscordSink(ChatSink):
     def split(self, action: Action) -> list[str]:
         if action.kind == "react":
             return [as_reaction(action.text, self._guild(action))]
-        return split_message(with_emoji(action.text, self._guild(action)))
+        mentions = "".join(f"<@{user}> " for user in action.pings or ())
+        return split_message(mentions + with_emoji(action.text, self._guild(action)))
 
     async def deliver(self, action: Action, part: Part) -> None:
         requests = {"send": self._post, "reply": self._post, "react": self._react}
@@ -103,11 +104,12 @@ class DiscordSink(ChatSink):
 
     async def _post(self, action: Action, part: Part) -> None:
         """A reply takes Read Message History. Without that, the text goes as a plain message."""
-        channel, pings = self._channel(action.channel), part.allow_pings
+        channel, pings = self._channel(action.channel), part.allow_pings and action.pings is None
+        only = [discord.Object(user) for user in action.pings or ()]
         options: dict[str, Any] = {
             "nonce": part.nonce,
             "allowed_mentions": discord.AllowedMentions(
-                everyone=False, roles=False, users=pings, replied_user=pings
+                everyone=False, roles=False, users=only or pings, replied_user=pings
             ),
         }
         if action.target and part.number == 0 and self._reads_history(action):

@@ -2,11 +2,11 @@
 
 from tests.support.bot import bot_variables, write_character
 from tests.support.cli import quarkmind
-from tests.support.discord_server import discord_server
+from tests.support.discord_server import MODERATORS, discord_server
 from tests.support.waiting import until
 
 
-def test_a_mention_is_answered_by_way_of_kafka(deploy, tmp_path):
+def test_mentions_and_moderators_commands_go_by_way_of_kafka(deploy, tmp_path):
     deployment, ada = deploy(partitions=1), write_character(tmp_path / "cast")
     with discord_server() as discord:
         deployment.worker()
@@ -15,6 +15,17 @@ def test_a_mention_is_answered_by_way_of_kafka(deploy, tmp_path):
         asked = discord.mention()
         (post,) = until(lambda: list(discord.posts))
         assert str(post["message_reference"]["message_id"]) == asked
+
+        discord.roles = {"3": [MODERATORS]}
+        discord.use("teach", 3, fact="The meetup is on Friday.")
+        discord.use("mute server", 3, duration="5s")
+        ignored = discord.mention(author=2)
+        until(lambda: "muted it in the whole server" in discord.use_menu(ignored, 3))
+        until(lambda: "Muted" not in discord.use("status", 3))
+        discord.answer_to(discord.mention(author=2))
+        assert "Friday" in discord.use("memories taught", 3)
+        assert "/mute server 5s" in discord.use("log", 3)
+        assert len(discord.posts) == 2
         gateway.ready().stop()
 
 

@@ -7,7 +7,7 @@ import pytest
 from prometheus_client import REGISTRY
 
 from quarkmind.model.chat.decisions import Action, Refusal
-from quarkmind.model.chat.events import Join, Message, Undelivered
+from quarkmind.model.chat.events import Edit, Join, Message, Undelivered
 from quarkmind.model.chat.topics import ACTIONS
 from quarkmind.model.topic import Envelope
 from quarkmind.services.backend.embedded import EmbeddedBackend
@@ -190,3 +190,24 @@ def test_it_joins_again_when_its_membership_has_vanished(discord, start, monkeyp
     monkeypatch.setattr(EmbeddedBackend, "get_row", without_members)
     discord.answer_to(discord.mention(author=2))
     assert len([join for join in bot.records(Join) if join.server == GUILD]) == 2
+
+
+def test_a_reminder_pings_only_its_asker_who_can_list_and_cancel_others(discord, start):
+    start("allow_pings = true")
+    discord.answer_to(discord.mention("remind me in 2 hours to stretch", author=7))
+    assert "stretch" in discord.use("reminders list", 7)
+    assert "stretch" not in discord.use("reminders list", 8)
+    discord.use("reminders cancel", 7, number="all")
+    until(lambda: "stretch" not in discord.use("reminders list", 7))
+
+    discord.mention("remind me in 2 seconds to tell <@8>", author=7)
+    (post,) = until(lambda: [p for p in list(discord.posts) if p["content"].startswith("<@7> ")])
+    assert post["allowed_mentions"] == {"users": [7], "parse": []}
+
+
+def test_an_edit_says_which_images_are_left(discord, start):
+    bot = start()
+    said = discord.say("look", attachments=[discord.attachment("a.png", b"", "image/png")])
+    bot.first(Message, id=said)
+    discord.edit(said, attachments=[])
+    assert bot.first(Edit, id=said).images == ()

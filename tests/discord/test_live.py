@@ -201,7 +201,7 @@ def test_a_shadow_decides_but_posts_nothing(discord, up):
 def test_moderators_pause_resume_and_ask_why(discord, up, tmp_path):
     bot = up()
     for_anyone = {c["name"] for c in discord.commands if not c["default_member_permissions"]}
-    assert for_anyone == {"catchup", "memory"}
+    assert for_anyone == {"catchup", "memory", "reminders"}
     assert "permission" in discord.command("pause")["content"]
     assert discord.command("pause", permissions=MODERATOR)["flags"] & 64  # seen by them alone
     ignored = discord.mention()

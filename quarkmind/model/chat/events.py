@@ -123,6 +123,8 @@ class Edit(Event):
     channel: Id
     author: Id
     text: str = Field(max_length=LONGEST_MESSAGE)
+    images: tuple[str, ...] | None = None
+    """The URLs of the images that it still has, if the source knows."""
 
 
 class Reaction(Event):
@@ -189,6 +191,15 @@ class Growth(Event):
     change: Literal["freeze", "thaw", "rollback"]
 
 
+class CancelReminder(Event):
+    """A person cancels one of their own reminders by command."""
+
+    type: Literal["cancel_reminder"] = "cancel_reminder"
+    character: str
+    person: Id
+    number: int
+
+
 ChatEvent = Annotated[
     Message
     | Edit
@@ -201,6 +212,7 @@ ChatEvent = Annotated[
     | Pause
     | Growth
     | Undelivered
+    | CancelReminder
     | Restrict
     | SetStaffChannel
     | Teach

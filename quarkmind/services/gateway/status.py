@@ -25,7 +25,7 @@ async def describe_status(
     member = await lookups.row(backend, Membership, "chat.seats", key, character.key)
     if member is None:
         return [f"{character.name} is connected, but no chat processor has taken up this server."]
-    state = "muted" if restriction_name("server") in member.restrictions else member.mode
+    state: str = "muted" if restriction_name("server") in member.restrictions else member.mode
     state = "paused" if member.paused else _STATES.get(state, state)
     lines = [f"{character.name} is {state}.", await model_status(backend, character.key, now)]
     if undelivered and now - undelivered.at < DAY:

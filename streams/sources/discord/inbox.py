@@ -74,9 +74,10 @@ class Inbox:
         before = self._context.get(message.id)
         if (before or message.edited_at) and (record := await self.read(message, place)):
             self._context.put(message.id, after := content.quote(record))
-            if message.edited_at or (before and before.text != after.text):
+            if message.edited_at or (before and _content(before) != _content(after)):
                 where = {"id": record.id, "channel": place.id, "author": record.author.id}
-                await self._host.publish(key, Edit(at=self._host.now(), text=record.text, **where))
+                edit = Edit(at=self._host.now(), text=record.text, images=after.images, **where)
+                await self._host.publish(key, edit)
 
     async def erase(self, key: str, messages: Collection[int]) -> None:
         for message in messages:
@@ -100,3 +101,8 @@ class Inbox:
         # Of someone who has opted out, only enough for the host to drop it with its answers.
         author = Author(id=str(message.author.id), name="")
         return Quoted(id=str(message.id), at=time_of(message), author=author, text="")
+
+
+def _content(message: Quoted) -> tuple[str, int]:
+    """Images are counted, since their URLs are signed afresh."""
+    return message.text, len(message.images)

@@ -27,6 +27,7 @@ _GROUPS = {
     "memories": "What it remembers.",
     "memory": "What it holds about you.",
     "mute": "Silence it.",
+    "reminders": "Your reminders.",
     "unmute": "End a mute.",
 }
 _TYPES = {"number": app_commands.Range[int, 0], "channel": _Channel, "person": discord.User}
@@ -71,7 +72,7 @@ def _slash_command(name: str, command: Command, host: Host) -> app_commands.Comm
 
 
 def _parameter(argument: Argument) -> Parameter:
-    text = app_commands.Range.__class_getitem__((str, 1, argument.longest))
+    text = app_commands.Range[str, 1, argument.longest]  # type: ignore[valid-type]
     return Parameter(
         argument.name,
         Parameter.KEYWORD_ONLY,

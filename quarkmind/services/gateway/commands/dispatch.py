@@ -11,11 +11,7 @@ from quarkmind.services.gateway.commands.request import Forbidden, Rejected, Req
 
 log = logging.getLogger(__name__)
 
-COMMANDS = {
-    name: entry
-    for module in (silencing, oversight, memories, personal)
-    for name, entry in module.COMMANDS.items()
-}
+COMMANDS = silencing.COMMANDS | oversight.COMMANDS | memories.COMMANDS | personal.COMMANDS
 _LOGGED = {"channel": markup.channel, "person": markup.person, "number": str, "duration": str}
 
 
