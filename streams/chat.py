@@ -66,6 +66,7 @@ from quarkmind.operators.durable.timers import Timers
 from quarkmind.operators.expiry import clear_expired
 from quarkmind.operators.reminders.book import ReminderBook
 from quarkmind.streams.processor import Processor
+from quarkmind.streams.table_names import built_in
 
 # An owner's command is not among them: it bears today's date, even in last year's history.
 _MOVE_THE_CLOCK: tuple[type[Event], ...] = (
@@ -225,7 +226,7 @@ def _server_time(event: Event) -> int:
 CHAT = Processor(
     "chat",
     chat,
-    ChatTables,
+    built_in("chat", ChatTables),
     reads=(topics.EVENTS, topics.INTENTS, TEMPERAMENTS, llm.CHAT_REPLIES),
     writes={
         decisions.Attention: topics.ATTENTION,

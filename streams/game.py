@@ -35,6 +35,7 @@ from quarkmind.operators.game.review.own_side import note_build
 from quarkmind.operators.game.review.review import review_game
 from quarkmind.operators.game.review.scorecard import keep_score
 from quarkmind.streams.processor import Processor
+from quarkmind.streams.table_names import built_in
 
 
 def game(records: Observable[Record], tables: GameTables) -> Observable[Record]:
@@ -104,7 +105,7 @@ def game(records: Observable[Record], tables: GameTables) -> Observable[Record]:
 GAME = Processor(
     "game",
     game,
-    GameTables,
+    built_in("game", GameTables),
     reads=(sc2.FRAMES, llm.GAME_REPLIES, CLIENT),
     writes={topic.holds: topic for topic in (*sc2.OUTPUTS, llm.REQUESTS)},
     trusted=True,

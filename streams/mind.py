@@ -32,6 +32,7 @@ from quarkmind.operators.mind.teaching import take_corrections
 from quarkmind.operators.mind.temperament import follow_disposition
 from quarkmind.operators.mind.tools.steps import use_tools
 from quarkmind.streams.processor import Processor
+from quarkmind.streams.table_names import built_in
 
 
 def mind(records: Observable[Record], tables: MindTables) -> Observable[Record]:
@@ -76,7 +77,7 @@ def mind(records: Observable[Record], tables: MindTables) -> Observable[Record]:
 MIND = Processor(
     "mind",
     mind,
-    MindTables,
+    built_in("mind", MindTables),
     reads=(topics.EXPERIENCES, topics.OBSERVATIONS, llm.MIND_REPLIES, FOUND),
     writes={
         decisions.Intent: topics.INTENTS,

@@ -1,6 +1,6 @@
 import os
 import runpy
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 
 import pytest
 from reactivex import compose
@@ -143,17 +143,16 @@ def test_a_built_in_row_of_the_wrong_type_cannot_be_serialised():
         Karma().but(thanks="many").to_json()
 
 
-def test_a_plug_ins_table_may_have_a_name_that_only_the_code_uses():
-    @dataclass
-    class Tables:
-        members: api.Table[Karma]
+@pytest.mark.parametrize("name", ["members", "cooldowns", "summaries"])
+def test_a_plug_ins_table_may_have_any_name_that_was_free_in_format_1(name):
+    Tables = make_dataclass("Tables", [(name, api.Table[Karma])])
 
     def count(tables):
-        return api.after(api.Message, lambda one: tables.members.update({one.id: Karma()}))
+        return api.after(api.Message, lambda one: getattr(tables, name).update({one.id: Karma()}))
 
     with api.Driver(api.CHAT.with_operator(count, tables=Tables, first=True)) as driver:
         ask(driver)
-        assert [*driver.rows("chat.members", "history:example")] == ["0"]
+        assert [*driver.rows(f"chat.{name}", "history:example")] == ["0"]
         assert [*driver.rows("chat.seats", "history:example")] == ["Ada"]
 
 

@@ -83,4 +83,4 @@ def test_the_traced_message_names_real_stages_and_tables():
         names, tables = re.findall(r"`(\w+)`", stages), re.findall(r"`(\w+)`", written)
         its = [operator for operator in operators if operator["name"] in names]
         assert {operator["name"] for operator in its} == set(names)
-        assert set(tables) <= {t.partition(".")[2] for operator in its for t in operator["tables"]}
+        assert set(tables) <= {t.rpartition(".")[2] for operator in its for t in operator["tables"]}

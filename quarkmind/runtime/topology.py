@@ -73,7 +73,7 @@ def as_text() -> Iterator[str]:
             emits = one["emits"] or ["nothing"]
             yield f"    {_titled(one)}: {', '.join(one['consumes'])} -> {', '.join(emits)}"
             if one["tables"]:
-                yield f"        {', '.join(name.partition('.')[2] for name in one['tables'])}"
+                yield f"        {', '.join(name.rpartition('.')[2] for name in one['tables'])}"
 
 
 def as_mermaid() -> Iterator[str]:
@@ -83,7 +83,7 @@ def as_mermaid() -> Iterator[str]:
     yield "flowchart LR"
     for processor in PROCESSORS:
         name = processor.name
-        tables = "<br>".join(table.partition(".")[2] for table in processor.row_types)
+        tables = "<br>".join(table.rpartition(".")[2] for table in processor.row_types)
         operators = "<br>".join(map(_titled, operators_of(processor)))
         yield f'  {name}_tables[("{tables}")] --- {name}["<b>{name}</b><br>{operators}"]'
         yield from (f"  {node(topic)} --> {name}" for topic in processor.reads)

@@ -147,7 +147,7 @@ def test_a_rebuild_says_what_is_beyond_retention_and_answers_nothing_again(deplo
 
     run = deployment.run("state", "recover", "--yes")
     assert f"{old.log_end_offset} of chat.events" in run.stderr
-    assert deployment.table("chat.bursts") == deployment.table("chat.decisions") == {}
+    assert deployment.table("chat.core.bursts") == deployment.table("chat.decisions") == {}
     assert deployment.ask(read_opt_outs) == {"9"}
     deployment.worker()
     servers.ask()

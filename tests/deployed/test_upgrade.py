@@ -27,7 +27,7 @@ def store_old_rows(deployment, already_upgraded=()):
 def test_two_workers_finish_an_upgrade_that_was_cut_short_and_timers_fire(deployment):
     store_old_rows(deployment, already_upgraded=["history:waiting"])
     before = deployment.ask(lambda backend: backend.dump())
-    assert len([row for row in before if row.table == "chat.bursts"]) == 3
+    assert len([row for row in before if row.table == "chat.core.bursts"]) == 3
     for worker in [deployment.worker(), deployment.worker()]:
         worker.ready()
     for envelope in LATER:

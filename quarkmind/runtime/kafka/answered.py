@@ -20,7 +20,7 @@ from quarkmind.model.topic import Envelope, Topic
 from quarkmind.runtime.kafka.computation import Shared
 from quarkmind.stores.redis.ledger import RedisLedger
 
-_BURSTS, _DECISIONS = "chat.bursts", "chat.decisions"
+_BURSTS, _DECISIONS = "chat.core.bursts", "chat.decisions"
 
 
 class AnsweredRequests:

@@ -6,10 +6,10 @@ from quarkmind.runtime.migration.rows import Rows
 TABLES = tuple(
     f"chat.{name}"
     for name in (
-        "seats", "deadlines", "focus", "bursts", "decisions", "allowances", "cooldowns",
-        "objections", "clock",
+        *("seats", "clock", "deadlines", "focus", "decisions", "allowances"),
+        *("core.bursts", "core.cooldowns", "core.objections"),
     )
-)  # fmt: skip
+)
 
 
 def upgrade(key: str, rows: Rows) -> None:
@@ -30,7 +30,7 @@ def upgrade(key: str, rows: Rows) -> None:
         if waiting:
             member = rows["chat.seats"].get(name.partition("/")[2], {})
             held = {"at": FOREVER, "live": member.get("mode") in ("live", "shadow")}
-            rows["chat.bursts"][name] = deadlines.get(f"wake/{name}", held) | {
+            rows["chat.core.bursts"][name] = deadlines.get(f"wake/{name}", held) | {
                 "since": since,
                 "items": waiting,
             }
@@ -41,8 +41,11 @@ def upgrade(key: str, rows: Rows) -> None:
     for character, allowance in rows["chat.allowances"].items():
         rows["chat.allowances"][character] = {"uses": allowance.get("answers", [])}
         if reason := allowance.get("objection"):
-            rows["chat.objections"][character] = {"reason": reason}
+            rows["chat.core.objections"][character] = {"reason": reason}
         for name in ("addressed", "acted", "unprompted", "floor"):
             if (since := allowance.get(f"{name}_at", NEVER)) != NEVER:
                 times = allowance.get("unanswered", 0) if name == "floor" else 1
-                rows["chat.cooldowns"][f"{name}/{character}"] = {"since": since, "times": times}
+                rows["chat.core.cooldowns"][f"{name}/{character}"] = {
+                    "since": since,
+                    "times": times,
+                }

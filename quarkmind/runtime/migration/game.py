@@ -12,9 +12,9 @@ from quarkmind.operators.game.remarks.commentary import ANY_REACTION
 TABLES = tuple(
     f"game.{name}"
     for name in (
-        *("deadlines", "questions", "compliance", "watches", "conditions"),
-        *("chronicles", "phases", "arcs", "paces", "advice_cooldowns", "advice_rates"),
-        *("booths", "commentary_cooldowns", "councils", "advisory_cooldowns"),
+        *("deadlines", "questions", "compliance", "watches", "chronicles", "paces", "booths"),
+        *("councils", "core.conditions", "core.phases", "core.arcs", "core.advice_rates"),
+        *("core.advice_cooldowns", "core.commentary_cooldowns", "core.advisory_cooldowns"),
     )
 )
 
@@ -35,20 +35,22 @@ def upgrade(key: str, rows: defaultdict[str, dict[str, Any]]) -> None:
     for game, state in rows["game.watches"].items():
         held = {"since": state.pop("since"), "standing": state.pop("standing")}
         if held["since"]:
-            rows["game.conditions"][game] = held
+            rows["game.core.conditions"][game] = held
     for game, state in rows["game.chronicles"].items():
         phase, arc = state.pop("phase"), state.pop("arc")
-        rows["game.phases"][game] = _window(phase, phase["since"] + _PHASE)
-        rows["game.arcs"][game] = _window(arc, FOREVER)
+        rows["game.core.phases"][game] = _window(phase, phase["since"] + _PHASE)
+        rows["game.core.arcs"][game] = _window(arc, FOREVER)
     for game, pace in rows["game.paces"].items():
         _upgrade_pace(game, pace, rows)
     for game, state in rows["game.booths"].items():
         reacted = {"since": state["quiet_until"] - _COMMENTARY}
-        rows["game.commentary_cooldowns"][row_name(game, ANY_REACTION)] = reacted
+        rows["game.core.commentary_cooldowns"][row_name(game, ANY_REACTION)] = reacted
         rows["game.booths"][game] = {}  # the arcs now hold what its counters did
     for game, state in rows["game.councils"].items():
         for role, until in state.pop("quiet_until").items():
-            rows["game.advisory_cooldowns"][row_name(game, role)] = {"since": until - _ADVISORY}
+            rows["game.core.advisory_cooldowns"][row_name(game, role)] = {
+                "since": until - _ADVISORY
+            }
 
 
 def _window(period: dict[str, Any], closes: int) -> dict[str, Any]:
@@ -56,9 +58,9 @@ def _window(period: dict[str, Any], closes: int) -> dict[str, Any]:
 
 
 def _upgrade_pace(game: str, pace: dict[str, Any], rows: defaultdict[str, dict[str, Any]]) -> None:
-    cooldowns, tier = rows["game.advice_cooldowns"], pace.pop("tier")
+    cooldowns, tier = rows["game.core.advice_cooldowns"], pace.pop("tier")
     since = pace.pop("quiet_until") - _ADVICE[tier]
     cooldowns[row_name(game, ANY_TOPIC)] = {"since": since, "rank": RANK[tier]}
     for topic, said in pace.pop("said").items():
         cooldowns[row_name(game, topic)] = {"since": said["loop"], "times": said["times"]}
-    rows["game.advice_rates"][game] = {"uses": [[loop, []] for loop in pace.pop("recent")]}
+    rows["game.core.advice_rates"][game] = {"uses": [[loop, []] for loop in pace.pop("recent")]}

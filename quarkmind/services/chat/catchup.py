@@ -42,9 +42,9 @@ async def catch_up(
 
     names, blocks = {channel.place.id: channel.place.name for channel in rows}, list[str]()
     for channel, lines in news.items():
-        kept = await lookups.row(backend, KeyLines, "chat.key_lines", key, channel)
+        kept = await lookups.row(backend, KeyLines, "chat.core.key_lines", key, channel)
         summary = await lookups.row(
-            backend, Summary, "chat.summaries", key, f"{channel}/{character}"
+            backend, Summary, "chat.core.summaries", key, f"{channel}/{character}"
         )
         known = {line.number: line for line in (*kept_lines(kept, now), *lines)}
         seen = [known[number] for number in sorted(known) if character in known[number].attention]

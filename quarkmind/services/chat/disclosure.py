@@ -37,12 +37,12 @@ async def held_about(
             held[theirs[0].message] = memory.at, f"remembered message: {text}"
         elif theirs:
             held[name] = memory.at, f"{memory.kind} drawn partly from your words: {text}"
-    async for row in backend.rows("mind.gaps", key):
+    async for row in backend.rows("mind.core.gaps", key):
         gap = Gap.from_json(row.payload or b"")
         if gap.character == character and any(s.author == person for s in gap.sources):
             text = words(gap.question, gap.channel in readable)
             held[row.name] = gap.at, f"question that it could not answer: {text}"
-    async for row in backend.rows("chat.notices", key):
+    async for row in backend.rows("chat.core.notices", key):
         notice = Notice.from_json(row.payload or b"")
         for source in notice.sources if notice.character == character else ():
             if source.author == person:
@@ -50,7 +50,7 @@ async def held_about(
                     source.at,
                     f"message that it answers from: {notice.origin}",
                 )
-    if named := await lookups.row(backend, Person, "mind.people", key, person):
+    if named := await lookups.row(backend, Person, "mind.core.people", key, person):
         held["names"] = named.named_at, f"names: {', '.join(named.names)}"
     known = await lookups.row(
         backend, Relationship, "mind.relationships", key, f"{character}/{person}"

@@ -106,7 +106,7 @@ async def memories(backend: Backend, key: str, character: str) -> SearchView:
 
 
 async def people(backend: Backend, key: str) -> dict[str, Person]:
-    rows = backend.rows("mind.people", key)
+    rows = backend.rows("mind.core.people", key)
     return {row.name: Person.from_json(row.payload or b"") async for row in rows}
 
 

@@ -72,6 +72,6 @@ async def read_gaps(backend: Backend, members: Iterable[Membership]) -> list[Gap
     return [
         gap
         for member in members
-        async for row in backend.rows("mind.gaps", member.server)
+        async for row in backend.rows("mind.core.gaps", member.server)
         if (gap := Gap.from_json(row.payload or b"")).character == member.key
     ]
