@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
-from reactivex import Observable, Subject, abc, never
+from reactivex import Observable, Subject, abc, compose, never
 
 from quarkmind.model.errors import WiringError
 
@@ -53,6 +53,11 @@ def branch(kind: Kinds[Any], *operators: Operator, keep: bool = False) -> Operat
     With `keep`, each record is also passed on as it was, ahead of what the operators make of it.
     """
     return Step(as_tuple(kind), _through(operators, "a branch"), keep)
+
+
+def in_order(*operators: Operator) -> Operator:
+    """Rx's `compose`, whose type hints stop at six operators."""
+    return compose(*operators)
 
 
 def stage(emits: Kinds[Any] = ()) -> Callable[[Callable[P, Operator]], Callable[P, Operator]]:

@@ -65,6 +65,7 @@ from quarkmind.operators.durable.request_reply import Requests, request_reply
 from quarkmind.operators.durable.timers import Timers
 from quarkmind.operators.expiry import clear_expired
 from quarkmind.operators.reminders.book import ReminderBook
+from quarkmind.operators.stage import in_order
 from quarkmind.streams.processor import Processor
 from quarkmind.streams.table_names import built_in
 
@@ -103,19 +104,19 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
         short_lived=[tables.conversations, tables.key_lines, tables.spend],
     )
 
-    tell_time = compose(
+    tell_time = in_order(
         rewind_clock(timed_rows),
         cooldown(ClockSkew, tables.cooldowns, by=lambda skew: f"skew/{skew.source}", length=MINUTE),
         keep_time(_MOVE_THE_CLOCK, clock, timers, at=_server_time, also=[tables.bursts]),
     )
-    enrol = compose(
+    enrol = in_order(
         track_members(tables.members),
         apply_restrictions(tables.members, timers),
         log_commands(tables.commands),
         apply_temperament(tables.temperaments, tables.members, tables.needs, clock),
     )
     remind = post_reminders(reminders, members, tables.channels, clock)
-    amend = compose(
+    amend = in_order(
         widen_erasure(history, in_flight, tables.bursts, channel_rows),
         amend_notices(board),
         amend_reminders(reminders, tables.members),
@@ -129,12 +130,12 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
         ),
         amend_history(history, tables.members, tables.conversations, answers, tables.tombstones),
     )
-    admit = compose(
+    admit = in_order(
         drop_repeats(history, tables.tombstones),
         evict_channels(channel_rows),
         keep_quotes(tables.quotes, tables.tombstones),
     )
-    perceive = compose(
+    perceive = in_order(
         follow_conversations(tables.conversations, history, members),
         hear_early(tables.early, history, clock),
         classify_attention(members, history, tables.tombstones),
@@ -142,18 +143,18 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
         update_needs(tables.needs, members, clock),
         share_experience(tables.members, in_flight, pacing.cooldowns, timers, clock),
     )
-    condense = compose(
+    condense = in_order(
         keep_key_lines(tables.key_lines),
         summarise_channels(
             tables.summaries, summary_requests, members, history, pacing.cooldowns, clock
         ),
     )
-    help_out = compose(
+    help_out = in_order(
         follow_questions(desk, tables.members, history, clock),
         publish_notices(board),
         offer_help(desk, tables.members, history, answers, in_flight, clock),
     )
-    wake = compose(
+    wake = in_order(
         select_calls(tables.bursts, clock),
         debounce(
             Call,
@@ -171,7 +172,7 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
             pacing, tables.needs, tables.objections, tables.bursts, in_flight, timers
         ),
     )
-    ask = compose(
+    ask = in_order(
         take_reminders(reminders, members, tables.channels, answers, tables.bursts, clock),
         limit_dm_spend(tables.spend, tables.channels, clock),
         compress_channel(
@@ -195,7 +196,7 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
             live=lambda _: True,
         ),
     )
-    act = compose(
+    act = in_order(
         close_decisions(
             answers, tables.bursts, tables.members, tables.channels, tables.tombstones, clock
         ),
@@ -209,13 +210,13 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
         echo_rehearsed_posts(tables.members, tables.channels),
         alert_staff(tables.members, tables.channels, pacing.cooldowns, clock),
     )
-    expire = compose(
+    expire = in_order(
         expire_key(tables.members, tables.channels, reminders, timers, clock),
         withdraw_notices(board),
         clear_expired(tables),
     )
-    take_in = compose(tell_time, enrol, remind, amend, admit, perceive, condense)
-    respond = compose(help_out, wake, ask, act, share_reactions(members))
+    take_in = in_order(tell_time, enrol, remind, amend, admit, perceive, condense)
+    respond = in_order(help_out, wake, ask, act, share_reactions(members))
     return records.pipe(take_in, respond, expire)
 
 

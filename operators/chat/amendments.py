@@ -44,7 +44,7 @@ def amend_history(
     def edit(event: Edit) -> Iterator[Edit | KeyLine]:
         line = history.find(event.channel, event.id)
         if line and line.attention:
-            line = history.lines[slot(event.channel, line.number)] = _edited(line, event.text)
+            line = history.lines[slot(event.channel, line.number)] = _edited(line, event)
             if line.weight >= KEPT_FROM:
                 yield KeyLine(line.at, event.channel, line)
         learning = any(member.character.learn_from for member in members.values())
@@ -83,7 +83,7 @@ def amend_copies(
         def amended(lines: tuple[Line, ...]) -> tuple[Line, ...]:
             if isinstance(event, Erase):
                 return tuple(line for line in lines if not touches(line.sources))
-            return tuple(_edited(x, event.text) if x.id == event.id else x for x in lines)
+            return tuple(_edited(x, event) if x.id == event.id else x for x in lines)
 
         _rewrite(
             bursts, lambda row: row.but(items=items) if (items := amended(row.items)) else None
@@ -108,8 +108,9 @@ def amend_copies(
     return compose(after(Edit, amend), after(Erase, amend))
 
 
-def _edited(line: Line, text: str) -> Line:
-    return line.but(text=text, weight=weigh(text, line.human, line.staff))
+def _edited(line: Line, edit: Edit) -> Line:
+    images = line.images if edit.images is None else edit.images
+    return line.but(text=edit.text, images=images, weight=weigh(edit.text, line.human, line.staff))
 
 
 def _rewrite(table: Table[Row], rewrite: Callable[[Row], Row | None]) -> None:

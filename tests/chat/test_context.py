@@ -267,3 +267,11 @@ def test_an_image_that_nobody_replies_to_drops_out_of_view_after_a_while(server)
     for minutes in (5, 20):
         chat.say("bo", "well?", to="ada", after=minutes * 60)
     assert [seen.images for seen in chat.wait().observations] == [("http://x/a",), ()]
+
+
+def test_an_image_that_is_edited_out_is_not_shown(server):
+    chat = server(QUIET)
+    posted = chat.say("bo", "look", attachments=[Attachment(name="a.png", image_url="http://x/a")])
+    chat.send(Edit(at=chat.at, id=posted, channel=GENERAL.id, author="bo", text="look", images=()))
+    chat.say("bo", "well?", to="ada")
+    assert chat.wait().observations[0].images == ()

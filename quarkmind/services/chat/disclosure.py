@@ -8,6 +8,7 @@ from quarkmind.model.knowledge.records import Gap
 from quarkmind.model.mind.memory import Person, Relationship
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
+from quarkmind.services.chat.reminders import reminders_of
 from quarkmind.services.chat.visibility import Visibility
 
 
@@ -50,6 +51,8 @@ async def held_about(
                     source.at,
                     f"message that it answers from: {notice.origin}",
                 )
+    for reminder in await reminders_of(backend, key, character, person):
+        held[reminder.name] = reminder.source.at, f"reminder: {reminder.text}"
     if named := await lookups.row(backend, Person, "mind.core.people", key, person):
         held["names"] = named.named_at, f"names: {', '.join(named.names)}"
     known = await lookups.row(
