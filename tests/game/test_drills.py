@@ -143,3 +143,15 @@ def test_a_ladder_player_who_ignores_drills_trusts_no_coach(account, seed):
 @pytest.mark.parametrize(("seed", "heeded"), list(enumerate(PLAYBOOK.coaches)))
 def test_a_ladder_player_who_works_for_one_coach_gets_that_coach(account, seed, heeded):
     assert ladder(account, seed, games=50, heeded=heeded)[20:].count(heeded) >= 0.8 * 30
+
+
+def test_a_team_game_neither_sets_nor_judges_drills(account):
+    review(account, 0, 30)
+    team = review(account, 1, 40, allies=(PLAYER.but(number=2),))
+    assert (team.verdicts, team.drills, team.standing) == ((), (), None)
+    assert "team game" in team.notes[0]
+    assert [status for _, status, _ in verdicts(review(account, 2, 40))] == ["met"]
+
+
+def test_a_game_in_ruins_sets_no_trivial_target(account):
+    assert targets(review(account, 0, 0))["workers"] > 24

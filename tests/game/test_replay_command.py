@@ -138,7 +138,7 @@ def test_the_report_is_one_page_on_which_names_stay_text(tmp_path):
     assert not {"src", "href", "onerror"} & page.attributes
     assert page.tags.count("svg") == 5
     before, hindsight = page.text.split("Hindsight")
-    assert "18 Marines" in hindsight and "Factory" in before
+    assert "1 Siege Tank" in hindsight and "Factory" in before
     assert before.index("Why you won") < before.index("Drills for") < before.index("Your measures")
 
 

@@ -35,7 +35,7 @@ def _blocks(card: Scorecard) -> Iterator[Cost]:
         times = {1: "once", 2: "twice"}.get(count, f"{number(count)} times")
         yield Cost(
             title="Supply blocks",
-            detail=f"You were blocked {times}, for about {seconds(card.loops_blocked)} s in all. "
+            detail=f"You blocked yourself {times}, for about {seconds(card.loops_blocked)} s. "
             f"The costliest began at {game_time(worst.start)} "
             f"and lasted {seconds(worst.end - worst.start)} s.",
             resources=sum(block.held_up for block in card.blocks),

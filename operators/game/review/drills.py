@@ -23,7 +23,7 @@ def run_drills(sheets: Table[DrillSheet]) -> Operator:
     """
 
     def drill(review: Review) -> Iterator[Record]:
-        if not runs("drills", review.setup):
+        if not runs("drills", review.setup) or review.setup.is_team_game:
             yield review
             return
         played = review.trend[-1]

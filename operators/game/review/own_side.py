@@ -11,6 +11,7 @@ from quarkmind.model.game.review import BuildSoFar, Cause, CauseKind, Scorecard
 from quarkmind.model.table import Table
 from quarkmind.operators.game.lifecycle import FrameAnalysis
 from quarkmind.operators.game.phrases import listed
+from quarkmind.operators.game.review.cause.party import EARLY
 from quarkmind.operators.stage import Operator, after, stage
 
 _RAID = 5  # workers
@@ -62,7 +63,11 @@ def cause_from_own_side(card: Scorecard, race: Race, won: bool) -> Cause:
         return Cause(kind="unclear", loop=card.loop, end=card.loop, text=text, hindsight=False)
     kind: CauseKind = "fight"
     why = f"You went into it with an army worth {fight.army_before:,}."
-    if not won and card.peak_bank >= _LARGE_BANK and card.peak_bank_loop <= fight.end:
+    if not fight.army_before:
+        why = "You had no army when it began."
+    if not won and not fight.army_before and fight.at_home and fight.start <= EARLY:
+        kind = "all_in"
+    elif not won and card.peak_bank >= _LARGE_BANK and card.peak_bank_loop <= fight.end:
         kind = "unspent"
         why = f"You had {card.peak_bank:,} unspent at {game_time(card.peak_bank_loop)}."
     elif not won and card.most_short >= _MANY_SHORT and card.most_short_loop <= fight.start:

@@ -64,6 +64,8 @@ def _findings(ended: Ended, card: Scorecard, so_far: BuildSoFar | None) -> Revie
     notes = list(hindsight.notes if hindsight else ())
     if card.loop < SHORTEST_MEASURED:
         notes.append("The game was too short to measure, so it says little about your play.")
+    if game.setup.is_team_game:
+        notes.append("A team game gets no cause, odds, league comparison or drills of its own.")
     review = Review(
         at=ended.at,
         game=game.id,
@@ -77,7 +79,9 @@ def _findings(ended: Ended, card: Scorecard, so_far: BuildSoFar | None) -> Revie
         trend=(),
         build=build,
         opening=name_opening(build, player.race),
-        standing=standing(player, card.measures, card.starting_workers),
+        standing=None
+        if game.setup.is_team_game
+        else standing(player, card.measures, card.starting_workers),
         notes=tuple(notes),
     )
     if hindsight and game.setup.one_on_one:

@@ -12,6 +12,7 @@ from quarkmind.operators.game.review.leagues import bands_for, pace, shipped_tab
 
 MOST_DRILLS = 3
 _RECENT = 5  # games that show the player's present level
+_RUINS = 0.55  # of the league's median
 _OF_THE_GAP = 1 / 3  # to the next league's level, which one drill asks for
 
 # A measure is drilled only on this much evidence that it tracks skill.
@@ -54,7 +55,7 @@ EXERCISES: Mapping[Measure, Exercise] = {
         only_as_remedy=True,
     ),
     "worst_fight": Exercise(
-        "Retreat sooner: lose no fight by more than {target:,} in resources",
+        "Retreat sooner: lose at most {target:,} more than you kill at a stretch",
         100,
         "fights",
         tolerable=3000,
@@ -141,7 +142,9 @@ def _target(
         return Target(measure, _rounded(usual, exercise.step), 0) if needed else None
     last = values[-1]
     if definition.more_is_better:
-        start = max(last, median(values[-_RECENT:]))
+        # A game that was in ruins by the measure's time says nothing of the player's level.
+        least = _RUINS * peers.medians.get(measure, aim) * scale * definition.follows_start
+        start = max(last, median(values[-_RECENT:]), least)
         gap, reach = goal - start, round(min(table.best[measure] * scale, exercise.enough))
         value = min(_rounded(start + max(exercise.step, gap * _OF_THE_GAP), exercise.step), reach)
     else:  # the usual loss is often none, which would leave nothing to ask after a bad game

@@ -166,7 +166,7 @@ def standing_note(review: Review) -> str:
 def costs_note(review: Review) -> str:
     if review.lost_by is None or review.loop - review.lost_by < _TOGETHER:
         return ""
-    return f"Fights, blocks and banks after {game_time(review.lost_by)} are left out."
+    return f"Fights, raids, blocks and banks after {game_time(review.lost_by)} are left out."
 
 
 def drill_note(drill: Drill) -> str:

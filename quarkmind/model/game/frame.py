@@ -58,6 +58,10 @@ class Setup(Record):
     """When the player reads this replay's review, and so learns of its drills."""
 
     @property
+    def is_team_game(self) -> bool:
+        return bool(self.allies) or len(self.opponents) > 1
+
+    @property
     def one_on_one(self) -> bool:
         return len(self.opponents) == 1 and not self.allies
 

@@ -78,7 +78,10 @@ MEASURES: Mapping[Measure, Definition] = {
     "army": Definition("Army value at {}", 7),
     "supply": Definition("Supply at {}", 8),
     "upgrades": Definition("Upgrades done by {}", 8),
-    "first_scout": Definition("First scout sent", 4, more_is_better=False, unit="time"),
+    # A Zerg's first Overlord always sets off at once.
+    "first_scout": Definition(
+        "First scout sent", 4, more_is_better=False, unit="time", races=("Terran", "Protoss")
+    ),
     "scouting": Definition("Looks at their base by {}", 4, follows_start=False),
     "idle_production": Definition(
         "Production idle to {}", 8, more_is_better=False, unit="%", follows_start=False
@@ -89,7 +92,7 @@ MEASURES: Mapping[Measure, Definition] = {
         "Most workers lost at once", 0, more_is_better=False, follows_start=False
     ),
     "worst_fight": Definition(
-        "Worst fight, net loss", 0, more_is_better=False, follows_start=False
+        "Worst run of losses, net", 0, more_is_better=False, follows_start=False
     ),
     "injects": Definition("Injects by {}", 8, races=("Zerg",)),
     "creep_tumors": Definition("Creep Tumors by {}", 8, races=("Zerg",)),

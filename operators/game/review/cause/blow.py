@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from quarkmind.model.game.catalog import Race, label
+from quarkmind.model.game.catalog import TYPES, Race, label
 from quarkmind.model.game.clock import game_time, loops
 from quarkmind.model.game.hindsight import Death
 from quarkmind.operators.game.phrases import number
@@ -42,6 +42,12 @@ _SURPRISES: Mapping[str, str] = {
 }
 """Units that need a particular answer, and the building that gives each away."""
 _UNSEEN = frozenset({"DarkTemplar", "Lurker"})
+_GROUND = _UNSEEN | {"SwarmHostMP"}
+_ANTI_AIR: Mapping[Race, str] = {
+    "Terran": "MissileTurret",
+    "Protoss": "PhotonCannon",
+    "Zerg": "SporeCrawler",
+}
 _DETECTORS: Mapping[Race, tuple[str, ...]] = {
     "Terran": ("MissileTurret", "Raven"),
     "Protoss": ("Observer", "PhotonCannon"),
@@ -145,12 +151,21 @@ def _tech(scene: _Scene) -> Finding | None:
     if unit in _UNSEEN and min(made) >= scene.start:
         why += f", and {loser.they} had no {' or '.join(map(label, detectors))}"
     else:
-        outnumbered = scene.other.army > _OUTNUMBERED * scene.own.army
-        why += (
-            scene.unscouted(since=begun) or f", and {loser.they} had {scene.armies}" * outnumbered
-        )
+        unready = "" if unit in _GROUND else _anti_air(loser, scene.start)
+        why += unready or scene.unscouted(since=begun)
     what = f"{winner.their} {label(unit, 2)} first struck, and {loser.they} {scene.trade}"
     return Finding("tech", what, why)
+
+
+def _anti_air(party: Party, loop: int) -> str:
+    """That no building could yet shoot up, as a closing clause."""
+    building = TYPES[_ANTI_AIR[party.race]]
+    begun = party.side.first_made.get(building.name)
+    if begun is None or begun > loop:
+        return f", and {party.they} had no {building.label}"
+    if begun + building.time > loop:
+        return f", and {party.their} first {building.label} only from {game_time(begun)}"
+    return ""
 
 
 def _all_in(scene: _Scene) -> Finding | None:

@@ -45,7 +45,10 @@ def _against_the_odds(loser: Party, winner: Party, odds: Sequence[Odds]) -> Caus
         what = f"the game turned at {game_time(turn.start)}, when {raid}"
         why = f"the economy never came back: {loser.they} ended with {standing}"
         if other.workers <= max(sample.workers for sample in winner.side.samples) / 4:
-            why = f"it became a base trade, which {loser.they} lost with {standing}"
+            why = (
+                "it became a base trade, which goes to the last building standing "
+                f"and not to the larger army, and {loser.they} lost that race"
+            )
         return Cause(kind="raid", loop=turn.start, end=turn.end, text=_sentences(what, why))
     what = f"{loser.they} left at {game_time(loop)}, while the numbers still gave a fair chance"
     proxy = winner.proxy(loop)
