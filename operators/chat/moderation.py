@@ -63,10 +63,10 @@ def apply_restrictions(members: Table[Membership], timers: Timers[Any]) -> Opera
 
 @stage()
 def log_commands(logs: Table[CommandLog]) -> Operator:
-    """Keyed by server. Refused commands stay in the topic alone, or anyone could flush the log."""
+    """Keyed by server. Refused and read-only commands stay in the topic, or they would flush it."""
 
     def log(given: CommandGiven) -> None:
-        if given.allowed:
+        if given.allowed and not given.read_only:
             earlier = logs.get(given.character, CommandLog()).commands
             logs[given.character] = CommandLog(commands=(*earlier, given)[-MOST_LOGGED:])
 

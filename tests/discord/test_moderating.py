@@ -50,7 +50,9 @@ def test_a_mute_is_explained_logged_and_ends_by_itself(discord, bot):
     bot.first(Message, id=post["id"])
     why = discord.use_menu(post["id"], MO)
     assert (f"answer to message {asked}" in why, "direct: a mention" in why) == (True, True)
-    assert "<@3> in <#10>: /mute channel 2h\n" in discord.use("log", MO, person=str(MO))
+    assert re.sub(r"<t:\d+:f> ", "", discord.use("log", MO, person=str(MO))).splitlines() == [
+        f"<@3> in <#10>: /{one}" for one in ("mute channel 2h", "mute server 3s", "unmute channel")
+    ]
     assert "of $2.00" in discord.use("spend", MO)
     assert len(discord.posts) == 1
 

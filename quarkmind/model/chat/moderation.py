@@ -93,10 +93,11 @@ class CommandGiven(Event):
     command: str
     detail: str = ""
     allowed: bool = True
+    read_only: bool = False
 
 
 class CommandLog(Record):
-    """The latest commands that were carried out, oldest first."""
+    """The latest commands that changed something, oldest first."""
 
     bulky: ClassVar[bool] = True
 

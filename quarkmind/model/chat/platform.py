@@ -34,6 +34,7 @@ class Command(NamedTuple):
     arguments: tuple[Argument, ...] = ()
     menu: str | None = None
     """Its title in a message's context menu, which gives the message's id as its argument."""
+    read_only: bool = False
 
 
 class Caller(NamedTuple):

@@ -39,12 +39,20 @@ async def answer(name: str, request: Request) -> list[str]:
             for argument in command.arguments
             if argument.kind in _LOGGED and (value := request.arguments.get(argument.name))
         )
-        request.order(CommandGiven, channel=request.caller.channel, command=name, detail=detail)
+        request.order(
+            CommandGiven,
+            channel=request.caller.channel,
+            command=name,
+            detail=detail,
+            read_only=command.read_only,
+        )
     return blocks
 
 
 async def _with_all_they_can_read(request: Request, command: Command) -> Request:
-    if command.name in silencing.COMMANDS:  # they show nothing, and work while the store is down
+    if (
+        command.name in silencing.COMMANDS
+    ):  # they show no words, and /pause must work with the store down
         return request
     caller = request.caller
     readable = await with_archived_threads(request.backend, caller.key, caller.readable)

@@ -25,6 +25,7 @@ _FACT = Argument("fact", "One whole sentence that names its subject.", longest=L
     Argument("about", "Words to look for.", required=False),
     Argument("person", "Only what this person said.", "person", required=False),
     rank="channel",
+    read_only=True,
 )
 async def _list(request: Request) -> list[str]:
     visible = await _visible(request)
@@ -42,7 +43,9 @@ async def _list(request: Request) -> list[str]:
     return [heading, *(_describe(number, visible[number]) for number in numbers[:_LISTED])]
 
 
-@COMMANDS.add("memories taught", "The facts that moderators have taught it.", rank="channel")
+@COMMANDS.add(
+    "memories taught", "The facts that moderators have taught it.", rank="channel", read_only=True
+)
 async def _taught(request: Request) -> list[str]:
     visible = await _visible(request)
     facts = [_describe(n, memory) for n, memory in visible.items() if memory.channel == TAUGHT]

@@ -14,13 +14,15 @@ COMMANDS = Commands()
 _LOG_LINES = 20
 
 
-@COMMANDS.add("status", "Whether it is answering, and its mutes and blocks.", rank="channel")
+@COMMANDS.add(
+    "status", "Whether it is answering, and its mutes and blocks.", rank="channel", read_only=True
+)
 async def _status(request: Request) -> list[str]:
     key, character = request.caller.key, request.character
     return await describe_status(request.backend, key, character, request.undelivered)
 
 
-@COMMANDS.add("spend", "What its model has cost today.", rank="channel")
+@COMMANDS.add("spend", "What its model has cost today.", rank="channel", read_only=True)
 async def _spend(request: Request) -> list[str]:
     return [await describe_spend(request.backend, request.character)]
 
@@ -30,6 +32,7 @@ async def _spend(request: Request) -> list[str]:
     "Why it answered a message, or did not.",
     Argument("message", "The message's id or link."),
     rank="channel",
+    read_only=True,
     menu="Why it spoke or not",
 )
 async def _why(request: Request) -> list[str]:
@@ -39,9 +42,10 @@ async def _why(request: Request) -> list[str]:
 
 @COMMANDS.add(
     "log",
-    "Who gave it the latest moderators' commands.",
+    "Who has lately changed what.",
     Argument("person", "Only this moderator's.", "person", required=False),
     rank="server",
+    read_only=True,
 )
 async def _log(request: Request) -> list[str]:
     place = "chat.commands", request.caller.key, request.character.key
@@ -53,7 +57,7 @@ async def _log(request: Request) -> list[str]:
         for one in log.commands
         if wanted in (None, one.by)
     ]
-    return ["\n".join(lines[-_LOG_LINES:]) or "No such command is in the log."]
+    return ["\n".join(lines[-_LOG_LINES:]) or "No such change is in the log."]
 
 
 @COMMANDS.add("alerts here", "Have it report its troubles in this channel.", rank="server")

@@ -62,9 +62,10 @@ class Commands(dict[str, tuple[Command, Handler]]):
         *arguments: Argument,
         rank: Rank = "anyone",
         menu: str | None = None,
+        read_only: bool = False,
     ) -> Callable[[Handler], Handler]:
         def register(handle: Handler) -> Handler:
-            self[name] = Command(name, description, rank, arguments, menu), handle
+            self[name] = Command(name, description, rank, arguments, menu, read_only), handle
             return handle
 
         return register
