@@ -12,7 +12,7 @@ from quarkmind.wall_clock import wall_clock
 
 
 async def reminders_of(backend: Backend, key: str, character: str, person: str) -> list[Reminder]:
-    rows = backend.rows("chat.reminders", key)
+    rows = backend.rows("chat.core.reminders", key)
     pending = [Timer[Reminder].from_json(row.payload or b"").payload async for row in rows]
     return belonging_to(pending, character, person)
 

@@ -48,7 +48,7 @@ async def _why(request: Request) -> list[str]:
     read_only=True,
 )
 async def _log(request: Request) -> list[str]:
-    place = "chat.commands", request.caller.key, request.character.key
+    place = "chat.core.commands", request.caller.key, request.character.key
     log = await lookups.row(request.backend, CommandLog, *place) or CommandLog()
     wanted = request.arguments.get("person")
     lines = [
