@@ -56,6 +56,10 @@ def test_labs_are_not_called_idle_when_they_may_be_busy(game, doubt):
     assert "upgrades_idle" not in hold(game, 2000, **LASTING["upgrades_idle"] | doubt).kinds
 
 
+def test_there_is_no_supply_block_with_nothing_left(game):
+    assert "supply_block" not in game.at(160, supply_used=0, supply_cap=0).kinds
+
+
 def test_there_is_no_supply_block_at_200(game):
     assert game.at(160, supply_used=200, supply_cap=200).kinds == []
 

@@ -113,6 +113,12 @@ def test_an_arc_is_told_only_if_it_changes_the_story():
     ]
 
 
+def test_no_odds_are_told_in_a_base_trade_and_the_result_comes_last():
+    told = [comment.text for comment in reviewed("d06", 2).values("sc2.commentary")]
+    trade = next(n for n, text in enumerate(told) if "base trade" in text)
+    assert "%" not in "".join(told[trade:]) and told[-1].startswith("You lose at 7:48")
+
+
 def test_a_replay_tells_both_builds_and_the_odds_as_hindsight():
     told = [c.text for c in reviewed("d03", 1).values("sc2.commentary") if c.hindsight]
     assert "You open with Hatchery first" in told[0] and "they open with" in told[0]

@@ -89,7 +89,10 @@ def _unscouted(position: Position, _: MomentState) -> bool:
 
 CONDITIONS: Mapping[str, Condition] = {
     "supply_block": Condition(
-        lambda p, _: p.blocked, 0, "Supply blocked at {supply}", theme="held up"
+        lambda p, _: p.blocked and p.frame.supply_cap > 0,
+        0,
+        "Supply blocked at {supply}",
+        theme="held up",
     ),
     "supply_tight": Condition(_supply_tight, 0, "Supply is about to run out: {supply}"),
     "workers_stalled": Condition(

@@ -44,7 +44,8 @@ def react(stories: Table[Story], rests: Table[Cooldown], trust: Table[Trust]) ->
             return
         teller = _teller(analysis, _with_battles(story or Story(), analysis), cooldowns)
         row = row_name(frame.game, ANY_REACTION)
-        free = cooldowns.allows(row, frame.loop, COOLDOWN) or frame.result
+        # The result has the last word.
+        free = cooldowns.allows(row, frame.loop, COOLDOWN) and not frame.result
         points = (p for p in reactions(analysis) if free or PLAYBOOK.remarks[p.entry].keeps)
         told = sorted(teller.tell(points), key=lambda sentence: not sentence.entry.keeps)
         texts = (*teller.story.waiting, *(sentence.text for sentence in told))

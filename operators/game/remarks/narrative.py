@@ -35,7 +35,7 @@ def _chapter(analysis: FrameAnalysis, position: Position, arc: Period, last: str
     workers, army = frame.workers - arc.workers, position.army_value - arc.army
     one_base = position.bases + position.bases_coming == 1
     if "under attack" in arc.parts:
-        if workers <= -_WORKERS_THAT_MATTER:
+        if -workers >= max(_WORKERS_THAT_MATTER, arc.workers / 6):
             return "bleeding"
         return "holding" if posture == "defending" and last != "bleeding" else None
     if "fighting" in arc.parts:

@@ -19,6 +19,7 @@ from quarkmind.operators.stage import Operator, stage
 
 _OPENINGS_SHOW, _BUILDS_SHOW = loops(115), loops(270)
 _ODDS_SETTLE = loops(180)  # before this, one worker moves them by several points
+_READINGS_HELD = 4  # some 20 s
 _SWING = 15  # points
 _TELLING = frozenset(
     {
@@ -53,12 +54,16 @@ def _without_workers(build: Build) -> Build:
 
 
 def odds(outline: Outline, loop: int, story: Story) -> Iterator[Point]:
-    """If they have moved far since they were last told."""
+    """If they have moved far since they were last told, and stayed there.
+
+    They go by what stands on the map, which says nothing about who wins a base trade.
+    """
     index = bisect_right(outline.odds, loop, key=lambda point: point[0])
-    if not index or loop < _ODDS_SETTLE:
+    if not index or loop < _ODDS_SETTLE or "base_trade" in story.told:
         return
     now, before = outline.odds[index - 1][1], int(story.told.get("odds", outline.odds[0][1]))
-    if abs(now - before) >= _SWING:
+    lately = outline.odds[max(index - _READINGS_HELD, 0) : index]
+    if all(abs(win - before) >= _SWING for _, win in lately):
         words, rising = {"now": now, "before": before}, now > before
         if min(now, before) <= 45 and max(now, before) >= 55:
             yield Point(

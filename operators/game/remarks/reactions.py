@@ -46,6 +46,10 @@ def _first_contact(analysis: FrameAnalysis, moment: Moment) -> Iterator[Point]:
         yield from _plain(analysis, moment)
 
 
+def _base_trade(*_: object) -> Iterator[Point]:
+    yield Point("base_trade", thread=("base_trade", "called"))
+
+
 def _battle_started(analysis: FrameAnalysis, _: Moment) -> Iterator[Point]:
     if (fight := analysis.intel.fight) and "base_trade" not in fight.noted:
         at_home = fight.at_home or "base_under_attack" in fight.noted
@@ -96,6 +100,7 @@ def _floating(analysis: FrameAnalysis, moment: Moment) -> Iterator[Point]:
 
 _REACTIONS: Mapping[str, Callable[[FrameAnalysis, Moment], Iterator[Point]]] = {
     "first_contact": _first_contact,
+    "base_trade": _base_trade,
     "battle_started": _battle_started,
     "battle_ended": _battle_ended,
     "workers_lost": _workers_lost,

@@ -48,4 +48,5 @@ def tally(compliance: Compliance) -> str:
     if not checked:
         return "No advice could be checked."
     did = "You followed" if compliance.heard else "Without hearing the coach, you did"
-    return f"{did} {compliance.endorsed} of the {checked} things that could be checked."
+    things = "thing" if checked == 1 else "things"
+    return f"{did} {compliance.endorsed} of the {checked} {things} that could be checked."
