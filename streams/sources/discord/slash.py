@@ -72,7 +72,7 @@ def _slash_command(name: str, command: Command, host: Host) -> app_commands.Comm
 
 
 def _parameter(argument: Argument) -> Parameter:
-    text = app_commands.Range[str, 1, argument.longest]  # type: ignore[valid-type]
+    text = app_commands.Range[str, 1, argument.longest]
     return Parameter(
         argument.name,
         Parameter.KEYWORD_ONLY,
