@@ -153,6 +153,23 @@ def test_a_rebuild_says_what_is_beyond_retention_and_answers_nothing_again(deplo
     servers.ask()
 
 
+def test_an_erasure_beyond_retention_is_made_again(deploy, own_redis, tmp_path):
+    deployment = deploy(redis=own_redis.url, partitions=1)
+    worker, servers = deployment.worker(), Servers(deployment, keys=["a"])
+    servers.ask(author="7", text="my secret is saffron")
+    own_redis.copy_to(tmp_path / "copy")
+    deployment.ask(lambda backend: forget_person(backend, "7"))
+    deployment.drain()
+    everything = {TopicPartition(f"{deployment.prefix}chat.events", 0): RecordsToDelete(-1)}
+    administer(deployment, lambda admin: admin.delete_records(everything))
+    own_redis.restore(tmp_path / "copy")
+    worker.refused("retention", "state recover")
+
+    assert "Sent 1 erasure again" in deployment.run("state", "recover", "--yes").stderr
+    deployment.work_off()
+    assert "saffron" not in str(rows(deployment))
+
+
 def test_side_tables_are_never_read_as_they_were_before_a_restore(deploy, own_redis, tmp_path):
     deployment = deploy(redis=own_redis.url, partitions=2)
 

@@ -108,6 +108,7 @@ def recover(
     from quarkmind.runtime.deployment_settings import DeploymentSettings
     from quarkmind.runtime.kafka.deployment import Deployment
     from quarkmind.runtime.kafka.outages import explained
+    from quarkmind.services.backend.protocol import open_backend
     from quarkmind.services.operate import recovering
 
     settings = DeploymentSettings.with_flags(kafka=kafka, redis=redis, home=home, accept_loss=True)
@@ -140,9 +141,10 @@ def recover(
             f"Caught up on {plural(records, 'record')}, erasures among them, and began a new "
             f"generation. {plural(resent, 'output')} had never reached Kafka, and will now."
         )
-        if shortfall.lost:
-            notify("Restart the gateway, so that its characters join their servers again.")
-        elif not all(result.exact for result in results):
+        async with open_backend(settings) as backend:
+            if again := await recovering.erase_again(backend, shortfall):
+                notify(f"Sent {plural(again, 'erasure')} again, for the workers to apply.")
+        if not shortfall.lost and not all(result.exact for result in results):
             notify("The rows may differ in detail, as after an import or a change of release.")
 
     async def connected() -> None:

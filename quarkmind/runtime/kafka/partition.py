@@ -126,7 +126,8 @@ class Partition:
         )
         # The step goes first, so that no output is handed to Kafka without it.
         batch = Batch(progress.sequence, [self._journal.record(self.number, step), *outputs])
-        progress = progress.but(sequence=batch.sequence + len(batch.records), commits=step.number)
+        sequence = batch.sequence + len(batch.records)
+        progress = progress.but(sequence=sequence, commits=step.number, at=step.at)
         with metrics.COMMIT.labels(self._name).time():
             await self.lease.commit(rows, progress, batch)
         self.relay.add(batch)

@@ -192,7 +192,8 @@ class Recovery:
             recovery=True,
         )
         batch = Batch(first, [self._journal.record(self._number, step), *outputs])
-        await self._commit(rows, batch, commits=step.number, sequence=first + len(batch.records))
+        sequence = first + len(batch.records)
+        await self._commit(rows, batch, commits=step.number, sequence=sequence, at=step.at)
         self._result.resent = len(outputs)
         if self._answered:
             await self._answered.charge_again()

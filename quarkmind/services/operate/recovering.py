@@ -5,13 +5,19 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
+from quarkmind.model.chat.topics import EVENTS
+from quarkmind.model.provenance import Tombstone
+from quarkmind.model.record import FOREVER
 from quarkmind.runtime.kafka.computation import Shared
 from quarkmind.runtime.kafka.deployment import Deployment
 from quarkmind.runtime.kafka.journal import Journal, Step
 from quarkmind.runtime.kafka.recovery import Recovered
 from quarkmind.runtime.processors import PROCESSORS
+from quarkmind.services.backend.protocol import Backend
+from quarkmind.services.chat.forgetting import FORGOTTEN, forget_person, read_opt_outs
 from quarkmind.stores.redis.lease import Fenced
 from quarkmind.stores.redis.tables import Progress
+from quarkmind.streams.chat import CHAT
 from quarkmind.streams.processor import Processor
 from quarkmind.wall_clock import wall_clock
 
@@ -28,6 +34,8 @@ class Shortfall:
     commits: int = 0
     lost: Counter[str] = field(default_factory=Counter)
     """The records that are needed and that retention has deleted, by topic."""
+    blind: list[range] = field(default_factory=list)
+    """The times at which an erasure may have been made that catching up does not apply."""
 
 
 async def find_shortfall(deployment: Deployment) -> Shortfall:
@@ -52,6 +60,11 @@ async def find_shortfall(deployment: Deployment) -> Shortfall:
                 for t in topics:
                     gone = min(held[t, n].start, last.offsets.get(t, 0)) - stored.offsets.get(t, 0)
                     shortfall.lost += {t: gone} if gone > 0 else {}
+                if processor.name == CHAT.name and not shortfall.emptied:
+                    shortfall.blind += await _expired(deployment, stored, n, held[EVENTS.name, n])
+        if processor.name == CHAT.name and steps and shortfall.behind:
+            # One made since the loss was sent only to the servers that Redis still knew.
+            shortfall.blind.append(range(max(step.at for step in steps.values()), FOREVER))
     return shortfall
 
 
@@ -87,6 +100,26 @@ async def recover(deployment: Deployment, shortfall: Shortfall) -> AsyncIterator
                     if before.commits >= last.number:
                         break
                     await asyncio.sleep(_WORKER_SILENCE)
+
+
+async def erase_again(backend: Backend, shortfall: Shortfall) -> int:
+    """Repeat the erasures that catching up may have missed, and return how many."""
+    opted_out = await read_opt_outs(backend)
+    forgotten = {
+        r.name: Tombstone.from_json(r.payload or b"") async for r in backend.rows(FORGOTTEN)
+    }
+    people = [p for p, row in forgotten.items() if any(row.at in span for span in shortfall.blind)]
+    for person in people:
+        await forget_person(backend, person, for_good=person in opted_out)
+    return len(people)
+
+
+async def _expired(deployment: Deployment, stored: Progress, n: int, held: range) -> list[range]:
+    """When the events were written that Redis lacks and retention has deleted."""
+    if held.start <= stored.offsets.get(EVENTS.name, 0):
+        return []
+    (first,) = (await deployment.reader.read({(EVENTS.name, n): held[:1]})).values()
+    return [range(stored.at, first[0].timestamp if first else FOREVER)]
 
 
 def _stand_in(stored: Progress, offsets: dict[str, int]) -> Step | None:

@@ -40,6 +40,8 @@ class Progress(Record):
     """That of its own next output."""
     commits: int = 0
     """The number of its last step in the journal."""
+    at: int = 0
+    """When that step was made."""
 
     @classmethod
     def parse(cls, stored: bytes | None) -> "Progress":
