@@ -1,10 +1,11 @@
 """What model calls have cost, by day, and how the last ones went."""
 
+import hashlib
 from typing import Literal, Protocol
 
 from quarkmind.model.character import Budget
-from quarkmind.model.llm import Failure
-from quarkmind.model.record import Record
+from quarkmind.model.llm import Failure, ModelRequest
+from quarkmind.model.record import DAY, Record
 
 SPEND_TABLE = "pool.spend"
 """Keyed by account, with a row for each UTC day."""
@@ -40,6 +41,11 @@ class LastCall(Record):
     @property
     def row(self) -> str:
         return "failure" if self.failure else "answer"
+
+
+def call_mark(request: ModelRequest) -> tuple[int, str]:
+    """The day and name under which a call with side effects is tallied, so that it is made once."""
+    return request.at // DAY, hashlib.sha256(f"{request.id}@{request.at}".encode()).hexdigest()
 
 
 class Ledger(Protocol):

@@ -1,7 +1,6 @@
 """Answers the pool's requests for tools, within their limits."""
 
 import asyncio
-import hashlib
 import json
 import logging
 import os
@@ -15,7 +14,7 @@ from quarkmind.model.character import Character
 from quarkmind.model.llm import LIST_TOOLS, Failure, FailureKind, ModelReply, ModelRequest, ToolCall
 from quarkmind.model.mind.tools import ToolList, ToolSpec
 from quarkmind.model.record import DAY, SECOND
-from quarkmind.model.spend import Ledger
+from quarkmind.model.spend import Ledger, call_mark
 from quarkmind.model.tool_settings import McpServer, Tools
 from quarkmind.wall_clock import wall_clock
 
@@ -94,8 +93,7 @@ class ToolCaller:
         if once and request.expires is None:
             raise _Refused("it may have side effects, and this is a rehearsal")
         # Noted before the call: after a crash the request is still pending, and comes here again.
-        mark = hashlib.sha256(f"{request.id}@{request.at}".encode()).hexdigest()
-        if once and await self._ledger.tally(request.at // DAY, mark) > 1:
+        if once and await self._ledger.tally(*call_mark(request)) > 1:
             raise _Refused(f"a restart interrupted the call, and {_UNKNOWN}", "provider")
         if seconds <= 0:
             raise _Refused("there was no time left to call it", "expired")

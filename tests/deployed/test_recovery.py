@@ -11,14 +11,20 @@ from aiokafka import TopicPartition
 from aiokafka.admin import RecordsToDelete
 
 from quarkmind.model.chat.topics import EVENTS
+from quarkmind.model.llm import REQUESTS, ToolCall
 from quarkmind.model.record import DAY, Tick
+from quarkmind.model.spend import call_mark
 from quarkmind.model.topic import Envelope
+from quarkmind.runtime.kafka.journal import Journal, Step
 from quarkmind.runtime.kafka.recovery import GENERATION
 from quarkmind.services.chat.forgetting import forget_person, read_opt_outs
+from quarkmind.services.operate.recovering import find_shortfall, recover
+from quarkmind.stores.redis.ledger import RedisLedger
 from quarkmind.stores.redis.tables import Progress
 from quarkmind.wall_clock import wall_clock
 from tests.support.chat import answer
 from tests.support.deployment import administer
+from tests.support.pool import request
 from tests.support.provider import provider
 from tests.support.servers import Servers
 from tests.support.traffic import Traffic, join, message
@@ -93,7 +99,7 @@ def test_state_recover_rebuilds_the_very_same_rows(deploy, own_redis, tmp_path):
     before, outputs = rows(deployment), len(deployment.read("chat.attention", "llm.requests"))
     servers.ask(wait=False)
 
-    def recover():
+    def catch_up():
         run = deployment.run("state", "recover", "--yes")
         assert run.status == 0, run.stderr
         assert "Nothing that is needed is beyond retention" in run.stderr
@@ -104,9 +110,9 @@ def test_state_recover_rebuilds_the_very_same_rows(deploy, own_redis, tmp_path):
     doctor = deployment.run("doctor")
     assert (doctor.status, "state recover" in doctor.stdout) == (1, True)
     assert "Nothing was changed" in deployment.run("state", "recover").stderr
-    recover()
+    catch_up()
     deployment.redis.flushall()  # and now the journal spans two generations
-    recover()
+    catch_up()
     assert deployment.ask(read_opt_outs) == {"3"}
     assert len(deployment.read("chat.attention", "llm.requests")) == outputs
 
@@ -168,6 +174,23 @@ def test_an_erasure_beyond_retention_is_made_again(deploy, own_redis, tmp_path):
     assert "Sent 1 erasure again" in deployment.run("state", "recover", "--yes").stderr
     deployment.work_off()
     assert "saffron" not in str(rows(deployment))
+
+
+def test_a_tool_call_with_no_reply_counts_as_made(deploy):
+    deployment, call = deploy(partitions=1), request(tool=ToolCall(tools=("desk.book",), once=True))
+    deployment.publish([Envelope(REQUESTS, "a", call)])
+
+    async def lose_its_admission(connections):
+        step = Step(number=1, at=wall_clock(), offsets={REQUESTS.name: 1}, store="lost")
+        await connections.publisher.send(
+            [(Journal(connections.reader, "pool").record(0, step), [])]
+        )
+        async for _ in recover(connections, await find_shortfall(connections)):
+            pass
+        return await RedisLedger(connections.store).tally(*call_mark(call))
+
+    assert deployment.connected(lose_its_admission) == 2
+    assert list(deployment.table("pool.pending")) == [("a", call.id)]
 
 
 def test_side_tables_are_never_read_as_they_were_before_a_restore(deploy, own_redis, tmp_path):

@@ -13,7 +13,7 @@ from quarkmind.model.chat.tables import Decision, Line
 from quarkmind.model.chat.topics import INTENTS, OBSERVATIONS
 from quarkmind.model.durable import Burst, Pending
 from quarkmind.model.llm import REQUESTS, STOCK, ModelReply, ModelRequest
-from quarkmind.model.spend import Spend
+from quarkmind.model.spend import Spend, call_mark
 from quarkmind.model.stamp import HighWater, Outgoing, stamp_of
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope, Topic
@@ -31,6 +31,7 @@ class AnsweredRequests:
         self._number = number
         self._topics = {topic.name: topic for topic in shared.processor.writes.values()}
         self._replies: set[tuple[str, str, int]] = set()
+        self._tool_calls: set[tuple[int, str]] = set()  # those with no reply
         self._spent: dict[tuple[str, str], Spend] = defaultdict(Spend)  # by day and account
 
     async def read(self, since: int, first_lost: int) -> None:
@@ -47,6 +48,8 @@ class AnsweredRequests:
     def settle(self, key: str, request: ModelRequest) -> list[Envelope]:
         """An empty reply that takes the request out of the pool, if it has had its real one."""
         answered = (key, request.id, request.at) in self._replies
+        if request.tool and not answered:
+            self._tool_calls.add(call_mark(request))
         return [Envelope(REQUESTS, key, ModelReply.to(request))] if answered else []
 
     def after(self, envelopes: Iterable[Envelope]) -> Iterator[Envelope]:
@@ -64,6 +67,11 @@ class AnsweredRequests:
             for reply in [ModelReply.from_json(output.payload)]
             if (output.key.decode(), reply.id, reply.at) not in self._replies
         ]
+
+    async def mark_tool_calls(self) -> None:
+        """One that has no reply may have been made all the same, so it must count as made."""
+        for mark in self._tool_calls:
+            await RedisLedger(self._shared.store).tally(*mark)
 
     async def charge_again(self) -> None:
         for (day, account), amount in self._spent.items():

@@ -173,6 +173,7 @@ class Recovery:
         self._result.exact = not (self._surplus or self._result.lost)
         if self._answered:
             outputs = self._answered.unpublished(outputs)
+            await self._answered.mark_tool_calls()
         elif self._result.exact and unsure:
             outputs = await self._unpublished(outputs, unsure)
         else:
