@@ -31,6 +31,8 @@ def deploy(services, tmp_path):
     yield make
     for deployment in made:
         deployment.close()
+        if deployment.settings.kafka == services[0]:
+            deployment.delete_topics()
 
 
 @pytest.fixture

@@ -161,6 +161,16 @@ class Deployment(System):
         self.drain()
         worker.stop()
 
+    def delete_topics(self):
+        """Every client that starts reads the list of all topics, so leftovers slow later tests."""
+
+        async def delete(admin):
+            await admin.delete_topics(
+                [t for t in await admin.list_topics() if t.startswith(self.prefix)]
+            )
+
+        administer(self, delete)
+
     def close(self):
         for worker in self._workers:
             worker.kill()
