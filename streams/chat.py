@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from reactivex import Observable, compose
+from reactivex import Observable
 
 from quarkmind.model import llm
 from quarkmind.model.chat import decisions, events, topics
@@ -201,10 +201,8 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
             answers, tables.bursts, tables.members, tables.channels, tables.tombstones, clock
         ),
         yield_to_people(desk, clock),
-        compose(
-            set_proposed_reminders(reminders, tables.channels, clock),
-            govern_and_pace(pacing, clock),
-        ),
+        set_proposed_reminders(reminders, tables.channels, clock),
+        govern_and_pace(pacing, clock),
         sign_failures(tables.channels, clock),
         relieve_needs(tables.needs, tables.members, clock),
         echo_rehearsed_posts(tables.members, tables.channels),
