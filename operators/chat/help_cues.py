@@ -9,8 +9,6 @@ from quarkmind.model.questions import asks, subject_terms
 
 SOLVED_EMOJI = ("✅", "✔", "☑", "🙏")
 
-_FEWEST_TERMS = 2  # "anyone here?" asks nothing that a page could answer
-
 
 def _pattern(words: str) -> re.Pattern[str]:
     return re.compile(words, re.IGNORECASE)
@@ -25,6 +23,7 @@ _ADVICE = _pattern(
     r"|\b(?:try|check|should|make sure|need to|have to)\b"
 )
 _TO_A_PERSON = _pattern(r"\b(?:your|(?:did|do|are|have|were) you|you (?:can|could|need|have))\b")
+_ANYONE = _pattern(r"\b(?:(?:how|where) (?:do|can) you|^do you (?:support|offer|know))\b")
 _SOLVED = _pattern(
     r"\b(?:thanks?|thx|ty|solved|fixed|resolved|(?:that|it|this) (?:worked|works|did it)"
     r"|works now|working now|figured it out|nvm|never ?mind)\b"
@@ -46,7 +45,7 @@ def opens_question(message: Message, line: Line) -> bool:
     else:
         text = line.text
         opens = not (line.to or line.reply_to or line.follows) and asks(text)
-    return opens and len(subject_terms(text)) >= _FEWEST_TERMS
+    return opens and bool(subject_terms(text))
 
 
 def is_aimed_at(line: Line, question: HelpQuestion) -> bool:
@@ -59,13 +58,11 @@ def is_me_too(line: Line) -> bool:
 
 def reads_as_an_answer(line: Line, question: str) -> bool:
     """For a line that addresses nobody, since in a quiet channel people seldom bother to."""
-    if _TO_A_PERSON.search(line.text):
-        return True
-    if asks(line.text):
-        return False
     shared = set(subject_terms(line.text)) & set(subject_terms(question))
+    if asks(line.text):  # a question back, unless its "you" means anyone
+        return bool(_TO_A_PERSON.search(line.text) and (shared or not _ANYONE.search(line.text)))
     return bool(shared or _ADVICE.search(line.text))
 
 
 def says_solved(text: str) -> bool:
-    return bool(_SOLVED.search(text)) and not _NOT_YET.search(text)
+    return bool(_SOLVED.search(text)) and not (_NOT_YET.search(text) or asks(text))

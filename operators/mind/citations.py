@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from quarkmind.model.knowledge.records import Match
 from quarkmind.model.mind.tables import Citation, Question
-from quarkmind.model.questions import subject_terms
+from quarkmind.model.questions import sentences, subject_terms
 from quarkmind.model.terms import estimate_tokens, terms
 
 _MOST_CITED = 3
@@ -17,7 +17,9 @@ _MARKER = re.compile(
 _ADDRESS = r"https?://[^\s<>()\[\]\"`]*[^\s<>()\[\]\"`.,;:!?]"
 _LINK = re.compile(rf"{_CODE}|\[([^\[\]]*)\]\(<?({_ADDRESS})>?\)| ?<?({_ADDRESS})>?", re.DOTALL)
 _DECLINES = re.compile(
-    r"(?:n['’]t|not) (?:know|sure|cover|find|say|mention|have (?:any |that )?info)|no info", re.I
+    r"(?:n['’]t|not) (?:know|sure|cover|find|say|mention|have (?:any |that )?info|see\b)"
+    r"|no info|nothing (?:about|in|on)\b",
+    re.I,
 )
 _SOURCE_LINE = re.compile(r"(?:^|(?<=[.!?]) +)[*_(]*Sources?[*_]*:.*$", re.MULTILINE)
 
@@ -72,12 +74,18 @@ def cite(text: str, named: Collection[int] | None, question: Question) -> tuple[
     text = _LINK.sub(check_link, text).strip() or "…"
     cited = [shown[n - 1] for n in dict.fromkeys(numbers) if 0 < n <= len(shown)]
     cited = cited[:_MOST_CITED] or _drawn_from(text, question, named is None)
-    if not cited:
+    if not cited or (not text.startswith(">") and _declines(text)):
         return text, False
     return (
         f"{text}\n{'Sources' if len(cited) > 1 else 'Source'}: {'; '.join(map(_name, cited))}",
         True,
     )
+
+
+def _declines(text: str) -> bool:
+    """Whether all that it says is that it has no answer."""
+    said = sentences(text)
+    return len(said) <= 2 and any(map(_DECLINES.search, said[:1]))
 
 
 def _drawn_from(text: str, question: Question, unsaid: bool) -> list[Citation]:
@@ -86,7 +94,9 @@ def _drawn_from(text: str, question: Question, unsaid: bool) -> list[Citation]:
         return []
     said = set(subject_terms(text)) - set(terms(question.observation.topic))
     shared = [len(said.intersection(terms(citation.text))) for citation in question.citations]
-    if (unsaid and question.covered) or max(shared) >= max(_DRAWN_FROM * len(said), _FEWEST_SHARED):
+    if (unsaid and question.covered and max(shared)) or max(shared) >= max(
+        _DRAWN_FROM * len(said), _FEWEST_SHARED
+    ):
         return [question.citations[shared.index(max(shared))]]
     return []
 

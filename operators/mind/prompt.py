@@ -150,7 +150,7 @@ def _write_body(
     insights = guiding_insights(memories, seen, base_profile(persona.disposition, grown))
     recollection = Recollection(memories, seen, asked)
     needs_source = seen.help_desk or bool(
-        found and asks_for_facts(asked) and recollection.told < COVERED
+        found and asks_for_facts(asked) and recollection.told < QUOTABLE
     )
 
     def render(matches: list[Match]) -> str:

@@ -8,7 +8,8 @@ from quarkmind.model.words import words
 _NOT_PROSE = re.compile(r"```.*?```|`[^`\n]*`|https?://\S+", re.DOTALL)
 _MARK = re.compile(r"[?？؟¿]|[吗呢]\s*$|怎么|如何|为什么|请问|[でま]すか|教えて|나요|까요|어떻게")
 _OPENING = re.compile(
-    r"(?:^|[.!,:;\n]\s*|@\S+\s+)(?:how|what|whats|where|when|why|which|who|does|is there|is it"
+    r"(?:^|[.!,:;\n]\s*|@\S+\s+|\b(?:also|and|so|hi|hey) )"
+    r"(?:how|what|whats|where|when|why|which|who|does|is there|is it"
     r"|are there|do (?:i|you|we)|(?:can|could|should|would) (?:i|you|we|\w+one|\w+body)"
     r"|any ?(?:one|body|ideas?)|tell me|explain|remind me|show me|please)\b(?! an?\b)"
 )

@@ -52,6 +52,8 @@ def test_only_questions_in_its_channels_count(desk, text, channel):
         ("cy", "same here", "reply", False),
         ("cy", "good morning all, I got a new keyboard", "", False),
         ("cy", "does it run on Solaris machines?", "", False),
+        ("cy", "How do you paint a fence?", "", False),
+        ("cy", "good morning, hope your week is going well", "", False),
         ("bo", "anyone?", "", False),
     ],
 )
@@ -63,6 +65,14 @@ def test_it_leaves_a_question_that_a_person_takes_up(desk, who, text, how, taken
     chat.say(who, text, after=60, channel=where, reply_to=question if how == "reply" else None)
     assert [action.target for action in chat.wait(3600).actions] == [question] * (not taken)
     assert any(question in r.messages for r in chat.values("chat.refusals")) == taken
+
+
+@pytest.mark.parametrize("text", ["Can I get a refund?", "also how long is a refund, thanks"])
+def test_a_short_or_polite_question_counts_after_an_earlier_one(desk, text):
+    chat = desk()
+    chat.say("bo", PRINTER, channel=HELP)
+    question = chat.say("bo", text, channel=HELP, after=4200)
+    assert chat.wait(600).observations[-1].asked == (question,)
 
 
 def test_a_forum_post_asks_in_its_title(desk):
@@ -82,7 +92,14 @@ def test_an_uncovered_question_costs_no_call_and_is_recorded(desk):
 
 
 @pytest.mark.parametrize(
-    "given", [answer("wait"), answer(text="Reinstall.", sources=[]), answer("react", "👍")]
+    "given",
+    [
+        answer("wait"),
+        answer(text="Reinstall.", sources=[]),
+        answer("react", "👍"),
+        answer(text="Delete System32."),
+        answer(text="My pages don't cover that.", sources=[1]),
+    ],
 )
 def test_it_stays_silent_when_the_model_has_no_sourced_answer(desk, given):
     chat = desk(script=lambda _: given)
