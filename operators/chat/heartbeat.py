@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from reactivex import compose
 
-from quarkmind.model.chat.access import may_speak_up_in, may_use
+from quarkmind.model.chat.access import lists, may_speak_up_in, may_use
 from quarkmind.model.chat.decisions import Need, NeedChange, Refusal
 from quarkmind.model.chat.events import Pause, Reaction, Typing
 from quarkmind.model.chat.tables import (
@@ -201,7 +201,10 @@ def _beat_by(timers: Timers[Any], member: Membership, at: int) -> None:
 
 
 def _candidates(members: Members, history: History, member: Membership) -> list[Channel]:
-    """The channels where people spoke last, of those it can see. Never DMs or others' threads."""
+    """The channels where people spoke last, of those it can see.
+
+    Never DMs, help channels or others' threads.
+    """
     channels = sorted(
         history.channels.values(),
         key=lambda one: (not may_speak_up_in(member.character, one.place), -one.human_at),
@@ -211,6 +214,7 @@ def _candidates(members: Members, history: History, member: Membership) -> list[
         for channel in channels
         if channel.place.kind != "dm"
         and may_use(member.character, channel.place)
+        and not lists(member.character.help_in, channel.place)
         and (channel.place.kind == "channel" or members.state_in(channel.place.id, member).own)
         and any(member.key in line.attention for line in _latest(history, channel))
     )

@@ -174,3 +174,9 @@ def test_people_who_ask_one_by_one_during_an_outage_are_each_answered(server):
         asked.append(chat.message(f"p{number}", to="ada"))
         chat.without_answers(asked[-1])
     assert [action.target for action in chat.wait(120).posts] == [message.id for message in asked]
+
+
+def test_it_makes_no_small_talk_in_a_help_channel(server):
+    chat = server(character(needs=LONELY, help_in=["general"]))
+    chat.say("bo", "good morning")
+    assert chat.wait(300).actions == []
