@@ -5,6 +5,7 @@ import pytest
 from tests.support.cli import quarkmind
 from tests.support.exports import export, message
 from tests.support.knowledge import write_pages
+from tests.support.needs import missing_service
 
 QUESTIONS = (
     "how do I clear the thumbnail cache?",
@@ -61,7 +62,7 @@ def test_a_real_embedding_model_finds_a_passage_that_shares_no_word(docs, tmp_pa
     written.write_text('name = "A"\nknowledge = ["docs"]\nembeddings = "Xenova/all-MiniLM-L6-v2"')
     run = quarkmind("knowledge", "search", "when do I get my money back?", *flags)
     if "Hugging Face gave no" in run.stderr:
-        pytest.skip("the model cannot be downloaded")
+        missing_service("the model cannot be downloaded")
     assert run.records[0]["passages"][0]["source"] == "docs/billing.txt"
 
     written.write_text('name = "A"\nknowledge = ["docs"]\nembeddings = "docs"')
