@@ -6,6 +6,8 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
+_CLEAN_UP = 8  # seconds that a cancelled task is given before it is cancelled again
+
 
 async def run_together(*work: Coroutine[Any, Any, object]) -> None:
     """When one ends, stop the rest, last first, and raise its error as it is, not in a group."""
@@ -16,7 +18,9 @@ async def run_together(*work: Coroutine[Any, Any, object]) -> None:
             task.result()
     finally:
         for task in reversed(tasks):
-            task.cancel()
+            # In Python 3.11 the clients of Kafka and Redis can swallow a cancellation.
+            while task.cancel():
+                await asyncio.wait([task], timeout=_CLEAN_UP)
             await asyncio.gather(task, return_exceptions=True)
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 import pytest
 from redis import RedisError
 
+from quarkmind.runtime import supervision
 from quarkmind.runtime.kafka.in_flight import InFlight
 from quarkmind.runtime.kafka.outages import despite_outages
 
@@ -43,3 +44,15 @@ async def test_a_cancellation_that_a_client_swallows_still_ends_the_task(then_fa
     task.cancel()
     assert not await is_waiting(task)
     assert task.cancelled()
+
+
+async def test_tasks_that_run_together_all_stop_though_one_swallows_a_cancellation(monkeypatch):
+    monkeypatch.setattr(supervision, "_CLEAN_UP", 0)
+
+    async def swallow():
+        with suppress(asyncio.CancelledError):
+            await asyncio.Event().wait()
+        await asyncio.Event().wait()
+
+    task = asyncio.create_task(supervision.run_together(swallow(), asyncio.sleep(0)))
+    assert (await asyncio.wait([task], timeout=10))[0]
