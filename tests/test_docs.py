@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import tomllib
 
 import pytest
 from typer.main import get_command
@@ -48,6 +49,13 @@ def test_the_commands_of_a_page_work_in_their_order(page, tmp_path):
     shutil.copy(ROOT / "quarkmind/samples/workshop.json", tmp_path / "export.json")
     (tmp_path / "Replays").mkdir()
     shutil.copy(write_replay(tmp_path / "game.SC2Replay", sample_game()), tmp_path / "Replays")
+    if page.name == "knowledge.md":  # its commands use the character file that it shows
+        shown = re.search(r"```toml\n(.*?)```", page.read_text(encoding="utf-8"), re.S)[1]
+        (tmp_path / "wren.toml").write_text(shown, encoding="utf-8")
+        for path in (tmp_path / name for name in tomllib.loads(shown)["knowledge"]):
+            path = path if path.suffix else path / "cache.md"
+            path.parent.mkdir(exist_ok=True)
+            path.write_text("Run `purge` to clear the cache.")
     for line in commands(page):
         check_words(line)
         if not NEEDS_MORE.search(line):
