@@ -6,7 +6,7 @@ from quarkmind.model.game.clock import LOOPS_PER_MINUTE
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.services.game.practice import Fixture, Practice
 
-SAMPLE = Fixture("coach", 1, "rush", coach="instructor", heed=0.6, limit=7 * LOOPS_PER_MINUTE)
+SAMPLE = Fixture("coach", 7, "rush", coach="instructor", heed=0.6, limit=7 * LOOPS_PER_MINUTE)
 
 
 def show_sample_game(replay: Replay, printer: Printer) -> None:
