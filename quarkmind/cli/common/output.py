@@ -103,10 +103,10 @@ def say_if_no_model(settings: Settings, cast: Sequence[Character] = ()) -> None:
 
 @contextmanager
 def replaying(
-    settings: Settings, printer: Printer, cast: Sequence[Character] = ()
+    settings: Settings, printer: Printer, cast: Sequence[Character] = (), games_only: bool = False
 ) -> Iterator[Replay]:
     """Open a replay that prints as it commits. Its notices come last, so an error stands alone."""
-    with open_replay(settings, printer, cast) as replay:
+    with open_replay(settings, printer, cast, games_only) as replay:
         yield replay
     printer.screen.flush()
     say_if_no_model(settings, cast)

@@ -53,7 +53,7 @@ def replay(
 
         webhook = ReviewWebhook()
     batch, printer, latest = Batch(games), ReviewPrinter(as_json), None
-    with replaying(settings, printer) as session:
+    with replaying(settings, printer, games_only=True) as session:
         for latest in batch.reviews(
             LocalReviewRunner(session), Reviewer(printer, player, coach, commentary)
         ):

@@ -1,6 +1,7 @@
 """Opens what an embedded command needs, and closes it again."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
@@ -12,10 +13,10 @@ from quarkmind.runtime.embedded.live import Live
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.runtime.embedded.runner import EmbeddedRunner, Listener
 from quarkmind.runtime.models import model_pool
-from quarkmind.runtime.processors import PROCESSORS
 from quarkmind.runtime.settings import Settings
 from quarkmind.stores.sqlite.ledger import SqliteLedger
 from quarkmind.stores.sqlite.store import SqliteStore
+from quarkmind.streams.processor import Processor
 
 
 class HomeInUse(InputError):
@@ -23,7 +24,9 @@ class HomeInUse(InputError):
 
 
 @contextmanager
-def open_runner(home: Path | None, listener: Listener | None) -> Iterator[EmbeddedRunner]:
+def open_runner(
+    home: Path | None, listener: Listener | None, games_only: bool = False
+) -> Iterator[EmbeddedRunner]:
     """The one runner that may write to `home`. With no home, nothing is kept."""
     with ExitStack() as stack:
         if home:
@@ -35,14 +38,18 @@ def open_runner(home: Path | None, listener: Listener | None) -> Iterator[Embedd
             except OSError as error:
                 raise InputError(home, f"cannot be used as a home: {error.strerror}") from None
         store = stack.enter_context(closing(SqliteStore(home)))
-        yield EmbeddedRunner(PROCESSORS, store, listener, Settings.with_flags().max_skew)
+        processors = _processors(games_only and not home)
+        yield EmbeddedRunner(processors, store, listener, Settings.with_flags().max_skew)
 
 
 @contextmanager
 def open_replay(
-    settings: Settings, listener: Listener | None, cast: Iterable[Character] = ()
+    settings: Settings,
+    listener: Listener | None,
+    cast: Iterable[Character] = (),
+    games_only: bool = False,
 ) -> Iterator[Replay]:
-    with open_runner(settings.home, listener) as runner:
+    with open_runner(settings.home, listener, games_only) as runner:
         models = model_pool(settings, SqliteLedger(runner.store), cast)
         with Replay(runner, models) as replay:
             yield replay
@@ -54,3 +61,15 @@ def open_live(
 ) -> Iterator[Live]:
     with open_runner(home, listener) as runner:
         yield Live(runner, model_pool(settings, SqliteLedger(runner.store), cast))
+
+
+def _processors(games_only: bool) -> Sequence[Processor]:
+    """Importing the others takes a fifth of a review's time. A home may hold work for any."""
+    if games_only and not os.environ.get("QUARKMIND_PLUGIN"):
+        from quarkmind.streams.game import GAME
+        from quarkmind.streams.pool import POOL
+
+        return GAME, POOL
+    from quarkmind.runtime.processors import PROCESSORS
+
+    return PROCESSORS
