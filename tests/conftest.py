@@ -43,9 +43,21 @@ def server():
         assert one.values("dead.letters") == []
 
 
+# Folders and files that need a service, a browser or a model, start many processes, or run long.
+SLOW = {
+    *("cli", "deployed", "discord", "gateway", "test_commands", "test_determinism", "test_docs"),
+    *("test_growth", "test_ladder_watch", "test_live", "test_practice", "test_properties"),
+    *("test_providers", "test_real_games", "test_real_model", "test_remarks"),
+    *("test_replay_command", "test_review", "test_tools", "test_tools_real_model", "test_voice"),
+    "test_watch",
+}
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Tests that share a Kafka, a model or a module's fixtures stay in one process."""
     for item in items:
         group = "deployed" if item.path.parent.name == "deployed" else item.path.name
         item.add_marker(pytest.mark.xdist_group(group))
+        if SLOW & {item.path.parent.name, item.path.stem}:
+            item.add_marker(pytest.mark.slow)
