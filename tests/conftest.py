@@ -49,7 +49,7 @@ SLOW = {
     *("test_growth", "test_ladder_watch", "test_live", "test_practice", "test_properties"),
     *("test_providers", "test_real_games", "test_real_model", "test_remarks"),
     *("test_replay_command", "test_review", "test_tools", "test_tools_real_model", "test_voice"),
-    "test_watch",
+    *("test_cast", "test_migration", "test_parsers", "test_trust", "test_watch"),
 }
 
 
