@@ -60,7 +60,7 @@ def follow_conversations(
         images: tuple[str, ...] = ()
         if message.attachments:
             text = " ".join([text, *(f"[{file.name}]" for file in message.attachments)]).strip()
-            images = tuple(file.image_url for file in message.attachments if file.image_url)
+            images = message.images
         line = NO_LINE.but(
             id=message.id,
             at=message.at,

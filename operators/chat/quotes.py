@@ -37,9 +37,8 @@ def keep_quotes(quotes: Table[Quotes], tombstones: Table[Tombstone]) -> Operator
 
 
 def _as_opener(message: Message) -> Quoted:
-    images = tuple(file.image_url for file in message.attachments if file.image_url)
     fields = message.model_dump(include={"id", "at", "author", "text"})
-    return Quoted(**fields, images=images, opener=True)
+    return Quoted(**fields, images=message.images, opener=True)
 
 
 def _as_line(quoted: Quoted) -> Line:

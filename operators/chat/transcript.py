@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 
 from quarkmind.model.chat.tables import Line
 from quarkmind.model.record import MINUTE
-from quarkmind.operators.prompting.templates import label, plain_name, quote
+from quarkmind.operators.prompting.templates import excerpt, label, plain_name, quote
 from quarkmind.operators.prompting.times import ago
 
 _YOU = "(you)"
@@ -44,7 +44,7 @@ class Transcript:
                 written.append(f"{ago(age)}:")
                 self._marked = age
             mark = f"[{line.id}] " if line.id in with_ids else ""
-            text = line.text[:length] + "…" * (len(line.text) > length)
+            text = excerpt(line.text, length)
             written.append(quote(f"{mark}{self._name(line.author)}{self._to(line)}: {text}"))
         return "\n".join(written)
 

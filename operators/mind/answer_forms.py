@@ -9,6 +9,7 @@ from quarkmind.model.chat.action_kinds import ACTION_KINDS, WAIT
 from quarkmind.model.chat.decisions import Observation
 from quarkmind.model.knowledge.records import Passage
 from quarkmind.operators.prompting.answers import object_schema
+from quarkmind.operators.prompting.templates import excerpt
 
 NO_TARGET = "none"
 
@@ -67,6 +68,6 @@ def stock_answer(seen: Observation, best: Passage | None, uncovered: bool, openi
 
 
 def _as_quotation(text: str, longest: int) -> str:
-    text = text[:longest] + "…" * (len(text) > longest)
+    text = excerpt(text, longest)
     text += "\n```" * (text.count("```") % 2)
     return "\n".join(f"> {line}" for line in text.split("\n"))

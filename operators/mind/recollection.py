@@ -15,7 +15,7 @@ from quarkmind.operators.mind.recall import Cue, Recalled, rank_memories
 from quarkmind.operators.mind.remembering import Memories, progress_of
 from quarkmind.operators.mind.taught_facts import facts_for
 from quarkmind.operators.mind.updates import replaced
-from quarkmind.operators.prompting.templates import label, plain_name, quote
+from quarkmind.operators.prompting.templates import excerpt, label, plain_name, quote
 from quarkmind.operators.prompting.times import ago, local_date
 
 _MOST_RECALLED, _MOST_INSIGHTS, _PEOPLE = 50, 3, 3
@@ -149,7 +149,7 @@ class Recollection:
 
 
 def retell(memory: Memory, who: str = "") -> str:
-    text = memory.text[:_LONGEST_MEMORY] + "…" * (len(memory.text) > _LONGEST_MEMORY)
+    text = excerpt(memory.text, _LONGEST_MEMORY)
     if memory.kind != "episode":
         return f"(your {memory.kind}){who}: {text}"
     return f"{'(you)' if memory.own else who or label(memory.speaker, '', memory.staff)}: {text}"

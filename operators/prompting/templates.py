@@ -14,6 +14,11 @@ def quote(text: str) -> str:
     return "> " + _LINE_BREAK.sub("\n>   ", text).replace("<|", "< |")
 
 
+def excerpt(text: str, length: int) -> str:
+    """The first `length` characters, and an ellipsis after them if there were more."""
+    return text[:length] + "…" * (len(text) > length)
+
+
 def plain_name(name: str) -> str:
     """Without the marks that would let it pose as another speaker, or as the character."""
     return name[:40].translate(_NOT_IN_NAMES)

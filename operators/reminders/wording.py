@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from quarkmind.model.chat.reminders import Reminder
 from quarkmind.model.mind.memory import spell_day
 from quarkmind.model.record import DAY, MINUTE, SECOND
+from quarkmind.operators.prompting.templates import excerpt
 from quarkmind.operators.prompting.times import ago
 from quarkmind.operators.reminders.zones import find_zone
 
@@ -28,7 +29,7 @@ def listing(reminders: Sequence[Reminder], channel: str | None) -> str:
 
     def line(one: Reminder) -> str:
         hidden = channel not in (None, one.place.id) and one.place.confidential
-        text = one.text[:_LISTED_LENGTH] + "…" * (len(one.text) > _LISTED_LENGTH)
+        text = excerpt(one.text, _LISTED_LENGTH)
         about = ", set in a private channel" if hidden else _about(text)
         return f"Reminder {one.number}, {_when(one)}{about}"
 

@@ -84,7 +84,7 @@ def quote(message: Message) -> Quoted:
         author=message.author,
         text=shorten(text, LONGEST_QUOTE),
         reply_to=message.reply_to,
-        images=[file.image_url for file in message.attachments if file.image_url],
+        images=message.images,
     )
 
 

@@ -106,6 +106,10 @@ class Message(Event):
     def source(self) -> Source:
         return Source(self.id, self.author.id, self.at)
 
+    @property
+    def images(self) -> tuple[str, ...]:
+        return tuple(file.image_url for file in self.attachments if file.image_url)
+
 
 class Notices(Event):
     """All that stands in a channel for a character to answer from: its pins, and its latest posts
