@@ -1,12 +1,31 @@
-"""HTML pages from templates. Whatever is put into one is escaped."""
+"""The page kit: HTML pages from templates. Whatever is put into one is escaped.
 
+A page extends `kit/base.html.j2`, whose first lines list its blocks, and takes its parts from
+`kit/macros.html.j2`. `kit/page.css` is the one stylesheet; a page adds its own rules in `style`:
+
+    {% extends "kit/base.html.j2" %}
+    {% from "kit/macros.html.j2" import notice, table, tile, time, user %}
+    {% block title %}{{ name }}{% endblock %}
+    {% block heading %}{{ user(name) }}{% endblock %}
+    {% block content %}<section class="cards">{{ tile("Answers", 12, "a day") }}</section>
+    {{ answers_chart }}{% endblock %}
+
+`charts.chart` makes a chart with its table. `files.check_destination` refuses a bad `--report`
+before any work is done, and `files.write_page` writes a page.
+"""
+
+import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
 from functools import cache
-from pathlib import Path
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from quarkmind.model.errors import InputError
+from quarkmind.model.record import SECOND
+from quarkmind.sinks.reports.scripts import inline_scripts
+
+_DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 
 
 def render_page(
@@ -19,6 +38,18 @@ def render_page(
     return _environment(package, *filters.items()).get_template(template).render(content)
 
 
+def in_utc(at: int, form: str = "{0.day} {0:%b %Y, %H:%M} UTC") -> str:
+    """Formats epoch milliseconds. A number that is no date is shown as it is."""
+    with suppress(ValueError, OverflowError, OSError):
+        return form.format(datetime.fromtimestamp(at / SECOND, UTC))
+    return str(at)
+
+
+def _without_direction_controls(text: object) -> str:
+    """An unpaired control would end the isolation of a `<bdi>` and reorder the text after it."""
+    return _DIRECTION_CONTROLS.sub("", str(text))
+
+
 @cache
 def _environment(package: str | None, *filters: tuple[str, Callable[..., object]]) -> Environment:
     own = [PackageLoader(package)] if package else []
@@ -29,12 +60,11 @@ def _environment(package: str | None, *filters: tuple[str, Callable[..., object]
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"thousands": "{:,.0f}".format, **dict(filters)}
+    environment.globals["inline_scripts"] = inline_scripts
+    environment.filters |= {
+        "thousands": "{:,.0f}".format,
+        "in_utc": in_utc,
+        "without_direction_controls": _without_direction_controls,
+        **dict(filters),
+    }
     return environment
-
-
-def write_page(path: Path, page: str) -> None:
-    try:
-        path.write_text(page, encoding="utf-8")
-    except OSError as error:
-        raise InputError(path, f"the report cannot be written: {error.strerror}") from None

@@ -36,8 +36,11 @@ def replay(
     from quarkmind.cli.chat.rehearsal import rehearse, reporting
     from quarkmind.cli.common.output import Printer, replaying
     from quarkmind.runtime.settings import Settings
+    from quarkmind.sinks.reports.files import check_destination
     from quarkmind.streams.sources.files.character_file import read_characters
 
+    if report:
+        check_destination(report)
     settings = Settings.with_flags(home=home, model=model, api_base=api_base)
     cast, printer = read_characters(character or []), Printer(as_json)
     with (

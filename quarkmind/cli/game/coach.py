@@ -41,7 +41,8 @@ def replay(
     from quarkmind.cli.game.review import Reviewer, ReviewPrinter, post_review
     from quarkmind.runtime.settings import Settings
     from quarkmind.services.game.reviews import LocalReviewRunner
-    from quarkmind.sinks.reports.review.page import check_destination, write_report
+    from quarkmind.sinks.reports.files import check_destination
+    from quarkmind.sinks.reports.review.page import write_report
     from quarkmind.streams.sources.sc2.replay.hindsight import look_back
 
     settings = Settings.with_flags(home=home, model=model, api_base=api_base)

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from quarkmind.model.record import DAY, SECOND
-from quarkmind.sinks.reports.pages import render_page, write_page
+from quarkmind.sinks.reports.files import write_page
+from quarkmind.sinks.reports.pages import render_page
 from quarkmind.sinks.reports.rehearsal.tally import Tally
 
 _MONTH = 30  # days

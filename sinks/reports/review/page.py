@@ -2,26 +2,16 @@
 
 from pathlib import Path
 
-from quarkmind.model.errors import InputError
 from quarkmind.model.game import findings, wording
 from quarkmind.model.game.catalog import TYPES, Counts, label, value_of
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE, game_time, seconds
 from quarkmind.model.game.log import GameLog
 from quarkmind.model.game.review import Armies
-from quarkmind.sinks.reports.pages import render_page, write_page
+from quarkmind.sinks.reports.files import write_page
+from quarkmind.sinks.reports.pages import render_page
 from quarkmind.sinks.reports.review import charts
 
 _BUILD_SHOWN_FOR = 6 * LOOPS_PER_MINUTE
-
-
-def check_destination(path: Path) -> None:
-    """Refuse a bad place before the work is done."""
-    if path.is_dir():
-        raise InputError(path, "it is a folder; name the report's file")
-    if not path.parent.is_dir():
-        raise InputError(path, "its folder does not exist")
-    if path.suffix.lower() == ".sc2replay":
-        raise InputError(path, "the report would overwrite a replay; name an .html file")
 
 
 def write_report(path: Path, log: GameLog, armies: Armies | None) -> None:
