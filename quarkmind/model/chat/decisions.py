@@ -117,6 +117,8 @@ class Refusal(Event):
     decision: str | None = None
     waits: bool = False
     """Whether its messages are still to be answered."""
+    people: dict[str, str] = {}
+    """For a message that was never read, and so has no other record: its author's name, by id."""
 
 
 class NeedChange(Event):

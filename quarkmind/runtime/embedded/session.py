@@ -18,9 +18,20 @@ from quarkmind.stores.sqlite.ledger import SqliteLedger
 from quarkmind.stores.sqlite.store import SqliteStore
 from quarkmind.streams.processor import Processor
 
+_LOCK = "runner.lock"
+
 
 class HomeInUse(InputError):
     """Another process runs on this home. Records can still reach it through the store's inbox."""
+
+
+def is_running(home: Path) -> bool:
+    """Whether any process runs the processors on this home."""
+    try:
+        with FileLock(home / _LOCK, timeout=0):
+            return False
+    except Timeout:
+        return True
 
 
 @contextmanager
@@ -32,7 +43,8 @@ def open_runner(
         if home:
             try:
                 home.mkdir(mode=0o700, parents=True, exist_ok=True)
-                stack.enter_context(FileLock(home / "runner.lock", timeout=0))
+                # Not at once, since `is_running` holds the lock for an instant.
+                stack.enter_context(FileLock(home / _LOCK, timeout=0.05))
             except Timeout:
                 raise HomeInUse(home, "another QuarkMind process is running on it") from None
             except OSError as error:

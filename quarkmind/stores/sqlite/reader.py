@@ -55,3 +55,8 @@ class SqliteReader(SqliteStore):
                  + (SELECT count(*) FROM inbox WHERE topic = :topic)
         """
         return int(self._db.execute(query, {"topic": topic, "start": start}).fetchone()[0])
+
+    def counts(self, start: int, stop: int) -> dict[str, int]:
+        """How many records each topic has between two offsets."""
+        query = "SELECT topic, count(*) FROM log WHERE offset >= ? AND offset < ? GROUP BY topic"
+        return dict(self._db.execute(query, (start, stop)))
