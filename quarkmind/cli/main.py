@@ -3,17 +3,20 @@
 import gc
 import io
 import sys
+from typing import Annotated
 
-from typer import Typer
+from typer import Exit, Option, Typer
 
 from quarkmind.cli.chat import character, knowledge, memory, up
 from quarkmind.cli.chat import commands as chat
+from quarkmind.cli.common.help_text import PlainHelp
 from quarkmind.cli.demo import demo
 from quarkmind.cli.environment import prepare_environment
 from quarkmind.cli.game import coach, play
 from quarkmind.cli.operate import console, dead, doctor, feed, inspect, state, tap, worker
 
 app = Typer(
+    cls=PlainHelp,
     help="Agents that perceive, hold back, remember and learn: Discord characters and a "
     "StarCraft II coach.",
     no_args_is_help=True,
@@ -39,6 +42,24 @@ app.command(rich_help_panel="Operate")(doctor.doctor)
 app.command(rich_help_panel="Operate")(console.console)
 app.add_typer(dead.app, name="dead", rich_help_panel="Operate")
 app.add_typer(state.app, name="state", rich_help_panel="Operate")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"quarkmind {version('quarkmind')}")
+        raise Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool,
+        Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
