@@ -94,7 +94,7 @@ def game(records: Observable[Record], tables: GameTables) -> Observable[Record]:
     )
     learn = compose(
         learn_chances(tables.chances, tables.games),
-        run_drills(tables.drills),
+        run_drills(tables.drills, tables.past_drills),
         update_trust(tables.trust, tables.games),
         accompany_ladder(tables),
     )

@@ -22,6 +22,8 @@ from quarkmind.operators.stage import Operator, on, stage
 ABANDONED_AFTER = 10 * MINUTE
 """Of silence in a live game. It has to outlast a pause."""
 MOST_OPEN_GAMES = 8
+GAMES_KEPT = 200
+"""In each player's history."""
 
 _CLOCKS_DIFFER = MINUTE  # between a live game's start and the one that its replay gives
 NO_INTEL = Intel()
@@ -102,12 +104,14 @@ def follow_games(
         if len(games) >= MOST_OPEN_GAMES:
             yield from abandon(min(games.values(), key=lambda game: game.began).id)
         began = frame.at - milliseconds(frame.loop)
+        known = frame.game if frame.game in history else _coached_live_as(history, setup, began)
         game = games[frame.game] = Game(
             id=frame.game,
             setup=setup,
             began=began,
             loop=frame.loop,
-            repeat=frame.game in history or _was_coached_live(history, setup, began),
+            repeat=known is not None or _predates(history, began),
+            recorded_as=known,
         )
         yield Began(game=game, hindsight=frame.hindsight)
 
@@ -130,12 +134,21 @@ def follow_games(
     )
 
 
-def _was_coached_live(history: Table[PastGame], setup: Setup, began: int) -> bool:
+def _coached_live_as(history: Table[PastGame], setup: Setup, began: int) -> str | None:
     """Its replay has another id, and would pass what the player was told for chance."""
-    return not setup.heard and any(
-        past.heard and past.began - _CLOCKS_DIFFER <= began < past.began + milliseconds(past.loops)
+    if setup.heard:
+        return None
+    running = [
+        past
         for past in history.values()
-    )
+        if past.heard
+        and past.began - _CLOCKS_DIFFER <= began < past.began + milliseconds(past.loops)
+    ]
+    return min(running, key=lambda past: abs(past.began - began)).game if running else None
+
+
+def _predates(history: Table[PastGame], began: int) -> bool:
+    return len(history) >= GAMES_KEPT and all(began < past.began for past in history.values())
 
 
 def _newer_than_playbook(game: Game, frame: Frame) -> tuple[str, ...]:

@@ -163,7 +163,8 @@ def test_a_games_end_deletes_no_row_of_anything_else(name):
     before = {(row.table, row.name) for row in account.runner.store.rows(GAME.row_types)}
     account.game(name, began=2 * HOUR).at(100, **BLOCKED).at(200, result="win")
     kept = {(row.table, row.name) for row in account.runner.store.rows(GAME.row_types)}
-    assert kept - before == {("game.history", name)} and before <= kept
+    assert kept - before == {("game.history", name), ("game.core.past_drills", "before")}
+    assert before <= kept
     assert len(list(account.runner.store.rows(["game.notes"]))) == 3
     assert other.at(200, start={"SupplyDepot": 1}).outcomes == [(200, "endorsed")]
 

@@ -6,11 +6,12 @@ import pytest
 
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE as MINUTE_MARK
 from quarkmind.model.game.measures import MEASURES
+from quarkmind.model.game.review import Cause
 from quarkmind.model.record import HOUR, MINUTE
 from quarkmind.model.table import StoredRow
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.review.leagues import shipped_tables
-from quarkmind.operators.game.review.targets import EXERCISES, tracks_skill
+from quarkmind.operators.game.review.targets import EXERCISES, choose_targets, tracks_skill
 from quarkmind.operators.game.selection import COACHING
 from tests.game.support import BLOCKED, KEY, PLAYER, Account
 
@@ -113,6 +114,98 @@ def test_reviewing_a_game_twice_shows_the_same_and_counts_once(account):
     first, trust = review(account, 1, 40), merit(account)
     again = review(account, 1, 40, read_at=9)
     assert (again.verdicts, again.drills, merit(account)) == (first.verdicts, first.drills, trust)
+
+
+def lasting_rows(account):
+    tables = ("trust", "chances", "briefings", "drills", "core.past_drills", "history")
+    return {table: account.rows(table) for table in tables}
+
+
+def test_any_game_reviewed_again_has_its_own_verdicts_and_changes_nothing(account):
+    played = list(enumerate((30, 40, 28, 35)))
+    first = [review(account, hour, workers) for hour, workers in played]
+    stored = lasting_rows(account)
+    again = [review(account, hour, workers, read_at=9) for hour, workers in played]
+    assert [bool(found.verdicts) for found in first] == [False, True, True, True]
+    assert [(r.verdicts, r.own_drills) for r in again] == [(r.verdicts, r.drills) for r in first]
+    assert [r.replaced and r.replaced.by_game_of for r in again] == [3 * HOUR] * 3 + [None]
+    assert {found.drills for found in again} == {first[-1].drills}
+    assert lasting_rows(account) == stored
+
+
+def test_the_replay_of_a_game_coached_live_is_that_game(account):
+    review(account, 0, 30)
+    live, stored = review(account, 1, 40, heard=True), lasting_rows(account)
+    account.records.clear()
+    replay = account.game("its-replay", began=HOUR + 5000).at(5 * MINUTE_MARK, workers=40)
+    (found,) = replay.at(6 * MINUTE_MARK, result="loss").values("sc2.reviews")
+    assert live.verdicts and (found.verdicts, found.coach) == (live.verdicts, live.coach)
+    assert [game.game for game in found.trend] == ["game0", "its-replay"]
+    assert lasting_rows(account) == stored
+
+
+def test_an_older_game_is_placed_by_when_it_was_played(account):
+    review(account, 5, 30)
+    review(account, 6, 30, player=PLAYER.but(race="Zerg"))
+    place = review(account, 1, 40, read_at=7).place
+    assert (place.earlier, place.later, [g.game for g in place.following]) == (0, 2, ["game5"])
+    assert account.rows("briefings")["latest"].game == "game6"
+
+
+def test_a_game_that_has_left_a_full_history_is_not_learned_from_again(account, monkeypatch):
+    for module in ("lifecycle", "review.review", "review.drills"):
+        monkeypatch.setattr(f"quarkmind.operators.game.{module}.GAMES_KEPT", 2)
+    assert not any(review(account, hour, 30).repeat for hour in range(5))
+    stored = lasting_rows(account)
+    assert review(account, 0, 30, read_at=9).repeat and lasting_rows(account) == stored
+    assert sorted(stored["core.past_drills"]) == ["game2", "game3"]
+
+
+@pytest.mark.parametrize(
+    ("cost", "measure"),
+    [
+        ("blocks", "supply"),
+        ("worker_gaps", "workers"),
+        ("bank", "spending_quotient"),
+        ("workers_lost", "worst_raid"),
+        ("fight", "worst_fight"),
+    ],
+)
+def test_the_top_cost_has_a_drill_after_the_causes(account, cost, measure):
+    measures = {"supply": 70, "workers": 30, "spending_quotient": 60, "scouting": 0}
+    measures |= {"worst_raid": 9, "worst_fight": 2000}
+    cause = Cause(kind="all_in", loop=0, text="")
+    played = review(account, 0, 30).trend[-1].but(measures=measures, cause=cause)
+    first, second, _ = choose_targets(PLAYER, [played], cost)
+    assert (first.measure, first.follows_cause) == ("scouting", True)
+    assert (second.measure, second.follows_cost) == (measure, True)
+
+
+@pytest.mark.parametrize(
+    ("cost", "measure", "target"), [("blocks", "longest_block", 21), ("bank", "peak_bank", 1350)]
+)
+def test_a_player_who_is_ahead_on_its_usual_remedy_drills_the_slip_itself(
+    account, cost, measure, target
+):
+    measures = {"supply": 150, "spending_quotient": 130, "longest_block": 42, "peak_bank": 2000}
+    played = review(account, 0, 30).trend[-1].but(measures=measures, cause=None)
+    assert choose_targets(PLAYER, [played], cost) == [(measure, target, 0, False, True)]
+    assert measure not in {other.measure for other in choose_targets(PLAYER, [played], "fight")}
+
+
+def test_a_causes_drill_is_not_passed_off_as_the_top_costs(account):
+    measures = {"scouting": 3, "army": 500, "supply": 70, "longest_block": 42}
+    cause = Cause(kind="all_in", loop=0, text="")
+    played = review(account, 0, 30).trend[-1].but(measures=measures, cause=cause)
+    drilled = [(t.measure, t.follows_cost) for t in choose_targets(PLAYER, [played], "blocks")]
+    assert drilled == [("army", False), ("longest_block", True)]
+
+
+def test_one_drill_serves_a_cause_and_a_cost_that_are_the_same(account):
+    played = review(account, 0, 30).trend[-1].but(cause=Cause(kind="economy", loop=0, text=""))
+    first, *others = choose_targets(PLAYER, [played], "worker_gaps")
+    assert (first.measure, first.follows_cause, first.follows_cost) == ("workers", True, True)
+    assert "workers" not in {target.family for target in others}
 
 
 def _bank_for(quotient, income=800):

@@ -28,7 +28,7 @@ def choose_coach(
 ) -> Operator:
     """Give each game one coach, seeded by the game's id.
 
-    Keyed by player. Keeps the latest briefing, which says why.
+    Keyed by player. Keeps the briefing of the game played last, which says why.
     """
 
     def brief(began: Began) -> Iterator[Record]:
@@ -44,7 +44,8 @@ def choose_coach(
             coach=coach,
             reason=selection.reason,
         )
-        if not game.repeat and runs("coaching", game.setup):
+        latest = briefings.get(LATEST, briefing)
+        if not game.repeat and runs("coaching", game.setup) and briefing.at >= latest.at:
             briefings[LATEST] = briefing
         yield briefing
         yield began
@@ -52,7 +53,7 @@ def choose_coach(
     def choose(game: Game) -> Selection:
         if game.setup.coach:
             return Selection(agent=game.setup.coach, reason="you asked for it")
-        if earlier := history.get(game.id):
+        if earlier := history.get(game.recorded_as or game.id):
             return Selection(agent=earlier.coach, reason="it coached this game before")
         return select(COACHING, list(PLAYBOOK.coaches), trust, game.id, game.began)
 

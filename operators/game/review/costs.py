@@ -8,7 +8,7 @@ from quarkmind.operators.game.phrases import listed, number
 
 _WORKER = 50
 _MINED_PER_MINUTE = 55
-_ORDINARY_BANK = 700  # what piles up between two rounds of production
+ORDINARY_BANK = 700  # what piles up between two rounds of production
 _FEWEST_WORKERS = 3
 _TRIFLE = 100
 
@@ -34,6 +34,7 @@ def _blocks(card: Scorecard) -> Iterator[Cost]:
         worst, count = max(card.blocks, key=lambda block: block.held_up), len(card.blocks)
         times = {1: "once", 2: "twice"}.get(count, f"{number(count)} times")
         yield Cost(
+            kind="blocks",
             title="Supply blocks",
             detail=f"You blocked yourself {times}, for about {seconds(card.loops_blocked)} s. "
             f"The costliest began at {game_time(worst.start)} "
@@ -48,6 +49,7 @@ def _stalls(card: Scorecard) -> Iterator[Cost]:
     """Priced at what the missing workers would have mined in the first ten minutes."""
     if card.most_short >= 2:
         yield Cost(
+            kind="worker_gaps",
             title="Gaps in worker production",
             detail=f"For about {seconds(card.stalled)} s your bases had room and no worker was on "
             f"the way. By {game_time(card.most_short_loop)}, "
@@ -60,10 +62,11 @@ def _stalls(card: Scorecard) -> Iterator[Cost]:
 
 def _bank(card: Scorecard) -> Iterator[Cost]:
     yield Cost(
+        kind="bank",
         title="Unspent resources",
         detail=f"Your bank reached {card.peak_bank:,} in minerals and gas "
         f"at {game_time(card.peak_bank_loop)}, and you were not maxed.",
-        resources=card.peak_bank - _ORDINARY_BANK,
+        resources=card.peak_bank - ORDINARY_BANK,
         loop=card.peak_bank_loop,
         shows_in="Bank",
     )
@@ -76,6 +79,7 @@ def _raids(card: Scorecard) -> Iterator[Cost]:
         lost = sum(raid.workers for raid in card.raids)
         share = "" if worst.workers == lost else f", {worst.workers} of them"
         yield Cost(
+            kind="workers_lost",
             title="Workers lost",
             detail=f"You lost {lost} workers{share} in the attack at {game_time(worst.start)}.",
             resources=lost * (_WORKER + _MINED_PER_MINUTE),
@@ -94,6 +98,7 @@ def _worst_fight(card: Scorecard) -> Iterator[Cost]:
         deficit, index = max(deficits)
         fight = card.fights[index]
         yield Cost(
+            kind="fight",
             title=f"The fight at {game_time(fight.start)}",
             detail=f"You lost {listed(fight.lost)}, and killed {listed(fight.killed)}.",
             resources=deficit,

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from quarkmind.model.game.clock import game_time
 from quarkmind.model.game.measures import MEASURES
-from quarkmind.model.game.review import Drill, DrillSheet, Review
+from quarkmind.model.game.review import Drill, DrillSheet, Replaced, Review
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
+from quarkmind.operators.game.lifecycle import GAMES_KEPT
 from quarkmind.operators.game.modes import runs
+from quarkmind.operators.game.review.measures import SHORTEST_MEASURED
 from quarkmind.operators.game.review.targets import EXERCISES, Target, choose_targets
 from quarkmind.operators.stage import Operator, on, stage
 
@@ -15,11 +17,12 @@ FIRST_CHANCE = 0.3
 
 
 @stage(emits=(Drill, Review))
-def run_drills(sheets: Table[DrillSheet]) -> Operator:
+def run_drills(sheets: Table[DrillSheet], past_sheets: Table[DrillSheet]) -> Operator:
     """Judge the open drills by a game played after they were given, then set the next ones.
 
-    Keyed by player. Keeps one sheet of drills per race. An older game, or one that was reviewed
-    before, leaves the sheet as it is.
+    Keyed by player. Keeps the open sheet of each race, and by game the latest 200 that were
+    replaced. An older game, or one that was reviewed before, leaves the drills as they are, and
+    gets the verdicts that it had.
     """
 
     def drill(review: Review) -> Iterator[Record]:
@@ -31,12 +34,14 @@ def run_drills(sheets: Table[DrillSheet]) -> Operator:
         if sheet and (review.repeat or played.began <= sheet.began):
             # A drill counts from when it is first shown.
             sheet = sheets[played.race] = sheet.but(given=sheet.given or _given(review))
-            yield review.but(verdicts=sheet.verdicts_of(review.game), drills=sheet.drills)
+            yield recall(review, sheet)
             return
         verdicts: tuple[Drill, ...] = ()
         if sheet and sheet.given is not None and played.began >= sheet.given:
             verdicts = tuple(_judged(drill, review) for drill in sheet.drills)
-        drills = tuple(_drill(review, t) for t in choose_targets(review.setup.player, review.trend))
+        if sheet:
+            archive(sheet)
+        drills = _drills(review)
         sheets[played.race] = DrillSheet(
             game=review.game,
             began=played.began,
@@ -47,7 +52,28 @@ def run_drills(sheets: Table[DrillSheet]) -> Operator:
         yield from (*verdicts, *drills)
         yield review.but(verdicts=verdicts, drills=drills)
 
+    def recall(review: Review, sheet: DrillSheet) -> Review:
+        game = review.recorded_as or review.game
+        if sheet.game == game:
+            return review.but(verdicts=sheet.verdicts, drills=sheet.drills)
+        past = past_sheets.get(game)
+        replaced = Replaced(by_game_of=sheet.began, drills=past.drills if past else _drills(review))
+        return review.but(
+            verdicts=past.verdicts if past else (), drills=sheet.drills, replaced=replaced
+        )
+
+    def archive(sheet: DrillSheet) -> None:
+        past_sheets[sheet.game] = sheet
+        for oldest in sorted(past_sheets.values(), key=lambda past: past.began)[:-GAMES_KEPT]:
+            del past_sheets[oldest.game]
+
     return on(Review, drill)
+
+
+def _drills(review: Review) -> tuple[Drill, ...]:
+    top_cost = review.costs[0].kind if review.costs and review.loop >= SHORTEST_MEASURED else None
+    targets = choose_targets(review.setup.player, review.trend, top_cost)
+    return tuple(_drill(review, target) for target in targets)
 
 
 def _given(review: Review) -> int | None:
@@ -87,4 +113,5 @@ def _drill(review: Review, target: Target) -> Drill:
         last=review.scorecard.measures.get(measure),
         chance=round((met + 2 * FIRST_CHANCE) / (len(earlier) + 2), 4),
         follows_cause=target.follows_cause,
+        follows_cost=target.follows_cost,
     )

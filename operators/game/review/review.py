@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from quarkmind.model.game.catalog import TYPES, UPGRADES, fold
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE
 from quarkmind.model.game.hindsight import Hindsight
-from quarkmind.model.game.review import BuildSoFar, PastBuild, PastGame, Review, Scorecard
+from quarkmind.model.game.review import BuildSoFar, PastBuild, PastGame, Place, Review, Scorecard
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
-from quarkmind.operators.game.lifecycle import Ended
+from quarkmind.operators.game.lifecycle import GAMES_KEPT, Ended
 from quarkmind.operators.game.review.cause.cause import find_cause
 from quarkmind.operators.game.review.cause.party import Party
 from quarkmind.operators.game.review.costs import dearest
@@ -19,7 +19,6 @@ from quarkmind.operators.game.review.openings import name_opening
 from quarkmind.operators.game.review.own_side import cause_from_own_side
 from quarkmind.operators.stage import Operator, on, stage
 
-GAMES_KEPT = 200
 TREND = 20
 BUILDS_KEPT = 10
 """For each matchup."""
@@ -48,10 +47,17 @@ def review_game(
         if not game.repeat:
             history[game.id] = entry
         games = sorted(history.values(), key=lambda past: (past.began, past.game))
-        earlier = [past for past in games if past.began < game.began and past.is_like(entry)]
+        others = [past for past in games if past.game != (game.recorded_as or game.id)]
+        before = [past for past in others if past.began < game.began]
+        after = others[len(before) :]
         for forgotten in games[:-GAMES_KEPT]:
             del history[forgotten.game]
-        yield found.but(trend=(*earlier, entry)[-TREND:], best=_swap_builds(builds, found, entry))
+        following = tuple(filter(entry.is_like, after))[: TREND // 2]
+        yield found.but(
+            trend=(*filter(entry.is_like, before), entry)[-TREND:],
+            place=Place(earlier=len(before), later=len(after), following=following),
+            best=_swap_builds(builds, found, entry),
+        )
 
     return on(Ended, review)
 
@@ -74,6 +80,7 @@ def _findings(ended: Ended, card: Scorecard, so_far: BuildSoFar | None) -> Revie
         coach=game.coach,
         result=ended.result,
         repeat=game.repeat,
+        recorded_as=game.recorded_as,
         scorecard=card,
         costs=(),
         trend=(),
@@ -126,6 +133,7 @@ def _entry(review: Review, began: int) -> PastGame:
         heard=setup.heard,
         map=setup.map,
         opponents=setup.opponents,
+        allies=setup.allies,
         opening=review.opening,
         opponent_opening=review.opponent_opening,
         cause=review.cause,
@@ -153,8 +161,11 @@ def _swap_builds(builds: Table[PastBuild], review: Review, entry: PastGame) -> P
     )
     for forgotten in kept[:-BUILDS_KEPT]:
         del builds[prefix + forgotten.game]
+    earlier = (
+        past for past in kept if past.began < entry.began and past.game != review.recorded_as
+    )
     return max(
-        (p for p in kept if p.began < entry.began and p.starting_workers == entry.starting_workers),
+        (past for past in earlier if past.starting_workers == entry.starting_workers),
         key=lambda past: (past.result == "win", past.spent),
         default=None,
     )

@@ -1,13 +1,14 @@
 """Chooses what to drill, and how much to ask for."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from math import inf
 from statistics import median
 from typing import NamedTuple
 
 from quarkmind.model.game.frame import Player
 from quarkmind.model.game.measures import MEASURES, Measure
-from quarkmind.model.game.review import CauseKind, PastGame
+from quarkmind.model.game.review import CauseKind, CostKind, PastGame
+from quarkmind.operators.game.review.costs import ORDINARY_BANK
 from quarkmind.operators.game.review.leagues import bands_for, pace, shipped_tables
 
 MOST_DRILLS = 3
@@ -31,6 +32,9 @@ class Exercise(NamedTuple):
     """For a loss: no target allows more, however bad the last game was."""
     only_as_remedy: bool = False
     """Nearly every lost game looks bad by it, whatever lost it."""
+    harmless: int | None = None
+    """For a slip that is drilled only because it cost most: the level at which it costs nothing,
+    which is the aim in place of a league's."""
 
 
 EXERCISES: Mapping[Measure, Exercise] = {
@@ -61,6 +65,16 @@ EXERCISES: Mapping[Measure, Exercise] = {
         tolerable=3000,
         only_as_remedy=True,
     ),
+    "longest_block": Exercise(
+        "Build supply early: no block longer than {target} s", 2, "blocks", tolerable=28, harmless=0
+    ),
+    "peak_bank": Exercise(
+        "Keep spending: a bank of at most {target:,}, unless maxed",
+        50,
+        "spending",
+        tolerable=3000,
+        harmless=ORDINARY_BANK,
+    ),
     "injects": Exercise("{target} injects by {by}", 2, "mechanics"),
     "creep_tumors": Exercise("{target} Creep Tumors by {by}", 3, "mechanics"),
     "chrono_boosts": Exercise("{target} Chrono Boosts by {by}", 2, "mechanics"),
@@ -80,6 +94,15 @@ REMEDIES: Mapping[CauseKind, tuple[Measure, ...]] = {
 }
 """For each cause of a loss, the most fitting first."""
 
+COST_REMEDIES: Mapping[CostKind, tuple[Measure, ...]] = {
+    "blocks": ("supply", "longest_block"),
+    "worker_gaps": ("workers", "workers_late"),
+    "bank": ("spending_quotient", "peak_bank"),
+    "workers_lost": ("worst_raid", "workers_lost", "scouting"),
+    "fight": ("worst_fight", "army", "supply"),
+}
+"""Those that track skill come first. The slip itself is for a player who is ahead on those."""
+
 
 class Target(NamedTuple):
     measure: Measure
@@ -87,6 +110,11 @@ class Target(NamedTuple):
     shortfall: float
     """How far the player is from the next league, in spreads between players."""
     follows_cause: bool = False
+    follows_cost: bool = False
+
+    @property
+    def family(self) -> str:
+        return EXERCISES[self.measure].family
 
 
 def tracks_skill(measure: Measure) -> bool:
@@ -97,32 +125,48 @@ def tracks_skill(measure: Measure) -> bool:
     )
 
 
-def choose_targets(player: Player, trend: Sequence[PastGame]) -> Iterator[Target]:
-    """First the remedy for a loss's cause, then where the player is furthest from the next league.
+def choose_targets(
+    player: Player, trend: Sequence[PastGame], top_cost: CostKind | None = None
+) -> list[Target]:
+    """The remedies for a loss's cause and for the top cost, then where the player is furthest
+    from the next league.
 
     The last of `trend` is the game just played.
     """
     played = trend[-1]
-    remedies = (
+    for_cause = (
         REMEDIES.get(played.cause.kind, ()) if played.cause and played.result == "loss" else ()
     )
+    for_cost = COST_REMEDIES[top_cost] if top_cost else ()
+    remedies = {*for_cause, *for_cost}
     possible = [
         target
         for measure in EXERCISES
         if tracks_skill(measure) and player.race in MEASURES[measure].races
+        if EXERCISES[measure].harmless is None
         if measure in remedies or not EXERCISES[measure].only_as_remedy
         if (target := _target(measure, player, trend, needed=measure in remedies))
     ]
+    possible += filter(None, (_slip_target(measure, played) for measure in for_cost))
     possible.sort(key=lambda target: target.shortfall, reverse=True)
-    fitting = [target for target in possible if target.measure in remedies]
-    fitting.sort(key=lambda target: (target.shortfall < 0, remedies.index(target.measure)))
-    first = [fitting[0]._replace(follows_cause=True)] if fitting else possible[:1]
-    families: set[str] = set()
-    for target in (*first, *(target for target in possible if target.shortfall > 0)):
-        family = EXERCISES[target.measure].family
-        if family not in families and len(families) < MOST_DRILLS:
-            families.add(family)
-            yield target
+    by_family: dict[str, Target] = {}
+    if target := _most_fitting(possible, for_cause):
+        by_family[target.family] = target._replace(follows_cause=True)
+    free = [t for t in possible if by_family.get(t.family, t).measure == t.measure]
+    if target := _most_fitting(free, for_cost) or _most_fitting(possible, for_cost):
+        by_family[target.family] = by_family.get(target.family, target)._replace(follows_cost=True)
+    for target in possible:
+        if target.shortfall > 0 or not by_family:
+            by_family.setdefault(target.family, target)
+    return list(by_family.values())[:MOST_DRILLS]
+
+
+def _most_fitting(targets: Sequence[Target], remedies: Sequence[Measure]) -> Target | None:
+    return min(
+        (target for target in targets if target.measure in remedies),
+        key=lambda target: (target.shortfall < 0, remedies.index(target.measure)),
+        default=None,
+    )
 
 
 def _target(
@@ -149,10 +193,23 @@ def _target(
         value = min(_rounded(start + max(exercise.step, gap * _OF_THE_GAP), exercise.step), reach)
     else:  # the usual loss is often none, which would leave nothing to ask after a bad game
         gap = last - goal
-        value = _rounded(min(last - max(exercise.step, gap / 2), exercise.tolerable), exercise.step)
-        value = max(value, exercise.step)
+        value = _halfway(exercise, last, goal)
     better = value != last and definition.meets(value, last)
     return Target(measure, value, gap / max(table.spread[measure], 1)) if better else None
+
+
+def _slip_target(measure: Measure, played: PastGame) -> Target | None:
+    exercise, last = EXERCISES[measure], played.measures.get(measure)
+    if exercise.harmless is None or last is None:
+        return None
+    value = _halfway(exercise, last, exercise.harmless)
+    return Target(measure, value, 0) if value < last else None
+
+
+def _halfway(exercise: Exercise, last: int, goal: float) -> int:
+    """For a measure of which less is better."""
+    value = min(last - max(exercise.step, (last - goal) / 2), exercise.tolerable)
+    return max(_rounded(value, exercise.step), exercise.step)
 
 
 def _rounded(value: float, step: int) -> int:

@@ -23,6 +23,7 @@ CauseKind: TypeAlias = Literal[
     "left",
     "unclear",
 ]
+CostKind: TypeAlias = Literal["blocks", "worker_gaps", "bank", "workers_lost", "fight"]
 
 
 class Game(Record):
@@ -36,7 +37,10 @@ class Game(Record):
     unknown: tuple[str, ...] = ()
     """The patch or the types that are newer than the playbook."""
     repeat: bool = False
-    """It was coached before, so there is nothing left to learn from it."""
+    """It was coached before, or is older than all that a full history holds and so may have
+    been. Nothing is learned from it."""
+    recorded_as: str | None = None
+    """Its id in the history, if it was there already. A game coached live has another there."""
 
 
 class Briefing(GameEvent):
@@ -123,6 +127,7 @@ class Cost(Record):
     resources: int
     loop: int
     shows_in: Literal["Workers", "Supply", "Bank", "Army value"]
+    kind: CostKind | None = None
 
 
 class Odds(Record):
@@ -197,6 +202,7 @@ class PastGame(Record):
     map: str = ""
     opponents: tuple[Player, ...] = ()
     """Games reviewed before format 2 have neither these nor the fields below."""
+    allies: tuple[Player, ...] = ()
     opening: str = ""
     """A phrase that can follow "opened with", as is `opponent_opening`."""
     opponent_opening: str = ""
@@ -228,10 +234,12 @@ class Drill(GameEvent):
     actual: int | None = None
     follows_cause: bool = False
     """It is the remedy for what lost the game that set it."""
+    follows_cost: bool = False
+    """It is the remedy for what cost most in that game."""
 
 
 class DrillSheet(Record):
-    """The open drills of one race, with the game that set them."""
+    """The drills of one race, with the game that set them."""
 
     game: str
     began: int
@@ -241,8 +249,24 @@ class DrillSheet(Record):
     """On the drills before, by that same game."""
     drills: tuple[Drill, ...]
 
-    def verdicts_of(self, game: str) -> tuple[Drill, ...]:
-        return self.verdicts if game == self.game else ()
+
+class Replaced(Record):
+    """Says that a later game set the open drills."""
+
+    by_game_of: int
+    """When that game began."""
+    drills: tuple[Drill, ...]
+    """What the game under review set in its time, or would have."""
+
+
+class Place(Record):
+    """Where a game stands in the player's history, by when it was played."""
+
+    earlier: int = 0
+    later: int = 0
+    """Games of any race and patch, as is `earlier`."""
+    following: tuple[PastGame, ...] = ()
+    """The first of the later games that compare with it."""
 
 
 class Review(GameEvent):
@@ -255,8 +279,12 @@ class Review(GameEvent):
     """The dearest first."""
     trend: tuple[PastGame, ...]
     """The player's comparable games, up to this one."""
+    place: Place = Place()
+    recorded_as: str | None = None
     verdicts: tuple[Drill, ...] = ()
     drills: tuple[Drill, ...] = ()
+    """Those that are open."""
+    replaced: Replaced | None = None
     cause: Cause | None = None
     """In a game of one against one that was won or lost."""
     odds: tuple[Odds, ...] = ()
@@ -269,6 +297,11 @@ class Review(GameEvent):
     """The player's best recent game of this matchup."""
     standing: Standing | None = None
     notes: tuple[str, ...] = ()
+
+    @property
+    def own_drills(self) -> tuple[Drill, ...]:
+        """Those that follow from this game, open or not."""
+        return self.replaced.drills if self.replaced else self.drills
 
     @property
     def lost_by(self) -> int | None:

@@ -72,6 +72,7 @@ class GameTables(LadderTables):
     chances: Table[Chance]
     briefings: Table[Briefing]
     drills: Table[DrillSheet]
+    past_drills: Table[DrillSheet]
     history: Table[PastGame]
     builds: Table[PastBuild]
 
