@@ -63,7 +63,9 @@ def review_text(log: GameLog) -> str:
     place = _as_text(review.setup.map[:_LONGEST_NAMES])
     costs = [f"{n}. **{c.title}.** {c.detail}" for n, c in enumerate(review.costs, start=1)]
     sections = {
-        "Drills for next time": [_drill(drill) for drill in review.drills],
+        f"Drills for next time{', set by a later game' if review.replaced else ''}": [
+            _drill(drill) for drill in review.drills
+        ],
         "Drills from last time": [_drill(drill) for drill in review.verdicts],
         "Openings": list(filter(None, [findings.openings(review)])),
         f"Behind the median ({review.standing and review.standing.peers})": _behind(review),

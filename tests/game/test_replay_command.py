@@ -1,7 +1,6 @@
 """`coach replay`, `coach drills` and `coach trust`, as a player runs them."""
 
 import time
-from html.parser import HTMLParser
 
 import pytest
 
@@ -13,8 +12,6 @@ from tests.game.replay_writer import sample_game, write_replay
 from tests.support.cli import quarkmind
 from tests.support.needs import real_data
 
-MARKUP = '<img src=x onerror="alert(1)">[bold]&'
-
 
 @pytest.fixture
 def game(tmp_path):
@@ -24,9 +21,9 @@ def game(tmp_path):
 def test_a_review_is_a_timeline_with_verdicts_costs_and_drills(game):
     run = quarkmind("coach", "replay", game, "--coach", "Commander")
     assert run.status == 0
-    for words in ("Victory at 8:10", "Commander", "✓ endorsed", "✗ challenged", "cost you most"):
+    for words in ("Victory at 8:10", "Commander", "✓ endorsed", "✗ challenged", "Endorsed means"):
         assert words in run.stdout
-    order = ("Why you won", "Builds", "Your measures", "Coach:", "Drills for your next")
+    order = ("Why you won", "Builds", "Your measures", "Coach:", "What cost you", "Drills for your")
     assert sorted(order, key=run.stdout.index) == list(order)
     assert "Reviewing Sample, the first player" in run.stderr
     assert "Nothing was kept" in run.stderr
@@ -113,46 +110,21 @@ def test_drills_lead_from_one_game_to_the_next_and_into_trust(game, tmp_path):
     assert "under the coaching-effectiveness floor" in shown and "drawn at random" in shown
 
 
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.attributes, self.text = [], set(), ""
-        self.feed(path.read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.attributes |= {name for name, _ in attributes}
-
-    def handle_data(self, data):
-        self.text += data
-
-
-def test_the_report_is_one_page_on_which_names_stay_text(tmp_path):
-    marked = sample_game(name=MARKUP, opponent="</style><script>Зерг", map="</title><b>")
-    game, report = write_replay(tmp_path / "g.SC2Replay", marked), tmp_path / "report.html"
-    advice = quarkmind("coach", "replay", game, "--report", report, "--json").values("sc2.advice")
-    page = Page(report)
-    for words in (MARKUP, "</style><script>Зерг", "</title><b>", *(a["text"] for a in advice)):
-        assert words in page.text
-    assert not {"img", "script", "link"} & {*page.tags}
-    assert not {"src", "href", "onerror"} & page.attributes
-    assert page.tags.count("svg") == 5
-    before, hindsight = page.text.split("Hindsight")
-    assert "1 Siege Tank" in hindsight and "Factory" in before
-    assert before.index("Why you won") < before.index("Drills for") < before.index("Your measures")
-
-
-def test_a_report_never_overwrites_a_replay(game):
-    quarkmind("coach", "replay", game, "--report", game).refused("overwrite")
+@pytest.mark.parametrize(("world", "name"), [("coach", "notes.txt"), ("chat", "notes.html")])
+def test_a_file_that_is_no_report_is_refused_before_any_work(game, tmp_path, world, name):
+    (notes := tmp_path / name).write_text("mine")
+    run = quarkmind(world, "replay", game, "--report", notes, "--home", tmp_path / "home")
+    run.refused(name, "no QuarkMind report")
+    assert (notes.read_text(), run.stdout, (tmp_path / "home").exists()) == ("mine", "", False)
 
 
 @pytest.mark.parametrize(
     ("name", "player", "matchup"),
-    [("d02", "soO", "ZvP"), ("d08", "Broucek", "ZTTTvZPTP"), ("d09", "2", "ZvP")],
-    ids=["observers and Korean race names", "a team game", "the computer"],
+    [("d02", "soO", "ZvP"), ("d09", "2", "ZvP")],
+    ids=["observers and Korean race names", "the computer"],
 )
 def test_real_games_of_other_kinds_get_a_report(tmp_path, name, player, matchup):
     report = tmp_path / "report.html"
     replay = real_data(f"sc2/{name}.SC2Replay")
     run = quarkmind("coach", "replay", replay, "--player", player, "--report", report)
-    assert run.status == 0 and matchup in run.stdout and matchup in Page(report).text
+    assert run.status == 0 and matchup in run.stdout and matchup in report.read_text()

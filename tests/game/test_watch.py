@@ -161,4 +161,20 @@ def test_the_command_reviews_reports_and_stops_on_ctrl_c(folder, tmp_path):
                 watching.send_signal(signal.SIGINT)
         watchdog.cancel()
         assert "Victory" in watching.stdout.read()
-    assert watching.returncode == 0 and len(list(tmp_path.glob("*.html"))) == 1
+    page, index = sorted(tmp_path.glob("*.html"))
+    assert watching.returncode == 0 and f'href="{page.name}"' in index.read_text()
+    assert 'href="index.html"' in page.read_text()
+
+
+def test_the_index_spares_a_folders_own_and_links_pages_that_are_not_on_record(
+    folder, start, capsys, tmp_path
+):
+    (tmp_path / "index.html").write_text("mine")
+    (tmp_path / "2020-01-02-abc-1.html").touch()
+    write_replay(folder / "new.SC2Replay", sample_game())
+    page = polled(start(reports=tmp_path), capsys).err.partition("Report:")[2]
+    (page,) = (path for path in tmp_path.glob("2*.html") if path.name in "".join(page.split()))
+    index = (tmp_path / "reviews.html").read_text()
+    assert f'href="{page.name}"' in index and 'href="2020-01-02-abc-1.html"' in index
+    assert 'href="reviews.html"' in page.read_text()
+    assert (tmp_path / "index.html").read_text() == "mine"

@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option, Typer
 from quarkmind.cli.common.deployment_options import Kafka, Redis
 from quarkmind.cli.common.options import ApiBase, Home, Json, Model
 from quarkmind.cli.game.live import live
-from quarkmind.cli.game.options import Coach, Commentary, Discord, Player
+from quarkmind.cli.game.options import Coach, Commentary, Discord, Player, Reports
 from quarkmind.cli.game.watch_command import watch
 
 app = Typer(help="Review StarCraft II games, or be coached in one.", no_args_is_help=True)
@@ -27,6 +27,7 @@ def replay(
         Path | None,
         Option("--report", metavar="FILE.html", help="Write the latest game as a web page."),
     ] = None,
+    reports: Reports = None,
     discord: Discord = False,
     commentary: Commentary = False,
     home: Home = None,
@@ -40,14 +41,17 @@ def replay(
     from quarkmind.cli.game.batch import Batch
     from quarkmind.cli.game.review import Reviewer, ReviewPrinter, post_review
     from quarkmind.runtime.settings import Settings
+    from quarkmind.services.game.histories import player_histories
     from quarkmind.services.game.reviews import LocalReviewRunner
     from quarkmind.sinks.reports.files import check_destination
+    from quarkmind.sinks.reports.review.folder import ReportFolder
     from quarkmind.sinks.reports.review.page import write_report
     from quarkmind.streams.sources.sc2.replay.hindsight import look_back
 
     settings = Settings.with_flags(home=home, model=model, api_base=api_base)
     if report:
         check_destination(report)
+    folder = ReportFolder(reports) if reports else None
     webhook = None
     if discord:  # its HTTP client is slow to import
         from quarkmind.sinks.discord.review_webhook import ReviewWebhook
@@ -55,9 +59,10 @@ def replay(
         webhook = ReviewWebhook()
     batch, printer, latest = Batch(games), ReviewPrinter(as_json), None
     with replaying(settings, printer, games_only=True) as session:
-        for latest in batch.reviews(
-            LocalReviewRunner(session), Reviewer(printer, player, coach, commentary)
-        ):
+        runner = LocalReviewRunner(session)
+        for latest in batch.reviews(runner, Reviewer(printer, player, coach, commentary)):
+            if folder and latest.log.review:
+                folder.write_review(latest.log, look_back(latest.recording, latest.log.review))
             if webhook:
                 post_review(webhook, latest.log)
         if settings.model and not as_json:
@@ -65,6 +70,8 @@ def replay(
         if report and latest and latest.log.review:
             write_report(report, latest.log, look_back(latest.recording, latest.log.review))
             notify(f"Report: {report}")
+        if folder:
+            notify(f"Index: {folder.write_index(player_histories(runner))}")
     if batch.failed:
         raise Exit(2)
 

@@ -38,3 +38,7 @@ Discord = Annotated[
     bool,
     Option("--discord", help="Post each review to the webhook in QUARKMIND_DISCORD_WEBHOOK."),
 ]
+Reports = Annotated[
+    Path | None,
+    Option("--reports", metavar="DIR", help="Write each review there as a web page, and an index."),
+]

@@ -50,7 +50,7 @@ class Reviewer:
     def pick(self, runner: ReviewRunner, path: Path, recording: Recording) -> Player:
         if self.wanted is not None:
             return find_player(path, recording.players, self.wanted)
-        known = Counter(row.key for row in runner.history())
+        known = Counter(row.key for row in runner.rows("history"))
         regulars = [handle for handle, _ in known.most_common()]
         handle, why = guess_owner(path, recording.header, self.played, regulars)
         player = find_player(path, recording.players, handle)

@@ -2,7 +2,6 @@
 
 import json
 import sys
-from collections import Counter
 from collections.abc import Sequence
 
 from rich.cells import cell_len
@@ -39,10 +38,8 @@ def show_stats(store: DeploymentSettings, wanted: str | None, as_json: bool) -> 
 
 
 def _score(tally: Tally) -> str:
-    decided = tally.wins + tally.losses
-    share = f"  {tally.wins / decided:.0%}" if decided else ""
-    other = f"  and {tally.other} undecided" if tally.other else ""
-    return f"{tally.wins}–{tally.losses}{share}{other}"
+    other = f"and {tally.other} undecided" if tally.other else ""
+    return "  ".join(filter(None, (tally.score, tally.share_won, other)))
 
 
 def _print_tallies(screen: Screen, title: str, tallies: Sequence[Tally]) -> None:
@@ -60,7 +57,7 @@ def _print_losses(screen: Screen, stats: Stats) -> None:
     if not stats.losses:
         return
     screen.heading("Why you lost lately")
-    for kind, count in Counter(loss.cause.kind for loss in stats.losses).most_common():
+    for kind, count in stats.causes:
         screen.line((f"  {count} of {len(stats.losses)}  ", "bold"), findings.CAUSES[kind])
     screen.line()
     for loss in stats.losses:

@@ -76,16 +76,23 @@ def print_review(screen: Screen, log: GameLog) -> None:
     _print_timeline(screen, log)
     screen.line()
     screen.line("  ", wording.tally(log.compliance))
+    if log.compliance.endorsed or log.compliance.challenged:
+        screen.line("  ", (wording.OUTCOMES, "dim"))
     _print_costs(screen, review)
-    print_drills(screen, f"Drills for your next {setup.player.race} game", review.drills)
+    if review.replaced:
+        title = "What this game gave you to practise"
+        print_drills(screen, title, review.replaced.drills, "in this game")
+    print_drills(screen, wording.open_drills(review), review.drills)
     screen.flush()
 
 
-def print_drills(screen: Screen, title: str, drills: Sequence[Drill]) -> None:
+def print_drills(
+    screen: Screen, title: str, drills: Sequence[Drill], set_in: str = "last time"
+) -> None:
     if drills:
         screen.heading(title)
     for drill in drills:
-        note = findings.drill_note(drill)
+        note = findings.drill_note(drill, set_in)
         mark = _MARKS.get(drill.status, _NO_VERDICT)
         screen.line("  ", mark, drill.text, (f"  {note}" if note else "", "dim"))
 

@@ -12,13 +12,13 @@ from quarkmind.cli.common.screen import notify
 from quarkmind.cli.game.ladder import Ladder
 from quarkmind.cli.game.review import Reviewer, post_review
 from quarkmind.model.errors import InputError, QuarkMindError
-from quarkmind.model.game import wording
 from quarkmind.model.game.log import GameLog
 from quarkmind.runtime.embedded.session import HomeInUse
 from quarkmind.runtime.settings import Settings
-from quarkmind.services.game.reviews import RemoteReviewRunner, open_review_runner
+from quarkmind.services.game.histories import player_histories
+from quarkmind.services.game.reviews import RemoteReviewRunner, ReviewRunner, open_review_runner
 from quarkmind.sinks.discord.review_webhook import ReviewWebhook
-from quarkmind.sinks.reports.review.page import write_report
+from quarkmind.sinks.reports.review.folder import ReportFolder
 from quarkmind.streams.sources.sc2.replay.file import (
     Recording,
     ReplayHeader,
@@ -51,13 +51,12 @@ class Watcher:
         webhook: ReviewWebhook | None = None,
         ladder: Ladder | None = None,
     ) -> None:
-        for given in filter(None, (folder, reports)):
-            if not given.is_dir():
-                raise InputError(given, "there is no such folder")
+        if not folder.is_dir():
+            raise InputError(folder, "there is no such folder")
         self._folder = folder
         self._settings = settings
         self._reviewer = reviewer
-        self._reports = reports
+        self._reports = ReportFolder(reports) if reports else None
         self._webhook = webhook
         self._ladder = ladder
         if ladder:
@@ -71,7 +70,10 @@ class Watcher:
             suppress(HomeInUse),
             open_review_runner(self._settings, self._reviewer.printer) as runner,
         ):
-            runner.history("")  # a bad store or model is reported now, and not after the first game
+            # A bad store or model is reported now, and not after the first game.
+            runner.rows("history", "")
+            if self._reports:
+                notify(f"Index: {self._reports.write_index(player_histories(runner))}")
             if not isinstance(runner, RemoteReviewRunner):  # workers have a model of their own
                 say_if_no_model(self._settings)
         if ladder := self._ladder:
@@ -122,29 +124,29 @@ class Watcher:
             try:
                 recording = read_recording(path)
                 player = self._reviewer.pick(runner, path, recording)
-                history = runner.history(player.handle)
+                history = runner.rows("history", player.handle)
                 if game_id(recording, player) in {row.name for row in history}:
                     return
                 log = self._reviewer.review(runner, path, recording, player)
             except QuarkMindError as error:
                 notify(f"Skipped {error}", "red")
                 return
+            self._write_pages(runner, recording, log)
         if self._ladder:
             self._ladder.accounts.add(player)
             self._ladder.show_reports()
-        self._share(recording, log)
-
-    def _share(self, recording: Recording, log: GameLog) -> None:
-        assert log.review
-        if self._reports:
-            page = self._reports / f"{wording.day(recording.began)}-{log.review.game}.html"
-            try:
-                write_report(page, log, look_back(recording, log.review))
-                notify(f"Report: {page}")
-            except InputError as error:
-                notify(str(error), "red")
         if self._webhook:
             post_review(self._webhook, log)
+
+    def _write_pages(self, runner: ReviewRunner, recording: Recording, log: GameLog) -> None:
+        if not (self._reports and log.review):
+            return
+        try:
+            page = self._reports.write_review(log, look_back(recording, log.review))
+            self._reports.write_index(player_histories(runner))
+            notify(f"Report: {page}")
+        except QuarkMindError as error:
+            notify(str(error), "red")
 
 
 def _headers(paths: Sequence[Path]) -> dict[Path, ReplayHeader]:

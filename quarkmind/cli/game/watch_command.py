@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from quarkmind.cli.common.deployment_options import Kafka, Redis
 from quarkmind.cli.common.options import ApiBase, Home, Json, Model
-from quarkmind.cli.game.options import Coach, Commentary, Discord, Player, VoiceFile
+from quarkmind.cli.game.options import Coach, Commentary, Discord, Player, Reports, VoiceFile
 
 
 def watch(
@@ -32,10 +32,7 @@ def watch(
             help="Where the game tells who is playing. With `off`, it is never asked.",
         ),
     ] = "127.0.0.1:6119",
-    reports: Annotated[
-        Path | None,
-        Option("--reports", metavar="DIR", help="Write each review there as a web page."),
-    ] = None,
+    reports: Reports = None,
     discord: Discord = False,
     commentary: Commentary = False,
     home: Home = None,

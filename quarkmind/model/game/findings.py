@@ -9,7 +9,7 @@ from quarkmind.model.game.clock import game_time, loops
 from quarkmind.model.game.frame import Player, Setup
 from quarkmind.model.game.hindsight import Build
 from quarkmind.model.game.measures import LEAGUES, MEASURES
-from quarkmind.model.game.review import CauseKind, Comparison, Drill, Review
+from quarkmind.model.game.review import CauseKind, Comparison, Drill, Odds, Review
 
 CAUSES: Mapping[CauseKind, str] = {
     "raid": "a raid on your workers",
@@ -20,7 +20,7 @@ CAUSES: Mapping[CauseKind, str] = {
     "failed_attack": "an early attack of your own that failed",
     "economy": "a slower economy",
     "unspent": "unspent money",
-    "left": "leaving a game that was still even in numbers",
+    "left": "leaving while the numbers gave you a chance",
     "unclear": "no single cause",
 }
 """What lost a game."""
@@ -48,13 +48,20 @@ def cause_title(review: Review) -> str:
     return f"Why you lost: {CAUSES[review.cause.kind]}"
 
 
-def odds_swing(review: Review) -> str:
-    """How the odds moved across the turn. It is empty if there was none."""
+def odds_around_turn(review: Review) -> tuple[Odds, Odds] | None:
+    """The odds just before the game turned and just after, if it did."""
     cause, odds = review.cause, review.odds
     if not cause or not odds or cause.end <= cause.loop:
-        return ""
+        return None
     before = next((p for p in reversed(odds) if p.loop <= cause.loop - _BEFORE_A_TURN), odds[0])
-    after = next((point for point in odds if point.loop >= cause.end), odds[-1])
+    return before, next((point for point in odds if point.loop >= cause.end), odds[-1])
+
+
+def odds_swing(review: Review) -> str:
+    """How the odds moved across the turn. It is empty if there was none."""
+    if not (around := odds_around_turn(review)):
+        return ""
+    before, after = around
     if (after.win > before.win) != (review.result == "win"):
         return "The odds go by numbers alone, and do not show this turn."
     return (
@@ -64,8 +71,12 @@ def odds_swing(review: Review) -> str:
 
 
 def percent(chance: float) -> str:
+    return f"{percentage(chance)}%"
+
+
+def percentage(chance: float) -> int:
     """No game is ever certain."""
-    return f"{min(max(chance, 0.01), 0.99):.0%}"
+    return round(100 * min(max(chance, 0.01), 0.99))
 
 
 def sparkline(values: Sequence[float], low: float, high: float) -> str:
@@ -169,12 +180,22 @@ def costs_note(review: Review) -> str:
     return f"Fights, raids, blocks and banks after {game_time(review.lost_by)} are left out."
 
 
-def drill_note(drill: Drill) -> str:
-    """What the player scored on it, or in the game that set it."""
+def drill_note(drill: Drill, set_in: str = "last time") -> str:
+    return "; ".join(filter(None, (drill_purpose(drill), drill_score(drill, set_in))))
+
+
+def drill_purpose(drill: Drill) -> str:
+    """It is empty once the drill is judged, when "the game" would be taken for another."""
+    reasons = ["what lost you the game"] * drill.follows_cause
+    reasons += ["what cost you most"] * drill.follows_cost
+    return f"for {' and '.join(reasons)}" if reasons and drill.status == "open" else ""
+
+
+def drill_score(drill: Drill, set_in: str) -> str:
+    """What the player scored on it, or in the game that set it, which `set_in` names."""
     if drill.status == "unplayed":
         return "this game could not test it"
     shown = MEASURES[drill.measure].shown
     if drill.status != "open":
         return "" if drill.actual is None else f"you had {shown(drill.actual)}"
-    notes = ["for what lost you the game"] if drill.follows_cause else []
-    return "; ".join(notes + ([] if drill.last is None else [f"last time: {shown(drill.last)}"]))
+    return "" if drill.last is None else f"{set_in}: {shown(drill.last)}"

@@ -6,7 +6,7 @@ from statistics import median
 
 from quarkmind.model.game.catalog import Race
 from quarkmind.model.game.measures import MEASURES, Measure
-from quarkmind.model.game.review import Cause, PastGame
+from quarkmind.model.game.review import Cause, CauseKind, Drill, PastGame
 from quarkmind.model.record import Record
 
 RECENT_LOSSES = 10
@@ -20,6 +20,15 @@ class Tally(Record):
     losses: int
     other: int
     """Ties, and games without a result."""
+
+    @property
+    def score(self) -> str:
+        return f"{self.wins}–{self.losses}"
+
+    @property
+    def share_won(self) -> str:
+        """Of the games that were decided. It is empty if none was."""
+        return f"{self.wins / (self.wins + self.losses):.0%}" if self.wins or self.losses else ""
 
 
 class Loss(Record):
@@ -50,6 +59,19 @@ class Stats(Record):
     mmr: dict[Race, tuple[int, ...]]
     trends: tuple[Trend, ...]
 
+    @property
+    def causes(self) -> list[tuple[CauseKind, int]]:
+        """How many of `losses` each cause has, the commonest first."""
+        return Counter(loss.cause.kind for loss in self.losses).most_common()
+
+
+class PlayerHistory(Record):
+    name: str
+    games: tuple[PastGame, ...]
+    """The oldest first."""
+    drills: dict[str, tuple[Drill, ...]]
+    """The open ones, by race."""
+
 
 def stats_of(history: Iterable[PastGame]) -> Stats:
     games = sorted(history, key=lambda game: (game.began, game.game))
@@ -75,7 +97,9 @@ def stats_of(history: Iterable[PastGame]) -> Stats:
         opponents=tuple(tally.but(name=names[tally.name]) for tally in by_opponent),
         losses=tuple(losses[:RECENT_LOSSES]),
         mmr={race: tuple(values[-TREND_GAMES:]) for race, values in ratings.items() if values},
-        trends=tuple(trend for played in by_race.values() for trend in _trends(played)),
+        trends=tuple(
+            trend for played in by_race.values() for trend in trends_of(comparable(played))
+        ),
     )
 
 
@@ -96,11 +120,14 @@ def _tally(name: str, games: Sequence[PastGame]) -> Tally:
     return Tally(name=name, wins=wins, losses=losses, other=len(games) - wins - losses)
 
 
-def _trends(games: Sequence[PastGame]) -> Iterator[Trend]:
-    """Of one race, over the games that compare with its latest."""
-    alike = [game for game in games if game.is_like(games[-1])][-TREND_GAMES:]
+def comparable(games: Sequence[PastGame]) -> list[PastGame]:
+    """The latest of the games that compare with the last. Both lists have the oldest first."""
+    return [game for game in games if game.is_like(games[-1])][-TREND_GAMES:]
+
+
+def trends_of(games: Sequence[PastGame]) -> Iterator[Trend]:
     for measure in MEASURES:
-        if values := [game.measures[measure] for game in alike if measure in game.measures]:
+        if values := [game.measures[measure] for game in games if measure in game.measures]:
             half = len(values) // 2 if len(values) >= _FEWEST_TO_COMPARE else 0
             yield Trend(
                 race=games[-1].race,

@@ -9,21 +9,33 @@ from quarkmind.model.game.clock import game_time, seconds
 from quarkmind.model.game.frame import Result, Setup
 from quarkmind.model.game.review import Review
 
-_RESULTS: Mapping[Result, str] = {
+RESULTS: Mapping[Result, str] = {
     "win": "Victory",
     "loss": "Defeat",
     "tie": "Tie",
     "unknown": "No result",
 }
+OUTCOMES = (
+    "Endorsed means that you started what was advised in time, and challenged that you did not."
+)
 
 
 def title(setup: Setup) -> str:
-    against = ", ".join(player.name for player in setup.opponents)
-    return f"{setup.player.name} ({setup.player.race})" + (f" vs {against}" if against else "")
+    sides = (("with", setup.allies), ("vs", setup.opponents))
+    others = (f"{word} {', '.join(one.name for one in side)}" for word, side in sides if side)
+    return " ".join((f"{setup.player.name} ({setup.player.race})", *others))
+
+
+def open_drills(review: Review) -> str:
+    """The heading of the drills that the next game is held to."""
+    heading = f"Drills for your next {review.setup.player.race} game"
+    if review.replaced:
+        return f"{heading}, set by your later game of {day(review.replaced.by_game_of)}"
+    return heading
 
 
 def result(review: Review) -> str:
-    return f"{_RESULTS[review.result]} at {game_time(review.loop)}"
+    return f"{RESULTS[review.result]} at {game_time(review.loop)}"
 
 
 def day(at: int) -> str:

@@ -28,7 +28,7 @@ class ReviewRunner(Protocol):
     def keeps(self) -> bool:
         """Whether what is learned outlasts the command."""
 
-    def history(self, key: str | None = None) -> Sequence[StoredRow]: ...
+    def rows(self, table: str, key: str | None = None) -> Sequence[StoredRow]: ...
 
     def run(self, frames: Iterable[Envelope]) -> None:
         """Returns once the listener has had every record of this one game."""
@@ -39,8 +39,8 @@ class LocalReviewRunner:
         self._replay = replay
         self.keeps = replay.runner.store.path is not None
 
-    def history(self, key: str | None = None) -> Sequence[StoredRow]:
-        return list(self._replay.runner.store.rows(["game.history"], key))
+    def rows(self, table: str, key: str | None = None) -> Sequence[StoredRow]:
+        return list(self._replay.runner.store.rows([f"game.{table}"], key))
 
     def run(self, frames: Iterable[Envelope]) -> None:
         self._replay.run(frames)
@@ -52,9 +52,9 @@ class RemoteReviewRunner:
     def __init__(self, settings: DeploymentSettings, listener: Listener) -> None:
         self._settings, self._listener = settings, listener
 
-    def history(self, key: str | None = None) -> Sequence[StoredRow]:
+    def rows(self, table: str, key: str | None = None) -> Sequence[StoredRow]:
         async def read(backend: Backend) -> list[StoredRow]:
-            return [row async for row in backend.rows("game.history", key)]
+            return [row async for row in backend.rows(f"game.{table}", key)]
 
         return with_backend(self._settings, read) if self._settings.redis else []
 

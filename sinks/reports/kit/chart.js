@@ -83,6 +83,7 @@ customElements.define("quark-chart", class extends HTMLElement {
           },
           y: {
             stacked: bars,
+            beginAtZero: series.every(({ values }) => values.every((y) => !y)),
             suggestedMin: drawing.low ?? undefined,
             suggestedMax: drawing.high ?? undefined,
             grid: { color: this.#colour("rule") },

@@ -1,1 +1,1 @@
-"""A game's review as one self-contained HTML page."""
+"""A game's review, and the index of a folder of them, as self-contained HTML pages."""

@@ -1,111 +1,91 @@
-"""The geometry of the report's charts. Places are percentages, so a chart fits any width."""
+"""The charts of one game, on its clock."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from math import ceil, floor, log10
-from typing import NamedTuple
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from math import ceil
+from typing import TypeVar
 
+from markupsafe import Markup
+
+from quarkmind.model.game import findings
 from quarkmind.model.game.catalog import MAX_SUPPLY, army_of, value_of
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE, game_time
 from quarkmind.model.game.frame import Frame
-from quarkmind.model.game.measures import MEASURES, Measure
-from quarkmind.model.game.review import Odds, PastGame
+from quarkmind.model.game.review import Odds, Review
+from quarkmind.sinks.reports.charts import Axis, Band, Series, chart
 
-_MOST_TICKS = 6
-_TRENDS: tuple[Measure, ...] = ("spending_quotient", "workers", "supply", "workers_lost")
+Reading = TypeVar("Reading", Frame, Odds)
 
-
-class Line(NamedTuple):
-    name: str
-    style: str
-    points: str
-    peak: int
+_MOST_POINTS = 80  # so that a finger can pick one on a phone
+_MOST_TICKS = 12
 
 
-class Chart(NamedTuple):
-    title: str
-    top: int
-    lines: list[Line]
-
-
-class Dot(NamedTuple):
-    x: float
-    y: float
-    value: int
-    game: PastGame
-
-
-class Trend(NamedTuple):
-    title: str
-    hint: str
-    dots: list[Dot]
-    current: int | None
-
-
-def share(part: float, whole: float) -> float:
-    return round(100 * part / max(whole, 1), 2)
-
-
-def charts(frames: Sequence[Frame], length: int) -> list[Chart]:
-    def chart(title: str, *series: tuple[str, str, Iterable[float]]) -> Chart:
-        rows = [(name, style, list(values)) for name, style, values in series]
-        top = _round_up(max(value for _, _, values in rows for value in values))
-        lines = [Line(name, style, points(v, top), round(max(v))) for name, style, v in rows]
-        return Chart(title, top, lines)
-
-    def points(values: Sequence[float], top: int) -> str:
-        pairs = zip(frames, values, strict=True)
-        return " ".join(f"{share(f.loop, length)},{share(top - value, top)}" for f, value in pairs)
-
-    return [
-        chart("Workers", ("workers", "main", (f.workers for f in frames))),
-        chart(
-            "Supply",
-            ("used", "main", (f.supply_used for f in frames)),
-            ("cap", "limit", (min(f.supply_cap, MAX_SUPPLY) for f in frames)),
-        ),
-        chart(
-            "Bank",
-            ("minerals", "main", (f.minerals for f in frames)),
-            ("gas", "gas", (f.gas for f in frames)),
-        ),
-        chart("Army value", ("army", "main", (value_of(army_of(f.units)) for f in frames))),
-    ]
-
-
-def odds(points: Sequence[Odds], length: int) -> str:
-    return " ".join(
-        f"{share(point.loop, length)},{100 - share(point.win, 1):.2f}" for point in points
+def odds_chart(review: Review) -> Markup | None:
+    if not review.odds:
+        return None
+    turn = findings.odds_around_turn(review) or ()
+    axis = _clock(review.loop, [point.loop for point in turn])
+    chances = [findings.percentage(point.win) for point in _read(review.odds, axis)]
+    cause = review.cause if turn else None
+    return chart(
+        "Your chance of winning",
+        axis,
+        [Series("Chance", chances, "violet")],
+        form="{}%",
+        high=100,
+        bands=[Band("The game turns", cause.loop, cause.end, "violet")] if cause else (),
+        selected=_point_at(axis, turn[-1].loop if turn else review.loop),
+        note=findings.odds_swing(review),
     )
 
 
-def ticks(length: int) -> list[tuple[float, str]]:
-    step = LOOPS_PER_MINUTE * max(ceil(length / LOOPS_PER_MINUTE / _MOST_TICKS), 1)
-    return [(share(loop, length), game_time(loop)) for loop in range(0, length * 19 // 20, step)]
+def game_charts(review: Review, frames: Sequence[Frame]) -> list[Markup]:
+    """Each opens at the moment of the dearest cost that shows in it."""
+    if not frames:
+        return []
+    moments = {cost.shows_in: cost.loop for cost in reversed(review.costs)}
+    axis = _clock(review.loop, moments.values())
+    read, card = _read(frames, axis), review.scorecard
+    fights = [Band("Fight", fight.start, fight.end, "red") for fight in card.fights]
+    blocks = [Band("Supply block", block.start, block.end, "amber") for block in card.blocks]
+
+    def draw(title: str, bands: Sequence[Band], *series: Series) -> Markup:
+        at = next((loop for name, loop in moments.items() if name == title), review.loop)
+        return chart(title, axis, series, bands=bands, selected=_point_at(axis, at))
+
+    cap = Series("Cap", [min(f.supply_cap, MAX_SUPPLY) for f in read], "soft", dashed=True)
+    gas = Series("Gas", [frame.gas for frame in read], "green")
+    return [
+        draw("Workers", fights, Series("Workers", [frame.workers for frame in read])),
+        draw("Supply", blocks, Series("Used", [frame.supply_used for frame in read]), cap),
+        draw("Bank", blocks, Series("Minerals", [frame.minerals for frame in read]), gas),
+        draw("Army value", fights, Series("Army", [value_of(army_of(f.units)) for f in read])),
+    ]
 
 
-def trends(games: Sequence[PastGame]) -> Iterator[Trend]:
-    for measure in _TRENDS:
-        definition = MEASURES[measure]
-        title, hint = (
-            definition.title,
-            f"{'higher' if definition.more_is_better else 'lower'} is better",
-        )
-        scored = [(n, g, g.measures[measure]) for n, g in enumerate(games) if measure in g.measures]
-        if scored:
-            low, high = min(v for *_, v in scored), max(v for *_, v in scored)
-            dots = [
-                Dot(
-                    share(n, len(games) - 1),
-                    share(high - v, high - low) if high > low else 50,
-                    v,
-                    g,
-                )
-                for n, g, v in scored
-            ]
-            yield Trend(title, hint, dots, games[-1].measures.get(measure))
+def _clock(length: int, moments: Iterable[int]) -> Axis:
+    """A point at every whole minute and some between, at these moments, and at the end."""
+    minutes = range(0, length + 1, LOOPS_PER_MINUTE)
+    parts = next((parts for parts in (4, 2) if len(minutes) * parts <= _MOST_POINTS), 1)
+    between = range(0, length, LOOPS_PER_MINUTE // parts)
+    # Of two points in one second, the later in this list stays.
+    points = {game_time(loop): loop for loop in (*between, *moments, length, *minutes)}
+    places = sorted(points.values())
+    every = ceil(len(minutes) / _MOST_TICKS)
+    return Axis(
+        "Time",
+        places,
+        [game_time(loop) for loop in places],
+        [(loop, game_time(loop)) for loop in minutes[::every]],
+        tabled=[n for n, loop in enumerate(places) if loop in minutes or loop == length],
+    )
 
 
-def _round_up(value: float) -> int:
-    """To a round number whose half is round too."""
-    step = 2 * 10 ** max(floor(log10(max(value, 1) / 2.1)), 0)
-    return int(step * max(ceil(value / step), 1))
+def _read(readings: Sequence[Reading], axis: Axis) -> list[Reading]:
+    """For each point, the first reading at or after it, which is how measures are taken."""
+    loops = [reading.loop for reading in readings]
+    return [readings[min(bisect_left(loops, place), len(loops) - 1)] for place in axis.places]
+
+
+def _point_at(axis: Axis, loop: int) -> int:
+    return min(range(len(axis.places)), key=lambda n: abs(axis.places[n] - loop))

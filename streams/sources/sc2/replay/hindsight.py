@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from quarkmind.model.game.catalog import army_of
+from quarkmind.model.game.findings import odds_around_turn
 from quarkmind.model.game.frame import Player
 from quarkmind.model.game.moments import Fight
 from quarkmind.model.game.review import Armies, Review
@@ -13,9 +14,12 @@ from quarkmind.streams.sources.sc2.replay.ledger import Ledger
 
 
 def look_back(recording: Recording, review: Review) -> Armies | None:
-    """Each side's whole army as the game turned, or else as its most lopsided fight began."""
+    """Each side's whole army just before the game turned, which is when the cause weighs them,
+    or else as its most lopsided fight began."""
     setup, cause, fight = review.setup, review.cause, _deciding_fight(review)
     loop = cause.loop if cause else fight.start if fight else None
+    if around := odds_around_turn(review):
+        loop = around[0].loop
     if loop is None:
         return None
 
