@@ -40,6 +40,11 @@ class Screen:
 
     def line(self, *parts: Part) -> None:
         """Add a line. Its last part wraps, and hangs under its own start."""
+        if not self._width:  # no styles are shown, so one pass over the whole line will do
+            plain = "".join([part if isinstance(part, str) else part[0] for part in parts])
+            if "\n" not in plain:
+                self._segments.append(Segment(printable(plain) + "\n"))
+                return
         styled = [(part, "none") if isinstance(part, str) else part for part in parts or [""]]
         *lead, (body, style) = [(printable(text), style) for text, style in styled]
         self._segments += [Segment(text.replace("\n", " "), _style(s)) for text, s in lead]
