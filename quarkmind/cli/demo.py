@@ -16,13 +16,14 @@ def demo(
     from quarkmind.cli.common.output import Printer, replaying
     from quarkmind.cli.game.demo import show_sample_game
     from quarkmind.runtime.settings import Settings
+    from quarkmind.services.rehearsal.tally import Tally
     from quarkmind.streams.sources.files.character_file import read_characters
 
     settings = Settings.with_flags(home=home, model=model, api_base=api_base)
     cast, printer = read_characters([]), Printer(as_json)
     with replaying(settings, printer, cast) as replay:
         printer.title("A character in a conversation", "a synthetic chat")
-        rehearse(replay, printer, [SAMPLES / "workshop.json"], cast)
+        rehearse(replay, printer, [SAMPLES / "workshop.json"], cast, tally=Tally())
 
         printer.title("A personality that grows", "three simulated weeks")
         if settings.model:

@@ -247,12 +247,6 @@ class LanguageModel:
         )
 
 
-def prices(model: str) -> tuple[float, float] | None:
-    """Dollars for a prompt token and for an answer token, if litellm knows them."""
-    listed = Listing(model).prices(LlmSettings())
-    return (listed.prompt, listed.answer) if listed else None
-
-
 def _message(part: PromptPart, shown: dict[str, str]) -> dict[str, object]:
     images = [shown[url] for url in part.images if url in shown]
     # Without the note, a model describes the picture that the text speaks of.

@@ -96,20 +96,6 @@ def test_real_exports_replay(folder):
     assert run.values("dead.letters") == []
 
 
-def test_the_report_prices_a_month_and_keeps_markup_as_text(tmp_path):
-    said = [
-        message(n, n * 86_400, content="<script>x()</script>", mentions=["Pip"]) for n in range(11)
-    ]
-    path, page = export(tmp_path / "a.json", said), tmp_path / "report.html"
-    run = quarkmind("chat", "replay", path, "--report", page, "--price", "gpt-4o", "--json")
-    used = [reply["usage"] for reply in run.values("mind.replies")]
-    ten_days = sum(u["prompt_tokens"] * 2.5e-6 + u["completion_tokens"] * 1e-5 for u in used)
-    html = page.read_text(encoding="utf-8")
-    assert f"${ten_days * 3:.2f} <small>a month" in html
-    assert "<script" not in html
-    assert "&lt;script&gt;x()" in html
-
-
 def test_a_later_replay_has_only_its_own_cast_and_warns_of_messages_from_the_past(tmp_path):
     home = ["--home", tmp_path / "home"]
     quarkmind("chat", "replay", export(tmp_path / "a.json", [message(1, 9000)]), *home)

@@ -24,7 +24,7 @@ def replay(
     ] = None,
     price: Annotated[
         str | None,
-        Option(metavar="MODEL", help="Price the report for this model, without calling it."),
+        Option(metavar="MODEL", help="Price every character at this model, without calling it."),
     ] = None,
     home: Home = None,
     model: Model = None,
@@ -32,21 +32,25 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Rehearse a character on exported chat, in event time."""
-    from quarkmind.cli.chat.rehearsal import rehearse, reporting
+    from quarkmind.cli.chat.rehearsal import check_report, conclude, rehearse
     from quarkmind.cli.common.output import Printer, replaying
+    from quarkmind.runtime.models import unloaded_pool
     from quarkmind.runtime.settings import Settings
-    from quarkmind.sinks.reports.files import check_destination
+    from quarkmind.services.rehearsal.forecast import forecast
+    from quarkmind.services.rehearsal.tally import Tally
+    from quarkmind.stores.sqlite.ledger import SqliteLedger
     from quarkmind.streams.sources.files.character_file import read_characters
 
     if report:
-        check_destination(report)
+        check_report(report)
     settings = Settings.with_flags(home=home, model=model, api_base=api_base)
     cast, printer = read_characters(character or []), Printer(as_json)
-    with (
-        replaying(settings, printer, cast) as run,
-        reporting(printer, report, price or cast[0].model or settings.model),
-    ):
-        rehearse(run, printer, exports, cast, as_author, dates)
+    tally = Tally() if report or not as_json else None
+    with replaying(settings, printer, cast) as session:
+        run = rehearse(session, printer, exports, cast, as_author, dates, tally)
+        if run and tally:
+            models = unloaded_pool(settings, SqliteLedger(session.runner.store))
+            conclude(printer, cast, run, forecast(tally, cast, models, price), report)
 
 
 @app.command()

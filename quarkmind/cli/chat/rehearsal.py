@@ -1,23 +1,25 @@
 """A replay of exported chat, from the files to the closing summary."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 
-from quarkmind.cli.chat.passages import draw_gaps, load_pages, report_skipped
+from quarkmind.cli.chat.passages import load_pages, report_skipped
+from quarkmind.cli.chat.rehearsal_summary import draw_forecast, draw_summary
 from quarkmind.cli.chat.transcript import Transcript
-from quarkmind.cli.common.output import Printer, plural
+from quarkmind.cli.common.output import Printer
 from quarkmind.cli.common.screen import notify
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import Attention
 from quarkmind.model.durable import Time
 from quarkmind.model.errors import InputError
+from quarkmind.model.rehearsal import Forecast, Rehearsal
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.services.chat.forgetting import ERASURE_TABLES, without_the_forgotten
-from quarkmind.sinks.reports.rehearsal.help_tally import HelpTally
-from quarkmind.sinks.reports.rehearsal.page import Pricing, write_rehearsal
-from quarkmind.sinks.reports.rehearsal.tally import Tally
+from quarkmind.services.rehearsal.tally import Tally
+from quarkmind.sinks.reports.files import check_destination
+from quarkmind.sinks.reports.rehearsal.page import write_rehearsal
+from quarkmind.sinks.reports.rehearsal.wording import late_arrivals
 from quarkmind.streams.sources.exports.dates import DateOrder
 from quarkmind.streams.sources.exports.history import (
     CLOSING_TIME,
@@ -27,7 +29,6 @@ from quarkmind.streams.sources.exports.history import (
 )
 from quarkmind.streams.sources.exports.reading import read_exports
 
-_GAPS_SHOWN = 10
 _READING_SHARE = 0.3  # of the progress bar
 
 
@@ -60,7 +61,9 @@ def rehearse(
     cast: Sequence[Character],
     as_author: str | None = None,
     dates: DateOrder | None = None,
-) -> None:
+    tally: Tally | None = None,
+) -> Rehearsal | None:
+    """Replay, and print the transcript and its summary. Nothing is added up with no `tally`."""
     transcript = printer.view = Transcript(printer.screen)
     with (
         printer.progress("Replaying", total=1) as progress,
@@ -76,52 +79,51 @@ def rehearse(
         for problem in spool.skipped:
             report_skipped(problem)
         load_pages(replay, cast)
-        if not printer.as_json:
+        if len(spool) and not printer.as_json:
             transcript.legend()
-        late, desk = _LateArrivals(replay), HelpTally()
-        printer.also += (late, desk.add)
+        late = _LateArrivals(replay)
+        others, printer.also = printer.also, [*printer.also, late, *filter(None, [tally])]
         erasures = replay.runner.store.rows(ERASURE_TABLES)
         replay.run(without_the_forgotten(erasures, envelopes))
-        del printer.also[-2:]
-    if late.count:
-        notify(
-            f"{plural(late.count, 'message')} came from before what this home has already "
-            "replayed. A clock never goes back, so they were heard all at once and got few "
-            "answers. Give all the files in one replay, on a new home.",
-            "yellow",
-        )
+        printer.also = others
+
+        def history() -> Iterator[Envelope]:
+            again = history_envelopes(spool, cast, as_author)
+            return without_the_forgotten(replay.runner.store.rows(ERASURE_TABLES), again)
+
+        run = tally.finish(history, late.count) if tally else None
+    if printer.as_json and late.count:
+        notify(late_arrivals(late.count), "yellow")
+    if run and not printer.as_json:
+        transcript.release()
+        has_desk = any(character.help_in for character in cast)
+        if run.heard or run.repeats:
+            draw_summary(printer.screen, run, printer.take_model_summary(), has_desk)
+    return run
+
+
+def check_report(path: Path) -> None:
+    check_destination(path)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(path, "a report is an .html file")
+
+
+def conclude(
+    printer: Printer,
+    cast: Sequence[Character],
+    run: Rehearsal,
+    forecast: Forecast | None,
+    report: Path | None,
+) -> None:
+    """Print the forecast, and write the page if one is asked for."""
     if not printer.as_json:
-        transcript.summary(printer.take_model_summary())
-        _summarise_help(printer, desk, any(character.help_in for character in cast))
-
-
-def _summarise_help(printer: Printer, desk: HelpTally, has_desk: bool) -> None:
-    if has_desk:
-        printer.say(
-            (f"  {'Help':<6}", "dim"),
-            f"{plural(desk.questions, 'question')}: people took up {desk.left_to_people:,}; "
-            f"of the other {desk.offered:,} it would have taken {desk.answered:,}",
-        )
-    if desk.gaps:
-        draw_gaps(printer.screen, desk.groups(), _GAPS_SHOWN)
-
-
-@contextmanager
-def reporting(printer: Printer, path: Path | None, model: str | None) -> Iterator[None]:
-    """Write the rehearsal's page at the end, if one is asked for."""
-    if path is None:
-        yield
+        draw_forecast(printer.screen, run, forecast)
+        printer.screen.flush()
+    if report is None:
         return
-    if path.suffix.lower() not in (".html", ".htm") or not path.parent.is_dir():
-        raise InputError(path, "a report is an .html file in a folder that exists")
-    tally = Tally()
-    printer.also.append(tally.add)
-    yield
-    write_rehearsal(path, tally, Pricing(model, _prices(model)) if model else None)
-    printer.say(("  Wrote ", "dim"), str(path))
-
-
-def _prices(model: str) -> tuple[float, float] | None:
-    from quarkmind.sinks.llm.client import prices  # importing litellm takes seconds
-
-    return prices(model)
+    if run.already_replayed and report.is_file() and report.stat().st_size:
+        # The earlier rehearsal may have been paid for, and this home cannot give it again.
+        notify(f"These messages were already replayed, so {report} is left as it was.", "yellow")
+    else:
+        write_rehearsal(report, [character.name for character in cast], run, forecast)
+        printer.say(("  Wrote ", "dim"), str(report))

@@ -1,11 +1,9 @@
 """Chat, as a person reads it."""
 
-from collections import Counter
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
-from quarkmind.cli.common.output import plural
 from quarkmind.cli.common.screen import Part, Screen
 from quarkmind.model.chat.action_kinds import ACTION_KINDS
 from quarkmind.model.chat.decisions import Action, Attention, Intent, NeedChange, Refusal
@@ -29,7 +27,6 @@ class Transcript:
 
     def __init__(self, screen: Screen, live: bool = False) -> None:
         self._screen, self._live = screen, live
-        self._counts: Counter[str] = Counter()
         self._message: Message | None = None  # held until its attention is known
         self._mark: str | None = None
         self._seats: dict[str, Join] = {}  # by user id
@@ -54,24 +51,6 @@ class Transcript:
         parts = [part for name in _RANK[:3] for part in (_MARKS[name], (f"{name}   ", "dim"))]
         self._screen.line(*parts, _MARKS["own"], ("the character   (times are UTC)", "dim"))
 
-    def summary(self, model_use: str) -> None:
-        self.release()
-        counts = self._counts
-        classes = ", ".join(f"{counts[name]:,} {name}" for name in _RANK if counts[name])
-        repeats = f"; {plural(counts['repeat'], 'repeat')} dropped" if counts["repeat"] else ""
-        total = sum(counts[name] for name in _RANK)
-        acts = [
-            plural(counts["reply"], "reply", "replies"),
-            plural(counts["send"], "post"),
-            plural(counts["react"], "reaction"),
-            plural(counts["wait"], "decision to wait", "decisions to wait"),
-            plural(counts["refusal"], "refusal"),
-        ]
-        self._screen.heading("Summary")
-        heard = plural(total, "message") + (f": {classes}" if classes else "") + repeats
-        for label, text in (("Heard", heard), ("Did", ", ".join(acts)), ("Used", model_use)):
-            self._screen.line((f"  {label:<6}", "dim"), text)
-
     def release(self) -> None:
         """Print the message in hand."""
         message, mark, self._message, self._mark = self._message, self._mark, None, None
@@ -81,7 +60,6 @@ class Transcript:
         if member and member.mode != "as":
             return  # its action has been shown
         mark = "own" if member else mark
-        self._counts[mark or "repeat"] += 1
         if mark:
             text = " ".join([message.text, *(f"[{a.name}]" for a in message.attachments)]).strip()
             faint = mark == "ambient"
@@ -116,12 +94,10 @@ class Transcript:
 
     def _intend(self, intent: Intent) -> None:
         if intent.kind == "wait" and not intent.failure:
-            self._counts["wait"] += 1
             self.note(f"{intent.character} chooses to wait")
 
     def _act(self, action: Action) -> None:
         self.release()
-        self._counts[action.kind] += 1
         whom = self._authors.get(action.target or "", "")[:32]
         verb = ACTION_KINDS[action.kind].verb.format(whom)
         notes = ["would say"] * (action.mode in ("as", "shadow")) + ["stock line"] * action.stock
@@ -136,7 +112,6 @@ class Transcript:
         )
 
     def _refuse(self, refusal: Refusal) -> None:
-        self._counts["refusal"] += 1
         self.note(f"{refusal.character} holds back ({refusal.layer}): {refusal.reason}", "yellow")
 
     def _when(self, channel: str, at: int) -> Part:

@@ -1,57 +1,56 @@
-"""One self-contained page: what a character would have said, how often, and at what cost."""
+"""One self-contained page: what a character would say here, and what it would cost."""
 
 import math
 from collections import Counter
-from datetime import UTC, datetime
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from quarkmind.model.record import DAY, SECOND
+from markupsafe import Markup
+
+from quarkmind.model.record import DAY
+from quarkmind.model.rehearsal import Forecast, Period, Rehearsal, Scene
+from quarkmind.sinks.reports.charts import Series, chart, days
 from quarkmind.sinks.reports.files import write_page
 from quarkmind.sinks.reports.pages import render_page
-from quarkmind.sinks.reports.rehearsal.tally import Tally
+from quarkmind.sinks.reports.rehearsal import wording
 
-_MONTH = 30  # days
 _MOST_BARS = 60
 
 
-class Pricing(NamedTuple):
-    model: str
-    per_token: tuple[float, float] | None
-    """Dollars for a prompt token and for an answer token, if known."""
-
-
-def write_rehearsal(path: Path, tally: Tally, pricing: Pricing | None) -> None:
-    # Less than a day is taken as a whole day's talk: an hour's rush does not last all month.
-    days = max(tally.span_in_days, 1)
-    prompt, completion = (n * _MONTH / days for n in (tally.prompt_tokens, tally.completion_tokens))
-    price = pricing and pricing.per_token
+def write_rehearsal(
+    path: Path, names: Sequence[str], run: Rehearsal, forecast: Forecast | None
+) -> None:
     page = render_page(
         "rehearsal/page.html.j2",
-        {"when": _when},
-        tally=tally,
-        days=days,
-        pricing=pricing,
-        monthly_tokens=prompt + completion,
-        monthly_dollars=prompt * price[0] + completion * price[1] if price else None,
-        bars=_bars(tally),
+        {"in_groups": _in_groups},
+        names=names,
+        run=run,
+        forecast=forecast,
+        say=wording,
+        how_often=forecast and _how_often(run, forecast.period),
     )
     write_page(path, page)
 
 
-def _when(at: int, form: str = "%d %b %Y") -> str:
-    return (
-        datetime.fromtimestamp(at / SECOND, UTC).strftime(form).removeprefix("0" * (form[1] == "d"))
-    )
+def _in_groups(scenes: Sequence[Scene], most: int) -> list[Sequence[Scene]]:
+    """Runs of about equal length, in order."""
+    count = min(most, len(scenes))
+    return [scenes[n * len(scenes) // count : (n + 1) * len(scenes) // count] for n in range(count)]
 
 
-def _bars(tally: Tally) -> list[tuple[int, Counter[str]]]:
+def _how_often(run: Rehearsal, period: Period) -> Markup | None:
     """Actions by day, or by several days where there are many."""
-    if not tally.days or tally.first is None:
-        return []
-    days = range(min(tally.first // DAY, *tally.days), max(tally.last // DAY, *tally.days) + 1)
-    step = math.ceil(len(days) / _MOST_BARS)
-    bars = [(day * DAY, Counter[str]()) for day in days[::step]]
-    for day, counts in tally.days.items():
-        bars[(day - days.start) // step][1].update(counts)
-    return bars
+    span = range(period.stretches[0].first // DAY, period.stretches[-1].last // DAY + 1)
+    if len(span) < 2 or not run.by_day:
+        return None
+    step = math.ceil(len(span) / _MOST_BARS)
+    bars = [Counter[str]() for _ in span[::step]]
+    for day, counts in run.by_day.items():
+        if day in span:
+            bars[(day - span.start) // step].update(counts)
+    series = [
+        Series("Answers", [bar["answers"] for bar in bars], "blue"),
+        Series("Unprompted posts", [bar["unprompted"] for bar in bars], "violet"),
+    ]
+    title = "Each day" if step == 1 else f"In {step} days from each date"
+    return chart(title, days([day * DAY for day in span[::step]]), series, bars=True)

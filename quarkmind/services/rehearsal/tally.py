@@ -1,0 +1,198 @@
+"""Adds up a rehearsal from its records, in memory that grows only with its hours of talk."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal
+
+from quarkmind.model.chat.decisions import (
+    DECLINED,
+    Action,
+    Attention,
+    Intent,
+    Observation,
+    Refusal,
+)
+from quarkmind.model.chat.events import Join, Message
+from quarkmind.model.llm import EMBED, LIST_TOOLS, STOCK, TOOL, ChatReply, MindReply, ModelReply
+from quarkmind.model.record import DAY, HOUR, DeadLetter
+from quarkmind.model.rehearsal import HelpDesk, Rehearsal, Scene, Scenes, Trouble
+from quarkmind.model.topic import Envelope
+from quarkmind.operators.chat.failure_sign import SIGN
+from quarkmind.services.rehearsal.help_tally import HelpTally
+from quarkmind.services.rehearsal.outcomes import Outcomes, Rank, answered_by
+from quarkmind.services.rehearsal.period import Talk
+from quarkmind.services.rehearsal.sample import EvenSample
+from quarkmind.services.rehearsal.spending import Spending
+
+MOST_SCENES = {"answers": 240, "unprompted": 60}
+
+_NO_LANGUAGE_MODEL = (EMBED, TOOL, LIST_TOOLS)
+_LENGTH_OF_REST = re.compile(r" for \d+ min$")
+_FAILED = "the model gave no usable answer"
+_STOCK_WAITS = "stock lines answer only direct messages; a model might answer these"
+
+
+class Tally:
+    """Listens to a replay. `finish` ends it."""
+
+    def __init__(self) -> None:
+        self.hours: dict[int, Talk] = {}
+        """The messages that were heard, by the hour since the epoch."""
+        self.spending = Spending()
+        self.spoke: Counter[tuple[str, str]] = Counter()
+        """By character, and `answers` or `unprompted`."""
+        self._outcomes, self._desk = Outcomes(), HelpTally()
+        self._scenes = {kind: EvenSample[Scene](most) for kind, most in MOST_SCENES.items()}
+        self._by_day: defaultdict[int, Counter[str]] = defaultdict(Counter)
+        self._did: Counter[str] = Counter()
+        self._held_back: Counter[str] = Counter()
+        self._calls: Counter[str] = Counter()
+        self._troubles: dict[str, Trouble] = {}
+        self._modes: dict[str, str] = {}  # of the cast, by user id
+        self._asked: dict[str, tuple[str, ...]] = {}  # by open decision
+        self._latest: Message | None = None
+        self._stands_in_for: str | None = None
+        self._unheard = self._own = 0
+        self._is_heard = self._stock = False
+        self._handlers: dict[type, Callable[[Any], None]] = {
+            Message: self._arrive,
+            Attention: self._attend,
+            Join: self._join,
+            Observation: self._wake,
+            Intent: self._intend,
+            Action: self._act,
+            Refusal: self._refuse,
+            MindReply: self._pay,
+            ChatReply: self._pay,
+            DeadLetter: lambda letter: self._note_trouble("processor", letter.at, letter.cause),
+        }
+
+    def __call__(self, envelopes: Sequence[Envelope]) -> None:
+        self._desk.add(envelopes)
+        handlers = self._handlers
+        for envelope in envelopes:
+            if handle := handlers.get(type(envelope.value)):
+                handle(envelope.value)
+
+    def finish(self, history: Callable[[], Iterable[Envelope]], late: int = 0) -> Rehearsal:
+        """`history` is read again only if a scene lacks a message that it answers."""
+        ignored, desk = self._outcomes.finish(), self._desk
+        answers, unprompted = (
+            Scenes(_completed(sample.items(), history), sample.total)
+            for sample in self._scenes.values()
+        )
+        # Its own messages get no attention, so nothing tells whether one is a repeat.
+        own = 0 if self._unheard and not self.hours else self._own
+        return Rehearsal(
+            heard=self._outcomes.heard + Counter(own=own),
+            repeats=self._unheard + self._own - own,
+            late=late,
+            first=self.hours[min(self.hours)].first if self.hours else None,
+            last=self.hours[max(self.hours)].last if self.hours else None,
+            did=self._did,
+            answered=self._outcomes.answered,
+            answers=answers,
+            unprompted=unprompted,
+            by_day=dict(self._by_day),
+            ignored=ignored,
+            held_back=self._held_back,
+            calls=self._calls,
+            troubles=list(self._troubles.values()),
+            desk=HelpDesk(desk.left_to_people, desk.offered, desk.answered, desk.groups()),
+            stock=self._stock,
+            stands_in_for=self._stands_in_for,
+        )
+
+    def _join(self, join: Join) -> None:
+        self._modes[join.user] = join.mode
+
+    def _arrive(self, message: Message) -> None:
+        if mode := self._modes.get(message.author.id):
+            if mode == "as":
+                self._own += 1
+                self._stands_in_for = message.author.name
+            self._outcomes.add(message)
+        else:  # a repeat, unless attention follows
+            self._latest, self._is_heard = message, False
+            self._unheard += 1
+
+    def _attend(self, attention: Attention) -> None:
+        if (message := self._latest) is None or message.id != attention.message:
+            return  # one character heard another
+        if not self._is_heard:
+            self._is_heard = True
+            self._unheard -= 1
+            self._outcomes.add(message)
+            if talk := self.hours.get(message.at // HOUR):
+                talk.messages += 1
+                talk.last = message.at
+            else:
+                self.hours[message.at // HOUR] = Talk(1, message.at, message.at)
+        self._outcomes.attend(attention)
+
+    def _wake(self, seen: Observation) -> None:
+        self._asked[seen.id] = seen.asked
+
+    def _intend(self, intent: Intent) -> None:
+        asked = self._asked.pop(intent.decision, ())
+        if intent.failure and intent.failure.kind == "malformed":  # the calls themselves succeeded
+            self._note_trouble("model", intent.at, intent.failure.detail)
+        elif intent.kind == "wait" and not intent.failure:
+            self._did["wait"] += 1
+            reason = _STOCK_WAITS if intent.stock else DECLINED
+            self._outcomes.decide(asked, Rank.WAITED, intent.character, reason)
+
+    def _act(self, action: Action) -> None:
+        if action.stock and action.text == SIGN:
+            return
+        kind = "unprompted" if action.need else "answers"
+        self._did[action.kind] += 1
+        self.spoke[action.character, kind] += 1
+        self._by_day[action.at // DAY][kind] += 1
+        self._outcomes.decide(answered_by(action), Rank.ANSWERED, action.character)
+        self._scenes[kind].add(self._outcomes.scene(action))
+
+    def _refuse(self, refusal: Refusal) -> None:
+        self._did["refusal"] += 1
+        # Without a provider's words or the length of a rest, there are few distinct reasons.
+        failed = refusal.layer == "model" and refusal.reason != DECLINED
+        reason = _FAILED if failed else _LENGTH_OF_REST.sub("", refusal.reason)
+        if refusal.messages:
+            rank = Rank.WAITED if refusal.waits else Rank.REFUSED
+            self._outcomes.decide(refusal.messages, rank, refusal.character, reason)
+        else:
+            self._held_back[reason] += 1
+
+    def _pay(self, reply: ModelReply) -> None:
+        if reply.purpose in _NO_LANGUAGE_MODEL:
+            return
+        self._calls[reply.purpose] += 1
+        self._stock |= reply.model == STOCK
+        self.spending.add(reply)
+        if (failure := reply.failure) and failure.kind != "erased":
+            kind: Literal["budget", "model"] = "budget" if failure.kind == "budget" else "model"
+            self._note_trouble(kind, reply.at, failure.detail)
+
+    def _note_trouble(
+        self, kind: Literal["budget", "model", "processor"], at: int, cause: str
+    ) -> None:
+        so_far = self._troubles.get(kind) or Trouble(kind, 0, at, cause)
+        self._troubles[kind] = so_far._replace(times=so_far.times + 1)
+
+
+def _completed(scenes: list[Scene], history: Callable[[], Iterable[Envelope]]) -> list[Scene]:
+    def lacking(scene: Scene) -> set[str]:
+        return {*answered_by(scene.action)} - {message.id for message in scene.asked}
+
+    if not (wanted := {name for scene in scenes for name in lacking(scene)}):
+        return scenes
+    records = (envelope.value for envelope in history())
+    found = {one.id: one for one in records if type(one) is Message and one.id in wanted}
+
+    def complete(scene: Scene) -> Scene:
+        if not (older := [found[name] for name in lacking(scene) if name in found]):
+            return scene
+        return Scene(scene.action, (), (*sorted(older, key=lambda one: one.at), *scene.asked))
+
+    return [complete(scene) for scene in scenes]

@@ -1,0 +1,208 @@
+"""The sentences of a rehearsal's result, which the terminal and the page share."""
+
+from collections.abc import Callable, Iterator
+
+from quarkmind.model.rehearsal import (
+    CharacterCost,
+    Cost,
+    Forecast,
+    Period,
+    Range,
+    Rehearsal,
+    Spread,
+)
+from quarkmind.sinks.reports.pages import in_utc
+
+_WEEK = 7
+_SPREADS: dict[Spread, str] = {
+    "hours": "The low end takes this as a whole day's talk; the high end keeps it up all day.",
+    "guess": "The range is half to double, a rule of thumb: there are too few days to measure it.",
+    "days": "The range runs from a month of its quietest day to a month of its busiest.",
+    "weeks": "The range runs from a month of its quietest week to a month of its busiest.",
+}
+ATTENTION = {
+    "direct": "Direct: a mention, reply or DM",
+    "elevated": "Elevated: its name or conversation",
+    "ambient": "Ambient: other talk",
+    "own": "Its own",
+}
+PURPOSES = {
+    "decide": "Deciding what to say",
+    "importance": "Rating a memory",
+    "reflect": "Reflecting on memories",
+    "classify": "Classing an insight",
+    "summarise": "Summarising",
+}
+_TROUBLES = {
+    "budget": "The day's budget ran out, and {times} went unanswered, the first at {at}: {cause}. "
+    "A replay spends from today's budget, however many days it covers. Raise the character's "
+    "[budget] and QUARKMIND_DAILY_DOLLARS or QUARKMIND_DAILY_TOKENS, or rehearse without a model "
+    "and give --price.",
+    "model": "The model failed on {times}, the first at {at}: {cause}.",
+    "processor": "QuarkMind itself failed on {times}, the first at {at}: {cause}.",
+}
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'s' * (round(count) != 1)}"
+
+
+def dollars(amount: float) -> str:
+    return "under $0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
+
+
+def tokens(amount: float) -> str:
+    """To three figures, as no forecast knows more."""
+    return f"{float(f'{amount:.3g}'):,.0f}"
+
+
+def day(at: int) -> str:
+    return in_utc(at, "{0.day} {0:%b %Y}")
+
+
+def length(days: float) -> str:
+    if days >= 2:
+        return f"{days:,.1f}".removesuffix(".0") + " days"
+    minutes = days * 24 * 60
+    if minutes < 1:
+        return "under a minute"
+    return counted(minutes / 60, "hour") if minutes >= 120 else counted(minutes, "minute")
+
+
+def nothing_heard(run: Rehearsal) -> tuple[str, str]:
+    """A heading and its explanation, for a rehearsal that heard no message."""
+    if run.already_replayed:
+        return "Already replayed", (
+            "This home has heard all of these messages before, so nothing was rehearsed and there "
+            "is no forecast. To rehearse them again, leave out --home or name a new one."
+        )
+    held = "only the character's own messages" if run.heard else "no messages to replay"
+    return "Nothing to rehearse", (
+        f"The export holds {held}, so there is no forecast. Export a week or more of a channel "
+        "where people talk."
+    )
+
+
+def monthly_cost(cost: Cost, incomplete: bool) -> str:
+    """The main figure: dollars if they are known, or else tokens."""
+    amounts, spell, unit = _in_best_unit(cost)
+    if incomplete:
+        figure = amounts.low if amounts.likely is None else amounts.likely
+        return f"at least {spell(figure).replace('under $0.01', '$0.00')}{unit}"
+    if amounts.likely is None:
+        return monthly_range(cost)
+    figure_text = spell(amounts.likely)
+    return f"{'' if figure_text.startswith('under') else 'about '}{figure_text}{unit}"
+
+
+def monthly_range(cost: Cost) -> str:
+    amounts, spell, unit = _in_best_unit(cost)
+    return " to ".join(dict.fromkeys(map(spell, (amounts.low, amounts.high)))) + unit
+
+
+def monthly_cap(cost: Cost) -> str:
+    return dollars(cost.dollar_cap) if cost.dollars else f"{tokens(cost.token_cap)} tokens"
+
+
+def cap_note(cost: Cost) -> str:
+    caps = f"{dollars(cost.dollar_cap)} or {tokens(cost.token_cap)} tokens"
+    return f"The daily budgets stop it at {caps} a month, whichever comes first."
+
+
+def priced_at(character: CharacterCost) -> str:
+    names = (name + " (price unknown)" * (name in character.unpriced) for name in character.models)
+    return f"on {' and '.join(names)}" if character.models else "with no model"
+
+
+def _in_best_unit(cost: Cost) -> tuple[Range, Callable[[float], str], str]:
+    return (cost.dollars, dollars, "") if cost.dollars else (cost.tokens, tokens, " tokens")
+
+
+def basis(run: Rehearsal, forecast: Forecast) -> str:
+    period = forecast.period
+    ends = (period.stretches[0].first, period.stretches[-1].last)
+    dates = " to ".join(dict.fromkeys(map(day, ends)))
+    source = f"30 days at the rate of {length(period.days)} of history ({dates})."
+    if run.is_incomplete:
+        return f"{source} It counts only the calls that were answered."
+    return f"{source} {_SPREADS[forecast.spread]}"
+
+
+def incompleteness(run: Rehearsal) -> list[str]:
+    """Why the figures are no forecast. Empty if they are one."""
+    causes = [
+        _TROUBLES[trouble.kind].format(
+            times=counted(trouble.times, "record" if trouble.kind == "processor" else "request"),
+            at=in_utc(trouble.first_at),
+            cause=trouble.first_cause.rstrip("."),
+        )
+        for trouble in run.troubles
+    ]
+    return causes + [late_arrivals(run.late)] * (run.late > 0)
+
+
+def late_arrivals(count: int) -> str:
+    return (
+        f"{counted(count, 'message')} came from before what this home has already replayed. "
+        "A clock never goes back, so they were heard all at once and got few answers. Give all the "
+        "files in one replay, on a new home."
+    )
+
+
+def warnings(run: Rehearsal, forecast: Forecast) -> list[str]:
+    """What the reader should weigh the figures by."""
+    return [*_about_period(forecast.period), *_about_cost(run, forecast)]
+
+
+def _about_period(period: Period) -> Iterator[str]:
+    if period.days < len(period.stretches):
+        yield (
+            f"Only {length(period.days)} of history: too little to forecast a month. "
+            "Export a week or more."
+        )
+    elif round(period.days) < _WEEK:
+        yield "Under a week of history: other days of the week may differ."
+    if period.strays:
+        yield (
+            f"The rate leaves out {counted(period.strays, 'message')} from long before or after "
+            "the rest, and the time between."
+        )
+    if holes := len(period.stretches) - 1:
+        yield (
+            f"The rate leaves out {counted(holes, 'silence')} of over a month. If nothing is "
+            "missing from the export there, it would cost less."
+        )
+    if period.longest_silence >= _WEEK:
+        yield (
+            f"The rate counts a silence of {length(period.longest_silence)}. If messages are "
+            "missing from the export there, it would cost more."
+        )
+
+
+def _about_cost(run: Rehearsal, forecast: Forecast) -> Iterator[str]:
+    total = forecast.total
+    if total.reaches_cap:
+        text = (
+            "On busy days it would reach a daily budget, and then answer nobody until midnight UTC."
+        )
+        if total.dollars and (wanted := total.dollars_uncapped or 0) > total.dollars.high + 0.01:
+            text += f" With no budget, the high end would be {dollars(wanted)}."
+        yield text
+    if unpriced := dict.fromkeys(name for one in forecast.characters for name in one.unpriced):
+        yield (
+            f"The price of {' and '.join(unpriced)} is unknown, so the cost is in tokens. Set "
+            "input_price and output_price in the character's [llm] table, or give a listed "
+            "model to --price."
+        )
+    if not all(one.models for one in forecast.characters):
+        yield "For a cost in dollars, name a model with --price."
+    if run.stock:
+        yield (
+            "With no model, the words are stock lines and tokens are estimates. A model may choose "
+            "to wait, or take up a follow-up. The high end allows for posts of the longest length, "
+            "but not for thinking."
+        )
+    if run.repeats:
+        yield f"Not counted: {counted(run.repeats, 'message')} that it had heard before."
+    if forecast.omits_embeddings:
+        yield "Not counted: the cost of hosted embeddings."

@@ -1,0 +1,273 @@
+"""`chat replay`'s forecast and its page. The page is read in a real browser."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import pytest
+from playwright.sync_api import Page
+from typer.testing import CliRunner
+
+from quarkmind.cli.main import app
+from tests.support.browser import browser
+from tests.support.chat import answer
+from tests.support.cli import quarkmind
+from tests.support.exports import export, message, user
+from tests.support.provider import provider
+
+HOUR, DAY = 3600, 86_400
+# Dollars for a call to the stand-in provider, which reports 100 tokens in and 10 out.
+A_CALL = {"gpt-4o": 100 * 2.5e-6 + 10 * 1e-5, "gpt-4o-mini": 100 * 1.5e-7 + 10 * 6e-7}
+DEAR = "[llm]\ninput_price = 200\noutput_price = 0\n"  # $0.02 a call
+RESERVED = "[restraint]\nunprompted = false\n"
+
+
+@dataclass
+class Shown:
+    terminal: str
+    page: Page
+
+    def text(self, selector):
+        return " ".join(self.page.locator(selector).first.text_content().split())
+
+    def row(self, label):
+        return re.search(rf"^  {label} +(.*)", self.terminal, re.M)[1]
+
+    @property
+    def cost(self):
+        """A month's cost, which the page and the terminal must give in the same words."""
+        figure = self.text("#answer .figure")
+        assert self.row("Cost").startswith(f"{figure} a month")
+        return figure
+
+    def both_say(self, *sentences):
+        for sentence in sentences:
+            assert sentence in self.terminal
+            assert sentence in self.text("body")
+
+
+@pytest.fixture(scope="module")
+def page():
+    with browser() as chromium:
+        yield chromium.new_page(viewport={"width": 360, "height": 700})
+
+
+@pytest.fixture
+def rehearse(page, tmp_path, monkeypatch):
+    """Runs in this process, so that litellm is imported once. Opens the page on a phone."""
+    monkeypatch.setenv("OPENAI_API_KEY", "unused")
+    trouble = []
+    listeners = {
+        "pageerror": lambda error: trouble.append(error),
+        "request": lambda r: r.url.startswith(("file:", "blob:")) or trouble.append(r.url),
+    }
+
+    def run(*words, report="page.html"):
+        flags = [*map(str, words), "--report", str(tmp_path / report)]
+        with ThreadPoolExecutor() as thread:  # the browser's event loop runs on this one
+            done = thread.submit(CliRunner().invoke, app, ["chat", "replay", *flags]).result()
+        assert done.exit_code == 0, done.exception
+        page.goto((tmp_path / report).as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        return Shown(done.stdout, page)
+
+    for event, listener in listeners.items():
+        page.on(event, listener)
+    yield run
+    for event, listener in listeners.items():
+        page.remove_listener(event, listener)
+    assert trouble == []
+
+
+@pytest.fixture
+def character(tmp_path):
+    def write(name="Pip", top="", tables=""):
+        path = tmp_path / f"{name}.toml"
+        path.write_text(f'name = "{name}"\n{top}\n{RESERVED}{tables}', encoding="utf-8")
+        return ["--character", path]
+
+    return write
+
+
+@pytest.fixture
+def questions(tmp_path):
+    """An export of `count` mentions, at even steps over `span` seconds."""
+
+    def write(count, span, names=("Pip",)):
+        said = [
+            message(n + 100, n * span // (count - 1), n + 1, f"question {n}")
+            | {"mentions": [user(900 + n % len(names), names[n % len(names)])]}
+            for n in range(count)
+        ]
+        return export(tmp_path / "questions.json", said)
+
+    return write
+
+
+def answering(body):
+    return answer() if "action" in str(body.get("response_format")) else "{}"
+
+
+def dollars(text):
+    return [float(figure) for figure in re.findall(r"\$(\d+\.\d+)", text)]
+
+
+def test_each_character_is_priced_at_its_own_model_from_the_providers_usage(
+    rehearse, character, questions
+):
+    cast = {"Ada": "gpt-4o-mini", "Bo": "gpt-4o"}
+    files = [w for name, model in cast.items() for w in character(name, f'model = "{model}"')]
+    with provider(answering) as http:
+        shown = rehearse(questions(16, DAY // 2, [*cast]), *files, "--api-base", http.url)
+    spent = {
+        name: A_CALL[model] * sum(call["model"] == model for call in http.calls)
+        for name, model in cast.items()
+    }
+    assert shown.row("Used").endswith(f"${sum(spent.values()):.4f}")
+    assert shown.cost == f"about ${sum(spent.values()) * 60:.2f}"
+    for name, model in cast.items():
+        figure = f"about ${spent[name] * 60:.2f}"
+        assert f"{name}, on {model}: {figure} a month" in shown.terminal
+        assert figure in shown.text(f"#cost tr:has-text('{name}, on {model}')")
+
+
+def test_a_model_that_is_only_priced_gives_the_month_of_the_records(rehearse, questions):
+    path = questions(11, 10 * DAY)
+    run = quarkmind("chat", "replay", path, "--json")
+    used = [r["value"]["usage"] for r in run.records if r["topic"].endswith(".replies")]
+    ten_days = sum(u["prompt_tokens"] * 2.5e-6 + u["completion_tokens"] * 1e-5 for u in used)
+    assert rehearse(path, "--price", "gpt-4o").cost == f"about ${ten_days * 3:.2f}"
+    unknown = rehearse(path, "--price", "nobody/knows")
+    assert unknown.cost.endswith(" tokens")
+    unknown.both_say("The price of nobody/knows is unknown")
+
+
+def test_a_channel_with_one_very_old_message_leaves_the_cost_as_it_was(
+    rehearse, character, questions, tmp_path
+):
+    words = [questions(20, 5 * DAY), *character(), "--price", "gpt-4o"]
+    old = export(tmp_path / "old.json", [message(1, -1000 * DAY)], id="11", name="rules")
+    before = rehearse(*words).cost
+    after = rehearse(old, *words)
+    assert dollars(before)[0] > 0.1
+    assert after.cost == before
+    after.both_say("The rate leaves out 1 message from long before or after the rest")
+
+
+def test_an_hour_gives_a_range_with_a_warning_and_the_cap(rehearse, character, questions):
+    pip = character(top='model = "gpt-4o"', tables=DEAR)
+    with provider(answering) as http:
+        shown = rehearse(questions(6, HOUR), *pip, "--api-base", http.url)
+    hour = 0.02 * len(http.calls)
+    assert shown.cost == f"${hour * 30:.2f} to $60.00"
+    shown.both_say(
+        "Only 60 minutes of history: too little to forecast a month.",
+        "The daily budgets stop it at $60.00",
+        f"With no budget, the high end would be ${hour * 24 * 30:.2f}.",
+    )
+
+
+def test_the_same_home_again_says_already_replayed_and_keeps_the_first_page(
+    rehearse, questions, tmp_path
+):
+    words = [questions(4, DAY), "--home", tmp_path / "home", "--price", "gpt-4o"]
+    first = rehearse(*words).text("h1")
+    again = rehearse(*words)
+    assert "Already replayed" in again.terminal
+    assert again.text("h1") == first
+    other = rehearse(*words, report="other.html")
+    other.both_say("Already replayed", "leave out --home or name a new one")
+    assert "$" not in other.terminal + other.text("main")
+
+
+@pytest.mark.parametrize(
+    ("budget", "good_calls", "cause"),
+    [("", 3, "The model failed on"), ("[budget]\ndollars = 0.6", 99, "The day's budget ran out")],
+    ids=["the model fails", "the budget ends"],
+)
+def test_a_rehearsal_that_breaks_off_is_marked_incomplete(
+    rehearse, character, questions, budget, good_calls, cause
+):
+    pip = character(top='model = "gpt-4o"', tables=DEAR + budget)
+    with provider(
+        lambda body: answering(body) if len(http.calls) <= good_calls else (413, "too large")
+    ) as http:
+        shown = rehearse(questions(32, 4 * DAY), *pip, "--api-base", http.url)
+    assert shown.text("h1").startswith("Incomplete")
+    assert "Incomplete: no forecast" in shown.terminal
+    assert shown.cost.startswith("at least $")
+    shown.both_say(cause)
+    answered = int(shown.text("#answer .tile:last-child .figure").split()[0])
+    assert 0 < answered == shown.page.locator("#answers .scene").count() < 32
+
+
+def test_every_message_is_answered_or_ignored_for_a_reason(rehearse, character, tmp_path):
+    chatter = [message(n, n * HOUR, n) for n in range(1, 6)]
+    bot = message(6, 6 * HOUR, mentions=["Pip"]) | {"author": user(6) | {"isBot": True}}
+    general = export(tmp_path / "a.json", [*chatter, bot, message(7, 7 * HOUR, mentions=["Pip"])])
+    staff = export(tmp_path / "b.json", [message(8, 0, 8, "in here?", ["Pip"])], id="11", name="x")
+    shown = rehearse(general, staff, *character(top='channels = ["general"]'))
+    on_page = [row.split("\n") for row in shown.page.locator(".reason .pair").all_inner_texts()]
+    reasons = {reason.lower(): int(count) for reason, count in on_page}
+    assert reasons == {
+        "nobody was talking to it": 5,
+        "the author is a bot": 1,
+        "it may not use this channel": 1,
+    }
+    for reason, count in reasons.items():
+        assert re.search(rf" {count} messages?: {reason}", shown.terminal)
+    assert "It answered 1 of the 8 messages" in shown.text("#ignored")
+    assert "in here?" in shown.text(".reason:has-text('may not use')")
+
+
+def test_a_scene_holds_its_question_however_much_is_said_before_the_answer(
+    rehearse, character, tmp_path
+):
+    question = "How do I " + "really " * 60 + "reset it?"
+    rush = [message(n, n / 100, n) for n in range(2, 30)]
+    path = export(tmp_path / "a.json", [message(1, 0, 1, question, ["Pip"]), *rush])
+    assert question in rehearse(path, *character()).text("#answers .scene .asked")
+
+
+def test_peoples_text_stays_text_and_keeps_its_own_direction(rehearse, character, tmp_path):
+    hebrew, markup = "איך מתקינים את זה?", "<script>x()</script><img src=x>\u202e" + "w" * 200
+    said = [message(1, 0, 1, markup), message(2, 1, 2, hebrew, ["Pip"])]
+    said[1]["author"]["name"] = "דנה"
+    shown = rehearse(export(tmp_path / "a.json", said, name="עזרה"), *character())
+    assert shown.page.locator("main script, main img").count() == 0
+    assert markup.replace("\u202e", "") in shown.text(".before")
+
+    def left_of(selector, letter):
+        script = """(element, letter) => {
+            const walk = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+            while (!walk.nextNode().data.includes(letter));
+            const range = new Range(), at = walk.currentNode.data.indexOf(letter);
+            range.setStart(walk.currentNode, at), range.setEnd(walk.currentNode, at + 1);
+            return range.getBoundingClientRect().left }"""
+        return shown.page.locator(selector).first.evaluate(script, letter)
+
+    assert left_of(".asked p", "?") < left_of(".asked p", "ז") < left_of(".asked p", "ך")
+    heading = [left_of(".scene > small", letter) for letter in ("#", "ע", "5", "J")]
+    assert heading == sorted(heading)  # the date does not join the channel's name
+
+
+def test_an_empty_export_has_nothing_to_rehearse(rehearse, tmp_path):
+    shown = rehearse(export(tmp_path / "a.json", []), "--price", "gpt-4o")
+    shown.both_say("Nothing to rehearse", "The export holds no messages to replay")
+    assert not re.search(r"\d", shown.text("header") + shown.text("main"))
+
+
+def test_scenes_are_taken_from_the_whole_history(rehearse, character, questions):
+    shown = rehearse(questions(310, 31 * DAY), *character())
+    asked = [int(text.split()[-1]) for text in shown.page.locator(".asked p").all_text_contents()]
+    assert (len(asked), asked[0], asked[-1]) == (240, 0, 309)
+    assert "240 of 310 answers" in shown.text("#answers")
+    assert shown.row("Did").startswith("310 replies")
+    days = shown.page.locator(".chart tbody td:nth-child(2)").all_text_contents()
+    assert sum(map(int, days)) == 310
+
+
+def test_a_report_never_overwrites_another_file(questions, tmp_path):
+    (notes := tmp_path / "notes.html").write_text("mine")
+    quarkmind("chat", "replay", questions(2, 1), "--report", notes).refused("notes.html")
+    assert notes.read_text() == "mine"
