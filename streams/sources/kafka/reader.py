@@ -20,7 +20,7 @@ async def end_offsets(client: Mapping[str, Any], prefix: str, places: Places) ->
     if not places:
         return []
     partitions = [TopicPartition(prefix + topic, number) for topic, number in places]
-    async with _consumer(client) as consumer:
+    async with _consumer(client, partitions) as consumer:
         ends = await consumer.end_offsets(partitions)
     return [ends[partition] for partition in partitions]
 
@@ -44,7 +44,7 @@ async def read_topics(
                 name = (r.key or b"").decode(errors="replace")
                 yield Entry(topic, r.partition, r.offset, name, r.timestamp, r.value or b"")
 
-    async with _consumer(client) as consumer:
+    async with _consumer(client, partitions) as consumer:
         starts = await _locate(consumer, partitions, span.start)
         stops = await _locate(consumer, partitions, span.stop) if span.stop else {}
         unread = {p for p in partitions if not stops or starts[p] < stops[p]}
@@ -84,7 +84,9 @@ async def _locate(
 
 
 @asynccontextmanager
-async def _consumer(client: Mapping[str, Any]) -> AsyncIterator[AIOKafkaConsumer]:
+async def _consumer(
+    client: Mapping[str, Any], partitions: list[TopicPartition]
+) -> AsyncIterator[AIOKafkaConsumer]:
     consumer = AIOKafkaConsumer(
         **client,
         enable_auto_commit=False,
@@ -94,6 +96,9 @@ async def _consumer(client: Mapping[str, Any]) -> AsyncIterator[AIOKafkaConsumer
     )
     try:
         await consumer.start()
+        # Left to itself, it asks where each topic is in turn, and waits 0.1 s after each.
+        consumer.assign(partitions)
+        consumer.pause(*partitions)
         yield consumer
     finally:
         await consumer.stop()
