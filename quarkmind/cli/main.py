@@ -13,7 +13,7 @@ from quarkmind.cli.common.help_text import PlainHelp
 from quarkmind.cli.demo import demo
 from quarkmind.cli.environment import prepare_environment
 from quarkmind.cli.game import coach, play
-from quarkmind.cli.operate import console, dead, doctor, feed, inspect, state, tap, worker
+from quarkmind.cli.operate import console, dead, doctor, feed, inspect, state, status, tap, worker
 
 app = Typer(
     cls=PlainHelp,
@@ -35,6 +35,7 @@ app.command()(play.play)
 app.command(rich_help_panel="Operate")(worker.worker)
 app.command(rich_help_panel="Operate")(feed.feed)
 app.command(rich_help_panel="Operate")(tap.tap)
+app.command(rich_help_panel="Operate")(status.status)
 app.command(rich_help_panel="Operate")(inspect.lag)
 app.command(rich_help_panel="Operate")(inspect.table)
 app.command(rich_help_panel="Operate")(inspect.topology)

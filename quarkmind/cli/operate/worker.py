@@ -56,8 +56,9 @@ def worker(
     import uvloop
 
     from quarkmind.runtime.kafka.worker import run_worker
+    from quarkmind.services.operate.worker_check_in import checking_in
 
-    extras = []
+    extras = [checking_in(settings, names - platforms)] if names - platforms else []
     if platforms:
         from quarkmind.services.gateway.worker_role import gateway_role
 

@@ -1,7 +1,15 @@
 """The backend over Kafka and Redis."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Collection, Iterable, Sequence
+from collections.abc import (
+    AsyncGenerator,
+    Awaitable,
+    Callable,
+    Collection,
+    Iterable,
+    Mapping,
+    Sequence,
+)
 from contextlib import aclosing
 from itertools import groupby, islice
 
@@ -15,8 +23,10 @@ from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.kafka.deployment import Deployment
 from quarkmind.runtime.migration.upgrade import upgraded
 from quarkmind.runtime.processors import PROCESSORS
-from quarkmind.runtime.topology import OWNED_TABLES, TABLES
+from quarkmind.runtime.topology import OWNED_TABLES, TABLES, TOPICS
+from quarkmind.services.backend.check_ins import CheckIn, States
 from quarkmind.sinks.kafka.publisher import LARGEST_RECORD, partition_of
+from quarkmind.stores.redis.check_ins import RedisCheckIns
 from quarkmind.streams.processor import Processor
 from quarkmind.streams.sources.kafka.reader import end_offsets, read_topics
 
@@ -95,6 +105,34 @@ class DeployedBackend:
             for (topic, n), (at, outbox), end in zip(places, progress, ends, strict=True)
             for group in [settings.group(readers[topic])]
         ]
+
+    async def totals(self) -> dict[str, int]:
+        counts = await (await self._deployment.admin()).partition_counts(TOPICS)
+        places = [(topic, n) for topic, count in counts.items() for n in range(count)]
+        ends = await end_offsets(self._settings.kafka_client(), self._settings.prefix, places)
+        totals = dict.fromkeys(TOPICS, 0)
+        for (topic, _), end in zip(places, ends, strict=True):
+            totals[topic] += end
+        return totals
+
+    async def running(self, lag: Collection[Lag]) -> set[str]:
+        alive = {name for name, one in (await self.check_ins()).items() if one.fresh}
+        held = {row.group for row in lag} - {row.group for row in lag if not row.consumer_id}
+        names = (processor.name for processor in PROCESSORS)
+        return {n for n in names if f"role/{n}" in alive and self._settings.group(n) in held}
+
+    async def check_in(self, states: States) -> None:
+        await RedisCheckIns(self._deployment.store).write(states)
+
+    async def check_ins(self) -> dict[str, CheckIn]:
+        found = await RedisCheckIns(self._deployment.store).read()
+        return {name: CheckIn(*one) for name, one in found.items()}
+
+    def probes(self) -> Mapping[str, Callable[[], Awaitable[object]]]:
+        async def kafka() -> int:
+            return await (await self._deployment.admin()).brokers()
+
+        return {"Kafka": kafka, "Redis": self._deployment.store.identity}
 
     async def get_row(self, table: str, key: str, name: str) -> bytes | None:
         await self._refresh(table)

@@ -1,7 +1,9 @@
 """The backend over a home's SQLite store."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Collection, Iterable
+import json
+from collections import Counter
+from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from itertools import groupby, islice
 from pathlib import Path
@@ -11,14 +13,17 @@ from quarkmind.model.reading import WHOLE, Entry, Lag, Span
 from quarkmind.model.record import FORMAT_VERSION, Record
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope
-from quarkmind.runtime.embedded.session import HomeInUse, open_runner
+from quarkmind.runtime.embedded.session import HomeInUse, is_running, open_runner
 from quarkmind.runtime.processors import PROCESSORS
-from quarkmind.runtime.topology import OWNED_TABLES
+from quarkmind.runtime.topology import OWNED_TABLES, TOPICS
+from quarkmind.services.backend.check_ins import CheckIn, States
 from quarkmind.stores.sqlite.reader import SqliteReader
 from quarkmind.streams.processor import Processor
+from quarkmind.wall_clock import wall_clock
 
 _PAGE = 500
 _POLL = 0.1  # seconds
+_CHECK_INS = "check-ins.json"
 
 
 class EmbeddedBackend:
@@ -31,6 +36,7 @@ class EmbeddedBackend:
             raise InputError(home, f"cannot be used as a home: {error.strerror}") from None
         self._home = home
         self._store = SqliteReader(home)
+        self._totals, self._counted_to = Counter[str](), self._store.end_offset()
         if self._store.format < FORMAT_VERSION:
             with open_runner(home, None):  # which upgrades it, unless the older release still runs
                 pass
@@ -93,6 +99,31 @@ class EmbeddedBackend:
             for topic in p.reads
             for at in [positions.get((p.name, topic.name), 0)]
         ]
+
+    async def totals(self) -> dict[str, int]:
+        start, self._counted_to = self._counted_to, self._store.end_offset()
+        self._totals.update(self._store.counts(start, self._counted_to))
+        return {topic: self._totals[topic] for topic in TOPICS}
+
+    async def running(self, lag: Collection[Lag]) -> set[str]:
+        return {processor.name for processor in PROCESSORS} if is_running(self._home) else set()
+
+    async def check_in(self, states: States) -> None:
+        """One process holds a home, so its word replaces all that was said before."""
+        draft = self._home / f"{_CHECK_INS}.new"
+        given = {name: state for name, state in states.items() if state}
+        draft.write_text(json.dumps([wall_clock(), given]), encoding="utf-8")
+        draft.replace(self._home / _CHECK_INS)
+
+    async def check_ins(self) -> dict[str, CheckIn]:
+        try:
+            at, states = json.loads((self._home / _CHECK_INS).read_bytes())
+        except (FileNotFoundError, ValueError):  # a power cut can leave it empty
+            return {}
+        return {name: CheckIn(state, wall_clock() - at) for name, state in states.items()}
+
+    def probes(self) -> Mapping[str, Callable[[], Awaitable[object]]]:
+        return {}
 
     async def get_row(self, table: str, key: str, name: str) -> bytes | None:
         return self._store.row(table, key, name)

@@ -1,7 +1,15 @@
 """One way into both kinds of store."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Collection, Iterable
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Collection,
+    Iterable,
+    Mapping,
+)
 from contextlib import aclosing, asynccontextmanager
 from typing import Protocol, TypeVar
 
@@ -11,6 +19,7 @@ from quarkmind.model.record import Record
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.deployment_settings import DeploymentSettings
+from quarkmind.services.backend.check_ins import CheckIn, States
 from quarkmind.streams.processor import Processor
 
 T = TypeVar("T")
@@ -40,6 +49,21 @@ class Backend(Protocol):
         """Send records to the processors that read them. Returns once they are safely stored."""
 
     async def lag(self) -> list[Lag]: ...
+
+    async def totals(self) -> dict[str, int]:
+        """A count for each topic that rises by one with each record. It may start anywhere."""
+
+    async def running(self, lag: Collection[Lag]) -> set[str]:
+        """The processors that are being run now, for all of their partitions."""
+
+    async def check_in(self, states: States) -> None:
+        """Say that these roles or bots are alive, and how they are."""
+
+    async def check_ins(self) -> dict[str, CheckIn]:
+        """What each last said."""
+
+    def probes(self) -> Mapping[str, Callable[[], Awaitable[object]]]:
+        """For each service that it needs, by name, a cheap call that fails while it is down."""
 
     async def get_row(self, table: str, key: str, name: str) -> bytes | None: ...
 

@@ -18,7 +18,7 @@ from quarkmind.services.backend.protocol import Backend
 from quarkmind.wall_clock import today
 
 Row = TypeVar("Row", bound=Record)
-_MOST_LISTED = 8
+_MOST_LISTED, _INSIGHTS = 8, 5
 
 
 class Standing(NamedTuple):
@@ -33,6 +33,8 @@ class Standing(NamedTuple):
     weights: Weights
     signals: Weights
     memories: int
+    insights: list[Memory]
+    """Its latest, the newest first."""
 
 
 async def row(backend: Backend, kind: type[Row], table: str, key: str, name: str) -> Row | None:
@@ -40,11 +42,13 @@ async def row(backend: Backend, kind: type[Row], table: str, key: str, name: str
     return kind.model_validate_json(payload) if payload else None
 
 
+async def members(backend: Backend, key: str | None = None) -> list[Membership]:
+    return [Membership.from_json(r.payload or b"") async for r in backend.rows("chat.seats", key)]
+
+
 async def seats(backend: Backend, character: str | None, server: str | None) -> list[Membership]:
     """The seats that match these flags. Raises `InputError` if there is none."""
-    every = [
-        Membership.model_validate_json(r.payload or b"") async for r in backend.rows("chat.seats")
-    ]
+    every = await members(backend)
     if not every:
         raise InputError("the store", "it holds no character yet; replay with --home, or run up")
     found = [
@@ -83,6 +87,10 @@ async def standing(backend: Backend, key: str, character: str, now: int) -> Stan
     progress = await row(backend, MemoryProgress, "mind.shelves", key, character)
     profile = arithmetic.base_profile(member.character.disposition, personality)
     signals = arithmetic.window_counts(arithmetic.current_days(window, at // DAY))
+    numbers = [number for number, _ in progress.insights[::-1][:_INSIGHTS]] if progress else []
+    insights = [
+        await row(backend, Memory, "mind.memories", key, f"{character}/{n}") for n in numbers
+    ]
     return Standing(
         member,
         at,
@@ -93,6 +101,7 @@ async def standing(backend: Backend, key: str, character: str, now: int) -> Stan
         arithmetic.effective_weights(profile, signals),
         signals,
         progress.count if progress else 0,
+        list(filter(None, insights)),
     )
 
 

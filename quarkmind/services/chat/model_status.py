@@ -23,6 +23,10 @@ async def model_status(backend: Backend, account: str, now: int) -> str:
 
 
 def _ago(last: LastCall, now: int) -> str:
-    age = max(now - last.at, 0)
+    return f"{spell_length(now - last.at)} ago"
+
+
+def spell_length(milliseconds: int) -> str:
+    age = max(milliseconds, 0)
     unit, name = next(((u, n) for least, u, n in _UNITS if age >= least), (SECOND, "s"))
-    return f"{age // unit} {name} ago"
+    return f"{age // unit} {name}"

@@ -10,8 +10,9 @@ from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import Action, Intent, Observation, Refusal
 from quarkmind.model.chat.events import Mode, Undelivered
 from quarkmind.model.chat.platform import Undeliverable
-from quarkmind.model.record import HOUR, SECOND, Event
+from quarkmind.model.record import HOUR, MINUTE, SECOND, Event
 from quarkmind.runtime.supervision import run_together
+from quarkmind.services.backend.check_ins import CONNECTING, RUNNING, SHADOW
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat.forgetting import read_opt_outs
 from quarkmind.services.gateway.delivery import Delivery
@@ -25,6 +26,7 @@ from quarkmind.wall_clock import today, wall_clock
 log = logging.getLogger(__name__)
 
 _TYPING_LASTS, _RETRY_AFTER = 8, 2  # seconds
+_FAILURE_SHOWN = 15 * MINUTE
 
 
 class Bot:
@@ -55,6 +57,20 @@ class Bot:
     @property
     def character(self) -> Character:
         return self.presence.character
+
+    @property
+    def check_in_name(self) -> str:
+        return f"bot/{self.character.key}/{self.source.cursor_name}"
+
+    def state(self) -> str:
+        """How it is, for the status line."""
+        if not self.source.is_connected():
+            return CONNECTING
+        failures = self.presence.undelivered.values()
+        last = max(failures, key=lambda failure: failure.at, default=None)
+        if last and wall_clock() - last.at < _FAILURE_SHOWN:
+            return f"could not post in channel {last.channel}: {last.reason}"
+        return SHADOW if self._shadow else RUNNING
 
     async def run(self) -> None:
         """Wait for the lease, then stay connected until cancelled.

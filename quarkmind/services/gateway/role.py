@@ -16,6 +16,7 @@ from quarkmind.model.reading import Position, Span
 from quarkmind.model.record import SECOND
 from quarkmind.runtime.monitor import Health
 from quarkmind.runtime.supervision import run_together
+from quarkmind.services.backend.check_ins import OFFLINE, STOPPED, States, keep_checking_in
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat.forgetting import read_opt_outs
 from quarkmind.services.gateway import metrics
@@ -25,6 +26,7 @@ from quarkmind.services.gateway.lease import LeaseLost, LeaseStore
 from quarkmind.services.gateway.outbox import Outbox
 from quarkmind.services.gateway.roster import Roster
 from quarkmind.services.knowledge.publishing import check_knowledge, follow_knowledge
+from quarkmind.sinks.secrets import redact
 from quarkmind.wall_clock import wall_clock
 
 log = logging.getLogger(__name__)
@@ -46,6 +48,7 @@ class Gateway:
         self._bots: dict[str, tuple[Bot, asyncio.Task[None]]] = {}
         self._failed: dict[str, Character] = {}  # not tried again until the file changes
         self._measured: set[str] = set()
+        self._ended: dict[str, str | None] = {}  # the last check-ins of bots that it ran
         self._leases, self._term_began = leases, asyncio.Event()
         health.parts |= {c.platform: lambda: "starting" for c in roster.cast.values()}
 
@@ -58,6 +61,10 @@ class Gateway:
         waiting = [bot.character.key for bot in bots if not bot.source.is_connected()]
         return f"not connected: {', '.join(waiting)}" if waiting else None
 
+    def _states(self) -> States:
+        """A bot on standby says nothing."""
+        return self._ended | {bot.check_in_name: bot.state() for bot in self._active()}
+
     async def run(self) -> None:
         """Until cancelled, or until the last bot has failed."""
         metrics.start_counting()
@@ -65,10 +72,16 @@ class Gateway:
             for character in self._roster.cast.values():
                 self._start(character)
             knowledge = self._publish_knowledge()
-            await run_together(self._outbox.run(), self._follow(), self._maintain(), knowledge)
+            checking_in = keep_checking_in(self._backend.check_in, self._states)
+            await run_together(
+                self._outbox.run(), self._follow(), self._maintain(), knowledge, checking_in
+            )
         finally:
+            stopped = self._ended | {bot.check_in_name: STOPPED for bot in self._active()}
             with suppress(Exception):  # what is not published now is backfilled next time
                 await asyncio.wait_for(self._save_cursors(), timeout=5)
+            with suppress(Exception):  # then its silence tells
+                await asyncio.wait_for(self._backend.check_in(stopped), timeout=1)
             tasks = [task for _, task in self._bots.values()]
             for task in tasks:
                 task.cancel()
@@ -88,6 +101,7 @@ class Gateway:
             if other.source.token == bot.source.token:
                 cause = f"it has the token of {other.character.name}; give it a token_variable"
                 raise InputError(character.name, f"{cause} of its own")
+        self._ended.pop(bot.check_in_name, None)
         self._bots[character.key] = bot, asyncio.create_task(bot.run())
         self._health.parts[character.platform] = partial(self._problem, character.platform)
 
@@ -160,6 +174,8 @@ class Gateway:
                 if isinstance(error, LeaseLost):  # it starts again, on standby
                     log.warning("another gateway has taken over", extra={"character": name})
                     continue
+                cause = str(error) if isinstance(error, QuarkMindError) else "see its log"
+                self._ended[bot.check_in_name] = OFFLINE + redact(cause).rstrip(".")
                 if not self._bots or not isinstance(error, InputError):
                     raise error
                 self._give_up(bot.character, error)
@@ -167,9 +183,11 @@ class Gateway:
 
     def _match_roster(self) -> None:
         cast = self._roster.cast
+        self._ended |= {name: None for name in self._ended if name.split("/")[1] not in cast}
         for name, (bot, task) in list(self._bots.items()):
             if name not in cast or _account(cast[name]) != _account(bot.character):
                 del self._bots[name]
+                self._ended[bot.check_in_name] = None
                 bot.presence.leave_all()
                 task.cancel()
                 log.info("left", extra={"character": name})

@@ -1,5 +1,6 @@
 """Dead letters: which are still open, and sending them back."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import aclosing, suppress
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from pydantic import ValidationError
 
 from quarkmind.model.errors import InputError
 from quarkmind.model.reading import Entry
-from quarkmind.model.record import DeadLetter, Record
+from quarkmind.model.record import MINUTE, DeadLetter, Record
 from quarkmind.model.topic import DEAD_LETTERS, Envelope
 from quarkmind.runtime.topology import TOPICS
 from quarkmind.services.backend.protocol import Backend
@@ -60,6 +61,24 @@ async def read_letters(backend: Backend) -> list[Letter]:
                 handled = handled if handled and handled.at >= entry.written else None
                 letters.append(Letter(entry, DeadLetter.from_json(entry.payload), handled))
     return sorted(letters, key=lambda letter: letter.entry.written)
+
+
+class OpenLetters:
+    """Counts the open letters again and again, and reads them only when that may have changed."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend, self._counts = backend, Counter[str]()
+        self._read_for: object = None
+
+    async def count(self, written: int) -> Counter[str]:
+        """By processor. `written` is the topic's figure in `Backend.totals`."""
+        marks = [row.name async for row in self._backend.rows(HANDLED, _ALL)]
+        moment = written, marks, wall_clock() // MINUTE  # letters also expire, or are erased
+        if moment != self._read_for:
+            letters = await read_letters(self._backend)
+            self._counts = Counter(one.value.processor for one in letters if not one.handled)
+            self._read_for = moment
+        return self._counts
 
 
 def choose_letters(letters: Sequence[Letter], ids: Collection[str]) -> list[Letter]:

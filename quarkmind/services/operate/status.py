@@ -1,0 +1,251 @@
+"""Whether the system is working, in plain words: `quarkmind status`, and the console's top line."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from quarkmind.model.chat.events import HISTORY
+from quarkmind.model.reading import Lag, Position, Span
+from quarkmind.model.record import DAY, MINUTE, SECOND
+from quarkmind.model.spend import STATUS_TABLE, LastCall
+from quarkmind.model.topic import DEAD_LETTERS
+from quarkmind.runtime.deployment_settings import DeploymentSettings
+from quarkmind.runtime.processors import PROCESSORS
+from quarkmind.services.backend.check_ins import (
+    CONNECTING,
+    OFFLINE,
+    RUNNING,
+    SHADOW,
+    STOPPED,
+    CheckIn,
+)
+from quarkmind.services.backend.protocol import Backend
+from quarkmind.services.chat import lookups
+from quarkmind.services.chat.model_status import spell_length
+from quarkmind.services.operate.dead_letters import OpenLetters
+from quarkmind.sinks.secrets import redact
+from quarkmind.streams.chat import CHAT
+from quarkmind.wall_clock import wall_clock
+
+log = logging.getLogger(__name__)
+
+Level: TypeAlias = Literal["down", "unknown", "warning", "idle", "ok"]
+_WORST_FIRST: tuple[Level, ...] = ("down", "unknown", "warning", "idle", "ok")
+_TITLES = {
+    "down": "Not working",
+    "unknown": "Not known",
+    "warning": "Needs attention",
+    "idle": "Not running",
+    "ok": "Working",
+}
+_PROBE_PATIENCE, _PATIENCE = 2, 3  # seconds
+_BACKLOG = "Backlog:"
+_BACKLOG_AGE, _BACKLOG_SIZE = 5 * SECOND, 1000
+_FAILURE_SHOWN = 15 * MINUTE
+_BOT_REMEMBERED = 7 * DAY
+_SERVERS_SAMPLED = 20
+
+
+class Note(NamedTuple):
+    level: Level
+    text: str
+
+
+@dataclass(frozen=True)
+class Figures:
+    """What was measured. Only a store that answers gives them."""
+
+    at: int
+    lag: Counter[str]
+    """By topic."""
+    running: set[str]
+    dead: Counter[str]
+    """Open dead letters, by processor."""
+    totals: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Status:
+    notes: Sequence[Note]
+    figures: Figures | None = None
+    unreachable: Sequence[str] = ()
+    at: int = field(default_factory=wall_clock)
+
+    @property
+    def level(self) -> Level:
+        return min((note.level for note in self.notes), key=_WORST_FIRST.index)
+
+    @property
+    def backlog(self) -> bool:
+        return any(note.text.startswith(_BACKLOG) for note in self.notes)
+
+    @property
+    def title(self) -> str:
+        return _TITLES[self.level]
+
+    @property
+    def text(self) -> str:
+        notes = sorted(self.notes, key=lambda note: _WORST_FIRST.index(note.level))
+        return " ".join(note.text for note in notes)
+
+
+class StatusReader:
+    """Answers within five seconds, whatever the store does."""
+
+    def __init__(self, backend: Backend, settings: DeploymentSettings) -> None:
+        if settings.deployed:
+            settings.kafka_client()  # a missing setting is the user's to mend, and no outage
+        self._backend, self._settings, self._probes = backend, settings, backend.probes()
+        self._letters = OpenLetters(backend)
+        self._calls: dict[str, asyncio.Future[Any]] = {}
+
+    async def read(self) -> Status:
+        probes = {name: self._call(name, probe) for name, probe in self._probes.items()}
+        if probes:
+            await asyncio.wait(probes.values(), timeout=_PROBE_PATIENCE)
+        if down := [name for name, probe in probes.items() if not _succeeded(probe)]:
+            return Status([self._outage(name) for name in down], unreachable=down)
+        measuring = self._call("measure", self._measure)
+        await asyncio.wait([measuring], timeout=_PATIENCE)
+        if not _succeeded(measuring):
+            trouble = "could not be read" if measuring.done() else "is slow to answer"
+            return Status(
+                [Note("unknown", f"The store {trouble}. The doctor command may tell why.")]
+            )
+        status: Status = measuring.result()
+        return status
+
+    async def aclose(self) -> None:
+        for call in self._calls.values():
+            call.cancel()
+        await asyncio.gather(*self._calls.values(), return_exceptions=True)
+
+    def _call(self, name: str, work: Callable[[], Awaitable[object]]) -> asyncio.Future[Any]:
+        """A call that hangs is waited for again, so that they do not pile up."""
+        if name not in self._calls or self._calls[name].done():
+            self._calls[name] = asyncio.ensure_future(work())
+            self._calls[name].add_done_callback(_log_failure)
+        return self._calls[name]
+
+    def _outage(self, service: str) -> Note:
+        where = self._settings.kafka if service == "Kafka" else redact(self._settings.redis_url)
+        return Note("down", f"{service} at {where} does not answer, or refuses the login.")
+
+    async def _measure(self) -> Status:
+        backend, deployed = self._backend, self._settings.deployed
+        rows, totals = await asyncio.gather(backend.lag(), backend.totals())
+        now, lag = wall_clock(), Counter[str]()
+        for row in rows:
+            lag[row.topic] += row.lag
+        running = await backend.running(rows)
+        dead = await self._letters.count(totals[DEAD_LETTERS.name])
+        bots = list(_bot_notes(await backend.check_ins(), bool(deployed or running)))
+        notes = [_runner_note(running, deployed, lag.total())]
+        notes += bots or await _without_bots(backend, bool(running))
+        if lag.total():
+            notes += _backlog_notes(lag.total(), await _longest_wait(backend, rows), bool(running))
+        if dead:
+            notes.append(Note("warning", f"{_count(dead.total(), 'dead letter')} open."))
+        if running:
+            notes += await _model_notes(backend, now)
+        return Status(notes, Figures(now, lag, running, dead, totals))
+
+
+def _succeeded(call: asyncio.Future[Any]) -> bool:
+    return call.done() and not call.cancelled() and not call.exception()
+
+
+def _log_failure(call: asyncio.Future[Any]) -> None:
+    if not call.cancelled() and (error := call.exception()):
+        log.debug("could not read the status", extra={"cause": repr(error)})
+
+
+def _runner_note(running: set[str], deployed: bool, waiting: int) -> Note:
+    absent = [processor.name for processor in PROCESSORS if processor.name not in running]
+    if not absent:
+        return Note("ok", "Every processor is running.")
+    if not deployed:
+        level: Level = "down" if waiting else "idle"
+        return Note(level, "No bot or other command is running on this home.")
+    if not running:
+        return Note("down", "No worker is running.")
+    return Note("down", f"No worker runs {', '.join(absent)}.")
+
+
+def _bot_notes(check_ins: Mapping[str, CheckIn], may_be_alive: bool) -> Iterator[Note]:
+    notes = {}
+    for name, last in sorted(check_ins.items()):
+        kind, who, *_ = name.split("/")
+        if kind == "bot" and last.age < _BOT_REMEMBERED:
+            note = _bot_note(who, last, last.fresh and may_be_alive)
+            notes[note.text] = note  # its shards often say the same
+    yield from notes.values()
+
+
+def _bot_note(who: str, last: CheckIn, alive: bool) -> Note:
+    ago = spell_length(last.age)
+    if last.state == STOPPED:
+        return Note("down", f"The bot {who} was stopped {ago} ago.")
+    if last.state.startswith(OFFLINE):
+        return Note("down", f"The bot {who} {last.state}.")
+    if not alive:
+        return Note("down", f"The bot {who} is not running: it was last heard from {ago} ago.")
+    return {
+        RUNNING: Note("ok", f"{who} is connected."),
+        SHADOW: Note("ok", f"{who} is connected as a shadow, and posts nothing."),
+        CONNECTING: Note("down", f"{who} is not connected, and is trying to connect."),
+    }.get(last.state, Note("warning", f"{who} {last.state}."))
+
+
+async def _without_bots(backend: Backend, running: bool) -> list[Note]:
+    """None has checked in. That is a fault if a character is meant to be in a live server."""
+    live = [key for key in await backend.keys(CHAT) if not key.startswith(HISTORY)]
+    for key in live[:_SERVERS_SAMPLED]:
+        for member in await lookups.members(backend, key):
+            if member.live and member.present:
+                return [Note("down", f"The bot {member.key} is not running.")]
+    return [Note("ok", "No bot is connected.")] * running
+
+
+def _backlog_notes(waiting: int, longest: int, running: bool) -> Iterator[Note]:
+    """A few records are always on their way through a busy system."""
+    records = _count(waiting, "record")
+    if longest >= _BACKLOG_AGE:
+        yield Note("warning", f"{_BACKLOG} {records} waiting, some for {spell_length(longest)}.")
+    elif waiting >= _BACKLOG_SIZE or not running:
+        yield Note("warning", f"{_BACKLOG} {records} waiting.")
+
+
+async def _longest_wait(backend: Backend, rows: Sequence[Lag]) -> int:
+    """That of the next record in each processor's fullest partition."""
+
+    async def wait_in(row: Lag) -> int:
+        span = Span(Position("offset", row.current_offset))
+        async with aclosing(backend.read([row.topic], span, partition=row.partition)) as entries:
+            entry = await anext(entries, None)
+        return asked - entry.written if entry else 0
+
+    asked = wall_clock()
+    fullest = {row.group: row for row in sorted(rows, key=lambda row: row.lag) if row.lag}
+    return max(await asyncio.gather(*map(wait_in, fullest.values())))
+
+
+async def _model_notes(backend: Backend, now: int) -> list[Note]:
+    """For each account whose latest call failed, a short while ago."""
+    calls = [
+        (r.key, LastCall.from_json(r.payload or b"")) async for r in backend.rows(STATUS_TABLE)
+    ]
+    latest = dict(sorted(calls, key=lambda call: (call[1].at, not call[1].failure)))
+    return [
+        Note("warning", f"The last model call for {account} failed: {last.failure.detail}.")
+        for account, last in latest.items()
+        if last.failure and now - last.at < _FAILURE_SHOWN
+    ]
+
+
+def _count(number: int, noun: str) -> str:
+    return f"1 {noun} is" if number == 1 else f"{number:,} {noun}s are"
