@@ -14,6 +14,17 @@ def may_use(character: Character, place: Place) -> bool:
     return not character.channels or lists(character.channels, place)
 
 
+def why_not_allowed(character: Character, place: Place) -> str:
+    """For a place that it may not use."""
+    if place.kind == "dm":
+        return "its file does not set allow_dms"
+    name = place.parent_name if place.kind == "thread" else place.name
+    rule = (
+        "is listed in never_in" if lists(character.never_in, place) else "is not among the channels"
+    )
+    return f"#{name or place.id} {rule} in its file"
+
+
 def lists(channels: Sequence[str], place: Place) -> bool:
     """Whether these ids and names include the place, or the channel that it is a thread of."""
     if not channels or place.kind == "dm":

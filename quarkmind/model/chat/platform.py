@@ -78,7 +78,7 @@ class Host(Protocol):
         """Send a chat event on, joining its server first if need be. Repeats do no harm.
 
         Drops messages from channels off the allow-list, and words that were erased or whose
-        author has opted out.
+        author has opted out. For a mention or a DM off the allow-list, it records a refusal.
         """
 
     async def stored_servers(self) -> list[str]:

@@ -9,7 +9,7 @@ from typing import NoReturn
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.record import Event
-from quarkmind.model.topic import Envelope
+from quarkmind.model.topic import Envelope, Topic
 from quarkmind.services.backend.protocol import Backend
 
 log = logging.getLogger(__name__)
@@ -28,8 +28,8 @@ class Outbox:
     def __len__(self) -> int:
         return len(self._queue)
 
-    def put(self, key: str, event: Event) -> None:
-        self._queue.append(Envelope(EVENTS, key, event))
+    def put(self, key: str, event: Event, topic: Topic = EVENTS) -> None:
+        self._queue.append(Envelope(topic, key, event))
         self._filled.set()
 
     async def run(self) -> NoReturn:

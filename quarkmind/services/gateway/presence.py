@@ -9,7 +9,8 @@ from functools import partial
 from cachetools import TTLCache
 
 from quarkmind.model.character import Character
-from quarkmind.model.chat.access import may_use
+from quarkmind.model.chat.access import may_use, why_not_allowed
+from quarkmind.model.chat.decisions import Refusal
 from quarkmind.model.chat.events import (
     Edit,
     Join,
@@ -24,6 +25,7 @@ from quarkmind.model.chat.events import (
 )
 from quarkmind.model.chat.platform import Caller, Command
 from quarkmind.model.chat.tables import Line
+from quarkmind.model.chat.topics import REFUSALS
 from quarkmind.model.provenance import Source, Tombstone
 from quarkmind.model.record import HOUR, SECOND, Event
 from quarkmind.operators.erasure import author_tombstone
@@ -107,11 +109,16 @@ class Presence:
     async def publish(self, key: str, event: Event) -> None:
         match event:
             case Message():
-                if not (may_use(self.character, event.channel) and self.heeds(event.author.id)):
+                direct = self._user in event.mentions or event.channel.kind == "dm"
+                allowed = may_use(self.character, event.channel)
+                if not ((allowed or direct) and self.heeds(event.author.id)):
                     return
                 if self._is_backfilled(event) and await self._forgotten(key, [event.source]):
                     return
-                if direct := self._user in event.mentions or event.channel.kind == "dm":
+                if not allowed:
+                    self._refuse_unread(key, event)
+                    return
+                if direct:
                     self.mentions[event.id] = event.at
                 if direct or self.now() - self._checked.get(key, 0) > _CHECK_EVERY:
                     await self._rejoin_if_lost(key)
@@ -178,6 +185,19 @@ class Presence:
         elif self.now() - self._announced[key] > _REJOIN_AFTER:
             self._announce(key)
         self._outbox.put(key, event)
+
+    def _refuse_unread(self, key: str, message: Message) -> None:
+        """Record who addressed it in a place that it may not use, and nothing that they said."""
+        refusal = Refusal(
+            at=message.at,
+            character=self.character.key,
+            channel=message.channel.id,
+            layer="allow-list",
+            reason=why_not_allowed(self.character, message.channel),
+            messages=(message.id,),
+            people={message.author.id: message.author.name},
+        )
+        self._outbox.put(key, refusal, REFUSALS)
 
     async def _rejoin_if_lost(self, key: str) -> None:
         """A store that was rebuilt from the topics lacks a join that is older than they are."""

@@ -14,7 +14,7 @@ from quarkmind.model.chat.platform import Host
 from quarkmind.model.provenance import Erase
 from quarkmind.streams.sources.discord.authors import Authors
 from quarkmind.streams.sources.discord.context import Context
-from quarkmind.streams.sources.discord.places import ServerChannel, describe, place_of
+from quarkmind.streams.sources.discord.places import ServerChannel, describe, key_of, place_of
 from quarkmind.streams.sources.discord.translate import is_speech, message_record, time_of
 
 
@@ -52,11 +52,23 @@ class Inbox:
             await self._host.publish(key, record)
 
     async def cannot_answer(self, message: discord.Message) -> None:
-        """Record a mention in a channel that its file allows, and Discord does not."""
+        """Record a mention or a DM in a place that its file, or Discord, does not allow."""
         channel, character = message.channel, self._host.character
-        if not (isinstance(channel, ServerChannel) and may_use(character, describe(channel))):
+        place = describe(channel) if isinstance(channel, ServerChannel) else place_of(channel)
+        if not (place and self._host.heeds(str(message.author.id))):
             return
-        if self._host.heeds(str(message.author.id)) and not place_of(channel):
+        key = key_of(message.guild.id if message.guild else None, channel.id)
+        if not may_use(character, place):
+            unread = Message(
+                at=time_of(message),
+                id=str(message.id),
+                channel=place,
+                author=Author(id=str(message.author.id), name=message.author.display_name),
+                text="",
+                mentions=(str(self._me),),
+            )
+            await self._host.publish(key, unread)
+        elif not place_of(channel):
             needed = "Send Messages" + " in Threads" * isinstance(channel, discord.Thread)
             refusal = Undelivered(
                 at=self._host.now(),
@@ -67,7 +79,7 @@ class Inbox:
                 messages=(str(message.id),),
                 forbidden=True,
             )
-            await self._host.publish(str(channel.guild.id), refusal)
+            await self._host.publish(key, refusal)
 
     async def amend(self, key: str, message: discord.Message, place: Place) -> None:
         """A link's preview comes as an update that is not marked as an edit, and so does a pin."""

@@ -167,7 +167,7 @@ class Listener(discord.AutoShardedClient):
             async with self.inbox.turn(channel):
                 key = key_of(message.guild.id if message.guild else None, channel)
                 await self.inbox.hear(key, message, place)
-        elif self.user in message.mentions and not message.author.bot:
+        elif (self.user in message.mentions or not message.guild) and not message.author.bot:
             await self.inbox.cannot_answer(message)
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
