@@ -34,6 +34,11 @@ class Entry(NamedTuple):
     written: int
     payload: bytes
 
+    def event_time(self, value: object) -> int:
+        """That of its decoded value, or the time of writing if the value has none."""
+        at = value.get("at") if isinstance(value, dict) else None
+        return at if type(at) is int else self.written
+
 
 class Lag(NamedTuple):
     group: str

@@ -1,7 +1,8 @@
 """A message's path, from its arrival to an action or a refusal, read back from the topics."""
 
 import json
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -19,11 +20,13 @@ from quarkmind.model.tool_settings import MOST_STEPS
 from quarkmind.model.topic import Topic
 from quarkmind.operators.mind.prompt import count_evidence
 from quarkmind.services.backend.protocol import Backend
+from quarkmind.services.chat.erased import Erased, Erasures
 
 _AFTER_A_WAKE = (
     FOUND, llm.REQUESTS, llm.MIND_REPLIES, TOOL_USES, topics.INTENTS, topics.REFUSALS,
     topics.ACTIONS,
 )  # fmt: skip
+_WITHHELD = "Not shown: it drew on words that were since erased."
 _ORDER = (
     "heard",
     "woke",
@@ -50,11 +53,19 @@ class Step(NamedTuple):
 
 
 def message_id(id_or_link: str) -> str:
-    return id_or_link.strip().rpartition("/")[2]
+    return link_parts(id_or_link)[-1]
 
 
-async def explain(backend: Backend, message: str, key: str | None = None) -> list[Step]:
+def link_parts(id_or_link: str) -> list[str]:
+    """A link ends with the ids of a server, a channel and a message."""
+    return re.split("[?#]", id_or_link.strip().strip("<>"))[0].rstrip("/").split("/")
+
+
+async def explain(
+    backend: Backend, message: str, key: str | None = None, erasures: Erasures | None = None
+) -> list[Step]:
     """The steps for each character that heard a message. Empty if the topics hold none."""
+    erasures = erasures or Erasures(backend)
     heard = [
         (its_key, record)
         for its_key, record in await _holding(backend, [topics.ATTENTION], [message], key)
@@ -62,12 +73,14 @@ async def explain(backend: Backend, message: str, key: str | None = None) -> lis
     ]
     steps = []
     for its_key, attention in heard:
-        path = await _path(backend, its_key, attention)
+        path = await _path(backend, its_key, attention, await erasures.of(its_key))
         steps += [Step(its_key, attention.character, attention.channel, *step) for step in path]
     return steps
 
 
-async def _path(backend: Backend, key: str, heard: Attention) -> list[tuple[int, str, str, str]]:
+async def _path(
+    backend: Backend, key: str, heard: Attention, erased: Erased
+) -> list[tuple[int, str, str, str]]:
     message = heard.message
     found = await _holding(
         backend, [topics.OBSERVATIONS, topics.REFUSALS, topics.ACTIONS], [message], key
@@ -81,13 +94,16 @@ async def _path(backend: Backend, key: str, heard: Attention) -> list[tuple[int,
 
     reminders = [r for r in records if isinstance(r, Action) and r.pings is not None]
     if reminders := [action for action in reminders if message in action.asked]:
-        return [_describe(record, message) for record in (heard, *reminders, *early)]
+        hidden = _draws_on(erased, reminders)
+        return [_describe(record, message, hidden) for record in (heard, *reminders, *early)]
 
     path = [_describe(record, message) for record in (heard, *early)]
     for wake in wakes:
         steps = (f"{wake.id}/step-{n}" for n in range(1, MOST_STEPS + 1) if wake.tools)
         found = await _holding(backend, _AFTER_A_WAKE, [wake.id, f"{wake.id}/repair", *steps], key)
-        stages = [(_step(r), _describe(r, message)) for r in (wake, *(r for _, r in found))]
+        of_wake = [wake, *(r for _, r in found)]
+        hidden = _draws_on(erased, of_wake) or wake.channel.id in erased.channels
+        stages = [(_step(r), _describe(r, message, hidden)) for r in of_wake]
         stages.sort(key=lambda stage: (stage[0], _ORDER.index(stage[1][1])))
         path += (described for _, described in stages)
     if not wakes and not early and heard.attention == "direct":
@@ -95,6 +111,14 @@ async def _path(backend: Backend, key: str, heard: Attention) -> list[tuple[int,
     elif not wakes and not early:
         path.append((heard.at, "stayed silent", "nothing here called for an answer", ""))
     return path
+
+
+def _draws_on(erased: Erased, records: Sequence[Event]) -> bool:
+    return any(
+        erased.covers(getattr(record, "sources", ()))
+        or not erased.messages.isdisjoint(getattr(record, "shown", ()))
+        for record in records
+    )
 
 
 def _step(record: Event) -> int:
@@ -107,7 +131,7 @@ def _step(record: Event) -> int:
     return 0 if isinstance(record, Observation | Found) else MOST_STEPS + 1
 
 
-def _describe(record: Event, message: str) -> tuple[int, str, str, str]:
+def _describe(record: Event, message: str, hidden: bool = False) -> tuple[int, str, str, str]:
     detail = ""
     match record:
         case Attention():
@@ -148,7 +172,7 @@ def _describe(record: Event, message: str) -> tuple[int, str, str, str]:
             unposted = ", recorded but not posted" if record.mode in ("as", "shadow") else ""
             stage, summary = "acted", f"{layers} let the {record.kind} through{unposted}"
             detail = record.text
-    return record.at, stage, summary, detail
+    return record.at, stage, summary, _WITHHELD if hidden and detail else detail
 
 
 def _evidence(request: ModelRequest) -> str:

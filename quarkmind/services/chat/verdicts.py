@@ -1,0 +1,158 @@
+"""What became of a message, in one sentence for each character."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import aclosing, suppress
+from typing import Literal, NamedTuple, TypeAlias
+
+from pydantic import ValidationError
+
+from quarkmind.model.chat import topics
+from quarkmind.model.chat.access import may_use, why_not_allowed
+from quarkmind.model.chat.decisions import Action, Attention, Observation, Refusal
+from quarkmind.model.chat.tables import Membership
+from quarkmind.model.reading import START, Position, Span
+from quarkmind.model.record import HOUR, DeadLetter, Event
+from quarkmind.model.topic import DEAD_LETTERS
+from quarkmind.runtime.outcomes import FAULTS, outcome_of
+from quarkmind.services.backend.protocol import Backend
+from quarkmind.services.chat import lookups
+from quarkmind.services.chat.messages import Said, Wanted, lines
+
+_TOPICS = {
+    topic.name: topic
+    for topic in (topics.ATTENTION, topics.OBSERVATIONS, topics.REFUSALS, topics.ACTIONS)
+} | {DEAD_LETTERS.name: DEAD_LETTERS}
+_UNPOSTED = {
+    "as": "in a rehearsal, which posts nothing",
+    "shadow": "as a shadow, so nothing was posted",
+}
+
+Outcome: TypeAlias = Literal["answered", "silent", "waiting", "not read", "failed", "unknown"]
+_Records: TypeAlias = defaultdict[tuple[str, str], list[Event]]
+
+
+class Verdict(NamedTuple):
+    character: str
+    """Empty if it holds for all."""
+    outcome: Outcome
+    cause: str
+
+
+async def verdicts_on(backend: Backend, messages: Sequence[Said]) -> list[list[Verdict]]:
+    """For each message, in order."""
+    since = min((said.entry.written if said.entry else 0 for said in messages), default=0)
+    records = await _read(backend, messages, Position("time", max(since - HOUR, 0)))
+    # A message that was fed twice has its records from the first time.
+    if lacking := [said for said in messages if not records[said.key, said.id]]:
+        records |= await _read(backend, lacking, START)
+    members = {key: await lookups.members(backend, key) for key in {x.key for x in messages}}
+    return [
+        list(_from_records(said, records[said.key, said.id], members[said.key]))
+        or await _without_records(backend, said, members[said.key])
+        for said in messages
+    ]
+
+
+async def _read(backend: Backend, messages: Sequence[Said], start: Position) -> _Records:
+    """By key and message: the records that name it, and the refusals to post their actions."""
+    found: _Records = defaultdict(list)
+    if not messages:
+        return found
+    keys, unposted = {said.key for said in messages}, {}
+    ids = re.compile("|".join(rf'"({re.escape(said.id)})\\?"' for said in messages).encode())
+    key = next(iter(keys)) if len(keys) == 1 else None
+    async with aclosing(backend.read(_TOPICS, Span(start), key=key)) as entries:
+        async for entry in entries:
+            named = {match[match.lastindex or 0].decode() for match in ids.finditer(entry.payload)}
+            if entry.key in keys and (named or b'"discord"' in entry.payload):
+                with suppress(ValidationError):
+                    record = _TOPICS[entry.topic].parse(entry.payload)
+                    if isinstance(record, Refusal) and record.layer == "discord":
+                        unposted[entry.key, record.decision] = record
+                    for message in named:
+                        if _concerns(record, message):
+                            found[entry.key, message].append(record)
+    for (its_key, _), its in found.items():
+        decisions = [(its_key, record.id) for record in its if isinstance(record, Action)]
+        its.extend(unposted[one] for one in decisions if one in unposted)
+    return found
+
+
+def _concerns(record: Event, message: str) -> bool:
+    match record:
+        case Attention():
+            return record.message == message
+        case Refusal():
+            return message in record.messages
+        case Action():  # a stock reaction that answers nothing is the sign of a failure
+            return message in record.asked or (record.target == message and not record.stock)
+        case Observation():
+            return message in record.asked
+    return isinstance(record, DeadLetter) and record.topic == topics.EVENTS.name
+
+
+def _from_records(said: Said, records: list[Event], members: list[Membership]) -> Iterator[Verdict]:
+    by_character = defaultdict[str, list[Event]](list)
+    for record in records:
+        by_character[getattr(record, "character", "")].append(record)
+    letters = by_character.pop("", [])
+    for character, its in sorted(by_character.items()):
+        member = next((member for member in members if member.key == character), None)
+        yield Verdict(character, *_judge(said, its, member))
+    if letters and not by_character:
+        yield Verdict("", "failed", "it could not be processed, and became a dead letter")
+
+
+def _judge(said: Said, records: list[Event], member: Membership | None) -> tuple[Outcome, str]:
+    heard = next((r for r in records if isinstance(r, Attention)), None)
+    actions = [r for r in records if isinstance(r, Action)]
+    refusals = [r for r in records if isinstance(r, Refusal)]
+    if unposted := [r for r in refusals if r.layer == "discord"]:
+        lead = "its answer was not posted" if actions else "it cannot post there"
+        return "failed", f"{lead}: {unposted[-1].reason}"
+    if actions:
+        what = "chose a reaction" if actions[-1].kind == "react" else "wrote an answer"
+        return "answered", f"it {what} {_UNPOSTED.get(actions[-1].mode, '')}".strip()
+    if final := [r for r in refusals if not r.waits]:
+        last = final[-1]
+        if not heard and last.people:
+            return "not read", f"that place is not allowed: {last.reason}"
+        failed = outcome_of(last)
+        return "failed" if failed and failed[0] in FAULTS else "silent", last.reason
+    if refusals:
+        return "waiting", refusals[-1].reason
+    if not heard or heard.attention == "direct" or any(isinstance(r, Observation) for r in records):
+        return "waiting", "it heard this; its decision is still to come, or was erased"
+    if member and not may_use(member.character, said.place):
+        return (
+            "silent",
+            f"that place is not allowed: {why_not_allowed(member.character, said.place)}",
+        )
+    return "silent", f"it heard this, and nothing called for an answer ({heard.reason})"
+
+
+async def _without_records(
+    backend: Backend, said: Said, members: list[Membership]
+) -> list[Verdict]:
+    if said.erased:
+        return [Verdict("", "unknown", "it was deleted, or its author was forgotten")]
+    if said.own:
+        answers = f", in answer to message {said.reply_to}" if said.reply_to else ""
+        return [Verdict(said.own, "answered", f"that is its own post{answers}")]
+    if entry := said.entry:
+        for row in await backend.lag():
+            here = (row.topic, row.partition) == (entry.topic, entry.partition)
+            if here and (row.outbox or (row.lag and row.current_offset <= entry.offset)):
+                return [Verdict("", "waiting", "it has arrived, and waits for the chat processor")]
+    async for _, line in lines(backend, said.key, Wanted(ids=[said.id])):
+        if line.attention:
+            return [
+                Verdict(who, "unknown", f"it heard this ({how}), but the records of that are gone")
+                for who, how in line.attention.items()
+            ]
+        return [Verdict("", "not read", "no character was in that server when it arrived")]
+    if not members:
+        return [Verdict("", "not read", "no character is in that server")]
+    return [Verdict("", "unknown", "it arrived, but no record of what followed is kept")]
