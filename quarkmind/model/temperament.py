@@ -30,3 +30,18 @@ class Tempered(Record):
 
     written: NeedRates
     temperament: Temperament
+
+
+_FACTORS = {
+    "social": "need for company",
+    "curiosity": "curiosity",
+    "expression": "need to share",
+    "speaking": "readiness to speak",
+    "reacting": "readiness to react",
+    "length": "length",
+}
+
+
+def describe_temperament(temperament: Temperament) -> str:
+    moved = [f"{_FACTORS[name]} ×{factor:g}" for name, factor in temperament if factor != 1]
+    return ", ".join(moved) or "as its file has it"

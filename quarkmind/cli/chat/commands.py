@@ -70,4 +70,5 @@ def talk(
     converse(settings, read_characters(character or [])[0], as_json)
 
 
+app.command()(why.find)
 app.command()(why.why)

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterator
 
-from quarkmind.cli.chat.portrait import describe_temperament, draw_evolution
+from quarkmind.cli.chat.portrait import draw_evolution
 from quarkmind.cli.common.output import Printer, plural
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import Action
@@ -11,6 +11,7 @@ from quarkmind.model.chat.events import HISTORY, Author, Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.mind.growth import UNFORMED, Evolution, Signal
 from quarkmind.model.record import DAY, HOUR, MINUTE, Event, Tick
+from quarkmind.model.temperament import describe_temperament
 from quarkmind.model.topic import Envelope
 from quarkmind.operators.mind.profile import present_manner
 from quarkmind.runtime.embedded.replay import Replay

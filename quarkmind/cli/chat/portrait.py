@@ -9,19 +9,11 @@ from quarkmind.cli.common.screen import Screen
 from quarkmind.model.mind.growth import Evolution
 from quarkmind.model.mind.memory import spell_day
 from quarkmind.model.record import DAY
-from quarkmind.model.temperament import Temperament
+from quarkmind.model.temperament import describe_temperament
 from quarkmind.services.chat.lookups import Standing
 
 _BARS = "▁▂▃▄▅▆▇█"
 _WEEKS = 12
-_FACTORS = {
-    "social": "need for company",
-    "curiosity": "curiosity",
-    "expression": "need to share",
-    "speaking": "readiness to speak",
-    "reacting": "readiness to react",
-    "length": "length",
-}
 
 
 def portrait_json(standing: Standing) -> str:
@@ -38,6 +30,7 @@ def portrait_json(standing: Standing) -> str:
         "temperament": standing.personality.temperament,
         "frozen": standing.personality.frozen,
         "memories": standing.memories,
+        "insights": [{"at": one.at, "text": one.text} for one in standing.insights],
     }
     return to_json(fields).decode()
 
@@ -58,6 +51,9 @@ def draw_portrait(screen: Screen, standing: Standing) -> None:
     screen.line(("  Evolutions", "bold"), ("" if personality.evolutions else "  none yet", "dim"))
     for evolution in personality.evolutions:
         draw_evolution(screen, evolution)
+    screen.line(("  Insights", "bold"), ("" if standing.insights else "  none yet", "dim"))
+    for insight in standing.insights:
+        screen.line((f"    {spell_day(insight.at // DAY)}  ", "dim"), insight.text)
 
 
 def draw_disposition(screen: Screen, standing: Standing) -> None:
@@ -72,11 +68,6 @@ def draw_disposition(screen: Screen, standing: Standing) -> None:
             (_sparkline((week.get(term, 0) for week in weeks), 0.5) + "  ", "magenta"),
             (place + terms[term], "none" if place else "dim"),
         )
-
-
-def describe_temperament(temperament: Temperament) -> str:
-    moved = [f"{_FACTORS[name]} ×{factor:g}" for name, factor in temperament if factor != 1]
-    return ", ".join(moved) or "as its file has it"
 
 
 def draw_evolution(screen: Screen, evolution: Evolution) -> None:

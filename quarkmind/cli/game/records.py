@@ -4,26 +4,20 @@ import json
 import sys
 from collections import defaultdict
 from collections.abc import Mapping
-from random import Random
-from statistics import quantiles
 from typing import TypeVar
 
-from quarkmind.cli.common.output import plural
 from quarkmind.cli.common.record_lines import print_json
 from quarkmind.cli.common.screen import Part, Screen, notify
 from quarkmind.cli.game.timeline import print_drills
-from quarkmind.model.errors import InputError
 from quarkmind.model.game import wording
-from quarkmind.model.game.review import Briefing, DrillSheet
+from quarkmind.model.game.review import Briefing
 from quarkmind.model.game.topics import DRILLS
-from quarkmind.model.game.trust import Evidence, Trust
 from quarkmind.model.record import Record
 from quarkmind.model.topic import Envelope
-from quarkmind.operators.game.coach.trust import LATEST
-from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
-from quarkmind.operators.game.selection import COACHING
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.services.backend.protocol import Backend, with_backend
+from quarkmind.services.game import players
+from quarkmind.services.game.players import CoachRecord
 from quarkmind.wall_clock import wall_clock
 
 Row = TypeVar("Row", bound=Record)
@@ -31,88 +25,77 @@ _BAR = 20
 
 
 def show_drills(store: DeploymentSettings, wanted: str | None, as_json: bool) -> None:
-    screen, sheets = Screen(), stored_rows(store, "drills", DrillSheet)
-    for handle, briefing in players_on_record(store, wanted).items():
-        for race, sheet in sheets[handle].items():
-            if as_json:
-                print_json(Envelope(DRILLS, handle, drill) for drill in sheet.drills)
-            else:
-                title = f"Drills for {briefing.setup.player.name}'s next {race} game"
-                print_drills(screen, title, sheet.drills)
+    async def show(backend: Backend) -> None:
+        for handle, briefing in latest.items():
+            for race, sheet in (await players.drill_sheets(backend, handle)).items():
+                if as_json:
+                    print_json(Envelope(DRILLS, handle, drill) for drill in sheet.drills)
+                else:
+                    title = f"Drills for {briefing.setup.player.name}'s next {race} game"
+                    print_drills(screen, title, sheet.drills)
+
+    screen = Screen()
+    if latest := players_on_record(store, wanted):
+        with_backend(store, show)
     screen.flush()
 
 
 def show_trust(store: DeploymentSettings, wanted: str | None, as_json: bool) -> None:
-    screen, tables = Screen(), stored_rows(store, "trust", Trust)
-    for handle, briefing in players_on_record(store, wanted).items():
-        # Practice has a calendar of its own.
-        now = briefing.at if briefing.setup.practice else wall_clock()
-        records = {c: tables[handle].get(COACHING.row(c)) or Trust() for c in PLAYBOOK.coaches}
-        if as_json:
-            for coach, trust in records.items():
-                reason = briefing.reason if coach == briefing.coach else None
-                value = {"coach": coach, **_standing(trust, now), "picked_because": reason}
+    async def show(backend: Backend) -> None:
+        for handle, briefing in latest.items():
+            now = players.present_for(briefing, wall_clock())
+            records = await players.coach_records(backend, handle, now)
+            if not as_json:
+                _print_trust(screen, briefing, records)
+                continue
+            for record in records:
+                reason = briefing.reason if record.coach == briefing.coach else None
+                value = _rounded(record) | {"picked_because": reason}
                 line = {"topic": "game.trust", "key": handle, "timestamp": now, "value": value}
                 sys.stdout.write(json.dumps(line) + "\n")
-            continue
-        title = f"{briefing.setup.player.name}'s coaches"
-        screen.heading(title, "how often each changed what you did, with a 90% range")
-        for coach, trust in records.items():
-            screen.line((f"  {coach.title():<11}", "bold"), *_record(trust, now))
-        screen.line()
-        picked = f"{briefing.coach.title()} coached the game of {wording.day(briefing.at)}"
-        screen.line("  ", f"{picked}: {briefing.reason}.")
-        screen.line("  ", ("Only what you heard counts: drills, prompts and live advice.", "dim"))
+
+    screen = Screen()
+    if latest := players_on_record(store, wanted):
+        with_backend(store, show)
     screen.flush()
 
 
-def _standing(trust: Trust, now: int) -> dict[str, object]:
-    merit, speed = trust.on(COACHING.merit, now), trust.on("response-latency", now)
-    low, high = _range(merit)
+def _rounded(record: CoachRecord) -> dict[str, object]:
     return {
-        "trust": round(merit.mean, 3),
-        "low": round(low, 3),
-        "high": round(high, 3),
-        "observations": round(merit.observations, 1),
-        "on_time": round(speed.mean, 3) if speed.observations else None,
-        "under_floors": COACHING.floors_missed(trust, now),
+        name: round(value, 1 if name == "observations" else 3) if type(value) is float else value
+        for name, value in record._asdict().items()
     }
 
 
-def _record(trust: Trust, now: int) -> list[Part]:
-    merit, speed = trust.on(COACHING.merit, now), trust.on("response-latency", now)
-    low, high, mean = (min(int(x * _BAR), _BAR - 1) for x in (*_range(merit), merit.mean))
+def _print_trust(screen: Screen, briefing: Briefing, records: list[CoachRecord]) -> None:
+    title = f"{briefing.setup.player.name}'s coaches"
+    screen.heading(title, "how often each changed what you did, with a 90% range")
+    for record in records:
+        screen.line((f"  {record.coach.title():<11}", "bold"), *_drawn(record))
+    screen.line()
+    picked = f"{briefing.coach.title()} coached the game of {wording.day(briefing.at)}"
+    screen.line("  ", f"{picked}: {briefing.reason}.")
+    screen.line("  ", ("Only what you heard counts: drills, prompts and live advice.", "dim"))
+
+
+def _drawn(record: CoachRecord) -> list[Part]:
+    mean, low, high = (
+        min(int(x * _BAR), _BAR - 1) for x in (record.trust, record.low, record.high)
+    )
     bar = "".join("●" if n == mean else "━" if low <= n <= high else "·" for n in range(_BAR))
-    notes = [plural(round(merit.observations), "observation")]
-    notes += [f"{speed.mean:.0%} on time"] if speed.observations else []
-    notes += [f"under the {floor} floor" for floor in COACHING.floors_missed(trust, now)]
-    figures = " {:.2f} ({:.2f}–{:.2f})  ".format(merit.mean, *_range(merit))
-    return [(bar, "cyan"), figures, (", ".join(notes), "dim")]
-
-
-def _range(evidence: Evidence) -> tuple[float, float]:
-    def cuts(alpha: float, beta: float) -> list[float]:
-        random = Random(0)
-        return quantiles((random.betavariate(alpha, beta) for _ in range(4000)), n=20)
-
-    # A few misses take alpha to its floor, where the distribution is surer than they warrant.
-    alpha, beta = evidence.shape
-    return cuts(alpha, beta)[0], cuts(max(alpha, 1), beta)[-1]
+    figures = f" {record.trust:.2f} ({record.low:.2f}–{record.high:.2f})  "
+    return [(bar, "cyan"), figures, (record.basis, "dim")]
 
 
 def players_on_record(store: DeploymentSettings, wanted: str | None) -> Mapping[str, Briefing]:
     """The latest briefing of each account."""
-    latest = {key: rows[LATEST] for key, rows in stored_rows(store, "briefings", Briefing).items()}
+    latest: Mapping[str, Briefing] = {}
+    if not store.holds_nothing:
+        latest = with_backend(store, lambda backend: players.latest_briefings(backend, wanted))
     if not latest:
         where = "this deployment" if store.deployed else store.lasting_home
         notify(f"No games are on record in {where}. Use `coach watch`, or `coach replay --home`.")
-    if wanted is None or not latest:
-        return latest
-    names = {key: briefing.setup.player.name for key, briefing in latest.items()}
-    found = [key for key in latest if wanted == key or wanted.casefold() == names[key].casefold()]
-    if not found:
-        raise InputError(wanted, f"no such player. On record: {', '.join(names.values())}")
-    return {key: latest[key] for key in found}
+    return latest
 
 
 def stored_rows(

@@ -1,0 +1,84 @@
+"""What a store holds about each player, for `coach trust`, `coach drills` and their page."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from random import Random
+from statistics import quantiles
+from typing import NamedTuple
+
+from quarkmind.model.errors import InputError
+from quarkmind.model.game.review import Briefing, DrillSheet
+from quarkmind.model.game.trust import Dimension, Trust
+from quarkmind.operators.game.coach.trust import LATEST
+from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
+from quarkmind.operators.game.selection import COACHING
+from quarkmind.services.backend.protocol import Backend
+
+
+class CoachRecord(NamedTuple):
+    coach: str
+    trust: float
+    low: float
+    high: float
+    """With `low`, a 90% range."""
+    observations: float
+    on_time: float | None
+    under_floors: list[Dimension]
+
+    @property
+    def basis(self) -> str:
+        count = round(self.observations)
+        notes = [f"{count:,} observation{'s' * (count != 1)}"]
+        notes += [] if self.on_time is None else [f"{self.on_time:.0%} on time"]
+        return ", ".join(notes + [f"under the {floor} floor" for floor in self.under_floors])
+
+
+async def latest_briefings(backend: Backend, wanted: str | None) -> Mapping[str, Briefing]:
+    """By account. `wanted` is an account or a name. Raises `InputError` if it is unknown."""
+    latest = {
+        row.key: Briefing.from_json(row.payload or b"")
+        async for row in backend.rows("game.briefings")
+        if row.name == LATEST
+    }
+    if wanted is None or not latest:
+        return latest
+    names = {key: briefing.setup.player.name for key, briefing in latest.items()}
+    found = [key for key in latest if wanted == key or wanted.casefold() == names[key].casefold()]
+    if not found:
+        raise InputError(wanted, f"no such player. On record: {', '.join(names.values())}")
+    return {key: latest[key] for key in found}
+
+
+def present_for(briefing: Briefing, now: int) -> int:
+    """Practice has a calendar of its own."""
+    return briefing.at if briefing.setup.practice else now
+
+
+async def coach_records(backend: Backend, account: str, at: int) -> list[CoachRecord]:
+    rows = {row.name: row.payload async for row in backend.rows("game.trust", account)}
+    return [
+        _record(coach, Trust.from_json(rows.get(COACHING.row(coach)) or b"{}"), at)
+        for coach in PLAYBOOK.coaches
+    ]
+
+
+async def drill_sheets(backend: Backend, account: str) -> dict[str, DrillSheet]:
+    """The open drills, by race."""
+    rows = backend.rows("game.drills", account)
+    return {row.name: DrillSheet.from_json(row.payload or b"") async for row in rows}
+
+
+def _record(coach: str, trust: Trust, at: int) -> CoachRecord:
+    merit, speed = trust.on(COACHING.merit, at), trust.on("response-latency", at)
+    alpha, beta = (round(x, 3) for x in merit.shape)
+    # A few misses take alpha to its floor, where the distribution is surer than they warrant.
+    low, high = _cuts(alpha, beta)[0], _cuts(max(alpha, 1), beta)[-1]
+    on_time = speed.mean if speed.observations else None
+    floors = COACHING.floors_missed(trust, at)
+    return CoachRecord(coach, merit.mean, low, high, merit.observations, on_time, floors)
+
+
+@lru_cache(maxsize=1024)
+def _cuts(alpha: float, beta: float) -> list[float]:
+    random = Random(0)
+    return quantiles((random.betavariate(alpha, beta) for _ in range(4000)), n=20)
