@@ -50,7 +50,7 @@ SLOW = {
     *("test_providers", "test_real_games", "test_real_model", "test_remarks"),
     *("test_replay_command", "test_review", "test_tools", "test_tools_real_model", "test_voice"),
     *("test_cast", "test_migration", "test_parsers", "test_trust", "test_watch"),
-    "test_review_pages",
+    *("test_review_pages", "test_in_a_browser"),
 }
 
 

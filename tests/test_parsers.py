@@ -19,7 +19,7 @@ from quarkmind.model.table import StoredRow
 from quarkmind.operators.prompting.answers import MalformedAnswer, read_answer
 from quarkmind.runtime.topology import TOPICS
 from quarkmind.services.backend.embedded import EmbeddedBackend
-from quarkmind.services.operate.conditions import parse_condition
+from quarkmind.services.operate.conditions import Condition
 from quarkmind.services.operate.transfer import export_state, import_state
 from quarkmind.stores.redis.lease import _pack, _unpack
 from quarkmind.streams.sources.files.character_file import BUNDLED, read_character
@@ -74,9 +74,9 @@ def test_any_offset_gives_a_place_that_exists_or_is_refused(text):
 @given(st.text(), st.text())
 def test_a_filter_takes_its_value_as_it_is_written(wanted, found):
     record = {"author": {"name": found}}
-    assert parse_condition(f"author.name={wanted}")(record) == (found == wanted)
-    assert parse_condition(f"author.name!={wanted}")(record) == (found != wanted)
-    assert parse_condition(f"author.name~{found}")(record)
+    assert Condition(f"author.name={wanted}")(record) == (found == wanted)
+    assert Condition(f"author.name!={wanted}")(record) == (found != wanted)
+    assert Condition(f"author.name~{found}")(record)
 
 
 @given(st.text(), st.text().filter(lambda prose: "{" not in prose), st.text())

@@ -1,10 +1,10 @@
 """Several characters, memory and the console, on Kafka and Redis."""
 
 import json
-from urllib.request import urlopen
 
+from quarkmind.runtime.topology import TOPICS
 from tests.support.bot import bot_variables, write_character
-from tests.support.console import console
+from tests.support.console import console, get
 from tests.support.discord_server import ADA, EVE, discord_server
 from tests.support.exports import export, message
 from tests.support.waiting import until
@@ -43,14 +43,16 @@ def test_a_character_remembers_grows_explains_and_forgets(deploy, tmp_path):
     assert deployment.run("memory", "search", "marker7", "--json").records[0]["memories"]
     assert "direct: a mention" in deployment.run("chat", "why", "50").stdout
     with console(**deployment.variables()) as address:
-        for page, shown in {
-            "flow": "up to date",
-            "characters": "Disposition",
-            "tap": "direct",
-        }.items():
-            with urlopen(address + page) as response:
-                assert shown in response.read().decode()
+        assert "Disposition" in get(address + "characters")[1]
+        assert "marker7" in get(address + "path?person=user71")[1]
 
-    assert "Erased" in deployment.run("memory", "forget", "71", "--yes").stdout
-    deployment.drain()
-    assert b"marker7" not in b"".join(row.payload for row in deployment.ask(lambda b: b.dump()))
+        assert "Erased" in deployment.run("memory", "forget", "71", "--yes").stdout
+        deployment.drain()
+        assert b"marker7" not in b"".join(row.payload for row in deployment.ask(lambda b: b.dump()))
+        # Kafka keeps the words until their records expire.
+        holding = {one.topic for one in deployment.read(*TOPICS) if b"marker7" in one.payload}
+        assert holding >= {"chat.events", "llm.requests"}
+        taps = [f"tap?topic={topic}" for topic in holding]
+        for page in ["path", "path?q=marker7", "path?message=50", "characters", *taps]:
+            code, words = get(address + page)
+            assert (code, "marker7" in words) == (200, False), page

@@ -14,6 +14,7 @@ from quarkmind.model.topic import Envelope
 from quarkmind.wall_clock import wall_clock
 from scripts.local_services import Kafka
 from tests.support.chat import answer
+from tests.support.console import await_status, console, get
 from tests.support.deployment import needed
 from tests.support.provider import provider
 from tests.support.traffic import Traffic, join, message, replayed
@@ -130,11 +131,17 @@ def test_kafka_killed_and_restarted(deploy, tmp_path, assert_exact):
     with needed(), Kafka(tmp_path / "kafka") as kafka:
         deployment = deploy(kafka=kafka.hosts, partitions=2)
         traffic, worker = Traffic(deployment), deployment.worker().ready()
-        in_mid_flow(deployment, traffic)
-        kafka.kill()
-        kafka.start()
-        traffic.send(WAVE // 2)
-        assert_exact(deployment, traffic)
+        with console(**deployment.variables()) as address:
+            await_status(address, "Every processor is running")
+            in_mid_flow(deployment, traffic)
+            kafka.kill()
+            code, words = get(address + "tap")
+            assert code == 503
+            assert f"Not working. Kafka at {kafka.hosts} does not answer" in words
+            kafka.start()
+            traffic.send(WAVE // 2)
+            assert_exact(deployment, traffic)
+            await_status(address, "Working.")
         worker.ready().stop()
 
 

@@ -22,8 +22,7 @@ class EntryPrinter:
         value = decode(entry.payload)
         if not all(holds(value) for holds in self._conditions):
             return False
-        at = value.get("at") if isinstance(value, dict) else None
-        at = at if type(at) is int else entry.written
+        at = entry.event_time(value)
         if self._screen:
             shown = {k: v for k, v in value.items() if k != "at"} if type(value) is dict else value
             place = f"{entry.topic}[{entry.partition}]@{entry.offset} "

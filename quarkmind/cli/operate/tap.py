@@ -24,7 +24,12 @@ def tap(
     key: Key = None,
     where: Annotated[
         list[str] | None,
-        Option("-w", "--where", metavar="FIELD=VALUE", help="Also != and ~. Can be repeated."),
+        Option(
+            "-w",
+            "--where",
+            metavar="FIELD=VALUE",
+            help="Also !=, ~ and plain words. Can be repeated.",
+        ),
     ] = None,
     exit_at_end: Annotated[bool, Option("-e", "--exit", help="Stop at the end.")] = False,
     kafka: Kafka = None,
@@ -38,24 +43,32 @@ def tap(
 
     from quarkmind.cli.operate.entries import EntryPrinter
     from quarkmind.cli.operate.offsets import parse_span
-    from quarkmind.model.reading import END
+    from quarkmind.model.chat.topics import EVENTS
+    from quarkmind.model.reading import END, WHOLE
     from quarkmind.runtime.topology import TOPICS, choose
     from quarkmind.services.backend.protocol import Backend, with_backend
-    from quarkmind.services.operate.conditions import parse_condition
+    from quarkmind.services.operate.conditions import Condition, by_name, learn_names
+    from quarkmind.services.operate.entries import decode
     from quarkmind.wall_clock import wall_clock
 
     settings = store_to_read(home, kafka, redis)
     names = {name for t in topics for name in matching(TOPICS, t) or [choose(t, TOPICS, "topic")]}
     span = parse_span(offset, wall_clock())
     span = span._replace(stop=span.stop or (END if exit_at_end else None))
-    conditions = [parse_condition(text) for text in where or []]
+    conditions = [Condition(text) for text in where or []]
 
     async def follow(backend: Backend) -> None:
         left, show = count, EntryPrinter(as_json or not sys.stdout.isatty(), conditions)
-        entries = backend.read(sorted(names), span, key=key, partition=partition)
+        learners = by_name(conditions, names)
+        await learn_names(backend, learners, WHOLE, key)
+        # While it follows, new messages bring new names.
+        read = names | {EVENTS.name} if learners and not span.stop else names
+        entries = backend.read(sorted(read), span, key=key, partition=partition)
         async with aclosing(entries) as found:
             while left != 0 and (entry := await anext(found, None)):
-                if show(entry) and left:
+                for condition in learners if entry.topic == EVENTS.name else ():
+                    condition.learn(decode(entry.payload))
+                if entry.topic in names and show(entry) and left:
                     left -= 1
 
     with_backend(settings, follow)

@@ -14,18 +14,27 @@ _LONGEST_FIELD = 200  # characters, on a terminal
 
 def summarise(value: Any) -> str:
     """A value as `field=value` pairs, leaving out what is empty."""
-    return "  ".join(f"{name}={text}" if name else text for name, text in _fields("", value))
+    return "  ".join(f"{name}={text}" if name else text for name, text in cut_fields(value))
 
 
-def _fields(path: str, value: Any) -> Iterator[tuple[str, str]]:
+def cut_fields(value: Any) -> list[tuple[str, str]]:
+    return [(name, _cut(inner)) for name, inner in fields_of(value)]
+
+
+def fields_of(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    """Each field that is not empty, with dots in the names of nested ones."""
     if isinstance(value, dict):
         for name, inner in value.items():
-            yield from _fields(f"{path}.{name}" if path else name, inner)
+            yield from fields_of(inner, f"{path}.{name}" if path else name)
     elif value not in (None, "", []):
-        bare = isinstance(value, str) and re.fullmatch(r"\S+", value)
-        shown = round(value, 4) if isinstance(value, float) else value
-        text = value if bare else json.dumps(shown, ensure_ascii=False)
-        yield path, text if len(text) <= _LONGEST_FIELD else text[:_LONGEST_FIELD] + "…"
+        yield path, value
+
+
+def _cut(value: Any) -> str:
+    bare = isinstance(value, str) and re.fullmatch(r"\S+", value)
+    shown = round(value, 4) if isinstance(value, float) else value
+    text: str = value if bare else json.dumps(shown, ensure_ascii=False)
+    return text if len(text) <= _LONGEST_FIELD else text[:_LONGEST_FIELD] + "…"
 
 
 def spell_time(at: int, suffix: str = "") -> str:

@@ -1,0 +1,65 @@
+"""Characters: `quarkmind character show`, with its weeks and days as charts."""
+
+from contextlib import aclosing
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from quarkmind.console.pages.visit import Content, Visit
+from quarkmind.model.chat.events import HISTORY
+from quarkmind.model.chat.tables import Membership
+from quarkmind.model.record import DAY
+from quarkmind.model.spend import TOTAL, Spend
+from quarkmind.model.temperament import describe_temperament
+from quarkmind.services.chat import lookups
+from quarkmind.services.chat.lookups import Standing
+from quarkmind.sinks.reports.charts import Series, chart, days
+from quarkmind.wall_clock import wall_clock
+
+_MOST = 24
+_STEADY = 0.05  # a weight that moved less than this is drawn faintly
+
+
+class Card(NamedTuple):
+    standing: Standing
+    spent: Spend
+    behaviour: str
+    disposition: Markup
+    needs: Markup
+
+
+async def content(visit: Visit) -> Content:
+    backend, wanted, cards = visit.backend, visit.given("key"), []
+    async with aclosing(backend.rows("chat.seats")) as rows:
+        async for row in rows:
+            names = (row.key, row.key.removeprefix(HISTORY), row.name)
+            if wanted and wanted.casefold() not in map(str.casefold, names):
+                continue
+            member = Membership.from_json(row.payload or b"")
+            if standing := await lookups.standing(backend, row.key, member.key, wall_clock()):
+                spent = await lookups.spent_today(backend, member.key)
+                behaviour = describe_temperament(standing.personality.temperament)
+                cards.append(Card(standing, spent, behaviour, _weeks(standing), _days(standing)))
+            if len(cards) == _MOST:
+                break
+    return {"cards": cards, "most": _MOST, "total": await lookups.spent_today(backend, TOTAL)}
+
+
+def _weeks(standing: Standing) -> Markup:
+    weeks, profile = dict(sorted(standing.personality.weeks.items())), standing.profile
+    series = []
+    for term in sorted(standing.weights, key=lambda term: -standing.weights[term]):
+        values = [week.get(term, 0) for week in weeks.values()]
+        moved = max(values, default=0) - min(values, default=0) >= _STEADY
+        faint = not moved and term not in (profile.dominant, profile.auxiliary)
+        series.append(Series(term, values, "soft" if faint else None, dashed=faint))
+    axis = days([day * DAY for day in weeks], "Week of {0.day} {0:%b %Y}")
+    note = "The weight of each trait, as last seen in that week."
+    return chart("Disposition, week by week", axis, series, form="{:.2f}", note=note)
+
+
+def _days(standing: Standing) -> Markup:
+    by_day = dict(sorted(standing.needs.days.items()))
+    series = [Series(need, [day[need] for day in by_day.values()]) for need in standing.levels]
+    note = "From 0 to 100, at each day's first change."
+    return chart("Needs, day by day", days([n * DAY for n in by_day]), series, high=100, note=note)
