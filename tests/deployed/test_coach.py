@@ -17,11 +17,14 @@ def test_watch_and_live_share_the_workers_and_the_record(deployment, tmp_path, c
     deployment.worker("game", "pool").ready()
     (folder := tmp_path / "replays").mkdir()
     write_replay(replay := folder / "game.SC2Replay", sample_game())
-    watcher = Watcher(folder, deployment.settings, Reviewer(ReviewPrinter(False), None, None))
+    reviewer = Reviewer(ReviewPrinter(False), None, None)
+    watcher = Watcher(folder, deployment.settings, reviewer, reports=tmp_path)
     for _ in range(3):
         watcher.poll()
     assert capsys.readouterr().out == quarkmind("coach", "replay", replay).stdout != ""
     assert "□" in deployment.run("coach", "drills").stdout
+    page, index = sorted(tmp_path.glob("*.html"))
+    assert f'<a href="{page.name}">PvT' in index.read_text() and "1–0" in index.read_text()
 
     (map_file := tmp_path / "Loopback.SC2Map").touch()
     with serving(FakeClient(limit=3200, pace=0.04)) as port:
