@@ -15,6 +15,8 @@ before any work is done, and `files.write_page` writes a page.
 """
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -26,6 +28,8 @@ from quarkmind.model.record import SECOND
 from quarkmind.sinks.reports.scripts import inline_scripts
 
 _DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
+_MENTION_OR_LINK = re.compile(r"(?:[@#]|https?://)\S+")
+_RIGHT_TO_LEFT_MARK = "\u200f"
 
 
 def render_page(
@@ -50,6 +54,23 @@ def _without_direction_controls(text: object) -> str:
     return _DIRECTION_CONTROLS.sub("", str(text))
 
 
+def _with_line_directions(text: str) -> str:
+    """Marks each line that is mostly right-to-left, though its first letter is not.
+
+    A browser goes by a line's first letter, which is often that of a Latin name, as in `@Pip`.
+    """
+
+    def marked(line: str) -> str:
+        letters = Counter(map(unicodedata.bidirectional, _MENTION_OR_LINK.sub("", line)))
+        first = next(filter(str.isalpha, line), " ")
+        starts_left = unicodedata.bidirectional(first) == "L"
+        if starts_left and letters["R"] + letters["AL"] > letters["L"]:
+            return _RIGHT_TO_LEFT_MARK + line
+        return line
+
+    return text if text.isascii() else "\n".join(map(marked, text.split("\n")))
+
+
 @cache
 def _environment(package: str | None, *filters: tuple[str, Callable[..., object]]) -> Environment:
     own = [PackageLoader(package)] if package else []
@@ -65,6 +86,7 @@ def _environment(package: str | None, *filters: tuple[str, Callable[..., object]
         "thousands": "{:,.0f}".format,
         "in_utc": in_utc,
         "without_direction_controls": _without_direction_controls,
+        "with_line_directions": _with_line_directions,
         **dict(filters),
     }
     return environment
