@@ -6,10 +6,12 @@ from typing import Literal, NamedTuple
 from quarkmind.model.chat.decisions import Action
 from quarkmind.model.chat.events import Message
 from quarkmind.model.knowledge.gap_groups import GapGroup
-from quarkmind.model.record import DAY
+from quarkmind.model.record import DAY, MINUTE
 
 MONTH = 30
 """In days."""
+SHORTEST_PERIOD = 15 * MINUTE / DAY
+"""In days. A shorter history is taken as this long, since a few seconds set no rate."""
 
 
 class Scene(NamedTuple):
@@ -37,10 +39,14 @@ class Ignored(NamedTuple):
     examples: list[Message]
 
 
-class Trouble(NamedTuple):
-    """Failures of one kind, which left the rehearsal incomplete."""
+TroubleKind = Literal["budget", "model", "answer", "processor"]
+"""With `model` a call failed. With `answer` it was made, and its answer was of no use."""
 
-    kind: Literal["budget", "model", "processor"]
+
+class Trouble(NamedTuple):
+    """Failures of one kind."""
+
+    kind: TroubleKind
     times: int
     first_at: int
     first_cause: str
@@ -76,6 +82,9 @@ class Rehearsal(NamedTuple):
     calls: Counter[str]
     """By purpose."""
     troubles: list[Trouble]
+    """Those that left it incomplete."""
+    rare_trouble: Trouble | None
+    """A few unusable answers, which a live character would get and pay for too."""
     desk: HelpDesk
     stock: bool
     """Whether the built-in responder gave any answer."""

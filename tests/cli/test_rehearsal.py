@@ -13,7 +13,7 @@ from tests.support.browser import browser
 from tests.support.chat import answer
 from tests.support.cli import quarkmind
 from tests.support.exports import export, message, user
-from tests.support.provider import provider
+from tests.support.provider import Answer, provider
 
 HOUR, DAY = 3600, 86_400
 # Dollars for a call to the stand-in provider, which reports 100 tokens in and 10 out.
@@ -161,7 +161,7 @@ def test_an_hour_gives_a_range_with_a_warning_and_the_cap(rehearse, character, q
     hour = 0.02 * len(http.calls)
     assert shown.cost == f"${hour * 30:.2f} to $60.00"
     shown.both_say(
-        "Only 60 minutes of history: too little to forecast a month.",
+        "The history covers 60 minutes: too little to forecast a month.",
         "The daily budgets stop it at $60.00",
         f"With no budget, the high end would be ${hour * 24 * 30:.2f}.",
     )
@@ -201,6 +201,18 @@ def test_a_rehearsal_that_breaks_off_is_marked_incomplete(
     assert 0 < answered == shown.page.locator("#answers .scene").count() < 32
 
 
+@pytest.mark.parametrize(("refusals", "complete"), [(1, True), (8, False)])
+def test_a_rare_unusable_answer_is_a_warning_and_many_leave_no_forecast(
+    rehearse, character, questions, refusals, complete
+):
+    declined = iter([Answer(None, refusal="No.")] * refusals)
+    with provider(lambda body: next(declined, None) or answering(body)) as http:
+        flags = ["--model", "gpt-4o", "--api-base", http.url]
+        shown = rehearse(questions(21, 4 * DAY), *character(), *flags)
+    shown.both_say(f"The model's answer was of no use for {refusals} request")
+    assert shown.cost.startswith("about" if complete else "at least")
+
+
 def test_every_message_is_answered_or_ignored_for_a_reason(rehearse, character, tmp_path):
     chatter = [message(n, n * HOUR, n) for n in range(1, 6)]
     bot = message(6, 6 * HOUR, mentions=["Pip"]) | {"author": user(6) | {"isBot": True}}
@@ -230,7 +242,7 @@ def test_a_scene_holds_its_question_however_much_is_said_before_the_answer(
 
 
 def test_peoples_text_stays_text_and_keeps_its_own_direction(rehearse, character, tmp_path):
-    hebrew, markup = "איך מתקינים את זה?", "<script>x()</script><img src=x>\u202e" + "w" * 200
+    hebrew, markup = "@Pip איך מתקינים את זה?", "<script>x()</script><img src=x>\u202e" + "w" * 200
     said = [message(1, 0, 1, markup), message(2, 1, 2, hebrew, ["Pip"])]
     said[1]["author"]["name"] = "דנה"
     shown = rehearse(export(tmp_path / "a.json", said, name="עזרה"), *character())
@@ -246,7 +258,8 @@ def test_peoples_text_stays_text_and_keeps_its_own_direction(rehearse, character
             return range.getBoundingClientRect().left }"""
         return shown.page.locator(selector).first.evaluate(script, letter)
 
-    assert left_of(".asked p", "?") < left_of(".asked p", "ז") < left_of(".asked p", "ך")
+    question = [left_of(".asked p", letter) for letter in ("?", "ז", "ך", "P")]
+    assert question == sorted(question)
     heading = [left_of(".scene > small", letter) for letter in ("#", "ע", "5", "J")]
     assert heading == sorted(heading)  # the date does not join the channel's name
 

@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from quarkmind.model.record import DAY, HOUR, MINUTE
-from quarkmind.model.rehearsal import MONTH, Period, Range, Spread, Stretch
+from quarkmind.model.record import DAY, HOUR
+from quarkmind.model.rehearsal import MONTH, SHORTEST_PERIOD, Period, Range, Spread, Stretch
 
 _STRAY_SHARE = 0.05  # of all messages, at most
 _SPARSER = 10  # times, than the rest of the history
 _FEWEST_WITH_A_STRAY = 5
 _FEWEST_IN_A_STRETCH = 10  # on average; with fewer, long silences are how this place talks
-_SHORTEST = 15 * MINUTE / DAY  # a few messages within seconds set no rate
 _WEEK = 7
 _LEAST_DAYS: dict[Spread, int] = {"weeks": 2 * _WEEK, "days": 3, "guess": 0}
 
@@ -79,7 +78,8 @@ def monthly(by_hour: Mapping[int, float], period: Period) -> Range:
     total, spread = sum(daily), spread_of(period)
     if spread == "hours":
         whole_days = sum(max(stretch.days, 1) for stretch in period.stretches)
-        return Range(total * MONTH / whole_days, None, total * MONTH / max(period.days, _SHORTEST))
+        days = max(period.days, SHORTEST_PERIOD)
+        return Range(total * MONTH / whole_days, None, total * MONTH / days)
     likely = total * MONTH / period.days
     if spread == "guess":
         return Range(likely / 2, likely, likely * 2)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal
+from typing import Any
 
 from quarkmind.model.chat.decisions import (
     DECLINED,
@@ -16,7 +16,7 @@ from quarkmind.model.chat.decisions import (
 from quarkmind.model.chat.events import Join, Message
 from quarkmind.model.llm import EMBED, LIST_TOOLS, STOCK, TOOL, ChatReply, MindReply, ModelReply
 from quarkmind.model.record import DAY, HOUR, DeadLetter
-from quarkmind.model.rehearsal import HelpDesk, Rehearsal, Scene, Scenes, Trouble
+from quarkmind.model.rehearsal import HelpDesk, Rehearsal, Scene, Scenes, Trouble, TroubleKind
 from quarkmind.model.topic import Envelope
 from quarkmind.operators.chat.failure_sign import SIGN
 from quarkmind.services.rehearsal.help_tally import HelpTally
@@ -28,6 +28,11 @@ from quarkmind.services.rehearsal.spending import Spending
 MOST_SCENES = {"answers": 240, "unprompted": 60}
 
 _NO_LANGUAGE_MODEL = (EMBED, TOOL, LIST_TOOLS)
+_TROUBLE_KINDS: dict[str, TroubleKind] = {
+    "budget": "budget",
+    **dict.fromkeys(("malformed", "refused", "truncated"), "answer"),
+}
+_RARE = 0.05  # of the decisions, at most
 _LENGTH_OF_REST = re.compile(r" for \d+ min$")
 _FAILED = "the model gave no usable answer"
 _STOCK_WAITS = "stock lines answer only direct messages; a model might answer these"
@@ -84,6 +89,8 @@ class Tally:
         )
         # Its own messages get no attention, so nothing tells whether one is a repeat.
         own = 0 if self._unheard and not self.hours else self._own
+        unusable = self._troubles.get("answer")
+        rare = unusable if unusable and unusable.times <= _RARE * self._calls["decide"] else None
         return Rehearsal(
             heard=self._outcomes.heard + Counter(own=own),
             repeats=self._unheard + self._own - own,
@@ -98,7 +105,8 @@ class Tally:
             ignored=ignored,
             held_back=self._held_back,
             calls=self._calls,
-            troubles=list(self._troubles.values()),
+            troubles=[trouble for trouble in self._troubles.values() if trouble is not rare],
+            rare_trouble=rare,
             desk=HelpDesk(desk.left_to_people, desk.offered, desk.answered, desk.groups()),
             stock=self._stock,
             stands_in_for=self._stands_in_for,
@@ -137,7 +145,7 @@ class Tally:
     def _intend(self, intent: Intent) -> None:
         asked = self._asked.pop(intent.decision, ())
         if intent.failure and intent.failure.kind == "malformed":  # the calls themselves succeeded
-            self._note_trouble("model", intent.at, intent.failure.detail)
+            self._note_trouble("answer", intent.at, intent.failure.detail)
         elif intent.kind == "wait" and not intent.failure:
             self._did["wait"] += 1
             reason = _STOCK_WAITS if intent.stock else DECLINED
@@ -171,12 +179,9 @@ class Tally:
         self._stock |= reply.model == STOCK
         self.spending.add(reply)
         if (failure := reply.failure) and failure.kind != "erased":
-            kind: Literal["budget", "model"] = "budget" if failure.kind == "budget" else "model"
-            self._note_trouble(kind, reply.at, failure.detail)
+            self._note_trouble(_TROUBLE_KINDS.get(failure.kind, "model"), reply.at, failure.detail)
 
-    def _note_trouble(
-        self, kind: Literal["budget", "model", "processor"], at: int, cause: str
-    ) -> None:
+    def _note_trouble(self, kind: TroubleKind, at: int, cause: str) -> None:
         so_far = self._troubles.get(kind) or Trouble(kind, 0, at, cause)
         self._troubles[kind] = so_far._replace(times=so_far.times + 1)
 

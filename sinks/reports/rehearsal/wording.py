@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from quarkmind.model.rehearsal import (
+    SHORTEST_PERIOD,
     CharacterCost,
     Cost,
     Forecast,
@@ -10,6 +11,7 @@ from quarkmind.model.rehearsal import (
     Range,
     Rehearsal,
     Spread,
+    Trouble,
 )
 from quarkmind.sinks.reports.pages import in_utc
 
@@ -28,6 +30,7 @@ ATTENTION = {
 }
 PURPOSES = {
     "decide": "Deciding what to say",
+    "repair": "Repairing a malformed answer",
     "importance": "Rating a memory",
     "reflect": "Reflecting on memories",
     "classify": "Classing an insight",
@@ -39,6 +42,7 @@ _TROUBLES = {
     "[budget] and QUARKMIND_DAILY_DOLLARS or QUARKMIND_DAILY_TOKENS, or rehearse without a model "
     "and give --price.",
     "model": "The model failed on {times}, the first at {at}: {cause}.",
+    "answer": "The model's answer was of no use for {times}, the first at {at}: {cause}.",
     "processor": "QuarkMind itself failed on {times}, the first at {at}: {cause}.",
 }
 
@@ -122,7 +126,8 @@ def basis(run: Rehearsal, forecast: Forecast) -> str:
     period = forecast.period
     ends = (period.stretches[0].first, period.stretches[-1].last)
     dates = " to ".join(dict.fromkeys(map(day, ends)))
-    source = f"30 days at the rate of {length(period.days)} of history ({dates})."
+    taken_as = f", taken as {length(SHORTEST_PERIOD)}" * (period.days < SHORTEST_PERIOD)
+    source = f"30 days at the rate of {length(period.days)} of history ({dates}){taken_as}."
     if run.is_incomplete:
         return f"{source} It counts only the calls that were answered."
     return f"{source} {_SPREADS[forecast.spread]}"
@@ -130,15 +135,15 @@ def basis(run: Rehearsal, forecast: Forecast) -> str:
 
 def incompleteness(run: Rehearsal) -> list[str]:
     """Why the figures are no forecast. Empty if they are one."""
-    causes = [
-        _TROUBLES[trouble.kind].format(
-            times=counted(trouble.times, "record" if trouble.kind == "processor" else "request"),
-            at=in_utc(trouble.first_at),
-            cause=trouble.first_cause.rstrip("."),
-        )
-        for trouble in run.troubles
-    ]
-    return causes + [late_arrivals(run.late)] * (run.late > 0)
+    return [*map(_about_trouble, run.troubles), *[late_arrivals(run.late)] * (run.late > 0)]
+
+
+def _about_trouble(trouble: Trouble) -> str:
+    return _TROUBLES[trouble.kind].format(
+        times=counted(trouble.times, "record" if trouble.kind == "processor" else "request"),
+        at=in_utc(trouble.first_at),
+        cause=trouble.first_cause.rstrip("."),
+    )
 
 
 def late_arrivals(count: int) -> str:
@@ -157,7 +162,7 @@ def warnings(run: Rehearsal, forecast: Forecast) -> list[str]:
 def _about_period(period: Period) -> Iterator[str]:
     if period.days < len(period.stretches):
         yield (
-            f"Only {length(period.days)} of history: too little to forecast a month. "
+            f"The history covers {length(period.days)}: too little to forecast a month. "
             "Export a week or more."
         )
     elif round(period.days) < _WEEK:
@@ -202,6 +207,8 @@ def _about_cost(run: Rehearsal, forecast: Forecast) -> Iterator[str]:
             "to wait, or take up a follow-up. The high end allows for posts of the longest length, "
             "but not for thinking."
         )
+    if run.rare_trouble:
+        yield _about_trouble(run.rare_trouble)
     if run.repeats:
         yield f"Not counted: {counted(run.repeats, 'message')} that it had heard before."
     if forecast.omits_embeddings:
