@@ -30,10 +30,11 @@ def main() -> None:
         find_passages(view, query)
         return (time.perf_counter() - began) * 1000
 
-    view = SearchView("knowledge.passages", Passage, undo=[])
+    rows = {}
+    view = SearchView.over("knowledge.passages", Passage, rows)
     for n in range(_COUNT):
         passage = Passage(origin=f"{n // 10}.md", text=words(_WORDS), vector=chance.choice(vectors))
-        view.rows[f"{PASSAGES}/{n}"] = passage.to_json()
+        rows[f"{PASSAGES}/{n}"] = passage.to_json()
     print(f"The first lookup builds the index: {timed(Query(question=words(5))) / 1000:.1f} s")
     for name, embedded in (("By words", 0), ("With embeddings", 5)):
         times = [

@@ -21,13 +21,14 @@ def main() -> None:
         return " ".join(chance.choices(_VOCABULARY, cum_weights=_WEIGHTS, k=chance.randint(3, 20)))
 
     for count in (10_000, 100_000):
-        view = SearchView("mind.memories", Memory, undo=[])
+        rows = {}
+        view = SearchView.over("mind.memories", Memory, rows)
         for n in range(count):
             where = {"at": n * 60_000, "scope": PUBLIC, "channel": "1", "speaker": f"p{n % 50}"}
             memory = Memory(
                 kind="episode", text=sentence(), sources=[Source(str(n), "1", 0)], **where
             )
-            view.rows[f"Pip/{n}"] = memory.to_json()
+            rows[f"Pip/{n}"] = memory.to_json()
         times = []
         for query in [sentence() for _ in range(501)]:
             began = time.perf_counter()

@@ -39,12 +39,7 @@ def before(kind: Kinds[R], update: Callable[[R], None]) -> Operator:
 
     Its stage must declare the type as emitted.
     """
-
-    def handle(record: R) -> tuple[R]:
-        update(record)
-        return (record,)
-
-    return on(kind, handle)
+    return Step(as_tuple(kind), update, keep=False, updates=True)
 
 
 def branch(kind: Kinds[Any], *operators: Operator, keep: bool = False) -> Operator:
@@ -111,6 +106,8 @@ class Step:
     kinds: tuple[type, ...]
     handle: Handler[Any]
     keep: bool
+    updates: bool = False
+    """Whatever `handle` returns, the step's one result is the record itself."""
 
     def __call__(self, source: Observable[Any]) -> Observable[Any]:
         return Stage(getattr(self.handle, "__name__", "step"), (self,))(source)
@@ -166,48 +163,54 @@ class _Stages(Observable[Any]):
     def _connect(
         self, observer: abc.ObserverBase[Any], scheduler: abc.SchedulerBase | None = None
     ) -> abc.DisposableBase:
-        routes = _Routes(lambda _: observer.on_next)
+        routes = _Routes(lambda _: ((observer.on_next, None),))
         for part in reversed(self.stages):
             if part.private:
                 routes = _routes_from(Step(part.private, lambda _: None, keep=False), part, routes)
             for step in reversed(part.steps):
                 routes = _routes_from(step, part, routes)
         return self.upstream.subscribe(
-            lambda record: routes[type(record)](record),
+            lambda record: _run(routes[type(record)], record),
             observer.on_error,
             observer.on_completed,
             scheduler=scheduler,
         )
 
 
-class _Routes(dict[type, Callable[[Any], None]]):
-    """For each type, what runs a record from one step to the end. Each is worked out once."""
+_Route: TypeAlias = tuple[tuple[Handler[Any], "_Routes | None"], ...]
+"""The handlers that a record meets, in order, each with the routes of what it yields."""
 
-    def __init__(self, find: Callable[[type], Callable[[Any], None]]) -> None:
+
+class _Routes(dict[type, _Route]):
+    """For each type, its route from one step to the end. Each is worked out once."""
+
+    def __init__(self, find: Callable[[type], _Route]) -> None:
         self._find = find
 
-    def __missing__(self, kind: type) -> Callable[[Any], None]:
+    def __missing__(self, kind: type) -> _Route:
         return self.setdefault(kind, self._find(kind))
 
 
+def _run(route: _Route, record: object) -> None:
+    for handle, onward in route:
+        results = handle(record)
+        if results and onward is not None:
+            for result in results:
+                _run(onward[type(result)], result)
+
+
 def _routes_from(step: Step, owner: Stage, onward: _Routes) -> _Routes:
-    def route_result(kind: type) -> Callable[[Any], None]:
+    def route_result(kind: type) -> _Route:
         if owner.emits is not None and not issubclass(kind, owner.emits):
             raise WiringError(f"{owner.name} yielded {kind.__name__}, which it does not declare")
         return onward[kind]
 
-    def route(kind: type) -> Callable[[Any], None]:
+    def route(kind: type) -> _Route:
         if not issubclass(kind, step.kinds):
             return onward[kind]
-        pass_on = onward[kind] if step.keep else None
+        if step.updates:
+            return (step.handle, None), *results[kind]
+        return *(onward[kind] if step.keep else ()), (step.handle, results)
 
-        def run(record: Any) -> None:
-            if pass_on:
-                pass_on(record)
-            for result in handle(record) or ():
-                results[type(result)](result)
-
-        return run
-
-    handle, results = step.handle, _Routes(route_result)
+    results = _Routes(route_result)
     return _Routes(route)

@@ -56,6 +56,7 @@ from quarkmind.operators.chat.skew import TimedRows, bound_time, rewind_clock
 from quarkmind.operators.chat.staff_alerts import alert_staff
 from quarkmind.operators.chat.summaries import summarise_channels
 from quarkmind.operators.chat.temperament import apply_temperament
+from quarkmind.operators.chat.turns import RecentTurns
 from quarkmind.operators.chat.wake import burst_limit, burst_quiet, limit_answers, select_calls
 from quarkmind.operators.durable.clock import Clock, keep_time
 from quarkmind.operators.durable.cooldown import Cooldowns, cooldown
@@ -82,6 +83,7 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
         tables.deadlines, (Heartbeat, IdleCheck, RestrictionEnds, HelpDue, RetentionDue)
     )
     history = History(tables.channels, tables.history)
+    turns = RecentTurns(tables.conversations, tables.latest_turns)
     members = Members(tables.members, tables.channel_states)
     pacing = Pacing(members, history, Cooldowns(tables.cooldowns))
     answers = RateLimit(tables.answers, per=MINUTE)
@@ -90,7 +92,7 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
     board = NoticeBoard(tables.notices, tables.members, tables.tombstones)
     # Not among `timed_rows`: a reminder is for a time of day, which a wrong clock must not move.
     reminders = ReminderBook(Timers(tables.reminders, Reminder))
-    by_channel: list[Table[Any]] = [tables.conversations, tables.quotes, tables.key_lines]
+    by_channel: list[Table[Any]] = [turns.earlier, turns.latest, tables.quotes, tables.key_lines]
     by_channel += [tables.channel_states, tables.summaries, tables.help]
     channel_rows = ChannelRows(history, [*by_channel, tables.bursts, tables.decisions])
     timed_rows = TimedRows(
@@ -101,7 +103,7 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
         needs=tables.needs,
         states=tables.channel_states,
         history=history,
-        short_lived=[tables.conversations, tables.key_lines, tables.spend],
+        short_lived=[turns.earlier, turns.latest, tables.key_lines, tables.spend],
     )
 
     tell_time = in_order(
@@ -128,7 +130,7 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
             tables.summaries,
             summary_requests,
         ),
-        amend_history(history, tables.members, tables.conversations, answers, tables.tombstones),
+        amend_history(history, tables.members, turns, answers, tables.tombstones),
     )
     admit = in_order(
         drop_repeats(history, tables.tombstones),
@@ -136,7 +138,7 @@ def chat(records: Observable[Record], tables: ChatTables) -> Observable[Record]:
         keep_quotes(tables.quotes, tables.tombstones),
     )
     perceive = in_order(
-        follow_conversations(tables.conversations, history, members),
+        follow_conversations(turns, history, members),
         hear_early(tables.early, history, clock),
         classify_attention(members, history, tables.tombstones),
         keep_early(tables.early),

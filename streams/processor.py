@@ -10,7 +10,7 @@ from reactivex import Observable
 from quarkmind.model.durable import Deadline
 from quarkmind.model.errors import WiringError
 from quarkmind.model.record import Event, Record, Tick
-from quarkmind.model.table import StoredAs
+from quarkmind.model.table import AnyRow, StoredAs
 from quarkmind.model.topic import Topic
 from quarkmind.operators.durable.aggregate import Window
 from quarkmind.operators.durable.debounce import Batch
@@ -84,7 +84,7 @@ class Processor:
         return replace(self, pipeline=pipeline, tables=combined, writes=writes, trusted=False)
 
     @cached_property
-    def row_types(self) -> dict[str, type[Record]]:
+    def row_types(self) -> dict[str, type[AnyRow]]:
         """The row type of each table, by its stored name, such as `chat.needs`."""
         types = {}
         for name, hint in get_type_hints(self.tables, include_extras=True).items():
@@ -116,7 +116,7 @@ class Processor:
     @cached_property
     def _checked(self) -> None:
         for name, row in self.row_types.items():
-            if row.__pydantic_generic_metadata__["parameters"]:
+            if issubclass(row, Record) and row.__pydantic_generic_metadata__["parameters"]:
                 raise WiringError(f"{name}: say what its rows hold, as in {row.__name__}[MyRecord]")
         if self.timed_tables and Tick not in self.reads[0].kinds:
             problem = f"needs ticks, so {self.reads[0].name} must hold `Tick` as well"

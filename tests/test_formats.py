@@ -7,8 +7,12 @@ import tomllib
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import ValidationError
 
-from quarkmind.model.chat.tables import Turn, Turns
+from quarkmind.model.chat.events import Place
+from quarkmind.model.chat.tables import Channel, Line, Lines, Turn, Turns
+from quarkmind.model.durable import Burst
+from quarkmind.model.provenance import Source
 from quarkmind.runtime.embedded.session import open_replay
 from quarkmind.runtime.migration import upgrade
 from quarkmind.runtime.settings import Settings
@@ -82,18 +86,43 @@ def test_a_character_file_opens_whole(fixture):
     )
 
 
-turns = st.builds(Turn, st.text(), st.none() | st.text(), st.integers(), st.integers())
+sources = st.builds(Source, st.text(), st.text(), st.integers())
+lines = st.builds(
+    Line,
+    attention=st.dictionaries(st.text(), st.sampled_from(["direct", "ambient"])),
+    text=st.text(),
+    follows=st.none() | st.tuples(st.text(), st.integers()),
+    drawn_from=st.tuples(sources),
+    weight=st.floats(0, 10),
+)
 
 
-@given(st.dictionaries(st.text(), turns), st.dictionaries(st.text(), st.text()))
-def test_conversations_are_stored_just_as_pydantic_stores_them(turns, names):
-    row = Turns(turns=turns, names=names)
-    assert row.model_fields_set == set(Turns.model_fields)  # a new field needs reading too
-    stored = row.model_dump_json().encode()
-    assert row.to_json() == stored
-    read = Turns.from_json(stored)
-    assert (list(read.turns.items()), read.names) == (list(turns.items()), names)
-    assert all(type(turn) is Turn for turn in read.turns.values())
+@given(lines)
+def test_a_line_reads_back_the_same_alone_and_inside_a_record(line):
+    assert Line.from_json(line.to_json()) == Line.model_validate_json(line.to_json()) == line
+    assert Lines.from_json(Lines(lines=(line,)).to_json()).lines == (line,)
+    assert Burst[Line].from_json(Burst(since=0, items=(line,)).to_json()).items == (line,)
+    assert line.model_dump()["retries"] == 0
+
+
+def test_a_channel_reads_back_with_its_place():
+    channel = Channel(place=Place(id="1", kind="dm"), first=(1, "a"), newest=(2, "b"))
+    assert Channel.from_json(channel.to_json()) == channel
+    assert channel.model_dump(mode="json") == json.loads(channel.to_json())
+
+
+@pytest.mark.parametrize(
+    ("kind", "payload"),
+    [
+        (Line, b'{"id":"1"}'),
+        (Turns, b'{"turns":[]}'),
+        (Turns, b"{"),
+        (Channel, b'{"place":{"id":"a b"},"first":[1,""],"newest":[1,""]}'),
+    ],
+)
+def test_a_wrong_row_is_refused_as_a_wrong_record_is(kind, payload):
+    with pytest.raises(ValidationError):
+        kind.model_validate_json(payload)
 
 
 def test_conversations_open_after_a_tool_has_respelled_their_numbers():

@@ -57,7 +57,7 @@ class Store:
 async def chat(stream):
     job = Job()
     async for server, payload in stream.items():
-        for topic, output in job.run(payload, Store(server)):
+        for topic, output in job.run_uncached(payload, Store(server)):
             await topics[topic].send(key=server, value=output)
 
 

@@ -1,22 +1,24 @@
 """The chat pipeline on another framework's key-value store. It imports no framework.
 
-The rivals make the worker's decisions by running the worker's operators. A record reads each value
-from the store at most once, and writes it back at most once.
+The rivals make the worker's decisions by running the worker's operators. A session reads each value
+from the store at most once, and writes back only what has changed.
 """
 
-from collections.abc import MutableMapping
 from functools import lru_cache
 
+from msgspec.json import Decoder, Encoder
 from pydantic import TypeAdapter
-from reactivex import Subject
+from reactivex import create
 
 from quarkmind.model.chat.topics import EVENTS
+from quarkmind.model.struct_row import StructRow, nested_fields, read_nested
+from quarkmind.model.table import ScanTable
 from quarkmind.streams.chat import CHAT
 
 OUTPUTS = sorted({topic.name for topic in CHAT.writes.values()} - {EVENTS.name})
 
 # A store cannot list a key's rows, so a table that operators iterate is kept as one value.
-_ROW_BY_ROW = ("chat.history", "chat.conversations", "chat.focus")
+_ROW_BY_ROW = ("chat.history", "chat.conversations", "chat.core.latest_turns", "chat.focus")
 
 
 class Value:
@@ -26,6 +28,9 @@ class Value:
         self.bulky = row_type.bulky
         if table in _ROW_BY_ROW:
             self.loads, self.dumps = row_type.from_json, row_type.to_json
+        elif issubclass(row_type, StructRow):
+            self.loads = Decoder(dict[str, row_type], dec_hook=read_nested).decode
+            self.dumps = Encoder(enc_hook=nested_fields).encode
         else:
             adapter = TypeAdapter(dict[str, row_type])
             self.loads, self.dumps = adapter.validator.validate_json, adapter.serializer.to_json
@@ -33,30 +38,46 @@ class Value:
             self.loads = lru_cache(maxsize=4096)(self.loads)
 
 
-class Job:
-    """A store has `get(name, value_kind)` and `set(name, value_kind, value)`, for one server."""
+class Session:
+    """One server's parsed values. A store has `get(name, kind)` and `set(name, kind, value)`."""
 
+    __slots__ = ("listed", "read", "store", "written")
+
+    def __init__(self, store):
+        self.store, self.read, self.listed, self.written = store, {}, {}, {}
+
+    def write_back(self):
+        for name, kind in self.written.items():
+            self.store.set(name, kind, self.read[name])
+        self.written.clear()
+
+
+class Job:
     def __init__(self):
-        self.read, self.written, self.store = {}, {}, None
-        self._source, self._results = Subject(), []
+        self.session, self._results, observers = None, [], []
         tables = [
             (_Rows if name in _ROW_BY_ROW else _Whole)(self, name, Value(name, row_type))
             for name, row_type in CHAT.row_types.items()
         ]
-        CHAT.pipeline(self._source, CHAT.tables(*tables)).subscribe(self._results.append)
+        source = create(lambda observer, _: observers.append(observer))
+        CHAT.pipeline(source, CHAT.tables(*tables)).subscribe(self._results.append)
+        self._push = observers[0].on_next
 
-    def run(self, payload, store):
+    def run(self, payload, session):
         """The topic and payload of each output."""
-        self.read, self.written, self.store = {}, {}, store
+        self.session = session
         self._results.clear()
-        self._source.on_next(EVENTS.parse(payload))
-        for name, kind in self.written.items():
-            store.set(name, kind, self.read[name])
+        self._push(EVENTS.parse(payload))
         routes = CHAT.writes
         return [(routes[type(r)].name, r.to_json()) for r in self._results if type(r) in routes]
 
+    def run_uncached(self, payload, store):
+        outputs = self.run(payload, session := Session(store))
+        session.write_back()
+        return outputs
 
-class _Table(MutableMapping):
+
+class _Table(ScanTable):
     def __init__(self, job, name, kind):
         self._job, self._name, self._kind = job, name, kind
 
@@ -68,29 +89,40 @@ class _Table(MutableMapping):
     def __contains__(self, name):
         return self.get(name) is not None
 
-    def _write(self, name, value):
-        self._job.read[name], self._job.written[name] = value, self._kind
+    def holding(self, *_):
+        raise NotImplementedError("only edits, erasures and a 501st channel need this")
 
 
 class _Whole(_Table):
     def _rows(self):
-        job = self._job
-        if (rows := job.read.get(self._name)) is None:
-            rows = job.read[self._name] = job.store.get(self._name, self._kind) or {}
+        session = self._job.session
+        if (rows := session.read.get(self._name)) is None:
+            rows = session.read[self._name] = session.store.get(self._name, self._kind) or {}
         return rows
 
+    def _to_change(self):
+        session = self._job.session
+        if self._name not in session.written:  # a copy, as a store may share what it has parsed
+            session.read[self._name], session.written[self._name] = dict(self._rows()), self._kind
+        session.listed.pop(self._name, None)
+        return session.read[self._name]
+
     def get(self, name, default=None):
-        return self._rows().get(name, default)
+        rows = self._job.session.read.get(self._name)
+        return (self._rows() if rows is None else rows).get(name, default)
 
     def values(self):
-        rows = self._rows()
-        return list(map(rows.get, sorted(rows)))
+        listed = self._job.session.listed
+        if (found := listed.get(self._name)) is None:
+            rows = self._rows()
+            found = listed[self._name] = list(map(rows.get, sorted(rows)))
+        return found
 
     def __setitem__(self, name, row):
-        self._write(self._name, self._rows() | {name: row})
+        self._to_change()[name] = row
 
     def __delitem__(self, name):
-        self._write(self._name, {n: row for n, row in self._rows().items() if n != name})
+        del self._to_change()[name]
 
     def __iter__(self):
         return iter(sorted(self._rows()))
@@ -101,15 +133,13 @@ class _Whole(_Table):
 
 class _Rows(_Table):
     def get(self, name, default=None):
-        job, name = self._job, f"{self._name}/{name}"
-        if name not in job.read:
-            job.read[name] = job.store.get(name, self._kind)
-        return job.read[name] or default
+        session, name = self._job.session, f"{self._name}/{name}"
+        if name not in session.read:
+            session.read[name] = session.store.get(name, self._kind)
+        return session.read[name] or default
 
     def __setitem__(self, name, row):
-        self._write(f"{self._name}/{name}", row)
+        session, name = self._job.session, f"{self._name}/{name}"
+        session.read[name], session.written[name] = row, self._kind
 
-    def _unsupported(self, *_):
-        raise NotImplementedError("only edits, erasures and a 501st channel need this")
-
-    __delitem__ = __iter__ = __len__ = _unsupported
+    __delitem__ = __iter__ = __len__ = _Table.holding

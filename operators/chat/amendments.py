@@ -14,7 +14,6 @@ from quarkmind.model.chat.tables import (
     Quotes,
     Summary,
     SummaryRequest,
-    Turns,
 )
 from quarkmind.model.durable import Burst, Pending
 from quarkmind.model.provenance import Erase, Sources, Tombstone
@@ -22,6 +21,7 @@ from quarkmind.model.table import Row, Table
 from quarkmind.operators.chat.history import History, slot
 from quarkmind.operators.chat.key_lines import KEPT_FROM, weigh
 from quarkmind.operators.chat.records import KeyLine
+from quarkmind.operators.chat.turns import RecentTurns
 from quarkmind.operators.durable.rate_limit import RateLimit
 from quarkmind.operators.durable.request_reply import Requests
 from quarkmind.operators.erasure import add_tombstones
@@ -32,7 +32,7 @@ from quarkmind.operators.stage import Operator, after, on, stage
 def amend_history(
     history: History,
     members: Table[Membership],
-    conversations: Table[Turns],
+    turns: RecentTurns,
     answers: RateLimit,
     tombstones: Table[Tombstone],
 ) -> Operator:
@@ -57,7 +57,7 @@ def amend_history(
             if event.covers(line.sources):
                 history.lines[name] = line.blank()
         if event.authors:
-            _forget_turns(conversations, set(event.authors))
+            turns.forget(set(event.authors))
             answers.forget(set(event.authors))
 
     return compose(on(Edit, edit), after(Erase, erase))
@@ -119,10 +119,3 @@ def _rewrite(table: Table[Row], rewrite: Callable[[Row], Row | None]) -> None:
             del table[name]
         elif changed != row:
             table[name] = changed
-
-
-def _forget_turns(conversations: Table[Turns], people: set[str]) -> None:
-    for name, row in conversations.items():
-        turns = {pair: turn for pair, turn in row.turns.items() if people.isdisjoint(turn[:2])}
-        names = {spelling: user for spelling, user in row.names.items() if user not in people}
-        conversations[name] = Turns(turns=turns, names=names)

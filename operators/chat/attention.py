@@ -37,18 +37,16 @@ def classify_attention(
 
     def classify(threaded: Threaded) -> Iterator[Attention | Noticed | Spoke | KeyLine | Unheard]:
         message, line = threaded.message, threaded.line
-        verdicts, classes, human = [], dict(line.attention), line.human
+        verdicts, classes, seen_by = [], dict(line.attention), message.seen_by
         for member in members.table.values():
             if member.user == line.author:
-                human, line = (
-                    False,
-                    line.but(drawn_from=_drawn_from(members, history, member, threaded)),
-                )
-            if member.present and message.seen_by in (None, member.key):
+                drawn_from = _drawn_from(members, history, member, threaded)
+                line = line.but(human=False, drawn_from=drawn_from)
+            if member.present and (seen_by is None or seen_by == member.key):
                 verdict = _judge(members, member, threaded)
                 classes[member.key] = verdict[0]
                 verdicts.append((member, verdict))
-        line = line.but(attention=classes, human=human)
+        line = line.but(attention=classes)
         if line.drawn_from and is_erased(tombstones, line.drawn_from):
             history.append(message, line.blank())  # it was on its way during the erasure
             return
@@ -76,29 +74,30 @@ def classify_attention(
 
 
 def _judge(members: Members, member: Membership, threaded: Threaded) -> _Verdict:
-    message, line, character = threaded.message, threaded.line, member.character
+    message, line = threaded.message, threaded.line
     if line.author == member.user:
         return "elevated", "its own message", False
-    if not (line.human or character.allow_bots or _is_character(members, threaded)):
+    if not (line.human or member.character.allow_bots or _is_character(members, threaded)):
         return "ambient", "from a bot", False
 
-    state = members.state_in(message.channel.id, member)
-    if message.channel.kind == "dm":
+    place, user = message.channel, member.user
+    state = members.state_in(place.id, member)
+    if place.kind == "dm":
         return "direct", "a DM", True
-    if message.reply_to and (line.to == member.user or message.reply_to in state.own):
+    if line.reply_to and (line.to == user or line.reply_to in state.own):
         return "direct", "a reply to it", True
-    if member.user in message.mentions:
+    if user in message.mentions:
         return "direct", "a mention", True
 
-    to_nobody_else = line.to in (None, member.user, line.author)
-    if line.to == member.user or says_name(message.text, member.names):
+    to_nobody_else = line.to in (None, user, line.author)
+    if line.to == user or says_name(message.text, member.names):
         return "elevated", "it was named", to_nobody_else and line.human
     if to_nobody_else and _follows_up(member, line):
         return "elevated", "a follow-up from the person it just spoke to", True
-    if message.channel.kind == "thread" and state.own:
+    if place.kind == "thread" and state.own:
         return "elevated", "a thread it has spoken in", False
     spoke_at = state.spoken_in.get(line.conversation)
-    if spoke_at is not None and message.reply_to:
+    if spoke_at is not None and line.reply_to:
         return "elevated", "a reply chain it has spoken in", False
     if spoke_at is not None and line.at - spoke_at < _STAYS_IN_CONVERSATION:
         return "elevated", "a conversation it has spoken in", False

@@ -56,7 +56,7 @@ def compress_channel(
                 and not wake.member.blocks(line.author)
             ]
             for lines in (
-                history.newest_first(wake.channel, since),
+                history.latest(wake.channel, since),
                 kept_lines(key_lines.get(wake.channel), clock.now()),
             )
         )

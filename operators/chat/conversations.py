@@ -1,26 +1,20 @@
 """Sorts a channel's messages into conversations, with or without reply links."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 from quarkmind.model.chat.events import Message, Quoted
-from quarkmind.model.chat.tables import NO_LINE, NO_TURNS, Turn, Turns
-from quarkmind.model.record import MINUTE
-from quarkmind.model.table import Table
-from quarkmind.model.words import STOP_WORDS, words
+from quarkmind.model.chat.tables import Line, Turn
+from quarkmind.model.words import words
 from quarkmind.operators.chat.history import History
 from quarkmind.operators.chat.key_lines import weigh
 from quarkmind.operators.chat.membership import Members
 from quarkmind.operators.chat.records import Threaded
+from quarkmind.operators.chat.turns import TURN_LIFE, RecentTurns
 from quarkmind.operators.stage import Operator, on, stage
-
-TURN_LIFE = 20 * MINUTE
-MOST_TURNS = 40
 
 
 @stage(emits=Threaded)
-def follow_conversations(
-    conversations: Table[Turns], history: History, members: Members
-) -> Operator:
+def follow_conversations(turns: RecentTurns, history: History, members: Members) -> Operator:
     """Give each message a conversation. The first rule that applies decides.
 
     1. A reply continues the conversation of its parent.
@@ -33,67 +27,49 @@ def follow_conversations(
     Keyed by server, on its clock. Keeps each channel's last turn between any two people.
     """
 
-    def place(message: Message) -> Iterator[Threaded]:
-        channel, author, text = message.channel.id, message.author, message.text
-        row = conversations.get(channel, NO_TURNS)
-        turns, names = _still_current(row, message.at)
+    def place(message: Message) -> tuple[Threaded]:
+        channel, author, text, at = message.channel.id, message.author, message.text, message.at
+        me, reply_to, bot = author.id, message.reply_to, author.bot
+        earlier, latest = turns.of(channel)
         known = history.channels.get(channel)
         number = known.count if known else 0
 
-        if message.reply_to and (parent := _parent(history, members, channel, message.reply_to)):
+        if reply_to and (parent := _parent(history, members, channel, reply_to)):
             to, conversation = parent
             before = None
-        elif quoted := _quoted_parent(message):
+        elif reply_to and (quoted := _quoted_parent(message)):
             to, conversation, before = quoted.author.id, number, None
         else:
-            to = _addressee(message, names)
-            before = _turn_continued(message, to, turns)
+            recent = [*earlier.turns.values(), *latest]
+            to = _addressee(message, earlier.names, recent)
+            before = _turn_continued(me, to, bot, recent, at - TURN_LIFE)
             conversation = before.conversation if before else number
-
-        pair, name = f"{author.id}>{to or ''}", author.name.casefold()
-        turns.pop(pair, None)
-        turns[pair] = Turn(author.id, to, message.at, conversation)
-        if names.get(name) != author.id and name not in STOP_WORDS:
-            names = names | {name: author.id}
-        conversations[channel] = row.but(turns=turns, names=names)
+        turns.add(channel, earlier, latest, Turn(me, to, at, conversation), author.name)
 
         images: tuple[str, ...] = ()
         if message.attachments:
             text = " ".join([text, *(f"[{file.name}]" for file in message.attachments)]).strip()
             images = message.images
-        line = NO_LINE.but(
+        line = Line(
             id=message.id,
-            at=message.at,
+            at=at,
             number=number,
-            author=author.id,
+            author=me,
             name=author.name,
             text=text,
-            human=not author.bot,
+            human=not bot,
             staff=author.staff,
             conversation=conversation,
-            reply_to=message.reply_to,
+            reply_to=reply_to,
             to=to,
-            follows=(before.author, before.at) if before and before.to == author.id else None,
+            follows=(before.author, before.at) if before and before.to == me else None,
+            attention={},
             images=images,
-            weight=weigh(text, not author.bot, author.staff),
+            weight=weigh(text, not bot, author.staff),
         )
-        yield Threaded(message, line)
+        return (Threaded(message, line),)
 
     return on(Message, place)
-
-
-def _still_current(row: Turns, at: int) -> tuple[dict[str, Turn], dict[str, str]]:
-    """A copy of the turns that are recent enough, and the names of their speakers."""
-    turns, names = row.turns.copy(), row.names
-    for pair, turn in row.turns.items():
-        if at - turn.at < TURN_LIFE and len(turns) <= MOST_TURNS:
-            break
-        del turns[pair]
-    if len(turns) < len(row.turns):
-        speakers = {turn.author for turn in turns.values()}
-        if len(speakers) < len(names):
-            names = {name: user for name, user in names.items() if user in speakers}
-    return turns, names
 
 
 def _parent(
@@ -110,32 +86,31 @@ def _parent(
 
 
 def _quoted_parent(message: Message) -> Quoted | None:
-    if message.reply_to:
-        return next((quoted for quoted in message.context if quoted.id == message.reply_to), None)
-    return None
+    return next((quoted for quoted in message.context if quoted.id == message.reply_to), None)
 
 
-def _addressee(message: Message, names: dict[str, str]) -> str | None:
-    users, me = list(message.mentions), message.author.id
+def _addressee(message: Message, names: dict[str, str], turns: list[Turn]) -> str | None:
+    users: Sequence[str] = message.mentions
     if not users:
         folded = message.text.casefold()
-        if any(map(folded.__contains__, names)):  # far quicker than splitting every message
-            users = [names[word] for word in words(folded) if word in names]
-    for user in users:
-        if user != me:
-            return user
-    return None
+        if not any(map(folded.__contains__, names)):  # far quicker than splitting every message
+            return None
+        speakers = {turn.author for turn in turns if message.at - turn.at < TURN_LIFE}
+        users = [names[word] for word in words(folded) if names.get(word) in speakers]
+    return next((user for user in users if user != message.author.id), None)
 
 
-def _turn_continued(message: Message, to: str | None, turns: dict[str, Turn]) -> Turn | None:
-    me, bot, latest = message.author.id, message.author.bot, None
-    for turn in reversed(turns.values()) if to else ():
+def _turn_continued(
+    me: str, to: str | None, bot: bool, turns: list[Turn], since: int
+) -> Turn | None:
+    current = [turn for turn in reversed(turns) if turn.at > since] if to else ()
+    for turn in current:
         if turn[:2] in ((me, to), (to, me)):
             return turn
-        if latest is None and turn.author == to:
-            latest = turn
-    if latest is None:
-        for turn in reversed(turns.values()):
-            if turn.author == me or turn.to == me or bot:
-                return turn
-    return latest
+    for turn in current:
+        if turn.author == to:
+            return turn
+    for turn in reversed(turns):
+        if (turn.author == me or turn.to == me or bot) and turn.at > since:
+            return turn
+    return None

@@ -147,7 +147,11 @@ def follow_questions(
                 if question.author in event.authors:
                     desk.put(*name.partition("/")[::2], question, keep=False)
 
-    return compose(after(Noticed, hear), after(Reaction, accept), after(Erase, erase))
+    return compose(
+        after(Noticed, lambda one: hear(one) if one.member.character.help_in else None),
+        after(Reaction, accept),
+        after(Erase, erase),
+    )
 
 
 @stage(emits=(Wake, Refusal))

@@ -26,11 +26,13 @@ class History:
     lines: ScanTable[Line]
 
     def newest_first(self, channel: str, since: int = 0) -> Iterator[Line]:
-        """The channel's lines that history still holds, down to the number `since`."""
-        row = self.channels.get(channel)
-        count = row.count if row else 0
-        for number in range(count - 1, max(count - LINES_PER_CHANNEL, since, 0) - 1, -1):
+        """The channel's lines that history still holds, down to the number `since`, as needed."""
+        for number in self._numbers(channel, since):
             yield self.lines[slot(channel, number)]
+
+    def latest(self, channel: str, since: int) -> list[Line]:
+        """The same lines, read at once."""
+        return self.lines.several([slot(channel, n) for n in self._numbers(channel, since)])
 
     def find(self, channel: str, message: str) -> Line | None:
         return next((line for line in self.newest_first(channel) if line.id == message), None)
@@ -41,19 +43,25 @@ class History:
         channel = self.channels.get(place.id) or Channel(place=place, first=stamp, newest=stamp)
         self.lines[slot(place.id, line.number)] = line
         if line.number == channel.count:
-            self.channels[place.id] = channel.but(
+            self.channels[place.id] = Channel(
                 place=place,
                 count=channel.count + 1,
-                first=min(channel.first, stamp),
-                newest=max(channel.newest, stamp),
+                first=stamp if stamp < channel.first else channel.first,
+                newest=stamp if stamp > channel.newest else channel.newest,
                 highest=message.id if _is_highest(channel, message.id) else channel.highest,
-                human_at=max(line.at, channel.human_at) if line.human else channel.human_at,
+                human_at=line.at if line.human and line.at > channel.human_at else channel.human_at,
                 bot_turns=0 if line.human else channel.bot_turns,
+                typing_until=channel.typing_until,
             )
 
     def drop(self, channel: str) -> None:
         for number in range(min(self.channels.pop(channel).count, LINES_PER_CHANNEL)):
             del self.lines[slot(channel, number)]
+
+    def _numbers(self, channel: str, since: int) -> range:
+        row = self.channels.get(channel)
+        count = row.count if row else 0
+        return range(count - 1, max(count - LINES_PER_CHANNEL, since, 0) - 1, -1)
 
 
 @stage(emits=(Message, Threaded))

@@ -1,9 +1,9 @@
 """The lines of a channel that someone who was away would want: found by their words alone."""
 
 import re
-from string import punctuation
+from string import digits, punctuation
 
-from quarkmind.model.chat.tables import KeyLines, Lines
+from quarkmind.model.chat.tables import NO_WEIGHT, KeyLines, Lines
 from quarkmind.model.record import DAY
 from quarkmind.model.table import Table
 from quarkmind.operators.chat.records import KeyLine
@@ -38,8 +38,7 @@ _AMOUNT = re.compile(r"[$€£¥] ?\d|\d ?(?:[%€]|[kmgt]b\b|dollars|euros)")
 _NUMBER = re.compile(r"(?<![\w/:.-])\d[\d,.]*\d\b")
 _WEIGHTS = {_DECISION: 4, _DATE: 3, _AMOUNT: 2, _NUMBER: 1}
 # Most lines have no digit and none of these words, and so skip the patterns.
-_DIGIT = re.compile(r"\d")
-_NO_PUNCTUATION = bytes.maketrans(punctuation.encode(), b" " * len(punctuation))
+_ROUGH = bytes.maketrans((punctuation + digits).encode(), b" " * len(punctuation) + b"0" * 10)
 _CUES = frozenset(
     b"""
     decided decision agreed settled confirmed approved announce announced announcing announcement
@@ -53,11 +52,11 @@ _CUES = frozenset(
 def weigh(text: str, human: bool, staff: bool) -> float:
     """0 for small talk. A decision with its date counts most, and a question about either less."""
     text = text[:_KEPT_LENGTH].casefold()
-    cued = not _CUES.isdisjoint(text.encode(errors="ignore").translate(_NO_PUNCTUATION).split())
-    if not cued and text.isascii() and not _DIGIT.search(text):
-        return 0
+    rough = text.encode(errors="ignore").translate(_ROUGH)
+    if text.isascii() and b"0" not in rough and _CUES.isdisjoint(rough.split()):
+        return NO_WEIGHT
     words = _LINK.sub("", text)
-    total: float = sum(points for pattern, points in _WEIGHTS.items() if pattern.search(words))
+    total = float(sum(points for pattern, points in _WEIGHTS.items() if pattern.search(words)))
     if any(not _PICTURE.search(link) for link in _LINK.findall(text)):
         total += 2.5 if words.strip() else 2  # less than a date, however many are posted
     if total and staff:

@@ -11,7 +11,7 @@ from quarkmind.model.durable import Cooldown, Time, Uses
 from quarkmind.model.record import FOREVER, Event
 from quarkmind.model.table import Table
 from quarkmind.operators.chat.history import History
-from quarkmind.operators.durable.clock import Clock
+from quarkmind.operators.durable.clock import Clock, time_in
 from quarkmind.operators.stage import Operator, after, stage
 
 
@@ -20,7 +20,7 @@ def bound_time(record: Event, now: int, limit: int, tables: ChatTables) -> Seque
 
     A time past `limit` becomes `now`. If nothing is past it, the runner's time changes nothing.
     """
-    stored = Clock(tables.clock).now()
+    stored = time_in(tables.clock)
     ingested = record.ingested or 0 if type(record) is Message else 0
     if record.at <= limit and ingested <= limit and stored <= limit:
         return (record,)

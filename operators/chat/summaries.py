@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 
 from pydantic import BaseModel
 from reactivex import compose
@@ -71,7 +70,9 @@ def summarise_channels(
         if not is_due(noticed, name := f"{channel}/{member.key}"):
             return
         summary, end = summaries.get(name, _NO_SUMMARY), noticed.line.number + 1
-        unread = islice(history.newest_first(channel, since=summary.end), _MOST_LINES)
+        unread = history.latest(
+            channel, since=max(summary.end, history.channels[channel].count - _MOST_LINES)
+        )
         lines = [line for line in unread if member.key in line.attention][::-1]
         summaries[name] = summary.but(end=end)
         request = _request(member, f"{member.server}/{name}/summary-{end}", lines, at)

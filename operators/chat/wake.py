@@ -46,7 +46,7 @@ def select_calls(bursts: Table[Burst[Line]], clock: Clock) -> Operator:
             tools = tools_for(member.character, noticed.message.author)
             yield Call(member, channel, line.but(heard=clock.now(), tools=tools))
 
-    return after(Noticed, select)
+    return after(Noticed, lambda noticed: select(noticed) if noticed.calls or bursts else None)
 
 
 def burst_quiet(call: Call) -> int:

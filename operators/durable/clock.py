@@ -14,6 +14,11 @@ from quarkmind.operators.stage import Kinds, Operator, R, as_tuple, declare, on
 _ROW = "clock"
 
 
+def time_in(table: Table[Time]) -> int:
+    row = table.get(_ROW)
+    return row.now if row else 0
+
+
 @dataclass(frozen=True)
 class Clock:
     """Event time that never goes back."""
@@ -22,15 +27,12 @@ class Clock:
 
     def now(self, _: object = None) -> int:
         """It takes a record and ignores it, so that it can be an operator's `at`."""
-        row = self.table.get(_ROW)
-        return row.now if row else 0
+        return time_in(self.table)
 
     def move_to(self, time: int) -> None:
         row = self.table.get(_ROW)
-        if row is None:
+        if row is None or time > row.now:
             self.table[_ROW] = Time(now=time)
-        elif time > row.now:
-            self.table[_ROW] = row.but(now=time)
 
     def rewind(self, time: int) -> None:
         """Only for a clock that was wrong."""

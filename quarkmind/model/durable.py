@@ -5,11 +5,12 @@ from typing import Generic, NamedTuple, TypeVar
 from pydantic import Field
 
 from quarkmind.model.record import FOREVER, NEVER, Event, Record
+from quarkmind.model.struct_row import StructRow
 
 T = TypeVar("T")
 
 
-class Time(Record):
+class Time(StructRow, frozen=True):
     """The one row of a key's clock."""
 
     now: int

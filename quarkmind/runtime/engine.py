@@ -1,6 +1,5 @@
 """Runs records through one processor. Every runner is built on this."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from pydantic import ValidationError
@@ -8,7 +7,7 @@ from reactivex import Subject, abc, create
 
 from quarkmind.model.chat.events import HISTORY
 from quarkmind.model.errors import WiringError, describe_invalid
-from quarkmind.model.record import SECOND, DeadLetter, Event, Record
+from quarkmind.model.record import SECOND, DeadLetter, Record
 from quarkmind.model.topic import DEAD_LETTERS, Envelope
 from quarkmind.runtime.state import State
 from quarkmind.runtime.views import NotLoaded
@@ -21,7 +20,9 @@ class Engine:
 
     def __init__(self, processor: Processor, max_skew: float | None = None) -> None:
         """With `max_skew`, live records may be only so many seconds ahead of the wall clock."""
-        self._max_skew = None if max_skew is None else int(max_skew * SECOND)
+        self._max_skew = int((max_skew or 0) * SECOND)
+        self._bound: Any = processor.bound_time
+        self._bounded_topic = processor.reads[0] if self._bound and max_skew is not None else None
         self.now: int | None = None
         """Stands for the wall clock, where a runner must be able to repeat a run."""
         self.processor = processor
@@ -39,8 +40,12 @@ class Engine:
         key, routes = envelope.key, self.processor.writes
         self.state.select(key)
         try:
-            for record in self._bounded(envelope):
-                self._push(record)
+            if envelope.topic is self._bounded_topic and not key.startswith(HISTORY):
+                now = self.now or wall_clock()
+                for record in self._bound(envelope.value, now, now + self._max_skew, self.tables):
+                    self._push(record)
+            else:
+                self._push(envelope.value)
             if self._completed:
                 raise WiringError.completed("the pipeline")
             if not self.processor.trusted:
@@ -77,14 +82,6 @@ class Engine:
             cause=f"{type(error).__name__}: {cause}",
         )
         return Envelope(DEAD_LETTERS, key, letter)
-
-    def _bounded(self, envelope: Envelope) -> Sequence[Event]:
-        bound, skew = self.processor.bound_time, self._max_skew
-        live = envelope.topic is self.processor.reads[0] and not envelope.key.startswith(HISTORY)
-        if bound and live and skew is not None:
-            now = self.now or wall_clock()
-            return bound(envelope.value, now, now + skew, self.tables)
-        return (envelope.value,)
 
     def _subscribe(self) -> None:
         source, observers = Subject[Record](), list[abc.ObserverBase[Record]]()

@@ -2,21 +2,20 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, TypeAlias
 
-from quarkmind.model.record import Record
 from quarkmind.model.search import Searchable
-from quarkmind.model.table import StoredRow
-from quarkmind.runtime.views import INDEXED_ROW_BYTES, Rows, SearchView, TableView, Undo
+from quarkmind.model.table import AnyRow, StoredRow
+from quarkmind.runtime.views import INDEXED_ROW_BYTES, Rows, SearchView, Selection, TableView
 
 Watcher: TypeAlias = Callable[[str, str, Any], None]
 """Told a key, a row's name, and the row or None."""
 
 _KEY_OVERHEAD = 2000  # bytes, roughly
 _TAIL = 24  # the last rows written to a bulky table, which are those read most often
-_WRITES_UNWEIGHED = 32  # to one key; weighing it after each would cost more than the writes
+_WRITES_UNWEIGHED = 64  # to one key; weighing it after each would cost more than the writes
 _BUSIER = 20  # a key's history is worth an idler key's place, if it is used this much more often
 
 
@@ -30,6 +29,7 @@ class _Cached:
     size: int = 0
     writes: int = 0
     """Since its size was taken."""
+    listed: dict[str, list[AnyRow]] = field(default_factory=dict)
 
 
 class State:
@@ -39,10 +39,11 @@ class State:
     read that needs the rest of one raises `NotLoaded`, and the runner answers with `fill`.
     """
 
-    def __init__(self, row_types: Mapping[str, type[Record]]) -> None:
-        self._undo: list[Undo] = []
+    def __init__(self, row_types: Mapping[str, type[AnyRow]]) -> None:
+        selected = self._selected = Selection()
+        self._undo = selected.undo
         self.views = {
-            name: (SearchView if issubclass(row, Searchable) else TableView)(name, row, self._undo)
+            name: (SearchView if issubclass(row, Searchable) else TableView)(name, row, selected)
             for name, row in row_types.items()
         }
         self.bulky = [name for name, row in row_types.items() if row.bulky]
@@ -52,7 +53,6 @@ class State:
         self._spare: OrderedDict[str, int] = OrderedDict()  # by key: what trimming would free
         self._uses = 0
         self._to_weigh: dict[str, None] = {}
-        self._key: str | None = None
         self._changed: dict[tuple[str, str, str], bool] = {}  # value: whether the store may have it
         self._watchers: dict[str, Watcher] = {}
 
@@ -82,20 +82,17 @@ class State:
         if whole:
             cached.partial.discard(table)
         self._to_weigh[key] = None
-        self._key = None
 
     def select(self, key: str) -> None:
         """Point every view at a loaded key."""
-        if key != self._key:
+        cached, selected = self._keys[key], self._selected
+        if cached.tables is not selected.tables:
             self._keys.move_to_end(key)
             if key in self._spare:
                 self._spare.move_to_end(key)
-            cached = self._keys[key]
             cached.used = self._uses = self._uses + 1
-            for name, rows in cached.tables.items():
-                view = self.views[name]
-                view.key, view.rows, view.partial = key, rows, name in cached.partial
-            self._key = key
+            selected.key, selected.tables = key, cached.tables
+            selected.partial, selected.listed = cached.partial, cached.listed
 
     def watch(self, table: str, watcher: Watcher) -> None:
         """Call `watcher` for each row of `table` that a record has written."""
@@ -107,40 +104,42 @@ class State:
             self.views[view].validate(name)
 
     def keep_staged(self) -> None:
-        key, changed, watchers = self._key, self._changed, self._watchers
-        assert key is not None
+        key, changed, watchers = self._selected.key, self._changed, self._watchers
         cached = self._keys[key]
         cached.writes += len(self._undo)
         if cached.writes > _WRITES_UNWEIGHED:
             self._to_weigh[key] = None
         for view, name, before in self._undo:
-            changed.setdefault((view.name, key, name), before is not None or view.partial)
-            if view.name in watchers:
-                watchers[view.name](key, name, view.get(name))
+            table = view.name
+            changed.setdefault((table, key, name), before is not None or table in cached.partial)
+            if table in watchers:
+                watchers[table](key, name, view.get(name))
         self._undo.clear()
 
     def discard_staged(self) -> None:
+        selected = self._selected
         for view, name, before in reversed(self._undo):
-            view.forget(view.key)
+            view.forget(selected.key)
+            selected.listed.pop(view.name, None)
             if before is None:
-                del view.rows[name]
+                del selected.tables[view.name][name]
             else:
-                view.rows[name] = before
+                selected.tables[view.name][name] = before
         self._undo.clear()
 
     def take_changes(self) -> list[StoredRow]:
         """The rows to commit. If the commit fails, this state must be thrown away."""
-        changes = []
+        changes, keys, views = [], self._keys, self.views
         for (table, key, name), stored in self._changed.items():
-            rows, view = self._keys[key].tables[table], self.views[table]
+            rows, view = keys[key].tables[table], views[table]
             row = rows.get(name)
             if row is not None:
-                payload = row if isinstance(row, bytes) else row.to_json()
+                payload = row if type(row) is bytes else row.to_json()  # type: ignore[union-attr]
                 if view.as_json:
                     del rows[name]  # to the end, where trimming spares it
                     rows[name] = payload
                 else:
-                    view.note_length(len(payload))
+                    view.length += (len(payload) - view.length) // 8
                 changes.append(StoredRow(table, key, name, payload))
             elif stored:
                 changes.append(StoredRow(table, key, name, None))
@@ -186,7 +185,6 @@ class State:
             else:
                 self._spare.pop(key, None)
         self._to_weigh.clear()
-        self._key = None
 
     def _cut_short(self, key: str) -> None:
         cached, spare = self._keys[key], self._spare.pop(key)

@@ -5,8 +5,8 @@ from difflib import get_close_matches
 from typing import Any
 
 from quarkmind.model.errors import InputError
-from quarkmind.model.record import Record
 from quarkmind.model.spend import SPEND_TABLE, STATUS_TABLE, LastCall, Spend
+from quarkmind.model.table import AnyRow
 from quarkmind.model.topic import DEAD_LETTERS, Topic
 from quarkmind.runtime.processors import PROCESSORS
 from quarkmind.streams.processor import Processor
@@ -20,10 +20,10 @@ TOPICS: dict[str, Topic] = {
     topic.name: topic for p in PROCESSORS for topic in (*p.reads, *written_by(p))
 } | {DEAD_LETTERS.name: DEAD_LETTERS}
 
-OWNED_TABLES: dict[str, type[Record]] = {
+OWNED_TABLES: dict[str, type[AnyRow]] = {
     table: row for p in PROCESSORS for table, row in p.row_types.items()
 }
-TABLES: dict[str, type[Record]] = OWNED_TABLES | {SPEND_TABLE: Spend, STATUS_TABLE: LastCall}
+TABLES: dict[str, type[AnyRow]] = OWNED_TABLES | {SPEND_TABLE: Spend, STATUS_TABLE: LastCall}
 
 SOURCES = {p.reads[0].name for p in PROCESSORS if p.name in ("chat", "game")}
 """Where the world comes in. Everything else is derived from these."""

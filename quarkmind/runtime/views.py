@@ -1,20 +1,20 @@
 """Tables, as the operators of one key see them."""
 
 from collections import OrderedDict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
-from quarkmind.model.record import Record
 from quarkmind.model.search import SearchTable
-from quarkmind.model.table import ScanTable
+from quarkmind.model.table import AnyRow, ScanTable
 
 if TYPE_CHECKING:
     from quarkmind.stores.text_index import TextIndex
 
-Rows: TypeAlias = dict[str, Record | bytes]
+Rows: TypeAlias = dict[str, AnyRow | bytes]
 """A row stays JSON until it is first read."""
-Undo: TypeAlias = tuple["TableView", str, Record | bytes | None]
+Undo: TypeAlias = tuple["TableView", str, AnyRow | bytes | None]
 
 INDEXED_ROWS = 150_000
 """The most rows that a table's indexes hold, by default. The one in use is never dropped."""
@@ -35,47 +35,62 @@ class NotLoaded(BaseException):
     subscription.
     """
 
-    def __init__(self, table: str, name: str = "") -> None:
+    def __init__(self, table: str, names: Sequence[str] = ()) -> None:
         self.table = table
-        self.name = name
-        """The row that was read, unless the whole table was."""
+        self.names = names
+        """The rows that will probably do. With none, it takes the whole table."""
 
-    @property
-    def nearby(self) -> list[str]:
-        """For a row named `group/number`: it and those before it, which a scan reads next."""
-        group, _, number = self.name.rpartition("/")
-        if not (group and number.isdecimal() and len(number) <= 20):  # `int` refuses long ones
-            return []
-        return [f"{group}/{n}" for n in range(max(int(number) - _NEARBY + 1, 0), int(number) + 1)]
+
+def nearby(name: str) -> list[str]:
+    """For a row named `group/number`: it and those before it, which a scan reads next."""
+    group, _, number = name.rpartition("/")
+    if not (group and number.isdecimal() and len(number) <= 20):  # `int` refuses long ones
+        return []
+    return [f"{group}/{n}" for n in range(max(int(number) - _NEARBY + 1, 0), int(number) + 1)]
+
+
+@dataclass(slots=True)
+class Selection:
+    """The key being processed. A processor's views share it, so one change moves them all."""
+
+    key: str = ""
+    tables: dict[str, Rows] = field(default_factory=dict)
+    partial: Collection[str] = ()
+    """The tables of which the store may have more rows."""
+    listed: dict[str, list[AnyRow]] = field(default_factory=dict)
+    """The last `values` of the tables that have not changed since."""
+    undo: list[Undo] = field(default_factory=list)
 
 
 class TableView(ScanTable[Any]):
-    """One table's rows for the key in hand. Writes are logged so that they can be undone."""
+    """One table's rows for the selected key. Writes are logged so that they can be undone."""
 
-    def __init__(self, name: str, row_type: type[Record], undo: list[Undo]) -> None:
+    def __init__(self, name: str, row_type: type[AnyRow], selection: Selection) -> None:
         self.name = name
-        self.key = ""
-        self.rows: Rows = {}
-        self.partial = False
-        """Whether the store may have rows that `rows` lacks."""
         self.bulky = row_type.bulky
         self.as_json = row_type.bulky or row_type.wide
         """Whether a row is held parsed only from its writing to the next commit."""
-        self._length = 400  # of a typical row's JSON
+        self.length = 400
+        """Of a typical row's JSON."""
         self._parse = row_type.from_json
-        self._undo = undo
-        self._listed: tuple[Rows, list[Record]] | None = None  # rows, with their last `values`
+        self._selected = selection
+
+    @classmethod
+    def over(cls, name: str, row_type: type[AnyRow], rows: Rows) -> Self:
+        """A view of one key's rows, outside a runner."""
+        return cls(name, row_type, Selection(tables={name: rows}))
 
     def get(self, name: str, default: Any = None) -> Any:
-        row = self.rows.get(name)
+        rows = self._selected.tables[self.name]
+        row = rows.get(name)
         if row is None:
-            if self.partial:
-                raise NotLoaded(self.name, name)
+            if self.name in self._selected.partial:
+                raise NotLoaded(self.name, nearby(name))
             return default
         if type(row) is bytes:
             row = self._parse(row)
             if not self.as_json:
-                self.rows[name] = row
+                rows[name] = row
         return row
 
     def __getitem__(self, name: str) -> Any:
@@ -84,22 +99,32 @@ class TableView(ScanTable[Any]):
             raise KeyError(name)
         return row
 
-    def __setitem__(self, name: str, row: Record) -> None:
-        self._undo.append((self, name, self.rows.get(name)))
-        self.rows[name] = row
-        self._listed = None
+    def several(self, names: Sequence[str]) -> list[Any]:
+        rows, parse = self._selected.tables[self.name], self._parse
+        if self.name in self._selected.partial and (lacking := [n for n in names if n not in rows]):
+            raise NotLoaded(self.name, lacking)
+        return [parse(row) if type(row := rows[name]) is bytes else row for name in names]
+
+    def __setitem__(self, name: str, row: AnyRow) -> None:
+        selected = self._selected
+        rows = selected.tables[self.name]
+        selected.undo.append((self, name, rows.get(name)))
+        rows[name] = row
+        if self.name in selected.listed:
+            del selected.listed[self.name]
 
     def __delitem__(self, name: str) -> None:
-        self._undo.append((self, name, self._whole().pop(name)))
-        self._listed = None
+        self._selected.undo.append((self, name, self._whole().pop(name)))
+        self._selected.listed.pop(self.name, None)
 
     def __contains__(self, name: object) -> bool:
-        return name in self.rows or name in self._whole()
+        return name in self._selected.tables[self.name] or name in self._whole()
 
     def __len__(self) -> int:
-        if self.partial:
+        selected = self._selected
+        if self.name in selected.partial:
             raise NotLoaded(self.name)
-        return len(self.rows)
+        return len(selected.tables[self.name])
 
     # Sorted, because the order of insertion does not survive a restart. A copy, so that an
     # operator may write while it iterates.
@@ -111,12 +136,12 @@ class TableView(ScanTable[Any]):
 
     def values(self) -> Any:
         """Every message lists a few small tables, which seldom change, so the list is kept."""
-        if self._listed and self._listed[0] is self.rows:
-            return self._listed[1].copy()
-        rows = self._whole()
-        found = [self.get(name) for name in sorted(rows)]
-        self._listed = None if self.as_json else (rows, found.copy())
-        return found
+        found = self._selected.listed.get(self.name)
+        if found is None:
+            found = [self.get(name) for name in sorted(self._whole())]
+            if not self.as_json:
+                self._selected.listed[self.name] = found
+        return found.copy()
 
     def holding(self, ids: Collection[str]) -> list[tuple[str, Any]]:
         found = set()
@@ -130,35 +155,32 @@ class TableView(ScanTable[Any]):
 
     def validate(self, name: str) -> None:
         """Replace a row that was just written with what the store would give back for it."""
-        if (row := self.rows.get(name)) is not None:
-            if not isinstance(row, Record):
+        rows = self._selected.tables[self.name]
+        if (row := rows.get(name)) is not None:
+            if not isinstance(row, AnyRow):
                 raise TypeError(f"{self.name} holds records, not {type(row).__name__}")
-            self.rows[name] = self._parse(row.to_json(checked=False))
-            self._listed = None
+            rows[name] = self._parse(row.to_json(checked=False))
+            self._selected.listed.pop(self.name, None)
 
     def forget(self, key: str) -> None:
-        """Drop whatever was derived from this key's rows."""
-        self._listed = None
-
-    def note_length(self, length: int) -> None:
-        self._length += (length - self._length) // 8
+        """Drop whatever the view has derived from this key's rows."""
 
     def weigh(self, rows: Rows) -> int:
         """The memory of one of these rows, estimated at a cost that does not grow with them."""
         if not self.as_json:
-            return _PARSED_OVERHEAD + _PARSED_GROWTH * self._length
+            return _PARSED_OVERHEAD + _PARSED_GROWTH * self.length
         sample = [len(row) for row in islice(reversed(rows.values()), 4) if type(row) is bytes]
-        return _ROW_OVERHEAD + (sum(sample) // len(sample) if sample else self._length)
+        return _ROW_OVERHEAD + (sum(sample) // len(sample) if sample else self.length)
 
     def _whole(self) -> Rows:
-        if self.partial:
+        if self.name in self._selected.partial:
             raise NotLoaded(self.name)
-        return self.rows
+        return self._selected.tables[self.name]
 
 
 class SearchView(TableView, SearchTable[Any]):
-    def __init__(self, name: str, row_type: type[Record], undo: list[Undo]) -> None:
-        super().__init__(name, row_type, undo)
+    def __init__(self, name: str, row_type: type[AnyRow], selection: Selection) -> None:
+        super().__init__(name, row_type, selection)
         self._indexes: OrderedDict[str, dict[str, TextIndex]] = OrderedDict()
         self.most_indexed = INDEXED_ROWS
 
@@ -171,8 +193,8 @@ class SearchView(TableView, SearchTable[Any]):
         self._reindex(name, None)
 
     def index(self, group: str) -> "TextIndex":
-        groups = self._indexes.setdefault(self.key, {})
-        self._indexes.move_to_end(self.key)
+        groups = self._indexes.setdefault(self._selected.key, {})
+        self._indexes.move_to_end(self._selected.key)
         if group not in groups:
             from quarkmind.stores.text_index import TextIndex  # numpy is slow to import
 
@@ -188,12 +210,11 @@ class SearchView(TableView, SearchTable[Any]):
         return groups[group]
 
     def forget(self, key: str) -> None:
-        super().forget(key)
         self._indexes.pop(key, None)
 
     def _reindex(self, name: str, row: Any) -> None:
         group, _, number = name.rpartition("/")
-        index = self._indexes.get(self.key, {}).get(group)
+        index = self._indexes.get(self._selected.key, {}).get(group)
         if index is not None:
             index.put(int(number), row)
 

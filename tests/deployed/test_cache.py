@@ -11,7 +11,7 @@ from quarkmind.model.provenance import Erase
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.engine import Engine
-from quarkmind.runtime.views import NotLoaded
+from quarkmind.runtime.views import NotLoaded, nearby
 from quarkmind.streams.chat import CHAT
 from tests.support.chat import START
 from tests.support.traffic import join, message
@@ -80,7 +80,7 @@ def test_idle_keys_make_way_for_the_history_of_a_busy_one():
 
 
 @pytest.mark.parametrize(
-    ("name", "nearby"),
+    ("name", "neighbours"),
     [
         ("a/b/2", ["a/b/0", "a/b/1", "a/b/2"]),
         ("a/199", [f"a/{n}" for n in range(184, 200)]),
@@ -88,26 +88,26 @@ def test_idle_keys_make_way_for_the_history_of_a_busy_one():
     ],
     ids=range(7),
 )
-def test_only_a_numbered_row_has_neighbours(name, nearby):
-    assert NotLoaded("table", name).nearby == nearby
+def test_only_a_numbered_row_has_neighbours(name, neighbours):
+    assert nearby(name) == neighbours
 
 
 def test_a_worker_loads_all_of_history_only_for_a_reply_that_reaches_far_back(deploy):
     deployment, key, at = deploy(partitions=1), KEYS[0], START + 10**13
-    said = [message(key, n, at=at + n, author=str(n)) for n in range(1, 100)]
+    said = [message(key, n, at=at + n, author=str(n)) for n in range(1, 180)]
     first = deployment.worker("chat")
     deployment.publish([join(key, mode="shadow", at=at), *said])
-    until(lambda: deployment.chat_events_done() == 100)
+    until(lambda: deployment.chat_events_done() == 180)
     first.stop()
 
     worker = deployment.worker("chat")
-    for number, parent, whole_loads in ((100, "95", 0), (101, "3", 1)):
+    for number, parent, whole_loads in ((180, "175", 0), (181, "140", 0), (182, "3", 1)):
         deployment.publish([message(key, number, at=at + number, reply_to=parent)])
         until(lambda number=number: deployment.chat_events_done() == number + 1)
         assert worker.metric('quarkmind_cache_misses_total{part="table"') == whole_loads
         lines = {line["id"]: line for line in deployment.table("chat.history").values()}
         assert lines[str(number)]["to"] == parent
-    assert worker.metric('quarkmind_cache_misses_total{part="rows"') == 2
+    assert worker.metric('quarkmind_cache_misses_total{part="rows"') == 1 + 2 + 4
 
 
 def test_a_worker_with_too_small_a_cache_decides_as_if_all_were_in_it(deploy):
@@ -118,7 +118,7 @@ def test_a_worker_with_too_small_a_cache_decides_as_if_all_were_in_it(deploy):
         end = min(start + 200, len(envelopes))
         until(lambda end=end: deployment.chat_events_done() == end)
     misses = [worker.metric(f'quarkmind_cache_misses_total{{part="{p}"') for p in ("rows", "table")]
-    assert all(misses)
+    assert misses[0]
     assert sum(misses) > len(KEYS)
     _, store, *_ = run(envelopes, 10**9)
     for table in ("chat.history", "chat.focus", "chat.seats"):

@@ -31,6 +31,16 @@ async def test_a_busy_partition_is_left_out_of_fetches_and_all_wait_past_a_bound
     assert await fetch == {1, 3}
 
 
+async def test_only_a_fetch_that_follows_a_batch_lingers():
+    in_flight = InFlight(linger=3600)
+    assert await in_flight.until_fetch_is_due() == set()
+    in_flight.add(0, 1)
+    in_flight.release(0, 1)
+    fetch = asyncio.create_task(in_flight.until_fetch_is_due())
+    assert await is_waiting(fetch)
+    fetch.cancel()
+
+
 @pytest.mark.parametrize("then_fails", [False, True])
 async def test_a_cancellation_that_a_client_swallows_still_ends_the_task(then_fails):
     async def swallow():

@@ -79,7 +79,7 @@ def list_memories(
     async def show(backend: "Backend") -> None:
         for member in await lookups.seats(backend, character_name(character), server):
             view = await lookups.memories(backend, member.server, member.key)
-            memories = (view[name] for name in view.rows)
+            memories = map(view.get, sorted(view, key=lambda name: int(name.rpartition("/")[2])))
             print_memories(member, (m for m in memories if kind in (None, m.kind)), as_json)
 
     in_store(show, home, kafka, redis)

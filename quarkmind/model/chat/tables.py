@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, ClassVar, Literal, NamedTuple, Self, TypedDict
-
-import msgspec
+from typing import Annotated, ClassVar, Literal, NamedTuple
 
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import AttentionClass, Need
@@ -21,8 +19,12 @@ from quarkmind.model.durable import Burst, Cooldown, Due, Panes, Pending, Time, 
 from quarkmind.model.provenance import Source, Sources, Tombstone
 from quarkmind.model.record import NEVER, SECOND, Record
 from quarkmind.model.spend import Spend
+from quarkmind.model.struct_row import StructRow
 from quarkmind.model.table import ScanTable, StoredAs, Table
 from quarkmind.model.temperament import Tempered
+
+NO_WEIGHT = 0.0
+"""A line leaves out only this very object as a default, and not an equal one."""
 
 
 class Membership(Record):
@@ -62,7 +64,7 @@ class Membership(Record):
         return bool(self.restrictions) and restriction_name("person", person) in self.restrictions
 
 
-class Line(Record):
+class Line(StructRow, frozen=True, kw_only=True, omit_defaults=True):
     """A message in local history."""
 
     bulky: ClassVar[bool] = True
@@ -88,7 +90,7 @@ class Line(Record):
     images: tuple[str, ...] = ()
     drawn_from: Sources = ()
     """For a character's own line: what it was written from. It is erased with any of them."""
-    weight: float = 0
+    weight: float = NO_WEIGHT
     """How much it would matter to someone who was away."""
     heard: int = 0
     """For a copy that awaits an answer: when it came in, which a backfill makes late."""
@@ -107,16 +109,17 @@ class Line(Record):
 
     def blank(self) -> "Line":
         """What stays of it in the ring when it is erased."""
-        return NO_LINE.but(**self.model_dump(include={"id", "at", "number", "conversation"}))
+        return NO_LINE.but(
+            id=self.id, at=self.at, number=self.number, conversation=self.conversation
+        )
 
 
 NO_LINE = Line(
     id="", at=0, number=0, author="", name="", text="", human=False, conversation=0, attention={}
 )
-"""A line is made as a copy of this, since its values come from a message already validated."""
 
 
-class Channel(Record):
+class Channel(StructRow, frozen=True, kw_only=True):
     place: Place
     count: int = 0
     first: tuple[int, str]
@@ -136,39 +139,19 @@ class Turn(NamedTuple):
     conversation: int
 
 
-class _TurnsFields(TypedDict, total=False):
-    turns: dict[str, Turn]
-    names: dict[str, str]
-
-
-_read_turns = msgspec.json.Decoder(_TurnsFields).decode
-
-
-class Turns(Record):
-    """Who lately spoke to whom in a channel. It holds 20 minutes.
-
-    Every live message reads and writes one. msgspec does both in a third of pydantic's time.
-    """
-
-    wide: ClassVar[bool] = True
+class Turns(StructRow, frozen=True):
+    """Who lately spoke to whom in a channel, but for its `LatestTurns`. It holds 20 minutes."""
 
     turns: dict[str, Turn] = {}
     """The last from each author to each addressee, oldest first."""
     names: dict[str, str] = {}
     """The speakers' ids, by case-folded name."""
 
-    @classmethod
-    def from_json(cls, payload: bytes) -> Self:
-        try:
-            return NO_TURNS.but(**_read_turns(payload))  # type: ignore[return-value]
-        except msgspec.DecodeError:  # `state import` admits whatever pydantic can read
-            return super().from_json(payload)
 
-    def to_json(self, checked: bool = True) -> bytes:
-        return msgspec.json.encode(self.__dict__)
+class LatestTurns(StructRow, frozen=True):
+    """The few turns since a channel's `Turns` were written, oldest first."""
 
-
-NO_TURNS = Turns()
+    turns: tuple[Turn, ...] = ()
 
 
 class ChannelState(Record):
@@ -319,6 +302,7 @@ class ChatTables:
     # By channel
     channels: Table[Channel]
     conversations: Table[Turns]
+    latest_turns: Table[LatestTurns]
     quotes: Table[Quotes]
     key_lines: Table[KeyLines]
 

@@ -7,6 +7,7 @@ from typing import ClassVar, Literal, NamedTuple
 from quarkmind.model.provenance import Sources
 from quarkmind.model.record import DAY, Record
 from quarkmind.model.search import IndexEntry, Searchable
+from quarkmind.model.struct_row import StructRow
 from quarkmind.model.terms import terms
 
 PUBLIC = ""
@@ -74,7 +75,7 @@ class Memory(Searchable):
             asks="?" in self.text or "？" in self.text,
             tells=self.tells,
         )
-        return found + terms(spell_day(self.at // DAY)), entry
+        return found + _day_terms(self.at // DAY), entry
 
 
 @lru_cache(maxsize=1024)
@@ -84,7 +85,12 @@ def spell_day(day: int) -> str:
     return f"{date.day} {_MONTHS[date.month - 1]} {date.year}"
 
 
-class Relationship(Record):
+@lru_cache(maxsize=1024)
+def _day_terms(day: int) -> list[str]:
+    return terms(spell_day(day))
+
+
+class Relationship(StructRow, frozen=True, kw_only=True, omit_defaults=True):
     """A character's own history with a person. It holds nothing inferred about them."""
 
     bulky: ClassVar[bool] = True
@@ -97,7 +103,7 @@ class Relationship(Record):
     """The importance and the number of the memories with them that matter most."""
 
 
-class Person(Record):
+class Person(StructRow, frozen=True, kw_only=True):
     """What someone is called in a server. They are known by id, so a rename changes only this."""
 
     bulky: ClassVar[bool] = True

@@ -1,6 +1,7 @@
 """Runs one partition's records through its pipeline, loading rows from Redis as they are needed."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -12,6 +13,7 @@ from quarkmind.model.topic import DEAD_LETTERS, Envelope
 from quarkmind.runtime import metrics
 from quarkmind.runtime.engine import Engine
 from quarkmind.runtime.kafka.calls import Calls
+from quarkmind.runtime.kafka.group_commit import GroupCommit
 from quarkmind.runtime.kafka.intake import Intake
 from quarkmind.runtime.metrics import REPORTED
 from quarkmind.runtime.state import Watcher
@@ -22,6 +24,7 @@ from quarkmind.streams.processor import Processor
 from quarkmind.streams.sources.kafka.ranges import RangeReader
 
 _KEYS_AT_ONCE = 16  # loaded together, which bounds how far they overfill the cache
+_PARTIAL_LOADS = 4  # for one key in one batch
 _SLICE = 0.001  # seconds; then other partitions' records, ticks and commits get a turn
 
 
@@ -37,6 +40,7 @@ class Shared:
     calls: Calls | None
     cache_bytes: int
     max_skew: float
+    commits: GroupCommit
     partitions: int = 1
     """How many divide the cache between them."""
 
@@ -92,18 +96,26 @@ class Computation:
                 for key, rows in zip(missing, await store.load(state.slight, missing), strict=True):
                     state.load(key, rows, without=state.bulky)
                 metrics.LOADS.labels(self._name, "key").inc(len(missing))
-            if needs := await self._run_all(work):
-                await self._fill(needs, {key: need.nearby for key, need in needs.items()})
+            asked: dict[str, list[Sequence[str]]] = defaultdict(list)
             while needs := await self._run_all(work):
-                await self._fill(needs, {})
+                await self._fill(needs, asked)
             if calls := self._shared.calls:
                 for key in keys[n : n + _KEYS_AT_ONCE]:
                     for reply in await calls.instant(key):
                         self._emit(self.engine.process(reply))
             self._set_aside()
 
-    async def _fill(self, needs: Mapping[str, NotLoaded], only: Mapping[str, list[str]]) -> None:
-        """Load the rows that `only` names for a key, or else the whole table that it lacks."""
+    async def _fill(
+        self, needs: Mapping[str, NotLoaded], asked: Mapping[str, list[Sequence[str]]]
+    ) -> None:
+        """Load the rows that each key names; or the whole table, if that has not been enough."""
+        only = {
+            key: need.names
+            for key, need in needs.items()
+            if len(asked[key]) < _PARTIAL_LOADS and need.names not in asked[key]
+        }
+        for key, names in only.items():
+            asked[key].append(names)
         places = [(need.table, key) for key, need in needs.items()]
         found = await self._shared.store.hashes(places, only)
         for (table, key), stored in zip(places, found, strict=True):

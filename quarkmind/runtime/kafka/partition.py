@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain
 
 from aiokafka import ConsumerRecord
 
@@ -78,14 +79,20 @@ class Partition:
         return self._taken.get(topic, self.offset(topic))
 
     async def apply(self, topic: Topic, records: Sequence[ConsumerRecord]) -> None:
+        """Ticks that are due share the commit, if the records show that there is no backlog."""
         before = self.lease.progress
         seen = HighWater(before.marks.get(topic.name, {}))
         admitted, self._work.outputs = self._work.intake.admit(topic, records, seen)
+        ticked: tuple[str, ...] = ()
+        tick = Tick(at=wall_clock())
+        if topic.name == self._source:
+            ticked = self.ticker.due_after(records[-1].timestamp, tick.at)
+        for key in ticked:
+            admitted[key] = chain(admitted.get(key, ()), [Envelope(topic, key, tick)])
         await self._run(admitted)
         offsets = before.offsets | {topic.name: records[-1].offset + 1}
-        await self._commit(before.but(offsets=offsets, marks=before.marks | {topic.name: seen}))
-        if topic.name == self._source:
-            self.ticker.last_written = records[-1].timestamp
+        progress = before.but(offsets=offsets, marks=before.marks | {topic.name: seen})
+        await self._commit(progress, ticked, tick.at if ticked else 0)
         metrics.READ.labels(topic.name).inc(len(records))
 
     async def apply_tick(self, keys: Collection[str], tick: Tick) -> None:
@@ -107,7 +114,8 @@ class Partition:
 
     async def _run(self, by_key: Mapping[str, Iterable[Envelope]]) -> None:
         self._work.engine.now = wall_clock()  # one time for the commit, which the journal keeps
-        await self._work.run(by_key)
+        with self._shared.commits.computing():
+            await self._work.run(by_key)
 
     async def _commit(
         self, progress: Progress, ticked: tuple[str, ...] = (), tick_at: int = 0
@@ -129,7 +137,7 @@ class Partition:
         sequence = batch.sequence + len(batch.records)
         progress = progress.but(sequence=sequence, commits=step.number, at=step.at)
         with metrics.COMMIT.labels(self._name).time():
-            await self.lease.commit(rows, progress, batch)
+            await self.lease.commit(rows, progress, batch, self._shared.commits.run)
         self.relay.add(batch)
         self.ticker.advance(self.offset(self._source))
         metrics.ROWS.labels(self._name).inc(len(rows))

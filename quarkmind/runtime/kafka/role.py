@@ -16,6 +16,7 @@ from quarkmind.runtime.kafka.assignment import Assignment
 from quarkmind.runtime.kafka.calls import MOST_PENDING, Calls
 from quarkmind.runtime.kafka.computation import Shared
 from quarkmind.runtime.kafka.deployment import Deployment
+from quarkmind.runtime.kafka.group_commit import GroupCommit
 from quarkmind.runtime.kafka.in_flight import InFlight
 from quarkmind.runtime.kafka.partition import Partition
 from quarkmind.runtime.kafka.watchdog import Watchdog
@@ -48,7 +49,8 @@ class Role:
         self._tasks = tasks
         self._calls_changed = asyncio.Event()
         self._topics = {topic.name: topic for topic in processor.reads}
-        self._in_flight = InFlight()
+        linger = settings.linger_ms / 1000
+        self._in_flight = InFlight(linger)
         self._stopping = False
         self._calls = (
             Calls(models, identity.partitions, self._calls_changed.set) if models else None
@@ -63,6 +65,7 @@ class Role:
             self._calls,
             cache_bytes,
             settings.max_skew,
+            GroupCommit(store, linger),
         )
         group = settings.group(processor.name)
         self._member = Member(

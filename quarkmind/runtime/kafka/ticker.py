@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
+from itertools import islice
 from typing import TypeAlias
 
 from quarkmind.model.record import Tick
@@ -19,13 +20,15 @@ Apply: TypeAlias = Callable[[Collection[str], Tick], Awaitable[object]]
 _UNREAD_SENDS = 8  # past which a backlog gathers no more ticks
 _CAUGHT_UP = 200  # milliseconds; the most backlog that a direct tick can pass
 _MOST_DIRECT = 100  # keys in one commit
+_NEXT_BATCH = 30  # milliseconds for which a tick in a busy partition waits to share a commit
 
 
 class Ticker:
     """A tick queues in the source topic, so that a backlog is never overtaken by its own clock.
 
     If the last record applied was written a moment ago there is no backlog, and the tick is applied
-    directly. Silence proves nothing, as Kafka may be out of reach.
+    directly: with the next batch, if they come often. Silence proves nothing, as Kafka may be out
+    of reach.
 
     Ticks need no outbox. A repeated one does nothing, and a lost one leaves its deadline stored for
     the partition's next holder.
@@ -34,8 +37,7 @@ class Ticker:
     def __init__(self, publisher: Publisher, topic: str, partition: int) -> None:
         self.timers = TimerIndex(live=True)
         self.unsent = 0
-        self.last_written = 0
-        """When the last record applied was written, by its producer's clock."""
+        self._last_written = 0  # of the last record applied, by its producer's clock
         self._publisher = publisher
         self._place = topic, partition
         self._sent_at = deque([-1] * _UNREAD_SENDS, _UNREAD_SENDS)  # offsets
@@ -50,11 +52,20 @@ class Ticker:
         if due != self._awaited or (due and due <= wall_clock()):  # the clock may have jumped
             self._changed.set()
 
+    def due_after(self, written: int, now: int) -> tuple[str, ...]:
+        """The keys to tick at the end of a batch whose last record was written at this time."""
+        self._last_written = written
+        if abs(now - written) > _CAUGHT_UP:
+            return ()
+        return tuple(dict(islice(iter(lambda: self.timers.pop_due(now), None), _MOST_DIRECT)))
+
     async def run(self, apply: Apply) -> None:
         while True:
             self._changed.clear()
             now, due = wall_clock(), self._next_due()
             self._awaited = due
+            if due is not None and abs(now - self._last_written) <= 2 * _NEXT_BATCH:
+                due += _NEXT_BATCH
             if due is not None and due <= now:
                 await self._tick(now, apply)
                 continue
@@ -67,7 +78,7 @@ class Ticker:
 
     async def _tick(self, now: int, apply: Apply) -> None:
         keys = dict(iter(lambda: self.timers.pop_due(now), None))
-        if abs(now - self.last_written) <= _CAUGHT_UP and len(keys) <= _MOST_DIRECT:
+        if abs(now - self._last_written) <= _CAUGHT_UP and len(keys) <= _MOST_DIRECT:
             await apply(keys, Tick(at=now))
         else:
             await self._queue(keys, Tick(at=now))

@@ -1,6 +1,6 @@
 """Reading a character's state from outside its processors."""
 
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
 from quarkmind.model.chat.decisions import Need
 from quarkmind.model.chat.events import HISTORY
@@ -9,15 +9,16 @@ from quarkmind.model.durable import Time
 from quarkmind.model.errors import InputError
 from quarkmind.model.mind.growth import Personality, Profile, SignalWindow, Weights
 from quarkmind.model.mind.memory import Memory, MemoryProgress, Person
-from quarkmind.model.record import DAY, Record
+from quarkmind.model.record import DAY
 from quarkmind.model.spend import SPEND_TABLE, Spend
+from quarkmind.model.table import AnyRow
 from quarkmind.operators.chat.needs import levels_at
 from quarkmind.operators.mind import profile as arithmetic
 from quarkmind.runtime.views import SearchView
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.wall_clock import today
 
-Row = TypeVar("Row", bound=Record)
+Row = TypeVar("Row", bound=AnyRow)
 _MOST_LISTED, _INSIGHTS = 8, 5
 
 
@@ -39,7 +40,7 @@ class Standing(NamedTuple):
 
 async def row(backend: Backend, kind: type[Row], table: str, key: str, name: str) -> Row | None:
     payload = await backend.get_row(table, key, name)
-    return kind.model_validate_json(payload) if payload else None
+    return cast(Row, kind.from_json(payload)) if payload else None
 
 
 async def members(backend: Backend, key: str | None = None) -> list[Membership]:
@@ -106,12 +107,10 @@ async def standing(backend: Backend, key: str, character: str, now: int) -> Stan
 
 
 async def memories(backend: Backend, key: str, character: str) -> SearchView:
-    """A copy of one character's memories, oldest first, searchable as the mind searches them."""
-    view = SearchView("mind.memories", Memory, undo=[])
-    rows = [r async for r in backend.rows(view.name, key) if r.name.rpartition("/")[0] == character]
-    rows.sort(key=lambda r: int(r.name.rpartition("/")[2]))
-    view.rows = {r.name: r.payload for r in rows if r.payload}
-    return view
+    """A copy of one character's memories, searchable as the mind searches them."""
+    table = "mind.memories"
+    rows = [r async for r in backend.rows(table, key) if r.name.rpartition("/")[0] == character]
+    return SearchView.over(table, Memory, {r.name: r.payload for r in rows if r.payload})
 
 
 async def people(backend: Backend, key: str) -> dict[str, Person]:

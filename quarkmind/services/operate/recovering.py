@@ -10,6 +10,7 @@ from quarkmind.model.provenance import Tombstone
 from quarkmind.model.record import FOREVER
 from quarkmind.runtime.kafka.computation import Shared
 from quarkmind.runtime.kafka.deployment import Deployment
+from quarkmind.runtime.kafka.group_commit import GroupCommit
 from quarkmind.runtime.kafka.journal import Journal, Step
 from quarkmind.runtime.kafka.recovery import Recovered
 from quarkmind.runtime.processors import PROCESSORS
@@ -89,6 +90,7 @@ async def recover(deployment: Deployment, shortfall: Shortfall) -> AsyncIterator
             None,
             cache,
             deployment.settings.max_skew,
+            GroupCommit(deployment.store, 0),
         )
         while (await store.position(processor.name, n)).commits < last.number:
             try:

@@ -1,13 +1,13 @@
 """The right to commit one processor's partition, until someone else claims it."""
 
 import struct
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.stamp import Outgoing
 from quarkmind.model.table import StoredRow
-from quarkmind.stores.redis.tables import Progress, RedisStore, pack_rows
+from quarkmind.stores.redis.tables import Progress, RedisStore, ScriptCall, pack_rows
 
 _HEADING = struct.Struct("!?HBHI")  # moved, partition, and the lengths of topic, key and payload
 
@@ -51,12 +51,19 @@ class Lease:
         entries = zip(outbox[::2], outbox[1::2], strict=True)
         return sorted(Batch(int(first), list(_unpack(packed))) for first, packed in entries)
 
-    async def commit(self, rows: Iterable[StoredRow], progress: Progress, batch: Batch) -> None:
+    async def commit(
+        self,
+        rows: Iterable[StoredRow],
+        progress: Progress,
+        batch: Batch,
+        through: Callable[[ScriptCall], Awaitable[object]] | None = None,
+    ) -> None:
         """After any error, whether it took effect is unknown until the next claim."""
         after = progress.to_json()
         checks = (self._store_id, self._epoch, self._stored)
         writes = (after, batch.sequence, _pack(batch.records), pack_rows(rows))
-        if not await self._store.run("commit", self._partition, self._keys, *checks, *writes):
+        call = ScriptCall("commit", self._partition, self._keys, (*checks, *writes))
+        if not await (through(call) if through else self._store.run(*call[:3], *call.args)):
             raise Fenced
         self.progress, self._stored = progress, after
 

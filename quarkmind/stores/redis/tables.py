@@ -10,6 +10,7 @@ import msgpack
 from redis.asyncio import Redis
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
+from redis.exceptions import NoScriptError, RedisError
 
 from quarkmind.model.errors import InputError
 from quarkmind.model.record import FORMAT_VERSION, Record
@@ -27,6 +28,13 @@ class Identity(NamedTuple):
     id: str
     partitions: int
     format: int
+
+
+class ScriptCall(NamedTuple):
+    script: str
+    partition: int
+    keys: Sequence[str]
+    args: Sequence[Any]
 
 
 class Progress(Record):
@@ -70,6 +78,24 @@ class RedisStore:
 
     async def run(self, script: str, partition: int, keys: Sequence[str], *args: Any) -> Any:
         return await self._scripts[script](keys, [self.space, partition, *args])
+
+    async def run_together(self, calls: Sequence[ScriptCall]) -> list[object]:
+        """The result of each call, or its error. They share one sync of the append-only file."""
+        together = self.redis.pipeline(transaction=len(calls) > 1)
+        for script, partition, keys, args in calls:
+            sha = self._scripts[script].sha
+            together.evalsha(sha, len(keys), *keys, self.space, partition, *args)
+        try:
+            results: list[object] = await together.execute(raise_on_error=False)
+        except RedisError as error:
+            return [error] * len(calls)
+        for place, (script, partition, keys, args) in enumerate(calls):
+            if isinstance(results[place], NoScriptError):  # it has not run; `run` loads it
+                try:
+                    results[place] = await self.run(script, partition, keys, *args)
+                except RedisError as error:
+                    results[place] = error
+        return results
 
     def progress_key(self, processor: str, partition: int) -> str:
         return f"{self.space}progress:{processor}:{partition}"

@@ -3,20 +3,21 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import to_json
 
 from quarkmind.model.errors import InputError, describe_invalid
 from quarkmind.model.record import DeadLetter
+from quarkmind.model.struct_row import StructRow
 from quarkmind.model.topic import Envelope, Topic
 from quarkmind.streams.sources.files.opening import open_input
 
 LONGEST_LINE = 8_000_000
 """In bytes."""
 
-Shape = TypeVar("Shape", bound=BaseModel)
+Shape = TypeVar("Shape", bound=BaseModel | StructRow)
 
 
 class _RecordLine(BaseModel):
@@ -37,7 +38,7 @@ def json_lines(path: Path) -> Iterator[tuple[str, bytes]]:
 
 def parse_line(shape: type[Shape], where: str, line: bytes) -> Shape:
     try:
-        return shape.model_validate_json(line)
+        return cast(Shape, shape.model_validate_json(line))
     except ValidationError as error:
         raise InputError(where, describe_invalid(error)) from None
 
