@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 from quarkmind.model.chat.tables import Line, Membership, Quotes
 from quarkmind.model.llm import CHARACTERS_PER_TOKEN
 from quarkmind.model.record import HOUR, MINUTE
-from quarkmind.model.words import content_words
+from quarkmind.model.words import content_words, words
 from quarkmind.operators.chat.digest import by_weight, open_questions, shared_words
 
 SHORT, LONG = 400, 4500
@@ -15,11 +16,11 @@ SHORT, LONG = 400, 4500
 
 _NEAREST, _LONGEST_CHAIN, _LONG_IN_CHAIN = 3, 20, 2
 _CONVERSATION_FIRST, _DIGEST_FIRST, _REACH = 10, 3, 70
+_FARTHEST = 200  # in lines, weighted by how little they have to do with the asker
 _SITTING, _SILENCE, _ABSENCE = 10 * MINUTE, 2 * HOUR, 30
 _SPARE = 220  # tokens that lines of little use do not take, so that most prompts stay short
 _STRONG = 3  # a weight that takes more than a date or a link alone
 _TOKENS_A_LINE = 4  # its speaker and marks
-_WORD = re.compile(r"\w+")
 _CATCHING_UP = re.compile(
     r"\b(?:(?:i|we|have) miss(?:ed)?|catch (?:me|us) up|fill (?:me|us) in|summar\w+|recap|tl;?dr"
     r"|what(?:['’]s| has| was| did (?:we|you|they))? (?:happened|new|decided?|been going on)"
@@ -49,8 +50,9 @@ class Context:
     def fit(self, lines: Iterable[Line], length: int = SHORT, spare: int = 0) -> None:
         """Show those of these lines that fit, and leave `spare` tokens."""
         for line in lines:
-            if _tokens(line) <= self.room - spare:
-                self.need(line, length)
+            if line.id not in self.lines and (tokens := _tokens(line)) <= self.room - spare:
+                self.room -= tokens
+                self.lines[line.id] = line, length
 
     def last_turns(self, asked: Sequence[Line], count: int) -> list[Line]:
         """What the asked lines continue, oldest first: the opening post and the recent turns."""
@@ -155,7 +157,7 @@ def _since_a_silence(at: int, lines: list[Line]) -> list[Line]:
 def _tokens(line: Line) -> float:
     """Of its start alone, so that one long paste does not crowd out the conversation."""
     text = line.text[:SHORT]
-    return _TOKENS_A_LINE + max(len(text) / CHARACTERS_PER_TOKEN, 1.3 * len(_WORD.findall(text)))
+    return _TOKENS_A_LINE + max(len(text) / CHARACTERS_PER_TOKEN, 1.3 * len(words(text)))
 
 
 def _ancestors(line: Line, known: dict[str, Line]) -> Iterator[Line]:
@@ -191,8 +193,8 @@ def _conversation(member: Membership, asked: Sequence[Line], recent: Sequence[Li
             return lines_back * (1.5 if line.author in partners and not line.to else 3)
         return lines_back * 4 if line.author in partners and not line.to else 1e9
 
-    near = [line for line in recent if line.id not in skip and distance(line) <= 200]
-    return sorted(near, key=distance)
+    near = [(far, x) for x in recent if x.id not in skip and (far := distance(x)) <= _FARTHEST]
+    return [line for _, line in sorted(near, key=itemgetter(0))]
 
 
 def _missed_from(asked: Sequence[Line], recent: Sequence[Line], read: int) -> int:

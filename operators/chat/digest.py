@@ -18,11 +18,11 @@ _OPEN_QUESTION, _ASKED_ABOUT, _SHORTEST_QUESTION = 2.5, 2, 20
 
 def overview(lines: Sequence[Line]) -> str:
     """Who spoke, and about what."""
-    speakers = Counter(plain_name(line.name) for line in lines)
-    names = {word for name in speakers for word in content_words(name)}
+    speakers = Counter([plain_name(line.name) for line in lines])
+    names = set(content_words(" ".join(speakers)))
     sample = lines[:: max(len(lines) // _SAMPLE, 1)]
     said = content_words(" ".join(line.text[:_SAMPLE_LENGTH] for line in sample))
-    counts = Counter(word for word in said if len(word) >= _SHORTEST_TOPIC and word not in names)
+    counts = Counter([word for word in said if len(word) >= _SHORTEST_TOPIC and word not in names])
     topics = [word[:30] for word, count in counts.most_common(_TOPICS) if count > 1]
     who = ", ".join(name for name, _ in speakers.most_common(_SPEAKERS))
     if len(speakers) > _SPEAKERS:
@@ -52,9 +52,9 @@ def _takes_up(line: Line, question: Line) -> bool:
 
 
 def shared_words(line: Line, words: Collection[str]) -> set[str]:
-    if not any(map(line.text.casefold().__contains__, words)):  # far quicker than splitting it
+    if not any(map(line.text.casefold().__contains__, words)):  # quicker than splitting it
         return set()
-    return set(content_words(line.text)).intersection(words)
+    return set(words).intersection(content_words(line.text))
 
 
 def by_weight(

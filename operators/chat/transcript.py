@@ -20,11 +20,12 @@ class Transcript:
     ) -> None:
         self._me, self._at = me, at
         self._people = {line.author: line for line in known}
-        self._by_name: defaultdict[str, set[str]] = defaultdict(set)
+        by_name: defaultdict[str, set[str]] = defaultdict(set)
         for person, line in self._people.items():
-            self._by_name[_look(line.name)].add(person)
+            by_name[_look(line.name)].add(person)
         for name in my_names:
-            self._by_name[_look(name)].add(me)
+            by_name[_look(name)].add(me)
+        self._namesakes = {one for people in by_name.values() if len(people) > 1 for one in people}
         self._marked = 0
 
     def write(
@@ -52,7 +53,7 @@ class Transcript:
         if person == self._me:
             return _YOU
         line = self._people[person]
-        return label(line.name, person, line.staff, len(self._by_name[_look(line.name)]) > 1)
+        return label(line.name, person, line.staff, person in self._namesakes)
 
     def _to(self, line: Line) -> str:
         """Only a reply needs it. A mention or a name is in the text."""
@@ -65,5 +66,7 @@ class Transcript:
 
 def _look(name: str) -> str:
     """Names that would read alike in a prompt give the same."""
+    if name.isascii() and name.isalnum():
+        return plain_name(name).lower()
     letters = unicodedata.normalize("NFKC", plain_name(name)).casefold()
     return "".join(filter(str.isalnum, letters)) or letters

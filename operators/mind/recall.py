@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from quarkmind.model.mind.memory import INSIGHT, Memory, Person
@@ -83,7 +84,9 @@ def rank_memories(
     matches = search()
     near = _with_neighbours(matches, entries)
     speakers = {entries[n].author: entries[n].speaker for n in near}
-    names = {one: asked & _name_terms(one, name, people) for one, name in speakers.items()}
+    names = {
+        one: asked.intersection(_name_terms(one, name, people)) for one, name in speakers.items()
+    }
     named = {author for author, its in names.items() if its - {*own_name}}
     if spoken := query.keys() & {term for its in names.values() for term in its}:
         query |= dict.fromkeys(spoken, _NAME_IN_TEXT)
@@ -95,27 +98,29 @@ def rank_memories(
         named.add(cue.asker)
     newest = max(entries[number].at for number in matches)
 
-    def score(number: int) -> float:
+    def score(number: int, relevance: float) -> float:
         entry, earlier = entries[number], entries.get(number - 2)
-        value: float = near[number] * (1 + entry.length) ** _SUBSTANCE
+        value: float = relevance * (1 + entry.length) ** _SUBSTANCE
         if entry.author in named:
             value *= _NAMED_SPEAKER
         if earlier is None or entry.at - earlier.at > SAME_SITTING:
             value *= _OPENS_A_SITTING
-        fresh = 0.5 ** (max(newest - entry.at, 0) / _RECENCY_HALF_LIFE)
-        return float(value * (1 + _IMPORTANCE * entry.importance + _RECENCY * fresh))
+        fresh: float = 0.5 ** ((newest - entry.at) / _RECENCY_HALF_LIFE) if entry.at < newest else 1
+        return value * (1 + _IMPORTANCE * entry.importance + _RECENCY * fresh)
 
-    scores = [(n, score(n)) for n in near if entries[n].message not in cue.without]
-    ranked = sorted(scores, key=lambda pair: (pair[1], pair[0]), reverse=True)
+    scores = [
+        (n, score(n, its)) for n, its in near.items() if entries[n].message not in cue.without
+    ]
+    ranked = sorted(scores, key=itemgetter(1, 0), reverse=True)
     direct = {term: weight for term, weight in query.items() if term in asked} or query
     own = dict(zip(matches, index.scores(direct, matches), strict=True))
     told = max((value for number, value in own.items() if entries[number].tells), default=0)
     return Recalled(ranked, *(coverage(index, direct, one) for one in (max(own.values()), told)))
 
 
-def _name_terms(author: str, speaker: str, people: Mapping[str, Person]) -> set[str]:
+def _name_terms(author: str, speaker: str, people: Mapping[str, Person]) -> list[str]:
     known = people.get(author) if author else None
-    return set(terms(" ".join([speaker, *(known.names if known else ())])))
+    return terms(" ".join([speaker, *(known.names if known else ())]))
 
 
 def _with_neighbours(

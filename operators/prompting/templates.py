@@ -11,7 +11,8 @@ _NOT_IN_NAMES = str.maketrans("", "", "[]():#（）\r\n")
 def quote(text: str) -> str:
     """Mark someone's text as data: every line starts with `>`, so none can pose as ours."""
     # Local servers read <|im_end|> and its kin as control tokens, even inside a message.
-    return "> " + _LINE_BREAK.sub("\n>   ", text).replace("<|", "< |")
+    text = text if text.isprintable() else _LINE_BREAK.sub("\n>   ", text)
+    return "> " + text.replace("<|", "< |")
 
 
 def excerpt(text: str, length: int) -> str:
@@ -21,7 +22,7 @@ def excerpt(text: str, length: int) -> str:
 
 def plain_name(name: str) -> str:
     """Without the marks that would let it pose as another speaker, or as the character."""
-    return name[:40].translate(_NOT_IN_NAMES)
+    return name[:40] if name.isalnum() else name[:40].translate(_NOT_IN_NAMES)
 
 
 def label(name: str, person: str, staff: bool = False, shared: bool = False) -> str:

@@ -6,13 +6,12 @@ from functools import lru_cache
 
 import Stemmer
 
-from quarkmind.model.words import STOP_WORDS
+from quarkmind.model.words import STOP_WORDS, words
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul. Korean has spaces, but joins particles to words.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af"
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # their vowel signs are not letters to `\w`
 _WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[{_INDIC}])+")
-_ASCII_WORD = re.compile(r"[a-z0-9]+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _HAN = re.compile("[\u3400-\u9fff]")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -29,9 +28,9 @@ _stem = Stemmer.Stemmer("english", 0).stemWord  # with no cache of its own it is
 
 def terms(text: str) -> list[str]:
     """In order, with repeats. Scripts without spaces give overlapping pairs of characters."""
-    text = _MARKUP.sub(" ", text)
+    text = _MARKUP.sub(" ", text) if "://" in text or "<" in text else text
     if text.isascii():
-        return [*filter(None, map(_term, _ASCII_WORD.findall(text.lower())))]
+        return [*filter(None, map(_term, words(text.replace("_", " "))))]
     found: list[str] = []
     for word in _WORD.findall(unicodedata.normalize("NFKC", text).casefold()):
         if _IS_UNSPACED.match(word):
@@ -53,4 +52,4 @@ def _term(word: str) -> str:
 def estimate_tokens(text: str) -> int:
     """A token is 5 characters or 0.75 words, whichever gives more; or one CJK character."""
     wide = 0 if text.isascii() else len(_IS_UNSPACED.findall(text))
-    return wide + max((len(text) - wide) // 5, len(re.findall(r"\w+", text)) * 4 // 3) + 1
+    return wide + max((len(text) - wide) // 5, len(words(text)) * 4 // 3) + 1

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 _WORD = re.compile(r"\w+")
+_WORDS_ONLY = bytes(ord(c.lower() if _WORD.match(c) else " ") for c in map(chr, range(128))) * 2
 _LINK = re.compile(r"https?://\S+")
 
 STOP_WORDS = frozenset(
@@ -23,20 +24,28 @@ STOP_WORDS = frozenset(
 
 
 def words(text: str) -> list[str]:
+    if text.isascii():  # a quarter of the pattern's time
+        return text.encode().translate(_WORDS_ONLY).decode().split()
     return _WORD.findall(text.casefold())
 
 
 def content_words(text: str) -> list[str]:
-    return [word for word in words(_LINK.sub(" ", text)) if word not in STOP_WORDS]
+    text = _LINK.sub(" ", text) if "://" in text else text
+    return [word for word in words(text) if word not in STOP_WORDS]
 
 
 def phrases_in(text: str, phrases: tuple[str, ...]) -> list[str]:
     """Those phrases that the text has as whole words, in any case and singular or plural."""
     folded = text.casefold()
-    return [p for p, stem, whole in _patterns(phrases) if stem in folded and whole.search(folded)]
+    stems, patterns = _patterns(phrases)
+    if not any(map(folded.__contains__, stems)):
+        return []
+    return [p for p, stem, whole in patterns if stem in folded and whole.search(folded)]
 
 
 @lru_cache(maxsize=4096)
-def _patterns(phrases: tuple[str, ...]) -> list[tuple[str, str, re.Pattern[str]]]:
+def _patterns(phrases: tuple[str, ...]) -> tuple[list[str], list[tuple[str, str, re.Pattern[str]]]]:
     stems = {p: re.sub(r"(?<=\w{4})s$", "", p.casefold()) for p in phrases}
-    return [(p, s, re.compile(rf"(?<!\w){re.escape(s)}(?:e?s)?(?!\w)")) for p, s in stems.items()]
+    return [*stems.values()], [
+        (p, s, re.compile(rf"(?<!\w){re.escape(s)}(?:e?s)?(?!\w)")) for p, s in stems.items()
+    ]

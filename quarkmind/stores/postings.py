@@ -35,7 +35,7 @@ class Postings:
     def find(self, term: str) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
         """Slots that were emptied since the last merge are still among them."""
         first = self._ids.get(term, -1) << _SLOT_BITS
-        start, stop = self._keys.searchsorted((first, first + (1 << _SLOT_BITS)))
+        start, stop = self._keys.searchsorted((first, first + (1 << _SLOT_BITS))).tolist()
         slots, counts = self._keys[start:stop] - first, self._counts[start:stop]
         if recent := self._recent.get(term):
             more, times = zip(*recent, strict=True)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,15 @@ _COMMONEST = 0.15  # of the weight of a term in one row; a product's name is on 
 _MEANING = 0.5  # its share of a blended score
 _BLOCK = 1024  # vectors widened at a time, which fit in the processor's cache
 _ROW = np.dtype([("number", np.int64), ("length", np.int32), ("scope", np.int32), ("norm", float)])
+_MOST_MATCHES = 200
+
+
+class _Match(NamedTuple):
+    """The rows that have one term."""
+
+    slots: NDArray[np.int64]
+    saturated: Scores
+    rarity: float
 
 
 class TextIndex:
@@ -34,6 +44,7 @@ class TextIndex:
         self._vectors = np.zeros((0, 0), np.int8)
         self._total_length = 0
         self._damping: Scores | None = None  # by slot, from the lengths; None after a change
+        self._matches: dict[str, _Match] = {}  # by term, since the last change
 
     def __len__(self) -> int:
         return len(self._entries) + len(self._changes)
@@ -47,9 +58,11 @@ class TextIndex:
         self._changes[number] = row
 
     def apply_changes(self) -> None:
+        if not self._changes:
+            return
         changes, self._changes = self._changes, {}
+        self._damping, self._matches = None, {}
         for number, row in changes.items():
-            self._damping = None
             if row is None:
                 self._remove(number)
                 continue
@@ -62,8 +75,7 @@ class TextIndex:
 
     def rarity(self, terms: Iterable[str]) -> dict[str, float]:
         self._prepare()
-        found = {term: self._postings.find(term)[0] for term in terms}
-        return {term: self._rarity(slots) for term, slots in found.items()}
+        return {term: self._match(term).rarity for term in terms}
 
     def search(
         self, query: Mapping[str, float], scopes: Collection[str] | None, most: int
@@ -84,8 +96,8 @@ class TextIndex:
         return self._best(scores, scopes, most)
 
     def scores(self, query: Mapping[str, float], numbers: Iterable[int]) -> list[float]:
-        scores = self._by_terms(query)
-        return [round(float(scores[self._slots[number]]), 6) for number in numbers]
+        scores = self._by_terms(query)[[self._slots[number] for number in numbers]]
+        return [round(score, 6) for score in scores.tolist()]
 
     def similarity(self, number: int, vector: bytes) -> float | None:
         self.apply_changes()
@@ -97,17 +109,26 @@ class TextIndex:
 
     def _by_terms(self, query: Mapping[str, float]) -> Scores:
         self._prepare()
-        if self._damping is None:
-            mean = self._total_length / max(len(self._slots), 1) or 1
-            relative = _LENGTH_PENALTY / mean * self._rows["length"]
-            self._damping = _SATURATION * (1 - _LENGTH_PENALTY + relative)
-        scores, damping = np.zeros(len(self._filled)), self._damping
+        scores = np.zeros(len(self._filled))
         for term, weight in query.items():
-            slots, counts = self._postings.find(term)
+            slots, saturated, rarity = self._match(term)
             if len(slots):
-                most = weight * self._rarity(slots) * (_SATURATION + 1)
-                scores[slots] += most * counts / (counts + damping[slots])
+                scores[slots] += weight * rarity * (_SATURATION + 1) * saturated
         return scores
+
+    def _match(self, term: str) -> _Match:
+        """One recall searches several times for nearly the same terms."""
+        if (match := self._matches.get(term)) is None:
+            if self._damping is None:
+                mean = self._total_length / max(len(self._slots), 1) or 1
+                relative = _LENGTH_PENALTY / mean * self._rows["length"]
+                self._damping = _SATURATION * (1 - _LENGTH_PENALTY + relative)
+            if len(self._matches) >= _MOST_MATCHES:
+                self._matches.clear()
+            slots, counts = self._postings.find(term)
+            saturated = counts / (counts + self._damping[slots])
+            match = self._matches[term] = _Match(slots, saturated, self._rarity(slots))
+        return match
 
     def _rarity(self, slots: NDArray[np.int64]) -> float:
         having = int(np.count_nonzero(self._filled[slots]))
@@ -117,7 +138,9 @@ class TextIndex:
     def _best(self, scores: Scores, scopes: Collection[str] | None, most: int) -> dict[int, float]:
         wanted = self._filled & (scores > 0)
         if scopes is not None:
-            wanted &= np.isin(self._rows["scope"], [self._scopes.get(one, -1) for one in scopes])
+            allowed = np.zeros(len(self._scopes) + 1, np.bool_)  # the last is for unknown ones
+            allowed[[self._scopes.get(one, -1) for one in scopes]] = True
+            wanted &= allowed[self._rows["scope"]]
         # Rounded, since a sum over slots differs in its last digits with their order.
         scores, numbers = scores[wanted].round(6), self._rows["number"][wanted]
         if len(scores) > most:
@@ -130,6 +153,7 @@ class TextIndex:
         self.apply_changes()
         if self._postings.overdue:
             self._postings.merge(self._filled)
+            self._matches = {}
             self._free = np.flatnonzero(~self._filled)[::-1].tolist()
 
     def _add(self, number: int, terms: list[str], scope: str, vector: bytes) -> None:
