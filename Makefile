@@ -26,7 +26,7 @@ bench: $(VENV)/installed-test $(QUIX)/installed
 # Quix Streams needs an older pydantic. The others are for the chat operators that it calls.
 $(QUIX)/installed: Makefile
 	$(PYTHON) -m venv $(QUIX)
-	$(QUIX)/bin/python -m pip install --quiet quixstreams==3.28.1 reactivex jinja2 msgspec pystemmer google-re2
+	$(QUIX)/bin/python -m pip install --quiet quixstreams==3.28.1 reactivex jinja2 msgspec pystemmer google-re2 python-dateutil
 	@touch $@
 
 $(BIN)/python:

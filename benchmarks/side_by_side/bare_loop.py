@@ -38,6 +38,7 @@ async def main():
         group_id=f"{prefix}quarkmind-chat",
         auto_offset_reset="earliest",
         enable_auto_commit=False,
+        session_timeout_ms=60_000,
     ) as consumer:
         while True:
             if fetched := await consumer.getmany(timeout_ms=1000):

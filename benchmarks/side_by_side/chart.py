@@ -7,6 +7,7 @@ from jinja2 import Template
 _LABELS = {
     "quarkmind": "QuarkMind",
     "quix": "Quix Streams",
+    "quix_cached": "Quix Streams with a cache",
     "faust": "Faust agent",
     "bare": "Bare loop, no decisions",
 }

@@ -2,7 +2,6 @@
 
 import asyncio
 import sys
-from itertools import chain
 from typing import NamedTuple
 
 from benchmarks.side_by_side import traffic
@@ -20,12 +19,9 @@ class Backlog(NamedTuple):
 
 
 def make_backlog(messages, servers):
-    envelopes, noticed = [], set()
-    for e in chain(traffic.joins(servers), traffic.messages(messages, servers)):
-        envelopes.append(Envelope(EVENTS, e.key, None, e.payload))  # bytes take far less room
-        if e.value.type == "message" and e.value.author != traffic.PIP:
-            noticed.add(e.value.id)
-    return Backlog(envelopes, messages, len(noticed))
+    sent = list(traffic.sendings(messages, servers))
+    envelopes = [*traffic.joins(servers), *(one.envelope for one in sent)]
+    return Backlog(envelopes, messages, sum(one.noticed for one in sent))
 
 
 def commands(quix_python):
@@ -35,6 +31,7 @@ def commands(quix_python):
     return {
         "quarkmind": [*WORKER, "chat"],
         "quix": [quix_python, "-m", f"{here}.quix_app"],
+        "quix_cached": [quix_python, "-m", f"{here}.quix_app", "--cached"],
         "faust": [sys.executable, "-m", f"{here}.faust_app", *faust_options],
         "bare": [sys.executable, "-m", f"{here}.bare_loop"],
     }
@@ -42,21 +39,37 @@ def commands(quix_python):
 
 async def race(command, backlog, decides=True):
     """Progress is read from `chat.attention`, in the same way for every contender."""
+    joins = len(backlog.envelopes) - backlog.messages
     expected = backlog.noticed if decides else backlog.messages
     async with open_rig() as rig:
-        await rig.backend.publish(backlog.envelopes)
-        rig.start(command)
+        await warm_up(rig, command, backlog.envelopes[:joins])
+        (process,) = rig.processes
+        process.suspend()  # so that the clock starts with a whole backlog, and none of it computed
+        before = await rig.written(ATTENTION.name)
+        await rig.backend.publish(backlog.envelopes[joins:])
+        began = rig.reading()
+        process.resume()
 
         async def done():
-            return await rig.written(ATTENTION.name) * backlog.messages // expected
+            return (await rig.written(ATTENTION.name) - before) * backlog.messages // expected
 
-        result = await rig.follow(done, backlog.messages)
+        result = await rig.follow(done, backlog.messages, began)
         if decides:
-            result["outputs"] = await _settled_outputs(rig, len(backlog.envelopes))
+            result["outputs"] = await settled_outputs(rig, len(backlog.envelopes))
         return result
 
 
-async def _settled_outputs(rig, inputs):
+async def warm_up(rig, command, joins):
+    """Start a contender, and wait until it has committed the character's joins."""
+    await rig.backend.publish(joins)
+    rig.start(command)
+    async with asyncio.timeout(120):
+        while rig.reading() and await rig.committed(EVENTS.name, "chat") < len(joins):
+            await asyncio.sleep(0.2)
+    await asyncio.sleep(0.5)
+
+
+async def settled_outputs(rig, inputs):
     async with asyncio.timeout(120):
         while await rig.committed(EVENTS.name, "chat") < inputs:
             await asyncio.sleep(0.2)

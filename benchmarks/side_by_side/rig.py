@@ -15,6 +15,11 @@ from urllib.parse import urlsplit
 import psutil
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.errors import (
+    GroupCoordinatorNotAvailableError,
+    GroupLoadInProgressError,
+    NotCoordinatorError,
+)
 
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.services.backend.protocol import open_backend
@@ -53,6 +58,7 @@ class Rig:
             "QUARKMIND_PREFIX": self.settings.prefix,
             "QUARKMIND_PARTITIONS": str(self.settings.partitions),
             "QUARKMIND_LOG_LEVEL": "warning",
+            "QUARKMIND_SESSION_TIMEOUT": "60",  # a race suspends it
             "QUARKMIND_MAX_SKEW": "1e10",  # the traffic is dated 2100
             "PYTHONPATH": str(ROOT),
         } | {f"QUARKMIND_{name.upper()}": str(value) for name, value in settings.items()}
@@ -81,7 +87,10 @@ class Rig:
         return sum((await self._watcher.end_offsets(places)).values())
 
     async def committed(self, topic, role):
-        offsets = await self._admin.list_consumer_group_offsets(self.settings.group(role))
+        try:
+            offsets = await self._admin.list_consumer_group_offsets(self.settings.group(role))
+        except (GroupCoordinatorNotAvailableError, GroupLoadInProgressError, NotCoordinatorError):
+            return 0  # on a new broker
         name = self.settings.prefix + topic
         return sum(at.offset for place, at in offsets.items() if place.topic == name)
 
@@ -93,7 +102,7 @@ class Rig:
             if done >= total:
                 break
             first = first or (done and (done, now))
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(0.05)
         if not first:
             sys.exit("The backlog is too small to time.")
         records, spent = total - first[0], {name: now[name] - first[1][name] for name in now}

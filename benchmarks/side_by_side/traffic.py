@@ -3,6 +3,9 @@
 import random
 from collections import defaultdict, deque
 from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.json import encode
 
 from benchmarks import synthetic_chat
 from quarkmind.model.chat.events import Author, Join, Message, Place
@@ -32,7 +35,15 @@ def joins(servers, at=START):
         )
 
 
-def messages(count, servers):
+class Sent(NamedTuple):
+    envelope: Envelope
+    """With its payload and no value."""
+    id: str
+    noticed: bool
+    """Whether it is neither a repeat nor the character's own."""
+
+
+def sendings(count, servers):
     """2% mention the character, 1% are its own, 10% are replies and 10% mention someone else.
 
     One in 200 is delivered twice.
@@ -40,26 +51,34 @@ def messages(count, servers):
     chance, keys = random.Random(1), server_keys(servers)
     texts = [said["content"] for said in synthetic_chat.messages(10_000)]
     places = [
-        place
+        Place(id=str(7 * 10**17 + n), name=name).model_dump()
         for n, (name, weight) in enumerate(_CHANNELS.items())
-        for place in [Place(id=str(7 * 10**17 + n), name=name)] * weight
+        for _ in range(weight)
     ]
+    pip, *people = (author.model_dump() for author in (PIP, *_PEOPLE))
+    # Made as plain JSON, since a live run makes them on the cores that it measures.
+    blank = Message(at=0, id="0", channel=Place(id="0"), author=PIP, text="").model_dump()
     recent = defaultdict(lambda: deque(maxlen=5))
     for number in range(count):
         key, place, kind = chance.choice(keys), chance.choice(places), chance.random()
-        before = recent[key, place.id]
+        before = recent[key, place["id"]]
         if before and kind < 0.005:
-            yield Envelope(EVENTS, key, before[-1])
+            yield before[-1]._replace(noticed=False)
             continue
-        mentioned = [PIP] if 0.1 <= kind < 0.12 else [chance.choice(_PEOPLE)] * (kind >= 0.9)
-        message = Message(
-            at=START + number * _MEAN_GAP // servers,
-            id=str(10**18 + number),
-            channel=place,
-            author=PIP if 0.79 <= kind < 0.8 else chance.choice(_PEOPLE),
-            text=chance.choice(texts),
-            mentions=tuple(person.id for person in mentioned),
-            reply_to=chance.choice(before).id if before and 0.79 <= kind < 0.89 else None,
-        )
-        before.append(message)
-        yield Envelope(EVENTS, key, message)
+        mentioned = [pip] if 0.1 <= kind < 0.12 else [chance.choice(people)] * (kind >= 0.9)
+        message = blank | {
+            "at": START + number * _MEAN_GAP // servers,
+            "id": str(10**18 + number),
+            "channel": place,
+            "author": pip if 0.79 <= kind < 0.8 else chance.choice(people),
+            "text": chance.choice(texts),
+            "mentions": [person["id"] for person in mentioned],
+            "reply_to": chance.choice(before).id if before and 0.79 <= kind < 0.89 else None,
+        }
+        envelope = Envelope(EVENTS, key, None, encode(message))
+        before.append(Sent(envelope, message["id"], message["author"] is not pip))
+        yield before[-1]
+
+
+def messages(count, servers):
+    return (sent.envelope for sent in sendings(count, servers))
