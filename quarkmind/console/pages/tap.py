@@ -55,8 +55,8 @@ class _Reading(NamedTuple):
     matches: list[Tapped]
     """The newest first."""
     keys: Counter[str]
-    sample: Any
-    """The last record under the key, matching or not."""
+    sample: dict[str, Any]
+    """The record under the key that has the most fields, matching or not."""
 
 
 async def content(visit: Visit) -> Content:
@@ -89,13 +89,15 @@ def _last(count: int) -> Span:
 async def _read(
     backend: Backend, topic: str, depth: int, key: str | None, conditions: list[Condition]
 ) -> _Reading:
-    erasures, keys, sample = Erasures(backend), Counter[str](), None
+    erasures, keys, sample = Erasures(backend), Counter[str](), dict[str, Any]()
     newest: list[tuple[int, int, int, Tapped]] = []
     async with aclosing(backend.read([topic], _last(depth))) as entries:
         async for entry in entries:
             keys[entry.key] += 1
             if key in (None, entry.key):
-                sample = value = decode(entry.payload)
+                value = decode(entry.payload)
+                if isinstance(value, dict) and len(value) >= len(sample):
+                    sample = value
                 if all(holds(value) for holds in conditions):
                     erased = await erasures.of(entry.key)
                     if not erased.may_be_in(entry, value):
