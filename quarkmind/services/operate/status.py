@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
@@ -143,9 +144,10 @@ class StatusReader:
             lag[row.topic] += row.lag
         running = await backend.running(rows)
         dead = await self._letters.count(totals[DEAD_LETTERS.name])
-        bots = list(_bot_notes(await backend.check_ins(), bool(deployed or running)))
-        notes = [_runner_note(running, deployed, lag.total())]
-        notes += bots or await _without_bots(backend, bool(running))
+        bots = list(bot_notes(await backend.check_ins(), bool(deployed or running)))
+        notes = bots or await _without_bots(backend, bool(running))
+        if deployed or running or not notes:  # in a home, a dead bot says it all
+            notes.insert(0, _runner_note(running, deployed, lag.total()))
         if lag.total():
             notes += _backlog_notes(lag.total(), await _longest_wait(backend, rows), bool(running))
         if dead:
@@ -176,14 +178,25 @@ def _runner_note(running: set[str], deployed: bool, waiting: int) -> Note:
     return Note("down", f"No worker runs {', '.join(absent)}.")
 
 
-def _bot_notes(check_ins: Mapping[str, CheckIn], may_be_alive: bool) -> Iterator[Note]:
-    notes = {}
+def bot_notes(check_ins: Mapping[str, CheckIn], may_be_alive: bool) -> Iterator[Note]:
+    bots = defaultdict[str, list[tuple[set[str], CheckIn]]](list)
     for name, last in sorted(check_ins.items()):
-        kind, who, *_ = name.split("/")
+        kind, who, *rest = name.split("/")
         if kind == "bot" and last.age < _BOT_REMEMBERED:
-            note = _bot_note(who, last, last.fresh and may_be_alive)
-            notes[note.text] = note  # its shards often say the same
-    yield from notes.values()
+            bots[who].append((set(re.findall(r"\d+", "".join(rest))), last))
+    for who, parts in bots.items():
+        live = [shards for shards, last in parts if last.fresh]
+        notes = (
+            _bot_note(who, last, last.fresh and may_be_alive)
+            for shards, last in parts
+            if last.fresh or not _taken_over(shards, live)
+        )
+        yield from dict.fromkeys(notes)  # its shards often say the same
+
+
+def _taken_over(shards: set[str], live: Sequence[set[str]]) -> bool:
+    """Whether its shards were shared out anew. A process that names none runs them all."""
+    return bool(live) and (not all(live) or shards <= set().union(*live))
 
 
 def _bot_note(who: str, last: CheckIn, alive: bool) -> Note:
