@@ -60,7 +60,7 @@ def _load(name: str) -> _Model:
         model = _Model(_find(name, _WEIGHTS), _find(name, ["tokenizer.json"]))
         model.embed(["a trial"])
     except ImportError:
-        raise InputError(subject, 'it needs `pip install "quarkmind[embeddings]"`') from None
+        raise InputError(subject, "it needs `pip install '.[embeddings]'`") from None
     except Exception as error:  # neither ONNX Runtime nor tokenizers has an error class to catch
         raise InputError(subject, str(error).partition("\n")[0][:300]) from None
     return model

@@ -119,7 +119,7 @@ class ToolCaller:
             try:  # importing the SDK takes over a second
                 module = await asyncio.to_thread(import_module, f"{__package__}.connection")
             except ImportError:
-                raise _Refused("MCP servers need: pip install 'quarkmind[mcp]'") from None
+                raise _Refused("MCP servers need: pip install '.[mcp]'") from None
             self._connections.setdefault((character, name), module.Connection(server))
         return self._connections[character, name]
 
