@@ -77,6 +77,11 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
 
 
+def test_the_readme_lists_every_page():
+    table = PAGES[0].read_text(encoding="utf-8").split("## Documentation")[1]
+    assert set(re.findall(r"\(docs/([\w-]+\.md)\)", table)) == {page.name for page in PAGES[1:]}
+
+
 def test_the_diagram_is_the_one_that_topology_draws():
     page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
     assert "```mermaid\n" + "\n".join(as_mermaid()) + "\n```" in page
