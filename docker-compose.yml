@@ -70,15 +70,7 @@ services:
     image: redis:7.4-alpine
     restart: unless-stopped
     command:
-      - redis-server
-      - --appendonly
-      - "yes"
-      - --appendfsync
-      - always
-      - --maxmemory-policy
-      - noeviction
-      - --auto-aof-rewrite-min-size
-      - 1gb
+      [redis-server, --appendonly, "yes", --appendfsync, always, --maxmemory-policy, noeviction]
     ports: ["127.0.0.1:6379:6379"]
     volumes: ["redis:/data"]
     healthcheck:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from quarkmind.model.chat.events import Place
-from quarkmind.model.chat.tables import Channel, Line, Lines, Turn, Turns
+from quarkmind.model.chat.tables import NO_LINE, Channel, Line, Lines, Turn, Turns
 from quarkmind.model.durable import Burst
 from quarkmind.model.provenance import Source
 from quarkmind.runtime.embedded.session import open_replay
@@ -115,6 +115,7 @@ def test_a_channel_reads_back_with_its_place():
     ("kind", "payload"),
     [
         (Line, b'{"id":"1"}'),
+        (Line, NO_LINE.to_json()[:-1] + b',"weight":NaN}'),
         (Turns, b'{"turns":[]}'),
         (Turns, b"{"),
         (Channel, b'{"place":{"id":"a b"},"first":[1,""],"newest":[1,""]}'),

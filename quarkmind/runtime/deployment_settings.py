@@ -1,6 +1,7 @@
 """The settings of a deployment."""
 
 import ssl
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Literal
 
@@ -38,7 +39,7 @@ class DeploymentSettings(Settings):
     patience: float = Field(300, gt=0)
     """Seconds without progress after which a worker exits, for its supervisor to restart it."""
     drain_timeout: float = Field(20, ge=0)
-    cache_mb: int = Field(80, ge=1)
+    cache_mb: int | None = Field(None, ge=1)
     """The most that a worker keeps of rows and search indexes, shared between chat and mind."""
     linger_ms: float = Field(10, ge=0, le=1000)
     """The least time between two fetches, and the longest that a commit waits for others."""
@@ -65,6 +66,10 @@ class DeploymentSettings(Settings):
             raise InputError("--redis", "give Redis's URL here or in QUARKMIND_REDIS")
         url = self.redis.get_secret_value()
         return url if "://" in url else f"redis://{url}"
+
+    def cache_bytes(self, roles: Collection[str]) -> int:
+        """`chat` runs alone where traffic is heavy, and then needs more history at hand."""
+        return (self.cache_mb or (240 if set(roles) == {"chat"} else 80)) * 1_000_000
 
     def group(self, processor: str) -> str:
         return f"{self.prefix}quarkmind-{processor}"

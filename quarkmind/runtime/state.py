@@ -16,6 +16,7 @@ Watcher: TypeAlias = Callable[[str, str, Any], None]
 _KEY_OVERHEAD = 2000  # bytes, roughly
 _TAIL = 24  # the last rows written to a bulky table, which are those read most often
 _WRITES_UNWEIGHED = 64  # to one key; weighing it after each would cost more than the writes
+_CANDIDATES = 32  # the idlest keys, of which the most wasteful is cut short
 _BUSIER = 20  # a key's history is worth an idler key's place, if it is used this much more often
 
 
@@ -161,7 +162,7 @@ class State:
         self._weigh()
         while self._size > budget and len(self._keys) > 1:
             if self._spare and self._idlest(self._spare) * _BUSIER > self._idlest(self._keys):
-                self._cut_short(next(iter(self._spare)))
+                self._cut_short(max(islice(self._spare, _CANDIDATES), key=self._waste))
             else:
                 self._drop_oldest()
 
@@ -186,14 +187,25 @@ class State:
                 self._spare.pop(key, None)
         self._to_weigh.clear()
 
+    def _waste(self, key: str) -> int:
+        return self._spare[key] * (self._uses - self._keys[key].used)
+
     def _cut_short(self, key: str) -> None:
-        cached, spare = self._keys[key], self._spare.pop(key)
+        """By the oldest third, so that keys which are equally busy all keep their latest rows."""
+        cached, spare = self._keys[key], self._spare[key]
+        had = left = 0
         for table in self.bulky:
             if len(rows := cached.tables[table]) > _TAIL:
-                cached.tables[table] = dict(islice(rows.items(), len(rows) - _TAIL, None))
+                kept = max(len(rows) * 2 // 3, _TAIL)
+                cached.tables[table] = dict(islice(rows.items(), len(rows) - kept, None))
                 cached.partial.add(table)
-        cached.size -= spare
-        self._size -= spare
+                had, left = had + len(rows) - _TAIL, left + kept - _TAIL
+        self._spare[key] = spare * left // max(had, 1)
+        freed = spare - self._spare[key]
+        cached.size -= freed
+        self._size -= freed
+        if freed == spare:
+            del self._spare[key]
 
     def _drop_oldest(self) -> None:
         key, cached = self._keys.popitem(last=False)

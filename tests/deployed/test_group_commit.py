@@ -51,6 +51,15 @@ async def test_a_long_batch_holds_up_no_commit_past_the_budget(store):
     assert await store.keys(["chat.needs"]) == ["a"]
 
 
+async def test_a_commit_does_not_wait_for_a_batch_that_waits_for_it(store):
+    group = GroupCommit(store, PATIENT)
+    with group.computing():
+        earlier = commit(await claimed(store, 0), "a", group)
+        with group.interrupted():
+            assert (await asyncio.wait([earlier], timeout=10))[0]
+        assert group.batches == 1
+
+
 @pytest.mark.parametrize("script_loaded", [False, True])
 async def test_a_fenced_or_broken_partition_does_not_fail_the_others(store, script_loaded):
     group, leases = GroupCommit(store, PATIENT), [await claimed(store, n) for n in range(3)]

@@ -20,23 +20,33 @@ async def is_waiting(task):
 async def test_a_busy_partition_is_left_out_of_fetches_and_all_wait_past_a_bound():
     in_flight = InFlight()
     in_flight.add(3, 8000)
-    assert await in_flight.until_fetch_is_due() == set()
+    assert await in_flight.until_fetch_is_due(range(4)) == set()
     in_flight.add(3, 8000)
-    assert await in_flight.until_fetch_is_due() == {3}
+    assert await in_flight.until_fetch_is_due(range(4)) == {3}
 
     in_flight.add(1, 8000)
-    fetch = asyncio.create_task(in_flight.until_fetch_is_due())
+    fetch = asyncio.create_task(in_flight.until_fetch_is_due(range(4)))
     assert not (await asyncio.wait([fetch], timeout=0.1))[0]
     in_flight.release(3, 8000)
     assert await fetch == {1, 3}
 
 
+async def test_no_fetch_is_made_while_every_partition_is_busy():
+    in_flight = InFlight()
+    for partition in (0, 1):
+        in_flight.add(partition, 10)
+    fetch = asyncio.create_task(in_flight.until_fetch_is_due((0, 1)))
+    assert not (await asyncio.wait([fetch], timeout=0.1))[0]
+    in_flight.release(0, 10)
+    assert await fetch == set()
+
+
 async def test_only_a_fetch_that_follows_a_batch_lingers():
     in_flight = InFlight(linger=3600)
-    assert await in_flight.until_fetch_is_due() == set()
+    assert await in_flight.until_fetch_is_due(range(4)) == set()
     in_flight.add(0, 1)
     in_flight.release(0, 1)
-    fetch = asyncio.create_task(in_flight.until_fetch_is_due())
+    fetch = asyncio.create_task(in_flight.until_fetch_is_due(range(4)))
     assert await is_waiting(fetch)
     fetch.cancel()
 

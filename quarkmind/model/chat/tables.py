@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, ClassVar, Literal, NamedTuple
 
+from msgspec import Meta
+
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import AttentionClass, Need
 from quarkmind.model.chat.events import Message, Mode, Place
@@ -90,7 +92,7 @@ class Line(StructRow, frozen=True, kw_only=True, omit_defaults=True):
     images: tuple[str, ...] = ()
     drawn_from: Sources = ()
     """For a character's own line: what it was written from. It is erased with any of them."""
-    weight: float = NO_WEIGHT
+    weight: Annotated[float, Meta(ge=0, le=1000)] = NO_WEIGHT
     """How much it would matter to someone who was away."""
     heard: int = 0
     """For a copy that awaits an answer: when it came in, which a backfill makes late."""

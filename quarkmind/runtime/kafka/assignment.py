@@ -1,6 +1,7 @@
 """The partitions that one role holds in one worker."""
 
 import asyncio
+import gc
 import logging
 from collections.abc import Awaitable, Callable, Collection
 from functools import partial
@@ -32,6 +33,7 @@ class Assignment:
         self.recovering: dict[int, asyncio.Task[None]] = {}
         self._assigned: Collection[int] = ()
         self._recover = recover
+        self._dropped = False
         metrics.RECOVERIES.labels(shared.processor.name)
         self._journal = Journal(shared.reader, shared.processor.name)
         self._shared = shared
@@ -49,6 +51,9 @@ class Assignment:
 
         One that Redis has lost commits of is recovered beside the others, and claimed after that.
         """
+        if self._dropped:  # its pipeline holds its cache in a cycle, and full collections are rare
+            self._dropped = False
+            gc.collect()
         for partition in self.all():
             if partition.number not in assigned:
                 async with partition.lock:
@@ -96,6 +101,7 @@ class Assignment:
     def drop(self, partition: Partition) -> None:
         if self.held.get(partition.number) is partition:
             del self.held[partition.number]
+            self._dropped = True
             self._publishing.pop(partition.number).cancel()
             if self._shared.calls:
                 self._shared.calls.suspend(partition.number)

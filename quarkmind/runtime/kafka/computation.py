@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from time import perf_counter
@@ -25,6 +25,7 @@ from quarkmind.streams.sources.kafka.ranges import RangeReader
 
 _KEYS_AT_ONCE = 16  # loaded together, which bounds how far they overfill the cache
 _PARTIAL_LOADS = 4  # for one key in one batch
+_MOST_SLICES = 4
 _SLICE = 0.001  # seconds; then other partitions' records, ticks and commits get a turn
 
 
@@ -55,10 +56,17 @@ class Replayed(Envelope):
         self.now = now
 
 
+async def _nothing() -> None:
+    pass
+
+
 class Computation:
     """Gathers outputs and changed rows until they are taken for a commit."""
 
-    def __init__(self, shared: Shared, number: int) -> None:
+    def __init__(
+        self, shared: Shared, number: int, before_loading: Callable[[], Awaitable[None]] = _nothing
+    ) -> None:
+        self._before_loading = before_loading
         self.engine = Engine(shared.processor, shared.max_skew)
         self.intake = Intake(self.engine, number, shared.identity.partitions)
         self.outputs: list[Outgoing] = []
@@ -93,6 +101,7 @@ class Computation:
         for n in range(0, len(keys), _KEYS_AT_ONCE):
             work = {key: iter(by_key[key]) for key in keys[n : n + _KEYS_AT_ONCE]}
             if missing := [key for key in work if key not in state]:
+                await self._before_loading()
                 for key, rows in zip(missing, await store.load(state.slight, missing), strict=True):
                     state.load(key, rows, without=state.bulky)
                 metrics.LOADS.labels(self._name, "key").inc(len(missing))
@@ -117,15 +126,20 @@ class Computation:
         for key, names in only.items():
             asked[key].append(names)
         places = [(need.table, key) for key, need in needs.items()]
+        await self._before_loading()
         found = await self._shared.store.hashes(places, only)
         for (table, key), stored in zip(places, found, strict=True):
             whole = not only.get(key)
             self.engine.state.fill(key, table, stored, whole)
             metrics.LOADS.labels(self._name, "table" if whole else "rows").inc()
 
+    def _end_of_slice(self) -> float:
+        """Commits move one step for each turn of the loop, so the batches share one slice."""
+        return perf_counter() + _SLICE / min(max(self._shared.commits.batches, 1), _MOST_SLICES)
+
     async def _run_all(self, work: dict[str, Iterator[Envelope]]) -> dict[str, NotLoaded]:
         """Returns what each key left in `work` lacks."""
-        needs, pause_at = {}, perf_counter() + _SLICE
+        needs, pause_at = {}, self._end_of_slice()
         for key in list(work):
             for envelope in (rest := work.pop(key)):
                 if type(envelope) is Replayed:
@@ -139,7 +153,7 @@ class Computation:
                     break
                 if perf_counter() > pause_at:
                     await asyncio.sleep(0)
-                    pause_at = perf_counter() + _SLICE
+                    pause_at = self._end_of_slice()
         return needs
 
     def _emit(self, outputs: Sequence[Envelope]) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 from quarkmind.stores.redis.tables import RedisStore, ScriptCall
 
@@ -17,22 +17,19 @@ class GroupCommit:
     def __init__(self, store: RedisStore, budget: float) -> None:
         self._store = store
         self._budget = budget
-        self._computing = 0
+        self.batches = 0
+        """How many are being computed."""
         self._all_computed = asyncio.Event()
         self._all_computed.set()
         self._open: tuple[list[ScriptCall], asyncio.Task[list[object]]] | None = None
 
-    @contextmanager
-    def computing(self) -> Iterator[None]:
+    def computing(self) -> AbstractContextManager[None]:
         """Around the work that leads to a commit."""
-        self._computing += 1
-        self._all_computed.clear()
-        try:
-            yield
-        finally:
-            self._computing -= 1
-            if not self._computing:
-                self._all_computed.set()
+        return self._counting(1)
+
+    def interrupted(self) -> AbstractContextManager[None]:
+        """Around a wait, within that work, for an earlier commit: it must not wait in turn."""
+        return self._counting(-1)
 
     async def run(self, call: ScriptCall) -> object:
         if self._open is None:
@@ -45,6 +42,18 @@ class GroupCommit:
         if isinstance(result, Exception):
             raise result
         return result
+
+    @contextmanager
+    def _counting(self, more: int) -> Iterator[None]:
+        self._count(more)
+        try:
+            yield
+        finally:
+            self._count(-more)
+
+    def _count(self, more: int) -> None:
+        self.batches += more
+        (self._all_computed.clear if self.batches else self._all_computed.set)()
 
     async def _send(self, calls: list[ScriptCall]) -> list[object]:
         with suppress(TimeoutError):

@@ -1,12 +1,13 @@
-"""Bounds the batches that are fetched and not yet committed, and shares fetching fairly."""
+"""Bounds the batches that are fetched and not yet computed, and shares fetching fairly."""
 
 import asyncio
 import math
 from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
 from time import monotonic
 
-_AT_ONCE = 2  # batches; while one waits for Redis, another is computed
+_AT_ONCE = 2  # batches; while one is computed, the next is fetched
 _LONGEST_WAIT = 0.03  # seconds for which those hold up the partitions that have nothing in hand
 _MOST_RECORDS = 20_000
 
@@ -21,7 +22,7 @@ class InFlight:
         self._records = 0
         self._released = asyncio.Event()
 
-    async def until_fetch_is_due(self) -> set[int]:
+    async def until_fetch_is_due(self, partitions: Collection[int]) -> set[int]:
         """Fetched sooner, records would only grow stale. Returns the partitions to leave out."""
         if (early := self._added_at + self._linger - monotonic()) > 0:
             await asyncio.sleep(early)
@@ -29,9 +30,9 @@ class InFlight:
             async with asyncio.timeout(_LONGEST_WAIT):
                 while self._batches.total() >= _AT_ONCE:
                     await self._next_release()
-        while self._records >= _MOST_RECORDS:
+        while self._records >= _MOST_RECORDS or (partitions and self._busy() >= set(partitions)):
             await self._next_release()
-        return set(+self._batches) if self._batches.total() >= _AT_ONCE else set()
+        return self._busy()
 
     def add(self, partition: int, records: int) -> None:
         self._added_at = monotonic()
@@ -42,6 +43,9 @@ class InFlight:
         self._batches[partition] -= 1
         self._records -= records
         self._released.set()
+
+    def _busy(self) -> set[int]:
+        return set(+self._batches) if self._batches.total() >= _AT_ONCE else set()
 
     async def _next_release(self) -> None:
         self._released.clear()

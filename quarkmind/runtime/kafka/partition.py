@@ -16,7 +16,6 @@ from quarkmind.runtime.kafka.journal import Journal, Step
 from quarkmind.runtime.kafka.relay import Relay
 from quarkmind.runtime.kafka.ticker import Apply, Ticker
 from quarkmind.stores.redis.lease import Batch, Lease
-from quarkmind.stores.redis.tables import Progress
 from quarkmind.wall_clock import wall_clock
 
 
@@ -27,7 +26,9 @@ class RolledBack(Exception):
 class Partition:
     """Good until a method raises. Memory may then be ahead of Redis, so it must be claimed anew.
 
-    Its methods must not overlap: callers hold `lock`.
+    Its methods must not overlap: callers hold `lock`. `apply` returns with its commit in flight,
+    so that the next batch is computed meanwhile. Whatever next needs Redis waits for that commit,
+    and raises its error.
     """
 
     def __init__(self, shared: Shared, number: int) -> None:
@@ -37,17 +38,20 @@ class Partition:
         self.relay = Relay(self.lease, shared.publisher)
         self._shared = shared
         self._name = shared.processor.name
-        self._work = Computation(shared, number)
+        self._work = Computation(shared, number, self._before_loading)
         self._journal = Journal(shared.reader, self._name)
         self._source = shared.processor.reads[0].name
         self.ticker = Ticker(shared.publisher, self._source, number)
         self._taken: dict[str, int] = {}
+        self._seen: dict[str, HighWater] = {}  # by topic; ahead of Redis, as the rows are
+        self._in_flight: asyncio.Task[None] | None = None
 
     async def claim(self, journalled: Step | None) -> None:
         """`journalled` is the journal's last step. Read before Redis, it can never be ahead."""
         unsent = await self.lease.claim()
         if journalled and journalled.number > self.lease.progress.commits:
             raise RolledBack
+        self._seen = {topic: HighWater(marks) for topic, marks in self.lease.progress.marks.items()}
         for batch in unsent:
             self.relay.add(batch)
         state = self._work.engine.state
@@ -80,8 +84,7 @@ class Partition:
 
     async def apply(self, topic: Topic, records: Sequence[ConsumerRecord]) -> None:
         """Ticks that are due share the commit, if the records show that there is no backlog."""
-        before = self.lease.progress
-        seen = HighWater(before.marks.get(topic.name, {}))
+        seen = self._seen.setdefault(topic.name, HighWater())
         admitted, self._work.outputs = self._work.intake.admit(topic, records, seen)
         ticked: tuple[str, ...] = ()
         tick = Tick(at=wall_clock())
@@ -90,56 +93,96 @@ class Partition:
         for key in ticked:
             admitted[key] = chain(admitted.get(key, ()), [Envelope(topic, key, tick)])
         await self._run(admitted)
-        offsets = before.offsets | {topic.name: records[-1].offset + 1}
-        progress = before.but(offsets=offsets, marks=before.marks | {topic.name: seen})
-        await self._commit(progress, ticked, tick.at if ticked else 0)
-        metrics.READ.labels(topic.name).inc(len(records))
+        await self._begin_commit(
+            {topic.name: records[-1].offset + 1}, ticked, tick.at, len(records)
+        )
+        if self._shared.calls:  # no model may be called for a request that is not committed
+            await self.settle()
 
     async def apply_tick(self, keys: Collection[str], tick: Tick) -> None:
         source = self._shared.processor.reads[0]
         await self._run({key: [Envelope(source, key, tick)] for key in keys})
-        await self._commit(self.lease.progress, tuple(keys), tick.at)
+        await self._begin_commit({}, tuple(keys), tick.at)
+        await self.settle()
 
     async def skip_to(self, topic: str, offset: int) -> None:
         """Ticks may be among the skipped records, so it must be claimed anew afterwards."""
-        before = self.lease.progress
-        await self._commit(before.but(offsets=before.offsets | {topic: offset}))
+        await self._begin_commit({topic: offset})
+        await self.settle()
 
     async def take_replies(self) -> None:
         """Commit the model replies that are ready."""
+        await self.settle()
         if (calls := self._shared.calls) and (replies := calls.finished(self.number)):
             await self._run(replies)
-            await self._commit(self.lease.progress)
+            await self._begin_commit({})
+            await self.settle()
             calls.committed(self.number)
+
+    async def settle(self) -> None:
+        """Wait for the commit in flight."""
+        if self._in_flight:
+            await self._in_flight
+
+    async def commit_failed(self) -> bool:
+        """Wait for the commit in flight. It needs no lock, and leaves the error for `settle`."""
+        if task := self._in_flight:
+            await asyncio.wait([task])
+        return bool(task and not task.cancelled() and task.exception())
+
+    async def verify(self) -> None:
+        await self.settle()
+        await self.lease.verify()
 
     async def _run(self, by_key: Mapping[str, Iterable[Envelope]]) -> None:
         self._work.engine.now = wall_clock()  # one time for the commit, which the journal keeps
         with self._shared.commits.computing():
             await self._work.run(by_key)
 
-    async def _commit(
-        self, progress: Progress, ticked: tuple[str, ...] = (), tick_at: int = 0
+    async def _before_loading(self) -> None:
+        """Rows may have left the cache that Redis does not have yet."""
+        if self._in_flight and not self._in_flight.done():
+            with self._shared.commits.interrupted():
+                await asyncio.wait([self._in_flight])
+        await self.settle()
+
+    async def _begin_commit(
+        self, offsets: dict[str, int], ticked: tuple[str, ...] = (), tick_at: int = 0, read: int = 0
     ) -> None:
+        """`offsets` has the topic that has moved, of which `read` records were applied."""
+        await self.settle()
         outputs, rows, reportable = self._work.take()
+        before = self.lease.progress
         step = Step(
-            number=progress.commits + 1,
+            number=before.commits + 1,
             at=self._work.engine.now or wall_clock(),
-            offsets=progress.offsets,
+            offsets=before.offsets | offsets,
             ticked=ticked,
-            tick_at=tick_at,
+            tick_at=tick_at if ticked else 0,
             store=self._shared.identity.id,
-            sequence=progress.sequence,
+            sequence=before.sequence,
             outputs=len(outputs),
-            published=self.relay.first_unsent(progress.sequence),
+            published=self.relay.first_unsent(before.sequence),
         )
         # The step goes first, so that no output is handed to Kafka without it.
-        batch = Batch(progress.sequence, [self._journal.record(self.number, step), *outputs])
-        sequence = batch.sequence + len(batch.records)
-        progress = progress.but(sequence=sequence, commits=step.number, at=step.at)
-        with metrics.COMMIT.labels(self._name).time():
-            await self.lease.commit(rows, progress, batch, self._shared.commits.run)
-        self.relay.add(batch)
-        self.ticker.advance(self.offset(self._source))
-        metrics.ROWS.labels(self._name).inc(len(rows))
-        metrics.count_topics(record.topic for record in outputs)
-        metrics.count_outcomes(reportable)
+        batch = Batch(before.sequence, [self._journal.record(self.number, step), *outputs])
+        progress = before.but(
+            offsets=step.offsets,
+            marks={topic: dict(seen) for topic, seen in self._seen.items()},
+            sequence=batch.sequence + len(batch.records),
+            commits=step.number,
+            at=step.at,
+        )
+
+        async def commit() -> None:
+            with metrics.COMMIT.labels(self._name).time():
+                await self.lease.commit(rows, progress, batch, self._shared.commits.run)
+            self.relay.add(batch)
+            self.ticker.advance(self.offset(self._source))
+            for topic in offsets:
+                metrics.READ.labels(topic).inc(read)
+            metrics.ROWS.labels(self._name).inc(len(rows))
+            metrics.count_topics(record.topic for record in outputs)
+            metrics.count_outcomes(reportable)
+
+        self._in_flight = asyncio.create_task(commit())

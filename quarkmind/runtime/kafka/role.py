@@ -114,7 +114,7 @@ class Role:
             return
         self._calls_changed.set()
         held = dict(self._assignment.held)
-        busy = await self._in_flight.until_fetch_is_due()
+        busy = await self._in_flight.until_fetch_is_due(held)
         free = {n: partition for n, partition in held.items() if n not in busy}
         wanted = {(t, n): p.next_to_fetch(t) for n, p in free.items() for t in self._topics}
         if sum(partition.relay.size for partition in held.values()) > _MOST_UNSENT:
@@ -149,6 +149,8 @@ class Role:
                 self._calls_changed.set()
         finally:
             self._in_flight.release(partition.number, len(records))
+        if await partition.commit_failed():
+            await self._assignment.use(partition, partition.settle)
 
     async def _make_calls(self, calls: Calls) -> None:
         """Start the pending model calls, and commit their replies as they finish."""

@@ -87,7 +87,7 @@ class Watchdog:
     async def _examine(self) -> str | None:
         # An idle holder would not otherwise learn of an import, or of a thawed worker's claim.
         for partition in self._assignment.all():
-            await self._assignment.use(partition, partition.lease.verify)
+            await self._assignment.use(partition, partition.verify)
         with suppress(RedisError):  # the partitions have reported it
             self._eviction = await self._shared.store.eviction()
         offsets = self.offsets()

@@ -1,7 +1,6 @@
 """A worker process: some roles, side by side, until a signal stops them."""
 
 import asyncio
-import gc
 import logging
 import signal
 import sys
@@ -15,6 +14,7 @@ from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.llm import PENDING_TABLE
 from quarkmind.model.search import Searchable
 from quarkmind.runtime.deployment_settings import DeploymentSettings
+from quarkmind.runtime.kafka.collector import collect_in_short_pauses
 from quarkmind.runtime.kafka.deployment import Deployment
 from quarkmind.runtime.kafka.outages import explained
 from quarkmind.runtime.kafka.role import Role
@@ -32,9 +32,6 @@ Extra: TypeAlias = Callable[[Health], Coroutine[Any, Any, None]]
 async def run_worker(
     settings: DeploymentSettings, processors: Sequence[Processor], extras: Sequence[Extra] = ()
 ) -> None:
-    # Records and rows hold no cycles, so the usual pace of collection would find nothing.
-    gc.freeze()
-    gc.set_threshold(50_000)
     # Kafka is read in other threads, which by default would wait 5 ms at each step of a fetch.
     sys.setswitchinterval(0.0005)
     stop = asyncio.Event()
@@ -66,7 +63,8 @@ async def _run_roles(
         if risks := await deployment.store.risks():
             log.warning("a crash of Redis could lose or repeat records", extra={"set": risks})
 
-    cache_bytes = deployment.settings.cache_mb * 1_000_000 // _cache_shares(processors)
+    names = [processor.name for processor in processors]
+    cache_bytes = deployment.settings.cache_bytes(names) // _cache_shares(processors)
 
     async with asyncio.TaskGroup() as tasks:
         roles = []
@@ -81,8 +79,8 @@ async def _run_roles(
             health.parts[processor.name] = role.watchdog.problem
             tasks.create_task(role.run())
         others = [tasks.create_task(extra(health)) for extra in extras]
+        others.append(tasks.create_task(collect_in_short_pauses()))
         health.parts["worker"] = lambda: "draining" if stop.is_set() else None
-        names = [processor.name for processor in processors]
         log.info("started", extra={"roles": names, "partitions": identity.partitions})
 
         await stop.wait()

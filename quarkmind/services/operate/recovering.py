@@ -79,7 +79,6 @@ async def recover(deployment: Deployment, shortfall: Shortfall) -> AsyncIterator
         if not step.store
     )
     identity, store = await deployment.prepare(), deployment.store
-    cache = deployment.settings.cache_mb * 1_000_000
     for processor, n, last in shortfall.behind:
         shared = Shared(
             processor,
@@ -88,7 +87,7 @@ async def recover(deployment: Deployment, shortfall: Shortfall) -> AsyncIterator
             deployment.publisher,
             deployment.reader,
             None,
-            cache,
+            deployment.settings.cache_bytes([processor.name]),
             deployment.settings.max_skew,
             GroupCommit(deployment.store, 0),
         )
