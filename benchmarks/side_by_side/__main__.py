@@ -89,8 +89,8 @@ async def run_all(options):
         "machine": f"{os.cpu_count()} cores, {platform.machine()}, {platform.python_version()}",
     } | summarise_backlogs(await run_backlogs(options, contenders))
     if options.live_seconds and (ours := report["results"].get("quarkmind")):
-        rate = round(ours["records_a_second"]["median"] / 2)
-        report |= {"half_load": rate, "live_seconds": options.live_seconds}
+        rate = options.rate or round(ours["records_a_second"]["median"] / 2)
+        report |= {"live_rate": rate, "live_seconds": options.live_seconds}
         report |= summarise_lives(report, await run_lives(options, contenders, rate))
     return report
 
@@ -110,6 +110,7 @@ def main():
     parser.add_argument("--servers", type=int, default=1000)
     parser.add_argument("--repeats", type=int, default=1)
     parser.add_argument("--live-seconds", type=int, default=45, help="0 leaves the live runs out")
+    parser.add_argument("--rate", type=int, help="for the live runs, in place of half load")
     parser.add_argument("--only", nargs="+", choices=commands(None))
     parser.add_argument("--quix-commit", default="0.1", help="its seconds between commits, live")
     parser.add_argument("--quix-python", type=Path, default="build/quix-venv/bin/python")

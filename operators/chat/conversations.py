@@ -1,15 +1,15 @@
 """Sorts a channel's messages into conversations, with or without reply links."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from quarkmind.model.chat.events import Message, Quoted
-from quarkmind.model.chat.tables import Line, Turn
+from quarkmind.model.chat.tables import Line, Turn, Turns
 from quarkmind.model.words import words
 from quarkmind.operators.chat.history import History
 from quarkmind.operators.chat.key_lines import weigh
 from quarkmind.operators.chat.membership import Members
 from quarkmind.operators.chat.records import Threaded
-from quarkmind.operators.chat.turns import TURN_LIFE, RecentTurns
+from quarkmind.operators.chat.turns import RecentTurns, newest_first
 from quarkmind.operators.stage import Operator, on, stage
 
 
@@ -40,9 +40,9 @@ def follow_conversations(turns: RecentTurns, history: History, members: Members)
         elif reply_to and (quoted := _quoted_parent(message)):
             to, conversation, before = quoted.author.id, number, None
         else:
-            recent = [*earlier.turns.values(), *latest]
-            to = _addressee(message, earlier.names, recent)
-            before = _turn_continued(me, to, bot, recent, at - TURN_LIFE)
+            to = _addressee(message, earlier, latest)
+            before = _turn_with(me, to, newest_first(earlier, latest, at)) if to else None
+            before = before or _own_turn(me, bot, newest_first(earlier, latest, at))
             conversation = before.conversation if before else number
         turns.add(channel, earlier, latest, Turn(me, to, at, conversation), author.name)
 
@@ -89,28 +89,30 @@ def _quoted_parent(message: Message) -> Quoted | None:
     return next((quoted for quoted in message.context if quoted.id == message.reply_to), None)
 
 
-def _addressee(message: Message, names: dict[str, str], turns: list[Turn]) -> str | None:
+def _addressee(message: Message, earlier: Turns, latest: tuple[Turn, ...]) -> str | None:
     users: Sequence[str] = message.mentions
     if not users:
-        folded = message.text.casefold()
+        folded, names = message.text.casefold(), earlier.names
         if not any(map(folded.__contains__, names)):  # far quicker than splitting every message
             return None
-        speakers = {turn.author for turn in turns if message.at - turn.at < TURN_LIFE}
+        speakers = {turn.author for turn in newest_first(earlier, latest, message.at)}
         users = [names[word] for word in words(folded) if names.get(word) in speakers]
     return next((user for user in users if user != message.author.id), None)
 
 
-def _turn_continued(
-    me: str, to: str | None, bot: bool, turns: list[Turn], since: int
-) -> Turn | None:
-    current = [turn for turn in reversed(turns) if turn.at > since] if to else ()
-    for turn in current:
-        if turn[:2] in ((me, to), (to, me)):
+def _turn_with(me: str, other: str, turns: Iterable[Turn]) -> Turn | None:
+    """The last exchange between the two, or else what the other last said."""
+    theirs = None
+    for turn in turns:
+        if turn[:2] in ((me, other), (other, me)):
             return turn
-    for turn in current:
-        if turn.author == to:
-            return turn
-    for turn in reversed(turns):
-        if (turn.author == me or turn.to == me or bot) and turn.at > since:
+        if theirs is None and turn.author == other:
+            theirs = turn
+    return theirs
+
+
+def _own_turn(me: str, bot: bool, turns: Iterable[Turn]) -> Turn | None:
+    for turn in turns:
+        if bot or turn.author == me or turn.to == me:
             return turn
     return None

@@ -1,6 +1,8 @@
 """Who lately spoke to whom in each channel."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from quarkmind.model.chat.tables import LatestTurns, Turn, Turns
 from quarkmind.model.record import MINUTE
@@ -18,7 +20,7 @@ _NO_TURNS, _NONE_SINCE = Turns(), LatestTurns()
 class RecentTurns:
     """A message writes only the small row of latest turns, which is now and then merged.
 
-    So a turn may outlive `TURN_LIFE` in a row, and a reader checks its age.
+    So a turn may outlive `TURN_LIFE` in a row.
     """
 
     earlier: Table[Turns]
@@ -49,6 +51,14 @@ class RecentTurns:
         for channel, since in self.latest.items():
             kept = (turn for turn in since.turns if people.isdisjoint(turn[:2]))
             self.latest[channel] = LatestTurns(tuple(kept))
+
+
+def newest_first(earlier: Turns, latest: tuple[Turn, ...], at: int) -> Iterator[Turn]:
+    """Those that are still current at this time."""
+    since = at - TURN_LIFE
+    for turn in chain(reversed(latest), reversed(earlier.turns.values())):
+        if turn.at > since:
+            yield turn
 
 
 def _merged(earlier: dict[str, Turn], latest: tuple[Turn, ...], names: dict[str, str]) -> Turns:

@@ -41,7 +41,7 @@ class DeploymentSettings(Settings):
     drain_timeout: float = Field(20, ge=0)
     cache_mb: int | None = Field(None, ge=1)
     """The most that a worker keeps of rows and search indexes, shared between chat and mind."""
-    linger_ms: float = Field(10, ge=0, le=1000)
+    linger_ms: float = Field(15, ge=0, le=1000)
     """The least time between two fetches, and the longest that a commit waits for others."""
     accept_loss: bool = False
 

@@ -59,5 +59,6 @@ class GroupCommit:
         with suppress(TimeoutError):
             async with asyncio.timeout(self._budget):
                 await self._all_computed.wait()
+        await asyncio.sleep(0)  # for the commit of the batch that ended last
         self._open = None
         return await self._store.run_together(calls)

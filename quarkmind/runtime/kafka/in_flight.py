@@ -7,8 +7,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from time import monotonic
 
-_AT_ONCE = 2  # batches; while one is computed, the next is fetched
-_LONGEST_WAIT = 0.03  # seconds for which those hold up the partitions that have nothing in hand
+_AT_ONCE = 2  # batches; with fewer in hand, even a busy partition may be fetched for
+_LONGEST_WAIT = 0.03  # seconds for which batches hold up the partitions that have nothing in hand
 _MOST_RECORDS = 20_000
 
 
@@ -28,7 +28,7 @@ class InFlight:
             await asyncio.sleep(early)
         with suppress(TimeoutError):
             async with asyncio.timeout(_LONGEST_WAIT):
-                while self._batches.total() >= _AT_ONCE:
+                while self._batches.total():  # so that those fetched together commit together
                     await self._next_release()
         while self._records >= _MOST_RECORDS or (partitions and self._busy() >= set(partitions)):
             await self._next_release()
