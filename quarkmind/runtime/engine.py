@@ -51,11 +51,11 @@ class Engine:
             if not self.processor.trusted:
                 self.state.validate_staged()
                 self._results[:] = (r.validated() for r in self._results if type(r) in routes)
-            outputs = [
-                Envelope(topic, getattr(result, topic.keyed_by) if topic.keyed_by else key, result)
-                for result in self._results
-                if (topic := routes.get(type(result)))
-            ]
+            outputs = []
+            for result in self._results:
+                if topic := routes.get(type(result)):
+                    its_key = getattr(result, topic.keyed_by) if topic.keyed_by else key
+                    outputs.append(Envelope(topic, its_key, result))
         except NotLoaded:
             self.state.discard_staged()
             raise

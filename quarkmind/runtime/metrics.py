@@ -71,7 +71,9 @@ def count_topics(written: Iterable[str]) -> None:
 
 def count_outcomes(envelopes: Iterable[Envelope]) -> None:
     for envelope in envelopes:
-        if isinstance(record := envelope.value, llm.ModelReply):
+        if type(record := envelope.value) is Attention and record.attention != "direct":
+            continue  # nearly all of them, and `isinstance` is slow for records
+        if isinstance(record, llm.ModelReply):
             _count_reply(record)
         elif not envelope.key.startswith(HISTORY):
             _count_live(record)
@@ -79,8 +81,7 @@ def count_outcomes(envelopes: Iterable[Envelope]) -> None:
 
 def _count_live(record: Event) -> None:
     if isinstance(record, Attention):
-        if record.attention == "direct":
-            MENTIONS.inc()
+        MENTIONS.inc()
     elif isinstance(record, ClockSkew):
         SKEW.inc()
         SKEW_SIZE.set(record.ahead / SECOND)

@@ -57,7 +57,6 @@ async def test_a_commit_does_not_wait_for_a_batch_that_waits_for_it(store):
         earlier = commit(await claimed(store, 0), "a", group)
         with group.interrupted():
             assert (await asyncio.wait([earlier], timeout=10))[0]
-        assert group.batches == 1
 
 
 @pytest.mark.parametrize("script_loaded", [False, True])

@@ -1,9 +1,9 @@
 """Runs one partition's records through its pipeline, loading rows from Redis as they are needed."""
 
 import asyncio
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from time import perf_counter
 
@@ -25,8 +25,7 @@ from quarkmind.streams.sources.kafka.ranges import RangeReader
 
 _KEYS_AT_ONCE = 16  # loaded together, which bounds how far they overfill the cache
 _PARTIAL_LOADS = 4  # for one key in one batch
-_MOST_SLICES = 4
-_SLICE = 0.001  # seconds; then other partitions' records, ticks and commits get a turn
+_SLICE = 0.002  # seconds; then other partitions' records, ticks and commits get a turn
 
 
 @dataclass
@@ -44,6 +43,8 @@ class Shared:
     commits: GroupCommit
     partitions: int = 1
     """How many divide the cache between them."""
+    slice_lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """A commit moves one step for each turn of the loop, so a turn has only one batch's slice."""
 
 
 class Replayed(Envelope):
@@ -133,32 +134,43 @@ class Computation:
             self.engine.state.fill(key, table, stored, whole)
             metrics.LOADS.labels(self._name, "table" if whole else "rows").inc()
 
-    def _end_of_slice(self) -> float:
-        """Commits move one step for each turn of the loop, so the batches share one slice."""
-        return perf_counter() + _SLICE / min(max(self._shared.commits.batches, 1), _MOST_SLICES)
-
     async def _run_all(self, work: dict[str, Iterator[Envelope]]) -> dict[str, NotLoaded]:
         """Returns what each key left in `work` lacks."""
-        needs, pause_at = {}, self._end_of_slice()
-        for key in list(work):
-            for envelope in (rest := work.pop(key)):
+        needs: dict[str, NotLoaded] = {}
+        waiting = deque(work)
+        while waiting:
+            async with self._shared.slice_lock:
+                self._run_slice(waiting, work, needs)
+                if waiting:
+                    await asyncio.sleep(0)
+        return needs
+
+    def _run_slice(
+        self, waiting: deque[str], work: dict[str, Iterator[Envelope]], needs: dict[str, NotLoaded]
+    ) -> None:
+        pause_at, process = perf_counter() + _SLICE, self.engine.process
+        while waiting:
+            key = waiting[0]
+            for envelope in (rest := work[key]):
                 if type(envelope) is Replayed:
                     self.engine.now = envelope.now
                 try:
-                    refused = envelope.topic is DEAD_LETTERS
-                    self._emit([envelope] if refused else self.engine.process(envelope))
+                    self._emit([envelope] if envelope.topic is DEAD_LETTERS else process(envelope))
                 except NotLoaded as missing:
                     work[key] = chain([envelope], rest)
                     needs[key] = missing.with_traceback(None)  # or its frames would form a cycle
                     break
                 if perf_counter() > pause_at:
-                    await asyncio.sleep(0)
-                    pause_at = self._end_of_slice()
-        return needs
+                    return
+            else:
+                del work[key]
+            waiting.popleft()
 
     def _emit(self, outputs: Sequence[Envelope]) -> None:
-        self.outputs += map(self.intake.address, outputs)
-        self.reportable += (one for one in outputs if one.topic in REPORTED)
+        for output in outputs:
+            self.outputs.append(self.intake.address(output))
+            if output.topic in REPORTED:
+                self.reportable.append(output)
 
     def _set_aside(self) -> None:
         state, shared = self.engine.state, self._shared

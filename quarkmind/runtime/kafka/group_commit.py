@@ -17,8 +17,7 @@ class GroupCommit:
     def __init__(self, store: RedisStore, budget: float) -> None:
         self._store = store
         self._budget = budget
-        self.batches = 0
-        """How many are being computed."""
+        self._batches = 0  # being computed
         self._all_computed = asyncio.Event()
         self._all_computed.set()
         self._open: tuple[list[ScriptCall], asyncio.Task[list[object]]] | None = None
@@ -52,8 +51,8 @@ class GroupCommit:
             self._count(-more)
 
     def _count(self, more: int) -> None:
-        self.batches += more
-        (self._all_computed.clear if self.batches else self._all_computed.set)()
+        self._batches += more
+        (self._all_computed.clear if self._batches else self._all_computed.set)()
 
     async def _send(self, calls: list[ScriptCall]) -> list[object]:
         with suppress(TimeoutError):
