@@ -1,6 +1,6 @@
 """Folds a worker's profile into parts.
 
-py-spy record --pid WORKER --duration 20 --format raw --output FILE
+py-spy record --pid WORKER --duration 10 --gil --format raw --output FILE
 python -m benchmarks.profile_parts FILE
 """
 
@@ -13,20 +13,17 @@ _PARTS = {
     "Parsing rows": (".from_json ",),
     "Operators": ("Engine.process ",),
     "Parsing input": ("Intake._parse ",),
-    "Serialising outputs": ("Partition._emit ",),
-    "Serialising rows, trimming the cache": ("Partition._set_aside ",),
-    "Redis": ("redis", "Partition._commit ", "Partition._fill ", "State.load "),
+    "Serialising outputs": ("Computation._emit ",),
+    "Serialising rows, trimming the cache": ("Computation._set_aside ",),
+    "Redis": ("redis", "Partition._begin_commit", "Computation._fill ", "State.load "),
     "Kafka, the event loop and the rest": ("",),
 }
-_WAITING = "Selector.select "  # the consumer's thread, which py-spy counts as it waits for the GIL
 
 
 def shares(lines):
     samples = Counter(dict.fromkeys(_PARTS, 0))
     for line in lines:
         stack, _, count = line.rpartition(" ")
-        if _WAITING in stack:
-            continue
         part = next(part for part, frames in _PARTS.items() if any(f in stack for f in frames))
         samples[part] += int(count)
     return {part: count / samples.total() for part, count in samples.items()}

@@ -41,7 +41,9 @@ class StructRow(msgspec.Struct, frozen=True, gc=False):
         return row
 
     def to_json(self, checked: bool = True) -> bytes:
-        return _encode(self)
+        payload = _encode(self)
+        # It comes with room to spare, which the cache would hold for as long as the row.
+        return bytes(memoryview(payload)) if self.bulky else payload
 
     @classmethod
     def model_validate_json(cls, payload: bytes | str) -> Self:

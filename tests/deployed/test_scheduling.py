@@ -1,14 +1,17 @@
 """How a worker's tasks wait for one another, and stop."""
 
 import asyncio
+import weakref
 from contextlib import suppress
 
 import pytest
+from aiokafka.consumer import fetcher
 from redis import RedisError
 
 from quarkmind.runtime import supervision
 from quarkmind.runtime.kafka.in_flight import InFlight
 from quarkmind.runtime.kafka.outages import despite_outages
+from quarkmind.streams.sources.kafka import member
 
 
 async def is_waiting(task):
@@ -49,6 +52,14 @@ async def test_only_a_fetch_that_follows_a_batch_lingers():
     fetch = asyncio.create_task(in_flight.until_fetch_is_due(range(4)))
     assert await is_waiting(fetch)
     fetch.cancel()
+
+
+def test_a_fetch_that_is_dropped_unread_is_freed_at_once():
+    unread = fetcher.PartitionRecords(None, None, [], 0, None, None, False, 0)
+    assert type(unread).__module__ == member.__name__
+    watched = weakref.ref(unread)
+    del unread
+    assert watched() is None
 
 
 @pytest.mark.parametrize("then_fails", [False, True])

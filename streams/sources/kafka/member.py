@@ -7,12 +7,14 @@ and aiokafka's private parts is in this file, which is why both are pinned.
 
 import asyncio
 import uuid
+import weakref
 from collections.abc import Collection, Coroutine, Mapping
 from contextlib import suppress
 from typing import Any, TypeVar
 
 import faust
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from aiokafka.consumer import fetcher
 from aiokafka.errors import NoOffsetForPartitionError
 from faust.transport.drivers import aiokafka as driver
 
@@ -23,6 +25,20 @@ T = TypeVar("T")
 _FETCH_BYTES = 2_500_000  # from each broker; this bounds a worker's memory under a backlog
 _FETCH_WAIT_MS = 1000
 _LEAVE_TIMEOUT = 5  # seconds
+
+
+class _PartitionRecords(fetcher.PartitionRecords):  # type: ignore[misc]
+    """aiokafka's forms a cycle with its own generator.
+
+    Pausing a partition drops what was prefetched for it, which is half of a backlog's fetches. Each
+    would keep its buffer until the next full collection of garbage.
+    """
+
+    def _unpack_records(self) -> Any:
+        return super()._unpack_records.__func__(weakref.proxy(self))
+
+
+fetcher.PartitionRecords = _PartitionRecords
 
 
 class _Listener(driver.ConsumerRebalanceListener):
