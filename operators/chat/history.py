@@ -43,15 +43,14 @@ class History:
         channel = self.channels.get(place.id) or Channel(place=place, first=stamp, newest=stamp)
         self.lines[slot(place.id, line.number)] = line
         if line.number == channel.count:
-            self.channels[place.id] = Channel(
+            self.channels[place.id] = channel.but(
                 place=place,
                 count=channel.count + 1,
-                first=stamp if stamp < channel.first else channel.first,
-                newest=stamp if stamp > channel.newest else channel.newest,
+                first=min(channel.first, stamp),
+                newest=max(channel.newest, stamp),
                 highest=message.id if _is_highest(channel, message.id) else channel.highest,
-                human_at=line.at if line.human and line.at > channel.human_at else channel.human_at,
+                human_at=max(line.at, channel.human_at) if line.human else channel.human_at,
                 bot_turns=0 if line.human else channel.bot_turns,
-                typing_until=channel.typing_until,
             )
 
     def drop(self, channel: str) -> None:
