@@ -1,7 +1,10 @@
 """Whose words a row or record holds, so that they can be erased wherever they went."""
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import GetCoreSchemaHandler, GetPydanticSchema
+from pydantic_core import core_schema
 
 from quarkmind.model.record import Event, Record
 
@@ -12,7 +15,19 @@ class Source(NamedTuple):
     at: int
 
 
-Sources = tuple[Source, ...]
+def _as_it_is(kind: type, handler: GetCoreSchemaHandler) -> core_schema.CoreSchema:
+    """A prompt's hundreds of sources pass through five records, and each would copy them all."""
+    parsed = handler(kind)
+    given = core_schema.union_schema(
+        [core_schema.is_instance_schema(kind), parsed],
+        mode="left_to_right",
+        custom_error_type="source",
+        custom_error_message="Input should be a message, an author and a time",
+    )
+    return core_schema.json_or_python_schema(parsed, given)
+
+
+Sources = tuple[Annotated[Source, GetPydanticSchema(_as_it_is)], ...]
 
 NEAREST = 3
 """How many of a reply's sources pass to what is drawn from that reply in turn.
