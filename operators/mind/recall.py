@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -38,12 +39,13 @@ class Cue(NamedTuple):
     """Their id."""
     without: Collection[str] = ()
     """The messages that are in view already."""
+    least: float = 0
+    """The coverage below which nothing is recalled."""
 
 
 class Recalled(NamedTuple):
     ranked: list[tuple[int, float]]
     """Each memory's number and score, best first."""
-    coverage: float = 0
     told: float = 0
     """The coverage without its own lines and people's questions, which answer nothing."""
 
@@ -85,7 +87,9 @@ def rank_memories(
     near = _with_neighbours(matches, entries)
     speakers = {entries[n].author: entries[n].speaker for n in near}
     names = {
-        one: asked.intersection(_name_terms(one, name, people)) for one, name in speakers.items()
+        one: its
+        for one, name in speakers.items()
+        if (its := asked & _name_terms(one, name, people))
     }
     named = {author for author, its in names.items() if its - {*own_name}}
     if spoken := query.keys() & {term for its in names.values() for term in its}:
@@ -94,6 +98,12 @@ def rank_memories(
         near = _with_neighbours(matches, entries)
     if not matches:
         return Recalled([])
+    direct = {term: weight for term, weight in query.items() if term in asked} or query
+    own = dict(zip(matches, index.scores(direct, matches), strict=True))
+    telling = max((value for number, value in own.items() if entries[number].tells), default=0)
+    covered, told = (coverage(index, direct, one) for one in (max(own.values()), telling))
+    if covered < cue.least:
+        return Recalled([], told)
     if cue.asker and not (named and _FIRST_PERSON.isdisjoint(words(cue.text))):
         named.add(cue.asker)
     newest = max(entries[number].at for number in matches)
@@ -111,16 +121,17 @@ def rank_memories(
     scores = [
         (n, score(n, its)) for n, its in near.items() if entries[n].message not in cue.without
     ]
-    ranked = sorted(scores, key=itemgetter(1, 0), reverse=True)
-    direct = {term: weight for term, weight in query.items() if term in asked} or query
-    own = dict(zip(matches, index.scores(direct, matches), strict=True))
-    told = max((value for number, value in own.items() if entries[number].tells), default=0)
-    return Recalled(ranked, *(coverage(index, direct, one) for one in (max(own.values()), told)))
+    return Recalled(sorted(scores, key=itemgetter(1, 0), reverse=True), told)
 
 
-def _name_terms(author: str, speaker: str, people: Mapping[str, Person]) -> list[str]:
+def _name_terms(author: str, speaker: str, people: Mapping[str, Person]) -> frozenset[str]:
     known = people.get(author) if author else None
-    return terms(" ".join([speaker, *(known.names if known else ())]))
+    return _terms_of(speaker, *(known.names if known else ()))
+
+
+@lru_cache(maxsize=4096)
+def _terms_of(*names: str) -> frozenset[str]:
+    return frozenset(terms(" ".join(names)))
 
 
 def _with_neighbours(

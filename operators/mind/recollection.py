@@ -50,7 +50,8 @@ class Recollection:
         """
         used = 0
         for number, answers in self._ranked:
-            if number in self._taken or used >= room:
+            left = min(self._left, room, room if answers else spare) - used
+            if number in self._taken or left <= _SPEAKER_TOKENS:
                 continue
             memory = self._memories.table[f"{self._seen.character}/{number}"]
             if memory.channel == TAUGHT:
@@ -60,7 +61,7 @@ class Recollection:
             day = local_date(memory.at, self._seen.timezone)
             cost = estimate_tokens(memory.text[:_LONGEST_MEMORY]) + _SPEAKER_TOKENS
             cost += _HEADING_TOKENS * (day not in self._days)
-            if used + cost <= min(self._left, room, room if answers else spare):
+            if cost <= left:
                 self._taken[number], used = memory, used + cost
                 self._days.add(day)
         self._left -= used
@@ -106,21 +107,18 @@ class Recollection:
     def _rank(self, question: str) -> tuple[list[tuple[int, bool]], float]:
         """Each candidate, with whether it may answer what was asked; and `Recalled.told`."""
         memories, seen = self._memories, self._seen
-        ranked, covered, told = Recalled([])
+        ranked, told = Recalled([])
         if subject_terms(question) or self._asked:
             asker = next(reversed(seen.people), "")
-            cue = Cue(question, self._scopes, seen.thread_text, asker, frozenset(seen.shown))
-            ranked, covered, told = rank_memories(
-                memories.table, memories.people, seen.character, cue
-            )
-        if covered < (_RELEVANT_TO_A_QUESTION if self._asked else _RELEVANT_TO_A_REMARK):
-            ranked = []
-        found = []
-        for number, _ in takewhile(lambda one: one[1] >= _FLOOR * ranked[0][1], ranked):
+            least = _RELEVANT_TO_A_QUESTION if self._asked else _RELEVANT_TO_A_REMARK
+            cue = Cue(question, self._scopes, seen.thread_text, asker, frozenset(seen.shown), least)
+            ranked, told = rank_memories(memories.table, memories.people, seen.character, cue)
+        found, best = [], ranked[:_MOST_RECALLED]
+        for number, _ in takewhile(lambda one: one[1] >= _FLOOR * ranked[0][1], best):
             entry = memories.table.index(seen.character).entries[number]
             recent = entry.channel == seen.channel.id and seen.at - entry.at < _TODAY
             found.append((number, self._asked and not recent))
-        return [*found[:_MOST_RECALLED], *((n, False) for n in self._moments())], told
+        return [*found, *((n, False) for n in self._moments())], told
 
     def _moments(self) -> Iterator[int]:
         """One that it shared with the last to ask, on another day."""

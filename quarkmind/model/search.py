@@ -2,13 +2,15 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Mapping
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Protocol, TypeVar
+
+from msgspec import Struct
 
 from quarkmind.model.record import Record
 from quarkmind.model.table import ScanTable
 
 
-class IndexEntry(NamedTuple):
+class IndexEntry(Struct, frozen=True, gc=False):
     """What the index knows of a row, so that ranking need not read the row itself."""
 
     scope: str

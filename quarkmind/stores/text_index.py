@@ -17,15 +17,16 @@ _COMMONEST = 0.15  # of the weight of a term in one row; a product's name is on 
 _MEANING = 0.5  # its share of a blended score
 _BLOCK = 1024  # vectors widened at a time, which fit in the processor's cache
 _ROW = np.dtype([("number", np.int64), ("length", np.int32), ("scope", np.int32), ("norm", float)])
-_MOST_MATCHES = 200
 
 
-class _Match(NamedTuple):
-    """The rows that have one term."""
+class _Matches(NamedTuple):
+    """The postings of some terms, ready to be weighted."""
 
+    rarity: dict[str, float]
+    """By term, in the order that `terms` counts them in."""
+    terms: NDArray[np.int64]
     slots: NDArray[np.int64]
     saturated: Scores
-    rarity: float
 
 
 class TextIndex:
@@ -43,8 +44,7 @@ class TextIndex:
         self._rows = np.zeros(0, _ROW)
         self._vectors = np.zeros((0, 0), np.int8)
         self._total_length = 0
-        self._damping: Scores | None = None  # by slot, from the lengths; None after a change
-        self._matches: dict[str, _Match] = {}  # by term, since the last change
+        self._matches: _Matches | None = None  # those last found, until a change
 
     def __len__(self) -> int:
         return len(self._entries) + len(self._changes)
@@ -61,7 +61,7 @@ class TextIndex:
         if not self._changes:
             return
         changes, self._changes = self._changes, {}
-        self._damping, self._matches = None, {}
+        self._matches = None
         for number, row in changes.items():
             if row is None:
                 self._remove(number)
@@ -74,8 +74,8 @@ class TextIndex:
             self._entries[number], self._fingerprints[number] = entry, fingerprint
 
     def rarity(self, terms: Iterable[str]) -> dict[str, float]:
-        self._prepare()
-        return {term: self._match(term).rarity for term in terms}
+        known = self._match(wanted := list(terms)).rarity
+        return {term: known[term] for term in wanted}
 
     def search(
         self, query: Mapping[str, float], scopes: Collection[str] | None, most: int
@@ -108,30 +108,26 @@ class TextIndex:
         return None
 
     def _by_terms(self, query: Mapping[str, float]) -> Scores:
+        rarity, terms, slots, saturated = self._match(query)
+        weights = [query.get(term, 0) * its * (_SATURATION + 1) for term, its in rarity.items()]
+        scores = np.bincount(slots, np.array(weights)[terms] * saturated, len(self._filled))
+        return scores.astype(float, copy=False)
+
+    def _match(self, wanted: Collection[str]) -> _Matches:
+        """One recall searches several times, for the same terms or for some of them."""
         self._prepare()
-        scores = np.zeros(len(self._filled))
-        for term, weight in query.items():
-            slots, saturated, rarity = self._match(term)
-            if len(slots):
-                scores[slots] += weight * rarity * (_SATURATION + 1) * saturated
-        return scores
+        if self._matches is None or not self._matches.rarity.keys() >= set(wanted):
+            in_order = sorted(set(wanted))
+            terms, slots, counts = self._postings.find(in_order)
+            having = np.bincount(terms, self._filled[slots], len(in_order)).tolist()
+            mean = self._total_length / max(len(self._slots), 1) or 1
+            relative = _LENGTH_PENALTY / mean * self._rows["length"][slots]
+            saturated = counts / (counts + _SATURATION * (1 - _LENGTH_PENALTY + relative))
+            rarity = dict(zip(in_order, map(self._rarity, having), strict=True))
+            self._matches = _Matches(rarity, terms, slots, saturated)
+        return self._matches
 
-    def _match(self, term: str) -> _Match:
-        """One recall searches several times for nearly the same terms."""
-        if (match := self._matches.get(term)) is None:
-            if self._damping is None:
-                mean = self._total_length / max(len(self._slots), 1) or 1
-                relative = _LENGTH_PENALTY / mean * self._rows["length"]
-                self._damping = _SATURATION * (1 - _LENGTH_PENALTY + relative)
-            if len(self._matches) >= _MOST_MATCHES:
-                self._matches.clear()
-            slots, counts = self._postings.find(term)
-            saturated = counts / (counts + self._damping[slots])
-            match = self._matches[term] = _Match(slots, saturated, self._rarity(slots))
-        return match
-
-    def _rarity(self, slots: NDArray[np.int64]) -> float:
-        having = int(np.count_nonzero(self._filled[slots]))
+    def _rarity(self, having: float) -> float:
         rows = len(self._slots) + 1
         return max(math.log(rows / (having + 0.5)), _COMMONEST * math.log(rows / 1.5))
 
@@ -153,29 +149,27 @@ class TextIndex:
         self.apply_changes()
         if self._postings.overdue:
             self._postings.merge(self._filled)
-            self._matches = {}
+            self._matches = None
             self._free = np.flatnonzero(~self._filled)[::-1].tolist()
 
     def _add(self, number: int, terms: list[str], scope: str, vector: bytes) -> None:
         if not self._free:
             self._grow()
         slot = self._slots[number] = self._free.pop()
-        values = np.frombuffer(vector, np.int8)
-        if vector:
-            if len(vector) != self._vectors.shape[1]:  # the first vector, or another model's
-                self._vectors = np.zeros((len(self._filled), len(vector)), np.int8)
-                self._rows["norm"] = 0
-            self._vectors[slot] = values
-        norm = np.linalg.norm(values) if vector else 0
-        self._rows[slot] = (
-            number,
-            len(terms),
-            self._scopes.setdefault(scope, len(self._scopes)),
-            norm,
-        )
+        norm = self._keep_vector(slot, vector) if vector else 0
+        scope_number = self._scopes.setdefault(scope, len(self._scopes))
+        self._rows[slot] = number, len(terms), scope_number, norm
         self._filled[slot] = True
         self._total_length += len(terms)
         self._postings.add(slot, terms)
+
+    def _keep_vector(self, slot: int, vector: bytes) -> float:
+        """Returns its norm."""
+        if len(vector) != self._vectors.shape[1]:  # the first vector, or another model's
+            self._vectors = np.zeros((len(self._filled), len(vector)), np.int8)
+            self._rows["norm"] = 0
+        self._vectors[slot] = np.frombuffer(vector, np.int8)
+        return float(np.linalg.norm(self._vectors[slot]))
 
     def _remove(self, number: int) -> None:
         if (slot := self._slots.pop(number, None)) is not None:

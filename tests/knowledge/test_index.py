@@ -1,3 +1,4 @@
+import math
 import random
 
 import pytest
@@ -38,6 +39,28 @@ def test_an_index_that_was_edited_answers_as_one_that_is_rebuilt(seed):
                 lambda i: i.search_both(query, wanted, None, 5),  # noqa: B023
             ):
                 assert list(ask(edited).items()) == list(ask(rebuilt).items())
+
+
+def test_scores_are_those_of_bm25_in_merged_and_new_rows_whatever_was_asked_before():
+    chance, index, rows = random.Random(1), TextIndex(), []
+
+    def bm25(query, row):
+        damping = 1.2 * (0.25 + 0.75 * len(row) * len(rows) / sum(map(len, rows)))
+        return sum(
+            weight
+            * math.log((len(rows) + 1) / (sum(term in other for other in rows) + 0.5))
+            * (2.2 * row.count(term) / (row.count(term) + damping))
+            for term, weight in query.items()
+        )
+
+    for more in (200, 20):
+        for _ in range(more):
+            text = " ".join(f"w{chance.randrange(30)}x" for _ in range(chance.randint(1, 9)))
+            index.put(len(rows), passage := Passage(origin="", text=text))
+            rows.append(passage.index_entry()[0])
+        for query in ({"w1x": 1, "w2x": 0.3, "unknown": 1}, {"w2x": 2}, {"w3x": 1}, {}):
+            expected = [bm25(query, row) for row in rows]
+            assert index.scores(query, range(len(rows))) == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize(
