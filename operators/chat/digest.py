@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 from quarkmind.model.chat.tables import KeyLines, Line
-from quarkmind.model.words import content_words
+from quarkmind.model.words import contains_any, content_words
 from quarkmind.operators.chat.key_lines import KEPT_FROM, WEEK
 from quarkmind.operators.prompting.templates import plain_name
 
@@ -52,7 +52,7 @@ def _takes_up(line: Line, question: Line) -> bool:
 
 
 def shared_words(line: Line, words: Collection[str]) -> set[str]:
-    if not any(map(line.text.casefold().__contains__, words)):  # quicker than splitting it
+    if not contains_any(line.text.casefold(), words):  # quicker than splitting it
         return set()
     return set(words).intersection(content_words(line.text))
 

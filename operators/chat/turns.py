@@ -44,21 +44,20 @@ class RecentTurns:
             self.latest[channel] = _NONE_SINCE
 
     def forget(self, people: set[str]) -> None:
+        def stays(turn: Turn) -> bool:
+            return turn.author not in people and turn.to not in people
+
         for channel, row in self.earlier.items():
-            turns = {pair: turn for pair, turn in row.turns.items() if people.isdisjoint(turn[:2])}
+            turns = {pair: turn for pair, turn in row.turns.items() if stays(turn)}
             names = {name: user for name, user in row.names.items() if user not in people}
             self.earlier[channel] = Turns(turns, names)
         for channel, since in self.latest.items():
-            kept = (turn for turn in since.turns if people.isdisjoint(turn[:2]))
-            self.latest[channel] = LatestTurns(tuple(kept))
+            self.latest[channel] = LatestTurns(tuple(filter(stays, since.turns)))
 
 
-def newest_first(earlier: Turns, latest: tuple[Turn, ...], at: int) -> Iterator[Turn]:
-    """Those that are still current at this time."""
-    since = at - TURN_LIFE
-    for turn in chain(reversed(latest), reversed(earlier.turns.values())):
-        if turn.at > since:
-            yield turn
+def newest_first(earlier: Turns, latest: tuple[Turn, ...]) -> Iterator[Turn]:
+    """Some may have outlived `TURN_LIFE`."""
+    return chain(reversed(latest), reversed(earlier.turns.values()))
 
 
 def _merged(earlier: dict[str, Turn], latest: tuple[Turn, ...], names: dict[str, str]) -> Turns:

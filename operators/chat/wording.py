@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from quarkmind.model.chat.content import own_words
+from quarkmind.model.words import contains_any
 
 # Han, kana, Thai, Lao, Myanmar and Khmer have no spaces, and Korean joins particles to a name.
 _UNSPACED = (
@@ -38,7 +39,7 @@ _DISAPPROVAL = frozenset("👎🤫🤐🙄😒😠😡🤬🖕🔇🚫🛑")
 def says_name(text: str, names: tuple[str, ...]) -> bool:
     """Whether the author says one of these case-folded names, outside links and code."""
     folded = text.casefold()
-    if not any(map(folded.__contains__, names)):
+    if not contains_any(folded, names):
         return False
 
     def unless_a_name(found: re.Match[str]) -> str:

@@ -54,7 +54,9 @@ class StructRow(msgspec.Struct, frozen=True, gc=False):
     def model_dump(self, **options: Any) -> dict[str, Any]:
         """Every field, with the options of pydantic's method."""
         fields = msgspec.structs.asdict(self)
-        dumped: dict[str, Any] = _adapter(dict).dump_python(fields, **options)
+        dumped: dict[str, Any] = _adapter(dict).dump_python(
+            fields, fallback=msgspec.to_builtins, **options
+        )
         return dumped
 
     @property

@@ -1,6 +1,7 @@
 """Words of everyday text, for digests, interests and recall."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 _WORD = re.compile(r"\w+")
@@ -34,11 +35,18 @@ def content_words(text: str) -> list[str]:
     return [word for word in words(text) if word not in STOP_WORDS]
 
 
+def contains_any(text: str, parts: Iterable[str]) -> bool:
+    for part in parts:  # noqa: SIM110  # `any` takes half as long again, on every message
+        if part in text:
+            return True
+    return False
+
+
 def phrases_in(text: str, phrases: tuple[str, ...]) -> list[str]:
     """Those phrases that the text has as whole words, in any case and singular or plural."""
     folded = text.casefold()
     stems, patterns = _patterns(phrases)
-    if not any(map(folded.__contains__, stems)):
+    if not contains_any(folded, stems):
         return []
     return [p for p, stem, whole in patterns if stem in folded and whole.search(folded)]
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, ClassVar, Literal, NamedTuple
+from typing import Annotated, ClassVar, Literal
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import AttentionClass, Need
@@ -134,7 +134,7 @@ class Channel(StructRow, frozen=True, kw_only=True):
     typing_until: int = NEVER
 
 
-class Turn(NamedTuple):
+class Turn(Struct, frozen=True, array_like=True, gc=False):
     author: str
     to: str | None
     at: int
