@@ -38,6 +38,24 @@ def test_strays_and_holes_are_no_part_of_the_period(hours, days, strays):
 
 
 @pytest.mark.parametrize(
+    ("other", "days", "strays"),
+    [
+        (range(-9600, 0, 240), 10, 40),
+        (range(-19_200, 0, 48), 10, 400),
+        (range(480, 9601, 240), 10, 39),
+        (range(-9000, -8903), 14, 0),
+        (range(-480, 0, 4), 30, 0),
+    ],
+    ids=["announcements", "more than the rest", "afterwards", "a second export", "not so slow"],
+)
+def test_a_slow_channel_that_was_exported_whole_does_not_stretch_the_period(other, days, strays):
+    hours = {hour: Talk(1, hour * HOUR, hour * HOUR) for hour in (*TEN_DAYS, *other)}
+    channels = [Talk(len(one), one[0] * HOUR, one[-1] * HOUR) for one in (TEN_DAYS, other)]
+    period = choose_period(hours, channels)
+    assert (period.days, period.strays) == (days, strays)
+
+
+@pytest.mark.parametrize(
     ("hours", "expected"),
     [(1, (30, None, 720)), (23, (360, 720, 1440)), (96, (720, 720, 720))],
     ids=["an hour", "nearly a day", "steady days"],

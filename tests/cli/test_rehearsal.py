@@ -142,16 +142,17 @@ def test_a_model_that_is_only_priced_gives_the_month_of_the_records(rehearse, qu
     unknown.both_say("The price of nobody/knows is unknown")
 
 
-def test_a_channel_with_one_very_old_message_leaves_the_cost_as_it_was(
+def test_a_channel_with_very_old_messages_leaves_the_cost_as_it_was(
     rehearse, character, questions, tmp_path
 ):
     words = [questions(20, 5 * DAY), *character(), "--price", "gpt-4o"]
-    old = export(tmp_path / "old.json", [message(1, -1000 * DAY)], id="11", name="rules")
+    notices = [message(n, (20 * n - 1000) * DAY) for n in range(1, 11)]
+    old = export(tmp_path / "old.json", notices, id="11", name="rules")
     before = rehearse(*words).cost
     after = rehearse(old, *words)
     assert dollars(before)[0] > 0.1
     assert after.cost == before
-    after.both_say("The rate leaves out 1 message from long before or after the rest")
+    after.both_say("The rate leaves out 10 messages from long before or after the rest")
 
 
 def test_an_hour_gives_a_range_with_a_warning_and_the_cap(rehearse, character, questions):

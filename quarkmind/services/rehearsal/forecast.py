@@ -43,7 +43,7 @@ def forecast(
     """`price` names a model to price every character at. None if no message was heard."""
     if not tally.hours:
         return None
-    period = choose_period(tally.hours)
+    period = choose_period(tally.hours, tally.channels.values())
     all_dollars, all_tokens, characters = _Amounts(), _Amounts(), []
     for character in cast:
         dollars, tokens = _Amounts(), _Amounts()

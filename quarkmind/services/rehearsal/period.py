@@ -1,14 +1,15 @@
 """Chooses the part of a history that stands for a usual month, and scales amounts to one."""
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from quarkmind.model.record import DAY, HOUR
 from quarkmind.model.rehearsal import MONTH, SHORTEST_PERIOD, Period, Range, Spread, Stretch
 
-_STRAY_SHARE = 0.05  # of all messages, at most
+_STRAY_SHARE = 0.05  # of all messages, at most, besides those of slow channels
+_MAIN_SHARE = 0.25  # of all messages; a lively channel with fewer sets no pace
 _SPARSER = 10  # times, than the rest of the history
 _FEWEST_WITH_A_STRAY = 5
 _FEWEST_IN_A_STRETCH = 10  # on average; with fewer, long silences are how this place talks
@@ -18,18 +19,22 @@ _LEAST_DAYS: dict[Spread, int] = {"weeks": 2 * _WEEK, "days": 3, "guess": 0}
 
 @dataclass(slots=True)
 class Talk:
-    """The messages of one hour."""
+    """The messages of one hour, or of one channel."""
 
     messages: int
     first: int
     last: int
 
+    @property
+    def per_day(self) -> float:
+        return self.messages * DAY / max(self.last - self.first, DAY)
 
-def choose_period(hours: Mapping[int, Talk]) -> Period:
+
+def choose_period(hours: Mapping[int, Talk], channels: Collection[Talk] = ()) -> Period:
     """Leave out stray messages at either end, and then silences of over a month."""
     talk = [hours[hour] for hour in sorted(hours)]
     total = sum(hour.messages for hour in talk)
-    most = max(int(total * _STRAY_SHARE), total >= _FEWEST_WITH_A_STRAY)
+    most = max(int(total * _STRAY_SHARE), total >= _FEWEST_WITH_A_STRAY) + _in_slow(channels)
     strays = 0
     while True:
         early = _stray_hours([(one.first, one.messages) for one in talk], most - strays)
@@ -48,6 +53,18 @@ def choose_period(hours: Mapping[int, Talk]) -> Period:
     edges = [talk[0].first, *(edge for hole in holes for edge in hole), talk[-1].last]
     longest = max((silence.days for silence in {*silences} - {*holes}), default=0)
     return Period([*map(Stretch, edges[::2], edges[1::2])], strays, longest)
+
+
+def _in_slow(channels: Collection[Talk]) -> int:
+    """The messages of channels far slower than the main ones.
+
+    A channel of announcements is often exported whole, beside a week of the busy ones.
+    """
+    left = _MAIN_SHARE * sum(channel.messages for channel in channels)
+    for main in sorted(channels, key=lambda channel: -channel.per_day):
+        if (left := left - main.messages) <= 0:
+            return sum(one.messages for one in channels if one.per_day * _SPARSER < main.per_day)
+    return 0
 
 
 def _stray_hours(talk: Sequence[tuple[int, int]], most: int) -> int:

@@ -44,6 +44,8 @@ class Tally:
     def __init__(self) -> None:
         self.hours: dict[int, Talk] = {}
         """The messages that were heard, by the hour since the epoch."""
+        self.channels: dict[str, Talk] = {}
+        """The same by channel, each with its threads, whose short lives say nothing of its pace."""
         self.spending = Spending()
         self.spoke: Counter[tuple[str, str]] = Counter()
         """By character, and `answers` or `unprompted`."""
@@ -132,11 +134,14 @@ class Tally:
             self._is_heard = True
             self._unheard -= 1
             self._outcomes.add(message)
-            if talk := self.hours.get(message.at // HOUR):
+            place = message.channel
+            channel = place.parent if place.kind == "thread" and place.parent else place.id
+            for talk in (
+                self.hours.setdefault(message.at // HOUR, Talk(0, message.at, message.at)),
+                self.channels.setdefault(channel, Talk(0, message.at, message.at)),
+            ):
                 talk.messages += 1
                 talk.last = message.at
-            else:
-                self.hours[message.at // HOUR] = Talk(1, message.at, message.at)
         self._outcomes.attend(attention)
 
     def _wake(self, seen: Observation) -> None:
