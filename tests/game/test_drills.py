@@ -201,6 +201,26 @@ def test_a_causes_drill_is_not_passed_off_as_the_top_costs(account):
     assert drilled == [("army", False), ("longest_block", True)]
 
 
+@pytest.mark.parametrize(
+    ("kind", "minute", "remedy"),
+    [
+        ("economy", 3, "workers"),
+        ("economy", 9, "workers_late"),
+        ("base_trade", 6, "workers_lost"),
+        ("base_trade", 14, "worst_fight"),
+        ("tech", 6, "scouting"),
+        ("tech", 12, "worst_fight"),
+    ],
+)
+def test_a_game_that_turned_late_is_not_blamed_on_its_opening(account, kind, minute, remedy):
+    measures = {"workers": 25, "workers_late": 40, "scouting": 0}
+    measures |= {"workers_lost": 9, "worst_raid": 2, "worst_fight": 4000}
+    cause = Cause(kind=kind, loop=minute * MINUTE_MARK, text="")
+    played = review(account, 0, 30).trend[-1].but(measures=measures, cause=cause)
+    first = choose_targets(PLAYER, [played])[0]
+    assert (first.measure, first.follows_cause) == (remedy, True)
+
+
 def test_one_drill_serves_a_cause_and_a_cost_that_are_the_same(account):
     played = review(account, 0, 30).trend[-1].but(cause=Cause(kind="economy", loop=0, text=""))
     first, *others = choose_targets(PLAYER, [played], "worker_gaps")

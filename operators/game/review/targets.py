@@ -5,9 +5,10 @@ from math import inf
 from statistics import median
 from typing import NamedTuple
 
+from quarkmind.model.game.clock import LOOPS_PER_MINUTE
 from quarkmind.model.game.frame import Player
 from quarkmind.model.game.measures import MEASURES, Measure
-from quarkmind.model.game.review import CauseKind, CostKind, PastGame
+from quarkmind.model.game.review import Cause, CauseKind, CostKind, PastGame
 from quarkmind.operators.game.review.costs import ORDINARY_BANK
 from quarkmind.operators.game.review.leagues import bands_for, pace, shipped_tables
 
@@ -87,12 +88,21 @@ REMEDIES: Mapping[CauseKind, tuple[Measure, ...]] = {
     "all_in": ("scouting", "army"),
     "tech": ("scouting", "worst_raid"),
     "fight": ("worst_fight", "army", "supply"),
-    "base_trade": ("worst_raid", "workers_lost"),
+    "base_trade": ("worst_raid", "workers_lost", "worst_fight"),
     "failed_attack": ("workers", "workers_late"),
     "economy": ("workers", "workers_late", "bases"),
     "unspent": ("spending_quotient",),
 }
 """For each cause of a loss, the most fitting first."""
+
+_LATE_REMEDIES: Mapping[CauseKind, tuple[int, tuple[Measure, ...]]] = {
+    "economy": (5, ("workers_late",)),
+    "fight": (8, ("worst_fight",)),
+    "raid": (8, ("worst_raid", "worst_fight")),
+    "base_trade": (8, ("worst_raid", "worst_fight")),
+    "tech": (8, ("worst_raid", "worst_fight")),
+}
+"""For a game that turned after this minute, when a measure of its opening would miss the cause."""
 
 COST_REMEDIES: Mapping[CostKind, tuple[Measure, ...]] = {
     "blocks": ("supply", "longest_block"),
@@ -134,9 +144,7 @@ def choose_targets(
     The last of `trend` is the game just played.
     """
     played = trend[-1]
-    for_cause = (
-        REMEDIES.get(played.cause.kind, ()) if played.cause and played.result == "loss" else ()
-    )
+    for_cause = _remedies_for(played.cause) if played.cause and played.result == "loss" else ()
     for_cost = COST_REMEDIES[top_cost] if top_cost else ()
     remedies = {*for_cause, *for_cost}
     possible = [
@@ -159,6 +167,11 @@ def choose_targets(
         if target.shortfall > 0 or not by_family:
             by_family.setdefault(target.family, target)
     return list(by_family.values())[:MOST_DRILLS]
+
+
+def _remedies_for(cause: Cause) -> tuple[Measure, ...]:
+    minute, late = _LATE_REMEDIES.get(cause.kind, (inf, ()))
+    return late if cause.loop > minute * LOOPS_PER_MINUTE else REMEDIES.get(cause.kind, ())
 
 
 def _most_fitting(targets: Sequence[Target], remedies: Sequence[Measure]) -> Target | None:
