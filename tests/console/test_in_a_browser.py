@@ -169,6 +169,20 @@ def test_characters_shows_the_weeks_and_insights_of_character_show(page, ask):
     expect(chart.locator("[part=readout]")).to_contain_text(f"Fe {weeks[0]:.2f}")
 
 
+def test_dms_do_not_crowd_a_server_out_of_characters(page, home, tmp_path):
+    said = [message(1, 0, mentions=["Pip"])]
+    dms = [
+        export(tmp_path / f"{n}.json", said, guild="0", id=str(n), type="DirectTextChat")
+        for n in range(300, 330)
+    ]
+    server = export(tmp_path / "server.json", said, guild="9")
+    quarkmind("chat", "replay", *dms, server, "--home", home)
+    page.goto("characters?key=Pip")
+    places = " ".join(page.locator(".character > h2").all_text_contents())
+    assert places.index("of server 9 ") < places.index("of DM 300 ")
+    expect(page.locator(".character")).to_have_count(24)
+
+
 def test_games_shows_every_game_and_the_trust_and_drills_of_the_commands(page, ask):
     page.goto("games?key=Student")
     expect(page.locator(".game > summary")).to_have_text([re.compile(r"vs \w+ \(Terran\)")] * 5)

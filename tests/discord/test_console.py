@@ -27,6 +27,7 @@ def test_it_follows_a_bot_from_its_start_to_its_death(discord, up, tmp_path):
         discord.say("secret plans", DM, author=4)
         await_words(address + "path?person=user3", "#staff is listed in never_in in its file")
         await_words(address + "path?person=user4", "its file does not set allow_dms")
+        assert f"· DM {DM} " in get(address + "path?person=user4")[1]
         link = f"https://discord.com/channels/{GUILD}/{STAFF}/{unnamed}"
         assert "rules out staff" in get(f"{address}path?q={link}")[1]
         assert "secret" not in str(bot.records)

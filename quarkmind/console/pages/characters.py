@@ -11,6 +11,7 @@ from quarkmind.model.chat.tables import Membership
 from quarkmind.model.record import DAY
 from quarkmind.model.spend import TOTAL, Spend
 from quarkmind.model.temperament import describe_temperament
+from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
 from quarkmind.services.chat.lookups import Standing
 from quarkmind.sinks.reports.charts import Series, chart, days
@@ -22,6 +23,7 @@ _STEADY = 0.05  # a weight that moved less than this is drawn faintly
 
 class Card(NamedTuple):
     standing: Standing
+    in_dm: bool
     spent: Spend
     behaviour: str
     disposition: Markup
@@ -29,20 +31,29 @@ class Card(NamedTuple):
 
 
 async def content(visit: Visit) -> Content:
-    backend, wanted, cards = visit.backend, visit.given("key"), []
+    backend, cards = visit.backend, []
+    for member, in_dm in await _members(backend, visit.given("key")):
+        if standing := await lookups.standing(backend, member.server, member.key, wall_clock()):
+            spent = await lookups.spent_today(backend, member.key)
+            behaviour = describe_temperament(standing.personality.temperament)
+            cards.append(Card(standing, in_dm, spent, behaviour, _weeks(standing), _days(standing)))
+    return {"cards": cards, "most": _MOST, "total": await lookups.spent_today(backend, TOTAL)}
+
+
+async def _members(backend: Backend, wanted: str | None) -> list[tuple[Membership, bool]]:
+    """Each with whether it is in a DM. Those come last, as there is one for every person."""
+    found: dict[bool, list[Membership]] = {False: [], True: []}
     async with aclosing(backend.rows("chat.seats")) as rows:
         async for row in rows:
             names = (row.key, row.key.removeprefix(HISTORY), row.name)
             if wanted and wanted.casefold() not in map(str.casefold, names):
                 continue
-            member = Membership.from_json(row.payload or b"")
-            if standing := await lookups.standing(backend, row.key, member.key, wall_clock()):
-                spent = await lookups.spent_today(backend, member.key)
-                behaviour = describe_temperament(standing.personality.temperament)
-                cards.append(Card(standing, spent, behaviour, _weeks(standing), _days(standing)))
-            if len(cards) == _MOST:
+            alike = found[await lookups.is_dm(backend, row.key)]
+            if len(alike) < _MOST:
+                alike.append(Membership.from_json(row.payload or b""))
+            if len(found[False]) == _MOST:
                 break
-    return {"cards": cards, "most": _MOST, "total": await lookups.spent_today(backend, TOTAL)}
+    return [(member, in_dm) for in_dm, members in found.items() for member in members][:_MOST]
 
 
 def _weeks(standing: Standing) -> Markup:

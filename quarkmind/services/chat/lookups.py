@@ -4,7 +4,7 @@ from typing import NamedTuple, TypeVar, cast
 
 from quarkmind.model.chat.decisions import Need
 from quarkmind.model.chat.events import HISTORY
-from quarkmind.model.chat.tables import Membership, Needs
+from quarkmind.model.chat.tables import Channel, Membership, Needs
 from quarkmind.model.durable import Time
 from quarkmind.model.errors import InputError
 from quarkmind.model.mind.growth import Personality, Profile, SignalWindow, Weights
@@ -45,6 +45,11 @@ async def row(backend: Backend, kind: type[Row], table: str, key: str, name: str
 
 async def members(backend: Backend, key: str | None = None) -> list[Membership]:
     return [Membership.from_json(r.payload or b"") async for r in backend.rows("chat.seats", key)]
+
+
+async def is_dm(backend: Backend, key: str) -> bool:
+    channel = await row(backend, Channel, "chat.channels", key, key.removeprefix(HISTORY))
+    return channel is not None and channel.place.kind == "dm"
 
 
 async def seats(backend: Backend, character: str | None, server: str | None) -> list[Membership]:

@@ -5,7 +5,8 @@ from typing import TypeAlias
 
 from quarkmind.model.record import SECOND
 from quarkmind.services.backend.protocol import Backend
-from quarkmind.services.gateway.memberships import is_dm, live_memberships
+from quarkmind.services.chat import lookups
+from quarkmind.services.gateway.memberships import live_memberships
 from quarkmind.wall_clock import wall_clock
 
 IsMember: TypeAlias = Callable[[str, str], Awaitable[bool]]
@@ -48,5 +49,5 @@ class Pauses:
     async def _read(self) -> set[str]:
         members = await live_memberships(self._backend, self._character)
         paused = {member.server for member in members if member.paused}
-        self._dms |= {key for key in paused - self._dms if await is_dm(self._backend, key)}
+        self._dms |= {key for key in paused - self._dms if await lookups.is_dm(self._backend, key)}
         return paused

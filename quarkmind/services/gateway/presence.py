@@ -34,7 +34,7 @@ from quarkmind.services.chat import lookups
 from quarkmind.services.chat.forgetting import forgotten_at
 from quarkmind.services.gateway.commands.dispatch import COMMANDS, answer
 from quarkmind.services.gateway.commands.request import Request
-from quarkmind.services.gateway.memberships import is_dm, live_memberships
+from quarkmind.services.gateway.memberships import live_memberships
 from quarkmind.services.gateway.outbox import Outbox
 from quarkmind.services.gateway.pauses import Pauses
 from quarkmind.services.gateway.platforms import platform_of, token_of
@@ -140,7 +140,7 @@ class Presence:
         try:
             members = await live_memberships(self._backend, self.character.key)
             keys = [member.server for member in members if member.user == self._user]
-            return [key for key in keys if not await is_dm(self._backend, key)]
+            return [key for key in keys if not await lookups.is_dm(self._backend, key)]
         except Exception as error:
             log.warning("could not read its servers", extra={"cause": repr(error)})
             return []
