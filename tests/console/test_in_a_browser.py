@@ -128,6 +128,12 @@ def test_tap_takes_a_name_as_its_command_does(page, ask, where):
     assert rows == [f"r0-{one['offset']}" for one in reversed(tapped)]
 
 
+def test_tap_leads_from_a_messages_words_to_the_message(page):
+    page.goto("tap?where=very+end")
+    page.locator("#live").get_by_role("link", name="Messages").click()
+    expect(page.locator("#rows > li")).to_have_attribute("data-message", "77")
+
+
 def test_a_refresh_leaves_the_rows_and_the_focus_until_the_reader_asks(
     page, chromium, address, home, tmp_path
 ):

@@ -228,7 +228,8 @@ def _backlog_notes(waiting: int, longest: int, running: bool) -> Iterator[Note]:
     """A few records are always on their way through a busy system."""
     records = _count(waiting, "record")
     if longest >= _BACKLOG_AGE:
-        yield Note("warning", f"{_BACKLOG} {records} waiting, some for {spell_length(longest)}.")
+        since = f"{'some ' * (waiting > 1)}for {spell_length(longest)}"
+        yield Note("warning", f"{_BACKLOG} {records} waiting, {since}.")
     elif waiting >= _BACKLOG_SIZE or not running:
         yield Note("warning", f"{_BACKLOG} {records} waiting.")
 
