@@ -279,7 +279,11 @@ def test_stats_give_the_record_the_causes_and_the_trends(tmp_path):
             opponent=f"[b]Rival {number}", opponent_account=2 + number // 3
         ).players
         write_replay(tmp_path / "games" / f"{number}.SC2Replay", replace(game, players=players))
-    quarkmind("coach", "replay", tmp_path / "games", "--player", 1, *home)
+    files = sorted((tmp_path / "games").iterdir())
+    quarkmind("coach", "replay", *files[:2], "--player", 1, *home)
+    shown = " ".join(quarkmind("coach", "stats", *home).stdout.split())
+    assert "Most workers lost at once █▁ 15 → 0 better" in shown
+    quarkmind("coach", "replay", *files[2:], "--player", 1, *home)
     shown = " ".join(quarkmind("coach", "stats", *home).stdout.split())
     for words in ("record 2–2 50%", "PvP 1–2 33% PvT 1–0", "[b]Rival 2 1–2", "Workers at 5:00"):
         assert words in shown

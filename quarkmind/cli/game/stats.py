@@ -14,8 +14,10 @@ from quarkmind.model.game.measures import MEASURES
 from quarkmind.model.game.review import PastGame
 from quarkmind.model.game.stats import TREND_GAMES, Stats, Tally, Trend, stats_of
 from quarkmind.runtime.deployment_settings import DeploymentSettings
+from quarkmind.sinks.reports.review.trends import compared
 
 _MOST_ROWS = 8
+_TREND_NOTE = "oldest first; medians of the older and newer half, or first and last of under four"
 _TITLES = max(len(definition.title) for definition in MEASURES.values())
 
 
@@ -68,7 +70,7 @@ def _print_losses(screen: Screen, stats: Stats) -> None:
 
 def _print_trends(screen: Screen, stats: Stats) -> None:
     for race in dict.fromkeys(trend.race for trend in stats.trends):
-        screen.heading(f"Your trend as {race}", "oldest first; medians of the older and newer half")
+        screen.heading(f"Your trend as {race}", _TREND_NOTE)
         if mmr := stats.mmr.get(race):
             screen.line(*_spark("MMR", mmr), f"{mmr[0]} → {mmr[-1]}" if mmr[1:] else str(mmr[0]))
         for trend in stats.trends:
@@ -83,8 +85,9 @@ def _spark(title: str, values: Sequence[int]) -> list[Part]:
 
 def _change(trend: Trend) -> Part:
     definition = MEASURES[trend.measure]
-    if trend.earlier is None:
+    if not trend.values[1:]:
         return definition.shown(trend.lately)
-    text = f"{definition.shown(trend.earlier)} → {definition.shown(trend.lately)}"
-    verdict = definition.verdict(trend.lately, trend.earlier)
+    before, now = compared(trend)
+    text = f"{definition.shown(before)} → {definition.shown(now)}"
+    verdict = definition.verdict(now, before)
     return f"{text}  {verdict}".rstrip(), {"better": "green", "worse": "red"}.get(verdict, "none")

@@ -40,6 +40,13 @@ def by_race(games: Sequence[PastGame]) -> dict[Race, Trends]:
     }
 
 
+def compared(trend: Trend) -> tuple[int, int]:
+    """The medians of its halves or, with too few games for halves, its first and last values."""
+    if trend.earlier is None:
+        return trend.values[0], trend.values[-1]
+    return trend.earlier, trend.lately
+
+
 def _trends(
     games: Sequence[PastGame],
     bands: Sequence[Band] = (),
@@ -68,7 +75,7 @@ def _trends(
         )
         for title, values, note in lines
     ]
-    rows = [_row(trend, trend.earlier) for trend in trends.values() if trend.earlier is not None]
+    rows = [_row(trend) for trend in trends.values() if trend.earlier is not None]
     return Trends(games, charts, rows)
 
 
@@ -76,9 +83,9 @@ def _newest(values: Sequence[int | None]) -> int:
     return max(n for n, value in enumerate(values) if value is not None)
 
 
-def _row(trend: Trend, earlier: int) -> tuple[str, str, str, str]:
-    definition, change = MEASURES[trend.measure], _change(trend, earlier, trend.lately)
-    return definition.title, definition.shown(earlier), definition.shown(trend.lately), change
+def _row(trend: Trend) -> tuple[str, str, str, str]:
+    definition, (before, now) = MEASURES[trend.measure], compared(trend)
+    return definition.title, definition.shown(before), definition.shown(now), _change(trend)
 
 
 def _axis(games: Sequence[PastGame]) -> Axis:
@@ -87,19 +94,18 @@ def _axis(games: Sequence[PastGame]) -> Axis:
 
 
 def _caption(trend: Trend) -> str:
-    """Between the halves, or with too few games for halves, from the first to the last."""
     definition = MEASURES[trend.measure]
     if trend.earlier is None:
-        change, went = _change(trend, trend.values[0], trend.values[-1]), _went(trend.values)
+        went = _went(trend.values)
     else:
-        change = _change(trend, trend.earlier, trend.lately)
         went = f"a median of {trend.earlier:,} in the older half, and {trend.lately:,} in the newer"
-    return f"{change}: {went}.{'' if definition.more_is_better else ' Lower is better.'}"
+    return f"{_change(trend)}: {went}.{'' if definition.more_is_better else ' Lower is better.'}"
 
 
 def _went(values: Sequence[int]) -> str:
     return f"{values[0]:,} at first, and {values[-1]:,} most recently"
 
 
-def _change(trend: Trend, before: int, now: int) -> str:
+def _change(trend: Trend) -> str:
+    before, now = compared(trend)
     return MEASURES[trend.measure].verdict(now, before).capitalize() or "Much the same"
