@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from quarkmind.model.chat.decisions import Action, Observation, Refusal
 from quarkmind.model.chat.help_desk import LEFT_TO_PEOPLE
-from quarkmind.model.knowledge.gap_groups import GapGroup, group_gaps
+from quarkmind.model.knowledge.gap_groups import group_gaps
 from quarkmind.model.knowledge.records import Gap
+from quarkmind.model.rehearsal import HelpDesk
 from quarkmind.model.topic import Envelope
 
 _MOST_GAPS = 10_000
@@ -36,9 +37,5 @@ class HelpTally:
             elif type(record) is Gap:
                 self.gaps.append(record)
 
-    @property
-    def questions(self) -> int:
-        return self.left_to_people + self.offered
-
-    def groups(self) -> list[GapGroup]:
-        return group_gaps(self.gaps)
+    def finish(self) -> HelpDesk:
+        return HelpDesk(self.left_to_people, self.offered, self.answered, group_gaps(self.gaps))

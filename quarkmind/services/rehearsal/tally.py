@@ -16,7 +16,7 @@ from quarkmind.model.chat.decisions import (
 from quarkmind.model.chat.events import Join, Message
 from quarkmind.model.llm import EMBED, LIST_TOOLS, STOCK, TOOL, ChatReply, MindReply, ModelReply
 from quarkmind.model.record import DAY, HOUR, DeadLetter
-from quarkmind.model.rehearsal import HelpDesk, Rehearsal, Scene, Scenes, Trouble, TroubleKind
+from quarkmind.model.rehearsal import Rehearsal, Scene, Scenes, Trouble, TroubleKind
 from quarkmind.model.topic import Envelope
 from quarkmind.operators.chat.failure_sign import SIGN
 from quarkmind.services.rehearsal.help_tally import HelpTally
@@ -84,7 +84,7 @@ class Tally:
 
     def finish(self, history: Callable[[], Iterable[Envelope]], late: int = 0) -> Rehearsal:
         """`history` is read again only if a scene lacks a message that it answers."""
-        ignored, desk = self._outcomes.finish(), self._desk
+        ignored = self._outcomes.finish()
         answers, unprompted = (
             Scenes(_completed(sample.items(), history), sample.total)
             for sample in self._scenes.values()
@@ -109,7 +109,7 @@ class Tally:
             calls=self._calls,
             troubles=[trouble for trouble in self._troubles.values() if trouble is not rare],
             rare_trouble=rare,
-            desk=HelpDesk(desk.left_to_people, desk.offered, desk.answered, desk.groups()),
+            desk=self._desk.finish(),
             stock=self._stock,
             stands_in_for=self._stands_in_for,
         )
