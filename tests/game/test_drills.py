@@ -7,6 +7,7 @@ import pytest
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE as MINUTE_MARK
 from quarkmind.model.game.measures import MEASURES
 from quarkmind.model.game.review import Cause
+from quarkmind.model.game.stats import stats_of
 from quarkmind.model.record import HOUR, MINUTE
 from quarkmind.model.table import StoredRow
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
@@ -264,6 +265,23 @@ def test_a_team_game_neither_sets_nor_judges_drills(account):
     assert (team.verdicts, team.drills, team.standing) == ((), (), None)
     assert "team game" in team.notes[0]
     assert [status for _, status, _ in verdicts(review(account, 2, 40))] == ["met"]
+
+
+def test_team_games_stay_out_of_the_trends_and_targets_of_one_on_one(account):
+    team = {"allies": (PLAYER.but(number=2),), "player": PLAYER.but(mmr=2000)}
+    solo = {"player": PLAYER.but(mmr=3000)}
+    review(account, 0, 24, **solo)
+    for hour in (1, 2, 3):
+        review(account, hour, 36, **team)
+    found = review(account, 4, 25, **solo)
+    assert [game.game for game in found.trend] == ["game0", "game4"]
+    alone = Account()
+    review(alone, 0, 24, **solo)
+    assert targets(found) == targets(review(alone, 4, 25, **solo))
+    review(account, 5, 36, **team)
+    stats = stats_of(account.rows("history").values())
+    assert [trend.values for trend in stats.trends if trend.measure == "workers"] == [(24, 25)]
+    assert list(stats.mmr.values()) == [(3000, 3000)]
 
 
 def test_a_game_in_ruins_sets_no_trivial_target(account):

@@ -209,9 +209,18 @@ class PastGame(Record):
     cause: Cause | None = None
     mmr: int | None = None
 
+    @property
+    def is_team_game(self) -> bool:
+        # Older rows do not list their allies.
+        return bool(self.allies) or len(self.matchup) > len("TvZ")
+
     def is_like(self, other: "PastGame") -> bool:
-        """Measures compare only within a race, and between patches that start alike."""
-        return (self.race, self.starting_workers) == (other.race, other.starting_workers)
+        """Measures compare within a race and a kind of game, on patches that start alike."""
+        return (
+            self.race == other.race
+            and self.is_team_game == other.is_team_game
+            and self.starting_workers == other.starting_workers
+        )
 
 
 class Drill(GameEvent):

@@ -88,7 +88,10 @@ def stats_of(history: Iterable[PastGame]) -> Stats:
         for game in reversed(games)
         if game.result == "loss" and game.cause and game.opponents
     ]
-    by_race = {game.race: [past for past in games if past.race == game.race] for game in games}
+    by_race = {
+        race: _without_team_games([game for game in games if game.race == race])
+        for race in dict.fromkeys(game.race for game in games)
+    }
     ratings = {race: [g.mmr for g in played if g.mmr] for race, played in by_race.items()}
     return Stats(
         overall=_tally("All", games),
@@ -122,7 +125,13 @@ def _tally(name: str, games: Sequence[PastGame]) -> Tally:
 
 def comparable(games: Sequence[PastGame]) -> list[PastGame]:
     """The latest of the games that compare with the last. Both lists have the oldest first."""
+    games = _without_team_games(games)
     return [game for game in games if game.is_like(games[-1])][-TREND_GAMES:]
+
+
+def _without_team_games(games: Sequence[PastGame]) -> Sequence[PastGame]:
+    """Unless there are no others. They are played differently, and have their own MMR."""
+    return [game for game in games if not game.is_team_game] or games
 
 
 def trends_of(games: Sequence[PastGame]) -> Iterator[Trend]:
