@@ -182,24 +182,21 @@ def test_the_top_cost_has_a_drill_after_the_causes(account, cost, measure):
     assert (second.measure, second.follows_cost) == (measure, True)
 
 
-@pytest.mark.parametrize(
-    ("cost", "measure", "target"), [("blocks", "longest_block", 21), ("bank", "peak_bank", 1350)]
-)
-def test_a_player_who_is_ahead_on_its_usual_remedy_drills_the_slip_itself(
-    account, cost, measure, target
-):
-    measures = {"supply": 150, "spending_quotient": 130, "longest_block": 42, "peak_bank": 2000}
+@pytest.mark.parametrize(("cost", "measure"), [("blocks", "supply"), ("bank", "spending_quotient")])
+def test_a_player_past_the_league_above_still_drills_the_top_cost(account, cost, measure):
+    measures = {"supply": 125, "spending_quotient": 95}
     played = review(account, 0, 30).trend[-1].but(measures=measures, cause=None)
-    assert choose_targets(PLAYER, [played], cost) == [(measure, target, 0, False, True)]
-    assert measure not in {other.measure for other in choose_targets(PLAYER, [played], "fight")}
+    (target,) = choose_targets(PLAYER, [played], cost)
+    assert (target.measure, target.follows_cost) == (measure, True)
+    assert target.shortfall < 0 and target.value > measures[measure]
 
 
 def test_a_causes_drill_is_not_passed_off_as_the_top_costs(account):
-    measures = {"scouting": 3, "army": 500, "supply": 70, "longest_block": 42}
+    measures = {"scouting": 3, "army": 500, "supply": 70}
     cause = Cause(kind="all_in", loop=0, text="")
     played = review(account, 0, 30).trend[-1].but(measures=measures, cause=cause)
     drilled = [(t.measure, t.follows_cost) for t in choose_targets(PLAYER, [played], "blocks")]
-    assert drilled == [("army", False), ("longest_block", True)]
+    assert drilled == [("army", False), ("supply", True)]
 
 
 @pytest.mark.parametrize(

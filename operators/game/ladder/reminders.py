@@ -47,7 +47,6 @@ def _worker_gaps(game: Timings) -> Iterator[_Slip]:
 
 _SLIPS: Mapping[str, Callable[[Timings], Iterator[_Slip]]] = {
     "seconds_blocked": _supply_blocks,
-    "longest_block": _supply_blocks,
     "supply": _supply_blocks,
     "workers": _worker_gaps,
     "workers_late": _worker_gaps,

@@ -8,7 +8,7 @@ from quarkmind.operators.game.phrases import listed, number
 
 _WORKER = 50
 _MINED_PER_MINUTE = 55
-ORDINARY_BANK = 700  # what piles up between two rounds of production
+_ORDINARY_BANK = 700  # what piles up between two rounds of production
 _FEWEST_WORKERS = 3
 _TRIFLE = 100
 
@@ -66,7 +66,7 @@ def _bank(card: Scorecard) -> Iterator[Cost]:
         title="Unspent resources",
         detail=f"Your bank reached {card.peak_bank:,} in minerals and gas "
         f"at {game_time(card.peak_bank_loop)}, and you were not maxed.",
-        resources=card.peak_bank - ORDINARY_BANK,
+        resources=card.peak_bank - _ORDINARY_BANK,
         loop=card.peak_bank_loop,
         shows_in="Bank",
     )

@@ -87,6 +87,5 @@ def standing(player: Player, measures: Measures, starting_workers: int) -> Stand
                 measure=name, value=value, peers=median(peers, name), above=median(above, name)
             )
             for name, value in measures.items()
-            if name in shipped_tables().evidence
         ),
     )

@@ -69,9 +69,6 @@ def final_measures(card: Scorecard, race: Race, side: Side | None) -> Measures:
         over = (raid.workers for raid in card.raids if card.loop - raid.end >= _APART)
         measures["worst_raid"] = max(over, default=0)
         measures["worst_fight"] = round(max(card.worst_deficit, card.deficit), -2)
-        own = (block.end - block.start for block in card.blocks if not block.forced)
-        measures["longest_block"] = seconds(max(own, default=0))
-        measures["peak_bank"] = card.peak_bank
     if side:
         read = side.commands_until >= MEASURES["chrono_boosts"].by
         casts: Mapping[Measure, Sequence[int] | None] = {

@@ -9,7 +9,6 @@ from quarkmind.model.game.clock import LOOPS_PER_MINUTE
 from quarkmind.model.game.frame import Player
 from quarkmind.model.game.measures import MEASURES, Measure
 from quarkmind.model.game.review import Cause, CauseKind, CostKind, PastGame
-from quarkmind.operators.game.review.costs import ORDINARY_BANK
 from quarkmind.operators.game.review.leagues import bands_for, pace, shipped_tables
 
 MOST_DRILLS = 3
@@ -33,9 +32,6 @@ class Exercise(NamedTuple):
     """For a loss: no target allows more, however bad the last game was."""
     only_as_remedy: bool = False
     """Nearly every lost game looks bad by it, whatever lost it."""
-    harmless: int | None = None
-    """For a slip that is drilled only because it cost most: the level at which it costs nothing,
-    which is the aim in place of a league's."""
 
 
 EXERCISES: Mapping[Measure, Exercise] = {
@@ -66,16 +62,6 @@ EXERCISES: Mapping[Measure, Exercise] = {
         tolerable=3000,
         only_as_remedy=True,
     ),
-    "longest_block": Exercise(
-        "Build supply early: no block longer than {target} s", 2, "blocks", tolerable=28, harmless=0
-    ),
-    "peak_bank": Exercise(
-        "Keep spending: a bank of at most {target:,}, unless maxed",
-        50,
-        "spending",
-        tolerable=3000,
-        harmless=ORDINARY_BANK,
-    ),
     "injects": Exercise("{target} injects by {by}", 2, "mechanics"),
     "creep_tumors": Exercise("{target} Creep Tumors by {by}", 3, "mechanics"),
     "chrono_boosts": Exercise("{target} Chrono Boosts by {by}", 2, "mechanics"),
@@ -105,13 +91,13 @@ _LATE_REMEDIES: Mapping[CauseKind, tuple[int, tuple[Measure, ...]]] = {
 """For a game that turned after this minute, when a measure of its opening would miss the cause."""
 
 COST_REMEDIES: Mapping[CostKind, tuple[Measure, ...]] = {
-    "blocks": ("supply", "longest_block"),
+    "blocks": ("supply",),
     "worker_gaps": ("workers", "workers_late"),
-    "bank": ("spending_quotient", "peak_bank"),
+    "bank": ("spending_quotient",),
     "workers_lost": ("worst_raid", "workers_lost", "scouting"),
     "fight": ("worst_fight", "army", "supply"),
 }
-"""Those that track skill come first. The slip itself is for a player who is ahead on those."""
+"""Blocks and banks do not track skill, so they are drilled through what they hold back."""
 
 
 class Target(NamedTuple):
@@ -151,22 +137,24 @@ def choose_targets(
         target
         for measure in EXERCISES
         if tracks_skill(measure) and player.race in MEASURES[measure].races
-        if EXERCISES[measure].harmless is None
         if measure in remedies or not EXERCISES[measure].only_as_remedy
         if (target := _target(measure, player, trend, needed=measure in remedies))
     ]
-    possible += filter(None, (_slip_target(measure, played) for measure in for_cost))
     possible.sort(key=lambda target: target.shortfall, reverse=True)
-    by_family: dict[str, Target] = {}
+    chosen: dict[Measure, Target] = {}
+
+    def is_free(target: Target) -> bool:
+        return all(one.family != target.family for one in chosen.values())
+
     if target := _most_fitting(possible, for_cause):
-        by_family[target.family] = target._replace(follows_cause=True)
-    free = [t for t in possible if by_family.get(t.family, t).measure == t.measure]
+        chosen[target.measure] = target._replace(follows_cause=True)
+    free = [*chosen.values(), *filter(is_free, possible)]
     if target := _most_fitting(free, for_cost) or _most_fitting(possible, for_cost):
-        by_family[target.family] = by_family.get(target.family, target)._replace(follows_cost=True)
+        chosen[target.measure] = target._replace(follows_cost=True)
     for target in possible:
-        if target.shortfall > 0 or not by_family:
-            by_family.setdefault(target.family, target)
-    return list(by_family.values())[:MOST_DRILLS]
+        if is_free(target) and (target.shortfall > 0 or not chosen):
+            chosen[target.measure] = target
+    return list(chosen.values())[:MOST_DRILLS]
 
 
 def _remedies_for(cause: Cause) -> tuple[Measure, ...]:
@@ -206,23 +194,10 @@ def _target(
         value = min(_rounded(start + max(exercise.step, gap * _OF_THE_GAP), exercise.step), reach)
     else:  # the usual loss is often none, which would leave nothing to ask after a bad game
         gap = last - goal
-        value = _halfway(exercise, last, goal)
+        halfway = min(last - max(exercise.step, gap / 2), exercise.tolerable)
+        value = max(_rounded(halfway, exercise.step), exercise.step)
     better = value != last and definition.meets(value, last)
     return Target(measure, value, gap / max(table.spread[measure], 1)) if better else None
-
-
-def _slip_target(measure: Measure, played: PastGame) -> Target | None:
-    exercise, last = EXERCISES[measure], played.measures.get(measure)
-    if exercise.harmless is None or last is None:
-        return None
-    value = _halfway(exercise, last, exercise.harmless)
-    return Target(measure, value, 0) if value < last else None
-
-
-def _halfway(exercise: Exercise, last: int, goal: float) -> int:
-    """For a measure of which less is better."""
-    value = min(last - max(exercise.step, (last - goal) / 2), exercise.tolerable)
-    return max(_rounded(value, exercise.step), exercise.step)
 
 
 def _rounded(value: float, step: int) -> int:

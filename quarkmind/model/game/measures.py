@@ -22,8 +22,6 @@ Measure: TypeAlias = Literal[
     "workers_lost",
     "worst_raid",
     "worst_fight",
-    "longest_block",
-    "peak_bank",
     "injects",
     "creep_tumors",
     "chrono_boosts",
@@ -96,10 +94,6 @@ MEASURES: Mapping[Measure, Definition] = {
     "worst_fight": Definition(
         "Worst run of losses, net", 0, more_is_better=False, follows_start=False
     ),
-    "longest_block": Definition(
-        "Longest supply block", 0, more_is_better=False, unit=" s", follows_start=False
-    ),
-    "peak_bank": Definition("Highest bank", 0, more_is_better=False, follows_start=False),
     "injects": Definition("Injects by {}", 8, races=("Zerg",)),
     "creep_tumors": Definition("Creep Tumors by {}", 8, races=("Zerg",)),
     "chrono_boosts": Definition("Chrono Boosts by {}", 8, races=("Protoss",)),
