@@ -1,5 +1,7 @@
 """The console beside a live bot."""
 
+import signal
+
 from tests.support.bot import RunningBot, write_character
 from tests.support.chat import answer
 from tests.support.console import PAGES, await_status, await_words, console, get
@@ -38,8 +40,12 @@ def test_it_follows_a_bot_from_its_start_to_its_death(discord, up, tmp_path):
         assert "Needs attention" in await_status(address, "Ada could not post in channel 10")
         await_words(address + "path?person=user6", "failed Ada: its answer was not posted")
 
-        bot.process.kill()
-        await_status(address, "Not working. The bot Ada is not running")
+        bot.process.send_signal(signal.SIGSTOP)
+        try:
+            frozen = await_status(address, "Not working. The bot Ada is not running")
+        finally:
+            bot.process.kill()
+        assert "Every processor" not in frozen
         for page in PAGES:
             assert "Not working. The bot Ada is not running" in get(address + page)[1]
 

@@ -2,39 +2,36 @@
 
 import asyncio
 import logging
-import re
-from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any
 
 from quarkmind.model.chat.events import HISTORY
 from quarkmind.model.reading import Lag, Position, Span
-from quarkmind.model.record import DAY, MINUTE, SECOND
+from quarkmind.model.record import MINUTE
 from quarkmind.model.spend import STATUS_TABLE, LastCall
 from quarkmind.model.topic import DEAD_LETTERS
 from quarkmind.runtime.deployment_settings import DeploymentSettings
-from quarkmind.runtime.processors import PROCESSORS
-from quarkmind.services.backend.check_ins import (
-    CONNECTING,
-    OFFLINE,
-    RUNNING,
-    SHADOW,
-    STOPPED,
-    CheckIn,
-)
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
-from quarkmind.services.chat.model_status import spell_length
 from quarkmind.services.operate.dead_letters import OpenLetters
+from quarkmind.services.operate.status_notes import (
+    BACKLOG,
+    Level,
+    Note,
+    backlog_notes,
+    bot_notes,
+    dead_letter_note,
+    runner_note,
+)
 from quarkmind.sinks.secrets import redact
 from quarkmind.streams.chat import CHAT
 from quarkmind.wall_clock import wall_clock
 
 log = logging.getLogger(__name__)
 
-Level: TypeAlias = Literal["down", "unknown", "warning", "idle", "ok"]
 _WORST_FIRST: tuple[Level, ...] = ("down", "unknown", "warning", "idle", "ok")
 _TITLES = {
     "down": "Not working",
@@ -44,16 +41,8 @@ _TITLES = {
     "ok": "Working",
 }
 _PROBE_PATIENCE, _PATIENCE = 2, 3  # seconds
-_BACKLOG = "Backlog:"
-_BACKLOG_AGE, _BACKLOG_SIZE = 5 * SECOND, 1000
 _FAILURE_SHOWN = 15 * MINUTE
-_BOT_REMEMBERED = 7 * DAY
 _SERVERS_SAMPLED = 20
-
-
-class Note(NamedTuple):
-    level: Level
-    text: str
 
 
 @dataclass(frozen=True)
@@ -82,7 +71,7 @@ class Status:
 
     @property
     def backlog(self) -> bool:
-        return any(note.text.startswith(_BACKLOG) for note in self.notes)
+        return any(note.text.startswith(BACKLOG) for note in self.notes)
 
     @property
     def title(self) -> str:
@@ -146,12 +135,13 @@ class StatusReader:
         dead = await self._letters.count(totals[DEAD_LETTERS.name])
         bots = list(bot_notes(await backend.check_ins(), bool(deployed or running)))
         notes = bots or await _without_bots(backend, bool(running))
-        if deployed or running or not notes:  # in a home, a dead bot says it all
-            notes.insert(0, _runner_note(running, deployed, lag.total()))
+        # In a home, a bot that is down says it all: a frozen one still holds the lock.
+        if deployed or not notes or any(note.level != "down" for note in notes):
+            notes.insert(0, runner_note(running, deployed, lag.total()))
         if lag.total():
-            notes += _backlog_notes(lag.total(), await _longest_wait(backend, rows), bool(running))
+            notes += backlog_notes(lag.total(), await _longest_wait(backend, rows), bool(running))
         if dead:
-            notes.append(Note("warning", f"{_count(dead.total(), 'dead letter')} open."))
+            notes.append(dead_letter_note(dead.total()))
         if running:
             notes += await _model_notes(backend, now)
         return Status(notes, Figures(now, lag, running, dead, totals))
@@ -166,54 +156,6 @@ def _log_failure(call: asyncio.Future[Any]) -> None:
         log.debug("could not read the status", extra={"cause": repr(error)})
 
 
-def _runner_note(running: set[str], deployed: bool, waiting: int) -> Note:
-    absent = [processor.name for processor in PROCESSORS if processor.name not in running]
-    if not absent:
-        return Note("ok", "Every processor is running.")
-    if not deployed:
-        level: Level = "down" if waiting else "idle"
-        return Note(level, "No bot or other command is running on this home.")
-    if not running:
-        return Note("down", "No worker is running.")
-    return Note("down", f"No worker runs {', '.join(absent)}.")
-
-
-def bot_notes(check_ins: Mapping[str, CheckIn], may_be_alive: bool) -> Iterator[Note]:
-    bots = defaultdict[str, list[tuple[set[str], CheckIn]]](list)
-    for name, last in sorted(check_ins.items()):
-        kind, who, *rest = name.split("/")
-        if kind == "bot" and last.age < _BOT_REMEMBERED:
-            bots[who].append((set(re.findall(r"\d+", "".join(rest))), last))
-    for who, parts in bots.items():
-        live = [shards for shards, last in parts if last.fresh]
-        notes = (
-            _bot_note(who, last, last.fresh and may_be_alive)
-            for shards, last in parts
-            if last.fresh or not _taken_over(shards, live)
-        )
-        yield from dict.fromkeys(notes)  # its shards often say the same
-
-
-def _taken_over(shards: set[str], live: Sequence[set[str]]) -> bool:
-    """Whether its shards were shared out anew. A process that names none runs them all."""
-    return bool(live) and (not all(live) or shards <= set().union(*live))
-
-
-def _bot_note(who: str, last: CheckIn, alive: bool) -> Note:
-    ago = spell_length(last.age)
-    if last.state == STOPPED:
-        return Note("down", f"The bot {who} was stopped {ago} ago.")
-    if last.state.startswith(OFFLINE):
-        return Note("down", f"The bot {who} {last.state}.")
-    if not alive:
-        return Note("down", f"The bot {who} is not running: it was last heard from {ago} ago.")
-    return {
-        RUNNING: Note("ok", f"{who} is connected."),
-        SHADOW: Note("ok", f"{who} is connected as a shadow, and posts nothing."),
-        CONNECTING: Note("down", f"{who} is not connected, and is trying to connect."),
-    }.get(last.state, Note("warning", f"{who} {last.state}."))
-
-
 async def _without_bots(backend: Backend, running: bool) -> list[Note]:
     """None has checked in. That is a fault if a character is meant to be in a live server."""
     live = [key for key in await backend.keys(CHAT) if not key.startswith(HISTORY)]
@@ -222,16 +164,6 @@ async def _without_bots(backend: Backend, running: bool) -> list[Note]:
             if member.live and member.present:
                 return [Note("down", f"The bot {member.key} is not running.")]
     return [Note("ok", "No bot is connected.")] * running
-
-
-def _backlog_notes(waiting: int, longest: int, running: bool) -> Iterator[Note]:
-    """A few records are always on their way through a busy system."""
-    records = _count(waiting, "record")
-    if longest >= _BACKLOG_AGE:
-        since = f"{'some ' * (waiting > 1)}for {spell_length(longest)}"
-        yield Note("warning", f"{_BACKLOG} {records} waiting, {since}.")
-    elif waiting >= _BACKLOG_SIZE or not running:
-        yield Note("warning", f"{_BACKLOG} {records} waiting.")
 
 
 async def _longest_wait(backend: Backend, rows: Sequence[Lag]) -> int:
@@ -259,7 +191,3 @@ async def _model_notes(backend: Backend, now: int) -> list[Note]:
         for account, last in latest.items()
         if last.failure and now - last.at < _FAILURE_SHOWN
     ]
-
-
-def _count(number: int, noun: str) -> str:
-    return f"1 {noun} is" if number == 1 else f"{number:,} {noun}s are"
