@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 
 from quarkmind.cli.chat.portrait import draw_evolution
-from quarkmind.cli.common.output import Printer, plural
+from quarkmind.cli.common.output import Printer
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import Action
 from quarkmind.model.chat.events import HISTORY, Author, Join, Message, Place
@@ -13,6 +13,7 @@ from quarkmind.model.mind.growth import UNFORMED, Evolution, Signal
 from quarkmind.model.record import DAY, HOUR, MINUTE, Event, Tick
 from quarkmind.model.temperament import describe_temperament
 from quarkmind.model.topic import Envelope
+from quarkmind.model.words import plural
 from quarkmind.operators.mind.profile import present_manner
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.streams.sources.exports.history import stand_in_id

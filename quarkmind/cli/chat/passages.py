@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 
-from quarkmind.cli.common.output import plural
 from quarkmind.cli.common.screen import Screen, notify
 from quarkmind.model.character import Character
 from quarkmind.model.errors import InputError
@@ -11,6 +10,7 @@ from quarkmind.model.knowledge.gap_groups import GapGroup
 from quarkmind.model.knowledge.records import Match
 from quarkmind.model.mind.memory import spell_day
 from quarkmind.model.record import DAY
+from quarkmind.model.words import plural
 from quarkmind.operators.knowledge.ranking import COVERED
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.services.knowledge.publishing import DOCUMENTS, pages_for_history

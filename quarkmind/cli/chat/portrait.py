@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from pydantic_core import to_json
 
-from quarkmind.cli.common.output import plural
 from quarkmind.cli.common.screen import Screen
 from quarkmind.model.mind.growth import Evolution
 from quarkmind.model.mind.memory import spell_day
 from quarkmind.model.record import DAY
 from quarkmind.model.temperament import describe_temperament
+from quarkmind.model.words import plural
 from quarkmind.services.chat.lookups import Standing
 
 _BARS = "▁▂▃▄▅▆▇█"

@@ -1,9 +1,9 @@
 """The closing lines of `chat replay`: what happened, and the forecast."""
 
 from quarkmind.cli.chat.passages import draw_gaps
-from quarkmind.cli.common.output import plural
 from quarkmind.cli.common.screen import Screen
 from quarkmind.model.rehearsal import Cost, Forecast, Rehearsal
+from quarkmind.model.words import plural
 from quarkmind.sinks.reports.rehearsal import wording
 
 _GAPS_SHOWN = 10

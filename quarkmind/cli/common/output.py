@@ -12,6 +12,7 @@ from quarkmind.model.character import Character
 from quarkmind.model.llm import STOCK, ModelReply
 from quarkmind.model.record import DeadLetter
 from quarkmind.model.topic import Envelope
+from quarkmind.model.words import plural
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.runtime.embedded.runner import Listener
 from quarkmind.runtime.embedded.session import open_replay
@@ -22,10 +23,6 @@ class View(Protocol):
     """Turns records into lines for a person."""
 
     def show(self, envelope: Envelope) -> None: ...
-
-
-def plural(count: int, noun: str, many: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else many or noun + 's'}"
 
 
 class Printer:

@@ -35,9 +35,10 @@ def play(
     """Play the practice model: a small seeded simulation, and not StarCraft II itself."""
     from collections import Counter
 
-    from quarkmind.cli.common.output import Printer, plural, replaying
+    from quarkmind.cli.common.output import Printer, replaying
     from quarkmind.cli.game.options import check_mode
     from quarkmind.cli.game.ticker import Scoreboard, Ticker
+    from quarkmind.model.words import plural
     from quarkmind.runtime.settings import Settings
     from quarkmind.services.game.practice import Fixture, Practice
 

@@ -56,9 +56,9 @@ def retry(
     home: Home = None,
 ) -> None:
     """Send letters back to their topics, once. Exits with 1 if some must be mended first."""
-    from quarkmind.cli.common.output import plural
     from quarkmind.cli.common.screen import notify
     from quarkmind.model.errors import InputError
+    from quarkmind.model.words import plural
     from quarkmind.services.backend.protocol import Backend, with_backend
     from quarkmind.services.operate import dead_letters
     from quarkmind.streams.sources.files.record_lines import read_record
@@ -95,8 +95,8 @@ def dismiss(
     home: Home = None,
 ) -> None:
     """Mark letters as handled, and send nothing."""
-    from quarkmind.cli.common.output import plural
     from quarkmind.cli.common.screen import notify
+    from quarkmind.model.words import plural
     from quarkmind.services.backend.protocol import Backend, with_backend
     from quarkmind.services.operate import dead_letters
 

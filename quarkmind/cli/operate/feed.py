@@ -35,10 +35,10 @@ def feed(
     as_json: Json = False,
 ) -> None:
     """Publish files to Kafka or to a home, with the ticks that close their windows."""
-    from quarkmind.cli.common.output import plural
     from quarkmind.cli.common.record_lines import print_json
     from quarkmind.cli.common.screen import notify
     from quarkmind.model.errors import InputError
+    from quarkmind.model.words import plural
     from quarkmind.runtime.deployment_settings import DeploymentSettings
     from quarkmind.services.backend.protocol import with_backend
     from quarkmind.services.chat.forgetting import read_erasures, without_the_forgotten

@@ -23,8 +23,8 @@ def export_(
 ) -> None:
     """Write every table to a file."""
 
-    from quarkmind.cli.common.output import plural
     from quarkmind.cli.common.screen import notify
+    from quarkmind.model.words import plural
     from quarkmind.services.backend.protocol import (
         Backend,
         is_drained,
@@ -59,8 +59,8 @@ def import_(
 ) -> None:
     """Take in an exported file, whatever store or partition count it came from."""
 
-    from quarkmind.cli.common.output import plural
     from quarkmind.cli.common.screen import notify
+    from quarkmind.model.words import plural
     from quarkmind.runtime.deployment_settings import DeploymentSettings
     from quarkmind.services.backend.protocol import with_backend
     from quarkmind.services.operate.transfer import import_state
@@ -102,9 +102,9 @@ def recover(
     import sys
     from contextlib import aclosing
 
-    from quarkmind.cli.common.output import plural
     from quarkmind.cli.common.screen import notify
     from quarkmind.model.errors import InputError
+    from quarkmind.model.words import plural
     from quarkmind.runtime.deployment_settings import DeploymentSettings
     from quarkmind.runtime.kafka.deployment import Deployment
     from quarkmind.runtime.kafka.outages import explained

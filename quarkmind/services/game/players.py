@@ -9,6 +9,7 @@ from typing import NamedTuple
 from quarkmind.model.errors import InputError
 from quarkmind.model.game.review import Briefing, DrillSheet
 from quarkmind.model.game.trust import Dimension, Trust
+from quarkmind.model.words import plural
 from quarkmind.operators.game.coach.trust import LATEST
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.selection import COACHING
@@ -28,7 +29,7 @@ class CoachRecord(NamedTuple):
     @property
     def basis(self) -> str:
         count = round(self.observations)
-        notes = [f"{count:,} observation{'s' * (count != 1)}"]
+        notes = [plural(count, "observation")]
         notes += [] if self.on_time is None else [f"{self.on_time:.0%} on time"]
         return ", ".join(notes + [f"under the {floor} floor" for floor in self.under_floors])
 

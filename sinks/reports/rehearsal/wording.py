@@ -13,6 +13,7 @@ from quarkmind.model.rehearsal import (
     Spread,
     Trouble,
 )
+from quarkmind.model.words import plural
 from quarkmind.sinks.reports.pages import in_utc
 
 _WEEK = 7
@@ -47,10 +48,6 @@ _TROUBLES = {
 }
 
 
-def counted(count: float, noun: str) -> str:
-    return f"{count:,.0f} {noun}{'s' * (round(count) != 1)}"
-
-
 def dollars(amount: float) -> str:
     return "under $0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
 
@@ -70,7 +67,7 @@ def length(days: float) -> str:
     minutes = days * 24 * 60
     if minutes < 1:
         return "under a minute"
-    return counted(minutes / 60, "hour") if minutes >= 120 else counted(minutes, "minute")
+    return plural(minutes / 60, "hour") if minutes >= 120 else plural(minutes, "minute")
 
 
 def nothing_heard(run: Rehearsal) -> tuple[str, str]:
@@ -140,7 +137,7 @@ def incompleteness(run: Rehearsal) -> list[str]:
 
 def _about_trouble(trouble: Trouble) -> str:
     return _TROUBLES[trouble.kind].format(
-        times=counted(trouble.times, "record" if trouble.kind == "processor" else "request"),
+        times=plural(trouble.times, "record" if trouble.kind == "processor" else "request"),
         at=in_utc(trouble.first_at),
         cause=trouble.first_cause.rstrip("."),
     )
@@ -148,7 +145,7 @@ def _about_trouble(trouble: Trouble) -> str:
 
 def late_arrivals(count: int) -> str:
     return (
-        f"{counted(count, 'message')} came from before what this home has already replayed. "
+        f"{plural(count, 'message')} came from before what this home has already replayed. "
         "A clock never goes back, so they were heard all at once and got few answers. Give all the "
         "files in one replay, on a new home."
     )
@@ -169,12 +166,12 @@ def _about_period(period: Period) -> Iterator[str]:
         yield "Under a week of history: other days of the week may differ."
     if period.strays:
         yield (
-            f"The rate leaves out {counted(period.strays, 'message')} from long before or after "
+            f"The rate leaves out {plural(period.strays, 'message')} from long before or after "
             "the rest, and the time between."
         )
     if holes := len(period.stretches) - 1:
         yield (
-            f"The rate leaves out {counted(holes, 'silence')} of over a month. If nothing is "
+            f"The rate leaves out {plural(holes, 'silence')} of over a month. If nothing is "
             "missing from the export there, it would cost less."
         )
     if period.longest_silence >= _WEEK:
@@ -210,6 +207,6 @@ def _about_cost(run: Rehearsal, forecast: Forecast) -> Iterator[str]:
     if run.rare_trouble:
         yield _about_trouble(run.rare_trouble)
     if run.repeats:
-        yield f"Not counted: {counted(run.repeats, 'message')} that it had heard before."
+        yield f"Not counted: {plural(run.repeats, 'message')} that it had heard before."
     if forecast.omits_embeddings:
         yield "Not counted: the cost of hosted embeddings."
