@@ -2,7 +2,9 @@
 
 import pytest
 
+from quarkmind.model.character import Character
 from quarkmind.model.chat.events import Join, Pause, Reaction
+from quarkmind.model.chat.tables import Membership
 from quarkmind.model.llm import Failure, ModelReply, Usage
 from quarkmind.model.record import Tick
 from quarkmind.operators.chat.failure_sign import SIGN
@@ -35,6 +37,14 @@ from tests.support.chat import DM, GENERAL, LONELY, STAFF, answer, character, se
 )
 def test_a_name_is_heard_in_any_script_and_never_in_a_link_or_code(name, text, heard):
     assert says_name(text, (name,)) is heard
+
+
+@pytest.mark.parametrize("saved", ["Zo\u00eb", "Zoe\u0308"])
+@pytest.mark.parametrize("typed", ["Zo\u00eb", "ZOE\u0308"])
+def test_a_name_is_heard_however_its_accents_are_encoded(saved, typed):
+    member = Membership(server="1", character=Character(name=saved), user="2", mode="live")
+    assert says_name(f"hi {typed}!", member.names)
+    assert not says_name("hi Zoe!", member.names)
 
 
 def test_it_answers_to_aliases_and_to_its_nickname_in_the_server(server):

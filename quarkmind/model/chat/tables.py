@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, ClassVar, Literal
+from unicodedata import normalize
 
 from msgspec import Meta, Struct
 
@@ -50,9 +51,12 @@ class Membership(Record):
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """All that it answers to, case-folded."""
-        names = (self.character.name, self.nickname, *self.character.aliases)
-        return tuple(dict.fromkeys(name.casefold() for name in names if name))
+        """All that it answers to, case-folded, and with accents both composed and apart."""
+        names = filter(None, (self.character.name, self.nickname, *self.character.aliases))
+        forms = (
+            form for name in names for form in (normalize("NFC", name), normalize("NFD", name))
+        )
+        return tuple(dict.fromkeys(map(str.casefold, forms)))
 
     @property
     def heartbeat(self) -> int:
