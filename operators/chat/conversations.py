@@ -9,7 +9,7 @@ from quarkmind.operators.chat.history import History
 from quarkmind.operators.chat.key_lines import weigh
 from quarkmind.operators.chat.membership import Members
 from quarkmind.operators.chat.records import Threaded
-from quarkmind.operators.chat.turns import TURN_LIFE, RecentTurns, newest_first
+from quarkmind.operators.chat.turns import RecentTurns, newest_first
 from quarkmind.operators.stage import Operator, on, stage
 
 
@@ -40,10 +40,9 @@ def follow_conversations(turns: RecentTurns, history: History, members: Members)
         elif reply_to and (quoted := _quoted_parent(message)):
             to, conversation, before = quoted.author.id, number, None
         else:
-            since = at - TURN_LIFE
-            to = _addressee(message, earlier, latest, since)
-            before = _turn_with(me, to, newest_first(earlier, latest), since) if to else None
-            before = before or _own_turn(me, bot, newest_first(earlier, latest), since)
+            to = _addressee(message, earlier, latest)
+            before = _turn_with(me, to, newest_first(earlier, latest, at)) if to else None
+            before = before or _own_turn(me, bot, newest_first(earlier, latest, at))
             conversation = before.conversation if before else number
         turns.add(channel, earlier, latest, Turn(me, to, at, conversation), author.name)
 
@@ -90,34 +89,30 @@ def _quoted_parent(message: Message) -> Quoted | None:
     return next((quoted for quoted in message.context if quoted.id == message.reply_to), None)
 
 
-def _addressee(
-    message: Message, earlier: Turns, latest: tuple[Turn, ...], since: int
-) -> str | None:
+def _addressee(message: Message, earlier: Turns, latest: tuple[Turn, ...]) -> str | None:
     users: Sequence[str] = message.mentions
     if not users:
         folded, names = message.text.casefold(), earlier.names
         if not contains_any(folded, names):  # far quicker than splitting every message
             return None
-        speakers = {turn.author for turn in newest_first(earlier, latest) if turn.at > since}
+        speakers = {turn.author for turn in newest_first(earlier, latest, message.at)}
         users = [names[word] for word in words(folded) if names.get(word) in speakers]
     return next((user for user in users if user != message.author.id), None)
 
 
-def _turn_with(me: str, other: str, turns: Iterable[Turn], since: int) -> Turn | None:
+def _turn_with(me: str, other: str, turns: Iterable[Turn]) -> Turn | None:
     """The last exchange between the two, or else what the other last said."""
     theirs = None
     for turn in turns:
-        if turn.author == other and turn.at > since:
-            if turn.to == me:
-                return turn
-            theirs = theirs or turn
-        if turn.author == me and turn.to == other and turn.at > since:
+        if (turn.author, turn.to) in ((me, other), (other, me)):
             return turn
+        if theirs is None and turn.author == other:
+            theirs = turn
     return theirs
 
 
-def _own_turn(me: str, bot: bool, turns: Iterable[Turn], since: int) -> Turn | None:
+def _own_turn(me: str, bot: bool, turns: Iterable[Turn]) -> Turn | None:
     for turn in turns:
-        if (bot or turn.author == me or turn.to == me) and turn.at > since:
+        if bot or turn.author == me or turn.to == me:
             return turn
     return None

@@ -55,9 +55,12 @@ class RecentTurns:
             self.latest[channel] = LatestTurns(tuple(filter(stays, since.turns)))
 
 
-def newest_first(earlier: Turns, latest: tuple[Turn, ...]) -> Iterator[Turn]:
-    """Some may have outlived `TURN_LIFE`."""
-    return chain(reversed(latest), reversed(earlier.turns.values()))
+def newest_first(earlier: Turns, latest: tuple[Turn, ...], at: int) -> Iterator[Turn]:
+    """Those that are still current at this time."""
+    since = at - TURN_LIFE
+    for turn in chain(reversed(latest), reversed(earlier.turns.values())):
+        if turn.at > since:
+            yield turn
 
 
 def _merged(earlier: dict[str, Turn], latest: tuple[Turn, ...], names: dict[str, str]) -> Turns:
