@@ -14,7 +14,6 @@ from quarkmind.model.game.measures import MEASURES
 from quarkmind.model.game.review import PastGame
 from quarkmind.model.game.stats import TREND_GAMES, Stats, Tally, Trend, stats_of
 from quarkmind.runtime.deployment_settings import DeploymentSettings
-from quarkmind.sinks.reports.review.trends import compared
 
 _MOST_ROWS = 8
 _TREND_NOTE = "oldest first; medians of the older and newer half, or first and last of under four"
@@ -87,7 +86,7 @@ def _change(trend: Trend) -> Part:
     definition = MEASURES[trend.measure]
     if not trend.values[1:]:
         return definition.shown(trend.lately)
-    before, now = compared(trend)
+    before, now = trend.compared
     text = f"{definition.shown(before)} → {definition.shown(now)}"
     verdict = definition.verdict(now, before)
     return f"{text}  {verdict}".rstrip(), {"better": "green", "worse": "red"}.get(verdict, "none")

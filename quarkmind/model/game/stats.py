@@ -47,6 +47,13 @@ class Trend(Record):
     """The median of the older half, if there are games enough for halves."""
     lately: int
 
+    @property
+    def compared(self) -> tuple[int, int]:
+        """The medians of its halves or, with too few games for halves, its first and last."""
+        if self.earlier is None:
+            return self.values[0], self.values[-1]
+        return self.earlier, self.lately
+
 
 class Stats(Record):
     overall: Tally

@@ -40,13 +40,6 @@ def by_race(games: Sequence[PastGame]) -> dict[Race, Trends]:
     }
 
 
-def compared(trend: Trend) -> tuple[int, int]:
-    """The medians of its halves or, with too few games for halves, its first and last values."""
-    if trend.earlier is None:
-        return trend.values[0], trend.values[-1]
-    return trend.earlier, trend.lately
-
-
 def _trends(
     games: Sequence[PastGame],
     bands: Sequence[Band] = (),
@@ -84,7 +77,7 @@ def _newest(values: Sequence[int | None]) -> int:
 
 
 def _row(trend: Trend) -> tuple[str, str, str, str]:
-    definition, (before, now) = MEASURES[trend.measure], compared(trend)
+    definition, (before, now) = MEASURES[trend.measure], trend.compared
     return definition.title, definition.shown(before), definition.shown(now), _change(trend)
 
 
@@ -107,5 +100,5 @@ def _went(values: Sequence[int]) -> str:
 
 
 def _change(trend: Trend) -> str:
-    before, now = compared(trend)
+    before, now = trend.compared
     return MEASURES[trend.measure].verdict(now, before).capitalize() or "Much the same"
