@@ -28,8 +28,7 @@ class CoachRecord(NamedTuple):
 
     @property
     def basis(self) -> str:
-        count = round(self.observations)
-        notes = [plural(count, "observation")]
+        notes = [plural(self.observations, "observation")]
         notes += [] if self.on_time is None else [f"{self.on_time:.0%} on time"]
         return ", ".join(notes + [f"under the {floor} floor" for floor in self.under_floors])
 
