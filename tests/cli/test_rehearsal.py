@@ -142,17 +142,18 @@ def test_a_model_that_is_only_priced_gives_the_month_of_the_records(rehearse, qu
     unknown.both_say("The price of nobody/knows is unknown")
 
 
+@pytest.mark.parametrize(("count", "left_out"), [(1, "1 message"), (10, "10 messages")])
 def test_a_channel_with_very_old_messages_leaves_the_cost_as_it_was(
-    rehearse, character, questions, tmp_path
+    rehearse, character, questions, tmp_path, count, left_out
 ):
     words = [questions(20, 5 * DAY), *character(), "--price", "gpt-4o"]
-    notices = [message(n, (20 * n - 1000) * DAY) for n in range(1, 11)]
+    notices = [message(n, (20 * n - 1000) * DAY) for n in range(1, count + 1)]
     old = export(tmp_path / "old.json", notices, id="11", name="rules")
     before = rehearse(*words).cost
     after = rehearse(old, *words)
     assert dollars(before)[0] > 0.1
     assert after.cost == before
-    after.both_say("The rate leaves out 10 messages from long before or after the rest")
+    after.both_say(f"The rate leaves out {left_out} from long before or after the rest")
 
 
 def test_an_hour_gives_a_range_with_a_warning_and_the_cap(rehearse, character, questions):
