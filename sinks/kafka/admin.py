@@ -1,9 +1,10 @@
 """Creates topics, and asks Kafka about topics and groups."""
 
 import asyncio
-from collections.abc import Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple, Self
+from functools import wraps
+from typing import Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar
 
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
@@ -11,14 +12,22 @@ from aiokafka.coordinator.protocol import ConsumerProtocolMemberAssignment
 from aiokafka.errors import (
     InvalidReplicationFactorError,
     KafkaConnectionError,
+    KafkaError,
     TopicAlreadyExistsError,
     for_code,
 )
+from aiokafka.protocol.commit import OffsetFetchRequest
 
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.sinks.kafka.log_dirs import DescribeLogDirs
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
 _CONNECT_TIMEOUT = 10  # seconds
+_RETRY_FOR = 30  # seconds; a dead broker's work moves after about 10
+_RETRY_PAUSE = 0.2
+_OFFSETS_TOPIC = "__consumer_offsets"
 _USUAL_REPLICAS = 3
 _SET_ON_THE_TOPIC = 1  # the source of a setting that is no default
 
@@ -48,6 +57,31 @@ def compacted(retention: int) -> dict[str, str]:
     }
 
 
+def _retried(
+    method: Callable[Concatenate["Admin", P], Awaitable[T]],
+) -> Callable[Concatenate["Admin", P], Coroutine[Any, Any, T]]:
+    """Asks again while a broker starts or its work moves. If none answers, it fails at once."""
+
+    @wraps(method)
+    async def retry(admin: "Admin", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        clock = asyncio.get_running_loop().time
+        deadline = clock() + _RETRY_FOR
+        while True:
+            try:
+                return await method(admin, *args, **kwargs)
+            except KafkaError as error:
+                if not (error.retriable and clock() < deadline and await admin._refresh_brokers()):
+                    raise
+            await asyncio.sleep(_RETRY_PAUSE)
+
+    return retry
+
+
+def _check(code: int, detail: str) -> None:
+    if code:
+        raise for_code(code)(detail)
+
+
 class Admin:
     """Takes and gives topic names without the deployment's prefix."""
 
@@ -67,17 +101,18 @@ class Admin:
         await self._client.close()
 
     async def brokers(self) -> int:
-        return len((await self._client.describe_cluster())["brokers"])
+        return len(await self._broker_ids())
 
     async def partition_counts(self, topics: Collection[str]) -> dict[str, int]:
         """Of those that exist. Asking by name would make some brokers create them."""
-        found = {t["topic"]: len(t["partitions"]) for t in await self._client.describe_topics()}
+        found = {t["topic"]: len(t["partitions"]) for t in await self._topics()}
         return {t: count for t in topics if (count := found.get(self._prefix + t))}
 
+    @_retried
     async def usual_replicas(self) -> int:
         """Three, or the size of a smaller cluster. Its settings count the brokers that are down."""
-        live = (await self._client.describe_cluster())["brokers"]
-        broker = ConfigResource(ConfigResourceType.BROKER, str(live[0]["node_id"]))
+        live = await self._broker_ids()
+        broker = ConfigResource(ConfigResourceType.BROKER, str(live[0]))
         found = next(iter((await self._describe([broker])).values()), {})
         factors = ("offsets.topic.replication.factor", "default.replication.factor")
         sizes = [len(live), *(int(found.get(name) or 1) for name in factors)]
@@ -91,6 +126,7 @@ class Admin:
         found = await self._replicas()
         return {t: counts for t in topics if (counts := found.get(self._prefix + t))}
 
+    @_retried
     async def configs(
         self, topics: Collection[str], own: bool = False
     ) -> dict[str, dict[str, str]]:
@@ -99,24 +135,23 @@ class Admin:
         found = await self._describe(wanted, own)
         return {name.removeprefix(self._prefix): its for name, its in found.items()}
 
+    @_retried
     async def alter(self, topic: str, changes: Mapping[str, str]) -> None:
         whole = (await self.configs([topic], own=True))[topic] | dict(changes)  # the rest is reset
         resource = ConfigResource(ConfigResourceType.TOPIC, self._prefix + topic, whole)
         for response in await self._client.alter_configs([resource]):
             for code, detail, *_ in response.resources:
-                if code:
-                    raise for_code(code)(f"cannot change {topic}: {detail}")
+                _check(code, f"cannot change {topic}: {detail}")
 
+    @_retried
     async def disks(self) -> list[Disk]:
         """Those of the brokers that are up and tell, as Kafka does from 3.3 on."""
         disks = []
-        for broker in (await self._client.describe_cluster())["brokers"]:
+        for broker in await self._broker_ids():
             with suppress(NotImplementedError):
-                told = await self._client._send_request_to_node(
-                    broker["node_id"], DescribeLogDirs()
-                )
+                told = await self._client._send_request(DescribeLogDirs(), broker)
                 disks += [
-                    Disk(broker["node_id"], total, free)
+                    Disk(broker, total, free)
                     for *_, total, free, _tags in told.results
                     if total > 0
                 ]
@@ -141,30 +176,42 @@ class Admin:
                     f"New topics need {replicas} replicas, but Kafka has {await self.brokers()} "
                     "broker(s) up. Start the others, or set QUARKMIND_REPLICAS."
                 )
-            if code not in (0, TopicAlreadyExistsError.errno):
-                raise for_code(code)(f"cannot create {topic}: {detail}")
+            if code != TopicAlreadyExistsError.errno:
+                _check(code, f"cannot create {topic}: {detail}")
         for _ in range(100):
             if len(await self.partition_counts(topics)) == len(topics):
                 return
             await asyncio.sleep(0.1)
 
+    @_retried
     async def offsets(self, group: str) -> dict[tuple[str, int], int]:
-        """How far a group has shown itself to have read, by topic and partition."""
-        if group not in await self._groups():
-            return {}
-        found = await self._client.list_consumer_group_offsets(group)
-        return {
-            (topic.removeprefix(self._prefix), n): place.offset
-            for (topic, n), place in found.items()
-            if place.offset > 0
-        }
+        """How far a group has shown itself to have read, by topic and partition.
 
+        For a moment after its coordinator's death, Kafka may leave out the last commit.
+        """
+        if not await self._possible_groups([group]):
+            return {}
+        # aiokafka's own call drops the error, so a coordinator that is loading would show no work.
+        coordinator = await self._client.find_coordinator(group)
+        response = await self._client._send_request(OffsetFetchRequest(group, None), coordinator)
+        _check(response.error_code, f"cannot read the offsets of {group}")
+        found = {}
+        for topic, partitions in response.topics:
+            for n, offset, _, code in partitions:
+                _check(code, f"cannot read the offset of {group} in {topic}")
+                if offset > 0:
+                    found[topic.removeprefix(self._prefix), n] = offset
+        return found
+
+    @_retried
     async def members(self, groups: Collection[str]) -> dict[tuple[str, str, int], str]:
         """Who holds each group, topic and partition."""
         holders: dict[tuple[str, str, int], str] = {}
-        for group in await self._groups() & set(groups):
+        for group in await self._possible_groups(groups):
             (response,) = await self._client.describe_consumer_groups([group])
-            for member in response.to_object()["groups"][0]["members"]:
+            (described,) = response.to_object()["groups"]
+            _check(described["error_code"], f"cannot read the members of {group}")
+            for member in described["members"]:
                 if encoded := member["member_assignment"]:
                     for topic, held in ConsumerProtocolMemberAssignment.decode(encoded).assignment:
                         name = topic.removeprefix(self._prefix)
@@ -174,7 +221,7 @@ class Admin:
     async def _replicas(self) -> dict[str, tuple[int, int]]:
         return {
             topic["topic"]: (min(len(p["replicas"]) for p in its), min(len(p["isr"]) for p in its))
-            for topic in await self._client.describe_topics()
+            for topic in await self._topics()
             if (its := topic["partitions"])
         }
 
@@ -192,5 +239,21 @@ class Admin:
             if not code
         }
 
-    async def _groups(self) -> set[str]:
-        return {group for group, *_ in await self._client.list_consumer_groups()}
+    async def _possible_groups(self, groups: Collection[str]) -> set[str]:
+        """Those to ask a coordinator about. A new cluster has none until a group needs one."""
+        if any(topic["topic"] == _OFFSETS_TOPIC for topic in await self._topics()):
+            return set(groups)  # the brokers' lists miss a group while it moves between them
+        # That topic may also be hidden from this user.
+        return {group for group, *_ in await self._client.list_consumer_groups()} & set(groups)
+
+    @_retried
+    async def _broker_ids(self) -> list[int]:
+        return [broker["node_id"] for broker in (await self._client.describe_cluster())["brokers"]]
+
+    @_retried
+    async def _topics(self) -> list[dict[str, Any]]:
+        return list(await self._client.describe_topics())
+
+    async def _refresh_brokers(self) -> bool:
+        """Whether any of them answered."""
+        return bool(await self._client._client.force_metadata_update())
