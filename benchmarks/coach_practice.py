@@ -12,14 +12,14 @@ from statistics import mean, stdev
 
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE
 from quarkmind.operators.game.agent.strategy import STRATEGIES
-from quarkmind.operators.game.selection import COACHING
+from quarkmind.operators.game.selection import COACHING, TrustTables
 from quarkmind.practice.players import OPPONENTS
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
 from quarkmind.services.game.practice import Fixture, Practice
 from quarkmind.stores.sqlite.store import SqliteStore
 from quarkmind.streams.game import GAME
-from quarkmind.streams.pool import POOL
+from quarkmind.streams.pool import with_pool
 
 SIX_MINUTES = 6 * LOOPS_PER_MINUTE
 
@@ -29,7 +29,7 @@ class Series:
 
     def __init__(self):
         self._practice, self.records = Practice(), []
-        self.runner = EmbeddedRunner((GAME, POOL), SqliteStore(None), self._hear)
+        self.runner = EmbeddedRunner(with_pool(GAME), SqliteStore(None), self._hear)
         self._replay = Replay(self.runner)
 
     def _hear(self, envelopes):
@@ -61,7 +61,7 @@ def coached(games, heed, limit=10 * LOOPS_PER_MINUTE, first=1):
             (review,) = series.values("sc2.reviews")
             blocked[heard].append(review.scorecard.measures["seconds_blocked"])
             workers[heard].append(next(f for f in frames if f.loop >= SIX_MINUTES).workers)
-    trust = series.runner.tables("game", "practice-student").trust[COACHING.row("instructor")]
+    trust = series.runner.tables(TrustTables, "practice-student").trust[COACHING.row("instructor")]
     return blocked, workers, trust.evidence[COACHING.merit]
 
 

@@ -19,8 +19,7 @@ from pathlib import Path
 from quarkmind.model.character import Character
 from quarkmind.model.chat.events import Author, Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS
-from quarkmind.model.knowledge.records import Publish
-from quarkmind.model.knowledge.topics import KNOWLEDGE_INPUT
+from quarkmind.model.knowledge.records import KNOWLEDGE_INPUT, Publish
 from quarkmind.model.record import DAY, HOUR, Tick
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.embedded.session import open_replay

@@ -8,9 +8,9 @@ from itertools import accumulate
 import psutil
 
 from quarkmind.model.knowledge.records import Passage, Query
-from quarkmind.model.knowledge.tables import PASSAGES
 from quarkmind.model.knowledge.vectors import pack_vector
 from quarkmind.operators.knowledge.ranking import find_passages
+from quarkmind.operators.knowledge.tables import PASSAGES
 from quarkmind.runtime.views import SearchView
 
 _COUNT, _WORDS, _DIMENSIONS = 100_000, 70, 384  # 70 words are left of 120 without stop words

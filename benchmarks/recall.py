@@ -5,9 +5,9 @@ import statistics
 import time
 from itertools import accumulate
 
-from quarkmind.model.mind.memory import PUBLIC, Memory
 from quarkmind.model.provenance import Source
-from quarkmind.operators.mind.recall import recall
+from quarkmind.operators.mind.memory.recall import recall
+from quarkmind.operators.mind.memory.tables import PUBLIC, Memory
 from quarkmind.runtime.views import SearchView
 
 _VOCABULARY = [f"word{rank}x" for rank in range(30_000)]

@@ -1,45 +1,57 @@
 """The model pool's bookkeeping. The calls themselves are made by a sink."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Annotated
 
 from reactivex import compose
 
 from quarkmind.model.llm import ERASED, ModelReply, ModelRequest
-from quarkmind.model.provenance import Erase, Tombstone
 from quarkmind.model.table import Table
-from quarkmind.operators.erasure import add_tombstones, is_erased
 from quarkmind.operators.stage import Operator, on, stage
+from quarkmind.operators.tables.rules import IN_A_REQUEST, Words
+from quarkmind.operators.tables.tombstones import Tombstones
+from quarkmind.operators.tables.upkeep import when_amended
 
 
 @dataclass(frozen=True)
 class PoolTables:
-    pending: Table[ModelRequest]
-    tombstones: Table[Tombstone]
+    pending: Annotated[Table[ModelRequest], Words(called=IN_A_REQUEST)]
+    tombstones: Tombstones
 
 
-@stage(emits=ModelReply)
-def answer_each_request_once(tables: PoolTables) -> Operator:
-    """Hold a request until the runner brings its reply, and let only that one reply through.
+def hold_requests(askers: Mapping[str, type[ModelReply]]) -> Callable[[PoolTables], Operator]:
+    """`askers` has the type in which each processor takes its replies."""
 
-    Keyed like the request. Keeps the pending requests, which the runner calls by priority.
-    """
+    @stage(emits=tuple(askers.values()))
+    def answer_each_request_once(tables: PoolTables) -> Operator:
+        """Hold a request until the runner brings its reply, and let only that one reply through.
 
-    def settle(reply: ModelReply) -> Iterator[ModelReply]:
-        if tables.pending.pop(reply.id, None):
-            yield reply
+        Keyed like the request. Keeps the pending requests, which the runner calls by priority.
+        """
 
-    def admit(request: ModelRequest) -> Iterator[ModelReply]:
-        if is_erased(tables.tombstones, request.sources):
-            yield ModelReply.to(request, failure=ERASED)
-        elif request.id not in tables.pending:
-            tables.pending[request.id] = request
+        def to_asker(request: ModelRequest, reply: ModelReply) -> Iterator[ModelReply]:
+            yield askers[request.asker].model_construct(**vars(reply))
 
-    def withdraw(erase: Erase) -> Iterator[ModelReply]:
-        add_tombstones(tables.tombstones, erase)
-        for name, request in tables.pending.items():
-            if erase.covers(request.sources):
-                del tables.pending[name]
-                yield ModelReply.to(request, failure=ERASED)
+        def erased(request: ModelRequest) -> Iterator[ModelReply]:
+            return to_asker(request, ModelReply.to(request, failure=ERASED))
 
-    return compose(on(ModelReply, settle), on(ModelRequest, admit), on(Erase, withdraw))
+        def settle(reply: ModelReply) -> Iterator[ModelReply]:
+            if request := tables.pending.pop(reply.id, None):
+                yield from to_asker(request, reply)
+
+        def admit(request: ModelRequest) -> Iterator[ModelReply]:
+            if request.asker not in askers:
+                raise ValueError(f"asker must be one of {', '.join(askers)}")
+            if tables.tombstones.cover(request.sources):
+                yield from erased(request)
+            elif request.id not in tables.pending:
+                tables.pending[request.id] = request
+
+        return compose(
+            on(ModelReply, settle),
+            on(ModelRequest, admit),
+            when_amended(tables.pending, lambda amended: erased(amended.old)),
+        )
+
+    return answer_each_request_once

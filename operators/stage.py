@@ -1,8 +1,8 @@
 """Stages: the operators that a pipeline is made of.
 
-A pipeline carries records of several types. A step, made by `on`, `after` or `branch`, acts on its
-own types and lets the rest pass. Each record that it yields runs through the rest of the pipeline
-before the step continues. A stage is a named run of steps that declares what they emit.
+A pipeline carries records of several types. A step, made by `on`, `before`, `after` or `branch`,
+acts on its own types and lets the rest pass. Each record that it yields runs through the rest of
+the pipeline before the step continues. A stage is a named run of steps that declares its output.
 """
 
 from collections.abc import Callable, Iterable
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
-from reactivex import Observable, Subject, abc, compose, never
+from reactivex import Observable, Subject, abc, never
 
 from quarkmind.model.errors import WiringError
 
@@ -34,12 +34,12 @@ def after(kind: Kinds[R], handle: Handler[R]) -> Operator:
     return Step(as_tuple(kind), handle, keep=True)
 
 
-def before(kind: Kinds[R], update: Callable[[R], None]) -> Operator:
-    """Call `update` with each record of this type and then pass it on, so later stages see both.
+def before(kind: Kinds[R], handle: Handler[R]) -> Operator:
+    """Precede each record of this type with whatever `handle` yields, then pass it on.
 
-    Its stage must declare the type as emitted.
+    So handlers run in the order in which their stages are listed.
     """
-    return Step(as_tuple(kind), update, keep=False, updates=True)
+    return Step(as_tuple(kind), handle, keep=True, leads=True)
 
 
 def branch(kind: Kinds[Any], *operators: Operator, keep: bool = False) -> Operator:
@@ -48,11 +48,6 @@ def branch(kind: Kinds[Any], *operators: Operator, keep: bool = False) -> Operat
     With `keep`, each record is also passed on as it was, ahead of what the operators make of it.
     """
     return Step(as_tuple(kind), _through(operators, "a branch"), keep)
-
-
-def in_order(*operators: Operator) -> Operator:
-    """Rx's `compose`, whose type hints stop at six operators."""
-    return compose(*operators)
 
 
 def stage(emits: Kinds[Any] = ()) -> Callable[[Callable[P, Operator]], Callable[P, Operator]]:
@@ -106,8 +101,8 @@ class Step:
     kinds: tuple[type, ...]
     handle: Handler[Any]
     keep: bool
-    updates: bool = False
-    """Whatever `handle` returns, the step's one result is the record itself."""
+    leads: bool = False
+    """Whether `handle` runs ahead of the later stages, for a record that is kept."""
 
     def __call__(self, source: Observable[Any]) -> Observable[Any]:
         return Stage(getattr(self.handle, "__name__", "step"), (self,))(source)
@@ -124,6 +119,8 @@ class Stage:
     arguments: tuple[object, ...] = ()
     private: tuple[type, ...] = ()
     """The types that end with it, if it emits them: later stages would take them for their own."""
+    optional: bool = False
+    """Whether it may sit in a pipeline that gives it only some of its types, and takes none."""
 
     @property
     def consumes(self) -> tuple[type, ...]:
@@ -208,8 +205,8 @@ def _routes_from(step: Step, owner: Stage, onward: _Routes) -> _Routes:
     def route(kind: type) -> _Route:
         if not issubclass(kind, step.kinds):
             return onward[kind]
-        if step.updates:
-            return (step.handle, None), *results[kind]
+        if step.leads:
+            return (step.handle, results), *onward[kind]
         return *(onward[kind] if step.keep else ()), (step.handle, results)
 
     results = _Routes(route_result)

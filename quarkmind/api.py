@@ -24,7 +24,7 @@ from quarkmind.model.llm import Failure, ModelRequest
 from quarkmind.model.record import DAY, HOUR, MINUTE, SECOND, Event, Record, Tick
 from quarkmind.model.table import Table
 from quarkmind.model.topic import Envelope, Topic
-from quarkmind.operators.durable.aggregate import Window, aggregate
+from quarkmind.operators.durable.aggregate import Hopping, Session, Tumbling, Window, aggregate
 from quarkmind.operators.durable.common import Refused
 from quarkmind.operators.durable.cooldown import cooldown
 from quarkmind.operators.durable.debounce import Batch, debounce
@@ -32,12 +32,11 @@ from quarkmind.operators.durable.rate_limit import rate_limit
 from quarkmind.operators.durable.request_reply import Settled, request_reply
 from quarkmind.operators.durable.sustained import Sustained, sustained
 from quarkmind.operators.durable.timers import Timers
-from quarkmind.operators.durable.windows import Hopping, Session, Tumbling
 from quarkmind.operators.stage import Operator, after, branch, on, stage
 from quarkmind.runtime.embedded.driver import Driver
-from quarkmind.runtime.processors import install
 from quarkmind.streams.chat import CHAT
 from quarkmind.streams.game import GAME
+from quarkmind.streams.installed import install
 from quarkmind.streams.mind import MIND
 from quarkmind.streams.processor import Processor
 

@@ -19,10 +19,11 @@ from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.provenance import Erase
 from quarkmind.model.record import FORMAT_VERSION, MINUTE, Event, Tick
 from quarkmind.model.topic import Envelope
+from quarkmind.operators.game.coach.tables import CoachTables
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
-from quarkmind.runtime.processors import PROCESSORS
 from quarkmind.services.wizard.draft import to_toml
 from quarkmind.stores.sqlite.store import FILE_NAME, SqliteStore
+from quarkmind.streams.installed import PROCESSORS
 
 FOLDER = Path(__file__).parents[1] / "tests" / "fixtures" / f"format-{FORMAT_VERSION}"
 _RECORDS_KEPT = 6  # of each topic and type
@@ -64,7 +65,7 @@ def leave_work_in_flight(home: Path) -> None:
         for frame in game:
             runner.send(Envelope(FRAMES, "in-flight", frame))
             runner.drain()
-            if runner.tables("game", "in-flight").commitments:
+            if runner.tables(CoachTables, "in-flight").commitments:
                 break
         runner.commit()
 

@@ -1,26 +1,18 @@
-"""The knowledge processor: each character's documents, and search in them."""
+"""The knowledge processor: each character's documents, and search in them.
 
-from reactivex import Observable
+It is keyed by library, so that a character in a thousand servers holds its pages once.
+"""
 
 from quarkmind.model import llm
-from quarkmind.model.knowledge.records import Found
-from quarkmind.model.knowledge.tables import KnowledgeTables
-from quarkmind.model.knowledge.topics import FOUND, KNOWLEDGE_INPUT
-from quarkmind.model.record import Record
+from quarkmind.model.knowledge.records import FOUND, KNOWLEDGE_INPUT, KNOWLEDGE_REPLIES, Found
 from quarkmind.operators.knowledge.embedding import embed_passages
 from quarkmind.operators.knowledge.library import answer_lookups, keep_documents
 from quarkmind.streams.processor import Processor
 
-
-def knowledge(records: Observable[Record], tables: KnowledgeTables) -> Observable[Record]:
-    """Keyed by library, so that a character in a thousand servers holds its pages once."""
-    return records.pipe(keep_documents(tables), answer_lookups(tables), embed_passages(tables))
-
-
 KNOWLEDGE = Processor(
     "knowledge",
-    knowledge,
-    KnowledgeTables,
-    reads=(KNOWLEDGE_INPUT, llm.KNOWLEDGE_REPLIES),
+    [keep_documents, answer_lookups, embed_passages],
+    reads=(KNOWLEDGE_INPUT, KNOWLEDGE_REPLIES),
     writes={Found: FOUND, llm.ModelRequest: llm.REQUESTS},
+    seldom_used=True,
 )

@@ -1,30 +1,31 @@
-"""The pool processor: one reply for each model request."""
-
-from reactivex import Observable
+"""The pool processor: one reply for each model request. It is keyed like the asker."""
 
 from quarkmind.model import llm
-from quarkmind.model.record import Record
-from quarkmind.operators.expiry import clear_expired
-from quarkmind.operators.pool import PoolTables, answer_each_request_once
+from quarkmind.model.table import declaration_of
+from quarkmind.operators.pool import PoolTables, hold_requests
+from quarkmind.operators.tables.tombstones import keep_tombstones
+from quarkmind.operators.tables.upkeep import apply_rules
 from quarkmind.streams.processor import Processor
 
 
-def pool(records: Observable[Record], tables: PoolTables) -> Observable[Record]:
-    """Keyed like the asker. Holds each model request until its one reply."""
-    return records.pipe(answer_each_request_once(tables), clear_expired(tables))
+def with_pool(*askers: Processor) -> list[Processor]:
+    """These processors, and a pool that answers each on the topic of replies that it reads."""
+    replies = {
+        asker.name: topic
+        for asker in askers
+        for topic in asker.reads
+        if issubclass(topic.kinds[0], llm.ModelReply)
+    }
+    pool = Processor(
+        "pool",
+        [keep_tombstones, apply_rules, hold_requests({n: t.holds for n, t in replies.items()})],
+        reads=(llm.REQUESTS, llm.POOL_CONTROL),
+        writes={topic.holds: topic for topic in replies.values()},
+        handed=(llm.ModelReply,),
+        trusted=True,
+    )
+    return [*askers, pool]
 
 
-POOL = Processor(
-    "pool",
-    pool,
-    PoolTables,
-    reads=(llm.REQUESTS, llm.POOL_CONTROL),
-    writes={
-        llm.MindReply: llm.MIND_REPLIES,
-        llm.GameReply: llm.GAME_REPLIES,
-        llm.ChatReply: llm.CHAT_REPLIES,
-        llm.KnowledgeReply: llm.KNOWLEDGE_REPLIES,
-    },
-    handed=(llm.ModelReply,),
-    trusted=True,
-)
+PENDING = declaration_of(with_pool()[0].declared(PoolTables).pending)
+"""The requests that are still to be answered."""

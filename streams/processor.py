@@ -1,113 +1,158 @@
-"""What a runner needs to know about a pipeline."""
+"""A processor: operators in order, the tables that they declare, and its topics."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, is_dataclass, make_dataclass, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from reactivex import Observable
+from reactivex import Observable, compose
 
 from quarkmind.model.durable import Deadline
 from quarkmind.model.errors import WiringError
+from quarkmind.model.provenance import Erase
 from quarkmind.model.record import Event, Record, Tick
-from quarkmind.model.table import AnyRow, StoredAs
+from quarkmind.model.table import AnyRow, Declared, Table
 from quarkmind.model.topic import Topic
 from quarkmind.operators.durable.aggregate import Window
 from quarkmind.operators.durable.debounce import Batch
 from quarkmind.operators.durable.request_reply import Settled
 from quarkmind.operators.stage import Operator, Stage, declare, stages_of
+from quarkmind.operators.tables.declarations import (
+    AllTables,
+    NoTables,
+    declare_tables,
+    tables_taken,
+)
+from quarkmind.operators.tables.rules import About, Rule, Words
+from quarkmind.operators.tables.upkeep import apply_rules
 from quarkmind.streams.wiring import check_wiring
+
+T = TypeVar("T")
+Feature: TypeAlias = Callable[..., Operator]
+"""Makes an operator. Each of its parameters is annotated with a dataclass of tables."""
 
 
 @dataclass(frozen=True)
-class _NoTables:
-    pass
+class _Placed:
+    """A feature with the tables that it is given."""
+
+    make: Feature
+    tables: tuple[type, ...]
+    name: str
+    private: tuple[type, ...] = ()
+    whole: bool = False
+    """Whether it is a pipeline, whose stages count one by one."""
+
+    def stages(self, tables: AllTables) -> tuple[Stage, ...]:
+        given: list[object] = [tables.of(kind) for kind in self.tables]
+        operator = self.make(*given)
+        if self.whole and (inner := stages_of(operator)):
+            return inner
+        if not isinstance(operator, Stage) or operator.name != self.name:
+            operator = declare(self.name, operator, None, *given)
+        return (replace(operator, private=self.private),)
 
 
-class _NamedTable(dict[str, Record]):
-    """Stands for a table while a pipeline is inspected."""
+class Repair(NamedTuple):
+    """Mends a key's rows after they were rebuilt from only part of its records."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    reads: tuple[Topic, ...]
+    tables: type
+    mend: Callable[[Any, Sequence[Event]], None]
+    """It is given `tables`, and the key's records that those topics still hold, topic by topic."""
 
 
 @dataclass(frozen=True, eq=False)
 class Processor:
     name: str
-    pipeline: Callable[[Observable[Record], Any], Observable[Record]]
-    tables: type
-    """A dataclass whose fields are the pipeline's `Table`s."""
-    reads: tuple[Topic, ...]
+    pipeline: Sequence[Feature | _Placed] | Callable[[Observable[Record], Any], Observable[Record]]
+    """Operators in order; or one function of the records and of an instance of `tables`."""
+    tables: type = NoTables
+    reads: tuple[Topic, ...] = ()
     """The first is its source topic, where its ticks go."""
-    writes: Mapping[type[Event], Topic]
+    writes: Mapping[type[Event], Topic] = field(default_factory=dict)
     """Where each type of record goes on leaving the pipeline. Other types end there."""
     handed: tuple[type[Event], ...] = ()
     """The types that the runner gives it directly, and not through a topic."""
-    bound_time: Callable[[Event, int, int, Any], Sequence[Event]] | None = None
-    """Corrects a live source record, given the runner's time, the latest allowed and the tables."""
+    bound_time: Callable[[Event, int, int, int], Sequence[Event]] | None = None
+    """Corrects a live source record, given the key's time, the runner's and the latest allowed."""
+    repair: Repair | None = None
+    seldom_used: bool = False
+    """Most deployments leave its tables empty, so it takes no cache from a worker's other roles."""
     trusted: bool = False
     """Skips validating each row and output as it is made, which the built-in ones do for speed."""
 
     def with_operator(
         self,
-        operator: Callable[[Any], Operator],
+        operator: Feature,
         *,
-        tables: type = _NoTables,
+        tables: type | None = None,
         writes: Mapping[type[Event], Topic] | None = None,
         first: bool = False,
     ) -> "Processor":
-        """A copy with one more operator, which is given an instance of `tables`.
+        """A copy with one more operator. It is given `tables`, or what its annotations name.
 
         Last, it sees what the pipeline publishes. With `first`, it sees what the pipeline reads.
         """
-        own, new = (get_type_hints(one, include_extras=True) for one in (self.tables, tables))
-        stored = {name.partition(".")[2] for name in self.row_types}
-        if taken := stored & new.keys():
-            raise WiringError(f"{self.name} has a table named {min(taken)} already")
-        # A field of the same name is a table that is stored under another, so it can give way.
-        own = {f"{name}_" if name in new else name: hint for name, hint in own.items()}
-
-        def pipeline(records: Observable[Record], both: Any) -> Observable[Record]:
-            its = tables(*(getattr(both, name) for name in new))
-            mine = self.tables(*(getattr(both, name) for name in own))
-            extra = operator(its)
-            if not isinstance(extra, Stage) or extra.name != _name_of(operator):
-                extra = declare(_name_of(operator), extra, None, its)
-            if first:
-                return self.pipeline(
-                    replace(extra, private=(Batch, Settled, Window))(records), mine
-                )
-            return extra(self.pipeline(records, mine))
-
-        combined = make_dataclass(self.tables.__name__, (own | new).items(), frozen=True)
+        new = _place(operator, tables)
+        if first:
+            pipeline = (replace(new, private=(Batch, Settled, Window)), *self._placed)
+        else:
+            pipeline = (*self._placed, new)
         writes = {**self.writes, **(writes or {})}
-        return replace(self, pipeline=pipeline, tables=combined, writes=writes, trusted=False)
+        copy = replace(self, pipeline=pipeline, writes=writes, trusted=False)
+        _ = copy.all_tables  # so that a mistake in them is raised at the caller's line
+        return copy
+
+    @cached_property
+    def _placed(self) -> tuple[_Placed, ...]:
+        if not callable(pipeline := self.pipeline):
+            return tuple(one if isinstance(one, _Placed) else _place(one) for one in pipeline)
+
+        def make(tables: object) -> Operator:
+            return lambda records: pipeline(records, tables)
+
+        return (_Placed(make, (self.tables,), _name_of(pipeline), whole=True),)
+
+    @cached_property
+    def all_tables(self) -> AllTables:
+        """Their declarations."""
+        return declare_tables(self.name, (kind for one in self._placed for kind in one.tables))
+
+    def declared(self, tables: type[T]) -> T:
+        """A dataclass of its tables, by whose fields a store can be asked for their rows."""
+        return self.all_tables.of(tables)
+
+    def over(self, tables: Mapping[str, Table[Any]]) -> AllTables:
+        """Its tables with rows, given by their stored names."""
+        declared = self.all_tables.declared.items()
+        return replace(self.all_tables, tables={name: tables[one.name] for name, one in declared})
 
     @cached_property
     def row_types(self) -> dict[str, type[AnyRow]]:
         """The row type of each table, by its stored name, such as `chat.needs`."""
-        types = {}
-        for name, hint in get_type_hints(self.tables, include_extras=True).items():
-            if get_origin(hint) is Annotated:
-                hint, *notes = get_args(hint)
-                name = next((note.name for note in notes if isinstance(note, StoredAs)), name)
-            types[f"{self.name}.{name}"] = get_args(hint)[-1]
-        return types
+        return {table.name: table.row_type for table, _ in self.all_tables}
 
     @cached_property
-    def timed_tables(self) -> list[str]:
+    def timed_tables(self) -> list[Declared[Any]]:
         """The tables whose rows fall due."""
-        return [name for name, row in self.row_types.items() if issubclass(row, Deadline)]
+        return [table for table, _ in self.all_tables if issubclass(table.row_type, Deadline)]
 
     @cached_property
     def stages(self) -> tuple[Stage, ...]:
         """In order. A pipeline with bare Rx operators counts as one stage."""
-        tables = self.tables(*map(_NamedTable, self.row_types))
+        return self._stages_over(self.all_tables)
 
-        def whole(records: Observable[Any]) -> Observable[Any]:
-            return self.pipeline(records, tables)
+    def operator(self, tables: AllTables) -> Operator:
+        """The whole pipeline, as one Rx operator."""
+        return compose(*self._stages_over(tables))
 
-        return stages_of(whole) or (declare(_name_of(self.pipeline), whole, None, tables),)
+    def _stages_over(self, tables: AllTables) -> tuple[Stage, ...]:
+        placed = self._placed
+        has_rules = any(table.rules for table, _ in tables)
+        if has_rules and all(one.make is not apply_rules for one in placed):
+            placed = (_place(apply_rules), *placed)
+        return tuple(stage for one in placed for stage in one.stages(tables))
 
     def check(self) -> None:
         """Raise `WiringError`, naming the stage or table, if the pipeline cannot work."""
@@ -115,18 +160,27 @@ class Processor:
 
     @cached_property
     def _checked(self) -> None:
-        for name, row in self.row_types.items():
-            if issubclass(row, Record) and row.__pydantic_generic_metadata__["parameters"]:
-                raise WiringError(f"{name}: say what its rows hold, as in {row.__name__}[MyRecord]")
+        if not self.reads:
+            raise WiringError(f"{self.name} reads no topic")
         if self.timed_tables and Tick not in self.reads[0].kinds:
             problem = f"needs ticks, so {self.reads[0].name} must hold `Tick` as well"
-            raise WiringError(f"{self.timed_tables[0]} {problem}")
+            raise WiringError(f"{self.timed_tables[0].name} {problem}")
         reads = [*self.handed, *(kind for topic in self.reads for kind in topic.kinds)]
+        for rule, table, _ in self.all_tables.under(Rule):
+            if type(rule) in (Words, About) and Erase not in reads:
+                raise WiringError(
+                    f"{table.name}: its rule cannot hold, as no erasure comes to {self.name}"
+                )
         check_wiring(self.name, self.stages, reads, self.writes)
 
-    def tables_of(self, stage: Stage) -> list[str]:
-        found = set(_table_names(stage.arguments))
+    def tables_in(self, value: object) -> list[str]:
+        """The stored names of the declared tables anywhere in a stage's arguments, or the like."""
+        found = set(_table_names(value))
         return [name for name in self.row_types if name in found]
+
+
+def _place(operator: Feature, tables: type | None = None) -> _Placed:
+    return _Placed(operator, (tables,) if tables else tables_taken(operator), _name_of(operator))
 
 
 def _name_of(function: object) -> str:
@@ -134,9 +188,9 @@ def _name_of(function: object) -> str:
 
 
 def _table_names(value: object) -> Iterator[str]:
-    if isinstance(value, _NamedTable):
+    if isinstance(value, Declared):
         yield value.name
-    elif isinstance(value, tuple | list):
+    elif isinstance(value, tuple | list | AllTables):
         for part in value:
             yield from _table_names(part)
     elif is_dataclass(value) and not isinstance(value, type):

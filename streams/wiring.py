@@ -12,6 +12,9 @@ def check_wiring(
     """Raise `WiringError` if nothing can give a stage a record, or if its output goes nowhere."""
     arriving = set(reads)
     for number, stage in enumerate(stages):
+        if stage.optional:
+            arriving |= set(stage.emits or ())
+            continue
         if missing := _follow(stage, arriving):
             problem = f"consumes {_names(missing)}, which nothing before it gives"
             raise WiringError(f"{processor}: the stage {stage.name} {problem}")

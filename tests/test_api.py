@@ -153,7 +153,7 @@ def test_a_plug_ins_table_may_have_any_name_that_was_free_in_format_1(name):
     with api.Driver(api.CHAT.with_operator(count, tables=Tables, first=True)) as driver:
         ask(driver)
         assert [*driver.rows(f"chat.{name}", "history:example")] == ["0"]
-        assert [*driver.rows("chat.seats", "history:example")] == ["Ada"]
+        assert [*driver.rows("chat.members", "history:example")] == ["Ada"]
 
 
 def test_a_plug_ins_batches_do_not_reach_the_built_in_stages():

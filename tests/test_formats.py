@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from quarkmind.model.chat.events import Place
-from quarkmind.model.chat.tables import NO_LINE, Channel, Line, Lines, Turn, Turns
 from quarkmind.model.durable import Burst
 from quarkmind.model.provenance import Source
+from quarkmind.operators.chat.attention.turns import Turn, Turns
+from quarkmind.operators.chat.history.lines import NO_LINE, Line, Lines
+from quarkmind.operators.chat.history.tables import Channel
 from quarkmind.runtime.embedded.session import open_replay
 from quarkmind.runtime.migration import upgrade
 from quarkmind.runtime.settings import Settings

@@ -16,7 +16,7 @@ from quarkmind.model.errors import InputError
 from quarkmind.model.reading import Position, Span
 from quarkmind.model.stamp import Outgoing
 from quarkmind.model.table import StoredRow
-from quarkmind.operators.prompting.answers import MalformedAnswer, read_answer
+from quarkmind.operators.prompting import MalformedAnswer, read_answer
 from quarkmind.runtime.topology import TOPICS
 from quarkmind.services.backend.embedded import EmbeddedBackend
 from quarkmind.services.operate.conditions import Condition

@@ -1,8 +1,8 @@
 import pytest
 from pydantic import ValidationError
 
-from quarkmind.model.chat.tables import SummaryPart
 from quarkmind.model.provenance import Source
+from quarkmind.operators.chat.summaries.rolling import SummaryPart
 
 
 def test_a_source_is_kept_as_it_is_and_anything_else_is_parsed():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from quarkmind.operators.prompting.answers import object_schema
+from quarkmind.operators.prompting import object_schema
 from tests.support.cli import quarkmind
 from tests.support.exports import export, message
 from tests.support.llama import llama_server

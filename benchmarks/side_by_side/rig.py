@@ -22,7 +22,7 @@ from aiokafka.errors import (
 )
 
 from quarkmind.runtime.deployment_settings import DeploymentSettings
-from quarkmind.services.backend.protocol import open_backend
+from quarkmind.services.backend.opening import open_backend
 from quarkmind.stores.redis.tables import RedisStore
 
 ROOT = Path(__file__).parents[2]

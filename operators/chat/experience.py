@@ -1,7 +1,8 @@
 """Tells the mind what to remember, and when it has time to think."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
 from reactivex import compose
 from reactivex import operators as ops
@@ -9,32 +10,48 @@ from reactivex import operators as ops
 from quarkmind.model.chat.access import lists, may_answer, may_use
 from quarkmind.model.chat.events import Reaction
 from quarkmind.model.chat.experiences import Exchange, Idle
-from quarkmind.model.chat.tables import Decision, IdleCheck, Membership
+from quarkmind.model.durable import Cooldown, Due, Timer
+from quarkmind.model.provenance import Edit
 from quarkmind.model.table import Table
-from quarkmind.operators.chat.membership import Members
-from quarkmind.operators.chat.records import Noticed, Spoke
+from quarkmind.operators.chat.attention.classes import Noticed, Spoke
+from quarkmind.operators.chat.deciding.tables import Decisions
+from quarkmind.operators.chat.history.tables import History
+from quarkmind.operators.chat.membership import (
+    Members,
+    Membership,
+)
 from quarkmind.operators.durable.clock import Clock
-from quarkmind.operators.durable.cooldown import Cooldowns
-from quarkmind.operators.durable.request_reply import Requests
+from quarkmind.operators.durable.cooldown import COOLDOWN_TIMES, Cooldowns
 from quarkmind.operators.durable.timers import Timers
-from quarkmind.operators.stage import Operator, after, branch, on, stage
+from quarkmind.operators.stage import Operator, before, branch, on, stage
+from quarkmind.operators.tables.rules import Times
 
 IDLE_HEARTBEATS = 5
 
 
+class IdleCheck(Due):
+    """A character's timer for background work."""
+
+    type: Literal["idle"] = "idle"
+    character: str
+
+
+@dataclass(frozen=True)
+class IdleTables:
+    idle_timers: Annotated[Table[Timer[IdleCheck]], Times()]
+    idle_cooldowns: Annotated[Table[Cooldown], COOLDOWN_TIMES]  # both by character
+
+
 @stage(emits=(Exchange, Idle))
 def share_experience(
-    members: Table[Membership],
-    decisions: Requests[Decision],
-    cooldowns: Cooldowns,
-    timers: Timers[Any],
-    clock: Clock,
+    tables: IdleTables, members: Members, decisions: Decisions, clock: Clock
 ) -> Operator:
     """Pass on the lines that a character should remember, and five idle heartbeats later say so.
 
     Keyed by server, on its clock. Keeps a timer for each character. A heartbeat is idle unless
     the character is addressed in it, so talk among others never holds growth back.
     """
+    timers, cooldowns = Timers(tables.idle_timers, IdleCheck), Cooldowns(tables.idle_cooldowns)
 
     def share(heard: Noticed | Spoke) -> Iterator[Exchange]:
         member, line, place = heard.member, heard.line, heard.message.channel
@@ -62,8 +79,8 @@ def share_experience(
         )
 
     def count_heartbeat(member: Membership, addressed: bool) -> None:
-        beat, at, group = member.heartbeat, clock.now(), f"addressed/{member.key}"
-        due, latest = timers.due_at(f"idle/{member.key}"), at + IDLE_HEARTBEATS * beat
+        beat, at, group = member.heartbeat, clock.now(), member.key
+        due, latest = timers.due_at(member.key), at + IDLE_HEARTBEATS * beat
         if due is None:
             check_at(member, latest)
         elif addressed and cooldowns.allows(group, at, beat):
@@ -71,13 +88,13 @@ def share_experience(
             check_at(member, min(due + beat, latest))
 
     def check_at(member: Membership, at: int) -> None:
-        timers.set(f"idle/{member.key}", at, IdleCheck(character=member.key), member.live)
+        timers.set(member.key, at, IdleCheck(character=member.key))
 
     def check(due: IdleCheck) -> Iterator[Idle]:
         if not (member := members[due.character]).present:
             return
         # Fed history runs ahead of its answers, so there a decision in flight says nothing.
-        if member.live and any(one.character == member.key for one in decisions.all()):
+        if member.live and any(one.character == member.key for one in decisions.in_flight.all()):
             check_at(member, max(due.at + member.heartbeat, due.until + 1))
         else:
             yield Idle(at=due.at, server=member.server, persona=member.character, live=member.live)
@@ -88,18 +105,26 @@ def share_experience(
         return share(noticed) if learns or noticed.attention != "ambient" else None
 
     return compose(
-        after(Noticed, hear),
-        after(Spoke, share),
+        before(Noticed, hear),
+        before(Spoke, share),
+        timers.fire(),
         on(IdleCheck, check),
     )
 
 
-@stage(emits=Reaction)
-def share_reactions(members: Members) -> Operator:
-    """Let through, for the mind, only people's reactions to a character's own posts."""
+@stage(emits=(Reaction, Edit))
+def share_changes(members: Members, history: History) -> Operator:
+    """Let through, for the mind, reactions to its posts and edits of what it may recall."""
 
     def is_feedback(reaction: Reaction) -> bool:
         by_character = any(member.user == reaction.user for member in members.present())
         return not by_character and bool(members.authors_of(reaction.channel, reaction.message))
 
-    return branch(Reaction, ops.filter(is_feedback))
+    def may_be_remembered(edit: Edit) -> bool:
+        line = history.find(edit.channel, edit.id)
+        learning = any(member.character.learn_from for member in members.values())
+        return line is None or learning or bool(set(line.attention.values()) - {"ambient"})
+
+    return compose(
+        branch(Reaction, ops.filter(is_feedback)), branch(Edit, ops.filter(may_be_remembered))
+    )

@@ -2,21 +2,31 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated
 
 from reactivex import compose
 
 from quarkmind.model.character import NeedRates
 from quarkmind.model.chat.action_kinds import ACTION_KINDS
-from quarkmind.model.chat.decisions import Action, Need, NeedChange
+from quarkmind.model.chat.decisions import Need, NeedChange
 from quarkmind.model.chat.events import Join, Reaction
-from quarkmind.model.chat.tables import Membership, Needs
-from quarkmind.model.record import DAY, HOUR, NEVER, SECOND
+from quarkmind.model.mind.records import (
+    Temperament,
+    TemperamentChange,
+)
+from quarkmind.model.record import DAY, HOUR, NEVER, SECOND, Record
 from quarkmind.model.table import Table
 from quarkmind.model.words import phrases_in
-from quarkmind.operators.chat.membership import Members
-from quarkmind.operators.chat.records import Noticed, Spoke
+from quarkmind.operators.chat.acting import Acted
+from quarkmind.operators.chat.attention.classes import Noticed, Spoke
+from quarkmind.operators.chat.membership import (
+    Members,
+    Membership,
+)
 from quarkmind.operators.durable.clock import Clock
-from quarkmind.operators.stage import Operator, after, stage
+from quarkmind.operators.stage import Operator, before, on, stage
+from quarkmind.operators.tables.rules import Times
 
 _RATES: dict[Need, tuple[str, int]] = {
     "social": ("social_drain", -1),
@@ -30,6 +40,33 @@ _REACHING_OUT_FILL = 15
 _EXPRESSION_RELEASE = -30
 _TOPIC_STAYS_OLD = 6 * HOUR
 _DAYS_KEPT = 42
+_READIEST = 50  # growth never makes a need urgent below this
+
+
+class Tempered(Record):
+    """Chat's row of a character whose temperament has moved."""
+
+    written: NeedRates
+    temperament: Temperament
+
+
+class Needs(Record):
+    """Levels as they stood at a time. Later levels follow from the time elapsed."""
+
+    at: int
+    levels: dict[Need, float]
+    topics: dict[str, int] = {}
+    """When each interest last came up."""
+    days: dict[int, dict[Need, float]] = {}
+    """The levels at the first change of each recent day, by days since the epoch."""
+
+
+@dataclass(frozen=True)
+class NeedTables:
+    """Both by character."""
+
+    needs: Annotated[Table[Needs], Times(past=("at", "topics"), days="days")]
+    temperaments: Table[Tempered]
 
 
 def _drift(rates: NeedRates, need: Need) -> float:
@@ -68,17 +105,12 @@ def urgent_from(needs: Needs, rates: NeedRates) -> int | None:
 
 
 @stage(emits=NeedChange)
-def update_needs(table: Table[Needs], members: Members, clock: Clock) -> Operator:
+def update_needs(tables: NeedTables, members: Members, clock: Clock) -> Operator:
     """Fill needs from what a character hears, and release them when it speaks.
 
     Keyed by server, on its clock. Keeps each character's levels at their last change.
     """
-
-    def start(join: Join) -> None:
-        if join.character.key not in table:
-            rates = join.character.needs
-            levels = {need: getattr(rates, need) for need in _RATES}
-            table[join.character.key] = Needs(at=join.at, levels=levels)
+    table = tables.needs
 
     def hear(noticed: Noticed) -> Iterator[NeedChange]:
         member = noticed.member
@@ -107,19 +139,19 @@ def update_needs(table: Table[Needs], members: Members, clock: Clock) -> Operato
             )
 
     return compose(
-        after(Join, start),
-        after(Noticed, hear),
-        after(Reaction, see_reaction),
-        after(Spoke, speak_as_author),
+        before(Noticed, hear),
+        before(Reaction, see_reaction),
+        before(Spoke, speak_as_author),
     )
 
 
 @stage(emits=NeedChange)
-def relieve_needs(table: Table[Needs], members: Table[Membership], clock: Clock) -> Operator:
+def relieve_needs(tables: NeedTables, members: Members, clock: Clock) -> Operator:
     """Acting relieves the need to speak, and the need behind it. Keyed by server, on its clock."""
+    table = tables.needs
 
-    def release(action: Action) -> Iterator[NeedChange]:
-        member = members[action.character]
+    def release(acted: Acted) -> Iterator[NeedChange]:
+        action, member = acted.action, members[acted.action.character]
         if ACTION_KINDS[action.kind].posts:
             yield from _change(table, clock, member, "expression", _EXPRESSION_RELEASE, "it spoke")
         # Else a character whose interests never come up would ask about them as often as it may.
@@ -128,7 +160,7 @@ def relieve_needs(table: Table[Needs], members: Table[Membership], clock: Clock)
                 table, clock, member, action.need, _REACHING_OUT_FILL, "it reached out"
             )
 
-    return after(Action, release)
+    return before(Acted, release)
 
 
 def record_drift(needs: Needs, member: Membership, need: Need, at: int) -> NeedChange:
@@ -163,3 +195,44 @@ def _record(
 
 def _clamp(level: float) -> float:
     return min(max(level, 0.0), 100.0)
+
+
+@stage()
+def set_up_needs(tables: NeedTables, members: Members, clock: Clock) -> Operator:
+    """Start a new member's needs, and scale their rates by its temperament, but never restraint.
+
+    Keyed by server, on its clock. Keeps each character's temperament, and its rates as written.
+    """
+    needs, tempered = tables.needs, tables.temperaments
+
+    def change(event: TemperamentChange) -> None:
+        if member := members.get(event.character):
+            rates, before = member.character.needs, tempered.get(member.key)
+            if row := needs.get(member.key):  # the time so far passed at the old rates
+                at = max(clock.now(), row.at)
+                needs[member.key] = row.but(at=at, levels=levels_at(row, rates, at))
+            apply(member, before.written if before else rates, event.temperament)
+
+    def rejoin(join: Join) -> None:
+        if join.character.key not in needs:
+            levels = {need: getattr(join.character.needs, need) for need in _RATES}
+            needs[join.character.key] = Needs(at=join.at, levels=levels)
+        if before := tempered.get(join.character.key):
+            apply(members[join.character.key], join.character.needs, before.temperament)
+
+    def apply(member: Membership, written: NeedRates, temperament: Temperament) -> None:
+        tempered[member.key] = Tempered(written=written, temperament=temperament)
+        character = member.character.but(needs=_scaled(written, temperament))
+        members[member.key] = member.but(character=character)
+
+    return compose(on(TemperamentChange, change), before(Join, rejoin))
+
+
+def _scaled(written: NeedRates, by: Temperament) -> NeedRates:
+    urgent_at = 100 - (100 - written.urgent_at) * by.speaking
+    return written.but(
+        social_drain=min(written.social_drain * by.social, 100),
+        curiosity_drain=min(written.curiosity_drain * by.curiosity, 100),
+        expression_build=min(written.expression_build * by.expression, 100),
+        urgent_at=max(urgent_at, min(written.urgent_at, _READIEST)),
+    )

@@ -3,26 +3,58 @@
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Annotated, ClassVar, Literal
 
 from reactivex import compose
 
 from quarkmind.model.character import Character
 from quarkmind.model.chat.access import lists, may_use
-from quarkmind.model.chat.events import HISTORY, Edit, Join, Message, Notices, Place
-from quarkmind.model.chat.help_desk import Notice
-from quarkmind.model.chat.tables import Line, Membership
+from quarkmind.model.chat.events import Join, Message, Notices, Place
 from quarkmind.model.knowledge.records import Passage, Publish, library_of
 from quarkmind.model.knowledge.splitting import split_text
-from quarkmind.model.provenance import Erase, Sources, Tombstone
-from quarkmind.model.table import ScanTable, Table
-from quarkmind.operators.chat.records import Noticed
-from quarkmind.operators.erasure import is_erased
-from quarkmind.operators.prompting.templates import label
-from quarkmind.operators.stage import Operator, after, on, stage
+from quarkmind.model.provenance import Edit, Expired, Sources
+from quarkmind.model.record import Record
+from quarkmind.model.table import ScanTable
+from quarkmind.model.topic import live_key
+from quarkmind.operators.chat.attention.classes import Noticed
+from quarkmind.operators.chat.history.lines import Line
+from quarkmind.operators.chat.membership import Members, Membership
+from quarkmind.operators.prompting import label
+from quarkmind.operators.stage import Operator, before, on, stage
+from quarkmind.operators.tables.rules import InPlace, Times, Words
+from quarkmind.operators.tables.tombstones import Tombstones
+from quarkmind.operators.tables.upkeep import Amended, Evict, when_amended
 
 MOST_NOTICES = 2000
 _LONGEST_LINE = 1500  # of a solved question
 _ORIGINS = {"pin": "pinned in #{}", "post": "#{}", "solved": "a solved question in #{}"}
+
+
+class Notice(Record):
+    """A pin, a post in a read-only channel or a solved question, that a library holds."""
+
+    wide: ClassVar[bool] = True
+
+    kind: Literal["pin", "post", "solved"]
+    character: str
+    place: Place
+    scope: str
+    origin: str
+    heading: str = ""
+    link: str
+    checksum: int = 0
+    sources: Sources
+
+    @property
+    def name(self) -> str:
+        return f"{self.sources[0].message}/{self.character}"
+
+    def of_text(self, text: str) -> "Notice":
+        return self.but(checksum=zlib.crc32(text.encode()))
+
+    def edited(self, edit: Edit) -> "Notice | None":
+        """A solved question may hold what was edited out."""
+        return None if self.kind == "solved" else self.of_text(edit.text)
 
 
 @dataclass(slots=True)
@@ -38,24 +70,38 @@ class Solved:
 class NoticeBoard:
     """Where a server's latest 2,000 notices came from. Their words are in the library alone."""
 
-    table: ScanTable[Notice]
-    members: Table[Membership]
-    tombstones: Table[Tombstone]
+    notices: Annotated[  # by message/character
+        ScanTable[Notice],
+        Words(called=lambda one: f"message that it answers from: {one.origin}", edit=Notice.edited),
+        InPlace(of=lambda one: (one.place.id, one.place.parent)),
+        Times(),
+    ]
+    members: Members
+    tombstones: Tombstones
 
     def put(self, notice: Notice, text: str, at: int) -> Iterator[Publish]:
-        table, name = self.table, f"{notice.sources[0].message}/{notice.character}"
-        notice = notice.but(checksum=zlib.crc32(text.encode()))
-        if table.get(name) == notice or is_erased(self.tombstones, notice.sources):
+        table, notice = self.notices, notice.of_text(text)
+        if table.get(notice.name) == notice or self.tombstones.cover(notice.sources):
             return
-        if name not in table and len(table) >= MOST_NOTICES:
-            yield self.withdraw(min(table, key=lambda one: _keeping_order(table[one])), at)
-        table[name] = notice
-        common = {f: getattr(notice, f) for f in ("origin", "heading", "link", "scope", "sources")}
-        passages = tuple(Passage(text=part, **common) for part in split_text(text))
-        yield _publish(self.members[notice.character], name, at).but(passages=passages)
+        if notice.name not in table and len(table) >= MOST_NOTICES:
+            yield self.withdraw(min(table.values(), key=_keeping_order), at)
+        table[notice.name] = notice
+        yield self.document(notice, text, at)
 
-    def withdraw(self, name: str, at: int) -> Publish:
-        return _publish(self.members[self.table.pop(name).character], name, at)
+    def withdraw(self, notice: Notice, at: int) -> Publish:
+        del self.notices[notice.name]
+        return self.document(notice, "", at)
+
+    def document(self, notice: Notice, text: str, at: int) -> Publish:
+        """With no text, it takes the notice out of the library."""
+        server = self.members[notice.character].server
+        common = {f: getattr(notice, f) for f in ("origin", "heading", "link", "scope", "sources")}
+        return Publish(
+            at=at,
+            library=library_of(notice.character, server),
+            document=f"//{server}/{notice.name}",
+            passages=tuple(Passage(text=part, **common) for part in split_text(text)),
+        )
 
 
 @stage(emits=Publish)
@@ -76,10 +122,10 @@ def publish_notices(board: NoticeBoard) -> Operator:
         if not (member := board.members.get(event.character)):
             return
         standing = {message.id for message in event.messages}
-        for name, notice in board.table.holding([event.channel.id]):
+        for _, notice in board.notices.holding([event.channel.id]):
             ours = (notice.character, notice.place.id) == (member.key, event.channel.id)
             if ours and notice.kind != "solved" and notice.sources[0].message not in standing:
-                yield board.withdraw(name, event.at)
+                yield board.withdraw(notice, event.at)
         for message in event.messages:
             yield from offer(member, message, pinned=True)
 
@@ -89,32 +135,25 @@ def publish_notices(board: NoticeBoard) -> Operator:
         said = (f"{label(x.name, x.author, x.staff)}: {x.text[:_LONGEST_LINE]}" for x in lines)
         return board.put(notice, "\n".join(said), lines[-1].at)
 
-    return compose(after(Noticed, hear), on(Notices, replace_all), on(Solved, keep_solution))
-
-
-@stage(emits=Publish)
-def amend_notices(board: NoticeBoard) -> Operator:
-    """Carry edits, erasures and changes to a character's file into its library. Keyed by server."""
-
-    def edit(event: Edit) -> Iterator[Publish]:
-        for name, notice in board.table.holding([event.id]):
-            if any(source.message == event.id for source in notice.sources):
-                if notice.kind == "solved":  # it may hold what was edited out
-                    yield board.withdraw(name, event.at)
-                else:
-                    yield from board.put(notice, event.text, event.at)
-
-    def erase(event: Erase) -> Iterator[Publish]:
-        for name, notice in board.table.holding(event.messages + event.authors):
-            if event.covers(notice.sources):
-                yield board.withdraw(name, event.at)
+    def follow(amended: Amended[Notice]) -> Iterator[Publish]:
+        cause = amended.cause
+        assert not isinstance(cause, Evict)
+        text = cause.text if amended.new and isinstance(cause, Edit) else ""
+        yield board.document(amended.old, text, cause.at)
 
     def rejoin(join: Join) -> Iterator[Publish]:
-        for name, notice in board.table.items():
+        for notice in board.notices.values():
             if notice.character == join.character.key and not _wanted(join.character, notice):
-                yield board.withdraw(name, join.at)
+                yield board.withdraw(notice, join.at)
 
-    return compose(after(Edit, edit), after(Erase, erase), after(Join, rejoin))
+    return compose(
+        before(Noticed, hear),
+        on(Notices, replace_all),
+        on(Solved, keep_solution),
+        when_amended(board.notices, follow),
+        before(Join, rejoin),
+        before(Expired, lambda end: [board.withdraw(n, end.at) for n in board.notices.values()]),
+    )
 
 
 def _kind(character: Character, place: Place, pinned: bool, staff: bool) -> str | None:
@@ -133,7 +172,7 @@ def _wanted(character: Character, notice: Notice) -> bool:
 
 
 def _notice(kind: str, member: Membership, place: Place, sources: Sources) -> Notice:
-    server, in_thread = member.server.removeprefix(HISTORY), place.kind == "thread"
+    server, in_thread = live_key(member.server), place.kind == "thread"
     path = (server, place.id, sources[0].message)
     return Notice.model_validate(
         {
@@ -152,8 +191,3 @@ def _notice(kind: str, member: Membership, place: Place, sources: Sources) -> No
 def _keeping_order(notice: Notice) -> tuple[bool, int]:
     """Solved questions make way first: a rule stays true however old it is."""
     return notice.kind != "solved", notice.sources[0].at
-
-
-def _publish(member: Membership, name: str, at: int) -> Publish:
-    library = library_of(member.key, member.server)
-    return Publish(at=at, library=library, document=f"//{member.server}/{name}")

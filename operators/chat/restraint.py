@@ -4,20 +4,20 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
-from typing import NamedTuple
+from functools import cached_property
+from typing import Annotated, NamedTuple
 from zoneinfo import ZoneInfo
 
 from quarkmind.model.character import Restraint
 from quarkmind.model.chat.access import may_speak_up_in, may_use
 from quarkmind.model.chat.decisions import Layer, Refusal
-from quarkmind.model.chat.moderation import Restriction, restriction_name
-from quarkmind.model.chat.tables import Channel, Decision, Line, Membership
+from quarkmind.model.durable import Cooldown
 from quarkmind.model.record import DAY, HOUR, MINUTE, SECOND
-from quarkmind.operators.chat.history import History, slot
-from quarkmind.operators.chat.membership import Members
-from quarkmind.operators.durable.cooldown import Cooldowns
-from quarkmind.operators.durable.rate_limit import RateLimit
-from quarkmind.operators.durable.request_reply import Requests
+from quarkmind.model.table import Table
+from quarkmind.operators.chat.history.lines import Line
+from quarkmind.operators.chat.history.tables import Channel, History
+from quarkmind.operators.chat.membership import Members, Membership, Restriction, restriction_name
+from quarkmind.operators.durable.cooldown import COOLDOWN_TIMES, Cooldowns
 
 SERVER_GAP = 30 * SECOND
 LONGEST_BACKOFF_IN_COMPANY = 4 * HOUR
@@ -64,19 +64,6 @@ def against_answering(
         yield from _bot_turns(member, channel)
 
 
-def answer_slot(
-    answers: RateLimit, decisions: Requests[Decision], member: Membership, person: str, at: int
-) -> int:
-    """When the rate limits next allow an answer to this person. Decisions in flight count."""
-    limits = member.character.restraint
-    open_ones = [one for one in decisions.all() if one.character == member.key and not one.need]
-    theirs = sum(any(line.author == person for line in one.asked) for one in open_ones)
-    return max(
-        answers.next_slot(member.key, at, limits.answers_per_minute, reserved=len(open_ones)),
-        answers.next_slot(member.key, at, limits.answers_per_person, person, reserved=theirs),
-    )
-
-
 @dataclass(frozen=True)
 class Pacing:
     """The rules for unprompted posts.
@@ -87,24 +74,28 @@ class Pacing:
 
     members: Members
     history: History
-    cooldowns: Cooldowns
+    cooldowns: Annotated[Table[Cooldown], COOLDOWN_TIMES]  # by kind/character
+
+    @cached_property
+    def rests(self) -> Cooldowns:
+        return Cooldowns(self.cooldowns)
 
     def against_taking_the_floor(self, member: Membership, at: int) -> Iterator[Objection]:
         """Back-off, which is asked only before the call."""
-        floor, first = self.cooldowns[f"floor/{member.key}"], _backoff(member)
+        floor, first = self.rests[f"floor/{member.key}"], _backoff(member)
         if floor.times:
             rest = first << min(floor.times - 1, 20)
             if any(channel.human_at > floor.since for channel in self.history.channels.values()):
                 rest = min(rest, max(LONGEST_BACKOFF_IN_COMPANY, first))
             reason = f"nobody has taken it up, so it backs off for {rest / MINUTE:.0f} min"
             yield from self._cooling("floor", member.key, rest, at, "pacing", reason)
-        if rebuffs := self.cooldowns[f"rebuffed/{member.key}"].times:
+        if rebuffs := self.rests[f"rebuffed/{member.key}"].times:
             usual = min(first << min(max(floor.times - 1, 0), 20), LONGEST_BACKOFF_IN_COMPANY)
             rest = max(min(usual << min(rebuffs, 20), REBUFF_REMEMBERED), 2 * first)
             reason = f"it was told to be quiet, so it backs off for {rest / MINUTE:.0f} min"
             yield from self._cooling("rebuffed", member.key, rest, at, "pacing", reason)
         for other in self.members.present():
-            if other.key != member.key and self.cooldowns[f"floor/{other.key}"].times:
+            if other.key != member.key and self.rests[f"floor/{other.key}"].times:
                 reason = "another character has just had the floor"
                 yield from self._cooling("floor", other.key, _backoff(other), at, "floor", reason)
 
@@ -121,7 +112,7 @@ class Pacing:
                 name, member.key, length, at, "governor", reason.format(seconds)
             )
         until = max(
-            self.cooldowns.ends(f"unprompted/{one}", SERVER_GAP) for one in self.members.table
+            self.rests.ends(f"unprompted/{one}", SERVER_GAP) for one in self.members.members
         )
         yield from _until(until, at, "floor", "the server's 30 s between such posts")
 
@@ -141,14 +132,14 @@ class Pacing:
         )
         yield from _until(until, at, "pacing", "it has only just posted there")
         if channel.count > limits.busy_messages:
-            one_too_many = self.history.lines[slot(name, channel.count - limits.busy_messages - 1)]
+            one_too_many = self.history.line(name, channel.count - limits.busy_messages - 1)
             yield from _until(one_too_many.at + MINUTE, at, "pacing", "the channel is busy")
         yield from _until(channel.typing_until, at, "pacing", "someone is typing")
 
     def _cooling(
         self, name: str, character: str, length: int, at: int, layer: Layer, reason: str
     ) -> Iterator[Objection]:
-        return _until(self.cooldowns.ends(f"{name}/{character}", length), at, layer, reason)
+        return _until(self.rests.ends(f"{name}/{character}", length), at, layer, reason)
 
 
 def _backoff(member: Membership) -> int:

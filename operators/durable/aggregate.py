@@ -1,17 +1,74 @@
-"""Windowed folds."""
+"""Windowed folds, and the shapes of their windows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, Literal
+from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 from reactivex import compose
 
 from quarkmind.model.durable import Deadline, Panes, Windows
 from quarkmind.model.record import FOREVER, Tick
 from quarkmind.model.table import Table
-from quarkmind.operators.durable.common import EVENT_TIME, At, By, T, due_rows, one_group
-from quarkmind.operators.durable.windows import A, Hopping, Session, Shape, Tumbling
-from quarkmind.operators.stage import Kinds, Operator, after, as_tuple, declare, on
+from quarkmind.operators.durable.common import EVENT_TIME, At, By, T, one_group
+from quarkmind.operators.durable.timers import when_due
+from quarkmind.operators.stage import Kinds, Operator, as_tuple, declare, on
+
+A = TypeVar("A")
+
+
+@dataclass(frozen=True)
+class Hopping:
+    """Windows of `size`, one ending every `step` from the epoch. Each step is one pane."""
+
+    size: int
+    step: int
+
+    def __post_init__(self) -> None:
+        _whole(self)
+        if not 0 < self.step <= self.size or self.size % self.step:
+            raise ValueError("a window's size must be a whole number of steps, at least 1")
+
+    def panes_at(self, panes: Mapping[int, A], at: int) -> dict[int, A]:
+        """Those in the latest window that holds this time."""
+        first = at // self.step - self.size // self.step
+        return {number: pane for number, pane in panes.items() if number > first}
+
+
+@dataclass(frozen=True)
+class Tumbling:
+    """Windows of `size`, end to end from the epoch.
+
+    If not `aligned`, the first starts with the first record. The record that reaches a window's end
+    is then its last, and the next window starts at that record's time.
+    """
+
+    size: int
+    aligned: bool = True
+
+    def __post_init__(self) -> None:
+        _whole(self)
+        if self.size < 1:
+            raise ValueError("a window's size must be at least 1")
+
+
+@dataclass(frozen=True)
+class Session:
+    """A window from a first record until `gap` passes without one."""
+
+    gap: int = FOREVER
+
+    def __post_init__(self) -> None:
+        _whole(self)
+
+
+def _whole(shape: object) -> None:
+    """Lengths such as `1.5 * HOUR` are floats."""
+    for name, value in vars(shape).items():
+        if isinstance(value, float):
+            object.__setattr__(shape, name, int(value))
+
+
+Shape: TypeAlias = Hopping | Tumbling | Session
 
 
 @dataclass(slots=True)
@@ -103,10 +160,9 @@ def aggregate(
             yield window(group, state, end, record)
         yield record
 
-    def expire(tick: Tick) -> Iterator[Window[T, A]]:
-        for group, state in due_rows(table, tick.at):
-            yield from close_due(group, state.at)
+    def close(group: str, state: Panes[A], _: Tick) -> Iterator[Window[T, A]]:
+        return close_due(group, state.at)
 
     emits = (*as_tuple(kind), *([] if emit == "never" else [Window]))
-    steps = [on(kind, fold), *([after(Tick, expire)] if issubclass(row, Deadline) else [])]
+    steps = [on(kind, fold), *([when_due(table, close)] if issubclass(row, Deadline) else [])]
     return declare("aggregate", compose(*steps), emits, table)

@@ -1,15 +1,11 @@
 """The arguments that the durable operators have in common."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, Generic, TypeAlias, TypeVar
 
-from quarkmind.model.durable import Deadline
-from quarkmind.model.table import Table
-
 T = TypeVar("T")
-Row = TypeVar("Row", bound=Deadline)
 
 By: TypeAlias = Callable[[T], str]
 """Names a record's group within its key. Each group has one row."""
@@ -34,18 +30,5 @@ def one_group(_: object) -> str:
     return "all"
 
 
-def by_key(_: object) -> bool | None:
-    """Leaves it to the key whether a row's deadline is live."""
-    return None
-
-
 def length_for(length: Length[T], record: T) -> int:
     return int(length(record) if callable(length) else length)
-
-
-def due_rows(table: Table[Row], until: int) -> Iterator[tuple[str, Row]]:
-    """The rows that are due, earliest first. The caller deletes or postpones each."""
-    while table and (due := sorted((r.at, name) for name, r in table.items() if r.at <= until)):
-        for at, name in due:
-            if (row := table.get(name)) and row.at == at:
-                yield name, row

@@ -17,8 +17,10 @@ from quarkmind.operators.durable.common import (
     one_group,
 )
 from quarkmind.operators.stage import Kinds, Operator, as_tuple, declare, on
+from quarkmind.operators.tables.rules import Times
 
 _NEVER_STARTED = Cooldown()
+COOLDOWN_TIMES = Times(past=("since",))
 
 
 @dataclass(frozen=True)

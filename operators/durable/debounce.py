@@ -7,20 +7,11 @@ from typing import Any, Generic, TypeVar
 from reactivex import compose
 
 from quarkmind.model.durable import Burst
-from quarkmind.model.record import FOREVER, Tick
+from quarkmind.model.record import FOREVER
 from quarkmind.model.table import Table
-from quarkmind.operators.durable.common import (
-    EVENT_TIME,
-    At,
-    By,
-    Length,
-    T,
-    by_key,
-    due_rows,
-    length_for,
-    one_group,
-)
-from quarkmind.operators.stage import Kinds, Operator, after, declare, on
+from quarkmind.operators.durable.common import EVENT_TIME, At, By, Length, T, length_for, one_group
+from quarkmind.operators.durable.timers import when_due
+from quarkmind.operators.stage import Kinds, Operator, declare, on
 
 Item = TypeVar("Item")
 
@@ -32,7 +23,6 @@ class Batch(Generic[Item]):
     since: int
     at: int
     """When the burst ended."""
-    live: bool | None = None
 
 
 def debounce(
@@ -44,7 +34,6 @@ def debounce(
     longest: Length[T],
     item: Callable[[T], object] = lambda record: record,
     at: At[T] = EVENT_TIME,
-    live: Callable[[T], bool | None] = by_key,
 ) -> Operator:
     """Replace a group's records with one `Batch`, after `quiet` without any, or after `longest`.
 
@@ -53,7 +42,7 @@ def debounce(
 
     def flush(group: str, burst: Burst[Any]) -> Batch[Any]:
         del table[group]
-        return Batch(group, burst.items, burst.since, burst.at, burst.live)
+        return Batch(group, burst.items, burst.since, burst.at)
 
     def gather(record: T) -> Iterator[Batch[Any]]:
         group, now, kept = by(record), at(record), item(record)
@@ -64,14 +53,12 @@ def debounce(
         end = max(min(now + length_for(quiet, record), since + length_for(longest, record)), now)
         if kept is not None:
             items = (*burst.items, kept) if burst else (kept,)
-            table[group] = Burst(at=end, live=live(record), since=since, items=items)
+            table[group] = Burst(at=end, since=since, items=items)
         elif burst and burst.at < end:
             table[group] = burst.but(at=end)
 
-    def expire(tick: Tick) -> Iterator[Batch[Any]]:
-        return (flush(group, burst) for group, burst in due_rows(table, tick.at))
-
-    return declare("debounce", compose(on(kind, gather), after(Tick, expire)), Batch, table)
+    expire = when_due(table, lambda group, burst, _: [flush(group, burst)])
+    return declare("debounce", compose(on(kind, gather), expire), Batch, table)
 
 
 def put_back(
@@ -79,9 +66,7 @@ def put_back(
 ) -> None:
     """Let items wait on, ahead of any gathered since: until a time, a new record or `resume`."""
     if items:
-        burst = table.get(batch.group) or Burst(
-            at=until, live=batch.live, since=batch.since, items=()
-        )
+        burst = table.get(batch.group) or Burst(at=until, since=batch.since, items=())
         table[batch.group] = burst.but(items=(*items, *burst.items))
 
 

@@ -7,10 +7,10 @@ from typing import Any, Literal
 from reactivex import compose
 
 from quarkmind.model.durable import Limited, Use, Uses
-from quarkmind.model.record import Tick
 from quarkmind.model.table import Table
-from quarkmind.operators.durable.common import EVENT_TIME, At, By, Refused, T, due_rows, one_group
-from quarkmind.operators.stage import Kinds, Operator, after, as_tuple, declare, on
+from quarkmind.operators.durable.common import EVENT_TIME, At, By, Refused, T, one_group
+from quarkmind.operators.durable.timers import when_due
+from quarkmind.operators.stage import Kinds, Operator, as_tuple, declare, on
 
 _UNUSED = Uses()
 
@@ -40,12 +40,6 @@ class RateLimit:
     def last_use(self, group: str) -> int | None:
         uses = self.table.get(group, _UNUSED).uses
         return uses[-1].at if uses else None
-
-    def forget(self, tags: set[str]) -> None:
-        """Take these tags off every use. The uses still count."""
-        for group, row in self.table.items():
-            uses = (Use(at, tuple(t for t in its if t not in tags)) for at, its in row.uses)
-            self.table[group] = Uses(uses=tuple(uses))
 
 
 def rate_limit(
@@ -98,12 +92,8 @@ def rate_limit(
             reason = full if excess == "wait" else f"over the limit of {count} in {span} ms"
             yield Refused(record, reason, uses[0].at + span)
 
-    def expire(tick: Tick) -> Iterator[T]:
-        for group, row in due_rows(table, tick.at):
-            yield from release(group, row.at)
-
     emits = (*as_tuple(kind), *([] if excess == "drop" else [Refused]))
-    steps = compose(on(kind, admit), after(Tick, expire))
+    steps = compose(on(kind, admit), when_due(table, lambda group, row, _: release(group, row.at)))
     return declare("rate_limit", steps, emits, table)
 
 

@@ -9,8 +9,9 @@ from reactivex import compose
 from quarkmind.model.durable import Pending
 from quarkmind.model.record import FOREVER, Tick
 from quarkmind.model.table import Table
-from quarkmind.operators.durable.common import EVENT_TIME, By, by_key, due_rows
-from quarkmind.operators.stage import Operator, after, declare, on
+from quarkmind.operators.durable.common import EVENT_TIME, By
+from quarkmind.operators.durable.timers import when_due
+from quarkmind.operators.stage import Operator, declare, on
 
 Request = TypeVar("Request")
 Reply = TypeVar("Reply")
@@ -37,10 +38,9 @@ class Requests(Generic[Request]):
     def all(self) -> list[Request]:
         return [row.request for row in self.table.values()] if self.table else []
 
-    def open(
-        self, name: str, request: Request, until: int = FOREVER, live: bool | None = None
-    ) -> None:
-        self.table[name] = Pending(at=until, live=live, request=request)
+    def open(self, name: str, request: Request, until: int | None = None) -> None:
+        """With no `until`, it waits for ever."""
+        self.table[name] = Pending(at=FOREVER if until is None else until, request=request)
 
     def abandon(self, which: Callable[[Request], object]) -> Iterator[Request]:
         """Stop waiting for these, one at a time. Their replies will be ignored."""
@@ -67,12 +67,11 @@ class Requests(Generic[Request]):
             else:
                 yield reply
 
-        def expire(tick: Tick) -> Iterator[Settled[Request, Reply]]:
-            for name, row in due_rows(self.table, tick.at):
-                del self.table[name]
-                yield Settled(row.request, None)
+        def give_up(name: str, row: Pending[Request], _: Tick) -> Iterator[Settled[Request, Reply]]:
+            del self.table[name]
+            yield Settled(row.request, None)
 
-        steps = compose(on(kind, receive), after(Tick, expire))
+        steps = compose(on(kind, receive), when_due(self.table, give_up))
         return declare("request_reply", steps, (Settled, kind), self)
 
 
@@ -86,7 +85,6 @@ def request_reply(
     timeout: float,
     matches: Callable[[Request, Reply], bool] = lambda *_: True,
     at: Callable[[Request], int | None] = EVENT_TIME,
-    live: Callable[[Request], bool | None] = by_key,
 ) -> Operator:
     """Give each request exactly one `Settled`: with its reply, or without after `timeout`.
 
@@ -100,9 +98,7 @@ def request_reply(
         name, since = by(record), at(record)
         if earlier := table.pop(name, None):
             yield Settled(earlier.request, None)
-        requests.open(
-            name, record, FOREVER if since is None else since + int(timeout), live(record)
-        )
+        requests.open(name, record, None if since is None else since + int(timeout))
         yield record
 
     steps = compose(on(request, keep), requests.settle(reply, answers, matches))

@@ -1,14 +1,32 @@
-"""Timers that survive a restart."""
+"""Rows that fall due, and timers that survive a restart."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Generic
+from typing import Generic, TypeVar
 
-from quarkmind.model.durable import Payload, Timer
-from quarkmind.model.record import Event, Tick
+from quarkmind.model.durable import Deadline, Payload, Timer
+from quarkmind.model.record import Tick
 from quarkmind.model.table import Table
-from quarkmind.operators.durable.common import EVENT_TIME, At, due_rows
-from quarkmind.operators.stage import Kinds, Operator, as_tuple, declare, on
+from quarkmind.operators.stage import Kinds, Operator, before, declare
+
+Row = TypeVar("Row", bound=Deadline)
+
+
+def when_due(table: Table[Row], take: Callable[[str, Row, Tick], Iterable[object]]) -> Operator:
+    """Ahead of each tick, hand `take` the rows that are due, earliest first.
+
+    It must delete or postpone each. Every timer, window and timeout fires through this.
+    """
+
+    def fire(tick: Tick) -> Iterator[object]:
+        while table and (
+            due := sorted((r.at, name) for name, r in table.items() if r.at <= tick.at)
+        ):
+            for at, name in due:
+                if (row := table.get(name)) and row.at == at:
+                    yield from take(name, row, tick)
+
+    return before(Tick, fire)
 
 
 @dataclass(frozen=True)
@@ -18,9 +36,9 @@ class Timers(Generic[Payload]):
     table: Table[Timer[Payload]]
     payloads: Kinds[Payload]
 
-    def set(self, name: str, at: float, payload: Payload, live: bool | None = None) -> None:
+    def set(self, name: str, at: float, payload: Payload) -> None:
         """Set a timer, or move the one of this name."""
-        self.table[name] = Timer(at=int(at), live=live, payload=payload)
+        self.table[name] = Timer(at=int(at), payload=payload)
 
     def cancel(self, name: str) -> None:
         self.table.pop(name, None)
@@ -29,19 +47,11 @@ class Timers(Generic[Payload]):
         timer = self.table.get(name)
         return timer.at if timer else None
 
-    def take(self, name: str, at: int, until: int) -> Payload:
-        """Remove a timer, and give its payload the time of firing."""
-        return self.table.pop(name).payload.but(at=at, until=until)
+    def fire(self) -> Operator:
+        """Emit each payload when it is due."""
 
-    def fire(self, kind: Kinds[Event] = Tick, at: At[Any] = EVENT_TIME) -> Operator:
-        """Emit the payloads that are due by each record of this type, ahead of that record."""
+        def take(name: str, timer: Timer[Payload], tick: Tick) -> Iterator[Payload]:
+            del self.table[name]
+            yield timer.payload.but(at=timer.at, until=tick.until)
 
-        def advance(record: Event) -> Iterator[Event]:
-            until = at(record)
-            for name, timer in due_rows(self.table, until):
-                yield self.take(name, timer.at, until)
-            yield record
-
-        return declare(
-            "timers", on(kind, advance), (*as_tuple(self.payloads), *as_tuple(kind)), self
-        )
+        return declare("timers", when_due(self.table, take), self.payloads, self)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from operator import attrgetter
 from typing import TypeVar
 
@@ -11,17 +12,17 @@ from reactivex import compose
 from reactivex import operators as ops
 
 from quarkmind.model.durable import Pending
-from quarkmind.model.game.advice import Question
 from quarkmind.model.game.clock import loops, milliseconds
 from quarkmind.model.game.moments import Tier
 from quarkmind.model.game.remarks import Advisory, Commentary
-from quarkmind.model.llm import STOCK, GameReply, ModelRequest, Priority, PromptPart
+from quarkmind.model.game.topics import GameReply
+from quarkmind.model.llm import STOCK, ModelRequest, Priority, PromptPart
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
 from quarkmind.operators.durable.request_reply import Requests, Settled
-from quarkmind.operators.game.lifecycle import Ended, FrameAnalysis
-from quarkmind.operators.prompting.answers import MalformedAnswer, read_answer
-from quarkmind.operators.stage import Operator, branch, on, stage
+from quarkmind.operators.game.analysis import Ended, FrameAnalysis
+from quarkmind.operators.prompting import MalformedAnswer, read_answer
+from quarkmind.operators.stage import Operator, before, branch, on, stage
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -32,6 +33,25 @@ URGENCY: Mapping[Tier | None, tuple[int, Priority]] = {
     None: (loops(5), Priority.BACKGROUND),
 }
 """How many loops an answer may take, and its place in the queue. Commentary has no tier."""
+
+
+class Question(Record):
+    """A request to the model that is still unanswered."""
+
+    id: str
+    game: str
+    purpose: str
+    speaker: str = ""
+    """The trust row of the agent that asks."""
+    draft: Advisory | Commentary | None = None
+    """What goes out unless the model words it better. Advice waits in its commitment."""
+    due: int
+    """The last loop at which its answer is of use."""
+
+
+@dataclass(frozen=True)
+class QuestionTables:
+    questions: Table[Pending[Question]]
 
 
 class Ask(Record):
@@ -107,41 +127,49 @@ def question(
     )
 
 
-@stage(emits=(ModelRequest, Answer, FrameAnalysis, Ended))
-def ask_model(questions: Table[Pending[Question]]) -> Operator:
-    """Publish each request, and answer it by its reply or its deadline, whichever is first.
+@stage(emits=Answer)
+def give_up_questions(tables: QuestionTables) -> Operator:
+    """Answer a question without the model once its time is up, or its game is over.
 
-    Keyed by player, on the game clock. Keeps the unanswered questions. A late reply is dropped.
+    Keyed by player, on the game clock. A late reply is dropped.
     """
-    requests = Requests(questions)
 
-    def give_up(which: Callable[[Question], bool], loop: int) -> Iterator[Record]:
-        for late in requests.abandon(which):
-            yield Answer(question=late, reply=None, on_time=False if loop > late.due else None)
+    def expire(analysis: FrameAnalysis) -> Iterator[Answer]:
+        frame = analysis.frame
+        return _give_up(tables, lambda q: q.game == frame.game and q.due < frame.loop, frame.loop)
+
+    def close(ended: Ended) -> Iterator[Answer]:
+        return _give_up(tables, lambda q: q.game == ended.game.id, ended.game.loop)
+
+    return compose(before(FrameAnalysis, expire), before(Ended, close))
+
+
+@stage(emits=(ModelRequest, Answer))
+def ask_model(tables: QuestionTables) -> Operator:
+    """Publish each request, and answer it by its reply. Keeps the unanswered questions."""
+    requests = Requests(tables.questions)
 
     def ask(ask: Ask) -> Iterator[Record]:
         new = ask.question
-        yield from give_up(lambda q: (q.game, q.purpose) == (new.game, new.purpose), ask.loop)
+        yield from _give_up(
+            tables, lambda q: (q.game, q.purpose) == (new.game, new.purpose), ask.loop
+        )
         requests.open(new.id, new)
         yield ask.request
 
-    def expire(analysis: FrameAnalysis) -> Iterator[Record]:
-        frame = analysis.frame
-        yield from give_up(lambda q: q.game == frame.game and q.due < frame.loop, frame.loop)
-        yield analysis
-
-    def close(ended: Ended) -> Iterator[Record]:
-        yield from give_up(lambda q: q.game == ended.game.id, ended.game.loop)
-        yield ended
-
     return compose(
-        on(FrameAnalysis, expire),
-        on(Ended, close),
-        on(StopWaiting, lambda stop: give_up(lambda q: q.id == stop.id, stop.loop)),
+        on(StopWaiting, lambda stop: _give_up(tables, lambda q: q.id == stop.id, stop.loop)),
         on(Ask, ask),
         requests.settle(GameReply, answers=attrgetter("id")),
         branch(Settled, ops.map(_answer)),
     )
+
+
+def _give_up(
+    tables: QuestionTables, which: Callable[[Question], bool], loop: int
+) -> Iterator[Answer]:
+    for late in Requests(tables.questions).abandon(which):
+        yield Answer(question=late, reply=None, on_time=False if loop > late.due else None)
 
 
 def _answer(settled: Settled[Question, GameReply]) -> Answer:

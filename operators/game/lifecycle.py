@@ -1,23 +1,23 @@
 """Turns frames into the start of a game, an analysis of each frame, and its end."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated
 
-from pydantic import Field
 from reactivex import compose
 
-from quarkmind.model.durable import Timer
+from quarkmind.model.durable import Due, Timer
 from quarkmind.model.game.catalog import NEWEST_PATCH, TYPES
 from quarkmind.model.game.clock import milliseconds
-from quarkmind.model.game.frame import Frame, Result, Setup
-from quarkmind.model.game.hindsight import Hindsight
-from quarkmind.model.game.moments import Fight, Intel, Moment, Raid, Toll
-from quarkmind.model.game.review import Game, GameResult, Notice, PastGame
-from quarkmind.model.game.tables import GameFellSilent, PerGame
-from quarkmind.model.record import MINUTE, Record
+from quarkmind.model.game.frame import Frame, Setup
+from quarkmind.model.game.review import GameResult, Notice, PastGame
+from quarkmind.model.record import MINUTE
 from quarkmind.model.table import Table
 from quarkmind.operators.durable.timers import Timers
+from quarkmind.operators.game.analysis import Began, Ended, FrameAnalysis, Game
 from quarkmind.operators.stage import Operator, on, stage
+from quarkmind.operators.tables.rules import InPlace
+from quarkmind.operators.tables.upkeep import Evict
 
 ABANDONED_AFTER = 10 * MINUTE
 """Of silence in a live game. It has to outlast a pause."""
@@ -26,59 +26,43 @@ GAMES_KEPT = 200
 """In each player's history."""
 
 _CLOCKS_DIFFER = MINUTE  # between a live game's start and the one that its replay gives
-NO_INTEL = Intel()
-"""Shared, as a plain default would be copied for every frame."""
 
 
-class Began(Record):
-    game: Game
-    hindsight: Hindsight | None = None
-    """A replay's, for its commentary."""
+ONE_PER_GAME = InPlace(named=str, evict=True)
+"""A game's row is named by its id, and goes when it ends."""
+MANY_PER_GAME = InPlace(named=lambda name: name.rpartition("/")[0], evict=True)
+"""The same, for rows named by `row_name`."""
 
 
-class FrameAnalysis(Record):
-    """A frame on its way down the pipeline, with what the stages before have found in it."""
-
-    game: Game
-    frame: Frame
-    tolls: tuple[Toll, ...] = ()
-    """If the frame has casualties, those of its last few seconds, the oldest first."""
-    intel: Intel = Field(default_factory=lambda: NO_INTEL)
-    intel_before: Intel = Field(default_factory=lambda: NO_INTEL)
-    fights_ended: tuple[Fight, ...] = ()
-    raids_ended: tuple[Raid, ...] = ()
-    moments: tuple[Moment, ...] = ()
-    standing: tuple[str, ...] = ()
-    """The kinds of earlier moments that still hold."""
+def row_name(game: str, part: str) -> str:
+    """A game's id may hold slashes, so `part` must not."""
+    return f"{game}/{part}"
 
 
-class Ended(Record):
-    game: Game
-    result: Result
-    abandoned: bool = False
-    hindsight: Hindsight | None = None
-    """A replay's, for its review."""
-
-    @property
-    def at(self) -> int:
-        return self.game.began + milliseconds(self.game.loop)
+class GameFellSilent(Due):
+    game: str
 
 
-@stage(emits=(Began, FrameAnalysis, Ended, Notice, GameResult))
-def follow_games(
-    games: Table[Game],
-    deadlines: Table[Timer[GameFellSilent]],
-    history: Table[PastGame],
-    per_game: Sequence[tuple[Table[Any], PerGame]],
-) -> Operator:
+@dataclass(frozen=True)
+class Games:
+    """A player's games in progress, and the latest that are over."""
+
+    games: Annotated[Table[Game], ONE_PER_GAME]
+    deadlines: Annotated[Table[Timer[GameFellSilent]], ONE_PER_GAME]
+    history: Table[PastGame]
+
+
+@stage(emits=(Began, FrameAnalysis, Ended, Notice, GameResult, Evict))
+def follow_games(tables: Games) -> Operator:
     """Start a game on its first frame, and end it on its last or after a long silence.
 
     Keyed by player, with a clock for each game that never goes back. Keeps a row for each game in
-    progress. Once the later stages have seen a game end, it deletes its rows from `per_game`.
+    progress. Once the later stages have seen a game end, it evicts that game's rows.
     """
-    timers = Timers(deadlines, GameFellSilent)
+    games, history = tables.games, tables.history
+    timers = Timers(tables.deadlines, GameFellSilent)
 
-    def follow(frame: Frame) -> Iterator[Record]:
+    def follow(frame: Frame) -> Iterator[object]:
         if frame.setup:
             yield from begin(frame, frame.setup)
         game = games.get(frame.game)
@@ -90,7 +74,7 @@ def follow_games(
             text = f"Newer than the playbook: {', '.join(unknown)}. Advice will be general."
             yield Notice(at=frame.at, game=game.id, loop=frame.loop, text=text)
         if game.setup.live:
-            timers.set(game.id, frame.at + ABANDONED_AFTER, GameFellSilent(game=game.id), live=True)
+            timers.set(game.id, frame.at + ABANDONED_AFTER, GameFellSilent(game=game.id))
         # Advice rests on the analysis, so it must hold nothing that the fog hid.
         yield FrameAnalysis(
             game=game, frame=frame.but(hindsight=None) if frame.hindsight else frame
@@ -98,7 +82,7 @@ def follow_games(
         if frame.result:
             yield from end(Ended(game=game, result=frame.result, hindsight=frame.hindsight))
 
-    def begin(frame: Frame, setup: Setup) -> Iterator[Record]:
+    def begin(frame: Frame, setup: Setup) -> Iterator[object]:
         if frame.game in games:  # an earlier run through it was cut short
             yield from abandon(frame.game)
         if len(games) >= MOST_OPEN_GAMES:
@@ -115,17 +99,14 @@ def follow_games(
         )
         yield Began(game=game, hindsight=frame.hindsight)
 
-    def abandon(name: str) -> Iterator[Record]:
+    def abandon(name: str) -> Iterator[object]:
         return end(Ended(game=games[name], result="unknown", abandoned=True))
 
-    def end(ended: Ended) -> Iterator[Record]:
+    def end(ended: Ended) -> Iterator[object]:
         game = ended.game
         yield GameResult(at=ended.at, game=game.id, loop=game.loop, result=ended.result)
         yield ended
-        for table, rows in per_game:
-            for name in table:
-                if (name if rows is PerGame.ONE else name.rpartition("/")[0]) == game.id:
-                    del table[name]
+        yield Evict(game.id)
 
     return compose(
         timers.fire(),

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Protocol, TypeVar
 
 from quarkmind.model.game.frame import Mode, Setup
-from quarkmind.model.game.review import Game
-from quarkmind.operators.stage import Handler, Operator, after, on
+from quarkmind.operators.game.analysis import Game
+from quarkmind.operators.stage import Handler, Operator, before, on
 
 _BOTH: tuple[Mode, ...] = ("coach", "ai")
 
@@ -45,11 +45,11 @@ def runs(part: str, setup: Setup) -> bool:
 
 
 def gated(part: str, kind: type[R], handle: Handler[R], keep: bool = False) -> Operator:
-    """`on`, or with `keep` `after`, in the part's modes. In another, the record passes as it is."""
+    """`on`, or with `keep` `before`, in the part's modes. In another, the record just passes."""
 
     def gate(record: R) -> Iterable[object] | None:
         if runs(part, record.game.setup):
             return handle(record)
         return None if keep else (record,)
 
-    return (after if keep else on)(kind, gate)
+    return (before if keep else on)(kind, gate)

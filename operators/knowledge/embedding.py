@@ -1,14 +1,13 @@
 """Has the pool give passages their vectors, a batch at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from reactivex import compose
 
-from quarkmind.model.knowledge.records import EmbedWith, Lookup, Passage, Publish
-from quarkmind.model.knowledge.tables import PASSAGES, Embedding, KnowledgeTables, Numbering
-from quarkmind.model.llm import EMBED, KnowledgeReply, ModelRequest
-from quarkmind.operators.knowledge.requests import embedding_request
+from quarkmind.model.knowledge.records import EmbedWith, KnowledgeReply, Lookup, Passage, Publish
+from quarkmind.model.llm import EMBED, ModelRequest, Priority, PromptPart
+from quarkmind.operators.knowledge.tables import PASSAGES, Embedding, KnowledgeTables, Numbering
 from quarkmind.operators.stage import Operator, on, stage
 
 _BATCH = 32
@@ -79,3 +78,23 @@ def _end(tables: KnowledgeTables) -> int:
 
 def _request_id(state: Embedding) -> str:
     return f"{state.choice.library}/{EMBED}-{state.requests}"
+
+
+def embedding_request(
+    choice: EmbedWith, request_id: str, at: int, texts: Iterable[str]
+) -> ModelRequest:
+    """For the knowledge processor, in the background, unless the caller changes that."""
+    return ModelRequest(
+        at=at,
+        id=request_id,
+        purpose=EMBED,
+        priority=Priority.BACKGROUND,
+        asker="knowledge",
+        account=choice.account,
+        budget=choice.budget,
+        model=choice.model,
+        prompt=tuple(PromptPart(role="user", content=text.strip() or "?") for text in texts),
+        answer_schema={},
+        max_tokens=0,
+        stock="",
+    )

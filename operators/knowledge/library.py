@@ -2,10 +2,21 @@
 
 from collections.abc import Iterator
 
-from quarkmind.model.knowledge.records import Found, Lookup, Match, Publish, Query
-from quarkmind.model.knowledge.tables import PASSAGES, Document, KnowledgeTables, Numbering
+from quarkmind.model.knowledge.records import (
+    Found,
+    Lookup,
+    Match,
+    Publish,
+    Query,
+)
 from quarkmind.operators.knowledge.ranking import find_passages
-from quarkmind.operators.stage import Operator, after, stage
+from quarkmind.operators.knowledge.tables import (
+    PASSAGES,
+    Document,
+    KnowledgeTables,
+    Numbering,
+)
+from quarkmind.operators.stage import Operator, before, stage
 
 
 @stage()
@@ -14,7 +25,7 @@ def keep_documents(tables: KnowledgeTables) -> Operator:
 
     Keyed by library. Keeps each passage once, however many servers the character is in.
     """
-    return after(Publish, lambda publish: store_document(tables, publish))
+    return before(Publish, lambda publish: store_document(tables, publish))
 
 
 @stage(emits=Found)
@@ -31,7 +42,7 @@ def answer_lookups(tables: KnowledgeTables) -> Operator:
             coverage=coverage,
         )
 
-    return after(Lookup, answer)
+    return before(Lookup, answer)
 
 
 def search_library(tables: KnowledgeTables, query: Query) -> tuple[list[Match], float]:

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple, TypeAlias
 from pygraphviz import AGraph
 
 from quarkmind.model.topic import DEAD_LETTERS
-from quarkmind.runtime.topology import SOURCES, wiring
+from quarkmind.runtime.topology import wiring
+from quarkmind.streams.installed import SOURCES
 
 HEAD, ROW = 84, 17  # pixels, which are Graphviz's points
 MOST_ROWS = 6

@@ -18,7 +18,8 @@ from quarkmind.model.game import findings, wording
 from quarkmind.model.game.clock import game_time
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.topology import TOPICS
-from quarkmind.services.backend.protocol import Backend, open_backend
+from quarkmind.services.backend.opening import open_backend
+from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.operate.status import Status, StatusReader
 from quarkmind.sinks.reports.pages import render_page
 from quarkmind.sinks.reports.scripts import chart_script

@@ -20,8 +20,6 @@ class Deadline(Record):
     """A row that falls due. The runner sends its key a `Tick` then, whichever table holds it."""
 
     at: int = FOREVER
-    live: bool | None = None
-    """Whether the wall clock makes it fall due; by default, unless the key is of fed history."""
 
 
 class Due(Event):

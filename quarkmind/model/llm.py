@@ -48,7 +48,8 @@ class ModelRequest(Event):
     id: str
     purpose: str
     priority: Priority
-    asker: Literal["mind", "game", "chat", "knowledge"]
+    asker: str
+    """The processor that the reply goes to."""
     account: str
     """Who pays: a character's name, or `coach`."""
     budget: Budget = Budget()
@@ -151,38 +152,8 @@ class ModelReply(Event):
     @staticmethod
     def to(request: ModelRequest, **result: object) -> "ModelReply":
         heading = {name: getattr(request, name) for name in _ECHOED}
-        return _REPLY_TYPES[request.asker].model_validate(heading | result)
+        return ModelReply.model_validate(heading | result)
 
-
-class MindReply(ModelReply):
-    """A reply for the mind processor."""
-
-
-class GameReply(ModelReply):
-    """A reply for the game processor."""
-
-
-class ChatReply(ModelReply):
-    """A reply for the chat processor."""
-
-
-class KnowledgeReply(ModelReply):
-    """A reply for the knowledge processor."""
-
-
-_REPLY_TYPES: dict[str, type[ModelReply]] = {
-    "mind": MindReply,
-    "game": GameReply,
-    "chat": ChatReply,
-    "knowledge": KnowledgeReply,
-}
-
-PENDING_TABLE = "pool.pending"
-"""The requests that are still to be answered."""
 
 REQUESTS = Topic("llm.requests", ModelRequest)
 POOL_CONTROL = Topic("llm.control", Erase | Expired)
-MIND_REPLIES = Topic("mind.replies", MindReply)
-GAME_REPLIES = Topic("sc2.replies", GameReply)
-CHAT_REPLIES = Topic("chat.replies", ChatReply)
-KNOWLEDGE_REPLIES = Topic("knowledge.replies", KnowledgeReply)

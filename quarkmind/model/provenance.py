@@ -1,12 +1,12 @@
-"""Whose words a row or record holds, so that they can be erased wherever they went."""
+"""Whose words a row or record holds, and the records that erase or change rows in every table."""
 
 from collections.abc import Iterable
 from typing import Annotated, Literal, NamedTuple
 
-from pydantic import GetCoreSchemaHandler, GetPydanticSchema
+from pydantic import Field, GetCoreSchemaHandler, GetPydanticSchema
 from pydantic_core import core_schema
 
-from quarkmind.model.record import Event, Record
+from quarkmind.model.record import LONGEST_MESSAGE, Event, Id, Record
 
 
 class Source(NamedTuple):
@@ -71,3 +71,20 @@ class Tombstone(Record):
     """Rejects records drawn from erased words that were still in flight."""
 
     at: int
+
+
+class Edit(Event):
+    type: Literal["edit"] = "edit"
+    id: Id
+    channel: Id
+    author: Id
+    text: str = Field(max_length=LONGEST_MESSAGE)
+    images: tuple[str, ...] | None = None
+    """The URLs of the images that it still has, if the source knows."""
+
+
+class Rewind(Event):
+    """The key's stored clock is ahead, and goes back to `at`."""
+
+    type: Literal["rewind"] = "rewind"
+    by: int

@@ -1,10 +1,10 @@
 """The base of every record and row."""
 
-from typing import ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, StringConstraints
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 """Version of everything stored: tables, topics and character files."""
 
 SECOND = 1000
@@ -26,6 +26,10 @@ _set_values, _set_given, _set_extra, _set_private = (
         "__pydantic_private__",
     )
 )
+LONGEST_MESSAGE = 20_000
+"""In characters. Discord allows 4,000, and exports expand mentions into names."""
+
+Id = Annotated[str, StringConstraints(pattern=r"^[\w:.-]+$", max_length=100)]
 
 
 class Record(BaseModel):
@@ -84,6 +88,11 @@ class Tick(Event):
     """Moves a key's clock when nothing else does."""
 
     type: Literal["tick"] = "tick"
+
+    @property
+    def until(self) -> int:
+        """Where the clock is heading."""
+        return self.at
 
 
 class DeadLetter(Event):

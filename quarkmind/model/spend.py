@@ -6,15 +6,12 @@ from typing import Literal, Protocol
 from quarkmind.model.character import Budget
 from quarkmind.model.llm import Failure, ModelRequest
 from quarkmind.model.record import DAY, Record
+from quarkmind.model.table import Declared
 
-SPEND_TABLE = "pool.spend"
-"""Keyed by account, with a row for each UTC day."""
 TOTAL = "*"
 """The account that every call is also charged to."""
 TALLY_TABLE = "pool.tallies"
 """Keyed by day since the epoch: tool calls by character, and each that must not be repeated."""
-STATUS_TABLE = "pool.status"
-"""Keyed by account, with the rows `answer` and `failure`."""
 
 
 class Spend(Record):
@@ -41,6 +38,12 @@ class LastCall(Record):
     @property
     def row(self) -> str:
         return "failure" if self.failure else "answer"
+
+
+SPEND = Declared("pool.spend", Spend)
+"""Keyed by account, with a row for each UTC day."""
+LAST_CALLS = Declared("pool.status", LastCall)
+"""Keyed by account, with the rows `answer` and `failure`."""
 
 
 def call_mark(request: ModelRequest) -> tuple[int, str]:

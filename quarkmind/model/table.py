@@ -1,8 +1,9 @@
-"""Tables as operators see them, and as stores keep them."""
+"""Tables as they are declared, as operators see them, and as stores keep them."""
 
 from abc import abstractmethod
-from collections.abc import Collection, MutableMapping, Sequence
-from typing import NamedTuple, TypeAlias, TypeVar
+from collections.abc import Collection, Iterable, Iterator, MutableMapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, NoReturn, TypeAlias, TypeVar, cast
 
 from quarkmind.model.record import Record
 from quarkmind.model.struct_row import StructRow
@@ -13,11 +14,8 @@ Row = TypeVar("Row", bound=AnyRow)
 Table: TypeAlias = MutableMapping[str, Row]
 """The rows that one table holds for the key being processed. It iterates in order of name."""
 
-
-class StoredAs(NamedTuple):
-    """Annotates a field of a tables dataclass whose table is stored under another name."""
-
-    name: str
+DELETED = b""
+"""The payload that deletes a stored row."""
 
 
 class ScanTable(MutableMapping[str, Row]):
@@ -36,5 +34,40 @@ class StoredRow(NamedTuple):
     table: str
     key: str
     name: str
-    payload: bytes | None
-    """The row as JSON, or None for a row to delete."""
+    payload: bytes
+    """The row as JSON, or `DELETED`."""
+
+
+class Keyed(NamedTuple, Generic[Row]):
+    """A row that was read from a store."""
+
+    key: str
+    name: str
+    value: Row
+
+
+@dataclass(frozen=True)
+class Declared(MutableMapping[str, Row]):
+    """Stands for a table outside a runner, so that a store can be asked for its rows, typed."""
+
+    name: str
+    """As it is stored, such as `chat.needs`."""
+    row_type: type[Row]
+    rules: tuple[Any, ...] = ()
+
+    def parse(self, payload: bytes) -> Row:
+        return cast(Row, self.row_type.from_json(payload))
+
+    def read(self, stored: Iterable[StoredRow]) -> Iterator[Keyed[Row]]:
+        return (Keyed(row.key, row.name, self.parse(row.payload)) for row in stored)
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise TypeError(f"{self.name} has no rows yet: read it while handling a record")
+
+    __getitem__ = __setitem__ = __delitem__ = __iter__ = __len__ = _refuse
+
+
+def declaration_of(table: Table[Row]) -> Declared[Row]:
+    """For a field of what `Processor.declared` gives."""
+    assert isinstance(table, Declared)
+    return table

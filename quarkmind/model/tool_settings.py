@@ -6,12 +6,12 @@ from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from quarkmind.model.section import Section
 
-BUILT_IN = (
-    "search_knowledge",
-    "search_memory",
-    "set_reminder",
-)
-"""Each is a file of this name in `operators/mind/tools`."""
+BUILT_IN = {
+    "search_knowledge": "mind.tools.built_in:SEARCH_KNOWLEDGE",
+    "search_memory": "mind.tools.built_in:SEARCH_MEMORY",
+    "set_reminder": "chat.reminders.tool:SET_REMINDER",
+}
+"""Where each is defined, under `operators`."""
 
 MOST_STEPS = 8
 

@@ -9,6 +9,22 @@ from pydantic import TypeAdapter
 
 from quarkmind.model.record import DeadLetter, Event
 
+_REPLAYED = "history:"
+
+
+def is_live(key: str) -> bool:
+    """Whether the wall clock keeps this key's time. A replayed key brings its own ticks."""
+    return not key.startswith(_REPLAYED)
+
+
+def live_key(key: str) -> str:
+    return key.removeprefix(_REPLAYED)
+
+
+def replayed_key(key: str) -> str:
+    """Replayed and fed records have keys of their own, so they never mix with live ones."""
+    return _REPLAYED + live_key(key)
+
 
 @dataclass(frozen=True, eq=False)
 class Topic:

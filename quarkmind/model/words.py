@@ -57,8 +57,3 @@ def _patterns(phrases: tuple[str, ...]) -> tuple[list[str], list[tuple[str, str,
     return [*stems.values()], [
         (p, s, re.compile(rf"(?<!\w){re.escape(s)}(?:e?s)?(?!\w)")) for p, s in stems.items()
     ]
-
-
-def plural(count: float, noun: str, many: str | None = None) -> str:
-    """The count, rounded, with its noun."""
-    return f"{round(count):,} {noun if round(count) == 1 else many or noun + 's'}"

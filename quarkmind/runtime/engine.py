@@ -5,10 +5,10 @@ from typing import Any
 from pydantic import ValidationError
 from reactivex import Subject, abc, create
 
-from quarkmind.model.chat.events import HISTORY
 from quarkmind.model.errors import WiringError, describe_invalid
 from quarkmind.model.record import SECOND, DeadLetter, Record
-from quarkmind.model.topic import DEAD_LETTERS, Envelope
+from quarkmind.model.topic import DEAD_LETTERS, Envelope, is_live
+from quarkmind.operators.durable.clock import Clock
 from quarkmind.runtime.state import State
 from quarkmind.runtime.views import NotLoaded
 from quarkmind.streams.processor import Processor
@@ -28,7 +28,8 @@ class Engine:
         self.processor = processor
         processor.check()
         self.state = State(processor.row_types)
-        self.tables = processor.tables(*self.state.views.values())
+        self.tables = processor.over(self.state.views)
+        self._clock: Any = self.tables.of(Clock) if self._bound else None
         self._results: list[Any] = []
         self._subscribe()
 
@@ -40,9 +41,10 @@ class Engine:
         key, routes = envelope.key, self.processor.writes
         self.state.select(key)
         try:
-            if envelope.topic is self._bounded_topic and not key.startswith(HISTORY):
+            if envelope.topic is self._bounded_topic and is_live(key):
                 now = self.now or wall_clock()
-                for record in self._bound(envelope.value, now, now + self._max_skew, self.tables):
+                times = self._clock.now(), now, now + self._max_skew
+                for record in self._bound(envelope.value, *times):
                     self._push(record)
             else:
                 self._push(envelope.value)
@@ -91,7 +93,7 @@ class Engine:
             return source.subscribe(observer)
 
         self._completed = False
-        results = self.processor.pipeline(create(connect), self.tables)
+        results = create(connect).pipe(self.processor.operator(self.tables))
         # With no error handler, Rx raises an error out of `on_next`.
         results.subscribe(self._results.append, on_completed=self._complete)
         # Stages subscribe just once, so they can do without the subject's locks.

@@ -1,19 +1,14 @@
 """The Prometheus metrics that a runner keeps."""
 
 from collections import Counter as Tally
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import cast
 
 from prometheus_client import Counter, Gauge, Histogram
 
 from quarkmind.model import llm
-from quarkmind.model.chat import topics
-from quarkmind.model.chat.decisions import Attention
-from quarkmind.model.chat.events import HISTORY
-from quarkmind.model.chat.skew import SKEWS, ClockSkew
-from quarkmind.model.record import SECOND, Event
-from quarkmind.model.topic import DEAD_LETTERS, Envelope
-from quarkmind.runtime.outcomes import ANSWERED, CHOSE_SILENCE, FAULTS, Muteness, outcome_of
-from quarkmind.wall_clock import wall_clock
+from quarkmind.model.topic import DEAD_LETTERS, Envelope, Topic
+from quarkmind.streams.installed import PROCESSORS
 
 READ = Counter("quarkmind_records_read", "Records processed and committed", ["topic"])
 WRITTEN = Counter("quarkmind_records_written", "Records committed for publishing", ["topic"])
@@ -41,27 +36,20 @@ CACHED = Counter("quarkmind_model_cached_tokens", "Prompt tokens read from a cac
 TOKENS = Counter("quarkmind_model_tokens", "Tokens that models read and wrote", ["account"])
 DOLLARS = Counter("quarkmind_model_dollars", "What model calls cost", ["account"])
 READY = Gauge("quarkmind_ready", "1 if /ready finds nothing wrong with this part", ["part"])
-MENTIONS = Counter("quarkmind_mentions", "Live messages that address a character directly")
-ANSWERS = Counter("quarkmind_mentions_answered", "Live messages that an action answers")
-SILENCES = Counter("quarkmind_mentions_unanswered", "Live messages that went without", ["cause"])
-SKEW = Counter("quarkmind_clock_skews", "Times ahead of this clock, corrected")
-SKEW_SIZE = Gauge("quarkmind_clock_skew_seconds", "How far ahead the last of them was")
-
-MUTENESS = Muteness()
-_REPLIES = {llm.MIND_REPLIES, llm.GAME_REPLIES, llm.CHAT_REPLIES, llm.KNOWLEDGE_REPLIES}
-REPORTED = {*_REPLIES, topics.ATTENTION, topics.ACTIONS, topics.REFUSALS, SKEWS}
-"""The topics whose records `count_outcomes` looks into."""
 
 # Prometheus sees no rise in a series that first appears at 1.
 WRITTEN.labels(DEAD_LETTERS.name)
-for _cause in (*FAULTS, CHOSE_SILENCE):
-    SILENCES.labels(_cause)
 
 
 def count_written(envelopes: Sequence[Envelope]) -> None:
     """Count committed records. It fits as the embedded runner's listener."""
     count_topics(envelope.topic.name for envelope in envelopes)
-    count_outcomes(one for one in envelopes if one.topic in REPORTED)
+    observe(one for one in envelopes if one.topic in OBSERVERS)
+
+
+def observe(envelopes: Iterable[Envelope]) -> None:
+    for envelope in envelopes:
+        OBSERVERS[envelope.topic](envelope)
 
 
 def count_topics(written: Iterable[str]) -> None:
@@ -69,29 +57,8 @@ def count_topics(written: Iterable[str]) -> None:
         WRITTEN.labels(topic).inc(count)
 
 
-def count_outcomes(envelopes: Iterable[Envelope]) -> None:
-    for envelope in envelopes:
-        if type(record := envelope.value) is Attention and record.attention != "direct":
-            continue  # nearly all of them, and `isinstance` is slow for records
-        if isinstance(record, llm.ModelReply):
-            _count_reply(record)
-        elif not envelope.key.startswith(HISTORY):
-            _count_live(record)
-
-
-def _count_live(record: Event) -> None:
-    if isinstance(record, Attention):
-        MENTIONS.inc()
-    elif isinstance(record, ClockSkew):
-        SKEW.inc()
-        SKEW_SIZE.set(record.ahead / SECOND)
-    elif ending := outcome_of(record):
-        outcome, messages = ending
-        (ANSWERS if outcome == ANSWERED else SILENCES.labels(outcome)).inc(messages)
-        MUTENESS.note(record, outcome, wall_clock())
-
-
-def _count_reply(reply: llm.ModelReply) -> None:
+def _count_reply(envelope: Envelope) -> None:
+    reply = cast(llm.ModelReply, envelope.value)
     REPLIES.labels(reply.purpose, reply.failure.kind if reply.failure else "ok").inc()
     used = reply.usage
     TOKENS.labels(reply.account).inc(max(used.tokens, 0))
@@ -103,3 +70,12 @@ def count_call(model: str, outcome: str, seconds: float) -> None:
     CALLS.labels(model, outcome).inc()
     if outcome == "ok":
         CALL_TIME.labels(model).observe(seconds)
+
+
+OBSERVERS: dict[Topic, Callable[[Envelope], None]] = {
+    topic: _count_reply
+    for processor in PROCESSORS
+    for kind, topic in processor.writes.items()
+    if issubclass(kind, llm.ModelReply)
+}
+"""For the topics whose committed records are looked into."""

@@ -4,23 +4,27 @@ import asyncio
 import json
 import logging
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
+from typing import TypeAlias
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from quarkmind.model.errors import InputError
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.logs import start_logging
-from quarkmind.runtime.metrics import MUTENESS, READY
-from quarkmind.wall_clock import wall_clock
+from quarkmind.runtime.metrics import READY
 
 log = logging.getLogger(__name__)
 
 _STUCK_AFTER = 60  # seconds without a turn of the event loop
+
+
+Checks: TypeAlias = Mapping[str, Callable[[], str | None]]
+"""What /ready asks, by name. Each gives its problem, if there is one."""
 
 
 class Health:
@@ -77,11 +81,11 @@ class _Routes(BaseHTTPRequestHandler):
 
 
 @asynccontextmanager
-async def monitored(settings: DeploymentSettings) -> AsyncIterator[Health]:
+async def monitored(settings: DeploymentSettings, checks: Checks) -> AsyncIterator[Health]:
     """Start structured logs and, if `settings.metrics` names a port, serve the routes."""
     start_logging(settings)
     health = Health()
-    health.parts["answers"] = lambda: MUTENESS.problem(wall_clock())
+    health.parts |= checks
     with ExitStack() as stack:
         stack.callback(asyncio.create_task(health.keep_pulse()).cancel)
         if settings.metrics:

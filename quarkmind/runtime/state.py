@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 from quarkmind.model.search import Searchable
-from quarkmind.model.table import AnyRow, StoredRow
+from quarkmind.model.table import DELETED, AnyRow, StoredRow
 from quarkmind.runtime.views import INDEXED_ROW_BYTES, Rows, SearchView, Selection, TableView
 
 Watcher: TypeAlias = Callable[[str, str, Any], None]
@@ -64,8 +64,7 @@ class State:
         """Take in a key's rows: those of every table but the bulky ones in `without`."""
         tables: dict[str, Rows] = {name: {} for name in self.views}
         for table, _, name, payload in stored:
-            if payload is not None:
-                tables[table][name] = payload
+            tables[table][name] = payload
         self._keys[key] = _Cached(tables, set(without), self._uses)
         self._to_weigh[key] = None
 
@@ -143,7 +142,7 @@ class State:
                     view.length += (len(payload) - view.length) // 8
                 changes.append(StoredRow(table, key, name, payload))
             elif stored:
-                changes.append(StoredRow(table, key, name, None))
+                changes.append(StoredRow(table, key, name, DELETED))
         self._changed.clear()
         return changes
 

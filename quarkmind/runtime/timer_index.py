@@ -1,18 +1,18 @@
 """An index of deadlines, so that time costs only what is due."""
 
 import heapq
+from collections.abc import Callable
 
-from quarkmind.model.chat.events import HISTORY
 from quarkmind.model.durable import Deadline
 from quarkmind.model.record import FOREVER
 from quarkmind.runtime.state import Watcher
 
 
 class TimerIndex:
-    """The deadlines of one processor, either the live ones or those of history."""
+    """The deadlines of one processor, under the keys whose time a runner keeps."""
 
-    def __init__(self, *, live: bool) -> None:
-        self._live = live
+    def __init__(self, keeps_time_of: Callable[[str], bool]) -> None:
+        self._keeps_time_of = keeps_time_of
         self._times: dict[tuple[str, str], int] = {}
         self._heap: list[tuple[int, str, str]] = []  # may hold entries since moved or removed
 
@@ -21,20 +21,13 @@ class TimerIndex:
         return lambda key, name, deadline: self._note(key, f"{table}/{name}", deadline)
 
     def _note(self, key: str, name: str, deadline: Deadline | None) -> None:
-        if deadline is None or not self._is_ours(key, deadline):
+        if deadline is None or deadline.at >= FOREVER or not self._keeps_time_of(key):
             self._times.pop((key, name), None)
         elif self._times.get((key, name)) != deadline.at:
             self._times[key, name] = deadline.at
             heapq.heappush(self._heap, (deadline.at, key, name))
             if len(self._heap) > 2 * len(self._times) + 100:
                 self._heap = sorted((at, *row) for row, at in self._times.items())
-
-    def _is_ours(self, key: str, deadline: Deadline) -> bool:
-        if deadline.at >= FOREVER:
-            return False
-        if deadline.live is None:  # a replay keeps time only for the keys that it replays
-            return not (self._live and key.startswith(HISTORY))
-        return deadline.live == self._live
 
     def next_at(self) -> int | None:
         while self._heap:

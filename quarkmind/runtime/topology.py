@@ -5,10 +5,10 @@ from difflib import get_close_matches
 from typing import Any
 
 from quarkmind.model.errors import InputError
-from quarkmind.model.spend import SPEND_TABLE, STATUS_TABLE, LastCall, Spend
+from quarkmind.model.spend import LAST_CALLS, SPEND
 from quarkmind.model.table import AnyRow
 from quarkmind.model.topic import DEAD_LETTERS, Topic
-from quarkmind.runtime.processors import PROCESSORS
+from quarkmind.streams.installed import PROCESSORS
 from quarkmind.streams.processor import Processor
 
 
@@ -23,10 +23,7 @@ TOPICS: dict[str, Topic] = {
 OWNED_TABLES: dict[str, type[AnyRow]] = {
     table: row for p in PROCESSORS for table, row in p.row_types.items()
 }
-TABLES: dict[str, type[AnyRow]] = OWNED_TABLES | {SPEND_TABLE: Spend, STATUS_TABLE: LastCall}
-
-SOURCES = {p.reads[0].name for p in PROCESSORS if p.name in ("chat", "game")}
-"""Where the world comes in. Everything else is derived from these."""
+TABLES: dict[str, type[AnyRow]] = OWNED_TABLES | {t.name: t.row_type for t in (SPEND, LAST_CALLS)}
 
 
 def choose(name: str, known: Collection[str], noun: str) -> str:
@@ -46,7 +43,7 @@ def operators_of(processor: Processor) -> list[dict[str, Any]]:
             "name": stage.name,
             "consumes": [kind.__name__ for kind in stage.consumes],
             "emits": [k.__name__ for k in ((object,) if stage.emits is None else stage.emits)],
-            "tables": processor.tables_of(stage),
+            "tables": processor.tables_in(stage.arguments),
             "built_on": list(stage.uses),
         }
         for stage in processor.stages

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 from quarkmind.model.llm import EMBED, Failure, ModelReply, ModelRequest
 from quarkmind.model.spend import LastCall, Ledger
+from quarkmind.model.wording import shorten
 from quarkmind.sinks.secrets import redact
 from quarkmind.wall_clock import wall_clock
 
@@ -70,5 +71,5 @@ def quotable(message: str, prompt: Iterable[str]) -> str:
     words = list(re.finditer(r"\w+", line))
     for n in range(len(words) - _ECHO + 1):
         if " ".join(word[0] for word in words[n : n + _ECHO]) in said:
-            return line[: words[n].start()] + "…"
+            return shorten(line, words[n].start())
     return line

@@ -6,12 +6,9 @@ from pathlib import Path
 
 from quarkmind.model.errors import InputError
 
-_HEAD = 32_768  # bytes; the marks of older pages come after their stylesheet
+_HEAD = 32_768  # bytes
 _REPORT = re.compile(
-    rb"\s*<!doctype html>\s*<html lang=\"en\">.*?("
-    rb"<meta name=\"generator\" content=\"QuarkMind\">"
-    # A review and a rehearsal of release 0.1.0, which named no generator:
-    rb"| \xc2\xb7 QuarkMind</title>|<p class=\"eyebrow\">QuarkMind rehearsal\.)",
+    rb'\s*<!doctype html>\s*<html lang="en">.*?<meta name="generator" content="QuarkMind">',
     re.DOTALL,
 )
 

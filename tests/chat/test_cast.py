@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quarkmind.model.chat.events import Leave
-from quarkmind.operators.mind.recall import recall
+from quarkmind.operators.mind.memory.recall import recall
 from quarkmind.runtime.embedded.session import open_replay
 from quarkmind.runtime.settings import Settings
 from quarkmind.streams.sources.exports.history import history_envelopes

@@ -6,10 +6,10 @@ from contextlib import aclosing
 
 import pytest
 
-from quarkmind.model.chat.events import Attachment, Author, Edit, Quoted
+from quarkmind.model.chat.events import Attachment, Author, Quoted
 from quarkmind.model.llm import Failure, Priority
-from quarkmind.model.provenance import Erase
-from quarkmind.operators.chat.history import LINES_PER_CHANNEL
+from quarkmind.model.provenance import Edit, Erase
+from quarkmind.operators.chat.history.tables import LINES_PER_CHANNEL
 from quarkmind.services.backend.embedded import EmbeddedBackend
 from quarkmind.services.chat import catchup
 from tests.support.chat import GENERAL, LOUNGE, STAFF, START, THREAD, character

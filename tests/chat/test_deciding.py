@@ -3,7 +3,7 @@ import pytest
 from quarkmind.model.chat.action_kinds import ACTION_KINDS, Kind
 from quarkmind.model.chat.events import Join
 from quarkmind.model.llm import Failure
-from quarkmind.operators.chat.failure_sign import SIGN
+from quarkmind.operators.chat.acting import SIGN
 from tests.support.chat import GENERAL, answer, character
 
 

@@ -4,11 +4,11 @@ import pytest
 
 from quarkmind.model.character import Character
 from quarkmind.model.chat.events import Join, Pause, Reaction
-from quarkmind.model.chat.tables import Membership
 from quarkmind.model.llm import Failure, ModelReply, Usage
 from quarkmind.model.record import Tick
-from quarkmind.operators.chat.failure_sign import SIGN
-from quarkmind.operators.chat.wording import is_rebuff, says_name
+from quarkmind.operators.chat.acting import SIGN
+from quarkmind.operators.chat.attention.wording import is_rebuff, says_name
+from quarkmind.operators.chat.membership import Membership
 from quarkmind.runtime.embedded import replay
 from tests.support.chat import DM, GENERAL, LONELY, STAFF, answer, character, seconds
 

@@ -3,16 +3,11 @@
 import pytest
 
 from quarkmind.model.chat.events import Undelivered
-from quarkmind.model.chat.moderation import (
-    CommandGiven,
-    CommandLog,
-    Restrict,
-    SetStaffChannel,
-    Teach,
-)
+from quarkmind.model.chat.moderation import CommandGiven, Restrict, SetStaffChannel, Teach
 from quarkmind.model.llm import Failure
 from quarkmind.model.provenance import Erase
 from quarkmind.model.record import MINUTE, Tick
+from quarkmind.operators.chat.moderation.restrictions import CommandLog
 from tests.support.chat import GENERAL, LONELY, LOUNGE, STAFF, THREAD, character
 
 

@@ -1,8 +1,8 @@
-from quarkmind.model.chat.events import Attachment, Edit
-from quarkmind.model.provenance import Erase
+from quarkmind.model.chat.events import Attachment
+from quarkmind.model.provenance import Edit, Erase
 from quarkmind.model.record import Tick
-from quarkmind.operators.chat.eviction import CHANNELS_PER_SERVER
-from quarkmind.operators.chat.history import LINES_PER_CHANNEL
+from quarkmind.operators.chat.history.intake import CHANNELS_PER_SERVER
+from quarkmind.operators.chat.history.tables import LINES_PER_CHANNEL
 from tests.support.chat import GENERAL, LOUNGE, character, seconds
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from quarkmind.model.chat.events import Edit, Reaction, Typing
+from quarkmind.model.chat.events import Reaction, Typing
 from quarkmind.model.chat.topics import EVENTS
-from quarkmind.model.provenance import Erase
+from quarkmind.model.provenance import Edit, Erase
 from quarkmind.model.record import Tick
 from quarkmind.model.topic import Envelope
 from tests.support.chat import DM, GENERAL, LONELY, LOUNGE, THREAD, Server, answer, character

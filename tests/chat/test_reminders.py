@@ -2,10 +2,10 @@ from datetime import datetime
 
 import pytest
 
-from quarkmind.model.chat.events import Edit, Pause
-from quarkmind.model.chat.reminders import ReminderRequest
-from quarkmind.model.provenance import Erase
-from quarkmind.operators.reminders.commands import Cancel, ListAll, Unclear, read_command
+from quarkmind.model.chat.decisions import ReminderRequest
+from quarkmind.model.chat.events import Pause
+from quarkmind.model.provenance import Edit, Erase
+from quarkmind.operators.chat.reminders.commands import Cancel, ListAll, Unclear, read_command
 from quarkmind.wall_clock import wall_clock
 from tests.support.chat import DM, LOUNGE, STAFF, START, Server, character, seconds
 

@@ -7,7 +7,7 @@ import pytest
 
 from quarkmind.model.chat.events import Leave
 from quarkmind.model.provenance import Erase
-from quarkmind.operators.chat.history import LINES_PER_CHANNEL
+from quarkmind.operators.chat.history.tables import LINES_PER_CHANNEL
 from quarkmind.services.backend.embedded import EmbeddedBackend
 from quarkmind.services.chat.forgetting import forget_person, wait_until_forgotten
 from tests.support.chat import DM, GENERAL, LOUNGE, THREAD, answer, character

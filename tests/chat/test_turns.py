@@ -1,8 +1,7 @@
 """A channel's turns are kept in two rows, of which a message writes the small one."""
 
-from quarkmind.model.chat.tables import Turn
 from quarkmind.model.record import SECOND
-from quarkmind.operators.chat.turns import MOST_TURNS, TURN_LIFE, RecentTurns
+from quarkmind.operators.chat.attention.turns import MOST_TURNS, TURN_LIFE, RecentTurns, Turn
 
 
 def say(turns, author, at, to=None):

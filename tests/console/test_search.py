@@ -2,9 +2,10 @@
 
 import pytest
 
-from quarkmind.model.chat.events import Edit, Place
+from quarkmind.model.chat.events import Place
 from quarkmind.model.chat.topics import EVENTS
-from quarkmind.model.provenance import Erase
+from quarkmind.model.provenance import Edit, Erase
+from quarkmind.model.reading import START
 from quarkmind.model.record import MINUTE, Tick
 from quarkmind.model.topic import Envelope
 from quarkmind.services.chat import inquiry
@@ -12,7 +13,7 @@ from quarkmind.services.chat.messages import Wanted
 from quarkmind.services.operate.conditions import Condition
 from quarkmind.stores.sqlite.store import SqliteStore
 from tests.support.deployment import System
-from tests.support.traffic import START, join, message
+from tests.support.traffic import join, message
 
 KEY, LATER = "history:1", START + MINUTE
 

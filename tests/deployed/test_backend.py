@@ -66,8 +66,8 @@ def test_published_records_reach_the_tables(system):
     assert system.lag("chat.events") == 0
     assert system.ask(lambda backend: backend.keys(CHAT)) == ["a", "b"]
     assert system.ask(lambda backend: backend.keys(GAME)) == []
-    assert list(system.table("chat.seats")) == [("a", "Ada"), ("b", "Ada")]
-    assert [row.key for row in system.ask(lambda b: b.rows("chat.seats", "b"))] == ["b"]
+    assert list(system.table("chat.members")) == [("a", "Ada"), ("b", "Ada")]
+    assert [row.key for row in system.ask(lambda b: b.rows("chat.members", "b"))] == ["b"]
 
 
 def test_a_table_of_no_processor_is_written_directly(system):

@@ -13,7 +13,7 @@ from quarkmind.model.errors import InputError
 from quarkmind.model.reading import END, START, Entry, Position
 from quarkmind.model.record import HOUR
 from quarkmind.runtime.embedded.session import open_runner
-from quarkmind.runtime.processors import PROCESSORS
+from quarkmind.streams.installed import PROCESSORS
 from tests.support.cli import quarkmind
 from tests.support.deployment import System
 from tests.support.needs import ROOT
@@ -94,7 +94,7 @@ def test_tapped_live_chat_is_fed_as_history(home, tmp_path):
     file.write_text(home.run("tap", "*", "-e", "-k", "1").stdout)
     assert other.run("feed", file).status == 0
     assert other.values("chat.attention") == {"history:1": home.values("chat.attention")["1"]}
-    assert other.table("chat.seats")["history:1", "Ada"]["mode"] == "as"
+    assert other.table("chat.members")["history:1", "Ada"]["mode"] == "as"
     assert other.read("chat.intents")  # the closing tick woke it
 
 

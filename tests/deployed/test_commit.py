@@ -11,9 +11,9 @@ from redis import RedisError
 
 from quarkmind.model.character import Budget
 from quarkmind.model.errors import QuarkMindError
-from quarkmind.model.spend import SPEND_TABLE, Spend
+from quarkmind.model.spend import SPEND, Spend
 from quarkmind.model.stamp import STAMP, HighWater, Outgoing
-from quarkmind.model.table import StoredRow
+from quarkmind.model.table import DELETED, StoredRow
 from quarkmind.stores.redis.lease import Batch, Fenced, Lease
 from quarkmind.stores.redis.ledger import RedisLedger
 from quarkmind.stores.redis.tables import Progress, RedisStore
@@ -50,7 +50,7 @@ async def test_a_holder_that_was_replaced_writes_nothing(store):
     assert await store.row(*ROW[:3]) is None
     await new.commit([ROW], AHEAD, BATCH)
     assert await store.keys(["chat.needs"]) == ["k"]
-    await new.commit([ROW._replace(payload=None)], AHEAD, Batch(2, []))
+    await new.commit([ROW._replace(payload=DELETED)], AHEAD, Batch(2, []))
     assert await store.keys(["chat.needs"]) == []
 
 
@@ -59,7 +59,7 @@ async def test_more_rows_than_lua_can_unpack_are_written_and_deleted(store):
     rows = [ROW._replace(name=f"é{n}", payload=b'"%s"' % (b"x" * n)) for n in range(5000)]
     await lease.commit(rows, AHEAD, BATCH)
     assert sorted(*await store.load([ROW.table], [ROW.key])) == sorted(rows)
-    await lease.commit([row._replace(payload=None) for row in rows], AHEAD, Batch(2, []))
+    await lease.commit([row._replace(payload=DELETED) for row in rows], AHEAD, Batch(2, []))
     assert await store.keys([ROW.table]) == []
 
 
@@ -95,7 +95,7 @@ async def test_charges_made_at_once_never_pass_a_cap(store):
     assert sorted(map(str, await charge("ada"))) == ["None"] * 5 + ["account"] * 4
     assert sorted(map(str, await charge("bo"))) == ["None"] * 3 + ["total"] * 6
     await ledger.charge("d", "bo", Spend(tokens=-5, dollars=-0.5))
-    total = Spend.model_validate_json(await store.row(SPEND_TABLE, "*", "d"))
+    total = Spend.model_validate_json(await store.row(SPEND, "*", "d"))
     assert total == Spend(tokens=75, dollars=0.5)
 
 

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from quarkmind.runtime.deployment_settings import DeploymentSettings
-from quarkmind.runtime.processors import PROCESSORS
+from quarkmind.streams.installed import PROCESSORS
 from scripts.local_services import program
 from tests.support.deployment import needed
 from tests.support.needs import ROOT

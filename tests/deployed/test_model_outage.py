@@ -5,7 +5,7 @@ import threading
 from quarkmind.model.llm import REQUESTS
 from quarkmind.model.spend import Spend
 from quarkmind.model.topic import Envelope
-from quarkmind.services.chat.model_status import model_status
+from quarkmind.services.gateway.status import model_status
 from quarkmind.wall_clock import wall_clock
 from tests.support.pool import fresh_for, request
 from tests.support.provider import provider

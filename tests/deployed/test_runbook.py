@@ -83,7 +83,7 @@ def test_backup_restore_rolling_upgrade_and_resizing(deploy, own_redis, tmp_path
     own_redis.kill()
     follow(deployment, "Restore Redis", BACKUP=backup, REDIS_DIR=tmp_path / "redis")
     own_redis.start()
-    assert deployment.table("chat.seats")
+    assert deployment.table("chat.members")
     follow(deployment, "Recover")
 
     address = f"127.0.0.1:{free_port()}"

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from quarkmind.model.mind.growth import Bucket, SignalWindow
 from quarkmind.model.table import StoredRow
+from quarkmind.operators.mind.growth.tables import Bucket, SignalWindow
 from quarkmind.runtime.topology import TABLES
 from quarkmind.wall_clock import wall_clock
 from tests.game.support import sample_frames

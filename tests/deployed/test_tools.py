@@ -9,8 +9,8 @@ from quarkmind.streams.sources.files.character_file import read_character
 from quarkmind.wall_clock import wall_clock
 from tests.mind.test_tools import SHOP, call
 from tests.support.chat import GENERAL, LOUNGE, answer
-from tests.support.deployment import until
 from tests.support.provider import provider
+from tests.support.waiting import until
 
 FILE = """name = "Ada"
 [tools]

@@ -7,8 +7,9 @@ import pytest
 from prometheus_client import REGISTRY
 
 from quarkmind.model.chat.decisions import Action, Refusal
-from quarkmind.model.chat.events import Edit, Join, Message, Undelivered
+from quarkmind.model.chat.events import Join, Message, Undelivered
 from quarkmind.model.chat.topics import ACTIONS
+from quarkmind.model.provenance import Edit
 from quarkmind.model.topic import Envelope
 from quarkmind.services.backend.embedded import EmbeddedBackend
 from quarkmind.services.gateway.role import Gateway
@@ -85,7 +86,7 @@ def test_status_names_a_post_that_discord_refused_until_one_goes_through(discord
 def test_custom_emoji_work_in_reactions_and_posts(discord, start, act):
     bot = start()
     said = discord.say("we shipped")
-    for text in (":party:", f"<:party:{PARTY}>", "<:Party:123>"):
+    for text in (":party:", f"<:party:{PARTY}>", "<:PlayerSide:123>"):
         act("react", text, said)
     assert "no such emoji" in bot.first(Undelivered, decision=act("react", ":no:", said)).reason
     assert [emoji.lstrip(":") for _, emoji in discord.reactions] == [f"party:{PARTY}"] * 3
@@ -185,7 +186,7 @@ def test_it_joins_again_when_its_membership_has_vanished(discord, start, monkeyp
     read = EmbeddedBackend.get_row
 
     async def without_members(backend, table, key, name):
-        return None if table == "chat.seats" else await read(backend, table, key, name)
+        return None if table == "chat.members" else await read(backend, table, key, name)
 
     monkeypatch.setattr(EmbeddedBackend, "get_row", without_members)
     discord.answer_to(discord.mention(author=2))

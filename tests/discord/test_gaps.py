@@ -1,7 +1,7 @@
 """What happened while the bot was away, and what Discord does not spell out."""
 
-from quarkmind.model.chat.events import Edit, Join, Leave, Message
-from quarkmind.model.provenance import Erase
+from quarkmind.model.chat.events import Join, Leave, Message
+from quarkmind.model.provenance import Edit, Erase
 from tests.support.discord_server import (
     DM,
     ELSEWHERE,

@@ -2,8 +2,8 @@
 
 import threading
 
-from quarkmind.model.chat.events import Edit, Join, Message, Notices, Reaction
-from quarkmind.model.provenance import Erase
+from quarkmind.model.chat.events import Join, Message, Notices, Reaction
+from quarkmind.model.provenance import Edit, Erase
 from tests.support.discord_server import (
     ADA,
     ADULTS,

@@ -13,7 +13,7 @@ from quarkmind.api import Table, Tick, on
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
 from quarkmind.stores.sqlite.store import SqliteStore
-from quarkmind.streams.pool import POOL
+from quarkmind.streams.pool import with_pool
 
 
 class In(api.Event):
@@ -140,7 +140,7 @@ def run(name, records, restarts=(), ticks=True):
     published, store = [], SqliteStore(None)
     for number, record in enumerate(records):
         if not number or number in restarts:
-            replay = Replay(EmbeddedRunner([processor, POOL], store, published.extend))
+            replay = Replay(EmbeddedRunner(with_pool(processor), store, published.extend))
         envelope = api.Envelope(SOURCE, "k", record)
         if not ticks:
             replay.runner.send(envelope)

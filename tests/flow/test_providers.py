@@ -11,7 +11,7 @@ from quarkmind.model.knowledge.vectors import pack_vectors
 from quarkmind.model.llm import EMBED, PromptPart
 from quarkmind.model.llm_settings import LlmSettings
 from quarkmind.model.record import Record
-from quarkmind.operators.prompting.answers import MalformedAnswer, object_schema, read_answer
+from quarkmind.operators.prompting import MalformedAnswer, object_schema, read_answer
 from quarkmind.runtime.settings import Settings
 from quarkmind.services.operate.model_checks import check_models
 from quarkmind.stores.sqlite.store import SqliteStore

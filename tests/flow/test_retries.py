@@ -21,14 +21,14 @@ from quarkmind.runtime.embedded.live import Live
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
 from quarkmind.runtime.models import model_pool
-from quarkmind.runtime.processors import PROCESSORS
 from quarkmind.runtime.settings import Settings
 from quarkmind.services.backend.embedded import EmbeddedBackend
-from quarkmind.services.chat.model_status import model_status
+from quarkmind.services.gateway.status import model_status
 from quarkmind.sinks.llm.retry import Backoff, Retry
 from quarkmind.sinks.llm.stock import stock_reply
 from quarkmind.stores.sqlite.ledger import SqliteLedger
 from quarkmind.stores.sqlite.store import SqliteStore
+from quarkmind.streams.installed import PROCESSORS
 from quarkmind.wall_clock import wall_clock
 from tests.support.chat import answer, character
 from tests.support.pool import fresh_for, in_turn, pool, request, spent

@@ -5,8 +5,8 @@ from reactivex import compose
 from reactivex import operators as ops
 
 from quarkmind import api
-from quarkmind.runtime.processors import PROCESSORS
 from quarkmind.runtime.topology import operators_of
+from quarkmind.streams.installed import PROCESSORS
 from tests.flow.test_engine import ADDS, SUM, Add, Total
 
 

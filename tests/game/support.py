@@ -5,14 +5,13 @@ from functools import cache
 
 from quarkmind.model.game.clock import milliseconds
 from quarkmind.model.game.frame import Casualty, Frame, Player, Setup
-from quarkmind.model.game.topics import FRAMES
-from quarkmind.model.llm import GAME_REPLIES, GameReply
+from quarkmind.model.game.topics import FRAMES, GAME_REPLIES, GameReply
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
 from quarkmind.stores.sqlite.store import SqliteStore
 from quarkmind.streams.game import GAME
-from quarkmind.streams.pool import POOL
+from quarkmind.streams.pool import with_pool
 from quarkmind.streams.sources.sc2.replay.file import read_recording
 from quarkmind.streams.sources.sc2.replay.frames import envelopes
 from tests.game.script import sample_script, stage
@@ -29,7 +28,7 @@ class Account:
 
     def __init__(self, home=None, answering=True, rows=(), game=GAME):
         self.records = []
-        processors = (game, POOL) if answering else (game,)
+        processors = with_pool(game) if answering else (game,)
         (store := SqliteStore(home)).commit(rows)
         self.runner = EmbeddedRunner(processors, store, self.records.extend)
         self._replay = Replay(self.runner) if answering else None

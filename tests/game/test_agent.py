@@ -7,8 +7,7 @@ import pytest
 from benchmarks.coach_practice import Series
 from quarkmind.model.game.catalog import TYPES
 from quarkmind.model.game.clock import milliseconds
-from quarkmind.model.game.trust import Trust
-from quarkmind.operators.game.selection import ADVISORY, credit, select
+from quarkmind.operators.game.selection import ADVISORY, Trust, credit, select
 from quarkmind.services.game.practice import Fixture
 from tests.game.support import BLOCKED, Account
 

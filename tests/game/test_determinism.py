@@ -7,14 +7,14 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from quarkmind.model.llm import GAME_REPLIES
+from quarkmind.model.game.topics import GAME_REPLIES
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
 from quarkmind.sinks.llm.stock import stock_reply
 from quarkmind.stores.sqlite.store import SqliteStore
 from quarkmind.streams.game import GAME
-from quarkmind.streams.pool import POOL
+from quarkmind.streams.pool import with_pool
 from tests.game.support import Account, sample_frames
 
 
@@ -37,7 +37,7 @@ def run_with_stops(home, stops):
     records, frames, step = [], iter(sample_frames()), 0
     while True:
         store = SqliteStore(home)
-        runner = EmbeddedRunner((GAME, POOL), store, records.extend)
+        runner = EmbeddedRunner(with_pool(GAME), store, records.extend)
         with Replay(runner) as replay:
             while (step := step + 1) not in stops:
                 if not replay.step():

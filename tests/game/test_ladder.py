@@ -10,11 +10,12 @@ from quarkmind.model.game.findings import CAUSES
 from quarkmind.model.game.frame import Player
 from quarkmind.model.game.ladder import CLIENT, ChosenBuild, ClockReading, Entrant, MatchFound
 from quarkmind.model.game.measures import MEASURES
-from quarkmind.model.game.review import Cause, Drill, DrillSheet, PastGame
+from quarkmind.model.game.review import Cause, Drill, PastGame
 from quarkmind.model.record import DAY, HOUR, SECOND
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope
 from quarkmind.operators.game.ladder.checks import FEWEST_GAMES, MOST_OBSERVATIONS
+from quarkmind.operators.game.review.tables import DrillSheet
 from quarkmind.operators.game.review.targets import EXERCISES
 from quarkmind.streams.sources.sc2.replay.frames import envelopes, game_id
 from quarkmind.streams.sources.sc2.replay.sides import build_order

@@ -12,8 +12,9 @@ import pytest
 
 from quarkmind.cli.game.accounts import Accounts
 from quarkmind.model.game.hindsight import BuildStep
-from quarkmind.model.game.ladder import ChosenBuild, Entrant, Match
+from quarkmind.model.game.ladder import ChosenBuild, Entrant
 from quarkmind.model.record import SECOND
+from quarkmind.operators.game.ladder.tables import Match
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.embedded.session import open_runner
 from quarkmind.services.game import companion

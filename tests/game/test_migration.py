@@ -9,7 +9,7 @@ from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.record import Tick
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope
-from quarkmind.runtime.migration.game import TABLES, upgrade
+from quarkmind.runtime.migration.format_1 import upgrade
 from quarkmind.streams.game import GAME
 from tests.game.support import BLOCKED, KEY, PLAYER, Account
 

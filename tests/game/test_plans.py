@@ -4,13 +4,12 @@ from random import Random
 
 from quarkmind.model.game.catalog import TYPES
 from quarkmind.model.game.frame import Casualty, Frame, Setup
-from quarkmind.model.game.moments import Fight, Intel, Raid, Toll
-from quarkmind.model.game.review import Game
+from quarkmind.model.game.moments import Fight
+from quarkmind.operators.game.analysis import FrameAnalysis, Game, Intel, Losses, Raid
 from quarkmind.operators.game.claims import LONGEST_LINE
 from quarkmind.operators.game.coach.lines import playbook_line
 from quarkmind.operators.game.coach.orders import Case
 from quarkmind.operators.game.coach.plans import PLANS
-from quarkmind.operators.game.lifecycle import FrameAnalysis
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.position import Position
 from tests.game.support import PLAYER
@@ -51,7 +50,7 @@ def any_case(random):
     )
     setup = Setup(player=PLAYER.but(race=race), map="", patch=())
     game = Game(id="g", setup=setup, began=0, loop=0, unknown=random.choice(((), ("Goliath",))))
-    tolls = (Toll(lost=300, killed=50),) * 3
+    tolls = (Losses(lost=300, killed=50),) * 3
     analysis = FrameAnalysis(game=game, frame=frame, intel=intel, tolls=tolls)
     subject = random.choice((enemy, "shrunk"))
     return Case(analysis, Position(race, frame), subject)

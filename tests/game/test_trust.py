@@ -5,10 +5,9 @@ from random import Random
 
 import pytest
 
-from quarkmind.model.game.trust import HALF_LIFE, Evidence
 from quarkmind.model.record import HOUR
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
-from quarkmind.operators.game.selection import COACHING
+from quarkmind.operators.game.selection import COACHING, HALF_LIFE, Evidence
 from tests.game.support import BLOCKED, Account
 
 BLOCKS_PER_GAME = 6

@@ -1,10 +1,10 @@
 import pytest
 
-from quarkmind.model.chat.events import Edit, Notices, Place
+from quarkmind.model.chat.events import Notices, Place
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.knowledge.vectors import pack_vectors
 from quarkmind.model.llm import Failure
-from quarkmind.model.provenance import Erase
+from quarkmind.model.provenance import Edit, Erase
 from quarkmind.model.topic import Envelope
 from tests.support.chat import GENERAL, LOUNGE, STAFF, answer
 from tests.support.knowledge import publish, reader

@@ -1,8 +1,8 @@
 import pytest
 
-from quarkmind.model.chat.events import Edit, Pause, Place, Reaction
+from quarkmind.model.chat.events import Pause, Place, Reaction
 from quarkmind.model.knowledge.gap_groups import group_gaps
-from quarkmind.model.provenance import Erase
+from quarkmind.model.provenance import Edit, Erase
 from quarkmind.model.record import Tick
 from tests.support.chat import GENERAL, answer, seconds
 from tests.support.knowledge import HELP, publish, reader

@@ -2,12 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quarkmind.model.chat.events import Edit
 from quarkmind.model.llm import Failure, Priority
-from quarkmind.model.mind.memory import Memory
-from quarkmind.model.provenance import Erase
+from quarkmind.model.provenance import Edit, Erase
 from quarkmind.model.record import Tick
-from quarkmind.operators.mind.recall import recall
+from quarkmind.operators.mind.memory.recall import recall
+from quarkmind.operators.mind.memory.tables import Memory
 from tests.support.chat import DM, GENERAL, LOUNGE, STAFF, Server, answer, character
 
 DAY = 86_400

@@ -3,7 +3,7 @@ from pydantic import ValidationError
 
 from quarkmind.model.portrayal import Lorebook
 from quarkmind.model.terms import estimate_tokens
-from quarkmind.operators.chat.lore import constant_lore, triggered_lore
+from quarkmind.operators.chat.context.lore import constant_lore, triggered_lore
 from tests.support.chat import GENERAL, LOUNGE, THREAD, Server, character
 
 LORE = [

@@ -2,8 +2,8 @@
 
 import pytest
 
-from quarkmind.model.chat.events import Author, Edit, Place
-from quarkmind.model.provenance import Erase
+from quarkmind.model.chat.events import Author, Place
+from quarkmind.model.provenance import Edit, Erase
 from quarkmind.model.terms import estimate_tokens
 from tests.support.chat import LOUNGE, STAFF, answer, character
 

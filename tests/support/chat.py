@@ -10,8 +10,8 @@ from quarkmind.model.record import Tick
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
-from quarkmind.runtime.processors import PROCESSORS
 from quarkmind.stores.sqlite.store import SqliteStore
+from quarkmind.streams.installed import PROCESSORS
 
 START = 1_767_614_400_000  # noon UTC on Monday 5 January 2026
 GENERAL = Place(id="10", name="general")

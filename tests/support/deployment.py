@@ -15,7 +15,8 @@ from aiokafka.admin import AIOKafkaAdminClient
 from quarkmind.model.reading import WHOLE
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.kafka.deployment import Deployment as Connections
-from quarkmind.services.backend.protocol import is_drained, open_backend
+from quarkmind.services.backend.opening import open_backend
+from quarkmind.services.backend.protocol import is_drained
 from quarkmind.stores.redis.tables import Progress
 from scripts.local_services import Unavailable
 from tests.support.cli import COMMAND, environment, quarkmind

@@ -28,7 +28,7 @@ def reader(folder, name="Ada", **fields):
 def publish(chat, member):
     """Bring the library up to date. Returns the records that this took, and the files skipped."""
     skipped = []
-    records = list(pages_for_history([member], chat.store.rows([DOCUMENTS]), skipped.append, False))
+    records = list(pages_for_history([member], chat.store.rows(DOCUMENTS), skipped.append, False))
     chat.replay.run(records)
     return [record.value for record in records], skipped
 

@@ -2,8 +2,8 @@
 
 from quarkmind.model.llm import ModelRequest, Priority, PromptPart
 from quarkmind.model.llm_settings import LlmSettings
-from quarkmind.model.spend import SPEND_TABLE, Spend
-from quarkmind.operators.prompting.answers import object_schema
+from quarkmind.model.spend import SPEND, Spend
+from quarkmind.operators.prompting import object_schema
 from quarkmind.sinks.llm.pool import ModelPool
 from quarkmind.sinks.llm.retry import Backoff
 from quarkmind.stores.sqlite.ledger import SqliteLedger
@@ -42,7 +42,7 @@ def pool(url, model="openai/test", backoff=BRISK, store=None, llm=None, **option
 
 
 def spent(store, account="Ada"):
-    return Spend.from_json(store.row(SPEND_TABLE, account, today()))
+    return Spend.from_json(store.row(SPEND, account, today()))
 
 
 def in_turn(*results, then="{}"):

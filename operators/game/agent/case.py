@@ -1,20 +1,34 @@
 """The case that the specialists share. Each reads the findings before it, and adds its own."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import IntEnum
-from typing import Literal
+from typing import Annotated, Literal
 
-from quarkmind.model.game.agent import Campaign, Place
+from quarkmind.model.game.agent import Place
 from quarkmind.model.game.catalog import army_of, count_role, value_of
-from quarkmind.model.game.frame import Frame
-from quarkmind.model.game.remarks import AdvisoryState, Lean
-from quarkmind.model.game.review import Game
+from quarkmind.model.game.frame import Frame, Strategy
+from quarkmind.model.game.remarks import Lean
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
-from quarkmind.operators.game.lifecycle import FrameAnalysis
+from quarkmind.operators.game.analysis import FrameAnalysis, Game
+from quarkmind.operators.game.lifecycle import ONE_PER_GAME
 from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.position import Position
+from quarkmind.operators.game.remarks.tables import RemarkTables
 from quarkmind.operators.stage import Operator, stage
+
+
+class Campaign(Record):
+    """The agent's state in one game."""
+
+    strategy: Strategy
+    army_at: Place = "home"
+    """Where it was last sent."""
+    set_out_with: int = 0
+    next_scout: int = 0
+    milestones: int = 0
+    """How many have been passed."""
 
 
 class Enemy(Record):
@@ -78,12 +92,18 @@ class Case(Record):
         return Position(self.game.setup.player.race, self.frame)
 
 
+@dataclass(frozen=True)
+class AgentTables:
+    campaigns: Annotated[Table[Campaign], ONE_PER_GAME]
+
+
 @stage(emits=Case)
-def open_case(campaigns: Table[Campaign], advisories: Table[AdvisoryState]) -> Operator:
+def open_case(agent: AgentTables, remarks: RemarkTables) -> Operator:
     """Open a case on each frame of a game that has a campaign, with what scouting knows.
 
     Scouting only observes: it asks for nothing and moves nothing. It keeps nothing here.
     """
+    campaigns, advisories = agent.campaigns, remarks.advisories
 
     def brief(analysis: FrameAnalysis) -> Iterator[Record]:
         frame, campaign = analysis.frame, campaigns.get(analysis.game.id)

@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from quarkmind.model.game.agent import Assessment, Campaign
+from quarkmind.model.game.agent import Assessment
 from quarkmind.model.game.frame import Frame
-from quarkmind.model.game.remarks import AdvisoryState
-from quarkmind.model.game.trust import Trust
 from quarkmind.model.record import Record
-from quarkmind.model.table import Table
-from quarkmind.operators.game.lifecycle import FrameAnalysis
+from quarkmind.operators.game.agent.case import AgentTables, Campaign
+from quarkmind.operators.game.analysis import FrameAnalysis
 from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.perception.dominance import dominance
-from quarkmind.operators.game.selection import ADVISORY, STRATEGY, credit
+from quarkmind.operators.game.remarks.tables import AdvisoryState, RemarkTables
+from quarkmind.operators.game.selection import ADVISORY, STRATEGY, TrustTables, credit
 from quarkmind.operators.stage import Operator, stage
 
 MILESTONES = ((4032, 0.3), (10752, 0.5))
@@ -21,13 +20,12 @@ _SCORES = {"win": 1, "tie": 0, "loss": -1}
 
 
 @stage(emits=Assessment)
-def pass_milestones(
-    campaigns: Table[Campaign], trust: Table[Trust], advisories: Table[AdvisoryState]
-) -> Operator:
+def pass_milestones(agent: AgentTables, trusted: TrustTables, remarks: RemarkTables) -> Operator:
     """Credit the strategy, and each advisor that has spoken, for being ahead and for winning.
 
     Keyed by player, on the game clock. Keeps a trust row for each. An unknown result is skipped.
     """
+    campaigns, trust, advisories = agent.campaigns, trusted.trust, remarks.advisories
 
     def check(analysis: FrameAnalysis) -> Iterator[Record]:
         frame, campaign = analysis.frame, campaigns.get(analysis.game.id)

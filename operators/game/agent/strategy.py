@@ -6,16 +6,14 @@ from typing import cast
 
 from reactivex import compose
 
-from quarkmind.model.game.agent import Campaign, Route
+from quarkmind.model.game.agent import Route
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE
 from quarkmind.model.game.frame import Strategy
-from quarkmind.model.game.trust import Selection, Trust
 from quarkmind.model.record import Record
-from quarkmind.model.table import Table
-from quarkmind.operators.game.agent.case import Case, Stance
-from quarkmind.operators.game.lifecycle import Began
+from quarkmind.operators.game.agent.case import AgentTables, Campaign, Case, Stance
+from quarkmind.operators.game.analysis import Began
 from quarkmind.operators.game.modes import gated
-from quarkmind.operators.game.selection import STRATEGY, select
+from quarkmind.operators.game.selection import STRATEGY, Selection, TrustTables, select
 from quarkmind.operators.stage import Operator, stage
 
 _MOST_WORKERS = 54
@@ -76,11 +74,12 @@ STRATEGIES: Mapping[Strategy, Callable[[Case], Stance]] = {
 
 
 @stage(emits=Route)
-def route_strategy(campaigns: Table[Campaign], trust: Table[Trust]) -> Operator:
+def route_strategy(agent: AgentTables, trusted: TrustTables) -> Operator:
     """Give each game one strategy, by trust and seeded by the game's id.
 
     Keyed by player. Keeps the game's campaign.
     """
+    campaigns, trust = agent.campaigns, trusted.trust
 
     def route(began: Began) -> Iterator[Record]:
         game = began.game

@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator
 
-from quarkmind.model.game.agent import Campaign
 from quarkmind.model.game.catalog import TYPES, army_of, value_of
 from quarkmind.model.game.clock import loops
 from quarkmind.model.record import Record
-from quarkmind.model.table import Table
-from quarkmind.operators.game.agent.case import Case, March, Need, Stance, Wish
+from quarkmind.operators.game.agent.case import (
+    AgentTables,
+    Case,
+    March,
+    Need,
+    Stance,
+    Wish,
+)
 from quarkmind.operators.game.modes import gated
 from quarkmind.operators.stage import Operator, stage
 
@@ -16,11 +21,12 @@ _FIRST_SCOUT, _BETWEEN_SCOUTS = loops(55), loops(150)
 
 
 @stage(emits=Case)
-def command_army(campaigns: Table[Campaign]) -> Operator:
+def command_army(tables: AgentTables) -> Operator:
     """Add wishes for units, and the army's orders, to each case.
 
     Keyed by player, on the game clock. Keeps where the army was sent, and when to scout next.
     """
+    campaigns = tables.campaigns
 
     def command(case: Case) -> Iterator[Record]:
         if (stance := case.stance) is None:

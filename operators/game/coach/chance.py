@@ -3,11 +3,11 @@
 from math import sqrt
 
 from quarkmind.model.game.advice import Outcome
-from quarkmind.model.game.review import Game
-from quarkmind.model.game.trust import Chance
 from quarkmind.model.table import Table
+from quarkmind.operators.game.coach.tables import Chance, CoachTables
+from quarkmind.operators.game.lifecycle import Games
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
-from quarkmind.operators.stage import Operator, after, stage
+from quarkmind.operators.stage import Operator, before, stage
 
 _PRIOR_WEIGHT = 2  # the playbook's rate counts for this many outcomes
 _MEMORY = 100  # outcomes; the rate follows a player who improves
@@ -32,11 +32,12 @@ def chance_of(chances: Table[Chance], play: str) -> float:
 
 
 @stage()
-def learn_chances(chances: Table[Chance], games: Table[Game]) -> Operator:
+def learn_chances(coaching: CoachTables, played: Games) -> Operator:
     """Count the outcomes of replay reviews, where the player did whatever they did unasked.
 
     Keyed by player. Keeps a row for each play.
     """
+    chances, games = coaching.chances, played.games
 
     def count(outcome: Outcome) -> None:
         if outcome.heard or games[outcome.game].repeat:
@@ -49,4 +50,4 @@ def learn_chances(chances: Table[Chance], games: Table[Game]) -> Operator:
                 checked=seen.checked * kept + 1,
             )
 
-    return after(Outcome, count)
+    return before(Outcome, count)

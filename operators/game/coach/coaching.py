@@ -2,21 +2,25 @@
 
 from collections.abc import Iterator
 
-from quarkmind.model.game.advice import Advice, Check, Commitment, Option, Waiting, WaitingMoments
+from quarkmind.model.game.advice import Advice, Check
 from quarkmind.model.game.catalog import count_role
 from quarkmind.model.game.clock import loops
 from quarkmind.model.game.moments import RANK, Tier
-from quarkmind.model.game.tables import row_name
-from quarkmind.model.game.trust import Chance
 from quarkmind.model.record import Record
-from quarkmind.model.table import Table
+from quarkmind.operators.game.analysis import FrameAnalysis
 from quarkmind.operators.game.coach.chance import chance_of
 from quarkmind.operators.game.coach.compliance import Proposal
 from quarkmind.operators.game.coach.lines import playbook_line
 from quarkmind.operators.game.coach.orders import Case, Order
 from quarkmind.operators.game.coach.pacing import Pacing
 from quarkmind.operators.game.coach.plans import PLANS
-from quarkmind.operators.game.lifecycle import FrameAnalysis
+from quarkmind.operators.game.coach.tables import (
+    CoachTables,
+    Option,
+    Waiting,
+    WaitingMoments,
+)
+from quarkmind.operators.game.lifecycle import row_name
 from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.perception.moments import MOMENTS
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK, Play
@@ -30,17 +34,14 @@ _WAITS_FOR: dict[Tier, int] = {"crisis": loops(8), "strategic": loops(30), "econ
 
 
 @stage(emits=Proposal)
-def propose_advice(
-    queues: Table[WaitingMoments],
-    pacing: Pacing,
-    commitments: Table[Commitment],
-    chances: Table[Chance],
-) -> Operator:
+def propose_advice(tables: CoachTables) -> Operator:
     """Answer the highest tier of moments at hand with the first play that can be carried out.
 
     Keyed by player, on the game clock. Keeps, per game, its pacing and the moments that wait for
     their turn. It only reads the commitments and chances.
     """
+    queues, commitments, chances = tables.waiting_moments, tables.commitments, tables.chances
+    pacing = Pacing.of(tables.advice_cooldowns, tables.advice_rates)
 
     def consider(analysis: FrameAnalysis) -> Iterator[Record]:
         frame = analysis.frame

@@ -6,25 +6,16 @@ from typing import get_args
 from reactivex import compose
 
 from quarkmind.model.durable import Panes
-from quarkmind.model.game.advice import (
-    WINDOW,
-    Commitment,
-    Compliance,
-    Domain,
-    Option,
-    Outcome,
-    Verdict,
-)
+from quarkmind.model.game.advice import WINDOW, Compliance, Domain, Outcome, Verdict
 from quarkmind.model.game.clock import milliseconds
 from quarkmind.model.game.frame import Frame
-from quarkmind.model.game.review import Game
-from quarkmind.model.game.tables import row_name
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
-from quarkmind.operators.durable.aggregate import Window, aggregate
-from quarkmind.operators.durable.windows import Session
+from quarkmind.operators.durable.aggregate import Session, Window, aggregate
+from quarkmind.operators.game.analysis import Ended, FrameAnalysis, Game
 from quarkmind.operators.game.asking import StopWaiting
-from quarkmind.operators.game.lifecycle import Ended, FrameAnalysis
+from quarkmind.operators.game.coach.tables import CoachTables, Commitment, Option
+from quarkmind.operators.game.lifecycle import row_name
 from quarkmind.operators.game.modes import gated, runs
 from quarkmind.operators.stage import Kinds, Operator, on, stage
 
@@ -40,12 +31,13 @@ class Proposal(Record):
 
 
 @stage(emits=(Outcome, StopWaiting, FrameAnalysis, Ended))
-def check_compliance(commitments: Table[Commitment]) -> Operator:
+def check_compliance(tables: CoachTables) -> Operator:
     """Resolve open commitments against each frame, before any new advice is considered.
 
     Keyed by player, on the game clock. A commitment is a window that opens on the frame of its
     advice, and sums the starts of one type.
     """
+    commitments = tables.commitments
 
     def check(analysis: FrameAnalysis) -> Iterator[Record]:
         for name in _open(commitments, analysis.game) if commitments else ():
@@ -65,11 +57,12 @@ def check_compliance(commitments: Table[Commitment]) -> Operator:
 
 
 @stage(emits=(Outcome, StopWaiting, Proposal))
-def commit(commitments: Table[Commitment]) -> Operator:
+def commit(tables: CoachTables) -> Operator:
     """Open a commitment for each proposal. Only a crisis ever finds its domain taken.
 
     Keyed by player. Keeps one commitment per game and domain.
     """
+    commitments = tables.commitments
 
     def open_for(proposal: Proposal) -> Iterator[Record]:
         game, (chosen, *others) = proposal.analysis.game, proposal.options
@@ -87,11 +80,12 @@ def commit(commitments: Table[Commitment]) -> Operator:
 
 
 @stage(emits=Compliance)
-def tally_compliance(tallies: Table[Panes[Compliance]]) -> Operator:
+def tally_compliance(tables: CoachTables) -> Operator:
     """Sum each game's outcomes in a window that its end closes.
 
     Keyed by player. Keeps one row per game.
     """
+    tallies = tables.compliance
 
     def publish(window: Window[Outcome | Ended, Compliance]) -> Iterator[Record]:
         if isinstance(ended := window.record, Ended) and runs("compliance", ended.game.setup):

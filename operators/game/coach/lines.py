@@ -1,7 +1,7 @@
 """Puts an order into a coach's words, as the playbook has them."""
 
+from quarkmind.operators.game.analysis import FrameAnalysis
 from quarkmind.operators.game.coach.orders import Order
-from quarkmind.operators.game.lifecycle import FrameAnalysis
 from quarkmind.operators.game.phrases import more, sentences, some
 from quarkmind.operators.game.playbook.knowledge import Play
 from quarkmind.operators.game.position import Position

@@ -6,9 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 from quarkmind.model.game.catalog import Item, army_of
 from quarkmind.model.game.clock import loops
-from quarkmind.model.game.moments import Intel
 from quarkmind.model.record import NEVER
-from quarkmind.operators.game.lifecycle import FrameAnalysis
+from quarkmind.operators.game.analysis import FrameAnalysis, Intel
 from quarkmind.operators.game.position import Position
 
 _RESPITE = loops(10)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from quarkmind.model.durable import Cooldown, Uses
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE, loops
 from quarkmind.model.game.moments import RANK, Tier
-from quarkmind.model.game.tables import row_name
 from quarkmind.model.table import Table
 from quarkmind.operators.durable.cooldown import Cooldowns
 from quarkmind.operators.durable.rate_limit import RateLimit
+from quarkmind.operators.game.lifecycle import row_name
 
 COOLDOWN = {RANK["crisis"]: 150, RANK["strategic"]: 110, RANK["economic"]: 110}
 """By the rank of what was last said."""

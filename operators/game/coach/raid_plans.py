@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from quarkmind.model.game.catalog import TYPES, label
 from quarkmind.model.game.clock import loops
-from quarkmind.model.game.moments import Raid
+from quarkmind.operators.game.analysis import Raid
 from quarkmind.operators.game.coach.orders import Case, Order
 from quarkmind.operators.game.perception.scouting import is_battle, raider
 from quarkmind.operators.game.phrases import some

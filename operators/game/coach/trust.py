@@ -8,28 +8,34 @@ from reactivex import compose
 from quarkmind.model.game.advice import Outcome
 from quarkmind.model.game.clock import milliseconds
 from quarkmind.model.game.frame import CoachName
-from quarkmind.model.game.review import Briefing, Drill, Game, PastGame
-from quarkmind.model.game.trust import Selection, Trust
+from quarkmind.model.game.review import Briefing, Drill
 from quarkmind.model.record import Record
-from quarkmind.model.table import Table
+from quarkmind.operators.game.analysis import Began, Game
 from quarkmind.operators.game.asking import Answer
-from quarkmind.operators.game.lifecycle import Began
+from quarkmind.operators.game.coach.tables import CoachTables
+from quarkmind.operators.game.lifecycle import Games
 from quarkmind.operators.game.modes import runs
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
-from quarkmind.operators.game.selection import COACHING, credit, select
-from quarkmind.operators.stage import Operator, after, on, stage
+from quarkmind.operators.game.selection import (
+    COACHING,
+    Selection,
+    TrustTables,
+    credit,
+    select,
+)
+from quarkmind.operators.stage import Operator, before, on, stage
 
 LATEST = "latest"
 
 
 @stage(emits=(Briefing, Began))
-def choose_coach(
-    games: Table[Game], briefings: Table[Briefing], trust: Table[Trust], history: Table[PastGame]
-) -> Operator:
+def choose_coach(played: Games, coaching: CoachTables, trusted: TrustTables) -> Operator:
     """Give each game one coach, seeded by the game's id.
 
     Keyed by player. Keeps the briefing of the game played last, which says why.
     """
+    games, briefings = played.games, coaching.briefings
+    trust, history = trusted.trust, played.history
 
     def brief(began: Began) -> Iterator[Record]:
         game = began.game
@@ -61,12 +67,13 @@ def choose_coach(
 
 
 @stage()
-def update_trust(trust: Table[Trust], games: Table[Game]) -> Operator:
+def update_trust(trusted: TrustTables, played: Games) -> Operator:
     """Credit a coach only for what the player could hear: live advice, and drills.
 
     Keyed by player, on event time. Keeps a row for each coach. A game's result never counts.
     Every speaker, coach or not, is also rated on whether its answers come in time.
     """
+    trust, games = trusted.trust, played.games
 
     def observe(coach: str, success: bool, chance: float, at: int) -> None:
         credit(trust, COACHING.row(coach), COACHING.merit, success, at, chance=chance)
@@ -89,4 +96,4 @@ def update_trust(trust: Table[Trust], games: Table[Game]) -> Operator:
         if drill.status in ("met", "missed"):
             observe(drill.coach, drill.status == "met", drill.chance, drill.at)
 
-    return compose(after(Outcome, on_outcome), after(Answer, on_answer), after(Drill, on_drill))
+    return compose(before(Outcome, on_outcome), before(Answer, on_answer), before(Drill, on_drill))

@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from pydantic import BaseModel
 from reactivex import operators as ops
 
-from quarkmind.model.game.advice import Advice, Commitment, Option
+from quarkmind.model.game.advice import Advice
 from quarkmind.model.game.catalog import label
 from quarkmind.model.game.clock import game_time
-from quarkmind.model.game.moments import SummaryState
 from quarkmind.model.record import Record
-from quarkmind.model.table import Table
 from quarkmind.operators.game.asking import Answer, Ask, question
 from quarkmind.operators.game.claims import (
     LONGEST_LINE,
@@ -20,13 +18,14 @@ from quarkmind.operators.game.claims import (
     types_in,
 )
 from quarkmind.operators.game.coach.compliance import Proposal
+from quarkmind.operators.game.coach.tables import CoachTables, Commitment, Option
+from quarkmind.operators.game.perception.tables import PerceptionTables
 from quarkmind.operators.game.phrases import listed, some
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.position import Position
 from quarkmind.operators.game.selection import COACHING
-from quarkmind.operators.prompting.answers import object_schema
-from quarkmind.operators.prompting.templates import template
-from quarkmind.operators.stage import Operator, after, branch, stage
+from quarkmind.operators.prompting import object_schema, template
+from quarkmind.operators.stage import Operator, before, branch, stage
 
 PURPOSE = "coach"
 
@@ -41,8 +40,9 @@ class _Wording(BaseModel):
 
 
 @stage(emits=Ask)
-def request_wording(summaries: Table[SummaryState]) -> Operator:
+def request_wording(tables: PerceptionTables) -> Operator:
     """Turn each proposal into a question for the model. It keeps nothing."""
+    summaries = tables.summaries
 
     def request(proposal: Proposal) -> Ask:
         game, frame = proposal.analysis.game, proposal.analysis.frame
@@ -81,11 +81,12 @@ def request_wording(summaries: Table[SummaryState]) -> Operator:
 
 
 @stage(emits=Advice)
-def deliver_advice(commitments: Table[Commitment]) -> Operator:
+def deliver_advice(tables: CoachTables) -> Operator:
     """Publish the model's advice if it is sound, and else the playbook's.
 
     Keyed by player. It settles the commitment on the option that went out.
     """
+    commitments = tables.commitments
 
     def deliver(answer: Answer) -> Iterator[Record]:
         for name, commitment in commitments.items():
@@ -94,7 +95,7 @@ def deliver_advice(commitments: Table[Commitment]) -> Operator:
                 commitments[name] = Commitment(chosen=chosen, started=commitment.started)
                 yield chosen.advice
 
-    return after(Answer, deliver)
+    return before(Answer, deliver)
 
 
 def _from_model(answer: Answer, commitment: Commitment) -> Option | None:

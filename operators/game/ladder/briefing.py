@@ -9,7 +9,7 @@ from quarkmind.model.game.clock import game_time
 from quarkmind.model.game.findings import CAUSES
 from quarkmind.model.game.ladder import BriefingLine, Entrant, MatchBriefing, MatchFound
 from quarkmind.model.game.review import Drill, PastGame
-from quarkmind.model.record import DAY, HOUR, MINUTE
+from quarkmind.model.wording import ago
 
 RECENT_GAMES = 10
 """Of the matchup."""
@@ -64,7 +64,7 @@ def _opponent(opponent: Entrant, games: Sequence[PastGame], now: int) -> Iterato
     last, (wins, losses) = met[0], _score(met)
     shown = f"{wins}–{losses} against this name."
     if verb := _VERBS.get(last.result):
-        shown += f" You {verb} {_ago(now - last.began)} on {last.map}"
+        shown += f" You {verb} {ago(now - last.began)} on {last.map}"
         shown += f", to {_cause(last)}." if _cause(last) else "."
     # The client gives no account, and names are not unique.
     if (accounts := len({game.opponents[0].handle for game in met})) > 1:
@@ -138,10 +138,3 @@ def _cause(game: PastGame) -> str:
 def _score(games: Sequence[PastGame]) -> tuple[int, int]:
     results = Counter(game.result for game in games)
     return results["win"], results["loss"]
-
-
-def _ago(age: int) -> str:
-    for unit, name in ((DAY, "days"), (HOUR, "hours"), (MINUTE, "minutes")):
-        if age >= 2 * unit:
-            return f"{age // unit:,} {name} ago"
-    return "just now"

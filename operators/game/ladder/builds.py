@@ -7,8 +7,9 @@ from quarkmind.model.game.catalog import TYPES, UPGRADES, Race, fold, label
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE, loops
 from quarkmind.model.game.frame import CoachName
 from quarkmind.model.game.hindsight import Build, BuildStep
-from quarkmind.model.game.ladder import ChosenBuild, Cue, Target
+from quarkmind.model.game.ladder import ChosenBuild, Target
 from quarkmind.operators.game.ladder.lines import LINES
+from quarkmind.operators.game.ladder.tables import Cue
 from quarkmind.operators.game.phrases import number
 
 BUILD_LASTS = 6 * LOOPS_PER_MINUTE

@@ -6,13 +6,12 @@ from collections.abc import Iterator, Sequence
 from quarkmind.model.game.catalog import fold
 from quarkmind.model.game.clock import loops
 from quarkmind.model.game.hindsight import BUILD_KEPT_FOR
-from quarkmind.model.game.ladder import Match, Prompt, PromptReport, Target, TargetResult, Timings
+from quarkmind.model.game.ladder import Prompt, PromptReport, Target, TargetResult
 from quarkmind.model.game.review import Review
-from quarkmind.model.game.trust import Trust
 from quarkmind.model.record import MINUTE, Record
-from quarkmind.model.table import Table
 from quarkmind.operators.game.ladder.report import report_lines
-from quarkmind.operators.game.selection import COACHING, credit
+from quarkmind.operators.game.ladder.tables import LadderTables, Match, Timings
+from quarkmind.operators.game.selection import COACHING, TrustTables, credit
 from quarkmind.operators.stage import Operator, on, stage
 
 FEWEST_GAMES = 5
@@ -27,11 +26,12 @@ _UNFINISHED = loops(45)  # a replay shows a unit's start only if the unit came o
 
 
 @stage(emits=(PromptReport, Review))
-def check_prompts(matches: Table[Match], timings: Table[Timings], trust: Table[Trust]) -> Operator:
+def check_prompts(ladder: LadderTables, trusted: TrustTables) -> Operator:
     """Judge the prompts of the match that a reviewed replay records.
 
     Keyed by player. Keeps the timings of recent games: those without prompts give the chance rates.
     """
+    matches, timings, trust = ladder.matches, ladder.timings, trusted.trust
 
     def check(review: Review) -> Iterator[Record]:
         setup = review.setup

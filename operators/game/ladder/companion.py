@@ -3,54 +3,35 @@
 from collections.abc import Iterator
 from typing import cast
 
-from reactivex import compose
-
 from quarkmind.model.game.clock import milliseconds
 from quarkmind.model.game.frame import CoachName
-from quarkmind.model.game.ladder import Cue, Match, MatchBriefing, MatchFound, Timings
-from quarkmind.model.game.review import DrillSheet, PastGame
-from quarkmind.model.game.tables import GameTables
-from quarkmind.model.game.trust import Trust
-from quarkmind.model.table import Table
+from quarkmind.model.game.ladder import MatchBriefing, MatchFound
 from quarkmind.operators.game.coach.pacing import Pacing
 from quarkmind.operators.game.ladder.briefing import briefing
 from quarkmind.operators.game.ladder.builds import build_cues, choose_build
-from quarkmind.operators.game.ladder.checks import check_prompts
-from quarkmind.operators.game.ladder.prompts import prompt_by_clock
 from quarkmind.operators.game.ladder.reminders import drill_cues
+from quarkmind.operators.game.ladder.tables import Cue, LadderTables, Match
+from quarkmind.operators.game.lifecycle import Games
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
-from quarkmind.operators.game.selection import COACHING, select
+from quarkmind.operators.game.review.tables import ReviewTables
+from quarkmind.operators.game.selection import COACHING, TrustTables, select
 from quarkmind.operators.stage import Operator, on, stage
 
 MATCHES_KEPT = 20
 """Whose replays have not been reviewed."""
 
 
-def accompany_ladder(tables: GameTables) -> Operator:
-    """It belongs after the stages that finish a review."""
-    pacing = Pacing.of(tables.prompt_cooldowns, tables.prompt_rates)
-    return compose(
-        brief_match(
-            tables.matches, pacing, tables.timings, tables.history, tables.drills, tables.trust
-        ),
-        prompt_by_clock(tables.matches, pacing),
-        check_prompts(tables.matches, tables.timings, tables.trust),
-    )
-
-
 @stage(emits=MatchBriefing)
 def brief_match(
-    matches: Table[Match],
-    pacing: Pacing,
-    timings: Table[Timings],
-    history: Table[PastGame],
-    drills: Table[DrillSheet],
-    trust: Table[Trust],
+    ladder: LadderTables, played: Games, reviews: ReviewTables, trusted: TrustTables
 ) -> Operator:
     """Brief the player, pick the match's coach, and plan the prompts that were asked for.
 
     Keyed by player. Keeps a row for each match with prompts, until its replay is reviewed.
     """
+    matches, timings = ladder.matches, ladder.timings
+    history, drills, trust = played.history, reviews.drills, trusted.trust
+    pacing = Pacing.of(ladder.prompt_cooldowns, ladder.prompt_rates)
 
     def brief(found: MatchFound) -> Iterator[MatchBriefing]:
         race = found.player.race

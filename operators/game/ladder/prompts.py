@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE, loops, milliseconds
-from quarkmind.model.game.ladder import ClockReading, Cue, Match, Prompt, PromptKind
-from quarkmind.model.table import Table
+from quarkmind.model.game.ladder import ClockReading, Prompt, PromptKind
 from quarkmind.operators.game.coach.pacing import Pacing
 from quarkmind.operators.game.ladder.builds import ONE_CALL
+from quarkmind.operators.game.ladder.tables import Cue, LadderTables, Match
 from quarkmind.operators.stage import Operator, on, stage
 
 _WAITS: Mapping[PromptKind, int] = {"build": loops(5), "drill": loops(35)}
@@ -16,12 +16,14 @@ _CLEAR_OF_CALLS = loops(5)
 
 
 @stage(emits=Prompt)
-def prompt_by_clock(matches: Table[Match], pacing: Pacing) -> Operator:
+def prompt_by_clock(tables: LadderTables) -> Operator:
     """Turn readings of the game clock into the prompts that are due.
 
     Keyed by player, on the game clock, so a pause holds everything. Keeps, per match, the cues
     still to come and the prompts that were said and heard.
     """
+    matches = tables.matches
+    pacing = Pacing.of(tables.prompt_cooldowns, tables.prompt_rates)
     # A build was asked for step by step, so its calls get a larger allowance of their own.
     paces = {"drill": pacing, "build": replace(pacing, per_minute=LOOPS_PER_MINUTE // ONE_CALL)}
 

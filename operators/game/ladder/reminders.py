@@ -9,9 +9,11 @@ from quarkmind.model.game.catalog import basic
 from quarkmind.model.game.clock import game_time, loops
 from quarkmind.model.game.frame import CoachName
 from quarkmind.model.game.hindsight import BUILD_KEPT_FOR
-from quarkmind.model.game.ladder import Cue, Target, Timings
-from quarkmind.model.game.review import Drill, DrillSheet
+from quarkmind.model.game.ladder import Target
+from quarkmind.model.game.review import Drill
 from quarkmind.operators.game.ladder.lines import LINES, Reminder
+from quarkmind.operators.game.ladder.tables import Cue, Timings
+from quarkmind.operators.game.review.tables import DrillSheet
 
 MOST_REMINDERS = 3
 """For each drill."""

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from quarkmind.model.game.clock import game_time, seconds
 from quarkmind.model.game.frame import CoachName
-from quarkmind.model.game.ladder import BriefingLine, Target, TargetResult, Timings
+from quarkmind.model.game.ladder import BriefingLine, Target, TargetResult
 from quarkmind.operators.game.ladder.builds import EARLY, LATE, step_label
+from quarkmind.operators.game.ladder.tables import Timings
 
 _MOST_NAMED = 4
 _SAME_STEP = 6 * LATE  # a start further from the build's time belongs to another step

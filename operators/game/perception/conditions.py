@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from quarkmind.model.game.catalog import MAX_SUPPLY
 from quarkmind.model.game.clock import loops
-from quarkmind.model.game.moments import MomentState, Theme, Tier
+from quarkmind.model.game.moments import Theme, Tier
+from quarkmind.operators.game.perception.tables import MomentState
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.playbook.tech import next_tech, next_upgrade
 from quarkmind.operators.game.position import (

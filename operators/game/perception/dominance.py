@@ -6,7 +6,7 @@ from typing import NamedTuple
 from quarkmind.model.game.catalog import Counts, army_of, count_role, value_of
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE
 from quarkmind.model.game.frame import Frame
-from quarkmind.model.game.moments import Intel
+from quarkmind.operators.game.analysis import Intel
 
 
 class Factor(NamedTuple):

@@ -6,9 +6,10 @@ from typing import NamedTuple, TypeAlias
 
 from quarkmind.model.game.catalog import TYPES, count_role, label
 from quarkmind.model.game.clock import game_time, loops
-from quarkmind.model.game.moments import MomentState, Posture, Theme, Tier
-from quarkmind.operators.game.lifecycle import FrameAnalysis
+from quarkmind.model.game.moments import Posture, Theme, Tier
+from quarkmind.operators.game.analysis import FrameAnalysis
 from quarkmind.operators.game.perception.scouting import WORKERS_WORTH_NOTING, is_battle, raider
+from quarkmind.operators.game.perception.tables import MomentState
 from quarkmind.operators.game.phrases import counted, some
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.position import Position

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 
-from quarkmind.model.durable import Held
 from quarkmind.model.game.catalog import basic
-from quarkmind.model.game.moments import Moment, MomentState
+from quarkmind.model.game.moments import Moment
 from quarkmind.model.record import Record
-from quarkmind.model.table import Table
 from quarkmind.operators.durable.sustained import Conditions
-from quarkmind.operators.game.lifecycle import FrameAnalysis
+from quarkmind.operators.game.analysis import FrameAnalysis
 from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.perception.conditions import CONDITIONS, Condition
 from quarkmind.operators.game.perception.events import EVENTS, Event, Scene, is_ending
+from quarkmind.operators.game.perception.tables import MomentState, PerceptionTables
 from quarkmind.operators.game.perception.turns import TURNS, Turn
 from quarkmind.operators.game.position import Position
 from quarkmind.operators.stage import Operator, stage
@@ -25,12 +24,13 @@ _STANDING = {kind: event.stands for kind, event in EVENTS.items() if event.stand
 
 
 @stage(emits=(Moment, FrameAnalysis))
-def detect_moments(states: Table[MomentState], held: Table[Held]) -> Operator:
+def detect_moments(tables: PerceptionTables) -> Operator:
     """Publish each frame's moments, then pass it on with the kinds that still stand.
 
     Keyed by player, on the game clock. Keeps, per game, since when each condition has held. Only
     fresh frames are held to conditions, so that none rests on an old reading of supply or bank.
     """
+    states, held = tables.moments, tables.conditions
     conditions = Conditions(held)
 
     def find(scene: Scene) -> Iterator[tuple[str, str, str | None]]:

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from quarkmind.model.game.catalog import Counts, army_of, basic, value_of
 from quarkmind.model.game.clock import loops
 from quarkmind.model.game.frame import Casualty, Frame
-from quarkmind.model.game.moments import Fight, Intel, Raid
+from quarkmind.model.game.moments import Fight
 from quarkmind.model.record import Record
-from quarkmind.model.table import Table
-from quarkmind.operators.game.lifecycle import NO_INTEL, FrameAnalysis
+from quarkmind.operators.game.analysis import NO_INTEL, FrameAnalysis, Intel, Raid
 from quarkmind.operators.game.modes import gated
+from quarkmind.operators.game.perception.tables import PerceptionTables
 from quarkmind.operators.game.perception.turns import TURNS
 from quarkmind.operators.stage import Operator, stage
 
@@ -35,12 +35,13 @@ def is_battle(fight: Fight) -> bool:
 
 
 @stage(emits=(FrameAnalysis, FightEnded))
-def scout(intel: Table[Intel]) -> Operator:
+def scout(tables: PerceptionTables) -> Operator:
     """Add to each analysis what is known of the enemy, and the fights and raids that just ended.
 
     Keyed by player, on the game clock. Keeps, per game, the enemy types seen, and the open fight
     and raid.
     """
+    intel = tables.intel
 
     def observe(analysis: FrameAnalysis) -> Iterator[Record]:
         frame = analysis.frame

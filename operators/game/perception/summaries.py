@@ -10,14 +10,13 @@ from reactivex import compose
 from quarkmind.model.durable import Panes
 from quarkmind.model.game.catalog import army_of, value_of
 from quarkmind.model.game.frame import Frame
-from quarkmind.model.game.moments import Period, Summary, SummaryState, Theme
+from quarkmind.model.game.moments import Summary, Theme
 from quarkmind.model.record import Record
-from quarkmind.model.table import Table
-from quarkmind.operators.durable.aggregate import Window, aggregate
-from quarkmind.operators.durable.windows import Session, Tumbling
-from quarkmind.operators.game.lifecycle import FrameAnalysis
+from quarkmind.operators.durable.aggregate import Session, Tumbling, Window, aggregate
+from quarkmind.operators.game.analysis import FrameAnalysis
 from quarkmind.operators.game.modes import runs
 from quarkmind.operators.game.perception.moments import MOMENTS
+from quarkmind.operators.game.perception.tables import PerceptionTables, Period, SummaryState
 from quarkmind.operators.stage import Operator, on, stage
 
 PHASE_LOOPS, PHASE_MOMENTS = 672, 5
@@ -33,11 +32,12 @@ class PhaseEnded(Record):
 
 
 @stage(emits=(Summary, PhaseEnded))
-def summarise_phases(phases: Table[Panes[Period]]) -> Operator:
+def summarise_phases(tables: PerceptionTables) -> Operator:
     """Close a phase when it is long or full enough. It takes the gravest theme of its moments.
 
     Keyed by player, on the game clock. Keeps each game's open phase.
     """
+    phases = tables.phases
 
     def close(window: Window[FrameAnalysis, Period]) -> Iterator[Record]:
         phase, analysis = window.value, window.record
@@ -67,11 +67,12 @@ def summarise_phases(phases: Table[Panes[Period]]) -> Operator:
 
 
 @stage(emits=Summary)
-def summarise_arcs(arcs: Table[Panes[Period]], latest: Table[SummaryState]) -> Operator:
+def summarise_arcs(tables: PerceptionTables) -> Operator:
     """Close an arc with the phase that makes it long or full enough.
 
     Keyed by player, on the game clock. Keeps each game's open arc, and the last that closed.
     """
+    arcs, latest = tables.arcs, tables.summaries
 
     def full(arc: Period, ended: PhaseEnded) -> object:
         frame = ended.frame

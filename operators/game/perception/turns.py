@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from quarkmind.model.game.catalog import army_of, value_of
 from quarkmind.model.game.moments import Fight, Theme, Tier
-from quarkmind.operators.game.lifecycle import FrameAnalysis
+from quarkmind.operators.game.analysis import FrameAnalysis
 
 
 class Turn(NamedTuple):
@@ -26,22 +26,25 @@ def losing_now(fight: Fight, analysis: FrameAnalysis) -> bool:
     Both sides must still be dying: one volley of splash damage is over before anyone could react,
     and an army that kills nothing is already running.
     """
-    tolls, army = analysis.tolls, value_of(army_of(analysis.frame.units))
-    lost, killed = sum(toll.lost for toll in tolls), sum(toll.killed for toll in tolls)
+    recent_losses, army = analysis.recent_losses, value_of(army_of(analysis.frame.units))
+    lost, killed = (
+        sum(losses.lost for losses in recent_losses),
+        sum(losses.killed for losses in recent_losses),
+    )
     return (
-        sum(toll.lost for toll in tolls[-2:]) >= 500
-        and all(toll.lost for toll in tolls[-3:])
-        and any(toll.killed for toll in tolls[-2:])
+        sum(losses.lost for losses in recent_losses[-2:]) >= 500
+        and all(losses.lost for losses in recent_losses[-3:])
+        and any(losses.killed for losses in recent_losses[-2:])
         and max(army / 10, 2 * killed) <= lost <= army / 2
         and fight.value_lost >= 1.5 * fight.value_killed
-        and not any(toll.razed for toll in tolls)
-        and 2 * sum(toll.at_home for toll in tolls) < lost + killed
+        and not any(losses.razed for losses in recent_losses)
+        and 2 * sum(losses.at_home for losses in recent_losses) < lost + killed
     )
 
 
 def _base_trade(fight: Fight, analysis: FrameAnalysis) -> bool:
     economy = {name: n for name, n in fight.lost.items() if name not in army_of(fight.lost)}
-    razing = sum(toll.razed for toll in analysis.tolls) >= 200
+    razing = sum(losses.razed for losses in analysis.recent_losses) >= 200
     killed_away = fight.value_killed - (fight.value_at_home - fight.lost_at_home)
     razed = min(killed_away, fight.value_killed - value_of(army_of(fight.killed)))
     # One base of four is an exchange of blows, and no reason to hide a worker.

@@ -2,25 +2,23 @@
 
 from collections.abc import Iterator
 
-from quarkmind.model.durable import Cooldown
 from quarkmind.model.game.agent import Assessment
 from quarkmind.model.game.clock import loops
 from quarkmind.model.game.moments import RANK, Moment, Tier
-from quarkmind.model.game.remarks import Advisory, AdvisoryState, OpenAdvisory
-from quarkmind.model.game.tables import row_name
-from quarkmind.model.game.trust import Trust
+from quarkmind.model.game.remarks import Advisory
 from quarkmind.model.record import Record
-from quarkmind.model.table import Table
 from quarkmind.operators.durable.cooldown import Cooldowns
-from quarkmind.operators.game.lifecycle import FrameAnalysis
+from quarkmind.operators.game.analysis import FrameAnalysis
+from quarkmind.operators.game.lifecycle import row_name
 from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.perception.dominance import dominance
 from quarkmind.operators.game.phrases import sentences
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.position import Position
 from quarkmind.operators.game.remarks.situations import Situation, situation
+from quarkmind.operators.game.remarks.tables import AdvisoryState, OpenAdvisory, RemarkTables
 from quarkmind.operators.game.remarks.wording import RemarkDraft
-from quarkmind.operators.game.selection import ADVISORY, credit, select
+from quarkmind.operators.game.selection import ADVISORY, TrustTables, credit, select
 from quarkmind.operators.stage import Operator, stage
 
 EVALUATED_AFTER = 200
@@ -31,13 +29,12 @@ SAME_AGAIN = loops(90)
 
 
 @stage(emits=RemarkDraft)
-def consult_advisors(
-    advisories: Table[AdvisoryState], cooldowns: Table[Cooldown], trust: Table[Trust]
-) -> Operator:
+def consult_advisors(remarks: RemarkTables, trusted: TrustTables) -> Operator:
     """Have the gravest moment of a frame assessed by an advisor of its role, chosen by trust.
 
     Keyed by player, on the game clock. Keeps, per game, the cooldowns and the open advisories.
     """
+    advisories, cooldowns, trust = remarks.advisories, remarks.advisory_cooldowns, trusted.trust
     rests = Cooldowns(cooldowns)
 
     def consult(analysis: FrameAnalysis) -> Iterator[Record]:
@@ -100,11 +97,12 @@ def consult_advisors(
 
 
 @stage(emits=Assessment)
-def evaluate_advisories(advisories: Table[AdvisoryState], trust: Table[Trust]) -> Operator:
+def evaluate_advisories(remarks: RemarkTables, trusted: TrustTables) -> Operator:
     """Credit each advisory, 200 loops on, if dominance has risen since.
 
     Keyed by player, on the game clock. One that the end of the game cuts short is no evidence.
     """
+    advisories, trust = remarks.advisories, trusted.trust
 
     def evaluate(analysis: FrameAnalysis) -> Iterator[Record]:
         frame, state = analysis.frame, advisories.get(analysis.game.id)

@@ -4,23 +4,22 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Literal
 
-from quarkmind.model.durable import Cooldown
-from quarkmind.model.game.moments import SummaryState
-from quarkmind.model.game.remarks import Commentary, Outline, Story
-from quarkmind.model.game.tables import row_name
-from quarkmind.model.game.trust import Trust
+from quarkmind.model.game.remarks import Commentary
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
 from quarkmind.operators.durable.cooldown import Cooldowns
-from quarkmind.operators.game.lifecycle import FrameAnalysis
+from quarkmind.operators.game.analysis import FrameAnalysis
+from quarkmind.operators.game.lifecycle import row_name
 from quarkmind.operators.game.modes import gated
+from quarkmind.operators.game.perception.tables import PerceptionTables
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.position import Position
 from quarkmind.operators.game.remarks import narrative, outline
 from quarkmind.operators.game.remarks.reactions import reactions, verdicts
 from quarkmind.operators.game.remarks.story import Teller
+from quarkmind.operators.game.remarks.tables import RemarkTables, Story
 from quarkmind.operators.game.remarks.wording import RemarkDraft
-from quarkmind.operators.game.selection import COMMENTARY, select
+from quarkmind.operators.game.selection import COMMENTARY, Trust, TrustTables, select
 from quarkmind.operators.stage import Operator, stage
 
 COOLDOWN = 110
@@ -31,11 +30,12 @@ _LINES_KEPT = 3
 
 
 @stage(emits=(RemarkDraft, FrameAnalysis))
-def react(stories: Table[Story], rests: Table[Cooldown], trust: Table[Trust]) -> Operator:
+def react(remarks: RemarkTables, trusted: TrustTables) -> Operator:
     """Call the moments that matter to the story.
 
     Keyed by player, on the game clock. Keeps, per game, the cooldowns and what was said.
     """
+    stories, rests, trust = remarks.stories, remarks.commentary_cooldowns, trusted.trust
     cooldowns = Cooldowns(rests)
 
     def call(analysis: FrameAnalysis) -> Iterator[Record]:
@@ -63,17 +63,13 @@ def react(stories: Table[Story], rests: Table[Cooldown], trust: Table[Trust]) ->
 
 
 @stage(emits=RemarkDraft)
-def narrate(
-    stories: Table[Story],
-    rests: Table[Cooldown],
-    summaries: Table[SummaryState],
-    outlines: Table[Outline],
-    trust: Table[Trust],
-) -> Operator:
+def narrate(remarks: RemarkTables, perception: PerceptionTables, trusted: TrustTables) -> Operator:
     """As each arc closes, tell what is new in the story, or say nothing.
 
     Keyed by player, on the game clock. Keeps, per game, where each thread of the story was left.
     """
+    stories, rests = remarks.stories, remarks.commentary_cooldowns
+    summaries, outlines, trust = perception.summaries, remarks.outlines, trusted.trust
     cooldowns = Cooldowns(rests)
 
     def tell(analysis: FrameAnalysis) -> Iterator[Record]:

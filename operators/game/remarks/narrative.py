@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from quarkmind.model.game.catalog import TYPES, label, value_of
 from quarkmind.model.game.clock import game_time, loops
-from quarkmind.model.game.moments import Period
-from quarkmind.model.game.remarks import Story
-from quarkmind.operators.game.lifecycle import FrameAnalysis
+from quarkmind.operators.game.analysis import FrameAnalysis
+from quarkmind.operators.game.perception.tables import Period
 from quarkmind.operators.game.phrases import dearest, joined, number
 from quarkmind.operators.game.position import Position
 from quarkmind.operators.game.remarks.story import Point
+from quarkmind.operators.game.remarks.tables import Story
 
 _OPENING = loops(150)
 _WORKERS_THAT_MATTER, _ARMY_THAT_MATTERS = 4, 400

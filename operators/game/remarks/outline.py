@@ -7,12 +7,11 @@ from quarkmind.model.game.catalog import count_role, fold
 from quarkmind.model.game.clock import loops
 from quarkmind.model.game.frame import Setup
 from quarkmind.model.game.hindsight import Build
-from quarkmind.model.game.remarks import Outline, Story
-from quarkmind.model.table import Table
-from quarkmind.operators.game.lifecycle import Began, FrameAnalysis
+from quarkmind.operators.game.analysis import Began, FrameAnalysis
 from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.phrases import joined, some
 from quarkmind.operators.game.remarks.story import Point
+from quarkmind.operators.game.remarks.tables import Outline, RemarkTables, Story
 from quarkmind.operators.game.review.odds import odds_of
 from quarkmind.operators.game.review.openings import name_opening
 from quarkmind.operators.stage import Operator, stage
@@ -32,8 +31,9 @@ _TELLING = frozenset(
 
 
 @stage()
-def outline_replay(outlines: Table[Outline]) -> Operator:
+def outline_replay(tables: RemarkTables) -> Operator:
     """Keep the odds and the builds of a replay of one against one, as it begins."""
+    outlines = tables.outlines
 
     def keep(began: Began) -> None:
         if (hindsight := began.hindsight) and hindsight.enemy:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from quarkmind.model.game.catalog import TYPES, label, value_of
 from quarkmind.model.game.moments import Fight, Moment
-from quarkmind.operators.game.lifecycle import FrameAnalysis
+from quarkmind.operators.game.analysis import FrameAnalysis
 from quarkmind.operators.game.perception.scouting import is_battle
 from quarkmind.operators.game.phrases import counted, dearest, some
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK

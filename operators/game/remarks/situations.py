@@ -6,7 +6,7 @@ from typing import NamedTuple
 from quarkmind.model.game.catalog import army_of, count_role, label, value_of
 from quarkmind.model.game.clock import loops
 from quarkmind.model.game.moments import Moment, Tier
-from quarkmind.operators.game.lifecycle import FrameAnalysis
+from quarkmind.operators.game.analysis import FrameAnalysis
 from quarkmind.operators.game.phrases import listed, number
 from quarkmind.operators.game.position import Position
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from zlib import crc32
 
-from quarkmind.model.game.remarks import Story
-from quarkmind.model.game.tables import row_name
 from quarkmind.operators.durable.cooldown import Cooldowns
+from quarkmind.operators.game.lifecycle import row_name
 from quarkmind.operators.game.phrases import sentences
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK, RemarkLines
 from quarkmind.operators.game.position import Position
+from quarkmind.operators.game.remarks.tables import Story
 
 _REMEMBERED = 200  # sentences; an hour's game has fewer
 

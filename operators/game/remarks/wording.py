@@ -8,12 +8,11 @@ from reactivex import operators as ops
 from quarkmind.model.game.clock import game_time
 from quarkmind.model.game.remarks import Advisory, Commentary
 from quarkmind.model.record import Record
+from quarkmind.operators.game.analysis import FrameAnalysis
 from quarkmind.operators.game.asking import Answer, Ask, question
 from quarkmind.operators.game.claims import LONGEST_REMARK, covers, keeps_to, line_schema
-from quarkmind.operators.game.lifecycle import FrameAnalysis
-from quarkmind.operators.prompting.answers import object_schema
-from quarkmind.operators.prompting.templates import template
-from quarkmind.operators.stage import Operator, after, branch, stage
+from quarkmind.operators.prompting import object_schema, template
+from quarkmind.operators.stage import Operator, before, branch, stage
 
 _SYSTEM = template(__package__, "remark_system.j2")
 _FACTS = template(__package__, "remark_facts.j2")
@@ -81,7 +80,7 @@ def deliver_remark() -> Operator:
             text = " ".join(wording.text.split()) if wording else ""
             yield draft.but(text=text, worded_by="model") if _is_sound(text, draft) else draft
 
-    return after(Answer, deliver)
+    return before(Answer, deliver)
 
 
 def _is_sound(text: str, draft: Advisory | Commentary) -> bool:

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from quarkmind.model.game.clock import game_time
 from quarkmind.model.game.measures import MEASURES
-from quarkmind.model.game.review import Drill, DrillSheet, Replaced, Review
+from quarkmind.model.game.review import Drill, Replaced, Review
 from quarkmind.model.record import Record
-from quarkmind.model.table import Table
 from quarkmind.operators.game.lifecycle import GAMES_KEPT
 from quarkmind.operators.game.modes import runs
 from quarkmind.operators.game.review.measures import SHORTEST_MEASURED
+from quarkmind.operators.game.review.tables import DrillSheet, ReviewTables
 from quarkmind.operators.game.review.targets import EXERCISES, Target, choose_targets
 from quarkmind.operators.stage import Operator, on, stage
 
@@ -17,13 +17,14 @@ FIRST_CHANCE = 0.3
 
 
 @stage(emits=(Drill, Review))
-def run_drills(sheets: Table[DrillSheet], past_sheets: Table[DrillSheet]) -> Operator:
+def run_drills(tables: ReviewTables) -> Operator:
     """Judge the open drills by a game played after they were given, then set the next ones.
 
     Keyed by player. Keeps the open sheet of each race, and by game the latest 200 that were
     replaced. An older game, or one that was reviewed before, leaves the drills as they are, and
     gets the verdicts that it had.
     """
+    sheets, past_sheets = tables.drills, tables.past_drills
 
     def drill(review: Review) -> Iterator[Record]:
         if not runs("drills", review.setup) or review.setup.is_team_game:

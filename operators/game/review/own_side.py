@@ -7,12 +7,12 @@ from quarkmind.model.game.clock import game_time
 from quarkmind.model.game.frame import Frame
 from quarkmind.model.game.hindsight import BUILD_KEPT_FOR, BuildStep
 from quarkmind.model.game.moments import Fight
-from quarkmind.model.game.review import BuildSoFar, Cause, CauseKind, Scorecard
-from quarkmind.model.table import Table
-from quarkmind.operators.game.lifecycle import FrameAnalysis
+from quarkmind.model.game.review import Cause, CauseKind, Scorecard
+from quarkmind.operators.game.analysis import FrameAnalysis
 from quarkmind.operators.game.phrases import listed
-from quarkmind.operators.game.review.cause.party import EARLY
-from quarkmind.operators.stage import Operator, after, stage
+from quarkmind.operators.game.review.cause.player_side import EARLY
+from quarkmind.operators.game.review.tables import BuildSoFar, ReviewTables
+from quarkmind.operators.stage import Operator, before, stage
 
 _RAID = 5  # workers
 _LARGE_BANK = 1500
@@ -20,11 +20,12 @@ _MANY_SHORT = 8  # workers
 
 
 @stage()
-def note_build(builds: Table[BuildSoFar]) -> Operator:
+def note_build(tables: ReviewTables) -> Operator:
     """Write down what the player starts in the first ten minutes.
 
     Keyed by player, on the game clock. Keeps one row per game that is not a replay.
     """
+    builds = tables.builds_so_far
 
     def note(analysis: FrameAnalysis) -> None:
         frame, setup = analysis.frame, analysis.game.setup
@@ -33,7 +34,7 @@ def note_build(builds: Table[BuildSoFar]) -> Operator:
             if so_far is None or so_far.started != frame.started:
                 builds[frame.game] = _with_starts(so_far, frame)
 
-    return after(FrameAnalysis, note)
+    return before(FrameAnalysis, note)
 
 
 def _with_starts(so_far: BuildSoFar | None, frame: Frame) -> BuildSoFar:

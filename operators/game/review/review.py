@@ -5,18 +5,20 @@ from collections.abc import Iterator
 from quarkmind.model.game.catalog import TYPES, UPGRADES, fold
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE
 from quarkmind.model.game.hindsight import Hindsight
-from quarkmind.model.game.review import BuildSoFar, PastBuild, PastGame, Place, Review, Scorecard
+from quarkmind.model.game.review import PastBuild, PastGame, Place, Review, Scorecard
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
-from quarkmind.operators.game.lifecycle import GAMES_KEPT, Ended
+from quarkmind.operators.game.analysis import Ended
+from quarkmind.operators.game.lifecycle import GAMES_KEPT, Games
 from quarkmind.operators.game.review.cause.cause import find_cause
-from quarkmind.operators.game.review.cause.party import Party
+from quarkmind.operators.game.review.cause.player_side import PlayerSide
 from quarkmind.operators.game.review.costs import dearest
 from quarkmind.operators.game.review.leagues import standing
 from quarkmind.operators.game.review.measures import SHORTEST_MEASURED, final_measures
 from quarkmind.operators.game.review.odds import odds_of
 from quarkmind.operators.game.review.openings import name_opening
 from quarkmind.operators.game.review.own_side import cause_from_own_side
+from quarkmind.operators.game.review.tables import BuildSoFar, ReviewTables
 from quarkmind.operators.stage import Operator, on, stage
 
 TREND = 20
@@ -27,16 +29,13 @@ _BUILD_JUDGED_BY = 6 * LOOPS_PER_MINUTE
 
 
 @stage(emits=Review)
-def review_game(
-    scorecards: Table[Scorecard],
-    builds_so_far: Table[BuildSoFar],
-    history: Table[PastGame],
-    builds: Table[PastBuild],
-) -> Operator:
+def review_game(reviews: ReviewTables, played: Games) -> Operator:
     """Say why the game went as it did, and enter it in the history.
 
     Keyed by player. Keeps the measures of the latest 200 games, and ten builds for each matchup.
     """
+    scorecards, builds_so_far = reviews.scorecards, reviews.builds_so_far
+    history, builds = played.history, reviews.builds
 
     def review(ended: Ended) -> Iterator[Record]:
         game, card = ended.game, scorecards.get(ended.game.id)
@@ -101,8 +100,8 @@ def _findings(ended: Ended, card: Scorecard, so_far: BuildSoFar | None) -> Revie
 def _against_the_opponent(review: Review, hindsight: Hindsight) -> Review:
     if hindsight.enemy is None:
         return review
-    reader = Party(hindsight.own, review.setup.player.race, is_reader=True)
-    other = Party(hindsight.enemy, review.setup.opponents[0].race, is_reader=False)
+    reader = PlayerSide(hindsight.own, review.setup.player.race, is_reader=True)
+    other = PlayerSide(hindsight.enemy, review.setup.opponents[0].race, is_reader=False)
     odds, cause = odds_of(reader.side, other.side, reader.race, other.race), None
     if odds and review.result == "loss":
         cause = find_cause(reader, other, odds)

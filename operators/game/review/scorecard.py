@@ -6,13 +6,13 @@ from quarkmind.model.game.catalog import Race
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE
 from quarkmind.model.game.frame import Frame
 from quarkmind.model.game.review import Block, Scorecard
-from quarkmind.model.table import Table
-from quarkmind.operators.game.lifecycle import FrameAnalysis
+from quarkmind.operators.game.analysis import FrameAnalysis
 from quarkmind.operators.game.perception.conditions import workers_stalled
 from quarkmind.operators.game.perception.scouting import WORKERS_WORTH_NOTING, FightEnded, is_battle
 from quarkmind.operators.game.position import NEARLY_MAXED, Position
 from quarkmind.operators.game.review.measures import with_casualties, with_measures
-from quarkmind.operators.stage import Operator, after, on, stage
+from quarkmind.operators.game.review.tables import ReviewTables
+from quarkmind.operators.stage import Operator, before, on, stage
 
 MOST_ENTRIES = 100
 """Of blocks, and of fights."""
@@ -22,11 +22,12 @@ _REMAX = LOOPS_PER_MINUTE  # a bank that was saved while maxed takes this long t
 
 
 @stage()
-def keep_score(scorecards: Table[Scorecard]) -> Operator:
+def keep_score(tables: ReviewTables) -> Operator:
     """Add up blocks, stalls, bank and fights. Each reading stands for the time since the last.
 
     Keyed by player, on the game clock. Keeps one row per game.
     """
+    scorecards = tables.scorecards
 
     def add_frame(analysis: FrameAnalysis) -> None:
         frame = analysis.frame
@@ -41,7 +42,7 @@ def keep_score(scorecards: Table[Scorecard]) -> Operator:
         if card and notable and len(card.fights) < MOST_ENTRIES:
             scorecards[ended.game] = card.but(fights=(*card.fights, fight))
 
-    return compose(after(FrameAnalysis, add_frame), on(FightEnded, add_fight))
+    return compose(before(FrameAnalysis, add_frame), on(FightEnded, add_fight))
 
 
 def counts(frame: Frame) -> bool:

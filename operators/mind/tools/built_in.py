@@ -1,15 +1,17 @@
-"""What a built-in tool is. Its file defines `TOOL`, and `BUILT_IN` holds the file's name."""
+"""What a built-in tool is, and the two that search."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import cache
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import NamedTuple
 
-from quarkmind.model.chat.decisions import Observation
-from quarkmind.model.chat.reminders import ReminderRequest
-from quarkmind.model.knowledge.records import Lookup
+from quarkmind.model.chat.decisions import Observation, ReminderRequest
+from quarkmind.model.knowledge.records import EVERYWHERE, Lookup, Query, library_of
 from quarkmind.model.provenance import Sources
-from quarkmind.operators.mind.remembering import Memories
+from quarkmind.model.tool_settings import BUILT_IN
+from quarkmind.operators.mind.deciding.recollection import Recollection
+from quarkmind.operators.mind.memory.tables import Memories
 
 
 class Context(NamedTuple):
@@ -34,7 +36,37 @@ class Tool(NamedTuple):
     """It is part of an operator, so it does no I/O."""
 
 
+def _search_knowledge(context: Context, arguments: Mapping[str, str]) -> Lookup:
+    seen = context.seen
+    server = seen.id.partition("/")[0]
+    return Lookup(
+        at=seen.at,
+        library=library_of(seen.character, server),
+        server=server,
+        decision=seen.id,
+        query=Query(question=arguments["query"], scopes=(EVERYWHERE, server, seen.channel.id)),
+        sources=seen.sources,
+    )
+
+
+SEARCH_KNOWLEDGE = Tool(
+    "Search your documents for more passages.", {"query": "a few key words"}, _search_knowledge
+)
+
+
+def _search_memory(context: Context, arguments: Mapping[str, str]) -> Result:
+    found = Recollection(context.memories, context.seen, f"{arguments['query']}?")
+    found.fill(context.tokens, context.tokens)
+    text = re.sub(r"(?m)^> ", "", found.text())  # the whole result is quoted
+    return Result(text or "You remember nothing on this.", found.sources)
+
+
+SEARCH_MEMORY = Tool(
+    "Search what you remember people saying.", {"query": "a few key words"}, _search_memory
+)
+
+
 @cache
 def built_in(name: str) -> Tool:
-    tool: Tool = import_module(f"{__package__}.{name}").TOOL
+    tool: Tool = resolve_name(f"quarkmind.operators.{BUILT_IN[name]}")
     return tool

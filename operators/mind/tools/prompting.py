@@ -6,12 +6,12 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, JsonValue
 
 from quarkmind.model.llm import ModelRequest
-from quarkmind.model.mind.tools import ToolProgress, ToolSpec
-from quarkmind.operators.prompting.answers import MalformedAnswer, object_schema, read_answer
-from quarkmind.operators.prompting.templates import template
+from quarkmind.model.mind.records import ToolSpec
+from quarkmind.operators.mind.deciding.tables import ToolProgress
+from quarkmind.operators.prompting import MalformedAnswer, object_schema, read_answer, template
 
-_TOOLS = template("quarkmind.operators.mind", "tools.j2")
-_RESULTS = template("quarkmind.operators.mind", "tool_results.j2")
+_TOOLS = template(__package__, "tools.j2")
+_RESULTS = template(__package__, "tool_results.j2")
 _ACTION = "tool"
 _PLAIN_TYPES = ("string", "integer", "number", "boolean", "array", "object")
 

@@ -7,34 +7,30 @@ from typing import TypeAlias
 
 from reactivex import compose
 
-from quarkmind.model.chat.decisions import Intent
-from quarkmind.model.chat.reminders import ReminderRequest
+from quarkmind.model.chat.decisions import Intent, ReminderRequest
+from quarkmind.model.durable import Pending
 from quarkmind.model.knowledge.records import Found, Lookup
 from quarkmind.model.llm import (
     CHARACTERS_PER_TOKEN,
     LIST_TOOLS,
     REPAIR,
     TOOL,
-    MindReply,
     ModelRequest,
     ToolCall,
 )
-from quarkmind.model.mind.tables import Question
-from quarkmind.model.mind.tools import ToolList, ToolProgress, ToolSpec, ToolUse
-from quarkmind.model.provenance import Tombstone
-from quarkmind.model.record import FOREVER, SECOND, Tick
-from quarkmind.model.table import Table
+from quarkmind.model.mind.records import MindReply, ToolList, ToolSpec, ToolUse
+from quarkmind.model.record import SECOND, Tick
 from quarkmind.model.tool_settings import BUILT_IN, Toolbox
-from quarkmind.operators.durable.common import due_rows
 from quarkmind.operators.durable.request_reply import Requests
-from quarkmind.operators.erasure import is_erased
-from quarkmind.operators.mind.citations import as_citations, choose_passages
-from quarkmind.operators.mind.intent import failed
-from quarkmind.operators.mind.remembering import Memories
+from quarkmind.operators.durable.timers import when_due
+from quarkmind.operators.mind.deciding.citations import as_citations, choose_passages
+from quarkmind.operators.mind.deciding.tables import Question, Questions, ToolProgress, failed
+from quarkmind.operators.mind.memory.tables import Memories
 from quarkmind.operators.mind.tools.built_in import Context, Result, built_in
 from quarkmind.operators.mind.tools.prompting import Call, read_call, with_tools
-from quarkmind.operators.prompting.answers import object_schema
+from quarkmind.operators.prompting import object_schema
 from quarkmind.operators.stage import Operator, on, stage
+from quarkmind.operators.tables.tombstones import Tombstones
 
 _Outputs: TypeAlias = Iterator[ModelRequest | Lookup | ToolUse | Intent]
 
@@ -42,15 +38,14 @@ _LONGEST_ARGUMENTS = 4000
 _LIBRARY_PATIENCE = 90 * SECOND  # from the wake, so it includes the steps before
 
 
-@stage(emits=(ModelRequest, MindReply, Lookup, ToolUse, Intent, Tick))
-def use_tools(
-    questions: Requests[Question], memories: Memories, tombstones: Table[Tombstone]
-) -> Operator:
+@stage(emits=(ModelRequest, MindReply, Lookup, ToolUse, Intent))
+def use_tools(tables: Questions, memories: Memories, tombstones: Tombstones) -> Operator:
     """Offer a decision its tools, and run those that the model calls, until it answers.
 
     Keyed by server. The progress is kept in the decision's question, under the id of the one
     request that it awaits. The pool calls MCP tools. A decision without tools passes untouched.
     """
+    questions = Requests(tables.questions)
     steps = _Steps(questions, memories)
 
     def offer(request: ModelRequest) -> _Outputs:
@@ -86,7 +81,7 @@ def use_tools(
         row = questions.table.get(found.decision)
         if row and row.request.tools and row.request.tools.waiting:
             del questions.table[found.decision]
-            kept = (m for m in found.matches if not is_erased(tombstones, m.passage.sources))
+            kept = (m for m in found.matches if not tombstones.cover(m.passage.sources))
             matches, _ = choose_passages(kept, _room(row.request))
             shown = tuple(dict.fromkeys((*row.request.citations, *as_citations(matches))))
             text = "\n".join(
@@ -96,15 +91,16 @@ def use_tools(
             result = Result(text or "No passage bears on this.", sources)
             yield from steps.finish(row.request.but(citations=shown), result)
 
-    def give_up(tick: Tick) -> Iterator[object]:
-        for name, row in due_rows(questions.table, tick.at):
-            del questions.table[name]
-            yield from steps.finish(row.request, Result("the search took too long", failed=True))
-        yield tick
+    def give_up(name: str, row: Pending[Question], _: Tick) -> _Outputs:
+        del questions.table[name]
+        return steps.finish(row.request, Result("the search took too long", failed=True))
 
     # `offer` comes first, so that it never sees the requests of later steps.
     return compose(
-        on(ModelRequest, offer), on(MindReply, receive), on(Found, show_passages), on(Tick, give_up)
+        on(ModelRequest, offer),
+        on(MindReply, receive),
+        on(Found, show_passages),
+        when_due(questions.table, give_up),
     )
 
 
@@ -179,8 +175,7 @@ class _Steps:
         sources = progress.plain.sources
         if isinstance(outcome, Lookup):
             name = f"{seen.id}/tool-{use.step}"
-            until = seen.at + _LIBRARY_PATIENCE if seen.expires else FOREVER
-            self.questions.open(name, question, until, bool(seen.expires))
+            self.questions.open(name, question, seen.expiry(_LIBRARY_PATIENCE))
             yield outcome.but(decision=name, sources=sources)
         elif isinstance(outcome, ReminderRequest):
             yield use.but(result="passed on to be set", sources=sources)

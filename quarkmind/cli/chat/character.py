@@ -100,7 +100,7 @@ def show(
 
     async def draw(backend: "Backend") -> None:
         screen = Screen()
-        for member in await lookups.seats(backend, character_name(character), server):
+        for member in await lookups.memberships(backend, character_name(character), server):
             if standing := await lookups.standing(backend, member.server, member.key, wall_clock()):
                 if as_json:
                     print(portrait_json(standing))

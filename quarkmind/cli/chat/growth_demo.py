@@ -7,18 +7,18 @@ from quarkmind.cli.chat.portrait import draw_evolution
 from quarkmind.cli.common.output import Printer
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import Action
-from quarkmind.model.chat.events import HISTORY, Author, Join, Message, Place
+from quarkmind.model.chat.events import Author, Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS
-from quarkmind.model.mind.growth import UNFORMED, Evolution, Signal
+from quarkmind.model.mind.records import Evolution, Signal, describe_temperament
 from quarkmind.model.record import DAY, HOUR, MINUTE, Event, Tick
-from quarkmind.model.temperament import describe_temperament
-from quarkmind.model.topic import Envelope
-from quarkmind.model.words import plural
-from quarkmind.operators.mind.profile import present_manner
+from quarkmind.model.topic import Envelope, replayed_key
+from quarkmind.model.wording import plural
+from quarkmind.operators.mind.growth.tables import UNFORMED, GrowthTables
+from quarkmind.operators.mind.growth.weights import present_manner
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.streams.sources.exports.history import stand_in_id
 
-_KEY, _PLACE = f"{HISTORY}102", Place(id="300", name="allotment")
+_KEY, _PLACE = replayed_key("102"), Place(id="300", name="allotment")
 _MONDAY = 1_773_014_400_000  # 9 March 2026, in the server of the sample chat
 _WEEKS = 3
 _PEOPLE = [
@@ -67,7 +67,7 @@ def show_growth(replay: Replay, printer: Printer, character: Character) -> None:
             (f"  Week {week + 1}    ", "bold"), signals + _manner(replay, character, end - 1)
         )
     _ask(replay, printer, diary, join.user, end + HOUR)
-    tables = replay.runner.tables("mind", _KEY)
+    tables = replay.runner.tables(GrowthTables, _KEY)
     temperament = tables.dispositions.get(character.key, UNFORMED).temperament
     printer.say(("  Behaves   ", "bold"), describe_temperament(temperament))
     printer.say((f"  Used      {printer.take_model_summary()}", "dim"))
@@ -98,6 +98,6 @@ def _week(user: str, monday: int) -> Iterator[Event]:
 
 def _manner(replay: Replay, character: Character, at: int) -> str:
     """The sentence about itself that its prompts now carry."""
-    tables = replay.runner.tables("mind", _KEY)
+    tables = replay.runner.tables(GrowthTables, _KEY)
     grown, window = tables.dispositions.get(character.key), tables.signals.get(character.key)
     return present_manner(character.disposition, grown, window, at // DAY)

@@ -75,7 +75,7 @@ def gaps(
 
     async def read(backend: "Backend") -> list["Gap"]:
         return await read_gaps(
-            backend, await lookups.seats(backend, character_name(character), server)
+            backend, await lookups.memberships(backend, character_name(character), server)
         )
 
     groups = group_gaps(in_store(read, home, kafka, redis))

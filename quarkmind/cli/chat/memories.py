@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterable
 
 from quarkmind.cli.common.screen import Screen
-from quarkmind.model.chat.tables import Membership
-from quarkmind.model.mind.memory import Memory, spell_day
 from quarkmind.model.record import DAY
+from quarkmind.model.wording import spell_day
+from quarkmind.operators.chat.membership import Membership
+from quarkmind.operators.mind.memory.tables import Memory
 
 
 def print_recalled(query: str, memories: list[Memory], as_json: bool) -> None:

@@ -36,8 +36,8 @@ def search(
     """Recall, as the character would."""
     from quarkmind.cli.chat.memories import print_recalled
     from quarkmind.model.errors import InputError
-    from quarkmind.model.mind.memory import PUBLIC
-    from quarkmind.operators.mind.recall import recall
+    from quarkmind.operators.mind.memory.recall import recall
+    from quarkmind.operators.mind.memory.tables import PUBLIC
     from quarkmind.services.chat import lookups
     from quarkmind.streams.sources.files.opening import read_text
 
@@ -77,9 +77,11 @@ def list_memories(
         raise InputError(f"--kind {kind}", "choose episode, observation or insight")
 
     async def show(backend: "Backend") -> None:
-        for member in await lookups.seats(backend, character_name(character), server):
+        for member in await lookups.memberships(backend, character_name(character), server):
             view = await lookups.memories(backend, member.server, member.key)
-            memories = map(view.get, sorted(view, key=lambda name: int(name.rpartition("/")[2])))
+            memories = map(
+                view.__getitem__, sorted(view, key=lambda name: int(name.rpartition("/")[2]))
+            )
             print_memories(member, (m for m in memories if kind in (None, m.kind)), as_json)
 
     in_store(show, home, kafka, redis)

@@ -29,7 +29,7 @@ def in_store(
 
     from quarkmind.model.errors import InputError
     from quarkmind.runtime.deployment_settings import DeploymentSettings
-    from quarkmind.services.backend.protocol import with_backend
+    from quarkmind.services.backend.opening import with_backend
 
     settings = DeploymentSettings.with_flags(home=home, kafka=kafka, redis=redis)
     if settings.holds_nothing:

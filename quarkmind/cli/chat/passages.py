@@ -8,9 +8,8 @@ from quarkmind.model.character import Character
 from quarkmind.model.errors import InputError
 from quarkmind.model.knowledge.gap_groups import GapGroup
 from quarkmind.model.knowledge.records import Match
-from quarkmind.model.mind.memory import spell_day
 from quarkmind.model.record import DAY
-from quarkmind.model.words import plural
+from quarkmind.model.wording import plural, spell_day
 from quarkmind.operators.knowledge.ranking import COVERED
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.services.knowledge.publishing import DOCUMENTS, pages_for_history
@@ -24,7 +23,7 @@ def report_skipped(problem: InputError) -> None:
 
 def load_pages(replay: Replay, cast: Sequence[Character]) -> None:
     """Bring the libraries of a rehearsal up to date with the files."""
-    replay.run(pages_for_history(cast, replay.runner.store.rows([DOCUMENTS]), report_skipped))
+    replay.run(pages_for_history(cast, replay.runner.store.rows(DOCUMENTS), report_skipped))
 
 
 def print_matches(query: str, matches: Sequence[Match], coverage: float, as_json: bool) -> None:

@@ -5,11 +5,9 @@ from collections.abc import Iterable
 from pydantic_core import to_json
 
 from quarkmind.cli.common.screen import Screen
-from quarkmind.model.mind.growth import Evolution
-from quarkmind.model.mind.memory import spell_day
+from quarkmind.model.mind.records import Evolution, describe_temperament
 from quarkmind.model.record import DAY
-from quarkmind.model.temperament import describe_temperament
-from quarkmind.model.words import plural
+from quarkmind.model.wording import plural, spell_day
 from quarkmind.services.chat.lookups import Standing
 
 _BARS = "▁▂▃▄▅▆▇█"

@@ -10,16 +10,17 @@ from quarkmind.cli.common.output import Printer
 from quarkmind.cli.common.screen import notify
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import Attention
-from quarkmind.model.durable import Time
 from quarkmind.model.errors import InputError
 from quarkmind.model.rehearsal import Forecast, Rehearsal
 from quarkmind.model.topic import Envelope
+from quarkmind.operators.durable.clock import Clock
 from quarkmind.runtime.embedded.replay import Replay
-from quarkmind.services.chat.forgetting import ERASURE_TABLES, without_the_forgotten
+from quarkmind.services.chat.forgetting import ERASURE_TABLES, ErasureRows, without_the_forgotten
 from quarkmind.services.rehearsal.tally import Tally
 from quarkmind.sinks.reports.files import check_destination
 from quarkmind.sinks.reports.rehearsal.page import write_rehearsal
 from quarkmind.sinks.reports.rehearsal.wording import late_arrivals
+from quarkmind.streams.chat import CHAT
 from quarkmind.streams.sources.exports.dates import DateOrder
 from quarkmind.streams.sources.exports.history import (
     CLOSING_TIME,
@@ -36,8 +37,8 @@ class _LateArrivals:
     """Counts new messages that are older than their server's clock was at the start."""
 
     def __init__(self, replay: Replay) -> None:
-        rows = replay.runner.store.rows(["chat.clock"])
-        self._clocks = {row.key: Time.model_validate_json(row.payload or b"").now for row in rows}
+        rows = replay.runner.store.rows(CHAT.declared(Clock).clock)
+        self._clocks = {row.key: row.value.now for row in rows}
         self._late: set[str] = set()
 
     @property
@@ -83,13 +84,13 @@ def rehearse(
             transcript.legend()
         late = _LateArrivals(replay)
         others, printer.also = printer.also, [*printer.also, late, *filter(None, [tally])]
-        erasures = replay.runner.store.rows(ERASURE_TABLES)
+        erasures = _erasures(replay)
         replay.run(without_the_forgotten(erasures, envelopes))
         printer.also = others
 
         def history() -> Iterator[Envelope]:
             again = history_envelopes(spool, cast, as_author)
-            return without_the_forgotten(replay.runner.store.rows(ERASURE_TABLES), again)
+            return without_the_forgotten(_erasures(replay), again)
 
         run = tally.finish(history, late.count) if tally else None
     if printer.as_json and late.count:
@@ -127,3 +128,7 @@ def conclude(
     else:
         write_rehearsal(report, [character.name for character in cast], run, forecast)
         printer.say(("  Wrote ", "dim"), str(report))
+
+
+def _erasures(replay: Replay) -> ErasureRows:
+    return [list(replay.runner.store.rows(table)) for table in ERASURE_TABLES]

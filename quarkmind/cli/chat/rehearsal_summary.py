@@ -3,7 +3,7 @@
 from quarkmind.cli.chat.passages import draw_gaps
 from quarkmind.cli.common.screen import Screen
 from quarkmind.model.rehearsal import Cost, Forecast, Rehearsal
-from quarkmind.model.words import plural
+from quarkmind.model.wording import plural
 from quarkmind.sinks.reports.rehearsal import wording
 
 _GAPS_SHOWN = 10

@@ -8,10 +8,10 @@ from quarkmind.cli.common.output import Printer, say_if_no_model
 from quarkmind.cli.common.screen import Screen, notify
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import Action, Intent, Refusal
-from quarkmind.model.chat.events import HISTORY, LONGEST_MESSAGE, Author, Join, Message, Place
+from quarkmind.model.chat.events import Author, Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS
-from quarkmind.model.record import Event, Tick
-from quarkmind.model.topic import Envelope
+from quarkmind.model.record import LONGEST_MESSAGE, Event, Tick
+from quarkmind.model.topic import Envelope, replayed_key
 from quarkmind.runtime.embedded.session import open_replay
 from quarkmind.runtime.settings import Settings
 from quarkmind.streams.sources.exports.history import stand_in_id
@@ -41,7 +41,7 @@ def converse(settings: Settings, character: Character, as_json: bool) -> None:
     printer.view = _Answers(printer.screen, character.name)
     user = stand_in_id(character)
     settings = settings.model_copy(update={"home": settings.lasting_home})
-    key, place = f"{HISTORY}talk-{user}", Place(id=f"talk-{user}", kind="dm", private=True)
+    key, place = replayed_key(f"talk-{user}"), Place(id=f"talk-{user}", kind="dm", private=True)
     interactive = sys.stdin.isatty() and not as_json
     if interactive:
         with suppress(ImportError):

@@ -12,11 +12,12 @@ from quarkmind.model.character import Character
 from quarkmind.model.llm import STOCK, ModelReply
 from quarkmind.model.record import DeadLetter
 from quarkmind.model.topic import Envelope
-from quarkmind.model.words import plural
+from quarkmind.model.wording import plural
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.runtime.embedded.runner import Listener
 from quarkmind.runtime.embedded.session import open_replay
 from quarkmind.runtime.settings import Settings
+from quarkmind.streams.processor import Processor
 
 
 class View(Protocol):
@@ -100,10 +101,13 @@ def say_if_no_model(settings: Settings, cast: Sequence[Character] = ()) -> None:
 
 @contextmanager
 def replaying(
-    settings: Settings, printer: Printer, cast: Sequence[Character] = (), games_only: bool = False
+    settings: Settings,
+    printer: Printer,
+    cast: Sequence[Character] = (),
+    only: Sequence[Processor] = (),
 ) -> Iterator[Replay]:
     """Open a replay that prints as it commits. Its notices come last, so an error stands alone."""
-    with open_replay(settings, printer, cast, games_only) as replay:
+    with open_replay(settings, printer, cast, only) as replay:
         yield replay
     printer.screen.flush()
     say_if_no_model(settings, cast)

@@ -42,9 +42,11 @@ class Accounts:
     def identify(self, entrants: Sequence[Entrant]) -> tuple[str, int] | None:
         for handle in self.handles:
             name = self._names[handle].casefold()
-            if seats := [n for n, one in enumerate(entrants) if one.name.casefold() == name]:
+            if memberships := [n for n, one in enumerate(entrants) if one.name.casefold() == name]:
                 # Two barcodes can look the same.
-                return handle, max(seats, key=lambda n: entrants[n].race == self._races.get(handle))
+                return handle, max(
+                    memberships, key=lambda n: entrants[n].race == self._races.get(handle)
+                )
         names = " nor ".join(one.name for one in entrants)
         notify(f"No briefing: neither {names} is known as you. A reviewed game makes you known.")
         return None

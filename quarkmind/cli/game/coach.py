@@ -10,6 +10,9 @@ from quarkmind.cli.common.options import ApiBase, Home, Json, Model
 from quarkmind.cli.game.live import live
 from quarkmind.cli.game.options import Coach, Commentary, Discord, Player, Reports
 from quarkmind.cli.game.watch_command import watch
+from quarkmind.services.game.reviews import ReviewRunner
+from quarkmind.streams.game import GAME
+from quarkmind.streams.pool import with_pool
 
 app = Typer(help="Review StarCraft II games, or be coached in one.", no_args_is_help=True)
 
@@ -41,8 +44,9 @@ def replay(
     from quarkmind.cli.game.batch import Batch
     from quarkmind.cli.game.review import Reviewer, ReviewPrinter, post_review
     from quarkmind.runtime.settings import Settings
-    from quarkmind.services.game.histories import player_histories
-    from quarkmind.services.game.reviews import LocalReviewRunner
+    from quarkmind.services.game.reviews import player_histories
+
+    pass
     from quarkmind.sinks.reports.files import check_destination
     from quarkmind.sinks.reports.review.folder import ReportFolder
     from quarkmind.sinks.reports.review.page import write_report
@@ -58,8 +62,8 @@ def replay(
 
         webhook = ReviewWebhook()
     batch, printer, latest = Batch(games), ReviewPrinter(as_json), None
-    with replaying(settings, printer, games_only=True) as session:
-        runner = LocalReviewRunner(session)
+    with replaying(settings, printer, only=with_pool(GAME)) as session:
+        runner = ReviewRunner(settings, printer, session)
         for latest in batch.reviews(runner, Reviewer(printer, player, coach, commentary)):
             if folder and latest.log.review:
                 folder.write_review(latest.log, look_back(latest.recording, latest.log.review))

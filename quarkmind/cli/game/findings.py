@@ -6,6 +6,7 @@ from quarkmind.cli.common.screen import Screen
 from quarkmind.model.game import findings, wording
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE, game_time
 from quarkmind.model.game.review import Review
+from quarkmind.model.wording import shorten
 
 _SPARK_WIDTH = 48
 _BUILD_SHOWN_FOR = 5 * LOOPS_PER_MINUTE
@@ -52,7 +53,7 @@ def print_builds(screen: Screen, review: Review) -> None:
 
 
 def _fitted(text: str, width: int) -> str:
-    return text.ljust(width) if len(text) <= width else f"{text[: width - 1]}…"
+    return text.ljust(width) if len(text) <= width else shorten(text, width - 1)
 
 
 def print_measures(screen: Screen, review: Review) -> None:

@@ -19,9 +19,9 @@ from quarkmind.model.game.ladder import (
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.supervision import run_together
-from quarkmind.services.backend.protocol import with_backend
+from quarkmind.services.backend.opening import read_rows
 from quarkmind.services.game.companion import Companion
-from quarkmind.services.game.links import latest_briefings
+from quarkmind.services.game.players import LATEST_BRIEFINGS
 from quarkmind.sinks.voice import Voice
 from quarkmind.streams.sources.sc2.ladder.client_api import client_url
 from quarkmind.streams.sources.sc2.ladder.matches import Wishes
@@ -60,7 +60,7 @@ class Ladder:
     def recall_accounts(self) -> None:
         """Those that have been reviewed before."""
         if self._settings.redis or not self._settings.deployed:
-            known = with_backend(self._settings, latest_briefings)
+            known = [row.value for row in read_rows(self._settings, LATEST_BRIEFINGS)]
             for briefing in sorted(known, key=lambda briefing: briefing.at):
                 if not briefing.setup.practice and briefing.setup.player.human:
                     self.accounts.add(briefing.setup.player)

@@ -79,6 +79,7 @@ def live(
     from quarkmind.runtime.supervision import run_together, run_until_stopped
     from quarkmind.services.game.links import open_link
     from quarkmind.services.game.live import LiveGame
+    from quarkmind.services.game.players import latest_briefings
     from quarkmind.sinks.voice import Voice
     from quarkmind.streams.sources.sc2.live.client import open_client
     from quarkmind.streams.sources.sc2.live.lobby import Joined, Lobby, join
@@ -97,7 +98,9 @@ def live(
     async def follow() -> None:
         game = LiveGame(printer)
         async with open_link(settings, game.hear) as link:
-            account = _AGENT if mode == "ai" else _account(await link.briefings(), player)
+            has_tables = settings.redis or not settings.deployed
+            known = await latest_briefings(link.backend, None) if has_tables else {}
+            account = _AGENT if mode == "ai" else _account([*known.values()], player)
             async with open_client(port) as client:
                 joined = await join(client, lobby, *account)
                 if mode == "ai" and joined.setup.player.race != "Terran":

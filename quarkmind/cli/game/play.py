@@ -38,7 +38,7 @@ def play(
     from quarkmind.cli.common.output import Printer, replaying
     from quarkmind.cli.game.options import check_mode
     from quarkmind.cli.game.ticker import Scoreboard, Ticker
-    from quarkmind.model.words import plural
+    from quarkmind.model.wording import plural
     from quarkmind.runtime.settings import Settings
     from quarkmind.services.game.practice import Fixture, Practice
 

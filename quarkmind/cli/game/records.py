@@ -2,9 +2,7 @@
 
 import json
 import sys
-from collections import defaultdict
 from collections.abc import Mapping
-from typing import TypeVar
 
 from quarkmind.cli.common.record_lines import print_json
 from quarkmind.cli.common.screen import Part, Screen, notify
@@ -12,15 +10,14 @@ from quarkmind.cli.game.timeline import print_drills
 from quarkmind.model.game import wording
 from quarkmind.model.game.review import Briefing
 from quarkmind.model.game.topics import DRILLS
-from quarkmind.model.record import Record
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.deployment_settings import DeploymentSettings
-from quarkmind.services.backend.protocol import Backend, with_backend
+from quarkmind.services.backend.opening import with_backend
+from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.game import players
 from quarkmind.services.game.players import CoachRecord
 from quarkmind.wall_clock import wall_clock
 
-Row = TypeVar("Row", bound=Record)
 _BAR = 20
 
 
@@ -96,17 +93,3 @@ def players_on_record(store: DeploymentSettings, wanted: str | None) -> Mapping[
         where = "this deployment" if store.deployed else store.lasting_home
         notify(f"No games are on record in {where}. Use `coach watch`, or `coach replay --home`.")
     return latest
-
-
-def stored_rows(
-    store: DeploymentSettings, table: str, row_type: type[Row]
-) -> defaultdict[str, dict[str, Row]]:
-    rows: defaultdict[str, dict[str, Row]] = defaultdict(dict)
-
-    async def read(backend: Backend) -> None:
-        async for row in backend.rows(f"game.{table}"):
-            rows[row.key][row.name] = row_type.model_validate_json(row.payload or b"")
-
-    if not store.holds_nothing:
-        with_backend(store, read)
-    return rows

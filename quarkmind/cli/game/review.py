@@ -14,6 +14,7 @@ from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.game.frame import CoachName, Player
 from quarkmind.model.game.log import GameLog
 from quarkmind.model.topic import Envelope
+from quarkmind.services.game.players import PAST_GAMES
 from quarkmind.services.game.reviews import ReviewRunner
 from quarkmind.streams.sources.sc2.replay.file import Recording
 from quarkmind.streams.sources.sc2.replay.frames import envelopes, find_player
@@ -50,7 +51,7 @@ class Reviewer:
     def pick(self, runner: ReviewRunner, path: Path, recording: Recording) -> Player:
         if self.wanted is not None:
             return find_player(path, recording.players, self.wanted)
-        known = Counter(row.key for row in runner.rows("history"))
+        known = Counter(row.key for row in runner.rows(PAST_GAMES))
         regulars = [handle for handle, _ in known.most_common()]
         handle, why = guess_owner(path, recording.header, self.played, regulars)
         player = find_player(path, recording.players, handle)

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 
 from quarkmind.cli.common.screen import Part, Screen
-from quarkmind.cli.game.records import players_on_record, stored_rows
+from quarkmind.cli.game.records import players_on_record
 from quarkmind.model.game import findings, wording
 from quarkmind.model.game.clock import game_time
 from quarkmind.model.game.measures import MEASURES
-from quarkmind.model.game.review import PastGame
 from quarkmind.model.game.stats import TREND_GAMES, Stats, Tally, Trend, stats_of
 from quarkmind.runtime.deployment_settings import DeploymentSettings
+from quarkmind.services.backend.opening import read_rows
+from quarkmind.services.game.players import PAST_GAMES
 
 _MOST_ROWS = 8
 _TREND_NOTE = "oldest first; medians of the older and newer half, or first and last of under four"
@@ -21,9 +22,12 @@ _TITLES = max(len(definition.title) for definition in MEASURES.values())
 
 
 def show_stats(store: DeploymentSettings, wanted: str | None, as_json: bool) -> None:
-    screen, histories = Screen(), stored_rows(store, "history", PastGame)
+    screen = Screen()
     for handle, briefing in players_on_record(store, wanted).items():
-        stats, name = stats_of(histories[handle].values()), briefing.setup.player.name
+        stats, name = (
+            stats_of([row.value for row in read_rows(store, PAST_GAMES, handle)]),
+            briefing.setup.player.name,
+        )
         if as_json:
             value = {"player": name, **stats.model_dump(mode="json")}
             line = {"topic": "game.stats", "key": handle, "timestamp": briefing.at, "value": value}

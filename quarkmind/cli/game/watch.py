@@ -15,8 +15,8 @@ from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.game.log import GameLog
 from quarkmind.runtime.embedded.session import HomeInUse
 from quarkmind.runtime.settings import Settings
-from quarkmind.services.game.histories import player_histories
-from quarkmind.services.game.reviews import RemoteReviewRunner, ReviewRunner, open_review_runner
+from quarkmind.services.game.players import PAST_GAMES
+from quarkmind.services.game.reviews import ReviewRunner, open_review_runner, player_histories
 from quarkmind.sinks.discord.review_webhook import ReviewWebhook
 from quarkmind.sinks.reports.review.folder import ReportFolder
 from quarkmind.streams.sources.sc2.replay.file import (
@@ -71,10 +71,10 @@ class Watcher:
             open_review_runner(self._settings, self._reviewer.printer) as runner,
         ):
             # A bad store or model is reported now, and not after the first game.
-            runner.rows("history", "")
+            runner.rows(PAST_GAMES, "")
             if self._reports:
                 notify(f"Index: {self._reports.write_index(player_histories(runner))}")
-            if not isinstance(runner, RemoteReviewRunner):  # workers have a model of their own
+            if runner.replay:  # workers have a model of their own
                 say_if_no_model(self._settings)
         if ladder := self._ladder:
             ladder.recall_accounts()
@@ -124,7 +124,7 @@ class Watcher:
             try:
                 recording = read_recording(path)
                 player = self._reviewer.pick(runner, path, recording)
-                history = runner.rows("history", player.handle)
+                history = runner.rows(PAST_GAMES, player.handle)
                 if game_id(recording, player) in {row.name for row in history}:
                     return
                 log = self._reviewer.review(runner, path, recording, player)

@@ -23,7 +23,7 @@ def list_(
 ) -> None:
     """List the open dead letters, with their causes. `--json` adds the records."""
     from quarkmind.cli.common.screen import Screen, notify
-    from quarkmind.services.backend.protocol import with_backend
+    from quarkmind.services.backend.opening import with_backend
     from quarkmind.services.operate.dead_letters import read_letters
 
     letters, screen = with_backend(store_to_read(home, kafka, redis), read_letters), Screen()
@@ -58,8 +58,9 @@ def retry(
     """Send letters back to their topics, once. Exits with 1 if some must be mended first."""
     from quarkmind.cli.common.screen import notify
     from quarkmind.model.errors import InputError
-    from quarkmind.model.words import plural
-    from quarkmind.services.backend.protocol import Backend, with_backend
+    from quarkmind.model.wording import plural
+    from quarkmind.services.backend.opening import with_backend
+    from quarkmind.services.backend.protocol import Backend
     from quarkmind.services.operate import dead_letters
     from quarkmind.streams.sources.files.record_lines import read_record
 
@@ -96,8 +97,9 @@ def dismiss(
 ) -> None:
     """Mark letters as handled, and send nothing."""
     from quarkmind.cli.common.screen import notify
-    from quarkmind.model.words import plural
-    from quarkmind.services.backend.protocol import Backend, with_backend
+    from quarkmind.model.wording import plural
+    from quarkmind.services.backend.opening import with_backend
+    from quarkmind.services.backend.protocol import Backend
     from quarkmind.services.operate import dead_letters
 
     async def run(backend: Backend) -> None:

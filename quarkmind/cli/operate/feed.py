@@ -38,9 +38,9 @@ def feed(
     from quarkmind.cli.common.record_lines import print_json
     from quarkmind.cli.common.screen import notify
     from quarkmind.model.errors import InputError
-    from quarkmind.model.words import plural
+    from quarkmind.model.wording import plural
     from quarkmind.runtime.deployment_settings import DeploymentSettings
-    from quarkmind.services.backend.protocol import with_backend
+    from quarkmind.services.backend.opening import with_backend
     from quarkmind.services.chat.forgetting import read_erasures, without_the_forgotten
     from quarkmind.services.knowledge.publishing import pages_for_history, read_documents
     from quarkmind.services.operate.feeding import read_feed
@@ -67,7 +67,7 @@ def feed(
             # The default home is never fed unasked.
             raise InputError("--kafka", "give Kafka's HOST:PORT (QUARKMIND_KAFKA), or else --home")
         has_tables = settings.redis or not settings.deployed
-        erasures = with_backend(settings, read_erasures) if has_tables else []
+        erasures = with_backend(settings, read_erasures) if has_tables else [[], [], []]
         documents = with_backend(settings, read_documents) if has_tables else []
         pages = pages_for_history(cast, documents, skipped, embeds_here=not settings.deployed)
         _deliver(settings, counted(chain(pages, without_the_forgotten(erasures, envelopes))))
@@ -79,7 +79,7 @@ def _deliver(settings: "DeploymentSettings", envelopes: Iterable["Envelope"]) ->
     from contextlib import suppress
 
     from quarkmind.runtime.embedded.session import HomeInUse, open_replay
-    from quarkmind.services.backend.protocol import with_backend
+    from quarkmind.services.backend.opening import with_backend
 
     if not settings.deployed:
         with suppress(HomeInUse), open_replay(settings, None) as replay:

@@ -22,7 +22,8 @@ def lag(
 
     from quarkmind.cli.common.screen import notify
     from quarkmind.model.reading import Lag
-    from quarkmind.services.backend.protocol import Backend, wait_until_drained, with_backend
+    from quarkmind.services.backend.opening import with_backend
+    from quarkmind.services.backend.protocol import Backend, wait_until_drained
 
     settings = store_to_read(home, kafka, redis)
 
@@ -54,7 +55,8 @@ def table(
 
     from quarkmind.cli.common.screen import Screen
     from quarkmind.runtime.topology import TABLES, choose
-    from quarkmind.services.backend.protocol import Backend, with_backend
+    from quarkmind.services.backend.opening import with_backend
+    from quarkmind.services.backend.protocol import Backend
     from quarkmind.services.operate.entries import summarise
     from quarkmind.services.operate.transfer import row_line
 
@@ -66,9 +68,9 @@ def table(
         if name is None:
             print(*(json.dumps({"table": t}) if as_json else t for t in known), sep="\n")
             return
-        async for row in backend.rows(choose(name, known, "table"), key):
+        async for row in backend.stored(choose(name, known, "table"), key):
             if screen:
-                value = summarise(json.loads(row.payload or b""))
+                value = summarise(json.loads(row.payload))
                 screen.line((f"{row.key} ", "yellow"), (f"{row.name}  ", "cyan"), value)
                 screen.flush()
             else:

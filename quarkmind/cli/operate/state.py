@@ -24,13 +24,9 @@ def export_(
     """Write every table to a file."""
 
     from quarkmind.cli.common.screen import notify
-    from quarkmind.model.words import plural
-    from quarkmind.services.backend.protocol import (
-        Backend,
-        is_drained,
-        wait_until_drained,
-        with_backend,
-    )
+    from quarkmind.model.wording import plural
+    from quarkmind.services.backend.opening import with_backend
+    from quarkmind.services.backend.protocol import Backend, is_drained, wait_until_drained
     from quarkmind.services.operate.transfer import export_state
 
     settings = store_to_read(home, kafka, redis)
@@ -60,9 +56,9 @@ def import_(
     """Take in an exported file, whatever store or partition count it came from."""
 
     from quarkmind.cli.common.screen import notify
-    from quarkmind.model.words import plural
+    from quarkmind.model.wording import plural
     from quarkmind.runtime.deployment_settings import DeploymentSettings
-    from quarkmind.services.backend.protocol import with_backend
+    from quarkmind.services.backend.opening import with_backend
     from quarkmind.services.operate.transfer import import_state
 
     settings = DeploymentSettings.with_flags(
@@ -104,11 +100,11 @@ def recover(
 
     from quarkmind.cli.common.screen import notify
     from quarkmind.model.errors import InputError
-    from quarkmind.model.words import plural
+    from quarkmind.model.wording import plural
     from quarkmind.runtime.deployment_settings import DeploymentSettings
     from quarkmind.runtime.kafka.deployment import Deployment
     from quarkmind.runtime.kafka.outages import explained
-    from quarkmind.services.backend.protocol import open_backend
+    from quarkmind.services.backend.opening import open_backend
     from quarkmind.services.operate import recovering
 
     settings = DeploymentSettings.with_flags(kafka=kafka, redis=redis, home=home, accept_loss=True)

@@ -17,7 +17,8 @@ def status(
     from contextlib import aclosing
 
     from quarkmind.cli.common.screen import Screen
-    from quarkmind.services.backend.protocol import Backend, with_backend
+    from quarkmind.services.backend.opening import with_backend
+    from quarkmind.services.backend.protocol import Backend
     from quarkmind.services.operate.status import Status, StatusReader
 
     settings = store_to_read(home, kafka, redis)

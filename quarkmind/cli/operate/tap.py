@@ -46,7 +46,8 @@ def tap(
     from quarkmind.model.chat.topics import EVENTS
     from quarkmind.model.reading import END, WHOLE
     from quarkmind.runtime.topology import TOPICS, choose
-    from quarkmind.services.backend.protocol import Backend, with_backend
+    from quarkmind.services.backend.opening import with_backend
+    from quarkmind.services.backend.protocol import Backend
     from quarkmind.services.operate.conditions import Condition, by_name, learn_names
     from quarkmind.services.operate.entries import decode
     from quarkmind.wall_clock import wall_clock

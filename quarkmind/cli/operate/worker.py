@@ -8,8 +8,6 @@ from typer import Argument, Option
 from quarkmind.cli.common.deployment_options import Kafka, Metrics, Partitions, Redis
 from quarkmind.cli.common.options import ApiBase, Characters, Model
 
-_ALIASES = {"llm": "pool", "model": "pool"}
-
 
 def worker(
     roles: Annotated[
@@ -30,11 +28,11 @@ def worker(
     """Run processors on Kafka and Redis. Start more workers to share the partitions."""
     from quarkmind.model.errors import InputError
     from quarkmind.runtime.deployment_settings import DeploymentSettings
-    from quarkmind.runtime.processors import PROCESSORS
     from quarkmind.services.gateway.platforms import PLATFORMS
+    from quarkmind.streams.installed import PROCESSORS
 
     usual = [processor.name for processor in PROCESSORS]
-    names, known = {_ALIASES.get(role, role) for role in roles or usual}, [*usual, *PLATFORMS]
+    names, known = set(roles or usual), [*usual, *PLATFORMS]
     if unknown := names - set(known):
         raise InputError(min(unknown)[:60], f"no such role; choose from {', '.join(known)}")
     platforms = names & PLATFORMS.keys()
@@ -56,6 +54,7 @@ def worker(
     import uvloop
 
     from quarkmind.runtime.kafka.worker import run_worker
+    from quarkmind.services.chat.metrics import count_outcomes
     from quarkmind.services.operate.worker_check_in import checking_in
 
     extras = [checking_in(settings, names - platforms)] if names - platforms else []
@@ -63,4 +62,6 @@ def worker(
         from quarkmind.services.gateway.worker_role import gateway_role
 
         extras.append(gateway_role(settings, platforms, character or [], shadow))
-    uvloop.run(run_worker(settings, [p for p in PROCESSORS if p.name in names], extras))
+    uvloop.run(
+        run_worker(settings, [p for p in PROCESSORS if p.name in names], extras, count_outcomes())
+    )

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from quarkmind.console.pages.visit import Content, Visit
-from quarkmind.model.chat.events import HISTORY
-from quarkmind.model.chat.tables import Membership
+from quarkmind.model.mind.records import describe_temperament
 from quarkmind.model.record import DAY
 from quarkmind.model.spend import TOTAL, Spend
-from quarkmind.model.temperament import describe_temperament
+from quarkmind.model.topic import live_key
+from quarkmind.operators.chat.membership import Membership
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
 from quarkmind.services.chat.lookups import Standing
@@ -43,14 +43,14 @@ async def content(visit: Visit) -> Content:
 async def _members(backend: Backend, wanted: str | None) -> list[tuple[Membership, bool]]:
     """Each with whether it is in a DM. Those come last, as there is one for every person."""
     found: dict[bool, list[Membership]] = {False: [], True: []}
-    async with aclosing(backend.rows("chat.seats")) as rows:
+    async with aclosing(backend.rows(lookups.MEMBERS)) as rows:
         async for row in rows:
-            names = (row.key, row.key.removeprefix(HISTORY), row.name)
+            names = (row.key, live_key(row.key), row.name)
             if wanted and wanted.casefold() not in map(str.casefold, names):
                 continue
             alike = found[await lookups.is_dm(backend, row.key)]
             if len(alike) < _MOST:
-                alike.append(Membership.from_json(row.payload or b""))
+                alike.append(row.value)
             if len(found[False]) == _MOST:
                 break
     return [(member, in_dm) for in_dm, members in found.items() for member in members][:_MOST]

@@ -4,11 +4,12 @@ from collections import Counter
 from typing import NamedTuple
 
 from quarkmind.console.pages.visit import Content, Visit
-from quarkmind.model.game.review import Briefing, DrillSheet, PastGame
+from quarkmind.model.game.review import Briefing, PastGame
 from quarkmind.model.game.wording import RESULTS
+from quarkmind.operators.game.review.tables import DrillSheet
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.game import players
-from quarkmind.services.game.commitments import Commitment, commitments_by_game
+from quarkmind.services.game.players import PAST_GAMES, Commitment, commitments_by_game
 from quarkmind.streams.game import GAME
 from quarkmind.wall_clock import wall_clock
 
@@ -48,8 +49,8 @@ async def content(visit: Visit) -> Content:
 
 
 async def _player(backend: Backend, account: str, briefing: Briefing | None) -> Player:
-    rows = backend.rows("game.history", account)
-    games = [PastGame.from_json(row.payload or b"") async for row in rows]
+    rows = backend.rows(PAST_GAMES, account)
+    games = [row.value async for row in rows]
     games.sort(key=lambda game: (game.began, game.game), reverse=True)
     if briefing is None:
         return Player(account, None, [], {}, games, {})

@@ -7,7 +7,9 @@ exports share these forms, so a prompt reads the same in a rehearsal as in a ser
 import re
 from collections.abc import Iterable
 
-from quarkmind.model.chat.events import LONGEST_MESSAGE, LONGEST_QUOTE, Message, Quoted
+from quarkmind.model.chat.events import LONGEST_QUOTE, Message, Quoted
+from quarkmind.model.record import LONGEST_MESSAGE
+from quarkmind.model.wording import shorten
 
 LONGEST_EMBED = 1500
 LONGEST_PREVIEW = 250
@@ -86,7 +88,3 @@ def quote(message: Message) -> Quoted:
         reply_to=message.reply_to,
         images=message.images,
     )
-
-
-def shorten(text: str, longest: int) -> str:
-    return text if len(text) <= longest else text[: longest - 1].rstrip() + "…"

@@ -5,11 +5,10 @@ from typing import Literal
 from quarkmind.model.character import Persona
 from quarkmind.model.chat.action_kinds import ActionKind, ActionOrWait
 from quarkmind.model.chat.events import Mode, Place
-from quarkmind.model.chat.reminders import ReminderRequest
 from quarkmind.model.llm import Failure, Usage
 from quarkmind.model.portrayal import Portrayal
 from quarkmind.model.provenance import Sources
-from quarkmind.model.record import Event
+from quarkmind.model.record import Event, Record
 from quarkmind.model.tool_settings import Toolbox
 
 AttentionClass = Literal["direct", "elevated", "ambient"]
@@ -21,6 +20,14 @@ Layer = Literal[
 
 DECLINED = "it chose not to answer"
 """The reason of a refusal that is the model's choice, and no failure."""
+
+
+class ReminderRequest(Record):
+    """A reminder that is still to be checked against the limits."""
+
+    due: int
+    zone: str
+    text: str = ""
 
 
 class Attention(Event):
@@ -68,6 +75,10 @@ class Observation(Event):
     tools: Toolbox | None = None
     expires: int | None = None
     sources: Sources
+
+    def expiry(self, patience: int) -> int | None:
+        """For one step of the decision. None if the decision itself never expires."""
+        return self.at + patience if self.expires else None
 
 
 class Intent(Event):
@@ -127,3 +138,13 @@ class NeedChange(Event):
     before: float
     after: float
     reason: str
+
+
+class ClockSkew(Event):
+    """A time ahead of the runner's own was corrected. A server has at most one a minute."""
+
+    ahead: int
+    """By how much, in milliseconds."""
+    source: str
+    """The type of the record that bore it, or `stored clock`."""
+    message: str | None = None

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import Field
 
 from quarkmind.model.character import Character
 from quarkmind.model.chat.moderation import (
@@ -12,11 +12,8 @@ from quarkmind.model.chat.moderation import (
     SetStaffChannel,
     Teach,
 )
-from quarkmind.model.provenance import Erase, Source
-from quarkmind.model.record import Event, Record, Tick
-
-LONGEST_MESSAGE = 20_000
-"""In characters. Discord allows 4,000, and exports expand mentions into names."""
+from quarkmind.model.provenance import Edit, Erase, Source, Sources
+from quarkmind.model.record import LONGEST_MESSAGE, Event, Id, Record, Tick
 
 LONGEST_TOPIC = 300
 """In characters. Every message carries its place, so a source cuts a topic to this length."""
@@ -24,11 +21,6 @@ LONGEST_TOPIC = 300
 MOST_ANCESTORS = 8
 LONGEST_QUOTE = 6000
 """A message's context holds at most this many of its ancestors, each cut to this length."""
-
-HISTORY = "history:"
-"""Starts the key of fed and replayed chat, which never mixes with a live server's."""
-
-Id = Annotated[str, StringConstraints(pattern=r"^[\w:.-]+$", max_length=100)]
 
 
 class Place(Record):
@@ -107,6 +99,11 @@ class Message(Event):
         return Source(self.id, self.author.id, self.at)
 
     @property
+    def drawn_from(self) -> Sources:
+        """A copy of it holds those people's words too."""
+        return tuple(quoted.source for quoted in self.context)
+
+    @property
     def images(self) -> tuple[str, ...]:
         return tuple(file.image_url for file in self.attachments if file.image_url)
 
@@ -119,16 +116,6 @@ class Notices(Event):
     character: str
     channel: Place
     messages: tuple[Message, ...] = ()
-
-
-class Edit(Event):
-    type: Literal["edit"] = "edit"
-    id: Id
-    channel: Id
-    author: Id
-    text: str = Field(max_length=LONGEST_MESSAGE)
-    images: tuple[str, ...] | None = None
-    """The URLs of the images that it still has, if the source knows."""
 
 
 class Reaction(Event):

@@ -5,10 +5,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from quarkmind.model.character import Persona
-from quarkmind.model.chat.events import Edit, Growth, Reaction
+from quarkmind.model.chat.events import Growth, Reaction
 from quarkmind.model.chat.moderation import DeleteThought, Teach
-from quarkmind.model.chat.skew import Rewind
-from quarkmind.model.provenance import Erase, Expired, Source, Sources
+from quarkmind.model.provenance import Edit, Erase, Expired, Rewind, Source, Sources
 from quarkmind.model.record import Event, Tick
 
 
@@ -36,6 +35,9 @@ class Idle(Event):
     server: str
     persona: Persona
     live: bool
+
+    def expiry(self, patience: int) -> int | None:
+        return self.at + patience if self.live else None
 
 
 Experience = Annotated[

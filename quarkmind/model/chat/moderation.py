@@ -1,12 +1,11 @@
-"""What moderators tell a character, and the rows that come of it."""
+"""What moderators tell a character."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 from pydantic import Field
 
-from quarkmind.model.durable import Due
 from quarkmind.model.provenance import Source
-from quarkmind.model.record import Event, Record
+from quarkmind.model.record import Event
 
 LONGEST_FACT = 400
 MOST_FACTS = 200
@@ -14,20 +13,6 @@ MOST_RESTRICTIONS = 500
 """Both for one character in one server."""
 
 Scope = Literal["server", "channel", "person"]
-
-
-class Restriction(Record):
-    """A mute of the server or of a channel with its threads, or a block of a person."""
-
-    scope: Scope
-    target: str = ""
-    """The channel's or the person's id."""
-    by: str
-    until: int | None = None
-
-
-def restriction_name(scope: Scope, target: str | None = "") -> str:
-    return f"{scope}/{target}"
 
 
 class Restrict(Event):
@@ -41,12 +26,6 @@ class Restrict(Event):
     length: int | None = Field(None, gt=0)
     """In milliseconds. None means until further notice."""
     lift: bool = False
-
-
-class RestrictionEnds(Due):
-    type: Literal["restriction"] = "restriction"
-    character: str
-    name: str
 
 
 class SetStaffChannel(Event):
@@ -94,11 +73,3 @@ class CommandGiven(Event):
     detail: str = ""
     allowed: bool = True
     read_only: bool = False
-
-
-class CommandLog(Record):
-    """The latest commands that changed something, oldest first."""
-
-    bulky: ClassVar[bool] = True
-
-    commands: tuple[CommandGiven, ...] = ()

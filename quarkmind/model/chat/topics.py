@@ -3,6 +3,7 @@
 from quarkmind.model.chat.decisions import (
     Action,
     Attention,
+    ClockSkew,
     Intent,
     NeedChange,
     Observation,
@@ -10,6 +11,9 @@ from quarkmind.model.chat.decisions import (
 )
 from quarkmind.model.chat.events import ChatEvent
 from quarkmind.model.chat.experiences import Experience
+from quarkmind.model.llm import (
+    ModelReply,
+)
 from quarkmind.model.topic import Topic
 
 EVENTS = Topic("chat.events", ChatEvent)
@@ -20,3 +24,11 @@ INTENTS = Topic("chat.intents", Intent)
 ACTIONS = Topic("chat.actions", Action)
 NEEDS = Topic("chat.needs", NeedChange)
 REFUSALS = Topic("chat.refusals", Refusal)
+SKEWS = Topic("chat.skews", ClockSkew)
+
+
+class ChatReply(ModelReply):
+    """A reply for the chat processor."""
+
+
+CHAT_REPLIES = Topic("chat.replies", ChatReply)

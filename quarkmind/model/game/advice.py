@@ -6,7 +6,6 @@ from pydantic import Field, model_validator
 
 from quarkmind.model.game.frame import CoachName, GameEvent
 from quarkmind.model.game.moments import Tier
-from quarkmind.model.game.remarks import Advisory, Commentary
 from quarkmind.model.record import Record
 
 Domain: TypeAlias = Literal["build", "military", "expand", "tech"]
@@ -50,26 +49,6 @@ class Advice(GameEvent):
     check: Check | None
 
 
-class Option(Record):
-    """Advice that could be given, as fixed on the frame that prompted it."""
-
-    advice: Advice
-    baseline: int
-    """How many of the check's subject had been started by then."""
-    chance: float
-    """How often the check is met when nobody hears the advice."""
-
-
-class Commitment(Record):
-    chosen: Option
-    others: tuple[Option, ...] = ()
-    """What a model may choose instead, until the advice is delivered."""
-    known_types: tuple[str, ...] = ()
-    """The types that a model's wording may name."""
-    started: int = 0
-    """Since the advice."""
-
-
 class Outcome(GameEvent):
     advice: str
     outcome: Verdict
@@ -92,31 +71,3 @@ class Compliance(GameEvent):
     superseded: int = 0
     expected: float = 0
     """How many of the checked pieces would be endorsed by chance."""
-
-
-class Question(Record):
-    """A request to the model that is still unanswered."""
-
-    id: str
-    game: str
-    purpose: str
-    speaker: str = ""
-    """The trust row of the agent that asks."""
-    draft: Advisory | Commentary | None = None
-    """What goes out unless the model words it better. Advice waits in its commitment."""
-    due: int
-    """The last loop at which its answer is of use."""
-
-
-class Waiting(Record):
-    """A moment that has not been advised on yet."""
-
-    kind: str
-    subject: str | None = None
-    until: int
-
-
-class WaitingMoments(Record):
-    """A game's moments that wait for their turn, the newest first."""
-
-    waiting: tuple[Waiting, ...] = ()

@@ -3,7 +3,6 @@
 from typing import Literal, TypeAlias
 
 from quarkmind.model.game.frame import GameEvent, Strategy
-from quarkmind.model.record import Record
 
 Place: TypeAlias = Literal["home", "centre", "enemy_base"]
 
@@ -36,15 +35,3 @@ class Assessment(GameEvent):
     score: float
     """Dominance at a milestone, its change after an advisory, or 1 for a win and -1 for a loss."""
     weight: float = 1
-
-
-class Campaign(Record):
-    """The agent's state in one game."""
-
-    strategy: Strategy
-    army_at: Place = "home"
-    """Where it was last sent."""
-    set_out_with: int = 0
-    next_scout: int = 0
-    milestones: int = 0
-    """How many have been passed."""

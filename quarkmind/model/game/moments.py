@@ -7,7 +7,7 @@ from pydantic import Field
 
 from quarkmind.model.game.catalog import Counts, count_role, value_of
 from quarkmind.model.game.frame import GameEvent
-from quarkmind.model.record import NEVER, Record
+from quarkmind.model.record import Record
 
 Tier: TypeAlias = Literal["crisis", "strategic", "economic"]
 Posture: TypeAlias = Literal["building", "attacking", "defending"]
@@ -24,6 +24,15 @@ class Moment(GameEvent):
     text: str
     subject: str | None = None
     """The type of unit or building that it is about, or the way that an army has shifted."""
+
+
+class Summary(GameEvent):
+    """A phase sums up moments, and an arc sums up phases."""
+
+    level: Literal["phase", "arc"]
+    since: int
+    theme: str
+    text: str
 
 
 class Fight(Record):
@@ -57,85 +66,3 @@ class Fight(Record):
     @property
     def at_home(self) -> bool:
         return 2 * self.value_at_home > self.value_lost + self.value_killed
-
-
-class Raid(Record):
-    """A run of the player's workers being killed."""
-
-    start: int
-    end: int
-    lost: int = 0
-    lost_at_home: int = 0
-    attackers: Counts = Field(default_factory=dict)
-    """For each enemy type, how many of the deaths it was there for."""
-
-    @property
-    def at_home(self) -> bool:
-        return 2 * self.lost_at_home >= self.lost
-
-
-class Toll(Record):
-    """The casualties of a second or so, in resources."""
-
-    lost: int = 0
-    """Of the player's army."""
-    killed: int = 0
-    razed: int = 0
-    """Enemy workers and buildings that were killed away from home."""
-    at_home: int = 0
-    """Both sides' casualties near the player's bases."""
-
-
-class Intel(Record):
-    """What the player has learned of the enemy."""
-
-    seen: dict[str, int] = Field(default_factory=dict)
-    """The loop at which each enemy type was last seen."""
-    strength: Counts = Field(default_factory=dict)
-    """The most of each enemy type seen at once, less those killed since."""
-    killed: Counts = Field(default_factory=dict)
-    fight: Fight | None = None
-    posture: Posture = "building"
-    last_battle: int = 0
-    raid: Raid | None = None
-    last_attacked: int = NEVER
-    """The last loop of a raid, or of real fighting at the player's bases."""
-
-
-class MomentState(Record):
-    """What earlier frames of a game showed, for moments that compare with them."""
-
-    bases_started: int = 0
-    last_expansion: int = 0
-    army_mark: int = 0
-    """The army's value at its last shift."""
-    peak_supply: float = 0
-    ending: bool = False
-
-
-class Summary(GameEvent):
-    """A phase sums up moments, and an arc sums up phases."""
-
-    level: Literal["phase", "arc"]
-    since: int
-    theme: str
-    text: str
-
-
-class Period(Record):
-    """A phase or an arc that is still open."""
-
-    since: int
-    workers: int
-    army: int
-    parts: tuple[str, ...] = ()
-    """The kinds of its moments, or the themes of its phases."""
-
-
-class SummaryState(Record):
-    """A game's latest arc."""
-
-    last_arc: str = ""
-    """Its text."""
-    period: Period | None = None
-    closed: int = NEVER

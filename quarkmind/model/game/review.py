@@ -26,23 +26,6 @@ CauseKind: TypeAlias = Literal[
 CostKind: TypeAlias = Literal["blocks", "worker_gaps", "bank", "workers_lost", "fight"]
 
 
-class Game(Record):
-    """A game in progress."""
-
-    id: str
-    setup: Setup
-    began: int
-    loop: int
-    coach: CoachName = "instructor"
-    unknown: tuple[str, ...] = ()
-    """The patch or the types that are newer than the playbook."""
-    repeat: bool = False
-    """It was coached before, or is older than all that a full history holds and so may have
-    been. Nothing is learned from it."""
-    recorded_as: str | None = None
-    """Its id in the history, if it was there already. A game coached live has another there."""
-
-
 class Briefing(GameEvent):
     """Opens a game: who coaches it, and why."""
 
@@ -180,14 +163,6 @@ class PastBuild(Record):
     """Without workers."""
 
 
-class BuildSoFar(Record):
-    """A build order read from frames, for a game that has no replay."""
-
-    started: Counts
-    supply: int
-    build: Build = ()
-
-
 class PastGame(Record):
     game: str
     began: int
@@ -245,18 +220,6 @@ class Drill(GameEvent):
     """It is the remedy for what lost the game that set it."""
     follows_cost: bool = False
     """It is the remedy for what cost most in that game."""
-
-
-class DrillSheet(Record):
-    """The drills of one race, with the game that set them."""
-
-    game: str
-    began: int
-    given: int | None
-    """When the player learned of them, if they did."""
-    verdicts: tuple[Drill, ...]
-    """On the drills before, by that same game."""
-    drills: tuple[Drill, ...]
 
 
 class Replaced(Record):

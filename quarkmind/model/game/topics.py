@@ -11,6 +11,9 @@ from quarkmind.model.game.ladder import LADDER_OUTPUTS
 from quarkmind.model.game.moments import Moment, Summary
 from quarkmind.model.game.remarks import Advisory, Commentary
 from quarkmind.model.game.review import Briefing, Drill, GameResult, Notice, Review
+from quarkmind.model.llm import (
+    ModelReply,
+)
 from quarkmind.model.record import Tick
 from quarkmind.model.topic import Topic
 
@@ -60,3 +63,10 @@ OUTPUTS = (
     ASSESSMENTS,
     *LADDER_OUTPUTS,
 )
+
+
+class GameReply(ModelReply):
+    """A reply for the game processor."""
+
+
+GAME_REPLIES = Topic("sc2.replies", GameReply)

@@ -8,12 +8,13 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import Field
 
 from quarkmind.model.character import Budget, Persona
-from quarkmind.model.chat.events import HISTORY
 from quarkmind.model.knowledge.vectors import unpack_vector
+from quarkmind.model.llm import ModelReply
 from quarkmind.model.provenance import Sources
 from quarkmind.model.record import Event, Record
 from quarkmind.model.search import IndexEntry, Searchable
 from quarkmind.model.terms import terms
+from quarkmind.model.topic import Topic, is_live, replayed_key
 
 EVERYWHERE = ""
 """The scope of a file. That of a post is its server's key, or its channel's id if it is private."""
@@ -22,7 +23,7 @@ LONGEST_GAP = 300  # characters of its question
 
 def library_of(character: str, server: str) -> str:
     """A rehearsal has a library of its own, so it never replaces a live character's."""
-    return HISTORY + character if server.startswith(HISTORY) else character
+    return character if is_live(server) else replayed_key(character)
 
 
 class Passage(Searchable):
@@ -138,3 +139,15 @@ class Gap(Event):
 
 
 KnowledgeEvent = Annotated[Publish | EmbedWith | Lookup, Field(discriminator="type")]
+
+# Documents and lookups share a topic, so that a lookup sees all that was published before it.
+KNOWLEDGE_INPUT = Topic("knowledge.input", KnowledgeEvent, keyed_by="library")
+FOUND = Topic("knowledge.found", Found, keyed_by="server")
+GAPS = Topic("mind.gaps", Gap)
+
+
+class KnowledgeReply(ModelReply):
+    """A reply for the knowledge processor."""
+
+
+KNOWLEDGE_REPLIES = Topic("knowledge.replies", KnowledgeReply)

@@ -10,8 +10,8 @@ from quarkmind.model.topic import Envelope, Topic
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
 from quarkmind.runtime.embedded.scripted import Script
-from quarkmind.runtime.processors import PROCESSORS
 from quarkmind.stores.sqlite.store import SqliteStore
+from quarkmind.streams.installed import PROCESSORS
 from quarkmind.streams.processor import Processor
 
 
@@ -61,8 +61,8 @@ class Driver(AbstractContextManager["Driver"]):
     def rows(self, table: str, key: str) -> dict[str, Any]:
         """The committed rows of a table such as `chat.needs`, by name."""
         kind = self._processors[table.partition(".")[0]].row_types[table]
-        stored = self._store.rows([table], key)
-        return {row.name: kind.model_validate_json(row.payload or b"") for row in stored}
+        stored = self._store.stored([table], key)
+        return {row.name: kind.model_validate_json(row.payload) for row in stored}
 
     def restart(self) -> None:
         """Forget all but the store, as a crash does. State kept outside tables is lost."""

@@ -4,13 +4,13 @@ import asyncio
 from contextlib import suppress
 from typing import NoReturn
 
-from quarkmind.model.llm import PENDING_TABLE
 from quarkmind.model.record import Tick
-from quarkmind.model.topic import Envelope, Topic
+from quarkmind.model.topic import Envelope, Topic, is_live
 from quarkmind.runtime.dispatcher import Dispatcher
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
 from quarkmind.runtime.timer_index import TimerIndex
 from quarkmind.sinks.llm.pool import ModelPool
+from quarkmind.streams.pool import PENDING
 from quarkmind.wall_clock import wall_clock
 
 _LONGEST_SLEEP = 0.5  # seconds; also how soon a command from another process is seen
@@ -24,11 +24,11 @@ class Live:
         self._work = asyncio.Event()
         self._dispatcher = Dispatcher(models.respond, models.concurrency)
         self._dispatcher.on_finished = self._work.set
-        runner.watch(PENDING_TABLE, self._dispatcher.note)
+        runner.watch(PENDING, self._dispatcher.note)
         self._timers: dict[Topic, TimerIndex] = {}
-        for table, source in runner.timed_tables().items():
-            timers = self._timers.setdefault(source, TimerIndex(live=True))
-            runner.watch(table, timers.watcher(table))
+        for table, source in runner.timed_tables():
+            timers = self._timers.setdefault(source, TimerIndex(is_live))
+            runner.watch(table, timers.watcher(table.name))
 
     @property
     def busy(self) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
 from quarkmind.model.errors import QuarkMindError
-from quarkmind.model.llm import EMBED, PENDING_TABLE, ModelReply, ModelRequest
+from quarkmind.model.llm import EMBED, ModelReply, ModelRequest
 from quarkmind.model.record import FOREVER, Tick
 from quarkmind.model.topic import Envelope, Topic
 from quarkmind.runtime.dispatcher import Dispatcher
@@ -15,6 +15,7 @@ from quarkmind.runtime.timer_index import TimerIndex
 from quarkmind.sinks.llm.pool import ModelPool
 from quarkmind.sinks.llm.stock import stock_reply
 from quarkmind.stores.sqlite.ledger import SqliteLedger
+from quarkmind.streams.pool import PENDING
 
 BATCH = 2000
 """Records between two commits, when no model call comes first."""
@@ -38,7 +39,7 @@ class Replay(AbstractContextManager["Replay"]):
         self._model_has_answered = False
         self._timers: dict[Topic, TimerIndex] = {}
         self._keys: set[str] = set()
-        runner.watch(PENDING_TABLE, self._dispatcher.note)
+        runner.watch(PENDING, self._dispatcher.note)
 
     def __exit__(self, *_: object) -> None:
         self._loop.close()
@@ -59,9 +60,9 @@ class Replay(AbstractContextManager["Replay"]):
         """Keep time for this key. Other keys in the store belong to other histories."""
         if key not in self._keys:
             self._keys.add(key)
-            for table, source in self.runner.timed_tables().items():
-                timers = self._timers.setdefault(source, TimerIndex(live=False))
-                self.runner.watch(table, timers.watcher(table), key)
+            for table, source in self.runner.timed_tables():
+                timers = self._timers.setdefault(source, TimerIndex(self._keys.__contains__))
+                self.runner.watch(table, timers.watcher(table.name), key)
 
     def tick(self, until: int) -> bool:
         """Send a tick for the earliest deadline up to this time, if there is one."""

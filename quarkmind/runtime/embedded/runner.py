@@ -2,18 +2,21 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
-from quarkmind.model.llm import PENDING_TABLE, POOL_CONTROL, REQUESTS, ModelReply
+from quarkmind.model.llm import POOL_CONTROL, REQUESTS, ModelReply
 from quarkmind.model.provenance import Erase
+from quarkmind.model.table import Declared
 from quarkmind.model.topic import Envelope, Topic
 from quarkmind.runtime.engine import Engine
 from quarkmind.runtime.migration import upgrade
 from quarkmind.runtime.state import Watcher
 from quarkmind.runtime.views import NotLoaded
 from quarkmind.stores.sqlite.store import SqliteStore
+from quarkmind.streams.pool import PENDING
 from quarkmind.streams.processor import Processor
 
+T = TypeVar("T")
 Listener: TypeAlias = Callable[[Sequence[Envelope]], None]
 
 CACHE_BYTES = 128_000_000
@@ -85,29 +88,30 @@ class EmbeddedRunner:
 
     def resolve(self, key: str, reply: ModelReply) -> None:
         """Hand the pool the result of a call."""
-        self._process(self.engines[PENDING_TABLE.partition(".")[0]], Envelope(REQUESTS, key, reply))
+        self._process(self._engine_of(PENDING), Envelope(REQUESTS, key, reply))
 
-    def tables(self, processor: str, key: str) -> Any:
-        """A processor's tables for one key, to read until the next record is processed."""
-        engine = self.engines[processor]
+    def tables(self, kind: type[T], key: str) -> T:
+        """A dataclass of tables for one key, to read until the next record is processed."""
+        engine = next(e for e in self.engines.values() if kind in e.tables.owners.values())
         self._load(engine, key)
         for table in engine.state.lacking(key):
             self._fill(engine, key, table)
         engine.state.select(key)
-        return engine.tables
+        return engine.tables.of(kind)
 
-    def timed_tables(self) -> dict[str, Topic]:
+    def timed_tables(self) -> list[tuple[Declared[Any], Topic]]:
         """Each table whose rows fall due, with the topic where its ticks go."""
         processors = [engine.processor for engine in self.engines.values()]
-        return {table: p.reads[0] for p in processors for table in p.timed_tables}
+        return [(table, p.reads[0]) for p in processors for table in p.timed_tables]
 
-    def watch(self, table: str, watcher: Watcher, key: str | None = None) -> None:
+    def watch(self, table: Declared[Any], watcher: Watcher, key: str | None = None) -> None:
         """Tell `watcher` of a table's stored rows, for one key or all, and of every later write."""
-        engine = self.engines[table.partition(".")[0]]
-        row_type = engine.processor.row_types[table]
-        for row in self.store.rows([table], key):
-            watcher(row.key, row.name, row_type.model_validate_json(row.payload or b""))
-        engine.state.watch(table, watcher)
+        for row in self.store.rows(table, key):
+            watcher(*row)
+        self._engine_of(table).state.watch(table.name, watcher)
+
+    def _engine_of(self, table: Declared[Any]) -> Engine:
+        return self.engines[table.name.partition(".")[0]]
 
     def commit(self) -> None:
         states = [engine.state for engine in self.engines.values()]
@@ -164,11 +168,11 @@ class EmbeddedRunner:
 
     def _load(self, engine: Engine, key: str) -> None:
         if key not in (state := engine.state):
-            state.load(key, self.store.rows(state.slight, key), without=state.bulky)
+            state.load(key, self.store.stored(state.slight, key), without=state.bulky)
 
     def _fill(self, engine: Engine, key: str, table: str) -> None:
-        stored = self.store.rows([table], key)
-        engine.state.fill(key, table, {row.name: row.payload or b"" for row in stored})
+        stored = self.store.stored([table], key)
+        engine.state.fill(key, table, {row.name: row.payload for row in stored})
 
     def _unprocessed(self) -> list[tuple[int, Envelope]]:
         positions = self.store.positions()

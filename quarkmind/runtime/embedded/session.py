@@ -36,9 +36,12 @@ def is_running(home: Path) -> bool:
 
 @contextmanager
 def open_runner(
-    home: Path | None, listener: Listener | None, games_only: bool = False
+    home: Path | None, listener: Listener | None, only: Sequence[Processor] = ()
 ) -> Iterator[EmbeddedRunner]:
-    """The one runner that may write to `home`. With no home, nothing is kept."""
+    """The one runner that may write to `home`. With no home, nothing is kept.
+
+    `only` are the processors that the work needs. A home may hold work for any.
+    """
     with ExitStack() as stack:
         if home:
             try:
@@ -50,8 +53,11 @@ def open_runner(
             except OSError as error:
                 raise InputError(home, f"cannot be used as a home: {error.strerror}") from None
         store = stack.enter_context(closing(SqliteStore(home)))
-        processors = _processors(games_only and not home)
-        yield EmbeddedRunner(processors, store, listener, Settings.with_flags().max_skew)
+        if home or not only or os.environ.get("QUARKMIND_PLUGIN"):
+            from quarkmind.streams.installed import PROCESSORS  # a fifth of a review's time
+
+            only = PROCESSORS
+        yield EmbeddedRunner(only, store, listener, Settings.with_flags().max_skew)
 
 
 @contextmanager
@@ -59,9 +65,9 @@ def open_replay(
     settings: Settings,
     listener: Listener | None,
     cast: Iterable[Character] = (),
-    games_only: bool = False,
+    only: Sequence[Processor] = (),
 ) -> Iterator[Replay]:
-    with open_runner(settings.home, listener, games_only) as runner:
+    with open_runner(settings.home, listener, only) as runner:
         models = model_pool(settings, SqliteLedger(runner.store), cast)
         with Replay(runner, models) as replay:
             yield replay
@@ -73,15 +79,3 @@ def open_live(
 ) -> Iterator[Live]:
     with open_runner(home, listener) as runner:
         yield Live(runner, model_pool(settings, SqliteLedger(runner.store), cast))
-
-
-def _processors(games_only: bool) -> Sequence[Processor]:
-    """Importing the others takes a fifth of a review's time. A home may hold work for any."""
-    if games_only and not os.environ.get("QUARKMIND_PLUGIN"):
-        from quarkmind.streams.game import GAME
-        from quarkmind.streams.pool import POOL
-
-        return GAME, POOL
-    from quarkmind.runtime.processors import PROCESSORS
-
-    return PROCESSORS

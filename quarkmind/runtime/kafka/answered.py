@@ -9,18 +9,16 @@ from typing import Any
 from aiokafka import ConsumerRecord
 from pydantic import ValidationError
 
-from quarkmind.model.chat.tables import Decision, Line
-from quarkmind.model.chat.topics import INTENTS, OBSERVATIONS
-from quarkmind.model.durable import Burst, Pending
 from quarkmind.model.llm import REQUESTS, STOCK, ModelReply, ModelRequest
+from quarkmind.model.record import Event
 from quarkmind.model.spend import Spend, call_mark
 from quarkmind.model.stamp import HighWater, Outgoing, stamp_of
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope, Topic
 from quarkmind.runtime.kafka.computation import Shared
+from quarkmind.runtime.state import State
 from quarkmind.stores.redis.ledger import RedisLedger
-
-_BURSTS, _DECISIONS = "chat.core.bursts", "chat.decisions"
+from quarkmind.streams.processor import Repair
 
 
 class AnsweredRequests:
@@ -78,42 +76,25 @@ class AnsweredRequests:
             await RedisLedger(self._shared.store).charge(day, account, amount)
 
 
-async def answered_mentions(
-    shared: Shared, number: int, offsets: Mapping[str, int]
+async def repaired_rows(
+    repair: Repair, shared: Shared, number: int, offsets: Mapping[str, int]
 ) -> list[StoredRow]:
-    """The changes that stop `chat` from waiting to answer what it has answered.
-
-    Rows rebuilt from part of the records can group and number decisions otherwise than the first
-    time, and then miss their intents.
-    """
-    keys = await shared.store.keys([_BURSTS, _DECISIONS], number)
-    if not keys:
-        return []
-    asked, settled = {}, set[tuple[str, str, str]]()
-    async for key, seen, _ in _read(shared, OBSERVATIONS, number, 0, set(keys)):
-        asked[key, seen.id] = {(key, seen.character, message) for message in seen.asked}
-    async for key, intent, record in _read(shared, INTENTS, number, 0, set(keys)):
-        if record.offset < offsets.get(INTENTS.name, 0):
-            settled |= asked.pop((key, intent.decision), set())
-    under_way = set().union(*asked.values())
-
-    def left(row: StoredRow, lines: Iterable[Line], *gone: set[Any]) -> tuple[Line, ...]:
-        character = row.name.partition("/")[2]
-        return tuple(x for x in lines if all((row.key, character, x.id) not in g for g in gone))
-
-    changes = []
-    for key in keys:
-        for row in (await shared.store.load([_BURSTS, _DECISIONS], [key]))[0]:
-            if row.table == _BURSTS:
-                burst = Burst[Line].from_json(row.payload or b"")
-                items = left(row, burst.items, settled, under_way)
-                changes.append(
-                    row._replace(payload=burst.but(items=items).to_json() if items else None)
-                )
-            elif not left(
-                row, Pending[Decision].from_json(row.payload or b"").request.asked, settled
-            ):
-                changes.append(row._replace(payload=None))
+    """What a processor's repair changes. Of its own topics, it sees what it has read."""
+    processor, changes = shared.processor, []
+    state = State(processor.row_types)
+    tables = processor.tables_in(processor.declared(repair.tables))
+    keys = await shared.store.keys(tables, number)
+    published: dict[str, list[Event]] = {key: [] for key in keys}
+    for topic in repair.reads if keys else ():
+        async for key, value, record in _read(shared, topic, number, 0, set(keys)):
+            if topic not in processor.reads or record.offset < offsets.get(topic.name, 0):
+                published[key].append(value)
+    for key, records in published.items():
+        state.load(key, (await shared.store.load(tables, [key]))[0])
+        state.select(key)
+        repair.mend(processor.over(state.views).of(repair.tables), records)
+        state.keep_staged()
+        changes += state.take_changes()
     return changes
 
 

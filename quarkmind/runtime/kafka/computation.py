@@ -6,16 +6,16 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Se
 from dataclasses import dataclass, field
 from itertools import chain
 from time import perf_counter
+from typing import Any
 
 from quarkmind.model.stamp import Outgoing
-from quarkmind.model.table import StoredRow
+from quarkmind.model.table import Declared, StoredRow
 from quarkmind.model.topic import DEAD_LETTERS, Envelope
 from quarkmind.runtime import metrics
 from quarkmind.runtime.engine import Engine
 from quarkmind.runtime.kafka.calls import Calls
 from quarkmind.runtime.kafka.group_commit import GroupCommit
 from quarkmind.runtime.kafka.intake import Intake
-from quarkmind.runtime.metrics import REPORTED
 from quarkmind.runtime.state import Watcher
 from quarkmind.runtime.views import NotLoaded
 from quarkmind.sinks.kafka.publisher import Publisher
@@ -83,14 +83,14 @@ class Computation:
         self.outputs, self.changes, self.reportable = [], [], []
         return taken
 
-    async def recall(self, table: str, watcher: Watcher) -> None:
+    async def recall(self, table: Declared[Any], watcher: Watcher) -> None:
         """Tell `watcher` of the partition's stored rows."""
-        store, parse = self._shared.store, self._shared.processor.row_types[table]
-        keys = await store.keys([table], self._number)
+        store = self._shared.store
+        keys = await store.keys([table.name], self._number)
         for n in range(0, len(keys), _KEYS_AT_ONCE):
-            for rows in await store.load([table], keys[n : n + _KEYS_AT_ONCE]):
-                for row in rows:
-                    watcher(row.key, row.name, parse.model_validate_json(row.payload or b""))
+            for rows in await store.load([table.name], keys[n : n + _KEYS_AT_ONCE]):
+                for row in table.read(rows):
+                    watcher(*row)
 
     async def run(self, by_key: Mapping[str, Iterable[Envelope]]) -> None:
         """Take a few keys at a time, so that each is loaded once, however small the cache.
@@ -169,7 +169,7 @@ class Computation:
     def _emit(self, outputs: Sequence[Envelope]) -> None:
         for output in outputs:
             self.outputs.append(self.intake.address(output))
-            if output.topic in REPORTED:
+            if output.topic in metrics.OBSERVERS:
                 self.reportable.append(output)
 
     def _set_aside(self) -> None:

@@ -6,8 +6,8 @@ from collections import Counter
 from contextlib import AsyncExitStack
 from functools import cached_property
 
-from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.errors import QuarkMindError
+from quarkmind.model.llm import REQUESTS
 from quarkmind.model.record import DAY, FORMAT_VERSION
 from quarkmind.model.topic import DEAD_LETTERS
 from quarkmind.runtime.deployment_settings import DeploymentSettings
@@ -16,11 +16,11 @@ from quarkmind.runtime.kafka.journal import PREFIX
 from quarkmind.runtime.kafka.recovery import Recovered, Recovery
 from quarkmind.runtime.kafka.side_tables import SIDE_TOPIC, SideTables
 from quarkmind.runtime.migration import upgrade
-from quarkmind.runtime.processors import PROCESSORS
 from quarkmind.runtime.topology import TOPICS
 from quarkmind.sinks.kafka.admin import Admin, Replication, compacted, expiring
 from quarkmind.sinks.kafka.publisher import Publisher, partition_of
 from quarkmind.stores.redis.tables import Identity, RedisStore
+from quarkmind.streams.installed import PROCESSORS
 from quarkmind.streams.sources.kafka.ranges import RangeReader
 
 DEFAULT_PARTITIONS = 4
@@ -131,7 +131,7 @@ class Deployment:
             identity = await self.store.found(await self.prepare_topics())
             if identity.format < FORMAT_VERSION:
                 await self._wait_for_older_workers()
-                await self._upgrade(identity.partitions)
+                await self._upgrade(identity)
             if side_tables := await self.side_tables():
                 await side_tables.adopt()
                 await side_tables.catch_up()
@@ -153,9 +153,9 @@ class Deployment:
 
     async def _shorten_dead_letters(self, otherwise: int) -> None:
         admin = await self.admin()
-        configs = await admin.configs([DEAD_LETTERS.name, EVENTS.name])
+        configs = await admin.configs([DEAD_LETTERS.name, REQUESTS.name])
         if configs[DEAD_LETTERS.name].get("retention.ms") == str(_OLD_DEAD_LETTER_RETENTION):
-            retention = int(configs.get(EVENTS.name, {}).get("retention.ms", otherwise))
+            retention = int(configs.get(REQUESTS.name, {}).get("retention.ms", otherwise))
             if 0 < retention < _OLD_DEAD_LETTER_RETENTION:
                 await admin.alter(DEAD_LETTERS.name, expiring(retention))
 
@@ -173,13 +173,14 @@ class Deployment:
             "are running. Stop them all first."
         )
 
-    async def _upgrade(self, partitions: int) -> None:
+    async def _upgrade(self, identity: Identity) -> None:
         """Each key changes at once and only once, so several processes may do or resume this."""
         for key in await self.store.keys(upgrade.TABLES):
             (rows,) = await self.store.load(upgrade.TABLES, [key])
-            if not await self.store.is_current(key):  # asked second, so `rows` are surely old
-                changes = upgrade.changes(key, rows)
-                await self.store.upgrade_key(key, partition_of(key, partitions), changes)
+            # Asked second, so that `rows` are surely of that format.
+            if (version := await self.store.format_of(key)) < FORMAT_VERSION:
+                changes = upgrade.changes(version, key, rows)
+                await self.store.upgrade_key(key, partition_of(key, identity.partitions), changes)
         await self.store.finish_upgrade()
 
     async def _refuse_lost_store(self) -> None:

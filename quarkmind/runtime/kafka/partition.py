@@ -6,7 +6,7 @@ from itertools import chain
 
 from aiokafka import ConsumerRecord
 
-from quarkmind.model.llm import PENDING_TABLE, ModelRequest
+from quarkmind.model.llm import ModelRequest
 from quarkmind.model.record import Tick
 from quarkmind.model.stamp import HighWater
 from quarkmind.model.topic import Envelope, Topic
@@ -16,6 +16,7 @@ from quarkmind.runtime.kafka.journal import Journal, Step
 from quarkmind.runtime.kafka.relay import Relay
 from quarkmind.runtime.kafka.ticker import Apply, Ticker
 from quarkmind.stores.redis.lease import Batch, Lease
+from quarkmind.streams.pool import PENDING
 from quarkmind.wall_clock import wall_clock
 
 
@@ -56,13 +57,13 @@ class Partition:
             self.relay.add(batch)
         state = self._work.engine.state
         for table in self._shared.processor.timed_tables:
-            await self._work.recall(table, self.ticker.timers.watcher(table))
-            state.watch(table, self.ticker.timers.watcher(table))
+            await self._work.recall(table, watcher := self.ticker.timers.watcher(table.name))
+            state.watch(table.name, watcher)
         if calls := self._shared.calls:
             stored: dict[tuple[str, str], ModelRequest] = {}
-            await self._work.recall(PENDING_TABLE, lambda k, n, row: stored.update({(k, n): row}))
+            await self._work.recall(PENDING, lambda k, n, row: stored.update({(k, n): row}))
             calls.resume(self.number, stored)
-            state.watch(PENDING_TABLE, calls.note)
+            state.watch(PENDING.name, calls.note)
         self.ticker.advance(self.offset(self._source))
         metrics.CLAIMS.labels(self._name).inc()
 
@@ -183,6 +184,6 @@ class Partition:
                 metrics.READ.labels(topic).inc(read)
             metrics.ROWS.labels(self._name).inc(len(rows))
             metrics.count_topics(record.topic for record in outputs)
-            metrics.count_outcomes(reportable)
+            metrics.observe(reportable)
 
         self._in_flight = asyncio.create_task(commit())

@@ -13,16 +13,15 @@ from itertools import chain, repeat
 from aiokafka import ConsumerRecord
 
 from quarkmind.model.errors import QuarkMindError
-from quarkmind.model.llm import PENDING_TABLE
 from quarkmind.model.record import HOUR, Tick
 from quarkmind.model.stamp import HighWater, Outgoing, stamp_of
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope
-from quarkmind.runtime.kafka.answered import AnsweredRequests, answered_mentions
+from quarkmind.runtime.kafka.answered import AnsweredRequests, repaired_rows
 from quarkmind.runtime.kafka.computation import Computation, Replayed, Shared
 from quarkmind.runtime.kafka.journal import Journal, Step
 from quarkmind.stores.redis.lease import Batch, Lease
-from quarkmind.streams.chat import CHAT
+from quarkmind.streams.pool import PENDING
 from quarkmind.wall_clock import wall_clock
 
 GENERATION = 10**12
@@ -80,7 +79,7 @@ class Recovery:
 
         unsure: list[Step] = []  # the steps whose outputs may not all be in Kafka
         async for step in self._journal.steps(self._number, before.commits, last.number):
-            if not self._result.commits and PENDING_TABLE in self._shared.processor.row_types:
+            if not self._result.commits and PENDING.name in self._shared.processor.row_types:
                 whole = step.number > before.commits + 1 or not before.commits
                 await self._find_answered(0 if whole else min(step.at, last.at) - _SKEW)
             if step.sequence >= last.published:
@@ -113,7 +112,7 @@ class Recovery:
         answered = self._answered = AnsweredRequests(self._shared, self._number)
         await answered.read(since, self._lease.progress.sequence)
         await self._work.recall(
-            PENDING_TABLE, lambda key, _, row: self._chunk[key].append(answered.settle(key, row))
+            PENDING, lambda key, _, row: self._chunk[key].append(answered.settle(key, row))
         )
 
     async def _gather(self, step: Step, most: int) -> None:
@@ -178,9 +177,9 @@ class Recovery:
             outputs = await self._unpublished(outputs, unsure)
         else:
             outputs = []
-        if self._name == CHAT.name and not self._result.exact:
+        if (repair := self._shared.processor.repair) and not self._result.exact:
             await self._commit(rows, Batch(0, []))
-            rows = await answered_mentions(self._shared, self._number, last.offsets)
+            rows = await repaired_rows(repair, self._shared, self._number, last.offsets)
         first = (last.sequence // GENERATION + 1) * GENERATION
         step = Step(
             number=last.number + 1,

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from quarkmind.model.stamp import Outgoing
-from quarkmind.model.table import StoredRow
+from quarkmind.model.table import DELETED, StoredRow
 from quarkmind.runtime.kafka.journal import PREFIX
 from quarkmind.runtime.topology import TABLES
 from quarkmind.sinks.kafka.publisher import Publisher, partition_of
@@ -52,7 +52,7 @@ class SideTables:
                 first = start if start in held else held.start  # the topic may be a new one
                 offsets = range(first, min(first + _AT_ONCE, held.stop))
                 records = (await self._reader.read({_PLACE: offsets}))[_PLACE]
-                rows = [StoredRow._make([*json.loads(r.key), r.value or None]) for r in records]
+                rows = [StoredRow._make([*json.loads(r.key), r.value or DELETED]) for r in records]
                 count += len(rows) * await self._apply(start, offsets.stop, rows)
         return count
 
@@ -69,7 +69,7 @@ class SideTables:
                 await self._publish(new)
 
     async def _publish(self, rows: Iterable[StoredRow]) -> int:
-        records = (Outgoing(*_PLACE, _name(row), row.payload or b"") for row in rows)
+        records = (Outgoing(*_PLACE, _name(row), row.payload) for row in rows)
         return (await self._publisher.send((record, []) for record in records))[_PLACE]
 
     async def _apply(self, start: int, stop: int, rows: Iterable[StoredRow]) -> bool:

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from quarkmind.model.record import Tick
 from quarkmind.model.stamp import Outgoing
+from quarkmind.model.topic import is_live
 from quarkmind.runtime import metrics
 from quarkmind.runtime.kafka.outages import despite_outages
 from quarkmind.runtime.timer_index import TimerIndex
@@ -35,7 +36,7 @@ class Ticker:
     """
 
     def __init__(self, publisher: Publisher, topic: str, partition: int) -> None:
-        self.timers = TimerIndex(live=True)
+        self.timers = TimerIndex(is_live)
         self.unsent = 0
         self._last_written = 0  # of the last record applied, by its producer's clock
         self._publisher = publisher

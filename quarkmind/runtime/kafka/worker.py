@@ -11,7 +11,6 @@ from typing import Any, TypeAlias
 from redis import ResponseError
 
 from quarkmind.model.errors import QuarkMindError
-from quarkmind.model.llm import PENDING_TABLE
 from quarkmind.model.search import Searchable
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.kafka.collector import collect_in_short_pauses
@@ -19,8 +18,9 @@ from quarkmind.runtime.kafka.deployment import Deployment
 from quarkmind.runtime.kafka.outages import explained
 from quarkmind.runtime.kafka.role import Role
 from quarkmind.runtime.models import model_pool
-from quarkmind.runtime.monitor import Health, monitored
+from quarkmind.runtime.monitor import Checks, Health, monitored
 from quarkmind.stores.redis.ledger import RedisLedger
+from quarkmind.streams.pool import PENDING
 from quarkmind.streams.processor import Processor
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,10 @@ Extra: TypeAlias = Callable[[Health], Coroutine[Any, Any, None]]
 
 
 async def run_worker(
-    settings: DeploymentSettings, processors: Sequence[Processor], extras: Sequence[Extra] = ()
+    settings: DeploymentSettings,
+    processors: Sequence[Processor],
+    extras: Sequence[Extra],
+    checks: Checks,
 ) -> None:
     # Kafka is read in other threads, which by default would wait 5 ms at each step of a fetch.
     sys.setswitchinterval(0.0005)
@@ -38,7 +41,10 @@ async def run_worker(
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     with explained(settings):
-        async with monitored(settings) as health, aclosing(Deployment(settings)) as deployment:
+        async with (
+            monitored(settings, checks) as health,
+            aclosing(Deployment(settings)) as deployment,
+        ):
             try:
                 await _run_roles(deployment, processors, extras, health, stop)
             except ExceptionGroup as group:
@@ -69,7 +75,7 @@ async def _run_roles(
     async with asyncio.TaskGroup() as tasks:
         roles = []
         for processor in processors:
-            calls = PENDING_TABLE in processor.row_types
+            calls = PENDING.name in processor.row_types
             models = (
                 model_pool(deployment.settings, RedisLedger(deployment.store)) if calls else None
             )
@@ -92,11 +98,8 @@ async def _run_roles(
 
 
 def _cache_shares(processors: Sequence[Processor]) -> int:
-    """One for each role with bulky tables, and one for its search indexes. Others need little.
-
-    Beside other roles `knowledge` takes none of theirs, since most deployments leave it empty.
-    """
-    counted = [processor for processor in processors if processor.name != "knowledge"]
+    """One for each role with bulky tables, and one for its search indexes. Others need little."""
+    counted = [processor for processor in processors if not processor.seldom_used]
     shares = 0
     for rows in (processor.row_types.values() for processor in counted):
         shares += any(row.bulky for row in rows) + any(issubclass(row, Searchable) for row in rows)

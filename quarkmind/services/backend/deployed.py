@@ -15,18 +15,18 @@ from itertools import groupby, islice
 
 from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.reading import WHOLE, Entry, Lag, Span
-from quarkmind.model.record import Record
 from quarkmind.model.stamp import Outgoing
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.kafka.deployment import Deployment
 from quarkmind.runtime.migration.upgrade import upgraded
-from quarkmind.runtime.processors import PROCESSORS
 from quarkmind.runtime.topology import OWNED_TABLES, TABLES, TOPICS
 from quarkmind.services.backend.check_ins import CheckIn, States
+from quarkmind.services.backend.protocol import Backend
 from quarkmind.sinks.kafka.publisher import LARGEST_RECORD, partition_of
 from quarkmind.stores.redis.check_ins import RedisCheckIns
+from quarkmind.streams.installed import PROCESSORS
 from quarkmind.streams.processor import Processor
 from quarkmind.streams.sources.kafka.reader import end_offsets, read_topics
 
@@ -34,7 +34,7 @@ _PUBLISH_BATCH = 2000
 _KEYS_AT_ONCE = 20
 
 
-class DeployedBackend:
+class DeployedBackend(Backend):
     """Connects to each service on first use, so `tap` needs no Redis and `table` no Kafka."""
 
     def __init__(self, settings: DeploymentSettings) -> None:
@@ -47,7 +47,7 @@ class DeployedBackend:
     async def tables(self) -> list[str]:
         return await self._deployment.store.tables()
 
-    async def rows(self, table: str, key: str | None = None) -> AsyncGenerator[StoredRow, None]:
+    async def stored(self, table: str, key: str | None = None) -> AsyncGenerator[StoredRow, None]:
         await self._refresh(table)
         store = self._deployment.store
         keys = await store.keys([table]) if key is None else [key]
@@ -134,27 +134,24 @@ class DeployedBackend:
 
         return {"Kafka": kafka, "Redis": self._deployment.store.identity}
 
-    async def get_row(self, table: str, key: str, name: str) -> bytes | None:
+    async def stored_row(self, table: str, key: str, name: str) -> bytes | None:
         await self._refresh(table)
         return await self._deployment.store.row(table, key, name)
 
-    async def put_row(self, table: str, key: str, name: str, row: Record) -> None:
-        await self._write([StoredRow(table, key, name, row.to_json())])
-
-    async def delete_row(self, table: str, key: str, name: str) -> None:
-        await self._write([StoredRow(table, key, name, None)])
+    async def write(self, row: StoredRow) -> None:
+        await self._write([row])
 
     async def dump(self) -> AsyncGenerator[StoredRow, None]:
         store = self._deployment.store
         tables = await store.tables()
         for key in await store.keys(tables):
-            current = await store.is_current(key)
+            version = await store.format_of(key)
             (rows,) = await store.load(tables, [key])
-            if not current and await store.is_current(key):
+            if version != await store.format_of(key):
                 raise QuarkMindError(
                     "Redis is being upgraded. Try again when a worker has started."
                 )
-            for row in sorted(rows) if current else upgraded(key, rows):
+            for row in upgraded(version, key, rows):
                 yield row
 
     async def restore(self, rows: Iterable[StoredRow]) -> None:

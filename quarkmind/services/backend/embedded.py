@@ -3,21 +3,30 @@
 import asyncio
 import json
 from collections import Counter
-from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Iterable, Mapping
+from collections.abc import (
+    AsyncGenerator,
+    Awaitable,
+    Callable,
+    Collection,
+    Iterable,
+    Mapping,
+)
 from contextlib import suppress
 from itertools import groupby, islice
 from pathlib import Path
 
 from quarkmind.model.errors import InputError
 from quarkmind.model.reading import WHOLE, Entry, Lag, Span
-from quarkmind.model.record import FORMAT_VERSION, Record
-from quarkmind.model.table import StoredRow
+from quarkmind.model.record import FORMAT_VERSION
+from quarkmind.model.table import DELETED, StoredRow
 from quarkmind.model.topic import Envelope
+from quarkmind.runtime.embedded.live import Live
 from quarkmind.runtime.embedded.session import HomeInUse, is_running, open_runner
-from quarkmind.runtime.processors import PROCESSORS
 from quarkmind.runtime.topology import OWNED_TABLES, TOPICS
 from quarkmind.services.backend.check_ins import CheckIn, States
+from quarkmind.services.backend.protocol import Backend
 from quarkmind.stores.sqlite.reader import SqliteReader
+from quarkmind.streams.installed import PROCESSORS
 from quarkmind.streams.processor import Processor
 from quarkmind.wall_clock import wall_clock
 
@@ -26,7 +35,7 @@ _POLL = 0.1  # seconds
 _CHECK_INS = "check-ins.json"
 
 
-class EmbeddedBackend:
+class EmbeddedBackend(Backend):
     """The log is one partition, whose offsets rise with gaps."""
 
     def __init__(self, home: Path) -> None:
@@ -47,10 +56,10 @@ class EmbeddedBackend:
     async def tables(self) -> list[str]:
         return self._store.tables()
 
-    async def rows(self, table: str, key: str | None = None) -> AsyncGenerator[StoredRow, None]:
+    async def stored(self, table: str, key: str | None = None) -> AsyncGenerator[StoredRow, None]:
         for each in self._store.keys(table) if key is None else [key]:
             # A list, so that the caller may write between two rows.
-            for row in list(self._store.rows([table], each)):
+            for row in list(self._store.stored([table], each)):
                 yield row
 
     async def keys(self, processor: Processor) -> list[str]:
@@ -125,14 +134,11 @@ class EmbeddedBackend:
     def probes(self) -> Mapping[str, Callable[[], Awaitable[object]]]:
         return {}
 
-    async def get_row(self, table: str, key: str, name: str) -> bytes | None:
-        return self._store.row(table, key, name)
+    async def stored_row(self, table: str, key: str, name: str) -> bytes | None:
+        return self._store.stored_row(table, key, name)
 
-    async def put_row(self, table: str, key: str, name: str, row: Record) -> None:
-        self._store.commit([StoredRow(table, key, name, row.to_json())])
-
-    async def delete_row(self, table: str, key: str, name: str) -> None:
-        self._store.commit([StoredRow(table, key, name, None)])
+    async def write(self, row: StoredRow) -> None:
+        self._store.commit([row])
 
     async def dump(self) -> AsyncGenerator[StoredRow, None]:
         for row in self._store.dump():
@@ -141,6 +147,19 @@ class EmbeddedBackend:
     async def restore(self, rows: Iterable[StoredRow]) -> None:
         with open_runner(self._home, None):  # a running one would not see the new rows
             for key, group in groupby(rows, lambda row: row.key):
-                old = self._store.rows(OWNED_TABLES, key)
-                changes = {row[:3]: row._replace(payload=None) for row in old}
+                old = self._store.stored(OWNED_TABLES, key)
+                changes = {row[:3]: row._replace(payload=DELETED) for row in old}
                 self._store.commit((changes | {row[:3]: row for row in group}).values())
+
+
+class LiveBackend(EmbeddedBackend):
+    """Hands records straight to the runner, not through the store's inbox."""
+
+    def __init__(self, home: Path, live: Live) -> None:
+        super().__init__(home)
+        self._live = live
+
+    async def publish(self, envelopes: Iterable[Envelope]) -> None:
+        for envelope in envelopes:
+            self._live.send(envelope)
+        self._live.catch_up()

@@ -3,23 +3,21 @@
 import asyncio
 from collections.abc import (
     AsyncGenerator,
-    AsyncIterator,
     Awaitable,
     Callable,
     Collection,
     Iterable,
     Mapping,
 )
-from contextlib import aclosing, asynccontextmanager
-from typing import Protocol, TypeVar
+from contextlib import aclosing
+from typing import Any, Protocol, TypeVar
 
-from quarkmind.model.llm import PENDING_TABLE
 from quarkmind.model.reading import WHOLE, Entry, Lag, Span
-from quarkmind.model.record import Record
-from quarkmind.model.table import StoredRow
+from quarkmind.model.table import DELETED, Declared, Keyed, Row, StoredRow, Table, declaration_of
 from quarkmind.model.topic import Envelope
-from quarkmind.runtime.deployment_settings import DeploymentSettings
+from quarkmind.runtime.state import State
 from quarkmind.services.backend.check_ins import CheckIn, States
+from quarkmind.streams.pool import PENDING
 from quarkmind.streams.processor import Processor
 
 T = TypeVar("T")
@@ -29,8 +27,13 @@ class Backend(Protocol):
     async def tables(self) -> list[str]:
         """The tables that hold rows."""
 
-    def rows(self, table: str, key: str | None = None) -> AsyncGenerator[StoredRow, None]:
-        """A table's committed rows, in order of key and name."""
+    def stored(self, table: str, key: str | None = None) -> AsyncGenerator[StoredRow, None]:
+        """A table's committed rows as JSON, in order of key and name."""
+
+    async def stored_row(self, table: str, key: str, name: str) -> bytes | None: ...
+
+    async def write(self, row: StoredRow) -> None:
+        """To a table that no processor owns."""
 
     async def keys(self, processor: Processor) -> list[str]:
         """The keys for which a processor holds any row, in order."""
@@ -65,13 +68,6 @@ class Backend(Protocol):
     def probes(self) -> Mapping[str, Callable[[], Awaitable[object]]]:
         """For each service that it needs, by name, a cheap call that fails while it is down."""
 
-    async def get_row(self, table: str, key: str, name: str) -> bytes | None: ...
-
-    async def put_row(self, table: str, key: str, name: str, row: Record) -> None:
-        """Write to a table that no processor owns."""
-
-    async def delete_row(self, table: str, key: str, name: str) -> None: ...
-
     def dump(self) -> AsyncGenerator[StoredRow, None]:
         """Every row of every table. Those of one key come together, and are of one moment."""
 
@@ -80,31 +76,36 @@ class Backend(Protocol):
 
     async def aclose(self) -> None: ...
 
+    async def rows(
+        self,
+        table: Table[Row],
+        key: str | None = None,
+        where: Callable[[StoredRow], object] = lambda _: True,
+    ) -> AsyncGenerator[Keyed[Row], None]:
+        """A declared table's rows, in order of key and name. `where` spares parsing the others."""
+        declared = declaration_of(table)
+        async with aclosing(self.stored(declared.name, key)) as stored:
+            async for row in stored:
+                if where(row):
+                    yield Keyed(row.key, row.name, declared.parse(row.payload))
 
-@asynccontextmanager
-async def open_backend(settings: DeploymentSettings) -> AsyncIterator[Backend]:
-    """Deployed if Kafka or Redis is named, and otherwise the embedded store of the home."""
-    backend: Backend
-    if settings.deployed:
-        from quarkmind.runtime.kafka.outages import explained
-        from quarkmind.services.backend.deployed import DeployedBackend
+    async def row(self, table: Table[Row], key: str, name: str) -> Row | None:
+        declared = declaration_of(table)
+        payload = await self.stored_row(declared.name, key, name)
+        return declared.parse(payload) if payload else None
 
-        with explained(settings):
-            async with aclosing(DeployedBackend(settings)) as backend:
-                yield backend
-    else:
-        from quarkmind.services.backend.embedded import EmbeddedBackend
+    async def put_row(self, table: Declared[Row], key: str, name: str, row: Row) -> None:
+        await self.write(StoredRow(table.name, key, name, row.to_json()))
 
-        async with aclosing(EmbeddedBackend(settings.lasting_home)) as backend:
-            yield backend
+    async def delete_row(self, table: Declared[Any], key: str, name: str) -> None:
+        await self.write(StoredRow(table.name, key, name, DELETED))
 
-
-def with_backend(settings: DeploymentSettings, work: Callable[[Backend], Awaitable[T]]) -> T:
-    async def run() -> T:
-        async with open_backend(settings) as backend:
-            return await work(backend)
-
-    return asyncio.run(run())
+    async def copy(self, processor: Processor, key: str, tables: type[T]) -> T:
+        """A dataclass of tables with one key's rows, to ask as an operator would."""
+        state, names = State(processor.row_types), processor.tables_in(processor.declared(tables))
+        state.load(key, [row for name in names async for row in self.stored(name, key)])
+        state.select(key)
+        return processor.over(state.views).of(tables)
 
 
 async def is_drained(backend: Backend) -> bool:
@@ -112,7 +113,7 @@ async def is_drained(backend: Backend) -> bool:
     before = await backend.lag()
     if any(row.lag or row.outbox for row in before):
         return False
-    async with aclosing(backend.rows(PENDING_TABLE)) as pending:
+    async with aclosing(backend.stored(PENDING.name)) as pending:
         if await anext(pending, None):
             return False
     return await backend.lag() == before  # or an answer came between the two looks

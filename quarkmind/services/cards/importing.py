@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from quarkmind.model.character import Character
 from quarkmind.model.errors import InputError, describe_invalid
 from quarkmind.model.portrayal import Lorebook, Profile
-from quarkmind.operators.chat.lore import constant_lore
+from quarkmind.operators.chat.context.lore import constant_lore
 from quarkmind.services.cards.dialogue import read_examples
 from quarkmind.services.cards.lore import read_lorebook
 from quarkmind.services.cards.macros import Macros

@@ -2,7 +2,7 @@
 
 from quarkmind.model.character import Character
 from quarkmind.model.portrayal import LoreEntry
-from quarkmind.operators.prompting.templates import template
+from quarkmind.operators.prompting import template
 from quarkmind.services.wizard.draft import to_toml, toml_value
 
 _SECTIONS = template(__package__, "sections.toml.j2")

@@ -3,13 +3,20 @@
 from collections.abc import Collection
 
 from quarkmind.model.chat.access import may_use
-from quarkmind.model.chat.content import shorten
-from quarkmind.model.chat.tables import Channel, KeyLines, Line, Membership, Summary
 from quarkmind.model.record import DAY, MINUTE
-from quarkmind.operators.chat.digest import by_weight, kept_lines, open_questions, overview
-from quarkmind.operators.prompting.times import ago
+from quarkmind.model.wording import ago, shorten
+from quarkmind.operators.chat.context.digest import (
+    KeyLineTables,
+    by_weight,
+    kept_lines,
+    open_questions,
+    overview,
+)
+from quarkmind.operators.chat.history.lines import Line
+from quarkmind.operators.chat.summaries.rolling import Summary, SummaryTables
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
+from quarkmind.streams.chat import CHAT
 from quarkmind.wall_clock import wall_clock
 
 REACH = 7 * DAY
@@ -26,25 +33,24 @@ async def catch_up(
 
     Those with the latest news come first. The caller passes only channels that the person can read.
     """
-    member, now = await lookups.row(backend, Membership, "chat.seats", key, character), wall_clock()
-    rows = [
-        Channel.from_json(row.payload or b"") async for row in backend.rows("chat.channels", key)
-    ]
+    member, now = await backend.row(lookups.MEMBERS, key, character), wall_clock()
+    rows = [row.value async for row in backend.rows(lookups.HISTORY.channels, key)]
     news: dict[str, list[Line]] = {
         channel.place.id: []
         for channel in sorted(rows, key=lambda channel: channel.newest, reverse=True)
         if member and channel.place.id in channels and may_use(member.character, channel.place)
         if now - channel.newest[0] < REACH
     }
-    async for row in backend.rows("chat.history", key):
-        if (lines := news.get(row.name.rpartition("/")[0])) is not None:
-            lines.append(Line.from_json(row.payload or b""))
+    async for row in backend.rows(
+        lookups.HISTORY.history, key, lambda r: r.name.rpartition("/")[0] in news
+    ):
+        news[row.name.rpartition("/")[0]].append(row.value)
 
     names, blocks = {channel.place.id: channel.place.name for channel in rows}, list[str]()
     for channel, lines in news.items():
-        kept = await lookups.row(backend, KeyLines, "chat.core.key_lines", key, channel)
-        summary = await lookups.row(
-            backend, Summary, "chat.core.summaries", key, f"{channel}/{character}"
+        kept = await backend.row(CHAT.declared(KeyLineTables).key_lines, key, channel)
+        summary = await backend.row(
+            CHAT.declared(SummaryTables).summaries, key, f"{channel}/{character}"
         )
         known = {line.number: line for line in (*kept_lines(kept, now), *lines)}
         seen = [known[number] for number in sorted(known) if character in known[number].attention]

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from quarkmind.model.chat.events import HISTORY, Place
-from quarkmind.model.provenance import Erase, Source, Sources, Tombstone
+from quarkmind.model.chat.events import Place
+from quarkmind.model.provenance import Erase, Source, Sources
 from quarkmind.model.reading import Entry
 from quarkmind.model.record import FOREVER, MINUTE, NEVER
+from quarkmind.model.topic import live_key
 from quarkmind.services.backend.protocol import Backend
-from quarkmind.services.chat.forgetting import FORGOTTEN, OPT_OUTS
+from quarkmind.services.chat.forgetting import FORGOTTEN, OPT_OUTS, TOMBSTONES
 
 _IN_FLIGHT = 5 * MINUTE  # how long after an erasure a record drawn from its words may be dated
 
@@ -72,13 +73,13 @@ class Erasures:
         if key not in self._by_key:
             everywhere = await self._people()
             erased = Erased(dict(everywhere.people), set(everywhere.times))
-            for place in {key, key.removeprefix(HISTORY)}:
-                async for row in self._backend.rows("chat.tombstones", place):
+            for place in {key, live_key(key)}:
+                async for row in self._backend.rows(TOMBSTONES, place):
                     kind, _, name = row.name.partition("/")
                     if kind == "message":
                         erased.messages.add(name)
                     else:
-                        erased.add_person(name, Tombstone.from_json(row.payload or b"").at)
+                        erased.add_person(name, row.value.at)
             self._by_key[key] = erased
         for erase in self._noted.pop(key, ()):
             self._by_key[key].add(erase)
@@ -88,7 +89,7 @@ class Erasures:
         if self._everywhere is None:
             self._everywhere = erased = Erased()
             async for row in self._backend.rows(FORGOTTEN):
-                erased.add_person(row.name, Tombstone.from_json(row.payload or b"").at)
+                erased.add_person(row.name, row.value.at)
             async for row in self._backend.rows(OPT_OUTS):
                 erased.add_person(row.name, FOREVER)
         return self._everywhere

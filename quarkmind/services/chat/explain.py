@@ -11,19 +11,18 @@ from pydantic import ValidationError
 from quarkmind.model import llm
 from quarkmind.model.chat import topics
 from quarkmind.model.chat.decisions import Action, Attention, Intent, Observation, Refusal
-from quarkmind.model.knowledge.records import Found
-from quarkmind.model.knowledge.topics import FOUND
+from quarkmind.model.knowledge.records import FOUND, Found
 from quarkmind.model.llm import ModelReply, ModelRequest
-from quarkmind.model.mind.tools import TOOL_USES, ToolUse
+from quarkmind.model.mind.records import MIND_REPLIES, TOOL_USES, ToolUse
 from quarkmind.model.record import Event
 from quarkmind.model.tool_settings import MOST_STEPS
 from quarkmind.model.topic import Topic
-from quarkmind.operators.mind.prompt import count_evidence
+from quarkmind.operators.mind.deciding.prompt import count_evidence
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat.erased import Erased, Erasures
 
 _AFTER_A_WAKE = (
-    FOUND, llm.REQUESTS, llm.MIND_REPLIES, TOOL_USES, topics.INTENTS, topics.REFUSALS,
+    FOUND, llm.REQUESTS, MIND_REPLIES, TOOL_USES, topics.INTENTS, topics.REFUSALS,
     topics.ACTIONS,
 )  # fmt: skip
 _WITHHELD = "Not shown: it drew on words that were since erased."

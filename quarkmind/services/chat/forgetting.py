@@ -3,27 +3,34 @@
 import asyncio
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import aclosing
+from typing import TypeAlias
 
-from quarkmind.model.chat.events import HISTORY, Message
+from quarkmind.model.chat.events import Message
 from quarkmind.model.chat.topics import EVENTS, EXPERIENCES
 from quarkmind.model.llm import POOL_CONTROL
 from quarkmind.model.provenance import Erase, Tombstone
-from quarkmind.model.table import StoredRow
-from quarkmind.model.topic import Envelope
-from quarkmind.operators.erasure import author_tombstone, is_erased
+from quarkmind.model.table import Declared, Keyed
+from quarkmind.model.topic import Envelope, live_key
+from quarkmind.operators.tables.declarations import AllTables
+from quarkmind.operators.tables.disclosure import Disclosed, disclose
+from quarkmind.operators.tables.rules import Words
+from quarkmind.operators.tables.tombstones import Tombstones, author_tombstone, is_erased
 from quarkmind.services.backend.protocol import Backend
-from quarkmind.services.chat import lookups
 from quarkmind.streams.chat import CHAT
+from quarkmind.streams.installed import PROCESSORS
 from quarkmind.streams.mind import MIND
 from quarkmind.wall_clock import wall_clock
 
-OPT_OUTS = "discord.opt_outs"
+OPT_OUTS = Declared("discord.opt_outs", Tombstone)
 """A row for each person, under one key. It also covers servers and DMs that do not exist yet."""
-FORGOTTEN = "people.forgotten"
+FORGOTTEN = Declared("people.forgotten", Tombstone)
 """When each person was last forgotten, under the same key. It keeps their old words out."""
-ERASURE_TABLES = (OPT_OUTS, FORGOTTEN, "chat.tombstones")
+TOMBSTONES = CHAT.declared(Tombstones).tombstones
+ERASURE_TABLES = (OPT_OUTS, FORGOTTEN, TOMBSTONES)
+ErasureRows: TypeAlias = Sequence[Sequence[Keyed[Tombstone]]]
+"""The rows of those three."""
 _EVERYWHERE = "all"
 
 
@@ -55,17 +62,29 @@ async def wait_until_forgotten(backend: Backend) -> None:
 
 async def forgotten_at(backend: Backend, person: str) -> int | None:
     """When the person was last forgotten, if ever."""
-    row = await lookups.row(backend, Tombstone, FORGOTTEN, _EVERYWHERE, person)
+    row = await backend.row(FORGOTTEN, _EVERYWHERE, person)
     return row.at if row else None
+
+
+async def held_about(
+    backend: Backend, key: str, person: str, readable: Collection[str]
+) -> list[Disclosed]:
+    """From every processor that their erasure would reach, plug-ins' tables included."""
+    reached = [p for p in PROCESSORS if any(Erase in topic.kinds for topic in p.reads)]
+    return disclose([await backend.copy(p, key, AllTables) for p in reached], person, readable)
 
 
 async def has_spoken(backend: Backend, person: str) -> bool:
     wanted = json.dumps(person).encode()
-    for table, mark in (("chat.history", b'"author":%s'), ("mind.memories", b",%s,")):
-        async with aclosing(backend.rows(table)) as rows:
-            async for row in rows:
-                if mark % wanted in (row.payload or b""):
-                    return True
+    for processor in (CHAT, MIND):
+        for words, table, _ in processor.all_tables.under(Words):
+            async with aclosing(
+                backend.rows(table, where=lambda row: wanted in row.payload)
+            ) as rows:
+                async for row in rows:
+                    sources = (s for part in words.parts(row.value) for s in words.sources(part))
+                    if any(source.author == person for source in sources):
+                        return True
     return False
 
 
@@ -73,31 +92,24 @@ async def read_opt_outs(backend: Backend) -> set[str]:
     return {row.name async for row in backend.rows(OPT_OUTS, _EVERYWHERE)}
 
 
-async def read_erasures(backend: Backend) -> list[StoredRow]:
-    return [row for table in ERASURE_TABLES async for row in backend.rows(table)]
+async def read_erasures(backend: Backend) -> ErasureRows:
+    return [[row async for row in backend.rows(table)] for table in ERASURE_TABLES]
 
 
-def without_the_forgotten(
-    erasures: Iterable[StoredRow], history: Iterable[Envelope]
-) -> Iterator[Envelope]:
+def without_the_forgotten(erasures: ErasureRows, history: Iterable[Envelope]) -> Iterator[Envelope]:
     """Keep a file from bringing erased words back, even into a topic.
 
     What was erased from a live server stays out of that server's history too.
     """
-    opted_out, buried = set(), defaultdict[str, dict[str, Tombstone]](dict)
-    forgotten: dict[str, Tombstone] = {}
-    for table, key, name, payload in erasures:
-        if table == OPT_OUTS:
-            opted_out.add(name)
-        elif table == FORGOTTEN:
-            forgotten[author_tombstone(name)] = Tombstone.model_validate_json(payload or b"")
-        else:
-            server = buried[key.removeprefix(HISTORY)]
-            stone = Tombstone.model_validate_json(payload or b"")
-            server[name] = max(stone, server.get(name, stone), key=lambda one: one.at)
+    opt_outs, people, stones = erasures
+    opted_out = {row.name for row in opt_outs}
+    forgotten = {author_tombstone(row.name): row.value for row in people}
+    buried = defaultdict[str, dict[str, Tombstone]](dict)
+    for key, name, stone in sorted(stones, key=lambda row: row.value.at):
+        buried[live_key(key)][name] = stone
     for envelope in history:
         if (opted_out or forgotten or buried) and isinstance(message := envelope.value, Message):
-            tombstones = buried[envelope.key.removeprefix(HISTORY)]
+            tombstones = buried[live_key(envelope.key)]
             said = (message.source, *(quoted.source for quoted in message.context))
             gone = {s for s in said if s.author in opted_out}
             gone |= {s for s in said if is_erased(tombstones, (s,)) or is_erased(forgotten, (s,))}

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from quarkmind.model.chat.access import may_use, why_not_allowed
 from quarkmind.model.chat.events import Place
-from quarkmind.model.chat.tables import Channel, Membership
 from quarkmind.model.errors import InputError
+from quarkmind.operators.chat.history.tables import Channel
+from quarkmind.operators.chat.membership import Membership
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
 from quarkmind.services.chat.erased import Erasures
@@ -58,7 +59,7 @@ async def _why_unknown(backend: Backend, id_or_link: str) -> str:
     causes = []
     if len(parts := link_parts(id_or_link)) >= 3:
         server, channel = parts[-3:-1]
-        row = await lookups.row(backend, Channel, "chat.channels", server, channel)
+        row = await backend.row(lookups.HISTORY.channels, server, channel)
         members = [member for member in await lookups.members(backend, server) if member.present]
         causes = [cause for member in members if (cause := _against(member, channel, row))]
     return " ".join(causes) or f"It has no record of it. {NEVER_RECORDED} Old records expire."

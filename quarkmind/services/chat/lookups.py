@@ -1,24 +1,32 @@
 """Reading a character's state from outside its processors."""
 
-from typing import NamedTuple, TypeVar, cast
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 from quarkmind.model.chat.decisions import Need
-from quarkmind.model.chat.events import HISTORY
-from quarkmind.model.chat.tables import Channel, Membership, Needs
-from quarkmind.model.durable import Time
 from quarkmind.model.errors import InputError
-from quarkmind.model.mind.growth import Personality, Profile, SignalWindow, Weights
-from quarkmind.model.mind.memory import Memory, MemoryProgress, Person
+from quarkmind.model.mind.records import Profile, Weights
 from quarkmind.model.record import DAY
-from quarkmind.model.spend import SPEND_TABLE, Spend
-from quarkmind.model.table import AnyRow
-from quarkmind.operators.chat.needs import levels_at
-from quarkmind.operators.mind import profile as arithmetic
+from quarkmind.model.search import SearchTable
+from quarkmind.model.spend import SPEND, Spend
+from quarkmind.model.table import declaration_of
+from quarkmind.model.topic import live_key
+from quarkmind.operators.chat.history.tables import History
+from quarkmind.operators.chat.membership import Members, Membership
+from quarkmind.operators.chat.needs import Needs, NeedTables, levels_at
+from quarkmind.operators.durable.clock import Clock
+from quarkmind.operators.mind.growth import weights as arithmetic
+from quarkmind.operators.mind.growth.tables import GrowthTables, Personality
+from quarkmind.operators.mind.memory.tables import PUBLIC, TAUGHT, Memories, Memory, Person
 from quarkmind.runtime.views import SearchView
 from quarkmind.services.backend.protocol import Backend
+from quarkmind.streams.chat import CHAT
+from quarkmind.streams.mind import MIND
 from quarkmind.wall_clock import today
 
-Row = TypeVar("Row", bound=AnyRow)
+MEMBERS, HISTORY = CHAT.declared(Members).members, CHAT.declared(History)
+MEMORY, GROWTH = MIND.declared(Memories), MIND.declared(GrowthTables)
 _MOST_LISTED, _INSIGHTS = 8, 5
 
 
@@ -38,22 +46,19 @@ class Standing(NamedTuple):
     """Its latest, the newest first."""
 
 
-async def row(backend: Backend, kind: type[Row], table: str, key: str, name: str) -> Row | None:
-    payload = await backend.get_row(table, key, name)
-    return cast(Row, kind.from_json(payload)) if payload else None
-
-
 async def members(backend: Backend, key: str | None = None) -> list[Membership]:
-    return [Membership.from_json(r.payload or b"") async for r in backend.rows("chat.seats", key)]
+    return [r.value async for r in backend.rows(MEMBERS, key)]
 
 
 async def is_dm(backend: Backend, key: str) -> bool:
-    channel = await row(backend, Channel, "chat.channels", key, key.removeprefix(HISTORY))
+    channel = await backend.row(HISTORY.channels, key, live_key(key))
     return channel is not None and channel.place.kind == "dm"
 
 
-async def seats(backend: Backend, character: str | None, server: str | None) -> list[Membership]:
-    """The seats that match these flags. Raises `InputError` if there is none."""
+async def memberships(
+    backend: Backend, character: str | None, server: str | None
+) -> list[Membership]:
+    """Those that match these flags. Raises `InputError` if there is none."""
     every = await members(backend)
     if not every:
         raise InputError("the store", "it holds no character yet; replay with --home, or run up")
@@ -62,7 +67,7 @@ async def seats(backend: Backend, character: str | None, server: str | None) -> 
         for member in every
         if (character or member.key).casefold()
         in (member.key.casefold(), member.character.name.casefold())
-        and server in (None, member.server, member.server.removeprefix(HISTORY))
+        and server in (None, member.server, live_key(member.server))
     ]
     if not found:
         raise InputError("--character and --server", f"nothing matches. {_choices(every)}")
@@ -70,7 +75,7 @@ async def seats(backend: Backend, character: str | None, server: str | None) -> 
 
 
 async def one_member(backend: Backend, character: str | None, server: str | None) -> Membership:
-    found = await seats(backend, character, server)
+    found = await memberships(backend, character, server)
     if len(found) > 1:
         raise InputError("--character and --server", f"choose one. {_choices(found)}")
     return found[0]
@@ -82,21 +87,19 @@ def _choices(found: list[Membership]) -> str:
 
 
 async def standing(backend: Backend, key: str, character: str, now: int) -> Standing | None:
-    member = await row(backend, Membership, "chat.seats", key, character)
-    needs = await row(backend, Needs, "chat.needs", key, character)
-    clock = await row(backend, Time, "chat.clock", key, "clock")
+    member = await backend.row(MEMBERS, key, character)
+    needs = await backend.row(CHAT.declared(NeedTables).needs, key, character)
+    clock = await backend.row(CHAT.declared(Clock).clock, key, "clock")
     if not (member and needs and clock):
         return None
     at = now if member.live else clock.now
-    personality = await row(backend, Personality, "mind.dispositions", key, character)
-    window = await row(backend, SignalWindow, "mind.signals", key, character)
-    progress = await row(backend, MemoryProgress, "mind.shelves", key, character)
+    personality = await backend.row(GROWTH.dispositions, key, character)
+    window = await backend.row(GROWTH.signals, key, character)
+    progress = await backend.row(MEMORY.memory_progress, key, character)
     profile = arithmetic.base_profile(member.character.disposition, personality)
     signals = arithmetic.window_counts(arithmetic.current_days(window, at // DAY))
     numbers = [number for number, _ in progress.insights[::-1][:_INSIGHTS]] if progress else []
-    insights = [
-        await row(backend, Memory, "mind.memories", key, f"{character}/{n}") for n in numbers
-    ]
+    insights = [await backend.row(MEMORY.memories, key, f"{character}/{n}") for n in numbers]
     return Standing(
         member,
         at,
@@ -111,17 +114,48 @@ async def standing(backend: Backend, key: str, character: str, now: int) -> Stan
     )
 
 
-async def memories(backend: Backend, key: str, character: str) -> SearchView:
+async def memories(backend: Backend, key: str, character: str) -> SearchTable[Memory]:
     """A copy of one character's memories, searchable as the mind searches them."""
-    table = "mind.memories"
-    rows = [r async for r in backend.rows(table, key) if r.name.rpartition("/")[0] == character]
-    return SearchView.over(table, Memory, {r.name: r.payload for r in rows if r.payload})
+    table = declaration_of(MEMORY.memories).name
+    rows = [r async for r in backend.stored(table, key) if r.name.rpartition("/")[0] == character]
+    return SearchView.over(table, Memory, {r.name: r.payload for r in rows})
 
 
 async def people(backend: Backend, key: str) -> dict[str, Person]:
-    rows = backend.rows("mind.core.people", key)
-    return {row.name: Person.from_json(row.payload or b"") async for row in rows}
+    rows = backend.rows(MEMORY.people, key)
+    return {row.name: row.value async for row in rows}
 
 
 async def spent_today(backend: Backend, account: str) -> Spend:
-    return await row(backend, Spend, SPEND_TABLE, account, today()) or Spend()
+    return await backend.row(SPEND, account, today()) or Spend()
+
+
+async def live_memberships(backend: Backend, character: str) -> list[Membership]:
+    """Of servers and DMs alike."""
+    rows = backend.rows(MEMBERS, where=lambda row: row.name == character)
+    return [row.value async for row in rows if row.value.live and row.value.present]
+
+
+async def with_archived_threads(backend: Backend, key: str, readable: Collection[str]) -> set[str]:
+    """A platform lists only active threads. An open one is as readable as its channel."""
+    rows = backend.rows(HISTORY.channels, key)
+    places = [row.value.place async for row in rows]
+    return {*readable, *(p.id for p in places if p.parent in readable and not p.confidential)}
+
+
+@dataclass(frozen=True)
+class Visibility:
+    channels: Collection[str]
+    hidden_messages: Collection[str]
+
+    @classmethod
+    def of(cls, channels: Collection[str], memories: Iterable[Memory]) -> Self:
+        said = (m for m in memories if m.kind == "episode" and m.channel != TAUGHT)
+        return cls(channels, {m.sources[0].message for m in said if m.channel not in channels})
+
+    def shows(self, memory: Memory) -> bool:
+        """An observation or an insight may draw on several channels, and needs them all."""
+        if memory.channel == TAUGHT:
+            return memory.scope == PUBLIC or memory.scope in self.channels
+        hidden = any(source.message in self.hidden_messages for source in memory.sources)
+        return memory.channel in self.channels and not hidden

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from quarkmind.model.chat.decisions import Refusal
-from quarkmind.model.chat.events import Edit, Join, Message, Place
-from quarkmind.model.chat.tables import Channel, Line
+from quarkmind.model.chat.events import Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS, REFUSALS
-from quarkmind.model.provenance import Erase, Source
+from quarkmind.model.provenance import Edit, Erase, Source
 from quarkmind.model.reading import START, Entry, Position, Span
 from quarkmind.model.record import DAY, HOUR, Event
+from quarkmind.operators.chat.history.lines import Line
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
 from quarkmind.services.chat.erased import Erasures
@@ -114,17 +114,18 @@ async def lines(
     backend: Backend, key: str | None, wanted: Wanted
 ) -> AsyncIterator[tuple[Said, Line]]:
     """The matching lines of history, which outlasts the topics in a quiet channel."""
-    async with aclosing(backend.rows("chat.history", key)) as rows:
+    async with aclosing(
+        backend.rows(lookups.HISTORY.history, key, lambda r: wanted.may_match(r.payload))
+    ) as rows:
         async for row in rows:
-            if wanted.may_match(row.payload or b""):
-                line = Line.from_json(row.payload or b"")
-                place = Place(id=row.name.partition("/")[0])
-                said = Said(
-                    row.key, line.id, line.at, place, line.author, line.name, line.text,
-                    line.reply_to, erased=not line.author,
-                )  # fmt: skip
-                if wanted.matches(said):
-                    yield said, line
+            line = row.value
+            place = Place(id=row.name.partition("/")[0])
+            said = Said(
+                row.key, line.id, line.at, place, line.author, line.name, line.text,
+                line.reply_to, erased=not line.author,
+            )  # fmt: skip
+            if wanted.matches(said):
+                yield said, line
 
 
 class _Scan:
@@ -165,7 +166,7 @@ class _Scan:
         settled = []
         for name, said in self.found.items():
             if (where := (said.key, said.place.id)) not in places:
-                row = await lookups.row(self._backend, Channel, "chat.channels", *where)
+                row = await self._backend.row(lookups.HISTORY.channels, *where)
                 places[where] = row.place if row else said.place
             said = replace(said, place=places[where], text=self._edits.get(name, said.text))
             erased = await self._erasures.of(said.key)

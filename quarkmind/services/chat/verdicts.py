@@ -11,14 +11,14 @@ from pydantic import ValidationError
 from quarkmind.model.chat import topics
 from quarkmind.model.chat.access import may_use, why_not_allowed
 from quarkmind.model.chat.decisions import Action, Attention, Observation, Refusal
-from quarkmind.model.chat.tables import Membership
 from quarkmind.model.reading import START, Position, Span
 from quarkmind.model.record import HOUR, DeadLetter, Event
 from quarkmind.model.topic import DEAD_LETTERS
-from quarkmind.runtime.outcomes import FAULTS, outcome_of
+from quarkmind.operators.chat.membership import Membership
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
 from quarkmind.services.chat.messages import Said, Wanted, lines
+from quarkmind.services.chat.outcomes import FAULTS, outcome_of
 
 _TOPICS = {
     topic.name: topic

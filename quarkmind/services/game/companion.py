@@ -13,7 +13,8 @@ from quarkmind.model.record import SECOND
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.supervision import run_together
-from quarkmind.services.backend.protocol import Backend, open_backend
+from quarkmind.services.backend.opening import open_backend
+from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.game.links import NO_WORKERS, recently
 from quarkmind.streams.sources.sc2.ladder.client_api import ClientApi, Playing, open_client_api
 from quarkmind.streams.sources.sc2.ladder.matches import Identify, MatchTracker, Wishes

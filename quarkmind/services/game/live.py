@@ -14,8 +14,7 @@ from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.embedded.runner import Listener
 from quarkmind.runtime.supervision import run_together
-from quarkmind.services.game.ending import Ending
-from quarkmind.services.game.links import NO_WORKERS, Link
+from quarkmind.services.game.links import NO_WORKERS, Ending, Link
 from quarkmind.sinks.sc2.commands import UnitCommander
 from quarkmind.streams.sources.sc2.live.client import Client, GameLost, Refused
 from quarkmind.streams.sources.sc2.live.lobby import Joined
@@ -69,7 +68,7 @@ class LiveGame:
             if (last := self.last) and self._answered.is_set():
                 if last.result is None:
                     self.last = _without_events(last).but(at=wall_clock(), result="unknown")
-                    await link.send(Envelope(FRAMES, key, self.last))
+                    await link.backend.publish([Envelope(FRAMES, key, self.last)])
                 await _in_time(self._ended)
 
     async def _follow(self, client: Client, joined: Joined, link: Link, key: str) -> None:
@@ -94,7 +93,7 @@ class LiveGame:
                     await asyncio.sleep(10 * _POLL_SECONDS)
                     continue
             first, self.last = self.last is None, frame
-            await link.send(Envelope(FRAMES, key, frame))
+            await link.backend.publish([Envelope(FRAMES, key, frame)])
             await (self._answered.wait() if first else asyncio.sleep(0))
             if commander and not frame.result:
                 with suppress(Refused):  # the game can end between two requests

@@ -1,19 +1,35 @@
 """What a store holds about each player, for `coach trust`, `coach drills` and their page."""
 
+from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import aclosing, suppress
 from functools import lru_cache
 from random import Random
 from statistics import quantiles
 from typing import NamedTuple
 
+from pydantic import ValidationError
+
 from quarkmind.model.errors import InputError
-from quarkmind.model.game.review import Briefing, DrillSheet
-from quarkmind.model.game.trust import Dimension, Trust
-from quarkmind.model.words import plural
+from quarkmind.model.game.advice import Advice, Outcome
+from quarkmind.model.game.review import Briefing
+from quarkmind.model.game.topics import ADVICE, OUTCOMES
+from quarkmind.model.wording import plural
+from quarkmind.operators.game.coach.tables import CoachTables
 from quarkmind.operators.game.coach.trust import LATEST
+from quarkmind.operators.game.lifecycle import Games
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
-from quarkmind.operators.game.selection import COACHING
+from quarkmind.operators.game.review.tables import DrillSheet, ReviewTables
+from quarkmind.operators.game.selection import COACHING, Dimension, Trust, TrustTables
 from quarkmind.services.backend.protocol import Backend
+from quarkmind.streams.game import GAME
+
+LATEST_BRIEFINGS, DRILL_SHEETS = (
+    GAME.declared(CoachTables).briefings,
+    GAME.declared(ReviewTables).drills,
+)
+PAST_GAMES = GAME.declared(Games).history
+_TOPICS = {topic.name: topic for topic in (ADVICE, OUTCOMES)}
 
 
 class CoachRecord(NamedTuple):
@@ -36,9 +52,7 @@ class CoachRecord(NamedTuple):
 async def latest_briefings(backend: Backend, wanted: str | None) -> Mapping[str, Briefing]:
     """By account. `wanted` is an account or a name. Raises `InputError` if it is unknown."""
     latest = {
-        row.key: Briefing.from_json(row.payload or b"")
-        async for row in backend.rows("game.briefings")
-        if row.name == LATEST
+        row.key: row.value async for row in backend.rows(LATEST_BRIEFINGS) if row.name == LATEST
     }
     if wanted is None or not latest:
         return latest
@@ -55,17 +69,18 @@ def present_for(briefing: Briefing, now: int) -> int:
 
 
 async def coach_records(backend: Backend, account: str, at: int) -> list[CoachRecord]:
-    rows = {row.name: row.payload async for row in backend.rows("game.trust", account)}
+    rows = {
+        row.name: row.value async for row in backend.rows(GAME.declared(TrustTables).trust, account)
+    }
     return [
-        _record(coach, Trust.from_json(rows.get(COACHING.row(coach)) or b"{}"), at)
-        for coach in PLAYBOOK.coaches
+        _record(coach, rows.get(COACHING.row(coach), Trust()), at) for coach in PLAYBOOK.coaches
     ]
 
 
 async def drill_sheets(backend: Backend, account: str) -> dict[str, DrillSheet]:
     """The open drills, by race."""
-    rows = backend.rows("game.drills", account)
-    return {row.name: DrillSheet.from_json(row.payload or b"") async for row in rows}
+    rows = backend.rows(DRILL_SHEETS, account)
+    return {row.name: row.value async for row in rows}
 
 
 def _record(coach: str, trust: Trust, at: int) -> CoachRecord:
@@ -82,3 +97,29 @@ def _record(coach: str, trust: Trust, at: int) -> CoachRecord:
 def _cuts(alpha: float, beta: float) -> list[float]:
     random = Random(0)
     return quantiles((random.betavariate(alpha, beta) for _ in range(4000)), n=20)
+
+
+class Commitment(NamedTuple):
+    advice: Advice
+    outcome: Outcome | None
+
+
+async def commitments_by_game(backend: Backend, account: str) -> dict[str, list[Commitment]]:
+    """Of a game that was reviewed again, only the last review counts."""
+    given = defaultdict[str, dict[str, Advice]](dict)
+    outcomes: dict[str, Outcome] = {}
+    async with aclosing(backend.read(_TOPICS, key=account)) as entries:
+        async for entry in entries:
+            with suppress(ValidationError):
+                match _TOPICS[entry.topic].parse(entry.payload):
+                    case Outcome() as outcome:
+                        outcomes[outcome.advice] = outcome
+                    case Advice() as advice:
+                        its = given[advice.game]
+                        if advice.id in its:
+                            its.clear()
+                        its[advice.id] = advice
+    return {
+        game: [Commitment(advice, outcomes.get(name)) for name, advice in its.items()]
+        for game, its in given.items()
+    }

@@ -10,6 +10,7 @@ from quarkmind.model.game.frame import CoachName, Mode, Result, Strategy
 from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.record import HOUR
 from quarkmind.model.topic import Envelope
+from quarkmind.operators.game.lifecycle import Games
 from quarkmind.practice.game import LONGEST_GAME, PracticeGame, practice_setup
 from quarkmind.practice.players import OPPONENTS
 from quarkmind.runtime.embedded.replay import Replay
@@ -58,7 +59,7 @@ class Practice:
             narrated=fixture.narrated,
         )
         key = setup.player.handle
-        earlier = replay.runner.tables("game", key).history.values()
+        earlier = replay.runner.tables(Games, key).history.values()
         began = max((past.began + HOUR for past in earlier), default=FIRST_GAME)
         name = f"practice-{fixture.mode}-{(began - FIRST_GAME) // HOUR + 1}-seed{fixture.seed}"
         game = PracticeGame(name, began, setup, fixture.seed, fixture.heed, fixture.limit)

@@ -1,73 +1,67 @@
 """Where a replay is reviewed: on the embedded runner, or by deployed workers."""
 
 import asyncio
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import aclosing, contextmanager
-from typing import Protocol
+from dataclasses import dataclass
 
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.game.frame import Frame
+from quarkmind.model.game.review import Drill
+from quarkmind.model.game.stats import PlayerHistory
 from quarkmind.model.game.topics import BRIEFINGS
 from quarkmind.model.reading import Span
-from quarkmind.model.table import StoredRow
+from quarkmind.model.table import Keyed, Row, Table
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.runtime.embedded.runner import Listener
 from quarkmind.runtime.embedded.session import open_replay
 from quarkmind.runtime.settings import Settings
-from quarkmind.services.backend.protocol import Backend, open_backend, with_backend
-from quarkmind.services.game.ending import Ending
-from quarkmind.services.game.links import NO_WORKERS, read_game, recently
+from quarkmind.services.backend.opening import open_backend, read_rows
+from quarkmind.services.game.links import NO_WORKERS, Ending, read_game, recently
+from quarkmind.services.game.players import DRILL_SHEETS, LATEST_BRIEFINGS, PAST_GAMES
 
 _PATIENCE = 60  # seconds
 
 
-class ReviewRunner(Protocol):
+@dataclass(frozen=True)
+class ReviewRunner:
+    settings: Settings
+    listener: Listener
+    replay: Replay | None
+    """None if deployed workers do the work."""
+
     @property
     def keeps(self) -> bool:
         """Whether what is learned outlasts the command."""
+        return self.replay is None or self.replay.runner.store.path is not None
 
-    def rows(self, table: str, key: str | None = None) -> Sequence[StoredRow]: ...
+    def rows(self, table: Table[Row], key: str | None = None) -> list[Keyed[Row]]:
+        if self.replay:
+            return list(self.replay.runner.store.rows(table, key))
+        return read_rows(self._deployment, table, key) if self._deployment.redis else []
+
+    @property
+    def _deployment(self) -> DeploymentSettings:
+        assert isinstance(self.settings, DeploymentSettings)
+        return self.settings
 
     def run(self, frames: Iterable[Envelope]) -> None:
         """Returns once the listener has had every record of this one game."""
-
-
-class LocalReviewRunner:
-    def __init__(self, replay: Replay) -> None:
-        self._replay = replay
-        self.keeps = replay.runner.store.path is not None
-
-    def rows(self, table: str, key: str | None = None) -> Sequence[StoredRow]:
-        return list(self._replay.runner.store.rows([f"game.{table}"], key))
-
-    def run(self, frames: Iterable[Envelope]) -> None:
-        self._replay.run(frames)
-
-
-class RemoteReviewRunner:
-    keeps = True
-
-    def __init__(self, settings: DeploymentSettings, listener: Listener) -> None:
-        self._settings, self._listener = settings, listener
-
-    def rows(self, table: str, key: str | None = None) -> Sequence[StoredRow]:
-        async def read(backend: Backend) -> list[StoredRow]:
-            return [row async for row in backend.rows(f"game.{table}", key)]
-
-        return with_backend(self._settings, read) if self._settings.redis else []
-
-    def run(self, frames: Iterable[Envelope]) -> None:
+        if self.replay:
+            self.replay.run(frames)
+            return
         sent = list(frames)
         records = asyncio.run(self._exchange(sent))
         # A game's log opens with its briefing.
-        self._listener(sorted([*sent, *records], key=lambda e: e.topic is not BRIEFINGS))
+        self.listener(sorted([*sent, *records], key=lambda e: e.topic is not BRIEFINGS))
 
     async def _exchange(self, frames: list[Envelope]) -> list[Envelope]:
         key, first, since, ending = frames[0].key, frames[0].value, recently(), Ending()
         assert isinstance(first, Frame)
-        async with open_backend(self._settings) as backend:
+        async with open_backend(self._deployment) as backend:
             await backend.publish(frames)
             following = read_game(backend, key, first.game, Span(since, None))
             try:
@@ -84,7 +78,28 @@ class RemoteReviewRunner:
 @contextmanager
 def open_review_runner(settings: Settings, listener: Listener) -> Iterator[ReviewRunner]:
     if isinstance(settings, DeploymentSettings) and settings.deployed:
-        yield RemoteReviewRunner(settings, listener)
+        yield ReviewRunner(settings, listener, None)
     else:
         with open_replay(settings, listener) as replay:
-            yield LocalReviewRunner(replay)
+            yield ReviewRunner(settings, listener, replay)
+
+
+def player_histories(runner: ReviewRunner) -> list[PlayerHistory]:
+    """The player with the most games first. The practice game's simulated player is left out."""
+    games = defaultdict(list)
+    drills: defaultdict[str, dict[str, tuple[Drill, ...]]] = defaultdict(dict)
+    for row in runner.rows(PAST_GAMES):
+        games[row.key].append(row.value)
+    for key, race, sheet in runner.rows(DRILL_SHEETS):
+        drills[key][race] = sheet.drills
+    setups = {row.key: row.value.setup for row in runner.rows(LATEST_BRIEFINGS)}
+    histories = [
+        PlayerHistory(
+            name=setup.player.name,
+            games=tuple(sorted(games[key], key=lambda game: (game.began, game.game))),
+            drills=drills[key],
+        )
+        for key, setup in setups.items()
+        if games[key] and not setup.practice
+    ]
+    return sorted(histories, key=lambda history: -len(history.games))

@@ -11,6 +11,7 @@ from quarkmind.model.chat.decisions import Action, Intent, Observation, Refusal
 from quarkmind.model.chat.events import Mode, Undelivered
 from quarkmind.model.chat.platform import Undeliverable
 from quarkmind.model.record import HOUR, MINUTE, SECOND, Event
+from quarkmind.model.table import StoredRow
 from quarkmind.runtime.supervision import run_together
 from quarkmind.services.backend.check_ins import CONNECTING, RUNNING, SHADOW
 from quarkmind.services.backend.protocol import Backend
@@ -103,12 +104,12 @@ class Bot:
             await self._outbox.flush()
             with suppress(LeaseLost):
                 await self.lease.confirm(term)
-                await self._backend.put_row(*self._cursor, cursor)
+                await self._backend.write(StoredRow(*self._cursor, cursor.to_json()))
                 self.has_saved = True
 
     async def _connect(self) -> None:
         self._opted_out |= await read_opt_outs(self._backend)
-        await self.source.run(await self._backend.get_row(*self._cursor))
+        await self.source.run(await self._backend.stored_row(*self._cursor))
 
     def _in_background(self, work: Coroutine[Any, Any, None]) -> None:
         def finish(task: asyncio.Task[None]) -> None:

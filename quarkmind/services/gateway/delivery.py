@@ -8,6 +8,7 @@ from quarkmind.model.chat.action_kinds import ACTION_KINDS
 from quarkmind.model.chat.decisions import Action
 from quarkmind.model.chat.platform import ChatSink, Part, Unavailable, Undeliverable
 from quarkmind.model.record import DAY, Record
+from quarkmind.model.table import Declared
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.gateway.lease import Lease
 from quarkmind.services.gateway.metrics import POSTS, REFUSALS
@@ -35,16 +36,16 @@ class _StillUnavailable(Undeliverable):
 _OUTCOMES = {_Late: "late", _StillUnavailable: "unavailable"}
 
 
-def ledger_table(platform: str) -> str:
+def ledger_table(platform: str) -> Declared[Sent]:
     """Keyed by character."""
-    return f"{platform}.sent"
+    return Declared(f"{platform}.sent", Sent)
 
 
 async def prune_ledger(backend: Backend, platform: str) -> None:
     """An action expires within a day, so after two its row guards nothing."""
     async for row in backend.rows(ledger_table(platform)):
-        if Sent.model_validate_json(row.payload or b"").at < wall_clock() - 2 * DAY:
-            await backend.delete_row(row.table, row.key, row.name)
+        if row.value.at < wall_clock() - 2 * DAY:
+            await backend.delete_row(ledger_table(platform), row.key, row.name)
 
 
 class Delivery:
@@ -61,8 +62,8 @@ class Delivery:
         """
         name, term = f"{action.id}@{action.at}", self._lease.term
         async with self._locks.setdefault(action.channel, asyncio.Lock()):
-            stored = await self._backend.get_row(self._table, action.character, name)
-            sent = Sent.model_validate_json(stored) if stored else Sent(at=wall_clock())
+            stored = await self._backend.row(self._table, action.character, name)
+            sent = stored or Sent(at=wall_clock())
             if sent.done:
                 return False
 
@@ -96,7 +97,7 @@ class Delivery:
     async def claim(self, character: str, name: str) -> bool:
         """True the first time only, for something that is sent once and is no action."""
         async with self._locks.setdefault(name, asyncio.Lock()):
-            if await self._backend.get_row(self._table, character, name):
+            if await self._backend.row(self._table, character, name):
                 return False
             await self._lease.confirm(self._lease.term)
             await self._backend.put_row(self._table, character, name, Sent(at=wall_clock()))

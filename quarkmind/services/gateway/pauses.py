@@ -6,7 +6,7 @@ from typing import TypeAlias
 from quarkmind.model.record import SECOND
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
-from quarkmind.services.gateway.memberships import live_memberships
+from quarkmind.services.chat.lookups import live_memberships
 from quarkmind.wall_clock import wall_clock
 
 IsMember: TypeAlias = Callable[[str, str], Awaitable[bool]]

@@ -12,7 +12,6 @@ from quarkmind.model.character import Character
 from quarkmind.model.chat.access import may_use, why_not_allowed
 from quarkmind.model.chat.decisions import Refusal
 from quarkmind.model.chat.events import (
-    Edit,
     Join,
     Leave,
     Message,
@@ -24,17 +23,16 @@ from quarkmind.model.chat.events import (
     Undelivered,
 )
 from quarkmind.model.chat.platform import Caller, Command
-from quarkmind.model.chat.tables import Line
 from quarkmind.model.chat.topics import REFUSALS
-from quarkmind.model.provenance import Source, Tombstone
+from quarkmind.model.provenance import Edit, Source
 from quarkmind.model.record import HOUR, SECOND, Event
-from quarkmind.operators.erasure import author_tombstone
+from quarkmind.operators.tables.tombstones import author_tombstone
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
-from quarkmind.services.chat.forgetting import forgotten_at
+from quarkmind.services.chat.forgetting import TOMBSTONES, forgotten_at
+from quarkmind.services.chat.lookups import live_memberships
 from quarkmind.services.gateway.commands.dispatch import COMMANDS, answer
 from quarkmind.services.gateway.commands.request import Request
-from quarkmind.services.gateway.memberships import live_memberships
 from quarkmind.services.gateway.outbox import Outbox
 from quarkmind.services.gateway.pauses import Pauses
 from quarkmind.services.gateway.platforms import platform_of, token_of
@@ -148,8 +146,8 @@ class Presence:
     async def held_messages(self, key: str) -> dict[str, list[str]]:
         lines = defaultdict[str, list[tuple[int, str]]](list)
         try:
-            async for row in self._backend.rows("chat.history", key):
-                line = Line.model_validate_json(row.payload or b"")
+            async for row in self._backend.rows(lookups.HISTORY.history, key):
+                line = row.value
                 if line.attention:  # or it is erased
                     lines[row.name.partition("/")[0]].append((line.at, line.id))
         except Exception as error:  # an outage of the backend must not end the connection
@@ -206,7 +204,7 @@ class Presence:
         self._checked[key] = self.now()
         try:
             async with asyncio.timeout(1):
-                stored = await self._backend.get_row("chat.seats", key, self.character.key)
+                stored = await self._backend.row(lookups.MEMBERS, key, self.character.key)
         except Exception as error:
             log.warning("could not read its membership", extra={"cause": repr(error)})
             return
@@ -255,8 +253,8 @@ class Presence:
         until = {}
         try:
             for author in {source.author for source in sources}:
-                place = ("chat.tombstones", key, author_tombstone(author))
-                stone = await lookups.row(self._backend, Tombstone, *place)  # all format 1 has
+                place = (TOMBSTONES, key, author_tombstone(author))
+                stone = await self._backend.row(*place)  # all format 1 has
                 everywhere = await forgotten_at(self._backend, author)
                 until[author] = max(stone.at if stone else -1, everywhere or -1)
         except Exception as error:

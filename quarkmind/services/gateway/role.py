@@ -10,10 +10,10 @@ from pydantic import ValidationError
 
 from quarkmind.model.character import Character
 from quarkmind.model.chat import topics
-from quarkmind.model.chat.events import HISTORY
 from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.reading import Position, Span
 from quarkmind.model.record import SECOND
+from quarkmind.model.topic import is_live
 from quarkmind.runtime.monitor import Health
 from quarkmind.runtime.supervision import run_together
 from quarkmind.services.backend.check_ins import OFFLINE, STOPPED, States, keep_checking_in
@@ -129,7 +129,7 @@ class Gateway:
         span = Span(Position("time", wall_clock() - int(stale * SECOND)), None)
         async with aclosing(self._backend.read(_FOLLOWED, span)) as entries:
             async for entry in entries:
-                if not entry.key.startswith(HISTORY):
+                if is_live(entry.key):
                     with suppress(ValidationError):
                         record = _FOLLOWED[entry.topic].parse(entry.payload)
                         if running := self._bots.get(getattr(record, "character", "")):

@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 from quarkmind.model.character import Character
 from quarkmind.model.chat import markup
 from quarkmind.model.chat.events import Undelivered
-from quarkmind.model.chat.moderation import Restriction, restriction_name
-from quarkmind.model.chat.tables import Membership
 from quarkmind.model.record import DAY, SECOND
+from quarkmind.model.spend import LAST_CALLS
+from quarkmind.model.wording import ago
+from quarkmind.operators.chat.membership import Restriction, restriction_name
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
-from quarkmind.services.chat.model_status import model_status
 from quarkmind.wall_clock import wall_clock
 
 _STATES = {"shadow": "a shadow: it decides, and posts nothing"}
@@ -22,7 +22,7 @@ async def describe_status(
     """`undelivered` is the server's last action, if the platform did not take it."""
     now = wall_clock()
     standing = await lookups.standing(backend, key, character.key, now)
-    member = await lookups.row(backend, Membership, "chat.seats", key, character.key)
+    member = await backend.row(lookups.MEMBERS, key, character.key)
     if member is None:
         return [f"{character.name} is connected, but no chat processor has taken up this server."]
     state: str = "muted" if restriction_name("server") in member.restrictions else member.mode
@@ -61,3 +61,17 @@ def describe_restriction(one: Restriction) -> str:
     }[one.scope]
     until = markup.moment(one.until) if one.until else "further notice"
     return f"{what} until {until}, set by {markup.person(one.by)}."
+
+
+async def model_status(backend: Backend, account: str, now: int) -> str:
+    """One line. A failure is still named for a day after the model has recovered."""
+    answer, failed = [await backend.row(LAST_CALLS, account, one) for one in ("answer", "failure")]
+    answered = f"{answer.model} last answered {ago(now - answer.at)}." if answer else ""
+    if not (failed and failed.failure):
+        return f"Model: {answered or 'none has been called yet.'}"
+    why = f"{ago(now - failed.at)}: {failed.failure.detail}."
+    if answer and answer.at >= failed.at:
+        earlier = f" The last failure was {why}" if now - failed.at < DAY else ""
+        return f"Model: {answered}{earlier}"
+    outcome = "gave up on a request" if failed.final else "put off a request, to try again,"
+    return f"Model: FAILING. It {outcome} {why} {answered}".rstrip()

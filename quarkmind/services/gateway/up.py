@@ -1,39 +1,25 @@
 """A whole bot in one process."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import aclosing
-from pathlib import Path
 
 from quarkmind.model.chat.events import Leave
-from quarkmind.model.chat.tables import Membership
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.deployment_settings import DeploymentSettings
-from quarkmind.runtime.embedded.live import Live
 from quarkmind.runtime.embedded.runner import Listener
 from quarkmind.runtime.embedded.session import open_live
 from quarkmind.runtime.metrics import count_written
 from quarkmind.runtime.monitor import monitored
 from quarkmind.runtime.supervision import run_together
-from quarkmind.services.backend.embedded import EmbeddedBackend
+from quarkmind.services.backend.embedded import EmbeddedBackend, LiveBackend
+from quarkmind.services.chat import lookups
+from quarkmind.services.chat.metrics import count_outcomes
 from quarkmind.services.gateway.lease import Uncontested
 from quarkmind.services.gateway.role import Gateway
 from quarkmind.services.gateway.roster import Roster
 from quarkmind.services.knowledge.publishing import check_knowledge
 from quarkmind.wall_clock import wall_clock
-
-
-class _SameProcess(EmbeddedBackend):
-    """Hands records straight to the runner, not through the store's inbox."""
-
-    def __init__(self, home: Path, live: Live) -> None:
-        super().__init__(home)
-        self._live = live
-
-    async def publish(self, envelopes: Iterable[Envelope]) -> None:
-        for envelope in envelopes:
-            self._live.send(envelope)
-        self._live.catch_up()
 
 
 async def run_up(
@@ -46,7 +32,10 @@ async def run_up(
     check_knowledge(roster.cast.values())
     home = settings.lasting_home
     with open_live(settings, home, committed, roster.cast.values()) as live:
-        async with monitored(settings) as health, aclosing(_SameProcess(home, live)) as backend:
+        async with (
+            monitored(settings, count_outcomes()) as health,
+            aclosing(LiveBackend(home, live)) as backend,
+        ):
             await _remove_absent_members(backend, roster)
             gateway = Gateway(backend, roster, shadow, health, Uncontested())
             await run_together(live.run(), gateway.run())
@@ -54,10 +43,7 @@ async def run_up(
 
 async def _remove_absent_members(backend: EmbeddedBackend, roster: Roster) -> None:
     """A character whose file went while nothing ran would go on thinking, and spending."""
-    members = [
-        Membership.model_validate_json(row.payload or b"")
-        async for row in backend.rows("chat.seats")
-    ]
+    members = await lookups.members(backend)
     await backend.publish(
         Envelope(EVENTS, member.server, Leave(at=wall_clock(), character=member.key))
         for member in members

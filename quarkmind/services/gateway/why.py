@@ -5,7 +5,6 @@ from quarkmind.model.chat import topics
 from quarkmind.model.chat.action_kinds import ACTION_KINDS
 from quarkmind.model.chat.decisions import Action, Refusal
 from quarkmind.model.chat.platform import Caller
-from quarkmind.model.chat.tables import Line, Membership
 from quarkmind.model.record import MINUTE
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
@@ -52,14 +51,10 @@ async def _behind_post(
     backend: Backend, character: Character, key: str, message: str
 ) -> Action | None:
     """The action that one of its own recent posts came from."""
-    member = await lookups.row(backend, Membership, "chat.seats", key, character.key)
+    member = await backend.row(lookups.MEMBERS, key, character.key)
     wanted = f'"{message}"'.encode(errors="replace")
-    rows = [r async for r in backend.rows("chat.history", key) if wanted in (r.payload or b"")]
-    lines = {
-        r.name.partition("/")[0]: x
-        for r in rows
-        if (x := Line.from_json(r.payload or b"")).id == message
-    }
+    rows = backend.rows(lookups.HISTORY.history, key, where=lambda row: wanted in row.payload)
+    lines = {row.name.partition("/")[0]: row.value async for row in rows if row.value.id == message}
     if not (member and lines):
         return None
     channel, post = lines.popitem()

@@ -7,7 +7,7 @@ from pathlib import Path
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.kafka.worker import Extra
 from quarkmind.runtime.monitor import Health
-from quarkmind.services.backend.protocol import open_backend
+from quarkmind.services.backend.opening import open_backend
 from quarkmind.services.gateway.role import Gateway
 from quarkmind.services.gateway.roster import open_roster
 from quarkmind.stores.redis.account_leases import RedisLeases

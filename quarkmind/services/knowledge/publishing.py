@@ -7,22 +7,22 @@ from itertools import islice
 from typing import NoReturn
 
 from quarkmind.model.character import Character
-from quarkmind.model.chat.events import HISTORY
 from quarkmind.model.errors import InputError
-from quarkmind.model.knowledge.records import Edition, library_of
-from quarkmind.model.knowledge.tables import Document
+from quarkmind.model.knowledge.records import Edition
 from quarkmind.model.knowledge.vectors import HOSTED
-from quarkmind.model.table import StoredRow
-from quarkmind.model.topic import Envelope
+from quarkmind.model.table import Keyed
+from quarkmind.model.topic import Envelope, replayed_key
+from quarkmind.operators.knowledge.tables import Document, KnowledgeTables
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.sinks.embedding.onnx import local_vectors
+from quarkmind.streams.knowledge import KNOWLEDGE
 from quarkmind.streams.sources.pages.changes import PageChanges, check_paths
 from quarkmind.streams.sources.pages.folders import Skipped
 from quarkmind.wall_clock import wall_clock
 
 log = logging.getLogger(__name__)
 
-DOCUMENTS = "knowledge.documents"
+DOCUMENTS = KNOWLEDGE.declared(KnowledgeTables).documents
 LOOK_EVERY = 2.0  # seconds
 _AT_ONCE = 20  # records
 
@@ -36,14 +36,14 @@ def check_knowledge(cast: Iterable[Character], embeds_here: bool = True) -> None
             local_vectors(name, [])
 
 
-def editions(documents: Iterable[StoredRow], library: str) -> dict[str, Edition]:
-    rows = {r.name: Document.from_json(r.payload or b"") for r in documents if r.key == library}
+def editions(documents: Iterable[Keyed[Document]], library: str) -> dict[str, Edition]:
+    rows = {r.name: r.value for r in documents if r.key == library}
     return {name: row.edition for name, row in rows.items() if row.edition}
 
 
 def pages_for_history(
     cast: Sequence[Character],
-    documents: Iterable[StoredRow],
+    documents: Iterable[Keyed[Document]],
     skipped: Skipped,
     embeds_here: bool = True,
 ) -> Iterator[Envelope]:
@@ -51,12 +51,12 @@ def pages_for_history(
     check_knowledge(cast, embeds_here)
     stored = list(documents)
     for character in cast:
-        library = library_of(character.key, HISTORY)
+        library = replayed_key(character.key)
         changes = PageChanges(library, editions(stored, library), skipped)
         yield from changes.since_last_look(character, at=0)
 
 
-async def read_documents(backend: Backend) -> list[StoredRow]:
+async def read_documents(backend: Backend) -> list[Keyed[Document]]:
     return [row async for row in backend.rows(DOCUMENTS)]
 
 

@@ -4,14 +4,15 @@ import asyncio
 from collections.abc import Iterable, Sequence
 
 from quarkmind.model.character import Character
-from quarkmind.model.chat.events import HISTORY
-from quarkmind.model.chat.tables import Membership
 from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.knowledge.records import EVERYWHERE, Gap, Match, Query, library_of
-from quarkmind.model.knowledge.tables import PASSAGES
 from quarkmind.model.table import StoredRow
+from quarkmind.model.topic import is_live, replayed_key
+from quarkmind.operators.chat.membership import Membership
+from quarkmind.operators.knowledge.embedding import embedding_request
 from quarkmind.operators.knowledge.library import search_library
-from quarkmind.operators.knowledge.requests import embedding_request
+from quarkmind.operators.knowledge.tables import PASSAGES, KnowledgeTables
+from quarkmind.operators.mind.deciding.gaps import GapTables
 from quarkmind.runtime.embedded.session import open_replay
 from quarkmind.runtime.models import model_pool
 from quarkmind.runtime.settings import Settings
@@ -20,6 +21,7 @@ from quarkmind.services.chat import lookups
 from quarkmind.services.knowledge.publishing import DOCUMENTS, pages_for_history
 from quarkmind.stores.sqlite.ledger import SqliteLedger
 from quarkmind.streams.knowledge import KNOWLEDGE
+from quarkmind.streams.mind import MIND
 from quarkmind.streams.sources.pages.folders import Skipped
 
 
@@ -28,16 +30,16 @@ async def read_library(
 ) -> tuple[list[StoredRow], tuple[str, ...] | None]:
     """A character's rows, and the scopes to search. Its live library goes before a rehearsal's."""
     try:
-        members = await lookups.seats(backend, character, server)
+        members = await lookups.memberships(backend, character, server)
     except InputError:
         if required or server:
             raise
         return [], None
     if len(names := sorted({member.key for member in members})) > 1:
         raise InputError("--character", f"choose one of {', '.join(names)}")
-    member = min(members, key=lambda one: one.server.startswith(HISTORY))
+    member = min(members, key=lambda one: not is_live(one.server))
     library = library_of(member.key, member.server)
-    rows = [row for table in KNOWLEDGE.row_types async for row in backend.rows(table, library)]
+    rows = [row for table in KNOWLEDGE.row_types async for row in backend.stored(table, library)]
     return rows, (EVERYWHERE, member.server) if server else None
 
 
@@ -51,13 +53,13 @@ def search_copy(
 ) -> tuple[list[Match], float]:
     """Search a copy of a library, first brought up to date with a character's files if given."""
     settings = settings.model_copy(update={"home": None, "model": None})
-    library = library_of(written.key, HISTORY) if written else "copy"
+    library = replayed_key(written.key) if written else "copy"
     with open_replay(settings, None) as replay:
         store = replay.runner.store
         store.commit([row._replace(key=library) for row in rows])
         if written:
-            replay.run(pages_for_history([written], store.rows([DOCUMENTS]), skipped))
-        tables, vectors = replay.runner.tables("knowledge", library), ""
+            replay.run(pages_for_history([written], store.rows(DOCUMENTS), skipped))
+        tables, vectors = replay.runner.tables(KnowledgeTables, library), ""
         if (state := tables.embedding.get(PASSAGES)) and state.choice.model:
             request = embedding_request(state.choice, "search", 0, [question])
             reply = asyncio.run(model_pool(settings, SqliteLedger(store)).ask(request))
@@ -72,6 +74,6 @@ async def read_gaps(backend: Backend, members: Iterable[Membership]) -> list[Gap
     return [
         gap
         for member in members
-        async for row in backend.rows("mind.core.gaps", member.server)
-        if (gap := Gap.from_json(row.payload or b"")).character == member.key
+        async for row in backend.rows(MIND.declared(GapTables).gaps, member.server)
+        if (gap := row.value).character == member.key
     ]

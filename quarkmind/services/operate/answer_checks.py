@@ -5,14 +5,13 @@ from contextlib import aclosing, suppress
 
 from pydantic import ValidationError
 
-from quarkmind.model.chat.decisions import Action, Refusal
-from quarkmind.model.chat.events import HISTORY
-from quarkmind.model.chat.skew import SKEWS, ClockSkew
-from quarkmind.model.chat.topics import ACTIONS, REFUSALS
+from quarkmind.model.chat.decisions import Action, ClockSkew, Refusal
+from quarkmind.model.chat.topics import ACTIONS, REFUSALS, SKEWS
 from quarkmind.model.reading import Position, Span
 from quarkmind.model.record import MINUTE, SECOND
-from quarkmind.runtime.outcomes import ANSWERED, FAULTS, outcome_of
+from quarkmind.model.topic import is_live
 from quarkmind.services.backend.protocol import Backend
+from quarkmind.services.chat.outcomes import ANSWERED, FAULTS, outcome_of
 from quarkmind.services.operate.finding import Finding
 from quarkmind.wall_clock import wall_clock
 
@@ -57,7 +56,7 @@ async def check_answers(backend: Backend) -> Finding:
                 record = _TOPICS[entry.topic].parse(entry.payload)
                 if isinstance(record, ClockSkew):
                     ahead = max(ahead, record.ahead)
-                elif not entry.key.startswith(HISTORY) and (outcome := outcome_of(record)):
+                elif is_live(entry.key) and (outcome := outcome_of(record)):
                     counts[outcome[0]] += outcome[1]
                     if isinstance(record, Action):
                         answered[entry.key, record.id] = outcome[1]

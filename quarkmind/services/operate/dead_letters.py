@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from quarkmind.model.errors import InputError
 from quarkmind.model.reading import Entry
 from quarkmind.model.record import MINUTE, DeadLetter, Record
+from quarkmind.model.table import Declared
 from quarkmind.model.topic import DEAD_LETTERS, Envelope
 from quarkmind.runtime.topology import TOPICS
 from quarkmind.services.backend.protocol import Backend
@@ -17,14 +18,16 @@ from quarkmind.services.chat.forgetting import read_erasures, without_the_forgot
 from quarkmind.streams.sources.files.record_lines import record_of
 from quarkmind.wall_clock import wall_clock
 
-HANDLED = "dead.handled"
-"""A row for each letter that was retried or dismissed, under one key, until the letter expires."""
 _ALL = "all"
 
 
 class Handled(Record):
     at: int
     how: str
+
+
+HANDLED = Declared("dead.handled", Handled)
+"""A row for each letter that was retried or dismissed, under one key, until the letter expires."""
 
 
 class Letter(NamedTuple):
@@ -50,13 +53,12 @@ class Letter(NamedTuple):
 
 async def read_letters(backend: Backend) -> list[Letter]:
     """All that are retained, oldest first."""
-    marks = {row.name: row.payload async for row in backend.rows(HANDLED, _ALL)}
+    marks = {row.name: row.value async for row in backend.rows(HANDLED, _ALL)}
     letters = []
     async with aclosing(backend.read([DEAD_LETTERS.name])) as entries:
         async for entry in entries:
             with suppress(ValidationError):
-                mark = marks.get(_id(entry))
-                handled = Handled.from_json(mark) if mark else None
+                handled = marks.get(_id(entry))
                 # An earlier mark is of another topic's letter, and came with `state import`.
                 handled = handled if handled and handled.at >= entry.written else None
                 letters.append(Letter(entry, DeadLetter.from_json(entry.payload), handled))

@@ -9,6 +9,8 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from quarkmind.model.wording import shorten
+
 _LONGEST_FIELD = 200  # characters, on a terminal
 
 
@@ -34,7 +36,7 @@ def _cut(value: Any) -> str:
     bare = isinstance(value, str) and re.fullmatch(r"\S+", value)
     shown = round(value, 4) if isinstance(value, float) else value
     text: str = value if bare else json.dumps(shown, ensure_ascii=False)
-    return text if len(text) <= _LONGEST_FIELD else text[:_LONGEST_FIELD] + "…"
+    return shorten(text, _LONGEST_FIELD)
 
 
 def spell_time(at: int, suffix: str = "") -> str:

@@ -6,12 +6,13 @@ from itertools import chain
 from pathlib import Path
 
 from quarkmind.model.character import Character
-from quarkmind.model.chat.events import HISTORY, Join
+from quarkmind.model.chat.events import Join
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.errors import InputError
 from quarkmind.model.record import Tick
-from quarkmind.model.topic import Envelope
-from quarkmind.runtime.topology import SOURCES, TOPICS
+from quarkmind.model.topic import Envelope, replayed_key
+from quarkmind.runtime.topology import TOPICS
+from quarkmind.streams.installed import SOURCES
 from quarkmind.streams.sources.exports.dates import DateOrder
 from quarkmind.streams.sources.exports.history import CLOSING_TIME, closing_time, history_envelopes
 from quarkmind.streams.sources.exports.reading import read_exports
@@ -82,7 +83,7 @@ def _as_history(lines: Iterable[tuple[Envelope, bool]]) -> Iterator[Envelope]:
         if dead or not topic.name.startswith(("chat.", "mind.")):
             yield envelope  # a dead letter goes back just where it was
             continue
-        key = key if key.startswith(HISTORY) else HISTORY + key
+        key = replayed_key(key)
         if isinstance(record, Join):
             mode = "as" if record.mode in ("live", "shadow") else record.mode
             record = record.but(server=key, mode=mode)

@@ -12,7 +12,7 @@ from quarkmind.model.errors import InputError
 from quarkmind.model.llm import FailureKind, ModelRequest, Priority, PromptPart
 from quarkmind.model.llm_settings import LlmSettings
 from quarkmind.model.record import Record
-from quarkmind.operators.prompting.answers import MalformedAnswer, object_schema, read_answer
+from quarkmind.operators.prompting import MalformedAnswer, object_schema, read_answer
 from quarkmind.runtime.models import unloaded_pool
 from quarkmind.runtime.settings import Settings
 from quarkmind.services.operate.finding import Finding

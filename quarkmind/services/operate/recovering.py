@@ -6,19 +6,18 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
 from quarkmind.model.chat.topics import EVENTS
-from quarkmind.model.provenance import Tombstone
 from quarkmind.model.record import FOREVER
 from quarkmind.runtime.kafka.computation import Shared
 from quarkmind.runtime.kafka.deployment import Deployment
 from quarkmind.runtime.kafka.group_commit import GroupCommit
 from quarkmind.runtime.kafka.journal import Journal, Step
 from quarkmind.runtime.kafka.recovery import Recovered
-from quarkmind.runtime.processors import PROCESSORS
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat.forgetting import FORGOTTEN, forget_person, read_opt_outs
 from quarkmind.stores.redis.lease import Fenced
 from quarkmind.stores.redis.tables import Progress
 from quarkmind.streams.chat import CHAT
+from quarkmind.streams.installed import PROCESSORS
 from quarkmind.streams.processor import Processor
 from quarkmind.wall_clock import wall_clock
 
@@ -106,9 +105,7 @@ async def recover(deployment: Deployment, shortfall: Shortfall) -> AsyncIterator
 async def erase_again(backend: Backend, shortfall: Shortfall) -> int:
     """Repeat the erasures that catching up may have missed, and return how many."""
     opted_out = await read_opt_outs(backend)
-    forgotten = {
-        r.name: Tombstone.from_json(r.payload or b"") async for r in backend.rows(FORGOTTEN)
-    }
+    forgotten = {r.name: r.value async for r in backend.rows(FORGOTTEN)}
     people = [p for p, row in forgotten.items() if any(row.at in span for span in shortfall.blind)]
     for person in people:
         await forget_person(backend, person, for_good=person in opted_out)

@@ -8,11 +8,10 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import Any
 
-from quarkmind.model.chat.events import HISTORY
 from quarkmind.model.reading import Lag, Position, Span
 from quarkmind.model.record import MINUTE
-from quarkmind.model.spend import STATUS_TABLE, LastCall
-from quarkmind.model.topic import DEAD_LETTERS
+from quarkmind.model.spend import LAST_CALLS
+from quarkmind.model.topic import DEAD_LETTERS, is_live
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
@@ -158,7 +157,7 @@ def _log_failure(call: asyncio.Future[Any]) -> None:
 
 async def _without_bots(backend: Backend, running: bool) -> list[Note]:
     """None has checked in. That is a fault if a character is meant to be in a live server."""
-    live = [key for key in await backend.keys(CHAT) if not key.startswith(HISTORY)]
+    live = [key for key in await backend.keys(CHAT) if is_live(key)]
     for key in live[:_SERVERS_SAMPLED]:
         for member in await lookups.members(backend, key):
             if member.live and member.present:
@@ -182,9 +181,7 @@ async def _longest_wait(backend: Backend, rows: Sequence[Lag]) -> int:
 
 async def _model_notes(backend: Backend, now: int) -> list[Note]:
     """For each account whose latest call failed, a short while ago."""
-    calls = [
-        (r.key, LastCall.from_json(r.payload or b"")) async for r in backend.rows(STATUS_TABLE)
-    ]
+    calls = [(r.key, r.value) async for r in backend.rows(LAST_CALLS)]
     latest = dict(sorted(calls, key=lambda call: (call[1].at, not call[1].failure)))
     return [
         Note("warning", f"The last model call for {account} failed: {last.failure.detail}.")

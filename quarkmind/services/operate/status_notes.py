@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from quarkmind.model.record import DAY, SECOND
-from quarkmind.model.words import plural
-from quarkmind.runtime.processors import PROCESSORS
+from quarkmind.model.wording import plural, spell_length
 from quarkmind.services.backend.check_ins import (
     CONNECTING,
     OFFLINE,
@@ -16,7 +15,7 @@ from quarkmind.services.backend.check_ins import (
     STOPPED,
     CheckIn,
 )
-from quarkmind.services.chat.model_status import spell_length
+from quarkmind.streams.installed import PROCESSORS
 
 Level: TypeAlias = Literal["down", "unknown", "warning", "idle", "ok"]
 BACKLOG = "Backlog:"

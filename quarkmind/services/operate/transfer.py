@@ -15,12 +15,12 @@ from pydantic_core import to_json
 
 from quarkmind.model.errors import InputError
 from quarkmind.model.record import FORMAT_VERSION
+from quarkmind.model.spend import TALLY_TABLE
 from quarkmind.model.table import StoredRow
-from quarkmind.runtime.migration.upgrade import TABLES as UPGRADED_TABLES
 from quarkmind.runtime.migration.upgrade import upgraded
-from quarkmind.runtime.processors import PROCESSORS
-from quarkmind.runtime.topology import OWNED_TABLES, TABLES
+from quarkmind.runtime.topology import TABLES
 from quarkmind.services.backend.protocol import Backend
+from quarkmind.streams.installed import PROCESSORS
 from quarkmind.streams.sources.files.record_lines import json_lines, parse_line
 
 _END = b'{"rows":'
@@ -33,7 +33,7 @@ class Moved(NamedTuple):
 
 class _Heading(BaseModel):
     quarkmind: Literal["state"]
-    format: int
+    format: int = Field(ge=1)
 
 
 class _Row(BaseModel):
@@ -95,7 +95,7 @@ def _read_state(path: Path) -> Iterator[StoredRow]:
     version = parse_line(_Heading, f"{path}: not a state export", first).format
     if version > FORMAT_VERSION:
         raise InputError(path, "it is from a later release. Upgrade QuarkMind.")
-    keys = set()
+    keys, owners = set(), {processor.name for processor in PROCESSORS}
     for key, group in groupby(_read_rows(path, lines), lambda line: line[1].key):
         places = {row: where for where, row in group}
         start = next(iter(places.values()))
@@ -103,25 +103,23 @@ def _read_state(path: Path) -> Iterator[StoredRow]:
             raise InputError(start, "the rows of one key must come together")
         keys.add(key)
         try:
-            rows = list(places) if version == FORMAT_VERSION else upgraded(key, places)
+            rows = upgraded(version, key, places)
         except (AttributeError, LookupError, TypeError, ValueError):
             raise InputError(start, f"this key's rows are not of format {version}") from None
         for row in rows:
             if row.table in TABLES:
-                parse_line(TABLES[row.table], places.get(row, start), row.payload or b"")
+                parse_line(TABLES[row.table], places.get(row, start), row.payload)
+            elif row.table.partition(".")[0] in owners and row.table != TALLY_TABLE:
+                raise InputError(places.get(row, start), f"there is no table {row.table[:60]}")
             yield row
 
 
 def _read_rows(path: Path, lines: Iterator[tuple[str, bytes]]) -> Iterator[tuple[str, StoredRow]]:
-    owners = {table.partition(".")[0] for table in OWNED_TABLES}
     for count, (where, line) in enumerate(lines):
         if line.replace(b" ", b"").startswith(_END):
             if parse_line(_Ending, where, line).rows == count and not next(lines, None):
                 return
             break
         row = parse_line(_Row, where, line)
-        known = row.table in TABLES or row.table in UPGRADED_TABLES
-        if not known and row.table.partition(".")[0] in owners:
-            raise InputError(where, f"there is no table {row.table[:60]}")
         yield where, StoredRow(row.table, row.key, row.name, to_json(row.value))
     raise InputError(path, "the export is cut short, or its count of rows is wrong")

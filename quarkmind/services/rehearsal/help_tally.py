@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from quarkmind.model.chat.decisions import Action, Observation, Refusal
-from quarkmind.model.chat.help_desk import LEFT_TO_PEOPLE
 from quarkmind.model.knowledge.gap_groups import group_gaps
 from quarkmind.model.knowledge.records import Gap
 from quarkmind.model.rehearsal import HelpDesk
 from quarkmind.model.topic import Envelope
+from quarkmind.operators.chat.help_desk.tables import LEFT_TO_PEOPLE
 
 _MOST_GAPS = 10_000
 

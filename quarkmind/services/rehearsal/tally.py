@@ -14,11 +14,13 @@ from quarkmind.model.chat.decisions import (
     Refusal,
 )
 from quarkmind.model.chat.events import Join, Message
-from quarkmind.model.llm import EMBED, LIST_TOOLS, STOCK, TOOL, ChatReply, MindReply, ModelReply
+from quarkmind.model.chat.topics import ChatReply
+from quarkmind.model.llm import EMBED, LIST_TOOLS, STOCK, TOOL, ModelReply
+from quarkmind.model.mind.records import MindReply
 from quarkmind.model.record import DAY, HOUR, DeadLetter
 from quarkmind.model.rehearsal import Rehearsal, Scene, Scenes, Trouble, TroubleKind
 from quarkmind.model.topic import Envelope
-from quarkmind.operators.chat.failure_sign import SIGN
+from quarkmind.operators.chat.acting import SIGN
 from quarkmind.services.rehearsal.help_tally import HelpTally
 from quarkmind.services.rehearsal.outcomes import Outcomes, Rank, answered_by
 from quarkmind.services.rehearsal.period import Talk

@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, Field, JsonValue, StringConstraints
 
 from quarkmind.model.character import DEFAULT_TERMS, Character, NeedRates, Restraint
-from quarkmind.operators.prompting.answers import object_schema
-from quarkmind.operators.prompting.templates import template
+from quarkmind.operators.prompting import object_schema, template
 
 Talk = Literal["quiet", "balanced", "chatty"]
 _Term = Literal["Ti", "Te", "Fi", "Fe", "Si", "Se", "Ni", "Ne"]

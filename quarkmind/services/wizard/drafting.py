@@ -5,21 +5,20 @@ from collections.abc import Sequence
 
 from quarkmind.model.character import DEFAULT_TERMS, Character
 from quarkmind.model.chat.decisions import Action
-from quarkmind.model.chat.events import HISTORY, Author, Join, Message, Place
+from quarkmind.model.chat.events import Author, Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.llm import ModelRequest, Priority, PromptPart
 from quarkmind.model.record import MINUTE, Event, Tick
-from quarkmind.model.topic import Envelope
-from quarkmind.operators.prompting.answers import MalformedAnswer, read_answer
-from quarkmind.operators.prompting.templates import template
+from quarkmind.model.topic import Envelope, replayed_key
+from quarkmind.operators.prompting import MalformedAnswer, read_answer, template
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
-from quarkmind.runtime.processors import PROCESSORS
 from quarkmind.services.wizard.draft import Draft, draft_schema
 from quarkmind.services.wizard.keywords import draft_from_keywords
 from quarkmind.sinks.llm.pool import ModelPool
 from quarkmind.stores.sqlite.store import SqliteStore
+from quarkmind.streams.installed import PROCESSORS
 
 _PROMPT = template(__package__, "draft.j2")
 _SAMPLES = ("Hello! Who are you?", "I have had a rough day. Any advice?")
@@ -55,7 +54,7 @@ def draft_character(models: ModelPool, name: str, wishes: Sequence[str]) -> Draf
 def sample_answers(models: ModelPool, character: Character) -> list[tuple[str, str | None]]:
     """What it says to a few questions, through the real pipelines. None if it says nothing."""
     character = character.but(allow_dms=True, roles=())  # the samples are direct messages
-    key, place = f"{HISTORY}preview", Place(id="preview", kind="dm")
+    key, place = replayed_key("preview"), Place(id="preview", kind="dm")
     events: list[Event] = [Join(at=0, server=key, character=character, user="it", mode="as")]
     for number, text in enumerate(_SAMPLES):
         you, at = Author(id="you", name="You"), number * MINUTE

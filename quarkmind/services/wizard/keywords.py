@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
 from quarkmind.model.words import STOP_WORDS, content_words, words
-from quarkmind.operators.mind.heuristics import CUES
+from quarkmind.operators.mind.reflection.heuristics import CUES
 from quarkmind.services.wizard.draft import Draft
 
 _KEYWORDS = tomllib.loads(files(__package__).joinpath("keywords.toml").read_text(encoding="utf-8"))

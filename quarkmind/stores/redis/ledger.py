@@ -7,7 +7,7 @@ from typing import Literal
 from redis import RedisError
 
 from quarkmind.model.character import Budget
-from quarkmind.model.spend import SPEND_TABLE, STATUS_TABLE, TALLY_TABLE, TOTAL, LastCall, Spend
+from quarkmind.model.spend import LAST_CALLS, SPEND, TALLY_TABLE, TOTAL, LastCall, Spend
 from quarkmind.model.table import StoredRow
 from quarkmind.stores.redis.tables import RedisStore
 
@@ -24,7 +24,7 @@ class RedisLedger:
     ) -> Literal["account", "total"] | None:
         """Waits out an outage: no call may go unbudgeted, and no paid answer be thrown away."""
         own, total = [(cap.tokens, cap.dollars) for cap in caps] if caps else [("", "")] * 2
-        charge = (SPEND_TABLE, day, amount.tokens, amount.dollars, account, *own, TOTAL, *total)
+        charge = (SPEND.name, day, amount.tokens, amount.dollars, account, *own, TOTAL, *total)
         while True:
             try:
                 return _VERDICTS.get(await self._store.run("charge", 0, [], *charge))
@@ -40,4 +40,6 @@ class RedisLedger:
 
     async def note(self, account: str, last: LastCall) -> None:
         with suppress(RedisError):  # no reply waits for this, and the next call writes it anew
-            await self._store.write(0, [StoredRow(STATUS_TABLE, account, last.row, last.to_json())])
+            await self._store.write(
+                0, [StoredRow(LAST_CALLS.name, account, last.row, last.to_json())]
+            )

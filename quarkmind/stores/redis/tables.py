@@ -14,11 +14,12 @@ from redis.exceptions import NoScriptError, RedisError
 
 from quarkmind.model.errors import InputError
 from quarkmind.model.record import FORMAT_VERSION, Record
-from quarkmind.model.table import StoredRow
+from quarkmind.model.table import DELETED, StoredRow
 
 SAFE_SETTINGS = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
 
 _SCRIPTS = ("charge", "claim", "commit", "follow", "load", "progress", "upgrade", "write")
+_UPGRADED = {3: "upgraded:3", 2: "upgraded"}  # the keys that have reached a format so far
 _TIMEOUT = 10  # seconds
 
 
@@ -190,21 +191,22 @@ class RedisStore:
         epochs = [self.progress_key(owner, partition) for owner in owners]
         await self.run("write", partition, epochs, key, pack_rows(rows), *tables)
 
-    async def is_current(self, key: str) -> bool:
-        """Whether a key's rows are in the current format. During an upgrade, only some are."""
-        if await self.redis.sismember(f"{self.space}upgraded", key):
-            return True
+    async def format_of(self, key: str) -> int:
+        """That of a key's rows. During an upgrade, or after one was cut short, keys differ."""
+        for version, done in _UPGRADED.items():
+            if await self.redis.sismember(self.space + done, key):
+                return version
         identity = await self.identity()
-        return identity is None or identity.format >= FORMAT_VERSION
+        return identity.format if identity else FORMAT_VERSION
 
     async def upgrade_key(self, key: str, partition: int, changes: Iterable[StoredRow]) -> None:
-        done = [f"{self.space}upgraded"]
+        done = [self.space + _UPGRADED[FORMAT_VERSION]]
         await self.run("upgrade", partition, done, key, FORMAT_VERSION, pack_rows(changes))
 
     async def finish_upgrade(self) -> None:
         together = self.redis.pipeline()
         together.hset(f"{self.space}identity", "format", FORMAT_VERSION)
-        await together.unlink(f"{self.space}upgraded").execute()
+        await together.unlink(*(self.space + done for done in _UPGRADED.values())).execute()
 
     async def progress(self, places: Sequence[tuple[str, str, int]]) -> list[tuple[int, int]]:
         """For each processor, topic and partition: the next offset, and the size of the outbox."""
@@ -241,7 +243,7 @@ def pack_rows(rows: Iterable[StoredRow]) -> bytes:
     """Rows as rows.lua reads them. As separate arguments they would cost far more to send."""
     commands: dict[tuple[str, str, str], list[object]] = defaultdict(list)
     for table, key, name, payload in rows:
-        if payload is None:
+        if payload == DELETED:
             commands[table, key, "HDEL"].append(name)
         else:
             commands[table, key, "HSET"] += name, payload

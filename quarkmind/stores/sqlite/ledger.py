@@ -4,8 +4,8 @@ import json
 from typing import Literal
 
 from quarkmind.model.character import Budget
-from quarkmind.model.spend import SPEND_TABLE, STATUS_TABLE, TALLY_TABLE, TOTAL, LastCall, Spend
-from quarkmind.model.table import StoredRow
+from quarkmind.model.spend import LAST_CALLS, SPEND, TALLY_TABLE, TOTAL, LastCall, Spend
+from quarkmind.model.table import DELETED, StoredRow
 from quarkmind.stores.sqlite.store import SqliteStore
 
 
@@ -24,24 +24,30 @@ class SqliteLedger:
         if caps and total.exceeds(caps[1]):
             return "total"
         rows = {account: own, TOTAL: total}
-        self._store.commit([StoredRow(SPEND_TABLE, k, day, v.to_json()) for k, v in rows.items()])
+        self._store.commit([StoredRow(SPEND.name, k, day, v.to_json()) for k, v in rows.items()])
         return None
 
     async def note(self, account: str, last: LastCall) -> None:
-        self._store.commit([StoredRow(STATUS_TABLE, account, last.row, last.to_json())])
+        self._store.commit([StoredRow(LAST_CALLS.name, account, last.row, last.to_json())])
 
     async def tally(self, day: int, name: str) -> int:
         count = (
-            int(json.loads(self._store.row(TALLY_TABLE, str(day), name) or b"{}").get("count", 0))
+            int(
+                json.loads(self._store.stored_row(TALLY_TABLE, str(day), name) or b"{}").get(
+                    "count", 0
+                )
+            )
             + 1
         )
         old = (key for key in self._store.keys(TALLY_TABLE) if int(key) < day - 2)
         gone = [
-            r._replace(payload=None) for key in old for r in self._store.rows([TALLY_TABLE], key)
+            r._replace(payload=DELETED)
+            for key in old
+            for r in self._store.stored([TALLY_TABLE], key)
         ]
         self._store.commit([*gone, StoredRow(TALLY_TABLE, str(day), name, b'{"count":%d}' % count)])
         return count
 
     def _spent(self, account: str, day: str) -> Spend:
-        payload = self._store.row(SPEND_TABLE, account, day)
+        payload = self._store.stored_row(SPEND.name, account, day)
         return Spend.model_validate_json(payload) if payload else Spend()

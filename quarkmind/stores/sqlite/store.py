@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from quarkmind.model.errors import InputError
 from quarkmind.model.record import FORMAT_VERSION
-from quarkmind.model.table import StoredRow
+from quarkmind.model.table import Keyed, Row, StoredRow, Table, declaration_of
 from quarkmind.model.topic import Envelope
 from quarkmind.stores.sqlite import upkeep
 from quarkmind.wall_clock import wall_clock
@@ -42,7 +42,12 @@ class SqliteStore:
     def close(self) -> None:
         self._db.close()
 
-    def rows(self, tables: Iterable[str], key: str | None = None) -> Iterator[StoredRow]:
+    def rows(self, table: Table[Row], key: str | None = None) -> Iterator[Keyed[Row]]:
+        """The rows of a declared table, for one key or for all."""
+        declared = declaration_of(table)
+        return declared.read(self.stored([declared.name], key))
+
+    def stored(self, tables: Iterable[str], key: str | None = None) -> Iterator[StoredRow]:
         """The rows of these tables, for one key or for all."""
         query = "SELECT tbl, key, name, payload FROM rows WHERE tbl = ?"
         with self._explained():
@@ -53,7 +58,7 @@ class SqliteStore:
                     found = self._db.execute(f"{query} AND key = ?", (table, key))
                     yield from map(StoredRow._make, found)
 
-    def row(self, table: str, key: str, name: str) -> bytes | None:
+    def stored_row(self, table: str, key: str, name: str) -> bytes | None:
         query = "SELECT payload FROM rows WHERE tbl = ? AND key = ? AND name = ?"
         found = self._db.execute(query, (table, key, name)).fetchone()
         return found[0] if found else None
@@ -128,13 +133,13 @@ class SqliteStore:
     def upgrade(
         self,
         tables: Collection[str],
-        changes: Callable[[str, Iterable[StoredRow]], Collection[StoredRow]],
+        changes: Callable[[int, str, Iterable[StoredRow]], Collection[StoredRow]],
     ) -> None:
         """Bring an older store to the current format in one transaction, a key at a time."""
         if self.format < FORMAT_VERSION:
             with self._transaction() as db:
                 for key in {key for table in tables for key in self.keys(table)}:
-                    _write_rows(db, changes(key, self.rows(tables, key)))
+                    _write_rows(db, changes(self.format, key, self.stored(tables, key)))
                 db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     def _check_format(self) -> None:
@@ -168,9 +173,9 @@ class SqliteStore:
 def _write_rows(db: sqlite3.Connection, rows: Collection[StoredRow]) -> None:
     db.executemany(
         "INSERT OR REPLACE INTO rows VALUES (?, ?, ?, ?)",
-        (row for row in rows if row.payload is not None),
+        (row for row in rows if row.payload),
     )
     db.executemany(
         "DELETE FROM rows WHERE tbl = ? AND key = ? AND name = ?",
-        (row[:3] for row in rows if row.payload is None),
+        (row[:3] for row in rows if not row.payload),
     )

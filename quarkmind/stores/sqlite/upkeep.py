@@ -22,9 +22,9 @@ def scrub(db: sqlite3.Connection, people: Collection[str], before: int) -> None:
     """
     ids = set(people)
     for person in people:
-        query = "SELECT payload FROM log WHERE topic = 'chat.experiences' AND instr(payload, ?)"
+        query = "SELECT payload FROM log WHERE instr(payload, ?) AND instr(payload, 'drawn_from')"
         records = (json.loads(payload) for (payload,) in db.execute(query, (_quoted(person),)))
-        ids |= {record["source"][0] for record in records if record.get("role") == "own"}
+        ids |= {record["source"][0] for record in records if record.get("drawn_from")}
 
     def names_one(payload: bytes) -> bool:
         # Splitting at quotes gives every string; a dead letter's end in a backslash.

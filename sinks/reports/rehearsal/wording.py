@@ -13,7 +13,7 @@ from quarkmind.model.rehearsal import (
     Spread,
     Trouble,
 )
-from quarkmind.model.words import plural
+from quarkmind.model.wording import plural
 from quarkmind.sinks.reports.pages import in_utc
 
 _WEEK = 7

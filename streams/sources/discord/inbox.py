@@ -9,9 +9,9 @@ import discord
 
 from quarkmind.model.chat import content
 from quarkmind.model.chat.access import may_use
-from quarkmind.model.chat.events import Author, Edit, Message, Place, Quoted, Undelivered
+from quarkmind.model.chat.events import Author, Message, Place, Quoted, Undelivered
 from quarkmind.model.chat.platform import Host
-from quarkmind.model.provenance import Erase
+from quarkmind.model.provenance import Edit, Erase
 from quarkmind.streams.sources.discord.authors import Authors
 from quarkmind.streams.sources.discord.context import Context
 from quarkmind.streams.sources.discord.places import ServerChannel, describe, key_of, place_of

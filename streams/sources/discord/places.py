@@ -5,8 +5,8 @@ from typing import TypeAlias
 
 import discord
 
-from quarkmind.model.chat.content import shorten
 from quarkmind.model.chat.events import LONGEST_TOPIC, Place
+from quarkmind.model.wording import shorten
 
 ServerChannel: TypeAlias = (
     discord.TextChannel | discord.Thread | discord.VoiceChannel | discord.StageChannel

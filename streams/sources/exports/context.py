@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from quarkmind.model.chat.content import shorten
 from quarkmind.model.chat.events import LONGEST_QUOTE, MOST_ANCESTORS, Author, Quoted
+from quarkmind.model.wording import shorten
 from quarkmind.streams.sources.exports.spool import Exported, Spool
 
 _SURELY_IN_HISTORY = 100  # the latest messages; history holds twice as many for each channel

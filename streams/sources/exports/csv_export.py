@@ -10,8 +10,9 @@ from itertools import islice
 from pathlib import Path, PureWindowsPath
 from typing import BinaryIO, TextIO
 
-from quarkmind.model.chat.events import LONGEST_MESSAGE, Place
+from quarkmind.model.chat.events import Place
 from quarkmind.model.errors import InputError
+from quarkmind.model.record import LONGEST_MESSAGE
 from quarkmind.streams.sources.exports.dates import DateOrder, order_shown, read_date
 from quarkmind.streams.sources.exports.spool import NO_SERVER, Exported, NotAnExport
 

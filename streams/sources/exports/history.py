@@ -5,11 +5,11 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 
 from quarkmind.model.character import Character
-from quarkmind.model.chat.events import HISTORY, Attachment, Author, Join, Message, Place, Quoted
+from quarkmind.model.chat.events import Attachment, Author, Join, Message, Place, Quoted
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.errors import InputError
 from quarkmind.model.record import MINUTE, SECOND, Tick
-from quarkmind.model.topic import Envelope
+from quarkmind.model.topic import Envelope, replayed_key
 from quarkmind.streams.sources.exports.chunks import ahead
 from quarkmind.streams.sources.exports.context import Context, author_of
 from quarkmind.streams.sources.exports.mentions import Mentions
@@ -60,7 +60,7 @@ def _envelopes(
     servers: dict[str, None] = {}
     last, total = 0, len(spool)
     for count, message in enumerate(ahead(spool)):
-        key, last = HISTORY + message.server, message.at
+        key, last = replayed_key(message.server), message.at
         if key not in servers:
             servers[key] = None
             present = 1 if message.place.kind == "dm" else len(cast)

@@ -8,7 +8,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from quarkmind.model.chat import content
-from quarkmind.model.chat.events import LONGEST_MESSAGE
+from quarkmind.model.record import LONGEST_MESSAGE
 
 MEDIA_FOLDER = "_Files"
 """Ends the name of the folder where the exporter keeps downloaded attachments."""

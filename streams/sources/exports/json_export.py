@@ -10,9 +10,10 @@ import ijson
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
-from quarkmind.model.chat.content import shorten
-from quarkmind.model.chat.events import LONGEST_TOPIC, Id, Place
+from quarkmind.model.chat.events import LONGEST_TOPIC, Place
 from quarkmind.model.errors import InputError, describe_invalid
+from quarkmind.model.record import Id
+from quarkmind.model.wording import shorten
 from quarkmind.streams.sources.exports.guarded import GuardedJson
 from quarkmind.streams.sources.exports.json_content import Content, read_content
 from quarkmind.streams.sources.exports.spool import Exported, NotAnExport

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from quarkmind.model.character import Character
 from quarkmind.model.errors import InputError
-from quarkmind.model.knowledge.records import Edition, EmbedWith, Publish
-from quarkmind.model.knowledge.topics import KNOWLEDGE_INPUT
+from quarkmind.model.knowledge.records import KNOWLEDGE_INPUT, Edition, EmbedWith, Publish
 from quarkmind.model.topic import Envelope
 from quarkmind.streams.sources.pages.folders import Page, Skipped, find_pages
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from quarkmind.model.game.clock import game_time, loops
 from quarkmind.model.game.review import Cause, Odds
-from quarkmind.operators.game.review.cause.blow import explain_blow, raid_on
-from quarkmind.operators.game.review.cause.party import Party, rough
-from quarkmind.operators.game.review.cause.slide import explain_slide
+from quarkmind.operators.game.review.cause.battle import explain_blow, raid_on
+from quarkmind.operators.game.review.cause.decline import explain_slide
+from quarkmind.operators.game.review.cause.player_side import PlayerSide, rough
 from quarkmind.operators.game.review.cause.turn import find_collapse, find_turn
 
 _AT_ONCE = loops(30)
@@ -14,7 +14,7 @@ _PLANNED = ("all_in", "tech", "failed_attack")
 _STILL_EVEN = 0.4  # odds at the end, with which a game was left and not yet lost
 
 
-def find_cause(loser: Party, winner: Party, odds: Sequence[Odds]) -> Cause:
+def find_cause(loser: PlayerSide, winner: PlayerSide, odds: Sequence[Odds]) -> Cause:
     """`odds` are the loser's."""
     turn = find_turn(loser.side, winner.side, odds) if odds[-1].win < _STILL_EVEN else None
     if turn is None:
@@ -33,7 +33,7 @@ def find_cause(loser: Party, winner: Party, odds: Sequence[Odds]) -> Cause:
     return Cause(kind=kind, loop=turn.start, end=turn.end, text=_sentences(what, why))
 
 
-def _against_the_odds(loser: Party, winner: Party, odds: Sequence[Odds]) -> Cause:
+def _against_the_odds(loser: PlayerSide, winner: PlayerSide, odds: Sequence[Odds]) -> Cause:
     loop = odds[-1].loop
     own, other = loser.side.at(loop), winner.side.at(loop)
     standing = (

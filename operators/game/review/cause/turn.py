@@ -7,7 +7,7 @@ from typing import NamedTuple
 from quarkmind.model.game.clock import loops
 from quarkmind.model.game.hindsight import Side
 from quarkmind.model.game.review import Odds
-from quarkmind.operators.game.review.cause.party import harm, workers_among
+from quarkmind.operators.game.review.cause.player_side import harm, workers_among
 
 LEAD_IN = loops(8)
 """Units take this long to start dying, so the state before a fight is read this much earlier."""

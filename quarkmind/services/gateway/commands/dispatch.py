@@ -5,7 +5,7 @@ import logging
 from quarkmind.model.chat import markup
 from quarkmind.model.chat.moderation import CommandGiven
 from quarkmind.model.chat.platform import Command
-from quarkmind.services.chat.visibility import with_archived_threads
+from quarkmind.services.chat.lookups import with_archived_threads
 from quarkmind.services.gateway.commands import memories, oversight, personal, silencing
 from quarkmind.services.gateway.commands.request import Forbidden, Rejected, Request
 

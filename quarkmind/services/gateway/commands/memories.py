@@ -1,14 +1,14 @@
 """Moderators' commands that show and change what a character remembers."""
 
 from quarkmind.model.chat import markup
-from quarkmind.model.chat.content import shorten
 from quarkmind.model.chat.moderation import LONGEST_FACT, MOST_FACTS, DeleteThought, Teach
 from quarkmind.model.chat.platform import Argument
-from quarkmind.model.mind.memory import PUBLIC, TAUGHT, Memory
 from quarkmind.model.provenance import Erase
 from quarkmind.model.terms import terms
+from quarkmind.model.wording import shorten
+from quarkmind.operators.mind.memory.tables import PUBLIC, TAUGHT, Memory
 from quarkmind.services.chat import lookups
-from quarkmind.services.chat.visibility import Visibility
+from quarkmind.services.chat.lookups import Visibility
 from quarkmind.services.gateway.commands.request import Commands, Rejected, Request
 from quarkmind.wall_clock import wall_clock
 

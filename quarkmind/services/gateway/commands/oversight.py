@@ -1,13 +1,14 @@
 """Moderators' commands that show how a character is doing, and why."""
 
 from quarkmind.model.chat import markup
-from quarkmind.model.chat.moderation import CommandLog, SetStaffChannel
+from quarkmind.model.chat.moderation import SetStaffChannel
 from quarkmind.model.chat.platform import Argument
-from quarkmind.services.chat import lookups
+from quarkmind.operators.chat.moderation.restrictions import CommandLog, ModerationTables
 from quarkmind.services.chat.explain import message_id
 from quarkmind.services.gateway.commands.request import Commands, Request
 from quarkmind.services.gateway.status import describe_spend, describe_status
 from quarkmind.services.gateway.why import describe_path
+from quarkmind.streams.chat import CHAT
 
 COMMANDS = Commands()
 
@@ -48,8 +49,8 @@ async def _why(request: Request) -> list[str]:
     read_only=True,
 )
 async def _log(request: Request) -> list[str]:
-    place = "chat.core.commands", request.caller.key, request.character.key
-    log = await lookups.row(request.backend, CommandLog, *place) or CommandLog()
+    place = CHAT.declared(ModerationTables).commands, request.caller.key, request.character.key
+    log = await request.backend.row(*place) or CommandLog()
     wanted = request.arguments.get("person")
     lines = [
         f"{markup.moment(one.at)} {markup.person(one.by)} in {markup.channel(one.channel)}: "

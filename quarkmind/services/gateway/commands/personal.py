@@ -2,12 +2,9 @@
 
 from datetime import UTC, datetime
 
-from quarkmind.model.chat.platform import Argument
-from quarkmind.model.record import SECOND
+from quarkmind.model.record import FOREVER, SECOND
 from quarkmind.services.chat.catchup import catch_up
-from quarkmind.services.chat.disclosure import held_about
-from quarkmind.services.chat.forgetting import forget_person
-from quarkmind.services.chat.reminders import cancel_reminders, list_reminders
+from quarkmind.services.chat.forgetting import forget_person, held_about
 from quarkmind.services.gateway.commands.request import Commands, Request
 
 COMMANDS = Commands()
@@ -22,25 +19,16 @@ async def _catch_up(request: Request) -> list[str]:
     return blocks or ["It has seen nothing that you missed."]
 
 
-@COMMANDS.add("reminders list", "See the reminders that you have set here.")
-async def _list_reminders(request: Request) -> list[str]:
-    caller = request.caller
-    return [await list_reminders(request.backend, caller.key, request.character.key, caller.user)]
-
-
-@COMMANDS.add(
-    "reminders cancel", "Cancel a reminder of yours.", Argument("number", 'Its number, or "all".')
-)
-async def _cancel_reminders(request: Request) -> list[str]:
-    whose = request.caller.key, request.character.key, request.caller.user
-    return [await cancel_reminders(request.backend, *whose, request.arguments["number"])]
-
-
-@COMMANDS.add("memory show", "See what this character holds about you here.")
+@COMMANDS.add("memory show", "See what is held about you here.")
 async def _show(request: Request) -> list[str]:
-    caller, character = request.caller, request.character.key
-    held = await held_about(request.backend, caller.key, character, caller.user, caller.readable)
-    lines = [f"{datetime.fromtimestamp(at / SECOND, UTC):%Y-%m-%d %H:%M} {s}" for at, s in held]
+    caller = request.caller
+    held = await held_about(request.backend, caller.key, caller.user, caller.readable)
+    lines = [
+        text
+        if at == FOREVER
+        else f"{datetime.fromtimestamp(at / SECOND, UTC):%Y-%m-%d %H:%M} {text}"
+        for at, text in held
+    ]
     if (member := await request.member()) and member.blocks(caller.user):
         lines.append("A moderator has told it to ignore you in this server.")
     return ["\n".join(lines) or "Nothing is held about you here."]

@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeAlias
 from quarkmind.model.character import Character
 from quarkmind.model.chat.events import Undelivered
 from quarkmind.model.chat.platform import Argument, Caller, Command, Rank
-from quarkmind.model.chat.tables import Membership
 from quarkmind.model.record import Event
+from quarkmind.operators.chat.membership import Membership
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
 from quarkmind.wall_clock import wall_clock
@@ -47,8 +47,8 @@ class Request(NamedTuple):
         self.publish(kind.model_validate(signed | fields))
 
     async def member(self) -> Membership | None:
-        place = "chat.seats", self.caller.key, self.character.key
-        return await lookups.row(self.backend, Membership, *place)
+        place = lookups.MEMBERS, self.caller.key, self.character.key
+        return await self.backend.row(*place)
 
 
 Handler: TypeAlias = Callable[[Request], Awaitable[list[str]]]

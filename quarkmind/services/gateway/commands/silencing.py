@@ -1,8 +1,9 @@
 """Moderators' commands that keep a character quiet."""
 
 from quarkmind.model.chat import markup
-from quarkmind.model.chat.moderation import MOST_RESTRICTIONS, Restrict, Scope, restriction_name
+from quarkmind.model.chat.moderation import MOST_RESTRICTIONS, Restrict, Scope
 from quarkmind.model.chat.platform import Argument
+from quarkmind.operators.chat.membership import restriction_name
 from quarkmind.services.gateway.commands.durations import read_duration
 from quarkmind.services.gateway.commands.request import Commands, Rejected, Request
 from quarkmind.services.gateway.status import describe_restriction

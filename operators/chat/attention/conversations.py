@@ -1,0 +1,117 @@
+"""Sorts a channel's messages into conversations, with or without reply links."""
+
+from collections.abc import Iterable, Sequence
+
+from quarkmind.model.chat.events import Message, Quoted
+from quarkmind.model.words import contains_any, words
+from quarkmind.operators.chat.attention.turns import RecentTurns, Turn, Turns, newest_first
+from quarkmind.operators.chat.history.intake import Threaded
+from quarkmind.operators.chat.history.lines import Line, weigh
+from quarkmind.operators.chat.history.tables import History
+from quarkmind.operators.chat.membership import Members
+from quarkmind.operators.stage import Operator, on, stage
+
+
+@stage(emits=Threaded)
+def follow_conversations(turns: RecentTurns, history: History, members: Members) -> Operator:
+    """Give each message a conversation. The first rule that applies decides.
+
+    1. A reply continues the conversation of its parent.
+    2. A message that mentions or names someone continues the last exchange between the two, or
+       else what that person last said.
+    3. A bot that addresses nobody is answering the message before it.
+    4. Anyone else carries on where they last spoke or were addressed.
+    5. Otherwise a conversation begins.
+
+    Keyed by server, on its clock. Keeps each channel's last turn between any two people.
+    """
+
+    def place(message: Message) -> tuple[Threaded]:
+        channel, author, text, at = message.channel.id, message.author, message.text, message.at
+        me, reply_to, bot = author.id, message.reply_to, author.bot
+        earlier, latest = turns.of(channel)
+        known = history.channels.get(channel)
+        number = known.count if known else 0
+
+        if reply_to and (parent := _parent(history, members, channel, reply_to)):
+            to, conversation = parent
+            before = None
+        elif reply_to and (quoted := _quoted_parent(message)):
+            to, conversation, before = quoted.author.id, number, None
+        else:
+            to = _addressee(message, earlier, latest)
+            before = _turn_with(me, to, newest_first(earlier, latest, at)) if to else None
+            before = before or _own_turn(me, bot, newest_first(earlier, latest, at))
+            conversation = before.conversation if before else number
+        turns.add(channel, earlier, latest, Turn(me, to, at, conversation), author.name)
+
+        images: tuple[str, ...] = ()
+        if message.attachments:
+            text = " ".join([text, *(f"[{file.name}]" for file in message.attachments)]).strip()
+            images = message.images
+        line = Line(
+            id=message.id,
+            at=at,
+            number=number,
+            author=me,
+            name=author.name,
+            text=text,
+            human=not bot,
+            staff=author.staff,
+            conversation=conversation,
+            reply_to=reply_to,
+            to=to,
+            follows=(before.author, before.at) if before and before.to == me else None,
+            attention={},
+            images=images,
+            weight=weigh(text, not bot, author.staff),
+        )
+        return (Threaded(message, line),)
+
+    return on(Message, place)
+
+
+def _parent(
+    history: History, members: Members, channel: str, parent: str
+) -> tuple[str | None, int] | None:
+    """The author and the conversation of the message replied to."""
+    if line := history.find(channel, parent):
+        return line.author or None, line.conversation
+    for member in members.values():
+        state = members.state_in(channel, member)
+        if parent in state.joined:
+            return member.user if parent in state.own else None, state.joined[parent]
+    return None
+
+
+def _quoted_parent(message: Message) -> Quoted | None:
+    return next((quoted for quoted in message.context if quoted.id == message.reply_to), None)
+
+
+def _addressee(message: Message, earlier: Turns, latest: tuple[Turn, ...]) -> str | None:
+    users: Sequence[str] = message.mentions
+    if not users:
+        folded, names = message.text.casefold(), earlier.names
+        if not contains_any(folded, names):  # far quicker than splitting every message
+            return None
+        speakers = {turn.author for turn in newest_first(earlier, latest, message.at)}
+        users = [names[word] for word in words(folded) if names.get(word) in speakers]
+    return next((user for user in users if user != message.author.id), None)
+
+
+def _turn_with(me: str, other: str, turns: Iterable[Turn]) -> Turn | None:
+    """The last exchange between the two, or else what the other last said."""
+    theirs = None
+    for turn in turns:
+        if (turn.author, turn.to) in ((me, other), (other, me)):
+            return turn
+        if theirs is None and turn.author == other:
+            theirs = turn
+    return theirs
+
+
+def _own_turn(me: str, bot: bool, turns: Iterable[Turn]) -> Turn | None:
+    for turn in turns:
+        if bot or turn.author == me or turn.to == me:
+            return turn
+    return None

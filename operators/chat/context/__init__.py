@@ -1,0 +1,1 @@
+"""What the mind is shown of a channel."""

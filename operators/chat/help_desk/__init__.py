@@ -1,0 +1,1 @@
+"""The help desk: a question that no person takes up is offered to the character, once."""

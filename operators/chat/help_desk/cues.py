@@ -1,0 +1,68 @@
+"""How the help desk reads a line: as a question, as taking one up, or as saying it is solved."""
+
+import re
+
+from quarkmind.model.chat.events import Message
+from quarkmind.model.questions import asks, subject_terms
+from quarkmind.operators.chat.help_desk.tables import HelpQuestion
+from quarkmind.operators.chat.history.lines import Line
+
+SOLVED_EMOJI = ("✅", "✔", "☑", "🙏")
+
+
+def _pattern(words: str) -> re.Pattern[str]:
+    return re.compile(words, re.IGNORECASE)
+
+
+_ME_TOO = _pattern(
+    r"^\W*(?:\+1|bump|following|me too|same(?: here| issue| problem| question)?"
+    r"|i(?:['’]m| am)? (?:also )?(?:have|having|get|getting) (?:the same|this).{0,20})\W*$"
+)
+_ADVICE = _pattern(
+    r"^\W*(?:yes|yep|yeah|no|nope|just|use|run|go to|see|set|open|click)\b|`|https?://"
+    r"|\b(?:try|check|should|make sure|need to|have to)\b"
+)
+_TO_A_PERSON = _pattern(r"\b(?:your|(?:did|do|are|have|were) you|you (?:can|could|need|have))\b")
+_ANYONE = _pattern(r"\b(?:(?:how|where) (?:do|can) you|^do you (?:support|offer|know))\b")
+_SOLVED = _pattern(
+    r"\b(?:thanks?|thx|ty|solved|fixed|resolved|(?:that|it|this) (?:worked|works|did it)"
+    r"|works now|working now|figured it out|nvm|never ?mind)\b"
+    r"|谢谢|解决了|ありがとう|解決|감사|해결"
+)
+_NOT_YET = _pattern(
+    r"\b(?:but|still|not|no luck|anyway|in advance|will try|i['’]ll|let me)\b|n['’]t\b|[?？]"
+)
+
+
+def opens_question(message: Message, line: Line) -> bool:
+    """In a thread only its first post does, and a forum post needs no question mark."""
+    place = message.channel
+    if place.kind == "thread":
+        text = f"{place.name}\n{line.text}"
+        begun_by_another = any(q.opener and q.author.id != line.author for q in message.context)
+        opens = line.id == place.id or (line.number == 0 and not begun_by_another)
+        opens = opens and (asks(text) or not line.staff)  # staff also post guides there
+    else:
+        text = line.text
+        opens = not (line.to or line.reply_to or line.follows) and asks(text)
+    return opens and bool(subject_terms(text))
+
+
+def is_aimed_at(line: Line, question: HelpQuestion) -> bool:
+    return line.reply_to in question.messages or line.to == question.author
+
+
+def is_me_too(line: Line) -> bool:
+    return bool(_ME_TOO.match(line.text))
+
+
+def reads_as_an_answer(line: Line, question: str) -> bool:
+    """For a line that addresses nobody, since in a quiet channel people seldom bother to."""
+    shared = set(subject_terms(line.text)) & set(subject_terms(question))
+    if asks(line.text):  # a question back, unless its "you" means anyone
+        return bool(_TO_A_PERSON.search(line.text) and (shared or not _ANYONE.search(line.text)))
+    return bool(shared or _ADVICE.search(line.text))
+
+
+def says_solved(text: str) -> bool:
+    return bool(_SOLVED.search(text)) and not (_NOT_YET.search(text) or asks(text))

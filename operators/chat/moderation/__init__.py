@@ -1,0 +1,1 @@
+"""What moderators tell a character, and what it tells them."""

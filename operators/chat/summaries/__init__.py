@@ -1,0 +1,1 @@
+"""A model's rolling summary of each channel where it will be read."""

@@ -1,0 +1,151 @@
+"""From the model's answer to an intent."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from reactivex import compose
+
+from quarkmind.model.chat.action_kinds import ACTION_KINDS, WAIT, ActionOrWait
+from quarkmind.model.chat.decisions import Intent, Observation
+from quarkmind.model.llm import STOCK, Failure, ModelRequest, PromptPart
+from quarkmind.model.mind.records import MindReply
+from quarkmind.model.provenance import one_for_each_author
+from quarkmind.operators.durable.request_reply import Requests, Settled
+from quarkmind.operators.mind.deciding.answer_forms import NO_TARGET
+from quarkmind.operators.mind.deciding.citations import cite
+from quarkmind.operators.mind.deciding.tables import Question, Questions, Unanswered, failed
+from quarkmind.operators.mind.memory.remembering import store_memory
+from quarkmind.operators.mind.memory.tables import PUBLIC, Memories, Memory
+from quarkmind.operators.prompting import MalformedAnswer, read_answer, template
+from quarkmind.operators.stage import Operator, on, stage
+
+_REPAIR = template(__package__, "repair.j2")
+_LONGEST_POST = 8000
+_LONGEST_OBSERVATION = 400
+
+
+def _numbers(given: object) -> list[int] | None:
+    """Models write `[1]`, `["[1]"]` and `"1, 2"`. None of it is worth a repair."""
+    return None if given is None else [*map(int, re.findall(r"\b\d{1,2}\b", str(given)))]
+
+
+class _Choice(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    action: Annotated[ActionOrWait, BeforeValidator(lambda v: str(v).lower())]
+    target: str | None = None
+    text: str | None = Field(None, max_length=_LONGEST_POST)
+    sources: Annotated[list[int] | None, BeforeValidator(_numbers)] = None
+    remember: str | None = None
+
+
+@stage(emits=(Intent, ModelRequest, Unanswered))
+def parse_intent(tables: Questions, memories: Memories) -> Operator:
+    """Give every question exactly one intent. A malformed answer gets one attempt at repair.
+
+    Keyed by server. Keeps the question again while its repair is out.
+    """
+    questions = Requests(tables.questions)
+
+    def parse(
+        settled: Settled[Question, MindReply],
+    ) -> Iterator[Intent | ModelRequest | Unanswered]:
+        question, reply = settled.request, settled.reply
+        assert reply is not None  # a question has no deadline: the pool answers each one
+        seen = question.observation
+        if reply.failure:
+            yield failed(seen, reply.failure).but(usage=reply.usage)
+            return
+        try:
+            choice = _read_choice(reply.text, seen)
+        except MalformedAnswer as problem:
+            yield _repair_or_fail(questions, question, reply, problem)
+            return
+        choice, cited = _with_sources(choice, question)
+        if question.needs_source and not cited and (seen.help_desk or seen.direct):
+            cause = "the passages found do not answer it"
+            yield Unanswered(seen, cause if question.citations else "no passage bears on it")
+        if choice.remember:
+            _remember(memories, question, choice.remember)
+        yield Intent(
+            at=seen.at,
+            decision=seen.id,
+            character=seen.character,
+            channel=seen.channel.id,
+            kind=choice.action,
+            target=choice.target,
+            text=choice.text or "",
+            usage=reply.usage,
+            stock=reply.model == STOCK,
+            sources=question.request.sources,
+        )
+
+    return compose(questions.settle(MindReply, lambda reply: reply.id), on(Settled, parse))
+
+
+def _with_sources(choice: _Choice, question: Question) -> tuple[_Choice, bool]:
+    """And whether it has any. At the help desk it becomes a reply if it has, and else a wait."""
+    seen, cited = question.observation, False
+    if seen.persona.has_knowledge and choice.text and ACTION_KINDS[choice.action].posts:
+        text, cited = cite(choice.text, choice.sources, question)
+        choice = choice.model_copy(update={"text": text})
+    if seen.help_desk:
+        silent = {"action": WAIT, "target": None, "text": ""}
+        answer = {"action": "reply", "target": seen.asked[0]}
+        choice = choice.model_copy(update=answer if cited else silent)
+    return choice, cited
+
+
+def _remember(memories: Memories, question: Question, text: str) -> None:
+    seen = question.observation
+    sources = one_for_each_author(question.request.sources, whole=len(seen.shown))
+    if sources:
+        memory = Memory(
+            kind="observation",
+            at=seen.at,
+            scope=seen.channel.id if seen.channel.confidential else PUBLIC,
+            channel=seen.channel.id,
+            text=text[:_LONGEST_OBSERVATION],
+            sources=sources,
+        )
+        store_memory(memories, seen.character, memory, seen.persona.memory_limit)
+
+
+def _read_choice(answer: str, seen: Observation) -> _Choice:
+    choice = read_answer(answer, _Choice)
+    if choice.action == WAIT:
+        return choice.model_copy(update={"target": None, "text": ""})
+    if not choice.text:
+        raise MalformedAnswer("text is empty")
+    kind = ACTION_KINDS[choice.action]
+    if not kind.accepts(choice.text):
+        raise MalformedAnswer(f"text must be {kind.text}")
+    if not kind.targeted:
+        return choice.model_copy(update={"target": None})
+    target = (choice.target or NO_TARGET).strip("[]")
+    if target in (NO_TARGET, "") and seen.asked:
+        target = seen.asked[-1]
+    if target not in seen.targets:
+        raise MalformedAnswer("target is not the id of a message that you were shown")
+    return choice.model_copy(update={"target": target})
+
+
+def _repair_or_fail(
+    questions: Requests[Question], question: Question, reply: MindReply, problem: MalformedAnswer
+) -> Intent | ModelRequest:
+    first = question.request
+    if first.id != question.observation.id:
+        detail = f"the answer was malformed twice: {problem}"
+        return failed(question.observation, Failure(kind="malformed", detail=detail)).but(
+            usage=reply.usage
+        )
+    prompt = (
+        *first.prompt,
+        PromptPart(role="assistant", content=reply.text[:500] or "(nothing)"),
+        PromptPart(role="user", content=_REPAIR.render(problem=problem)),
+    )
+    repair = first.but(id=f"{first.id}/repair", purpose="repair", prompt=prompt)
+    questions.open(repair.id, question.but(request=repair))
+    return repair

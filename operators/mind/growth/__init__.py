@@ -1,0 +1,1 @@
+"""How a character's disposition changes."""

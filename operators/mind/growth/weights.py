@@ -1,0 +1,79 @@
+"""The arithmetic of a personality: base weights, the window of signals, and what they add up to."""
+
+from collections import Counter
+
+from quarkmind.model.character import Disposition
+from quarkmind.model.mind.records import Profile, Weights
+from quarkmind.model.record import DAY
+from quarkmind.operators.durable.aggregate import Hopping
+from quarkmind.operators.mind.growth.tables import Bucket, Personality, SignalWindow
+
+WINDOW = Hopping(size=28 * DAY, step=DAY)
+_DAILY_WEIGHT = 3
+_PER_SIGNAL = 0.02
+_DOMINANT, _AUXILIARY = 0.35, 0.20
+_HOW_OFTEN = ((0.42, "above all"), (0.28, "mostly"), (0.17, "often"), (0.12, "now and then"))
+
+
+def base_profile(written: Disposition, personality: Personality | None) -> Profile:
+    """What it has grown into, fitted to the file's terms; or else what the file says."""
+    terms, evolved = written.terms, personality and personality.evolved
+    minor = (1 - _DOMINANT - _AUXILIARY) / (len(terms) - 2)
+    if evolved and evolved.dominant in terms and evolved.auxiliary in terms:
+        return evolved.but(weights=normalised({t: evolved.weights.get(t, minor) for t in terms}))
+    weights = dict.fromkeys(terms, minor) | {
+        written.dominant: _DOMINANT,
+        written.auxiliary: _AUXILIARY,
+    }
+    return Profile(
+        dominant=written.dominant, auxiliary=written.auxiliary, weights=normalised(weights)
+    )
+
+
+def current_days(window: SignalWindow | None, today: int) -> dict[int, Bucket]:
+    return WINDOW.panes_at(window.panes, today * DAY) if window else {}
+
+
+def day_counts(bucket: Bucket) -> Weights:
+    """Scaled down if need be, so that one day's flood cannot outweigh a week."""
+    scale = _DAILY_WEIGHT / max(sum(bucket.counts.values()), _DAILY_WEIGHT)
+    return {term: count * scale for term, count in bucket.counts.items()}
+
+
+def window_counts(days: dict[int, Bucket]) -> Weights:
+    counts: Counter[str] = Counter()
+    for bucket in days.values():
+        counts.update(day_counts(bucket))
+    return dict(counts)
+
+
+def effective_weights(profile: Profile, counts: Weights) -> Weights:
+    return normalised({t: w + _PER_SIGNAL * counts.get(t, 0) for t, w in profile.weights.items()})
+
+
+def normalised(weights: Weights) -> Weights:
+    total = sum(weights.values())
+    return {term: round(weight / total, 6) for term, weight in weights.items()}
+
+
+def shadow(term: str) -> str:
+    """The same function with the other attitude: Te for Ti."""
+    return term[:-1] + {"i": "e", "e": "i"}.get(term[-1], "?")
+
+
+def present_weights(
+    written: Disposition, grown: Personality | None, window: SignalWindow | None, today: int
+) -> Weights:
+    counts = window_counts(current_days(window, today))
+    return effective_weights(base_profile(written, grown), counts)
+
+
+def present_manner(
+    written: Disposition, grown: Personality | None, window: SignalWindow | None, today: int
+) -> str:
+    """The weights as plain behaviour, in coarse steps, so that the prompt seldom changes."""
+    weights, habits = present_weights(written, grown, window, today), []
+    for term in sorted(weights, key=lambda term: -weights[term]):
+        if how := next((word for least, word in _HOW_OFTEN if weights[term] >= least), None):
+            habits.append(f"{how} {written.terms[term]}")
+    return f"You are someone who {'; '.join(habits)}." if habits else ""

@@ -1,0 +1,1 @@
+"""What a character remembers, and how it finds it again."""

@@ -1,0 +1,1 @@
+"""Background work: scoring memories, and drawing insights from them."""

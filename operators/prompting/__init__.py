@@ -1,1 +1,0 @@
-"""Writing prompts and reading answers."""

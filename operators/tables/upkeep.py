@@ -1,0 +1,192 @@
+"""Erasure, edits, deletion, eviction, expiry and rewind, for every table by its rules."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Generic
+
+from msgspec import Struct
+from reactivex import compose
+
+from quarkmind.model.durable import Deadline, Panes
+from quarkmind.model.provenance import Edit, Erase, Expired, Rewind
+from quarkmind.model.record import DAY, FOREVER, Record
+from quarkmind.model.table import Row, Table
+from quarkmind.operators.stage import Handler, Operator, after, before, declare
+from quarkmind.operators.tables.declarations import AllTables, fields_of
+from quarkmind.operators.tables.rules import About, InPlace, Times, Words, with_fields
+
+
+@dataclass(slots=True)
+class Evict:
+    """A place makes way, as a long-silent channel or a finished game does."""
+
+    place: str
+
+
+@dataclass(slots=True)
+class Amended(Generic[Row]):
+    """A rule has changed a row, or deleted it. It comes once all tables are amended."""
+
+    table: Table[Row]
+    name: str
+    old: Row
+    new: Row | None
+    cause: Erase | Edit | Evict
+
+
+def when_amended(table: Table[Row], handle: Handler[Amended[Row]]) -> Operator:
+    """For a table's owner, which has more to do than to keep the row right."""
+    return before(Amended, lambda amended: handle(amended) if amended.table is table else None)
+
+
+def apply_rules(tables: AllTables) -> Operator:
+    """Keep every table as its rules say. An expired key loses all its rows, rules or none."""
+
+    def expire(_: Expired) -> None:
+        for _declared, table in tables:
+            for name in list(table):
+                del table[name]
+
+    steps = compose(
+        before(Erase, lambda erase: [*_delete(tables, erase), *_erase(tables, erase)]),
+        before(Edit, lambda edit: [*_edit(tables, edit)]),
+        before(Evict, lambda evict: [*_drop_places(tables, {evict.place}, evict)]),
+        before(Rewind, lambda event: _rewind(tables, event)),
+        after(Expired, expire),  # the later stages read the rows for a last time
+    )
+    return replace(declare("apply_rules", steps, Amended, tables), optional=True)
+
+
+def places_of(tables: AllTables, field: str, name: str, row: object) -> set[str]:
+    """Where a whole row comes from."""
+    rules = (rule for rule in tables.declared[field].rules if isinstance(rule, InPlace))
+    return {place for rule in rules if not rule.within for place in rule.places(name, row)}
+
+
+def copies(tables: AllTables) -> Iterator[tuple[str, set[str]]]:
+    """The id of each message that a row is a copy of, with where it was said."""
+    for rule, table, field in tables.under(Words):
+        for name, row in table.items():
+            if places := places_of(tables, field, name, row):
+                for part in filter(rule.is_copy, rule.parts(row)):
+                    yield rule.sources(part)[0].message, places
+
+
+def _erase(tables: AllTables, erase: Erase) -> Iterator[Amended[Any]]:
+    ids, people = erase.messages + erase.authors, set(erase.authors)
+    for words, table, _ in tables.under(Words) if ids else ():
+
+        def unless_erased(part: object, words: Words = words) -> object:
+            erased = erase.covers((*words.sources(part), *getattr(part, "drawn_from", ())))
+            return words.blank(part) if erased else part
+
+        for name, row in table.holding(ids):
+            yield from _amend(table, name, row, words.rewrite(row, unless_erased), erase)
+    for about, table, _ in tables.under(About) if people else ():
+        yield from _drop_parts(about, about.people, table, people, erase)
+
+
+def _edit(tables: AllTables, edit: Edit) -> Iterator[Amended[Any]]:
+    for words, table, field in tables.under(Words):
+
+        def edited(part: Any, words: Words = words) -> object:
+            if all(source.message != edit.id for source in words.sources(part)):
+                return part
+            if words.edit:
+                return words.edit(part, edit)
+            if words.text and words.is_copy(part):
+                return with_fields(part, {words.text: edit.text})
+            return words.blank(part)  # it may hold what was edited out
+
+        if words.find:
+            found = words.find(tables.of(tables.owners[field]), edit)
+            rows = [(found, table[found])] if found else []
+        else:
+            rows = table.holding([edit.id])
+        for name, row in rows:
+            yield from _amend(table, name, row, words.rewrite(row, edited), edit)
+
+
+def _delete(tables: AllTables, erase: Erase) -> Iterator[Amended[Any]]:
+    """Drop what comes from deleted places, and all that was made of what was said there."""
+    if not (places := set(erase.channels)):
+        return
+    said = {message for message, its in copies(tables) if its & places}
+    yield from _drop_places(tables, places, erase)
+    for words, table, _ in tables.under(Words) if said else ():
+
+        def unless_said_there(part: object, words: Words = words) -> object:
+            there = any(source.message in said for source in words.sources(part))
+            return words.blank(part) if there else part
+
+        for name, row in table.items():
+            yield from _amend(table, name, row, words.rewrite(row, unless_said_there), erase)
+
+
+def _drop_places(
+    tables: AllTables, places: set[str], cause: Erase | Evict
+) -> Iterator[Amended[Any]]:
+    for rule, table, _ in tables.under(InPlace):
+        if rule.evict or isinstance(cause, Erase):
+            yield from _drop_parts(rule, rule.places, table, places, cause)
+
+
+def _drop_parts(
+    rule: About | InPlace,
+    ids_of: Callable[[str, object], set[str]],
+    table: Table[Any],
+    gone: set[str],
+    cause: Erase | Evict,
+) -> Iterator[Amended[Any]]:
+    """Where names tell, the other rows are not even parsed."""
+    for name in [name for name in table if rule.of or ids_of(name, None) & gone]:
+        row = table[name]
+        new = rule.rewrite(row, lambda part: None if ids_of(name, part) & gone else part)  # noqa: B023
+        yield from _amend(table, name, row, new, cause)
+
+
+def _amend(
+    table: Table[Row], name: str, old: Row, new: Row | None, cause: Erase | Edit | Evict
+) -> Iterator[Amended[Row]]:
+    if new is None:
+        del table[name]
+    elif new is old or new == old:
+        return
+    else:
+        table[name] = new
+    yield Amended(table, name, old, new, cause)
+
+
+def _rewind(tables: AllTables, event: Rewind) -> None:
+    for times, table, _ in tables.under(Times):
+        for name, row in table.items():
+            if times.reset or (isinstance(row, Panes) and not times.days):
+                del table[name]
+                continue
+            new = _put_back(row, "", times, event)
+            if isinstance(row, Panes):
+                new = new.but(at=min(row.at, (event.at // DAY + 1) * DAY))
+            elif isinstance(row, Deadline):
+                new = new.but(at=row.at if times.calendar else _brought_nearer(row.at, event))
+            if new != row:
+                table[name] = new
+
+
+def _put_back(value: Any, field: str, times: Times, event: Rewind) -> Any:
+    if type(value) is int:
+        if field in times.ahead:
+            return _brought_nearer(value, event)
+        return event.at if field in times.past and event.at < value < FOREVER else value
+    if type(value) is dict:
+        kept = (n for n in value if field != times.days or n <= event.at // DAY)
+        return {n: _put_back(value[n], field, times, event) for n in kept}
+    if type(value) in (tuple, list):
+        return type(value)(_put_back(one, field, times, event) for one in value)
+    if isinstance(value, Record | Struct | tuple):
+        names = fields_of(type(value))
+        return with_fields(value, {n: _put_back(getattr(value, n), n, times, event) for n in names})
+    return value
+
+
+def _brought_nearer(at: int, event: Rewind) -> int:
+    return max(at - event.by, event.at) if event.at < at < FOREVER else at

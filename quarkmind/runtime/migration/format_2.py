@@ -1,0 +1,70 @@
+"""From format 2 to format 3, in which each feature has tables of its own, under plain names."""
+
+from collections import defaultdict
+from typing import Any, TypeAlias
+
+Rows: TypeAlias = defaultdict[str, dict[str, Any]]
+"""One key's parsed rows, by stored table name and row name. A step edits it in place."""
+
+_WERE_CORE = {
+    "chat": "early notices cooldowns reminders latest_turns quotes key_lines temperaments "
+    "objections commands summary_requests help bursts summaries",
+    "mind": "searches people gaps",
+    "game": "matches timings prompt_cooldowns prompt_rates conditions phases arcs builds_so_far "
+    "advice_cooldowns advice_rates outlines commentary_cooldowns advisory_cooldowns past_drills "
+    "builds",
+}
+_RENAMED = {
+    **{f"{p}.core.{name}": f"{p}.{name}" for p, its in _WERE_CORE.items() for name in its.split()},
+    "chat.seats": "chat.members",
+    "chat.focus": "chat.channel_states",
+    "chat.allowances": "chat.answers",
+    "chat.core.spend": "chat.dm_spend",
+    "mind.shelves": "mind.memory_progress",
+    "game.core.tolls": "game.losses",
+    "game.watches": "game.moments",
+    "game.chronicles": "game.summaries",
+    "game.paces": "game.waiting_moments",
+    "game.booths": "game.stories",
+    "game.councils": "game.advisories",
+}
+# Features shared these two tables. The start of a row's name says whose it is, and what it becomes.
+_SPLIT = {
+    "chat.deadlines": {
+        "heartbeat": ("chat.heartbeat", "heartbeat"),
+        "retention": ("chat.retention", "retention"),
+        "idle/": ("chat.idle_timers", ""),
+        "help/": ("chat.help_timers", ""),
+        "restriction/": ("chat.restriction_timers", ""),
+    },
+    "chat.core.cooldowns": {
+        "skew/": ("chat.skew_cooldowns", ""),
+        "addressed/": ("chat.idle_cooldowns", ""),
+        "alert/": ("chat.alerts", ""),
+        "no model/": ("chat.summary_cooldowns", "no model/"),
+        "summary failed/": ("chat.summary_cooldowns", "summary failed/"),
+    },
+}
+_TAKEN = {*_RENAMED.values(), *(new for split in _SPLIT.values() for new, _ in split.values())}
+"""Names that were free for plug-ins."""
+_FALL_DUE = (
+    *("chat.deadlines", "chat.decisions", "chat.core.reminders", "chat.core.bursts"),
+    *("chat.core.summary_requests", "mind.jobs", "mind.questions", "mind.core.searches"),
+    *("game.deadlines", "game.questions"),
+)
+
+TABLES = {*_RENAMED, *_SPLIT, *_TAKEN, *_FALL_DUE}
+
+
+def upgrade(rows: Rows) -> None:
+    for table in _TAKEN & rows.keys():
+        rows[table.replace(".", ".own_")] = rows.pop(table)
+    for table in _FALL_DUE:
+        for row in rows[table].values():
+            row.pop("live", None)  # the key says it
+    for table, split in _SPLIT.items():
+        for start, (new, new_start) in split.items():
+            for name in [name for name in rows[table] if name.startswith(start)]:
+                rows[new][new_start + name.removeprefix(start)] = rows[table].pop(name)
+    for table, new in _RENAMED.items():
+        rows[new] = rows.pop(table, {})
