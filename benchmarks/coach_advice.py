@@ -17,8 +17,8 @@ from quarkmind.model.game.clock import LOOPS_PER_MINUTE, LOOPS_PER_SECOND, loops
 from quarkmind.services.game.practice import Fixture
 from quarkmind.streams.sources.sc2.replay.file import read_recording
 from quarkmind.streams.sources.sc2.replay.frames import envelopes
-from tests.game.agreement import TOPICS, disagreements
-from tests.game.support import Account
+from tests.support.game.account import Account
+from tests.support.game.agreement import TOPICS, disagreements
 
 
 def games(folder, seeds):

@@ -26,7 +26,7 @@ def prepare(folder: Path, scratch: Path) -> tuple[Path, str]:
     from quarkmind.model.game.clock import game_time
     from quarkmind.streams.sources.sc2.replay.file import read_recording
     from quarkmind.streams.sources.sc2.replay.folder import replays_under
-    from tests.game.replay_writer import write_replay
+    from tests.support.game.replay_writer import write_replay
 
     recordings = {}
     for path in replays_under(folder):

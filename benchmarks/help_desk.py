@@ -25,7 +25,7 @@ from quarkmind.model.topic import Envelope
 from quarkmind.runtime.embedded.session import open_replay
 from quarkmind.runtime.settings import Settings
 from quarkmind.services.knowledge.publishing import pages_for_history
-from quarkmind.services.rehearsal.help_tally import HelpTally
+from quarkmind.services.rehearsal.counts import HelpTally
 
 
 def main(folder: Path, embeddings: str | None, pages: Path) -> None:

@@ -7,8 +7,7 @@ from itertools import accumulate
 
 import psutil
 
-from quarkmind.model.knowledge.records import Passage, Query
-from quarkmind.model.knowledge.vectors import pack_vector
+from quarkmind.model.knowledge.records import Passage, Query, pack_vector
 from quarkmind.operators.knowledge.ranking import find_passages
 from quarkmind.operators.knowledge.tables import PASSAGES
 from quarkmind.runtime.views import SearchView

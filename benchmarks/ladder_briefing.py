@@ -20,8 +20,8 @@ from statistics import median
 from benchmarks.coach_latency import system
 from benchmarks.ladder_chance import games_in
 from quarkmind.streams.sources.sc2.replay.frames import game_id
-from tests.game.ladder_client import ladder_client
-from tests.game.replay_writer import sample_game, write_replay
+from tests.support.game.ladder_client import ladder_client
+from tests.support.game.replay_writer import sample_game, write_replay
 
 GAMES = 30
 

@@ -22,7 +22,7 @@ from quarkmind.streams.sources.sc2.replay.file import read_recording
 from quarkmind.streams.sources.sc2.replay.folder import replays_under
 from quarkmind.streams.sources.sc2.replay.frames import envelopes, game_id, setup_for
 from quarkmind.streams.sources.sc2.replay.sides import build_order
-from tests.game.support import Account
+from tests.support.game.account import Account
 
 
 def games_in(folder):

@@ -13,7 +13,7 @@ from itertools import islice, pairwise
 from benchmarks.side_by_side.rig import WORKER, open_rig
 from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.topic import Envelope
-from tests.game.support import sample_frames
+from tests.support.game.account import sample_frames
 
 _FRAMES_A_SECOND = 22.4
 _SHORT = 1000  # loops

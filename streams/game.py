@@ -4,16 +4,14 @@ from quarkmind.model import llm
 from quarkmind.model.game import topics as sc2
 from quarkmind.model.game.ladder import CLIENT
 from quarkmind.operators.game.agent.case import open_case
-from quarkmind.operators.game.agent.economics import run_economy
+from quarkmind.operators.game.agent.economics import run_economy, settle_spending
 from quarkmind.operators.game.agent.milestones import pass_milestones
-from quarkmind.operators.game.agent.spending import settle_spending
 from quarkmind.operators.game.agent.strategy import follow_strategy, route_strategy
 from quarkmind.operators.game.agent.tactics import command_army
 from quarkmind.operators.game.asking import ask_model, give_up_questions
-from quarkmind.operators.game.coach.chance import learn_chances
 from quarkmind.operators.game.coach.coaching import propose_advice
 from quarkmind.operators.game.coach.compliance import check_compliance, commit, tally_compliance
-from quarkmind.operators.game.coach.trust import choose_coach, update_trust
+from quarkmind.operators.game.coach.trust import choose_coach, learn_chances, update_trust
 from quarkmind.operators.game.coach.wording import deliver_advice, request_wording
 from quarkmind.operators.game.ladder.checks import check_prompts
 from quarkmind.operators.game.ladder.companion import brief_match

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.chat import Server
+from tests.support.knowledge import publish, reader, write_pages
 
 # A shell starts background jobs with Ctrl-C ignored, which the commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -43,22 +44,29 @@ def server():
         assert one.values("dead.letters") == []
 
 
-# Folders and files that need a service, a browser or a model, start many processes, or run long.
-SLOW = {
-    *("cli", "deployed", "discord", "gateway", "test_commands", "test_determinism", "test_docs"),
-    *("test_growth", "test_ladder_watch", "test_live", "test_practice", "test_properties"),
-    *("test_providers", "test_real_games", "test_real_model", "test_remarks"),
-    *("test_replay_command", "test_review", "test_tools", "test_tools_real_model", "test_voice"),
-    *("test_cast", "test_migration", "test_parsers", "test_trust", "test_watch"),
-    *("test_review_pages", "test_in_a_browser"),
-}
-
-
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Tests that share a Kafka, a model or a module's fixtures stay in one process."""
     for item in items:
-        group = "deployed" if item.path.parent.name == "deployed" else item.path.name
+        folders = item.nodeid.split("/")
+        group = "deployed" if "deployed" in folders else item.nodeid.partition("::")[0]
         item.add_marker(pytest.mark.xdist_group(group))
-        if SLOW & {item.path.parent.name, item.path.stem}:
+        if folders[1] in ("cli", "end_to_end"):  # they start processes, or need a service
             item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture
+def docs(tmp_path):
+    return write_pages(tmp_path)
+
+
+@pytest.fixture
+def informed(server, docs):
+    """Makes servers whose character has read the manual."""
+
+    def make(script=None, home=None, key="history:1", **fields):
+        chat = server(member := reader(docs, **fields), script=script, home=home, key=key)
+        publish(chat, member)
+        return chat
+
+    return make

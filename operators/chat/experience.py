@@ -9,7 +9,7 @@ from reactivex import operators as ops
 
 from quarkmind.model.chat.access import lists, may_answer, may_use
 from quarkmind.model.chat.events import Reaction
-from quarkmind.model.chat.experiences import Exchange, Idle
+from quarkmind.model.chat.topics import Exchange, Idle
 from quarkmind.model.durable import Cooldown, Due, Timer
 from quarkmind.model.provenance import Edit
 from quarkmind.model.table import Table

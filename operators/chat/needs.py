@@ -43,7 +43,7 @@ _DAYS_KEPT = 42
 _READIEST = 50  # growth never makes a need urgent below this
 
 
-class Tempered(Record):
+class TemperamentState(Record):
     """Chat's row of a character whose temperament has moved."""
 
     written: NeedRates
@@ -66,7 +66,7 @@ class NeedTables:
     """Both by character."""
 
     needs: Annotated[Table[Needs], Times(past=("at", "topics"), days="days")]
-    temperaments: Table[Tempered]
+    temperaments: Table[TemperamentState]
 
 
 def _drift(rates: NeedRates, need: Need) -> float:
@@ -221,7 +221,7 @@ def set_up_needs(tables: NeedTables, members: Members, clock: Clock) -> Operator
             apply(members[join.character.key], join.character.needs, before.temperament)
 
     def apply(member: Membership, written: NeedRates, temperament: Temperament) -> None:
-        tempered[member.key] = Tempered(written=written, temperament=temperament)
+        tempered[member.key] = TemperamentState(written=written, temperament=temperament)
         character = member.character.but(needs=_scaled(written, temperament))
         members[member.key] = member.but(character=character)
 

@@ -12,9 +12,9 @@ from reactivex import compose
 from reactivex import operators as ops
 
 from quarkmind.model.durable import Pending
+from quarkmind.model.game.advice import Advisory, Commentary
 from quarkmind.model.game.clock import loops, milliseconds
 from quarkmind.model.game.moments import Tier
-from quarkmind.model.game.remarks import Advisory, Commentary
 from quarkmind.model.game.topics import GameReply
 from quarkmind.model.llm import STOCK, ModelRequest, Priority, PromptPart
 from quarkmind.model.record import Record

@@ -5,8 +5,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from quarkmind.model.knowledge.records import Match, Passage, Query
-from quarkmind.model.knowledge.vectors import pack_vector, unpack_vector
+from quarkmind.model.knowledge.records import Match, Passage, Query, pack_vector, unpack_vector
 from quarkmind.model.questions import asks, is_search_phrase, sentences, subject_terms
 from quarkmind.model.search import Index, IndexEntry, SearchTable
 from quarkmind.operators.knowledge.tables import PASSAGES

@@ -1,8 +1,11 @@
 """The `quarkmind` command."""
 
 import gc
+import importlib
 import io
+import os
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option, Typer
@@ -11,9 +14,8 @@ from quarkmind.cli.chat import character, knowledge, memory, up
 from quarkmind.cli.chat import commands as chat
 from quarkmind.cli.common.help_text import PlainHelp
 from quarkmind.cli.demo import demo
-from quarkmind.cli.environment import prepare_environment
 from quarkmind.cli.game import coach, play
-from quarkmind.cli.operate import console, dead, doctor, feed, inspect, state, status, tap, worker
+from quarkmind.cli.operate import dead, feed, inspect, state, status, tap, worker
 
 app = Typer(
     cls=PlainHelp,
@@ -23,6 +25,36 @@ app = Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+
+def prepare_environment() -> None:
+    if (path := Path(".env")).is_file():
+        _load_variables(path)
+    if name := os.environ.get("QUARKMIND_PLUGIN"):
+        _load_plugin(name)
+
+
+def _load_variables(path: Path) -> None:
+    from dotenv import load_dotenv
+
+    try:
+        load_dotenv(path, encoding="utf-8-sig", interpolate=False)  # a key may hold a $
+    except (ValueError, OSError):
+        from quarkmind.model.errors import InputError
+
+        raise InputError(path, "it cannot be read as UTF-8 text") from None
+
+
+def _load_plugin(name: str) -> None:
+    from quarkmind.model.errors import InputError
+
+    try:
+        setup = importlib.import_module(name).setup
+    except (ImportError, AttributeError) as error:
+        raise InputError("QUARKMIND_PLUGIN", str(error)) from None
+    setup()
+
+
 app.command()(demo)
 app.command()(up.up)
 app.add_typer(chat.app, name="chat")
@@ -39,8 +71,8 @@ app.command(rich_help_panel="Operate")(status.status)
 app.command(rich_help_panel="Operate")(inspect.lag)
 app.command(rich_help_panel="Operate")(inspect.table)
 app.command(rich_help_panel="Operate")(inspect.topology)
-app.command(rich_help_panel="Operate")(doctor.doctor)
-app.command(rich_help_panel="Operate")(console.console)
+app.command(rich_help_panel="Operate")(status.doctor)
+app.command(rich_help_panel="Operate")(status.console)
 app.add_typer(dead.app, name="dead", rich_help_panel="Operate")
 app.add_typer(state.app, name="state", rich_help_panel="Operate")
 

@@ -21,8 +21,7 @@ from quarkmind.runtime.topology import TOPICS
 from quarkmind.services.backend.opening import open_backend
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.operate.status import Status, StatusReader
-from quarkmind.sinks.reports.pages import render_page
-from quarkmind.sinks.reports.scripts import chart_script
+from quarkmind.sinks.reports.pages import chart_script, render_page
 from quarkmind.sinks.secrets import redact
 
 log = logging.getLogger(__name__)

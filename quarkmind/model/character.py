@@ -14,8 +14,7 @@ from pydantic import (
 
 from quarkmind.model.llm_settings import LlmSettings
 from quarkmind.model.portrayal import ChannelManners, Examples, Lorebook, Profile
-from quarkmind.model.record import FORMAT_VERSION
-from quarkmind.model.section import Section
+from quarkmind.model.record import FORMAT_VERSION, Section
 from quarkmind.model.tool_settings import Tools
 
 Name = Annotated[
@@ -44,7 +43,7 @@ DEFAULT_TERMS = {
 
 
 class Disposition(Section):
-    """Where the personality starts. Growth moves it from here."""
+    """Where its disposition starts. Growth moves it from here."""
 
     dominant: str = "Fe"
     """The term that leads."""
@@ -205,7 +204,7 @@ class StockLines(Section):
     """For an urgent need."""
 
 
-class Persona(Section):
+class CharacterCore(Section):
     """The part of a character that the mind needs."""
 
     name: Name
@@ -259,7 +258,7 @@ class Persona(Section):
         return self.has_knowledge and self.pins is not False
 
 
-class Character(Persona):
+class Character(CharacterCore):
     """A Discord character."""
 
     format: int = 1

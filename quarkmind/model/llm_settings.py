@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import Field, StringConstraints, model_validator
 
-from quarkmind.model.section import Section
+from quarkmind.model.record import Section
 
 Effort: TypeAlias = Literal["none", "minimal", "low", "medium", "high"]
 ModelName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]

@@ -1,17 +1,22 @@
 """What a character file may add to a voice: a profile, examples, lore and manners by channel.
 
-These are fields of `Character` and not of `Persona`, so they stay with the chat processor.
-An observation carries only the `Portrayal` that its one prompt needs.
+These are fields of `Character` and not of `CharacterCore`, so they stay with the chat processor.
+An observation carries only the `ProfileExcerpt` that its one prompt needs.
 """
 
+import re
 from collections.abc import Sequence
-from typing import Annotated, Self
+from functools import lru_cache
+from typing import Annotated, Any, Self
 
+import re2
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
-from quarkmind.model.lore_keys import pattern_size
-from quarkmind.model.record import Record
-from quarkmind.model.section import Section
+from quarkmind.model.record import Record, Section
+
+_SLASHED = re.compile(r"/(.+)/([dgimsuvy]*)", re.DOTALL)
+# Latin, Greek and Cyrillic. Other scripts often have no space around a word.
+_LETTER = "[0-9A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u052f]"
 
 # In characters.
 LONGEST_PROFILE = 16_000
@@ -25,6 +30,42 @@ MOST_ENTRIES = 300
 MOST_KEYS = 100
 MOST_PATTERN_STEPS = 2_000
 LORE_TOKENS = 1_500
+
+
+def is_pattern(key: str) -> bool:
+    return bool(_SLASHED.fullmatch(key))
+
+
+def pattern_size(key: str) -> int:
+    """The steps that a key may take for each character of a text. Raises if it is invalid."""
+    return int(_pattern(key).programsize) if is_pattern(key) else 0
+
+
+def has_key(text: str, folded: str, key: str, case_sensitive: bool) -> bool:
+    """A word matches whole, or with a plural ending. `folded` is the text, case-folded."""
+    if is_pattern(key):
+        return bool(_pattern(key).search(text))
+    text, key = (text, key) if case_sensitive else (folded, key.casefold())
+    return key in text and bool(_whole_word(key).search(text))
+
+
+@lru_cache(maxsize=1024)
+def _pattern(key: str) -> Any:
+    """RE2 takes linear time, so a stranger's pattern cannot stall a partition."""
+    body, _, flags = key[1:].rpartition("/")
+    options = re2.Options()
+    options.log_errors, options.max_mem, options.never_capture = False, 256 * 1024, True
+    try:
+        return re2.compile(f"(?{''.join(f for f in 'ims' if f in flags)}:{body})", options)
+    except re2.error:
+        raise ValueError("not a regular expression that RE2 takes") from None
+
+
+@lru_cache(maxsize=4096)
+def _whole_word(key: str) -> re.Pattern[str]:
+    before = f"(?<!{_LETTER})" if re.match(_LETTER, key[0]) else ""
+    after = f"(?:e?s)?(?!{_LETTER})" if re.match(_LETTER, key[-1]) else ""
+    return re.compile(before + re.escape(key) + after)
 
 
 def _is_a_key(key: str) -> str:
@@ -148,7 +189,7 @@ Examples = Annotated[
 ChannelManners = Annotated[dict[Annotated[str, _text(101)], ChannelManner], Field(max_length=30)]
 
 
-class Portrayal(Record):
+class ProfileExcerpt(Record):
     """The part of all this that one prompt shows."""
 
     profile: Profile = Profile()

@@ -2,8 +2,7 @@
 
 import re
 
-from quarkmind.model.terms import terms
-from quarkmind.model.words import words
+from quarkmind.model.words import terms, words
 
 _NOT_PROSE = re.compile(r"```.*?```|`[^`\n]*`|https?://\S+", re.DOTALL)
 _MARK = re.compile(r"[?？؟¿]|[吗呢]\s*$|怎么|如何|为什么|请问|[でま]すか|教えて|나요|까요|어떻게")

@@ -103,3 +103,7 @@ class DeadLetter(Event):
     value: str
     processor: str
     cause: str
+
+
+class Section(Record):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
-from quarkmind.model.section import Section
+from quarkmind.model.record import Section
 
 BUILT_IN = {
     "search_knowledge": "mind.tools.built_in:SEARCH_KNOWLEDGE",

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from random import Random
 
-from quarkmind.model.game.agent import Place
+from quarkmind.model.game.advice import Place
 from quarkmind.model.game.catalog import TYPES, value_of
 from quarkmind.model.game.frame import Casualty
 from quarkmind.practice.side import Side

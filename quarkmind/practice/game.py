@@ -3,7 +3,7 @@
 from collections import Counter
 from random import Random
 
-from quarkmind.model.game.agent import Action
+from quarkmind.model.game.advice import Action
 from quarkmind.model.game.catalog import NEWEST_PATCH, TYPES, army_of, count_role
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE, milliseconds
 from quarkmind.model.game.frame import Casualty, Frame, Mode, Player, Result, Setup

@@ -1,5 +1,6 @@
 """Discord as a chat sink."""
 
+import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -12,7 +13,6 @@ from quarkmind.model.chat.action_kinds import ACTION_KINDS
 from quarkmind.model.chat.decisions import Action
 from quarkmind.model.chat.platform import ChatSink, Part, Unavailable, Undeliverable
 from quarkmind.model.record import SECOND
-from quarkmind.sinks.discord.emoji import as_reaction, with_emoji
 from quarkmind.sinks.discord.splitting import split_message
 
 _NETWORK_ERRORS = (discord.HTTPException, aiohttp.ClientError, OSError)
@@ -33,6 +33,8 @@ _CAUSES = {
     _REACTION_BLOCKED: "the person has blocked it",
     160005: "the thread is locked",
 }
+_CUSTOM = r"<a?:(?P<full>\w+):(?P<id>\d+)>|(?<!\w):(?P<short>\w+):(?!\w)"
+_OUTSIDE_CODE = re.compile(rf"```.*?```|`[^`]*`|https?://\S+|{_CUSTOM}", re.DOTALL)
 
 
 class DiscordSink(ChatSink):
@@ -137,3 +139,26 @@ class DiscordSink(ChatSink):
         if not isinstance(governing, discord.abc.GuildChannel):
             return True
         return governing.permissions_for(governing.guild.me).read_message_history
+
+
+def as_reaction(text: str, guild: discord.Guild | None) -> str:
+    found = re.fullmatch(_CUSTOM, text.strip())
+    if found is None:
+        return text.strip()
+    if emoji := _find(found, guild):
+        return str(emoji)
+    if found["id"]:
+        return found[0]  # perhaps of another server that the bot is in
+    raise Undeliverable("the server has no such emoji")
+
+
+def with_emoji(text: str, guild: discord.Guild | None) -> str:
+    return _OUTSIDE_CODE.sub(lambda found: str(_find(found, guild) or found[0]), text)
+
+
+def _find(found: re.Match[str], guild: discord.Guild | None) -> discord.Emoji | None:
+    """By id, or else by name, since a model makes ids up."""
+    usable = [emoji for emoji in guild.emojis if emoji.is_usable()] if guild else []
+    name = (found["full"] or found["short"] or "").casefold()
+    by_name = next((emoji for emoji in usable if emoji.name.casefold() == name), None)
+    return discord.utils.get(usable, id=int(found["id"] or 0)) or by_name

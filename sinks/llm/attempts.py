@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 
 from quarkmind.model.llm import EMBED, EXPIRED, Failure, ModelReply, ModelRequest, Priority, Usage
 from quarkmind.sinks.llm.budget import Budgets, BudgetSpent
-from quarkmind.sinks.llm.call import Call, Result
-from quarkmind.sinks.llm.faults import Fault
+from quarkmind.sinks.llm.call import Call, Fault, Result
 from quarkmind.sinks.llm.report import Report, quotable
 from quarkmind.sinks.llm.retry import Backoff, Health, Outcome, Retry
 from quarkmind.sinks.secrets import redact

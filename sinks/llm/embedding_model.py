@@ -2,12 +2,11 @@
 
 import litellm
 
-from quarkmind.model.knowledge.vectors import pack_vectors
+from quarkmind.model.knowledge.records import pack_vectors
 from quarkmind.model.llm import CHARACTERS_PER_TOKEN, Usage
-from quarkmind.sinks.llm.call import Call, Result
+from quarkmind.sinks.llm.call import Call, Fault, Result
 from quarkmind.sinks.llm.client import LanguageModel
 from quarkmind.sinks.llm.errors import read_error
-from quarkmind.sinks.llm.faults import Fault
 from quarkmind.sinks.llm.listing import Prices
 
 

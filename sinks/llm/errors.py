@@ -10,7 +10,7 @@ from email.utils import parsedate_to_datetime
 import httpx
 import litellm
 
-from quarkmind.sinks.llm.faults import Cause, Fault
+from quarkmind.sinks.llm.call import Cause, Fault
 
 _PREFIXES = re.compile(r"^(?:[\w.]*(?:Error|Exception|Timeout)(?::| -)? )+")
 _QUOTED_ANSWER = re.compile(r"(?<=Failed to parse input).*", re.DOTALL)  # by llama.cpp

@@ -9,8 +9,19 @@ from typing import TYPE_CHECKING
 
 from quarkmind.model.character import Budget, Character
 from quarkmind.model.errors import InputError
-from quarkmind.model.knowledge.vectors import HOSTED, pack_vectors
-from quarkmind.model.llm import EMBED, EXPIRED, REPAIR, Failure, ModelReply, ModelRequest, Priority
+from quarkmind.model.knowledge.records import HOSTED, pack_vectors
+from quarkmind.model.llm import (
+    CHARACTERS_PER_TOKEN,
+    EMBED,
+    EXPIRED,
+    REPAIR,
+    STOCK,
+    Failure,
+    ModelReply,
+    ModelRequest,
+    Priority,
+    Usage,
+)
 from quarkmind.model.llm_settings import LlmSettings
 from quarkmind.model.spend import Ledger
 from quarkmind.sinks.embedding.onnx import local_vectors
@@ -18,7 +29,6 @@ from quarkmind.sinks.llm.attempts import Attempts, Candidate, Shared, seconds_le
 from quarkmind.sinks.llm.budget import Budgets
 from quarkmind.sinks.llm.report import Report
 from quarkmind.sinks.llm.retry import Backoff, Health, Outcome, Retry
-from quarkmind.sinks.llm.stock import stock_reply
 from quarkmind.sinks.tools.caller import ToolCaller
 
 if TYPE_CHECKING:
@@ -151,3 +161,13 @@ class ModelPool:
         """The endpoint is the default model's: other providers' keys must not go there."""
         same = name.split("/")[0] == (self.model or first or name).split("/")[0]
         return name, self.api_base if same else None
+
+
+def stock_reply(request: ModelRequest) -> ModelReply:
+    """Give the answer that came with the request, and estimate what a model would have read."""
+    usage = Usage(
+        prompt_tokens=request.prompt_length // CHARACTERS_PER_TOKEN,
+        completion_tokens=len(request.stock) // CHARACTERS_PER_TOKEN,
+        estimated=True,
+    )
+    return ModelReply.to(request, model=STOCK, text=request.stock, usage=usage)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from quarkmind.model.llm import ModelReply
-from quarkmind.sinks.llm.faults import Fault
+from quarkmind.sinks.llm.call import Fault
 
 _LONGEST_REST = 600  # seconds; a provider that names a longer wait is asked again after this
 _LAST_CHOICE_FOR = 30  # seconds after a failure, in which the other models are tried first

@@ -14,18 +14,23 @@ A page extends `kit/base.html.j2`, whose first lines list its blocks, and takes 
 before any work is done, and `files.write_page` writes a page.
 """
 
+import gzip
 import re
 import unicodedata
+from base64 import b64encode
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from typing import NamedTuple
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from quarkmind.model.record import SECOND
-from quarkmind.sinks.reports.scripts import inline_scripts
 
 _DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _MENTION_OR_LINK = re.compile(r"(?:[@#]|https?://)\S+")
@@ -90,3 +95,34 @@ def _environment(package: str | None, *filters: tuple[str, Callable[..., object]
         **dict(filters),
     }
     return environment
+
+
+class InlineScripts(NamedTuple):
+    packed: str
+    """`chart_script`, gzipped and in base64, which is a quarter of its size."""
+    loader: Markup
+    hashes: str
+    """The Content-Security-Policy sources that allow these two scripts and no other."""
+
+
+@cache
+def chart_script() -> str:
+    """What a server sends as a script file to pages that have charts."""
+    library = files("chartkick").joinpath("django/static/chartkick/Chart.bundle.js")
+    return f"{library.read_text(encoding='utf-8')}\n{_own('chart.js')}"
+
+
+@cache
+def inline_scripts() -> InlineScripts:
+    """What a page that is a file carries inside it."""
+    script, loader = chart_script().encode(), _own("unpack.js")
+    digests = (b64encode(sha256(code).digest()).decode() for code in (script, loader.encode()))
+    return InlineScripts(
+        b64encode(gzip.compress(script, compresslevel=6, mtime=0)).decode(),
+        Markup(loader),
+        " ".join(f"'sha256-{digest}'" for digest in digests),
+    )
+
+
+def _own(name: str) -> str:
+    return files(__package__).joinpath("kit", name).read_text(encoding="utf-8")

@@ -9,7 +9,7 @@ from s2clientprotocol import error_pb2, raw_pb2
 from sc2.ids.ability_id import AbilityId
 
 from quarkmind.model.errors import QuarkMindError
-from quarkmind.model.game.agent import Action, Place
+from quarkmind.model.game.advice import Action, Place
 from quarkmind.model.game.catalog import TYPES, Item, fold
 from quarkmind.model.game.frame import Setup
 

@@ -8,11 +8,13 @@ from playwright.sync_api import expect
 from quarkmind.model.record import DeadLetter
 from quarkmind.model.topic import DEAD_LETTERS, Envelope
 from quarkmind.stores.sqlite.store import SqliteStore
-from tests.game.replay_writer import sample_game, write_replay
 from tests.support.browser import browser
 from tests.support.cli import quarkmind
 from tests.support.console import PAGES, console, get
 from tests.support.exports import export, message
+from tests.support.game.replay_writer import sample_game, write_replay
+
+pytestmark = pytest.mark.slow
 
 NASTY = "<script>document.title='run'</script><img src=x onerror=\"document.title='run'\">"
 LONG = f"{NASTY} {'and so on, ' * 30}to the very end"

@@ -6,8 +6,7 @@ import re
 from quarkmind.model.chat.content import quote
 from quarkmind.model.chat.events import Place, Undelivered
 from quarkmind.model.chat.moderation import CommandGiven, Restrict, SetStaffChannel, Teach
-from quarkmind.model.knowledge.records import KNOWLEDGE_INPUT, EmbedWith
-from quarkmind.model.knowledge.vectors import pack_vectors
+from quarkmind.model.knowledge.records import KNOWLEDGE_INPUT, EmbedWith, pack_vectors
 from quarkmind.model.llm import Failure
 from quarkmind.model.provenance import Erase
 from quarkmind.model.record import DAY, Tick

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Sequence
 from quarkmind.model.character import Character
 from quarkmind.model.chat.access import lists
 from quarkmind.model.chat.events import Place
-from quarkmind.model.lore_keys import has_key
-from quarkmind.model.portrayal import ChannelManner, Lorebook, LoreEntry, Portrayal
-from quarkmind.model.terms import estimate_tokens
+from quarkmind.model.portrayal import ChannelManner, Lorebook, LoreEntry, ProfileExcerpt, has_key
 from quarkmind.model.wording import shorten
+from quarkmind.model.words import estimate_tokens
 from quarkmind.operators.chat.history.lines import Line
 
 _LONGEST_SCAN = 8000  # characters
@@ -72,13 +71,13 @@ def _in_order(chosen: dict[int, str]) -> tuple[str, ...]:
 
 def portray(
     character: Character, place: Place, asked: Sequence[Line], shown: Sequence[Line]
-) -> Portrayal | None:
+) -> ProfileExcerpt | None:
     """None for a character that has none of them. `shown` is oldest first."""
     book = character.lorebook
     if not (character.profile.length or character.examples or book.entries or character.in_channel):
         return None
     latest = shown[-book.scan_depth :] if book.scan_depth else ()
-    return Portrayal(
+    return ProfileExcerpt(
         profile=character.profile,
         examples=character.examples,
         constant_lore=constant_lore(book),

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Annotated, Literal
 
-from quarkmind.model.game.agent import Place
+from quarkmind.model.game.advice import Lean, Place
 from quarkmind.model.game.catalog import army_of, count_role, value_of
 from quarkmind.model.game.frame import Frame, Strategy
-from quarkmind.model.game.remarks import Lean
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
 from quarkmind.operators.game.analysis import FrameAnalysis, Game

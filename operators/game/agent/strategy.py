@@ -6,7 +6,7 @@ from typing import cast
 
 from reactivex import compose
 
-from quarkmind.model.game.agent import Route
+from quarkmind.model.game.advice import Route
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE
 from quarkmind.model.game.frame import Strategy
 from quarkmind.model.record import Record

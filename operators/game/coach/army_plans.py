@@ -1,11 +1,14 @@
-"""Plans for the army: what to make, what to answer, and when to leave."""
+"""Plans for the army: what to build, when to scout, and what to do about a raid."""
 
 from collections.abc import Iterator
 
 from quarkmind.model.game.catalog import LARVA, TYPES, Item, army_of, label, value_of
-from quarkmind.model.game.clock import loops
+from quarkmind.model.game.clock import game_time, loops
+from quarkmind.operators.game.analysis import Raid
 from quarkmind.operators.game.coach.orders import Case, Order, up_to
+from quarkmind.operators.game.perception.scouting import is_battle, raider
 from quarkmind.operators.game.perception.turns import losing_now
+from quarkmind.operators.game.phrases import some
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.position import Position
 
@@ -13,6 +16,10 @@ _BANK_WORTH_SPENDING = 400
 _MOST_UNITS = 8  # in one piece of advice
 _STAPLE_SHARE = 0.2
 _IN_TIME = loops(33)
+_NEWS_LASTS = loops(75)
+_OPENING = loops(180)
+_NO_ARMY = 200  # in value
+_RUSHES_UNTIL = loops(240)
 
 
 def army(case: Case) -> Iterator[Order]:
@@ -103,3 +110,63 @@ def answer(case: Case) -> Iterator[Order]:
         else:
             wanted = 4 if ready < 2 * TYPES[enemy].value and not position.pending(item.name) else 0
         yield from up_to(wanted, item, position, enemy=label(enemy, 2))
+
+
+def scout(case: Case) -> Iterator[Order]:
+    """Not if the enemy has just shown its hand, as that is what a scout would be for."""
+    position, frame = case.position, case.position.frame
+    if case.met_army_within(_NEWS_LASTS):
+        return
+    opening, last = frame.loop < _OPENING, frame.last_scouted
+    scouts = {} if opening else PLAYBOOK.races[position.race].scouts
+    how = next((how for name, how in scouts.items() if position.finished(name)), None)
+    yield Order(
+        words={
+            "how": how or PLAYBOOK.races[position.race].first_scout,
+            "why": f"your last look was at {game_time(last)}"
+            if last
+            else "you have not seen their base",
+            "what": "whether they have expanded" if opening else "their tech and their bases",
+        }
+    )
+
+
+def save_workers(case: Case) -> Iterator[Order]:
+    if raid := case.intel.raid:
+        enemy = raider(raid)
+        remedy = PLAYBOOK.remedies[_remedy(case, raid, enemy)].format(reveal=_reveal(case.position))
+        attackers = label(enemy, 2) if enemy else "unseen attackers"
+        yield Order(words={"enemy": attackers, "fallen": raid.lost, "remedy": remedy})
+
+
+def _remedy(case: Case, raid: Raid, enemy: str | None) -> str:
+    """The first that fits, of `remedies` in `plays.toml`."""
+    position, fight, item = case.position, case.intel.fight, TYPES.get(enemy or "")
+    unarmed, one_base = position.army_value < _NO_ARMY, position.bases < 2
+    rush = position.frame.loop < _RUSHES_UNTIL and enemy in PLAYBOOK.melee
+    fits = {
+        "base_trade": fight and "base_trade" in fight.noted,
+        "away": not raid.at_home,
+        "unseen": enemy is None or enemy in PLAYBOOK.cloaked - PLAYBOOK.splash - PLAYBOOK.flying,
+        "static": item and item.is_building,
+        "fight_back": (item and item.role == "worker") or (rush and unarmed),
+        "splash": enemy in PLAYBOOK.splash,
+        "cornered": one_base and unarmed,
+        "one_base": one_base,
+        "assault": unarmed or (fight and is_battle(fight)),
+        "air": enemy in PLAYBOOK.flying,
+    }
+    return next((remedy for remedy, fitting in fits.items() if fitting), "harassment")
+
+
+def _reveal(position: Position) -> str:
+    if position.finished("OrbitalCommand"):
+        return "scan"
+    detectors = PLAYBOOK.races[position.race].detectors
+    mobile = next((name for name in detectors if name in position.frame.units), None)
+    return f"bring {some(mobile, 1)}" if mobile else "get detection"
+
+
+def base_trade(case: Case) -> Iterator[Order]:
+    if case.position.frame.workers and case.intel.fight:
+        yield Order()

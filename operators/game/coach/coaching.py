@@ -8,9 +8,7 @@ from quarkmind.model.game.clock import loops
 from quarkmind.model.game.moments import RANK, Tier
 from quarkmind.model.record import Record
 from quarkmind.operators.game.analysis import FrameAnalysis
-from quarkmind.operators.game.coach.chance import chance_of
 from quarkmind.operators.game.coach.compliance import Proposal
-from quarkmind.operators.game.coach.lines import playbook_line
 from quarkmind.operators.game.coach.orders import Case, Order
 from quarkmind.operators.game.coach.pacing import Pacing
 from quarkmind.operators.game.coach.plans import PLANS
@@ -20,9 +18,11 @@ from quarkmind.operators.game.coach.tables import (
     Waiting,
     WaitingMoments,
 )
+from quarkmind.operators.game.coach.trust import chance_of
 from quarkmind.operators.game.lifecycle import row_name
 from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.perception.moments import MOMENTS
+from quarkmind.operators.game.phrases import more, sentences, some
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK, Play
 from quarkmind.operators.game.position import Position
 from quarkmind.operators.stage import Operator, stage
@@ -129,3 +129,14 @@ def _option(
     )
     baseline = frame.started.get(item.name, 0) if item else 0
     return Option(advice=advice, baseline=baseline, chance=chance)
+
+
+def playbook_line(analysis: FrameAnalysis, play: Play, order: Order, turn: int) -> str:
+    position = Position(analysis.game.setup.player.race, analysis.frame)
+    words = position.words
+    if item := order.item:
+        words["name"] = item.label
+        words["some"] = some(item.name, order.count)
+        words["more"] = (more if position.owned(item.name) else some)(item.name, order.count)
+    lines = play.say[analysis.game.coach]
+    return sentences(lines[turn % len(lines)].format_map(words | dict(order.words)))

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 
-from quarkmind.operators.game.coach import army_plans, economy_plans, raid_plans, scouting_plans
+from quarkmind.operators.game.coach import army_plans, economy_plans
+from quarkmind.operators.game.coach import army_plans as raid_plans
+from quarkmind.operators.game.coach import army_plans as scouting_plans
 from quarkmind.operators.game.coach.orders import Order, Plan
 
 

@@ -6,12 +6,11 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ConfigDict
 
-from quarkmind.model.game.advice import WINDOW, Domain
+from quarkmind.model.game.advice import WINDOW, Domain, Lean
 from quarkmind.model.game.catalog import Race
 from quarkmind.model.game.clock import loops
 from quarkmind.model.game.frame import CoachName
 from quarkmind.model.game.moments import Tier
-from quarkmind.model.game.remarks import Lean
 from quarkmind.model.record import Record
 
 Seconds = Annotated[int, BeforeValidator(loops)]

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 
-from quarkmind.model.game.agent import Assessment
+from quarkmind.model.game.advice import Advisory, Assessment
 from quarkmind.model.game.clock import loops
 from quarkmind.model.game.moments import RANK, Moment, Tier
-from quarkmind.model.game.remarks import Advisory
 from quarkmind.model.record import Record
 from quarkmind.operators.durable.cooldown import Cooldowns
 from quarkmind.operators.game.analysis import FrameAnalysis
 from quarkmind.operators.game.lifecycle import row_name
 from quarkmind.operators.game.modes import gated
-from quarkmind.operators.game.perception.dominance import dominance
+from quarkmind.operators.game.perception.turns import dominance
 from quarkmind.operators.game.phrases import sentences
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.position import Position

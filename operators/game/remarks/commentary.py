@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Literal
 
-from quarkmind.model.game.remarks import Commentary
+from quarkmind.model.game.advice import Commentary
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
 from quarkmind.operators.durable.cooldown import Cooldowns

@@ -6,9 +6,9 @@ from typing import Annotated
 from pydantic import Field
 
 from quarkmind.model.durable import Cooldown
+from quarkmind.model.game.advice import Lean
 from quarkmind.model.game.hindsight import Build
 from quarkmind.model.game.moments import Tier
-from quarkmind.model.game.remarks import Lean
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
 from quarkmind.operators.game.lifecycle import MANY_PER_GAME, ONE_PER_GAME

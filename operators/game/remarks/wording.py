@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pydantic import BaseModel
 from reactivex import operators as ops
 
+from quarkmind.model.game.advice import Advisory, Commentary
 from quarkmind.model.game.clock import game_time
-from quarkmind.model.game.remarks import Advisory, Commentary
 from quarkmind.model.record import Record
 from quarkmind.operators.game.analysis import FrameAnalysis
 from quarkmind.operators.game.asking import Answer, Ask, question

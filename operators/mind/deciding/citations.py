@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from quarkmind.model.knowledge.records import Match
 from quarkmind.model.questions import sentences, subject_terms
-from quarkmind.model.terms import estimate_tokens, terms
+from quarkmind.model.words import estimate_tokens, terms
 from quarkmind.operators.mind.deciding.tables import Citation, Question
 
 _MOST_CITED = 3

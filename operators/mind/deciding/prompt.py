@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from quarkmind.model.character import Persona
+from quarkmind.model.character import CharacterCore
 from quarkmind.model.chat.action_kinds import ACTION_KINDS
 from quarkmind.model.chat.decisions import Intent, Need, Observation
 from quarkmind.model.chat.events import Place
@@ -14,8 +14,8 @@ from quarkmind.model.llm import ERASED, Failure, ModelRequest, Priority, PromptP
 from quarkmind.model.provenance import Sources
 from quarkmind.model.questions import asks, asks_for_facts
 from quarkmind.model.record import DAY
-from quarkmind.model.terms import estimate_tokens
 from quarkmind.model.wording import local_time
+from quarkmind.model.words import estimate_tokens
 from quarkmind.operators.durable.request_reply import Requests
 from quarkmind.operators.knowledge.ranking import COVERED, QUOTABLE
 from quarkmind.operators.mind.deciding.answer_forms import hosted_schema, local_schema, stock_answer
@@ -33,7 +33,7 @@ from quarkmind.operators.mind.deciding.tables import (
     Unanswered,
     failed,
 )
-from quarkmind.operators.mind.growth.tables import UNFORMED, GrowthTables, Personality
+from quarkmind.operators.mind.growth.tables import UNFORMED, DispositionState, GrowthTables
 from quarkmind.operators.mind.growth.temperament import habits, stock_opening
 from quarkmind.operators.mind.growth.weights import base_profile, present_manner
 from quarkmind.operators.mind.memory.tables import Memories
@@ -155,7 +155,7 @@ def count_evidence(request: ModelRequest) -> tuple[int, int]:
 
 
 def _write_body(
-    memories: Memories, seen: Observation, found: Found | None, grown: Personality, system: str
+    memories: Memories, seen: Observation, found: Found | None, grown: DispositionState, system: str
 ) -> _Body:
     persona, asked = seen.persona, question_of(seen)
     insights = guiding_insights(memories, seen, base_profile(persona.disposition, grown))
@@ -188,7 +188,7 @@ def _write_body(
 
 
 def _share_room(
-    persona: Persona, taken: int, found: Found | None, recollection: Recollection
+    persona: CharacterCore, taken: int, found: Found | None, recollection: Recollection
 ) -> list[Match]:
     """Passages go first, but leave some room for memories that fit the question too."""
     limit = persona.perception.prompt_tokens
@@ -206,7 +206,7 @@ def _share_room(
     return matches
 
 
-def _least_room(persona: Persona) -> int:
+def _least_room(persona: CharacterCore) -> int:
     return int(_LEAST_ROOM * persona.perception.prompt_tokens)
 
 

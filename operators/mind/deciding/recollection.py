@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby, takewhile
 
 from quarkmind.model.chat.decisions import Observation
-from quarkmind.model.mind.records import Profile
+from quarkmind.model.mind.records import DispositionWeights
 from quarkmind.model.provenance import NEAREST, Sources, one_for_each_author
 from quarkmind.model.questions import asks, subject_terms
 from quarkmind.model.record import HOUR
-from quarkmind.model.terms import estimate_tokens
 from quarkmind.model.wording import ago, local_date
+from quarkmind.model.words import estimate_tokens
 from quarkmind.operators.mind.memory.facts import facts_for, replaced
 from quarkmind.operators.mind.memory.recall import (
     LONGEST_MEMORY,
@@ -157,7 +157,9 @@ class Recollection:
         return _sharing_a_name({m.author: self._present_name(m) for m in said} | self._seen.people)
 
 
-def guiding_insights(memories: Memories, seen: Observation, profile: Profile) -> list[Memory]:
+def guiding_insights(
+    memories: Memories, seen: Observation, profile: DispositionWeights
+) -> list[Memory]:
     """The few that it lives by: the latest of each of its two leading terms, then the latest."""
     latest = progress_of(memories, seen.character).insights[::-1]
     leading = (profile.dominant, profile.auxiliary)

@@ -7,12 +7,12 @@ from reactivex import compose
 from reactivex import operators as ops
 
 from quarkmind.model.chat.events import Growth
-from quarkmind.model.chat.experiences import Idle
+from quarkmind.model.chat.topics import Idle
 from quarkmind.model.mind.records import (
+    DispositionWeights,
     Evidence,
     Evolution,
     EvolutionKind,
-    Profile,
     Signal,
     Weights,
 )
@@ -107,18 +107,18 @@ def probe_and_evolve(growth: GrowthTables, memories: Memories) -> Operator:
 
     def probe(idle: Idle) -> Iterator[Evolution | Signal]:
         character, written, today = idle.persona.key, idle.persona.disposition, idle.at // DAY
-        personality = dispositions.get(character, UNFORMED)
+        grown = dispositions.get(character, UNFORMED)
         days = arithmetic.current_days(signals.get(character), today)
-        profile = arithmetic.base_profile(written, personality)
+        profile = arithmetic.base_profile(written, grown)
         counts = arithmetic.window_counts(days)
         weights = arithmetic.effective_weights(profile, counts)
         monday = today - (today + 3) % 7
-        if (personality.weeks.get(monday), personality.written) != (weights, written):
-            weeks = dict(list((personality.weeks | {monday: weights}).items())[-_WEEKS_KEPT:])
-            personality = dispositions[character] = personality.but(written=written, weeks=weeks)
+        if (grown.weeks.get(monday), grown.written) != (weights, written):
+            weeks = dict(list((grown.weeks | {monday: weights}).items())[-_WEEKS_KEPT:])
+            grown = dispositions[character] = grown.but(written=written, weeks=weeks)
 
         total = sum(counts.values())
-        if personality.frozen or len(days) < _ACTIVE_DAYS or total < _SIGNALS:
+        if grown.frozen or len(days) < _ACTIVE_DAYS or total < _SIGNALS:
             return
         if not (crossing := next(_crossings(profile, weights), None)):
             return
@@ -134,10 +134,8 @@ def probe_and_evolve(growth: GrowthTables, memories: Memories) -> Operator:
                 after=_evolved(profile, kind, term),
                 evidence=_evidence(memories, character, days, term),
             )
-            evolutions = (*personality.evolutions, evolution)[-_EVOLUTIONS_KEPT:]
-            dispositions[character] = personality.but(
-                evolved=evolution.after, evolutions=evolutions
-            )
+            evolutions = (*grown.evolutions, evolution)[-_EVOLUTIONS_KEPT:]
+            dispositions[character] = grown.but(evolved=evolution.after, evolutions=evolutions)
             del signals[character]
             yield evolution
         else:
@@ -148,19 +146,15 @@ def probe_and_evolve(growth: GrowthTables, memories: Memories) -> Operator:
             yield Signal(at=idle.at, character=character, kind="dampened", term=term, reason=reason)
 
     def steer(command: Growth) -> Iterator[Evolution | Signal]:
-        personality = dispositions.get(command.character, UNFORMED)
-        standing = [evolution for evolution in personality.evolutions if not evolution.undone]
+        grown = dispositions.get(command.character, UNFORMED)
+        standing = [evolution for evolution in grown.evolutions if not evolution.undone]
         if command.change != "rollback":
-            dispositions[command.character] = personality.but(frozen=command.change == "freeze")
+            dispositions[command.character] = grown.but(frozen=command.change == "freeze")
         elif standing:
             last = standing[-1]
-            evolutions = tuple(
-                e.but(undone=True) if e is last else e for e in personality.evolutions
-            )
+            evolutions = tuple(e.but(undone=True) if e is last else e for e in grown.evolutions)
             evolved = last.before if len(standing) > 1 else None
-            dispositions[command.character] = personality.but(
-                evolved=evolved, evolutions=evolutions
-            )
+            dispositions[command.character] = grown.but(evolved=evolved, evolutions=evolutions)
             signals.pop(command.character, None)
             undo = {"before": last.after, "after": last.before, "evidence": ()}
             yield last.but(at=command.at, kind="rollback", **undo)
@@ -168,7 +162,9 @@ def probe_and_evolve(growth: GrowthTables, memories: Memories) -> Operator:
     return compose(before(Idle, probe), on(Growth, steer))
 
 
-def _crossings(profile: Profile, weights: Weights) -> Iterator[tuple[EvolutionKind | None, str]]:
+def _crossings(
+    profile: DispositionWeights, weights: Weights
+) -> Iterator[tuple[EvolutionKind | None, str]]:
     """In order of precedence. Over-reinforcement has no kind, since it only ever dampens."""
     dominant, auxiliary, base = profile.dominant, profile.auxiliary, profile.weights
     shadows = arithmetic.shadow(dominant), arithmetic.shadow(auxiliary)
@@ -186,7 +182,7 @@ def _crossings(profile: Profile, weights: Weights) -> Iterator[tuple[EvolutionKi
             yield "structural_reorganisation", term
 
 
-def _evolved(profile: Profile, kind: EvolutionKind, term: str) -> Profile:
+def _evolved(profile: DispositionWeights, kind: EvolutionKind, term: str) -> DispositionWeights:
     was = profile.dominant, profile.auxiliary
     dominant, auxiliary = {
         "dominant_replacement": (term, was[1]),
@@ -195,7 +191,9 @@ def _evolved(profile: Profile, kind: EvolutionKind, term: str) -> Profile:
     # The two places keep their weights, and whoever leaves one takes the newcomer's.
     weights = profile.weights | dict.fromkeys(was, profile.weights[term])
     weights |= {dominant: profile.weights[was[0]], auxiliary: profile.weights[was[1]]}
-    return Profile(dominant=dominant, auxiliary=auxiliary, weights=arithmetic.normalised(weights))
+    return DispositionWeights(
+        dominant=dominant, auxiliary=auxiliary, weights=arithmetic.normalised(weights)
+    )
 
 
 def _evidence(

@@ -7,7 +7,13 @@ from pydantic import ConfigDict, Field
 
 from quarkmind.model.character import Disposition
 from quarkmind.model.durable import Panes
-from quarkmind.model.mind.records import AS_WRITTEN, Evolution, Profile, Temperament, Weights
+from quarkmind.model.mind.records import (
+    AS_WRITTEN,
+    DispositionWeights,
+    Evolution,
+    Temperament,
+    Weights,
+)
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
 from quarkmind.operators.tables.rules import Times, Words
@@ -29,10 +35,10 @@ class SignalWindow(Panes[Bucket]):
     panes: dict[int, Bucket] = Field({}, alias="days")
 
 
-class Personality(Record):
+class DispositionState(Record):
     written: Disposition = Disposition()
     """As its file last had it."""
-    evolved: Profile | None = None
+    evolved: DispositionWeights | None = None
     """Until it has evolved, the file's disposition counts."""
     frozen: bool = False
     temperament: Temperament = AS_WRITTEN
@@ -41,7 +47,7 @@ class Personality(Record):
     """Effective weights when last seen in each week, by the day of its Monday."""
 
 
-UNFORMED = Personality()
+UNFORMED = DispositionState()
 """That of a character with no row yet."""
 
 
@@ -50,7 +56,7 @@ class GrowthTables:
     """Both by character. What it has become outlasts an erasure, without the evidence."""
 
     dispositions: Annotated[
-        Table[Personality],
+        Table[DispositionState],
         Words(
             within="evolutions.evidence", text="text", called="insight drawn partly from your words"
         ),

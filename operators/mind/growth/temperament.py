@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from importlib.resources import files
 
 from quarkmind.model.character import Disposition
-from quarkmind.model.chat.experiences import Idle
+from quarkmind.model.chat.topics import Idle
 from quarkmind.model.mind.records import Evolution, Temperament, TemperamentChange, Weights
 from quarkmind.model.record import DAY
 from quarkmind.operators.mind.growth import weights as arithmetic
-from quarkmind.operators.mind.growth.tables import GrowthTables, Personality
+from quarkmind.operators.mind.growth.tables import DispositionState, GrowthTables
 from quarkmind.operators.stage import Operator, after, before, stage
 
 _TRAITS = tomllib.loads(files(__package__).joinpath("traits.toml").read_text(encoding="utf-8"))
@@ -54,7 +54,7 @@ def habits(temperament: Temperament) -> list[str]:
     return [_HABITS[name][f > 1] for name, f in factors.items() if max(f, 1 / f) > _NOTICEABLE]
 
 
-def stock_opening(grown: Personality | None) -> str:
+def stock_opening(grown: DispositionState | None) -> str:
     """With no model, this is how an evolution is heard."""
     traits = _TRAITS.get(grown.evolved.dominant) if grown and grown.evolved else None
     return f"{traits['opening']} " if traits else ""

@@ -1,12 +1,12 @@
-"""The arithmetic of a personality: base weights, the window of signals, and what they add up to."""
+"""The arithmetic of a disposition: base weights, the window of signals, and what they add up to."""
 
 from collections import Counter
 
 from quarkmind.model.character import Disposition
-from quarkmind.model.mind.records import Profile, Weights
+from quarkmind.model.mind.records import DispositionWeights, Weights
 from quarkmind.model.record import DAY
 from quarkmind.operators.durable.aggregate import Hopping
-from quarkmind.operators.mind.growth.tables import Bucket, Personality, SignalWindow
+from quarkmind.operators.mind.growth.tables import Bucket, DispositionState, SignalWindow
 
 WINDOW = Hopping(size=28 * DAY, step=DAY)
 _DAILY_WEIGHT = 3
@@ -15,9 +15,9 @@ _DOMINANT, _AUXILIARY = 0.35, 0.20
 _HOW_OFTEN = ((0.42, "above all"), (0.28, "mostly"), (0.17, "often"), (0.12, "now and then"))
 
 
-def base_profile(written: Disposition, personality: Personality | None) -> Profile:
+def base_profile(written: Disposition, grown: DispositionState | None) -> DispositionWeights:
     """What it has grown into, fitted to the file's terms; or else what the file says."""
-    terms, evolved = written.terms, personality and personality.evolved
+    terms, evolved = written.terms, grown and grown.evolved
     minor = (1 - _DOMINANT - _AUXILIARY) / (len(terms) - 2)
     if evolved and evolved.dominant in terms and evolved.auxiliary in terms:
         return evolved.but(weights=normalised({t: evolved.weights.get(t, minor) for t in terms}))
@@ -25,7 +25,7 @@ def base_profile(written: Disposition, personality: Personality | None) -> Profi
         written.dominant: _DOMINANT,
         written.auxiliary: _AUXILIARY,
     }
-    return Profile(
+    return DispositionWeights(
         dominant=written.dominant, auxiliary=written.auxiliary, weights=normalised(weights)
     )
 
@@ -47,7 +47,7 @@ def window_counts(days: dict[int, Bucket]) -> Weights:
     return dict(counts)
 
 
-def effective_weights(profile: Profile, counts: Weights) -> Weights:
+def effective_weights(profile: DispositionWeights, counts: Weights) -> Weights:
     return normalised({t: w + _PER_SIGNAL * counts.get(t, 0) for t, w in profile.weights.items()})
 
 
@@ -62,14 +62,14 @@ def shadow(term: str) -> str:
 
 
 def present_weights(
-    written: Disposition, grown: Personality | None, window: SignalWindow | None, today: int
+    written: Disposition, grown: DispositionState | None, window: SignalWindow | None, today: int
 ) -> Weights:
     counts = window_counts(current_days(window, today))
     return effective_weights(base_profile(written, grown), counts)
 
 
 def present_manner(
-    written: Disposition, grown: Personality | None, window: SignalWindow | None, today: int
+    written: Disposition, grown: DispositionState | None, window: SignalWindow | None, today: int
 ) -> str:
     """The weights as plain behaviour, in coarse steps, so that the prompt seldom changes."""
     weights, habits = present_weights(written, grown, window, today), []

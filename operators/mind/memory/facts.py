@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from quarkmind.model.chat.decisions import Observation
 from quarkmind.model.questions import subject_terms
-from quarkmind.model.terms import terms
+from quarkmind.model.words import terms
 from quarkmind.operators.knowledge.ranking import weighted_terms
 from quarkmind.operators.mind.memory.recall import SAME_SITTING
 from quarkmind.operators.mind.memory.remembering import progress_of

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from quarkmind.model.record import DAY, MINUTE
 from quarkmind.model.search import IndexEntry, SearchTable
-from quarkmind.model.terms import terms
 from quarkmind.model.wording import shorten
-from quarkmind.model.words import words
+from quarkmind.model.words import terms, words
 from quarkmind.operators.knowledge.ranking import coverage, weighted_terms
 from quarkmind.operators.mind.memory.tables import INSIGHT, Memory, Person
 from quarkmind.operators.prompting import label

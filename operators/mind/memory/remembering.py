@@ -6,7 +6,7 @@ from collections.abc import Callable
 from reactivex import compose
 
 from quarkmind.model.chat.events import Reaction
-from quarkmind.model.chat.experiences import Exchange
+from quarkmind.model.chat.topics import Exchange
 from quarkmind.model.record import DAY, MINUTE
 from quarkmind.model.table import Row, Table
 from quarkmind.operators.mind.memory.tables import (
@@ -177,7 +177,7 @@ def note_responses(memories: Memories) -> Operator:
                     reactions = (*memory.reactions, reaction.emoji[:_LONGEST_EMOJI])
                     memories.memories[name] = memory.but(reactions=reactions[:_MOST_REACTIONS])
 
-    return compose(on(Exchange, reply), on(Reaction, react))
+    return compose(before(Exchange, reply), on(Reaction, react))
 
 
 def response_to(post: Memory, at: int) -> str:

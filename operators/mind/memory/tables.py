@@ -9,8 +9,8 @@ from quarkmind.model.record import DAY, Record
 from quarkmind.model.search import Index, IndexEntry, Searchable, SearchTable
 from quarkmind.model.struct_row import StructRow
 from quarkmind.model.table import Table
-from quarkmind.model.terms import terms
 from quarkmind.model.wording import plural, spell_day
+from quarkmind.model.words import terms
 from quarkmind.operators.tables.rules import About, InPlace, Times, Words
 
 PUBLIC = ""

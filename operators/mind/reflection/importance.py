@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field, JsonValue
 from reactivex import compose
 
-from quarkmind.model.chat.experiences import Idle
+from quarkmind.model.chat.topics import Idle
 from quarkmind.model.llm import ModelRequest
 from quarkmind.operators.mind.memory.recall import retell
 from quarkmind.operators.mind.memory.remembering import note_moment, progress_of

@@ -1,4 +1,4 @@
-"""From memories to insights, and from each insight to a term of the character's personality."""
+"""From memories to insights, and from each insight to a term of the character's disposition."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -7,11 +7,11 @@ from typing import Annotated
 from pydantic import BaseModel, JsonValue, StringConstraints
 from reactivex import compose
 
-from quarkmind.model.chat.experiences import Idle
+from quarkmind.model.chat.topics import Idle
 from quarkmind.model.llm import ModelRequest
 from quarkmind.model.provenance import one_for_each_author
 from quarkmind.operators.mind.growth.evolution import Classified
-from quarkmind.operators.mind.growth.tables import GrowthTables, Personality
+from quarkmind.operators.mind.growth.tables import DispositionState, GrowthTables
 from quarkmind.operators.mind.growth.weights import base_profile
 from quarkmind.operators.mind.memory.recall import retell
 from quarkmind.operators.mind.memory.remembering import progress_of, response_to, store_memory
@@ -109,10 +109,10 @@ def classify_insights(jobs: Jobs, memories: Memories, growth: GrowthTables) -> O
             memories.memory_progress[character] = progress.but(
                 unclassified=progress.unclassified[1:]
             )
-            personality = growth.dispositions.get(character)
+            grown = growth.dispositions.get(character)
             insight = memories_by_number(memories, character, progress.unclassified[:1])
-            if insight and not (personality and personality.frozen):
-                yield begin(jobs, memories, idle, _classification(personality, idle, insight))
+            if insight and not (grown and grown.frozen):
+                yield begin(jobs, memories, idle, _classification(grown, idle, insight))
 
     def record(answered: Answered) -> Iterator[Classified]:
         if answered.job.purpose != "classify":
@@ -154,11 +154,9 @@ def _reflection(idle: Idle, memories: dict[int, Memory]) -> Work:
     )
 
 
-def _classification(
-    personality: Personality | None, idle: Idle, insight: dict[int, Memory]
-) -> Work:
+def _classification(grown: DispositionState | None, idle: Idle, insight: dict[int, Memory]) -> Work:
     persona, (memory,) = idle.persona, insight.values()
-    profile = base_profile(persona.disposition, personality)
+    profile = base_profile(persona.disposition, grown)
     terms = persona.disposition.terms
     return Work(
         "classify",

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import JsonValue
 from reactivex import compose
 
-from quarkmind.model.chat.experiences import Idle
+from quarkmind.model.chat.topics import Idle
 from quarkmind.model.durable import Pending
 from quarkmind.model.llm import STOCK, ModelRequest, Priority, PromptPart
 from quarkmind.model.mind.records import MindReply

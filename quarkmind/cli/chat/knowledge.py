@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from quarkmind.cli.chat.options import Server, Who, character_name, in_store
-from quarkmind.cli.common.deployment_options import Kafka, Redis
-from quarkmind.cli.common.options import ApiBase, Home, Json
+from quarkmind.cli.common.options import ApiBase, Home, Json, Kafka, Redis
 
 if TYPE_CHECKING:
     from quarkmind.model.knowledge.records import Gap

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option, Typer
 
 from quarkmind.cli.chat.options import Server, Who, character_name, in_store
-from quarkmind.cli.common.deployment_options import Kafka, Redis
-from quarkmind.cli.common.options import Home, Json
+from quarkmind.cli.common.options import Home, Json, Kafka, Redis
 
 if TYPE_CHECKING:
     from quarkmind.services.backend.protocol import Backend
@@ -34,7 +33,7 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Recall, as the character would."""
-    from quarkmind.cli.chat.memories import print_recalled
+    from quarkmind.cli.chat.portrait import print_recalled
     from quarkmind.model.errors import InputError
     from quarkmind.operators.mind.memory.recall import recall
     from quarkmind.operators.mind.memory.tables import PUBLIC
@@ -69,7 +68,7 @@ def list_memories(
     as_json: Json = False,
 ) -> None:
     """List memories, oldest first."""
-    from quarkmind.cli.chat.memories import print_memories
+    from quarkmind.cli.chat.portrait import print_memories
     from quarkmind.model.errors import InputError
     from quarkmind.services.chat import lookups
 

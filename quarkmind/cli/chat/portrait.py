@@ -1,5 +1,6 @@
-"""A character as it stands, and how it got there."""
+"""A character's state and its memories, for a person or as JSON lines."""
 
+import json
 from collections.abc import Iterable
 
 from pydantic_core import to_json
@@ -8,6 +9,8 @@ from quarkmind.cli.common.screen import Screen
 from quarkmind.model.mind.records import Evolution, describe_temperament
 from quarkmind.model.record import DAY
 from quarkmind.model.wording import plural, spell_day
+from quarkmind.operators.chat.membership import Membership
+from quarkmind.operators.mind.memory.tables import Memory
 from quarkmind.services.chat.lookups import Standing
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -23,10 +26,10 @@ def portrait_json(standing: Standing) -> str:
         "disposition": standing.profile,
         "effective_weights": standing.weights,
         "signals": standing.signals,
-        "weights_by_week": standing.personality.weeks,
-        "evolutions": standing.personality.evolutions,
-        "temperament": standing.personality.temperament,
-        "frozen": standing.personality.frozen,
+        "weights_by_week": standing.grown.weeks,
+        "evolutions": standing.grown.evolutions,
+        "temperament": standing.grown.temperament,
+        "frozen": standing.grown.frozen,
         "memories": standing.memories,
         "insights": [{"at": one.at, "text": one.text} for one in standing.insights],
     }
@@ -34,9 +37,9 @@ def portrait_json(standing: Standing) -> str:
 
 
 def draw_portrait(screen: Screen, standing: Standing) -> None:
-    member, personality = standing.member, standing.personality
+    member, grown = standing.member, standing.grown
     notes = [f"server {member.server}", plural(standing.memories, "memory", "memories")]
-    notes += ["paused"] * member.paused + ["growth frozen"] * personality.frozen
+    notes += ["paused"] * member.paused + ["growth frozen"] * grown.frozen
     screen.heading(member.character.name, ", ".join([*notes, spell_day(standing.at // DAY)]))
 
     screen.line(("  Needs", "bold"), ("  now, and day by day", "dim"))
@@ -45,9 +48,9 @@ def draw_portrait(screen: Screen, standing: Standing) -> None:
         screen.line(f"    {need:<11}{level:4.0f}  ", (days, "cyan"))
 
     draw_disposition(screen, standing)
-    screen.line(("  Behaviour  ", "bold"), describe_temperament(personality.temperament))
-    screen.line(("  Evolutions", "bold"), ("" if personality.evolutions else "  none yet", "dim"))
-    for evolution in personality.evolutions:
+    screen.line(("  Behaviour  ", "bold"), describe_temperament(grown.temperament))
+    screen.line(("  Evolutions", "bold"), ("" if grown.evolutions else "  none yet", "dim"))
+    for evolution in grown.evolutions:
         draw_evolution(screen, evolution)
     screen.line(("  Insights", "bold"), ("" if standing.insights else "  none yet", "dim"))
     for insight in standing.insights:
@@ -56,7 +59,7 @@ def draw_portrait(screen: Screen, standing: Standing) -> None:
 
 def draw_disposition(screen: Screen, standing: Standing) -> None:
     profile, terms = standing.profile, standing.member.character.disposition.terms
-    weeks = list(standing.personality.weeks.values())[-_WEEKS:]
+    weeks = list(standing.grown.weeks.values())[-_WEEKS:]
     screen.line(("  Disposition", "bold"), ("  weight now, and week by week", "dim"))
     width = max(map(len, terms))
     for term, weight in sorted(standing.weights.items(), key=lambda item: -item[1]):
@@ -82,3 +85,39 @@ def draw_evolution(screen: Screen, evolution: Evolution) -> None:
 
 def _sparkline(values: Iterable[float], top: float) -> str:
     return "".join(_BARS[min(int(value / top * len(_BARS)), len(_BARS) - 1)] for value in values)
+
+
+def print_recalled(query: str, memories: list[Memory], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps({"query": query, "memories": [*map(_fields, memories)]}))
+    else:
+        _print(query, "" if memories else "nothing comes to mind", memories)
+
+
+def print_memories(member: Membership, memories: Iterable[Memory], as_json: bool) -> None:
+    if as_json:
+        for memory in memories:
+            print(json.dumps({"character": member.key, "server": member.server} | _fields(memory)))
+    else:
+        _print(member.key, f"server {member.server}", memories)
+
+
+def _fields(memory: Memory) -> dict[str, object]:
+    sources = [source.message for source in memory.sources]
+    fields = memory.model_dump(exclude={"sources", "drawn_from", "scope"})
+    return {"text": memory.text, "sources": sources, "private": bool(memory.scope)} | fields
+
+
+def _print(title: str, detail: str, memories: Iterable[Memory]) -> None:
+    screen = Screen()
+    screen.heading(title, detail)
+    for memory in memories:
+        notes = ["private"] * bool(memory.scope)
+        notes += ["heuristic"] * (memory.heuristic and memory.kind == "insight")
+        screen.line(
+            (f"{spell_day(memory.at // DAY):>19}  ", "dim"),
+            (memory.speaker[:32] or memory.kind, "bold" if memory.speaker else "cyan"),
+            (f" ({', '.join(notes)}): " if notes else ": ", "dim"),
+            memory.text,
+        )
+    screen.flush()

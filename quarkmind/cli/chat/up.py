@@ -4,8 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from quarkmind.cli.common.deployment_options import Metrics
-from quarkmind.cli.common.options import ApiBase, Characters, Home, Json, Model
+from quarkmind.cli.common.options import ApiBase, Characters, Home, Json, Metrics, Model
 
 
 def up(

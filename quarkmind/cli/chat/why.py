@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from quarkmind.cli.chat.options import in_store
-from quarkmind.cli.common.deployment_options import Kafka, Key, Redis
-from quarkmind.cli.common.options import Home, Json
+from quarkmind.cli.common.options import Home, Json, Kafka, Key, Redis
 
 if TYPE_CHECKING:
     from quarkmind.cli.common.screen import Screen

@@ -5,14 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from quarkmind.cli.common.deployment_options import Kafka, Redis
-from quarkmind.cli.common.options import ApiBase, Home, Json, Model
+from quarkmind.cli.common.options import ApiBase, Home, Json, Kafka, Model, Redis
 from quarkmind.cli.game.live import live
 from quarkmind.cli.game.options import Coach, Commentary, Discord, Player, Reports
 from quarkmind.cli.game.watch_command import watch
-from quarkmind.services.game.reviews import ReviewRunner
-from quarkmind.streams.game import GAME
-from quarkmind.streams.pool import with_pool
 
 app = Typer(help="Review StarCraft II games, or be coached in one.", no_args_is_help=True)
 
@@ -47,9 +43,12 @@ def replay(
     from quarkmind.services.game.reviews import player_histories
 
     pass
+    from quarkmind.services.game.reviews import ReviewRunner
     from quarkmind.sinks.reports.files import check_destination
     from quarkmind.sinks.reports.review.folder import ReportFolder
     from quarkmind.sinks.reports.review.page import write_report
+    from quarkmind.streams.game import GAME
+    from quarkmind.streams.pool import with_pool
     from quarkmind.streams.sources.sc2.replay.hindsight import look_back
 
     settings = Settings.with_flags(home=home, model=model, api_base=api_base)

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
-from quarkmind.cli.common.deployment_options import Kafka, Redis
-from quarkmind.cli.common.options import ApiBase, Home, Json, Model
+from quarkmind.cli.common.options import ApiBase, Home, Json, Kafka, Model, Redis
 from quarkmind.cli.game.options import Coach, Commentary, Strategy, VoiceFile, check_mode
 
 if TYPE_CHECKING:
@@ -121,7 +120,7 @@ def _list_maps(port: int | None) -> None:
     from quarkmind.cli.common.screen import Screen, notify
     from quarkmind.runtime.supervision import run_until_stopped
     from quarkmind.streams.sources.sc2.live.client import open_client
-    from quarkmind.streams.sources.sc2.live.maps import HOW_TO_GET_MAPS, available_maps
+    from quarkmind.streams.sources.sc2.live.lobby import HOW_TO_GET_MAPS, available_maps
 
     async def show() -> None:
         async with open_client(port) as client:

@@ -3,11 +3,17 @@
 from quarkmind.cli.common.screen import Part, Screen
 from quarkmind.cli.game.timeline import TIER_STYLES, print_drills, print_verdict
 from quarkmind.model.game import wording
-from quarkmind.model.game.advice import Advice, Compliance, Outcome
-from quarkmind.model.game.agent import Action, Route
+from quarkmind.model.game.advice import (
+    Action,
+    Advice,
+    Advisory,
+    Commentary,
+    Compliance,
+    Outcome,
+    Route,
+)
 from quarkmind.model.game.clock import game_time
 from quarkmind.model.game.frame import GameEvent
-from quarkmind.model.game.remarks import Advisory, Commentary
 from quarkmind.model.game.review import Briefing, Notice, Review
 from quarkmind.model.topic import Envelope
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK

@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from quarkmind.cli.common.screen import Part, Screen
 from quarkmind.cli.game.findings import print_builds, print_cause, print_measures
 from quarkmind.model.game import findings, wording
-from quarkmind.model.game.advice import Advice, Outcome
+from quarkmind.model.game.advice import Advice, Commentary, Outcome
 from quarkmind.model.game.clock import game_time, loops
 from quarkmind.model.game.frame import GameEvent
 from quarkmind.model.game.log import GameLog
 from quarkmind.model.game.moments import Moment
-from quarkmind.model.game.remarks import Commentary
 from quarkmind.model.game.review import Briefing, Drill, Review
 from quarkmind.model.topic import Envelope
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK

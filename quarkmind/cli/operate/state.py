@@ -5,8 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from quarkmind.cli.common.deployment_options import Kafka, Partitions, Redis, store_to_read
-from quarkmind.cli.common.options import Home
+from quarkmind.cli.common.options import Home, Kafka, Partitions, Redis, store_to_read
 
 app = Typer(help="Back up, recover and move all state.", no_args_is_help=True)
 
@@ -77,7 +76,7 @@ def backup(
     from quarkmind.cli.common.screen import notify
     from quarkmind.model.errors import InputError
     from quarkmind.runtime.deployment_settings import DeploymentSettings
-    from quarkmind.stores.sqlite.backup import back_up
+    from quarkmind.stores.sqlite.reader import back_up
 
     settings = DeploymentSettings.with_flags(home=home)
     if settings.deployed and not home:

@@ -5,8 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from quarkmind.cli.common.deployment_options import Kafka, Key, Redis, store_to_read
-from quarkmind.cli.common.options import Home, Json
+from quarkmind.cli.common.options import Home, Json, Kafka, Key, Redis, store_to_read
 
 
 def tap(
@@ -41,8 +40,7 @@ def tap(
     from contextlib import aclosing
     from fnmatch import filter as matching
 
-    from quarkmind.cli.operate.entries import EntryPrinter
-    from quarkmind.cli.operate.offsets import parse_span
+    from quarkmind.cli.operate.entries import EntryPrinter, parse_span
     from quarkmind.model.chat.topics import EVENTS
     from quarkmind.model.reading import END, WHOLE
     from quarkmind.runtime.topology import TOPICS, choose

@@ -5,8 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from quarkmind.cli.common.deployment_options import Kafka, Metrics, Partitions, Redis
-from quarkmind.cli.common.options import ApiBase, Characters, Model
+from quarkmind.cli.common.options import (
+    ApiBase,
+    Characters,
+    Kafka,
+    Metrics,
+    Model,
+    Partitions,
+    Redis,
+)
 
 
 def worker(

@@ -35,7 +35,7 @@ async def content(visit: Visit) -> Content:
     for member, in_dm in await _members(backend, visit.given("key")):
         if standing := await lookups.standing(backend, member.server, member.key, wall_clock()):
             spent = await lookups.spent_today(backend, member.key)
-            behaviour = describe_temperament(standing.personality.temperament)
+            behaviour = describe_temperament(standing.grown.temperament)
             cards.append(Card(standing, in_dm, spent, behaviour, _weeks(standing), _days(standing)))
     return {"cards": cards, "most": _MOST, "total": await lookups.spent_today(backend, TOTAL)}
 
@@ -57,7 +57,7 @@ async def _members(backend: Backend, wanted: str | None) -> list[tuple[Membershi
 
 
 def _weeks(standing: Standing) -> Markup:
-    weeks, profile = dict(sorted(standing.personality.weeks.items())), standing.profile
+    weeks, profile = dict(sorted(standing.grown.weeks.items())), standing.profile
     series = []
     for term in sorted(standing.weights, key=lambda term: -standing.weights[term]):
         values = [week.get(term, 0) for week in weeks.values()]

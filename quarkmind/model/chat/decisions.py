@@ -2,11 +2,11 @@
 
 from typing import Literal
 
-from quarkmind.model.character import Persona
+from quarkmind.model.character import CharacterCore
 from quarkmind.model.chat.action_kinds import ActionKind, ActionOrWait
 from quarkmind.model.chat.events import Mode, Place
 from quarkmind.model.llm import Failure, Usage
-from quarkmind.model.portrayal import Portrayal
+from quarkmind.model.portrayal import ProfileExcerpt
 from quarkmind.model.provenance import Sources
 from quarkmind.model.record import Event, Record
 from quarkmind.model.tool_settings import Toolbox
@@ -70,8 +70,8 @@ class Observation(Event):
     help_desk: bool = False
     """Nobody addressed it: `asked` is a question that no person took up."""
     timezone: str = "UTC"
-    persona: Persona
-    portrayal: Portrayal | None = None
+    persona: CharacterCore
+    portrayal: ProfileExcerpt | None = None
     tools: Toolbox | None = None
     expires: int | None = None
     sources: Sources

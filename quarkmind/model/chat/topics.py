@@ -1,5 +1,10 @@
-"""The topics of the chat world. All are keyed by server."""
+"""The topics of the chat world, and what chat tells the mind on `chat.experiences`."""
 
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from quarkmind.model.character import CharacterCore
 from quarkmind.model.chat.decisions import (
     Action,
     Attention,
@@ -9,12 +14,64 @@ from quarkmind.model.chat.decisions import (
     Observation,
     Refusal,
 )
-from quarkmind.model.chat.events import ChatEvent
-from quarkmind.model.chat.experiences import Experience
+from quarkmind.model.chat.events import ChatEvent, Growth, Reaction
+from quarkmind.model.chat.moderation import DeleteThought, Teach
 from quarkmind.model.llm import (
     ModelReply,
 )
+from quarkmind.model.provenance import Edit, Erase, Expired, Rewind, Source, Sources
+from quarkmind.model.record import Event, Tick
 from quarkmind.model.topic import Topic
+
+
+class Exchange(Event):
+    """A line of one of a character's conversations, to be remembered."""
+
+    type: Literal["exchange"] = "exchange"
+    character: str
+    channel: str
+    private: bool
+    source: Source
+    name: str
+    text: str
+    role: Literal["own", "addressed", "overheard"]
+    staff: bool = False
+    reply_to: str | None = None
+    drawn_from: Sources = ()
+    memory_limit: int
+
+
+class Idle(Event):
+    """Nothing has been asked of a character for a while, so it has time to think."""
+
+    type: Literal["idle"] = "idle"
+    server: str
+    persona: CharacterCore
+    live: bool
+
+    def expiry(self, patience: int) -> int | None:
+        return self.at + patience if self.live else None
+
+
+Experience = Annotated[
+    Exchange
+    | Idle
+    | Edit
+    | Erase
+    | Growth
+    | Reaction
+    | Tick
+    | Expired
+    | Rewind
+    | Teach
+    | DeleteThought,
+    Field(discriminator="type"),
+]
+
+
+class ChatReply(ModelReply):
+    """A reply for the chat processor."""
+
 
 EVENTS = Topic("chat.events", ChatEvent)
 ATTENTION = Topic("chat.attention", Attention)
@@ -25,10 +82,6 @@ ACTIONS = Topic("chat.actions", Action)
 NEEDS = Topic("chat.needs", NeedChange)
 REFUSALS = Topic("chat.refusals", Refusal)
 SKEWS = Topic("chat.skews", ClockSkew)
-
-
-class ChatReply(ModelReply):
-    """A reply for the chat processor."""
 
 
 CHAT_REPLIES = Topic("chat.replies", ChatReply)

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from quarkmind.model.game.advice import Advice, Compliance, Outcome
+from quarkmind.model.game.advice import Advice, Commentary, Compliance, Outcome
 from quarkmind.model.game.frame import Frame
 from quarkmind.model.game.moments import Moment, Summary
-from quarkmind.model.game.remarks import Commentary
 from quarkmind.model.game.review import Briefing, Notice, Review
 from quarkmind.model.record import Record
 

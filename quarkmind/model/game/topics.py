@@ -4,12 +4,19 @@ from typing import Annotated
 
 from pydantic import Discriminator, Tag
 
-from quarkmind.model.game.advice import Advice, Compliance, Outcome
-from quarkmind.model.game.agent import Action, Assessment, Route
+from quarkmind.model.game.advice import (
+    Action,
+    Advice,
+    Advisory,
+    Assessment,
+    Commentary,
+    Compliance,
+    Outcome,
+    Route,
+)
 from quarkmind.model.game.frame import Frame
 from quarkmind.model.game.ladder import LADDER_OUTPUTS
 from quarkmind.model.game.moments import Moment, Summary
-from quarkmind.model.game.remarks import Advisory, Commentary
 from quarkmind.model.game.review import Briefing, Drill, GameResult, Notice, Review
 from quarkmind.model.llm import (
     ModelReply,

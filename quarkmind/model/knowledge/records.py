@@ -3,22 +3,40 @@
 A library is one character's documents. All its servers share it, so it has a key of its own.
 """
 
+from array import array
+from base64 import b64decode, b64encode
+from collections.abc import Iterable, Sequence
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field
 
-from quarkmind.model.character import Budget, Persona
-from quarkmind.model.knowledge.vectors import unpack_vector
+from quarkmind.model.character import Budget, CharacterCore
 from quarkmind.model.llm import ModelReply
 from quarkmind.model.provenance import Sources
 from quarkmind.model.record import Event, Record
 from quarkmind.model.search import IndexEntry, Searchable
-from quarkmind.model.terms import terms
 from quarkmind.model.topic import Topic, is_live, replayed_key
+from quarkmind.model.words import terms
+
+HOSTED = "litellm:"
+"""Starts the name of an embedding model that a provider runs."""
 
 EVERYWHERE = ""
 """The scope of a file. That of a post is its server's key, or its channel's id if it is private."""
 LONGEST_GAP = 300  # characters of its question
+
+
+def pack_vector(vector: Sequence[float]) -> str:
+    scale = 127 / (max(map(abs, vector), default=0) or 1)
+    return b64encode(array("b", [round(value * scale) for value in vector])).decode()
+
+
+def pack_vectors(vectors: Iterable[Sequence[float]]) -> str:
+    return " ".join(map(pack_vector, vectors))
+
+
+def unpack_vector(packed: str) -> bytes:
+    return b64decode(packed)
 
 
 def library_of(character: str, server: str) -> str:
@@ -85,7 +103,7 @@ class EmbedWith(Event):
     budget: Budget = Budget()
 
     @classmethod
-    def of(cls, persona: Persona, library: str) -> Self:
+    def of(cls, persona: CharacterCore, library: str) -> Self:
         payer = {"account": persona.key, "budget": persona.budget}
         return cls(at=0, library=library, model=persona.embeddings).but(**payer)
 

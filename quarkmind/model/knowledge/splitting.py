@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from quarkmind.model.terms import estimate_tokens
+from quarkmind.model.words import estimate_tokens
 
 PASSAGE_TOKENS = 180
 # Where a text may be cut, best first: paragraphs, lines, sentences, words, anywhere.

@@ -21,7 +21,7 @@ EvolutionKind = Literal[
 ]
 
 
-class Profile(Record):
+class DispositionWeights(Record):
     dominant: str
     auxiliary: str
     weights: Weights
@@ -39,8 +39,8 @@ class Evolution(Event):
     character: str
     kind: EvolutionKind
     term: str
-    before: Profile
-    after: Profile
+    before: DispositionWeights
+    after: DispositionWeights
     evidence: tuple[Evidence, ...] = ()
     undone: bool = False
 

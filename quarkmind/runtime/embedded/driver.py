@@ -7,9 +7,8 @@ from typing import Any
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.record import DeadLetter, Event
 from quarkmind.model.topic import Envelope, Topic
-from quarkmind.runtime.embedded.replay import Replay
+from quarkmind.runtime.embedded.replay import Replay, Script
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
-from quarkmind.runtime.embedded.scripted import Script
 from quarkmind.stores.sqlite.store import SqliteStore
 from quarkmind.streams.installed import PROCESSORS
 from quarkmind.streams.processor import Processor

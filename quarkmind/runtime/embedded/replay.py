@@ -1,24 +1,37 @@
 """Runs history through the embedded runner, in event time and as fast as it can."""
 
 import asyncio
-from collections.abc import Iterable
+import json
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
+from typing import TypeAlias
 
 from quarkmind.model.errors import QuarkMindError
-from quarkmind.model.llm import EMBED, ModelReply, ModelRequest
+from quarkmind.model.llm import EMBED, Failure, ModelReply, ModelRequest
 from quarkmind.model.record import FOREVER, Tick
 from quarkmind.model.topic import Envelope, Topic
 from quarkmind.runtime.dispatcher import Dispatcher
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
-from quarkmind.runtime.embedded.scripted import Script, scripted_reply
 from quarkmind.runtime.timer_index import TimerIndex
-from quarkmind.sinks.llm.pool import ModelPool
-from quarkmind.sinks.llm.stock import stock_reply
+from quarkmind.sinks.llm.pool import ModelPool, stock_reply
 from quarkmind.stores.sqlite.ledger import SqliteLedger
 from quarkmind.streams.pool import PENDING
 
+Script: TypeAlias = Callable[[ModelRequest], str | Mapping[str, object] | Failure | None]
+"""Gives the answer as text or as a JSON object, a failure, or None for the built-in responder's."""
+
 BATCH = 2000
 """Records between two commits, when no model call comes first."""
+
+
+def scripted_reply(script: Script, request: ModelRequest) -> ModelReply:
+    result = script(request)
+    if result is None:
+        return stock_reply(request)
+    if isinstance(result, Failure):
+        return ModelReply.to(request, model="scripted", failure=result)
+    text = result if isinstance(result, str) else json.dumps(dict(result))
+    return ModelReply.to(request, model="scripted", text=text)
 
 
 class Replay(AbstractContextManager["Replay"]):

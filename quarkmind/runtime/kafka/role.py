@@ -2,8 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+import math
+from collections import Counter
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from functools import partial
+from time import monotonic
 
 from aiokafka import ConsumerRecord
 from aiokafka.errors import KafkaError, OffsetOutOfRangeError
@@ -17,7 +21,6 @@ from quarkmind.runtime.kafka.calls import MOST_PENDING, Calls
 from quarkmind.runtime.kafka.computation import Shared
 from quarkmind.runtime.kafka.deployment import Deployment
 from quarkmind.runtime.kafka.group_commit import GroupCommit
-from quarkmind.runtime.kafka.in_flight import InFlight
 from quarkmind.runtime.kafka.partition import Partition
 from quarkmind.runtime.kafka.watchdog import Watchdog
 from quarkmind.sinks.llm.pool import ModelPool
@@ -26,12 +29,56 @@ from quarkmind.streams.processor import Processor
 from quarkmind.streams.sources.kafka.member import Member
 from quarkmind.streams.sources.kafka.ranges import Place
 
+_AT_ONCE = 2  # batches; with fewer in hand, even a busy partition may be fetched for
+_LONGEST_WAIT = 0.03  # seconds for which batches hold up the partitions that have nothing in hand
+_MOST_RECORDS = 20_000
+
 log = logging.getLogger(__name__)
 
 _BATCH = 8000  # the most records in one commit
 _MOST_UNSENT = 8_000_000  # bytes in the outboxes, past which fetching waits for Kafka
 _RETRY = 1.0  # seconds
 _BRIEF = 0.03  # a fetch that leaves out busy partitions, which must not wait long for the next
+
+
+class InFlight:
+    """A fetch has a fixed cost, so after one that found records the next waits for `linger` s."""
+
+    def __init__(self, linger: float = 0) -> None:
+        self._linger = linger
+        self._added_at = -math.inf
+        self._batches = Counter[int]()  # by partition
+        self._records = 0
+        self._released = asyncio.Event()
+
+    async def until_fetch_is_due(self, partitions: Collection[int]) -> set[int]:
+        """Fetched sooner, records would only grow stale. Returns the partitions to leave out."""
+        if (early := self._added_at + self._linger - monotonic()) > 0:
+            await asyncio.sleep(early)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LONGEST_WAIT):
+                while self._batches.total():  # so that those fetched together commit together
+                    await self._next_release()
+        while self._records >= _MOST_RECORDS or (partitions and self._busy() >= set(partitions)):
+            await self._next_release()
+        return self._busy()
+
+    def add(self, partition: int, records: int) -> None:
+        self._added_at = monotonic()
+        self._batches[partition] += 1
+        self._records += records
+
+    def release(self, partition: int, records: int) -> None:
+        self._batches[partition] -= 1
+        self._records -= records
+        self._released.set()
+
+    def _busy(self) -> set[int]:
+        return set(+self._batches) if self._batches.total() >= _AT_ONCE else set()
+
+    async def _next_release(self) -> None:
+        self._released.clear()
+        await self._released.wait()
 
 
 class Role:

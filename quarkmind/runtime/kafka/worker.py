@@ -1,6 +1,7 @@
 """A worker process: some roles, side by side, until a signal stops them."""
 
 import asyncio
+import gc
 import logging
 import signal
 import sys
@@ -13,7 +14,6 @@ from redis import ResponseError
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.search import Searchable
 from quarkmind.runtime.deployment_settings import DeploymentSettings
-from quarkmind.runtime.kafka.collector import collect_in_short_pauses
 from quarkmind.runtime.kafka.deployment import Deployment
 from quarkmind.runtime.kafka.outages import explained
 from quarkmind.runtime.kafka.role import Role
@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 
 Extra: TypeAlias = Callable[[Health], Coroutine[Any, Any, None]]
 """A role that is no processor. It runs until it is cancelled."""
+_EVERY = 0.1  # seconds
+_FULL_EVERY = 6000  # of those
 
 
 async def run_worker(
@@ -108,3 +110,18 @@ def _cache_shares(processors: Sequence[Processor]) -> int:
 
 def _first(error: Exception) -> Exception:
     return _first(error.exceptions[0]) if isinstance(error, ExceptionGroup) else error
+
+
+async def collect_in_short_pauses() -> None:
+    """Collect the young objects often, and all objects every ten minutes, until cancelled.
+
+    Python collects when allocations outnumber frees. A full cache frees a row for each that it
+    takes, so left alone the whole of it would be young, and one pause would take 40 ms or more.
+    """
+    gc.freeze()
+    gc.set_threshold(50_000, _FULL_EVERY)  # records and rows hold no cycles
+    while True:
+        for _ in range(_FULL_EVERY - 1):
+            await asyncio.sleep(_EVERY)
+            gc.collect(0)
+        gc.collect()

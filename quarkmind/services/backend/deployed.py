@@ -25,7 +25,7 @@ from quarkmind.runtime.topology import OWNED_TABLES, TABLES, TOPICS
 from quarkmind.services.backend.check_ins import CheckIn, States
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.sinks.kafka.publisher import LARGEST_RECORD, partition_of
-from quarkmind.stores.redis.check_ins import RedisCheckIns
+from quarkmind.stores.redis.liveness import RedisCheckIns
 from quarkmind.streams.installed import PROCESSORS
 from quarkmind.streams.processor import Processor
 from quarkmind.streams.sources.kafka.reader import end_offsets, read_topics

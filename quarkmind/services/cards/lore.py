@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from quarkmind.model.lore_keys import is_pattern, pattern_size
 from quarkmind.model.portrayal import (
     LONGEST_ENTRY,
     LONGEST_KEY,
@@ -15,6 +14,8 @@ from quarkmind.model.portrayal import (
     MOST_PATTERN_STEPS,
     Lorebook,
     LoreEntry,
+    is_pattern,
+    pattern_size,
 )
 from quarkmind.services.cards.macros import USER, Macros
 from quarkmind.services.cards.writing import entry_size

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from quarkmind.model.chat.decisions import Need
 from quarkmind.model.errors import InputError
-from quarkmind.model.mind.records import Profile, Weights
+from quarkmind.model.mind.records import DispositionWeights, Weights
 from quarkmind.model.record import DAY
 from quarkmind.model.search import SearchTable
 from quarkmind.model.spend import SPEND, Spend
@@ -17,7 +17,7 @@ from quarkmind.operators.chat.membership import Members, Membership
 from quarkmind.operators.chat.needs import Needs, NeedTables, levels_at
 from quarkmind.operators.durable.clock import Clock
 from quarkmind.operators.mind.growth import weights as arithmetic
-from quarkmind.operators.mind.growth.tables import GrowthTables, Personality
+from quarkmind.operators.mind.growth.tables import DispositionState, GrowthTables
 from quarkmind.operators.mind.memory.tables import PUBLIC, TAUGHT, Memories, Memory, Person
 from quarkmind.runtime.views import SearchView
 from quarkmind.services.backend.protocol import Backend
@@ -37,8 +37,8 @@ class Standing(NamedTuple):
     at: int
     needs: Needs
     levels: dict[Need, float]
-    personality: Personality
-    profile: Profile
+    grown: DispositionState
+    profile: DispositionWeights
     weights: Weights
     signals: Weights
     memories: int
@@ -93,10 +93,10 @@ async def standing(backend: Backend, key: str, character: str, now: int) -> Stan
     if not (member and needs and clock):
         return None
     at = now if member.live else clock.now
-    personality = await backend.row(GROWTH.dispositions, key, character)
+    grown = await backend.row(GROWTH.dispositions, key, character)
     window = await backend.row(GROWTH.signals, key, character)
     progress = await backend.row(MEMORY.memory_progress, key, character)
-    profile = arithmetic.base_profile(member.character.disposition, personality)
+    profile = arithmetic.base_profile(member.character.disposition, grown)
     signals = arithmetic.window_counts(arithmetic.current_days(window, at // DAY))
     numbers = [number for number, _ in progress.insights[::-1][:_INSIGHTS]] if progress else []
     insights = [await backend.row(MEMORY.memories, key, f"{character}/{n}") for n in numbers]
@@ -105,7 +105,7 @@ async def standing(backend: Backend, key: str, character: str, now: int) -> Stan
         at,
         needs,
         levels_at(needs, member.character.needs, at),
-        personality or Personality(),
+        grown or DispositionState(),
         profile,
         arithmetic.effective_weights(profile, signals),
         signals,

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from quarkmind.model.errors import QuarkMindError
-from quarkmind.model.game.advice import Advice
-from quarkmind.model.game.agent import Action
+from quarkmind.model.game.advice import Action, Advice, Remark
 from quarkmind.model.game.clock import game_time, loops
 from quarkmind.model.game.frame import Frame
-from quarkmind.model.game.remarks import Remark
 from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.embedded.runner import Listener

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
-from quarkmind.model.game.advice import Advice
-from quarkmind.model.game.agent import Action
+from quarkmind.model.game.advice import Action, Advice
 from quarkmind.model.game.frame import CoachName, Mode, Result, Strategy
 from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.record import HOUR

@@ -10,7 +10,7 @@ from quarkmind.runtime.monitor import Health
 from quarkmind.services.backend.opening import open_backend
 from quarkmind.services.gateway.role import Gateway
 from quarkmind.services.gateway.roster import open_roster
-from quarkmind.stores.redis.account_leases import RedisLeases
+from quarkmind.stores.redis.liveness import RedisLeases
 from quarkmind.stores.redis.tables import RedisStore
 
 

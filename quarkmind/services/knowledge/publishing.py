@@ -8,8 +8,7 @@ from typing import NoReturn
 
 from quarkmind.model.character import Character
 from quarkmind.model.errors import InputError
-from quarkmind.model.knowledge.records import Edition
-from quarkmind.model.knowledge.vectors import HOSTED
+from quarkmind.model.knowledge.records import HOSTED, Edition
 from quarkmind.model.table import Keyed
 from quarkmind.model.topic import Envelope, replayed_key
 from quarkmind.operators.knowledge.tables import Document, KnowledgeTables

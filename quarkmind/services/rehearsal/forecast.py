@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from quarkmind.model.character import Budget, Character
-from quarkmind.model.knowledge.vectors import HOSTED
+from quarkmind.model.knowledge.records import HOSTED
 from quarkmind.model.llm import CHARACTERS_PER_TOKEN, STOCK
 from quarkmind.model.llm_settings import LlmSettings
 from quarkmind.model.rehearsal import MONTH, CharacterCost, Cost, Forecast, Period, Range

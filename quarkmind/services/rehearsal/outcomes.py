@@ -4,11 +4,13 @@ from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Generic, TypeVar
 
 from quarkmind.model.chat.decisions import Action, Attention
 from quarkmind.model.chat.events import Message
 from quarkmind.model.rehearsal import Ignored, Scene
-from quarkmind.services.rehearsal.sample import EvenSample
+
+Item = TypeVar("Item")
 
 _FOLLOWED = 5000  # the latest messages; an older one's outcome is final
 _LINES_BEFORE = 3
@@ -20,6 +22,30 @@ _NOT_FOR_IT = {
     "it was named": "it was named in talk with someone else",
 }
 _STILL_WAITING = "it was still waiting for its turn at the end"
+
+
+class EvenSample(Generic[Item]):
+    """Gives `size` items at about even steps, with the first and the last. Holds twice as many."""
+
+    def __init__(self, size: int) -> None:
+        self.total = 0
+        self._size, self._step = size, 1
+        self._kept: list[Item] = []
+
+    def add(self, item: Item) -> None:
+        self._last = item
+        if self.total % self._step == 0:
+            self._kept.append(item)
+            if len(self._kept) > 2 * self._size:
+                del self._kept[1::2]
+                self._step *= 2
+        self.total += 1
+
+    def items(self) -> list[Item]:
+        kept = [*self._kept, self._last] if (self.total - 1) % self._step else self._kept
+        if len(kept) <= self._size:
+            return list(kept)
+        return [kept[round(n * (len(kept) - 1) / (self._size - 1))] for n in range(self._size)]
 
 
 class Rank(IntEnum):

@@ -21,11 +21,9 @@ from quarkmind.model.record import DAY, HOUR, DeadLetter
 from quarkmind.model.rehearsal import Rehearsal, Scene, Scenes, Trouble, TroubleKind
 from quarkmind.model.topic import Envelope
 from quarkmind.operators.chat.acting import SIGN
-from quarkmind.services.rehearsal.help_tally import HelpTally
-from quarkmind.services.rehearsal.outcomes import Outcomes, Rank, answered_by
+from quarkmind.services.rehearsal.counts import HelpTally, Spending
+from quarkmind.services.rehearsal.outcomes import EvenSample, Outcomes, Rank, answered_by
 from quarkmind.services.rehearsal.period import Talk
-from quarkmind.services.rehearsal.sample import EvenSample
-from quarkmind.services.rehearsal.spending import Spending
 
 MOST_SCENES = {"answers": 240, "unprompted": 60}
 

@@ -1,5 +1,6 @@
 """The embedded store: tables, the topic log and reading positions, in one SQLite file."""
 
+import json
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -8,14 +9,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from quarkmind.model.errors import InputError
-from quarkmind.model.record import FORMAT_VERSION
+from quarkmind.model.record import DAY, FORMAT_VERSION
 from quarkmind.model.table import Keyed, Row, StoredRow, Table, declaration_of
 from quarkmind.model.topic import Envelope
-from quarkmind.stores.sqlite import upkeep
 from quarkmind.wall_clock import wall_clock
 
 FILE_NAME = "quarkmind.sqlite"
 _SCHEMA = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
+LOG_RETENTION = 7 * DAY
 
 
 class Logged(NamedTuple):
@@ -112,12 +113,12 @@ class SqliteStore:
 
     def expire_log(self, processed_to: int) -> None:
         with self._transaction() as db:
-            upkeep.expire(db, wall_clock(), processed_to)
+            _expire(db, wall_clock(), processed_to)
 
     def scrub(self, people: Collection[str], before: int) -> None:
         """Take these people out of the log, and all deleted data out of the files."""
         with self._transaction() as db:
-            upkeep.scrub(db, people, before)
+            _scrub(db, people, before)
         with self._explained():
             self._db.execute("VACUUM")  # moving rows between pages leaves copies behind
             self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -179,3 +180,33 @@ def _write_rows(db: sqlite3.Connection, rows: Collection[StoredRow]) -> None:
         "DELETE FROM rows WHERE tbl = ? AND key = ? AND name = ?",
         (row[:3] for row in rows if not row.payload),
     )
+
+
+def _expire(db: sqlite3.Connection, now: int, processed_to: int) -> None:
+    query = "SELECT offset FROM log WHERE written >= ? ORDER BY offset LIMIT 1"
+    (recent,) = db.execute(query, (now - LOG_RETENTION,)).fetchone() or (processed_to,)
+    db.execute("DELETE FROM log WHERE offset < ?", (min(recent, processed_to),))
+
+
+def _scrub(db: sqlite3.Connection, people: Collection[str], before: int) -> None:
+    """Delete the records that name these people or a reply drawn from their words.
+
+    Every record that holds people's text lists its authors, so their ids find them all.
+    """
+    ids = set(people)
+    for person in people:
+        query = "SELECT payload FROM log WHERE instr(payload, ?) AND instr(payload, 'drawn_from')"
+        records = (json.loads(payload) for (payload,) in db.execute(query, (_quoted(person),)))
+        ids |= {record["source"][0] for record in records if record.get("drawn_from")}
+
+    def names_one(payload: bytes) -> bool:
+        # Splitting at quotes gives every string; a dead letter's end in a backslash.
+        return not wanted.isdisjoint(payload.replace(b"\\", b"").split(b'"'))
+
+    wanted = {one.encode() for one in ids}
+    db.create_function("names_one", 1, names_one, deterministic=True)
+    db.execute("DELETE FROM log WHERE offset < ? AND names_one(payload)", (before,))
+
+
+def _quoted(value: str) -> bytes:
+    return json.dumps(value, ensure_ascii=False).encode()

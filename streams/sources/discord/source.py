@@ -2,21 +2,76 @@
 
 import asyncio
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Self
 
 import discord
+from discord.gateway import DiscordWebSocket
+from pydantic import ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+from yarl import URL
 
 from quarkmind.model.character import Character
 from quarkmind.model.chat.platform import ChatSource, Host
+from quarkmind.model.errors import InputError, QuarkMindError, describe_invalid
 from quarkmind.model.record import SECOND
-from quarkmind.streams.sources.discord.fetching import try_to_fetch
+from quarkmind.streams.sources.discord.fetching import NETWORK_ERRORS, try_to_fetch
 from quarkmind.streams.sources.discord.listener import Cursor, Listener
-from quarkmind.streams.sources.discord.login import explained
-from quarkmind.streams.sources.discord.settings import DiscordSettings
 from quarkmind.streams.sources.discord.slash import command_tree
 
 log = logging.getLogger(__name__)
 
 _SPARE_SESSIONS = 200
+
+
+class DiscordSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="QUARKMIND_", env_ignore_empty=True, frozen=True)
+
+    discord_api: str | None = None
+    """A proxy or a test server, in place of Discord's REST API. Its /gateway is the socket."""
+    discord_shard_count: int | None = None
+    discord_shard_ids: list[int] | None = None
+    """To spread one bot over processes. By default one process runs as many as Discord advises."""
+
+    @classmethod
+    def read(cls) -> Self:
+        try:
+            return cls()
+        except ValidationError as error:
+            raise InputError("QUARKMIND_* settings", describe_invalid(error)) from None
+
+    def point_the_library(self) -> None:
+        if self.discord_api:
+            base = URL(self.discord_api.rstrip("/"))
+            discord.http.Route.BASE = str(base)
+            scheme = "wss" if base.scheme == "https" else "ws"
+            DiscordWebSocket.DEFAULT_GATEWAY = base.with_scheme(scheme) / "gateway"
+
+    def sharding(self) -> dict[str, Any]:
+        if self.discord_shard_ids and not self.discord_shard_count:
+            raise InputError("QUARKMIND_DISCORD_SHARD_IDS", "set QUARKMIND_DISCORD_SHARD_COUNT too")
+        return {"shard_count": self.discord_shard_count, "shard_ids": self.discord_shard_ids}
+
+
+@contextmanager
+def explained(character: Character) -> Iterator[None]:
+    rejected = InputError(
+        character.token_variable,
+        "Discord rejected the token. Reset it under Bot in the developer portal, and set it again",
+    )
+    try:
+        yield
+    except discord.LoginFailure:
+        raise rejected from None
+    except discord.PrivilegedIntentsRequired:
+        cause = "Discord closed the connection (4014). Turn on Message Content Intent, under Bot in"
+        raise InputError(character.name, f"{cause} the developer portal") from None
+    except discord.ConnectionClosed as error:
+        cause = f"Discord closed the connection with code {error.code}"
+        raise rejected if error.code == 4004 else InputError(character.name, cause) from None
+    except (*NETWORK_ERRORS, discord.GatewayNotFound) as error:
+        raise QuarkMindError(f"Discord is unreachable: {error}") from None
 
 
 class DiscordSource(ChatSource):

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO, TypeAlias, TypeVar
 
 from quarkmind.model.errors import InputError
-from quarkmind.streams.sources.exports.chunks import ahead
 from quarkmind.streams.sources.exports.csv_export import read_csv_export
 from quarkmind.streams.sources.exports.dates import DateOrder
 from quarkmind.streams.sources.exports.json_content import MEDIA_FOLDER
@@ -19,6 +19,7 @@ Progress: TypeAlias = Callable[[float], None]
 """Told what share of the work is done."""
 
 _CSV = (".csv", ".tsv")
+Item = TypeVar("Item")
 
 
 @contextmanager
@@ -94,3 +95,14 @@ def _reporting(
         if count % 500 == 0:
             report((done + file.tell() / size) / files)
         yield message
+
+
+def ahead(items: Iterable[Item], count: int = 100) -> Iterator[Item]:
+    """Make `count` items in one go before handing any on.
+
+    Each step of a long chain of generators runs about twice as fast when it stays in the
+    processor's cache for a while.
+    """
+    source = iter(items)
+    while chunk := list(islice(source, count)):
+        yield from chunk

@@ -4,8 +4,8 @@ from quarkmind.model.chat import markup
 from quarkmind.model.chat.moderation import LONGEST_FACT, MOST_FACTS, DeleteThought, Teach
 from quarkmind.model.chat.platform import Argument
 from quarkmind.model.provenance import Erase
-from quarkmind.model.terms import terms
 from quarkmind.model.wording import shorten
+from quarkmind.model.words import terms
 from quarkmind.operators.mind.memory.tables import PUBLIC, TAUGHT, Memory
 from quarkmind.services.chat import lookups
 from quarkmind.services.chat.lookups import Visibility

@@ -1,13 +1,29 @@
 """Moderators' commands that keep a character quiet."""
 
+import re
+
 from quarkmind.model.chat import markup
 from quarkmind.model.chat.moderation import MOST_RESTRICTIONS, Restrict, Scope
 from quarkmind.model.chat.platform import Argument
+from quarkmind.model.record import DAY, HOUR, MINUTE, SECOND
 from quarkmind.operators.chat.membership import restriction_name
-from quarkmind.services.gateway.commands.durations import read_duration
 from quarkmind.services.gateway.commands.request import Commands, Rejected, Request
 from quarkmind.services.gateway.status import describe_restriction
 from quarkmind.wall_clock import wall_clock
+
+LONGEST = 365 * DAY
+_UNITS = {
+    spelling: length
+    for length, spellings in (
+        (SECOND, "s sec secs second seconds"),
+        (MINUTE, "m min mins minute minutes"),
+        (HOUR, "h hr hrs hour hours"),
+        (DAY, "d day days"),
+        (7 * DAY, "w week weeks"),
+    )
+    for spelling in spellings.split()
+}
+_PART = re.compile(r"(\d{1,9}(?:\.\d{1,3})?) *([a-z]+)(?:[ ,]+(?:and )?)?")
 
 COMMANDS = Commands()
 
@@ -16,6 +32,23 @@ _DURATION = Argument(
 )
 _CHANNEL = Argument("channel", "By default, this one.", "channel", required=False)
 _PERSON = Argument("person", "Who.", "person")
+
+
+def read_duration(text: str) -> int | None:
+    """In milliseconds. None if it is left out, which means until further notice."""
+    text = text.strip().lower()
+    if not text:
+        return None
+    parts = _PART.findall(text)
+    if _PART.sub("", text) or any(unit not in _UNITS for _, unit in parts):
+        raise Rejected(
+            "Nothing has changed. Give the duration with its unit, such as 30m, 2h, 1h30m or "
+            "7 days, or leave it out for until further notice."
+        )
+    length = round(sum(float(count) * _UNITS[unit] for count, unit in parts))
+    if not SECOND <= length <= LONGEST:
+        raise Rejected("Nothing has changed. A duration is from 1 second to 365 days.")
+    return length
 
 
 @COMMANDS.add("pause", "Silence it in this server, and in DMs with its members.", rank="channel")

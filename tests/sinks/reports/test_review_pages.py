@@ -1,0 +1,157 @@
+"""The review and its index on a phone, compared with the commands' records."""
+
+import time
+from types import SimpleNamespace
+
+import pytest
+from playwright.sync_api import expect
+
+from quarkmind.model.game.clock import LOOPS_PER_MINUTE, game_time
+from quarkmind.model.game.measures import MEASURES
+from quarkmind.model.record import HOUR
+from tests.support.browser import browser
+from tests.support.cli import quarkmind
+from tests.support.game.replay_writer import sample_game, write_replay
+from tests.support.needs import real_data
+
+pytestmark = pytest.mark.slow
+
+NAME, OPPONENT = '<img src=x onerror="alert(1)">[bold]&', "</style><script>Зерг"
+
+
+@pytest.fixture(scope="module")
+def played(tmp_path_factory):
+    """Three losses, reviewed in turn and then again, which writes the pages."""
+    folder, now = tmp_path_factory.mktemp("reviews"), int(time.time() * 1000)
+    for n in (1, 2, 3):
+        game = sample_game(OPPONENT, NAME, map=f"</title><b>{n}", began=now + n * HOUR)
+        write_replay(folder / f"{n}.SC2Replay", game)
+    kept = ("--home", folder / "home", "--json")
+    replay = ("coach", "replay", folder, "--player", 2, *kept)
+    first = quarkmind(*replay)
+    again = quarkmind(*replay, "--reports", folder)
+    reviews = first.values("sc2.reviews")
+    return SimpleNamespace(
+        reviews=reviews,
+        again=again,
+        pages=[next(folder.glob(f"*{review['game']}.html")) for review in reviews],
+        index=folder / "index.html",
+        stats=quarkmind("coach", "stats", *kept).values("game.stats")[0],
+    )
+
+
+@pytest.fixture(scope="module")
+def phone():
+    with browser() as chromium:
+        yield chromium.new_context(viewport={"width": 360, "height": 740}, has_touch=True)
+
+
+@pytest.fixture
+def show(phone):
+    """Opens a page, and checks afterwards that nothing failed, was fetched or overflowed."""
+    page, faults = phone.new_page(), []
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("request", lambda sent: sent.is_navigation_request() or faults.append(sent.url))
+
+    def go(path):
+        page.goto(path.as_uri())
+        expect(page.locator("canvas").first).to_be_attached()
+        return page
+
+    yield go
+    assert faults == [] and page.evaluate("document.documentElement.scrollWidth") == 360
+    page.close()
+
+
+def texts(page, selector):
+    return [" ".join(text.split()) for text in page.locator(selector).all_text_contents()]
+
+
+def rows(part):
+    return {
+        cells[0]: cells[1:] for row in part.locator("tbody tr").all() if (cells := texts(row, "td"))
+    }
+
+
+def test_a_review_opens_with_the_cause_then_drills_builds_and_measures(played, show):
+    page, review = show(played.pages[2]), played.reviews[2]
+    sections = page.locator("section").evaluate_all("all => all.map(each => each.id)")
+    assert sections[:5] == ["cause", "drills", "verdicts", "builds", "measures"]
+    assert texts(page, "#cause h2")[0].startswith("Why you lost")
+    assert texts(page, ".cause") == [review["cause"]["text"]]
+    assert texts(page, "#drills h3") == [drill["text"] for drill in review["drills"]]
+    (for_cost,) = (drill["text"] for drill in review["drills"] if drill["follows_cost"])
+    assert texts(page, "#costs li:first-child .reason") == [f"Drill: {for_cost}"]
+    shown = rows(page.locator("#measures"))
+    assert len(shown) == len(review["standing"]["comparisons"])
+    for row in review["standing"]["comparisons"]:
+        measure = MEASURES[row["measure"]]
+        assert shown[measure.title][0].endswith(measure.shown(row["value"]))
+
+
+def test_advice_has_its_outcome_in_plain_words(played, show):
+    page, game = show(played.pages[2]), played.reviews[2]["game"]
+    words = {"endorsed": "✓ Done", "challenged": "✗ Not done"}
+    outcomes = {each["advice"]: each["outcome"] for each in played.again.values("sc2.outcomes")}
+    advice = [each["id"] for each in played.again.values("sc2.advice") if each["game"] == game]
+    expected = [words.get(outcomes[each], "Not checked") for each in advice]
+    assert "✗ Not done" in expected and texts(page, ".advice .badge") == expected
+
+
+def test_a_minute_is_read_by_tap_by_key_and_in_the_table(played, show):
+    page, review = show(played.pages[2]), played.reviews[2]
+    figure, minute = page.locator("#game figure").first, 5 * LOOPS_PER_MINUTE
+    workers = str(review["scorecard"]["measures"]["workers"])
+    canvas = figure.locator("canvas")
+    x = canvas.evaluate("(c, at) => Chart.getChart(c).scales.x.getPixelForValue(at)", minute)
+    canvas.tap(position={"x": x, "y": 60})
+    assert texts(figure, "[part=place], [part=value]") == ["5:00", workers]
+    canvas.press("ArrowRight")
+    assert texts(figure, "[part=place]") == ["5:15"]
+    table = rows(figure)
+    assert list(table) == [*(f"{n}:00" for n in range(9)), game_time(review["loop"])]
+    assert table["5:00"] == [workers]
+    odds = next(point["win"] for point in review["odds"] if point["loop"] >= minute)
+    assert rows(page.locator("#cause"))["5:00"] == [f"{min(max(odds, 0.01), 0.99):.0%}"]
+    assert page.locator("quark-chart").count() == page.locator("figure table").count()
+
+
+def test_a_game_reviewed_again_keeps_its_verdicts_drills_and_place(played, show):
+    page, review = show(played.pages[1]), played.reviews[1]
+    assert review["verdicts"]
+    assert texts(page, "#verdicts h3") == [drill["text"] for drill in review["verdicts"]]
+    marks = [mark.split()[-1].lower() for mark in texts(page, "#verdicts .badge")]
+    assert marks == [drill["status"] for drill in review["verdicts"]]
+    assert texts(page, "#drills > ol h3") == [drill["text"] for drill in review["drills"]]
+    assert "game 1 of the 3" in texts(show(played.pages[0]), "#trend .lede")[0]
+
+
+def test_the_index_agrees_with_coach_stats_and_links_both_ways(played, show):
+    page, overall = show(played.index), played.stats["overall"]
+    assert texts(page, ".record .figure") == [f"{overall['wins']}–{overall['losses']} 0% won"]
+    assert texts(page, ".form b") == ["L"] * 3
+    assert texts(page, ".causes b") == ["3 of 3"] and overall["losses"] == 3
+    assert texts(page, ".race .drills h3") == [d["text"] for d in played.reviews[2]["drills"]]
+    (workers,) = (each for each in played.stats["trends"] if each["measure"] == "workers")
+    charted = texts(page.locator("figure", has_text="Workers at 5:00"), "td.number")
+    assert charted == [str(value) for value in workers["values"]]
+    page.locator(".games a").first.tap()
+    expect(page).to_have_url(played.pages[2].as_uri())
+    page.get_by_text("All games").first.tap()
+    expect(page).to_have_url(played.index.as_uri())
+
+
+def test_names_stay_text(played, show):
+    for path in (played.index, played.pages[0]):
+        page = show(path)
+        assert {NAME, OPPONENT, "</title><b>1"} <= set(texts(page, "bdi"))
+        assert page.locator("img").count() == 0
+
+
+def test_allies_are_named(show, tmp_path):
+    replay, report = real_data("sc2/d08.SC2Replay"), tmp_path / "team.html"
+    run = quarkmind("coach", "replay", replay, "--player", "Broucek", "--report", report, "--json")
+    setup = run.values("sc2.reviews")[0]["setup"]
+    everyone = [setup["player"], *setup["allies"], *setup["opponents"]]
+    assert len(everyone) == 8 and texts(show(report), "h1 bdi") == [p["name"] for p in everyone]

@@ -1,0 +1,90 @@
+from dataclasses import dataclass, replace
+
+import pytest
+from reactivex import compose
+from reactivex import operators as ops
+
+from quarkmind import api
+from quarkmind.runtime.topology import operators_of
+from quarkmind.streams.installed import PROCESSORS
+from tests.runtime.test_engine import ADDS, SUM, Add, Total
+
+
+def reordered(processor, *names):
+    """The processor with two of its stages swapped."""
+
+    def pipeline(records, tables):
+        stages = list(processor.pipeline(records, tables).stages)
+        one, other = ([stage.name for stage in stages].index(name) for name in names)
+        stages[one], stages[other] = stages[other], stages[one]
+        return records.pipe(*stages)
+
+    return replace(processor, pipeline=pipeline)
+
+
+@pytest.mark.parametrize(
+    ("processor", "one", "other"),
+    [
+        (api.CHAT, "classify_attention", "update_needs"),
+        (api.CHAT, "keep_quotes", "follow_conversations"),
+        (api.CHAT, "select_calls", "debounce"),
+        (api.CHAT, "close_decisions", "govern_and_pace"),
+        (api.MIND, "classify_insights", "count_signals"),
+    ],
+)
+def test_swapped_stages_fail_by_name_when_the_pipeline_is_built(processor, one, other):
+    with pytest.raises(api.WiringError, match=f"the stage ({one}|{other}) "):
+        api.Driver(reordered(processor, one, other))
+
+
+def test_an_output_that_goes_nowhere_fails():
+    @api.stage(emits=Total)
+    def totalling(_):
+        return api.after(api.Message, lambda _: [Total(at=0, total=1)])
+
+    with pytest.raises(api.WiringError, match="totalling emits Total, which no later stage"):
+        api.install(api.CHAT.with_operator(totalling, first=True))
+
+
+def test_an_undeclared_operator_that_could_never_run_fails():
+    def for_frames(_):
+        return api.after(api.Frame, print)
+
+    with pytest.raises(api.WiringError, match="for_frames consumes Frame"):
+        api.Driver(api.CHAT.with_operator(for_frames))
+
+
+def test_a_stage_cannot_yield_what_it_does_not_declare():
+    @api.stage()
+    def silent():
+        return api.on(Add, lambda _: [Total(at=0, total=1)])
+
+    lying = replace(SUM, pipeline=lambda records, _: records.pipe(silent()))
+    with (
+        api.Driver(lying) as driver,
+        pytest.raises(api.QuarkMindError, match="silent yielded Total"),
+    ):
+        driver.send(ADDS, "k", Add(at=0, amount=1))
+
+
+def test_a_declared_stage_keeps_stock_operators_in_a_branch():
+    with pytest.raises(api.WiringError, match="branch"):
+        api.stage()(lambda: compose(api.on(Add, print), ops.map(str)))()
+
+
+def test_a_window_needs_a_source_that_takes_ticks():
+    @dataclass
+    class Tables:
+        windows: api.Table[api.Windows[int]]
+
+    with pytest.raises(api.WiringError, match="adds must hold `Tick`"):
+        api.Driver(SUM.with_operator(lambda _: api.after(Add, print), tables=Tables))
+
+
+@pytest.mark.parametrize("processor", PROCESSORS, ids=lambda processor: processor.name)
+def test_built_in_stages_are_declared_and_share_out_the_tables(processor):
+    operators = [one for one in operators_of(processor) if one["name"] != "clear_expired"]
+    assert [one["name"] for one in operators if "object" in one["emits"]] == []
+    assert {table for one in operators for table in one["tables"]} == processor.row_types.keys()
+    if len(operators) > 3:
+        assert max(len(one["tables"]) for one in operators) < len(processor.row_types)
