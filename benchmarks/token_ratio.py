@@ -8,8 +8,6 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-import litellm
-
 from quarkmind.model.chat.decisions import Attention
 from quarkmind.model.chat.events import Message
 from quarkmind.model.llm import ModelRequest
@@ -17,6 +15,7 @@ from quarkmind.model.topic import Envelope
 from quarkmind.operators.prompting import quote
 from quarkmind.runtime.embedded.session import open_replay
 from quarkmind.runtime.settings import Settings
+from quarkmind.sinks.llm.library import litellm
 from quarkmind.streams.sources.exports.history import history_envelopes
 from quarkmind.streams.sources.exports.reading import read_exports
 from quarkmind.streams.sources.files.character_file import read_characters

@@ -30,15 +30,12 @@ def hold_requests(askers: Mapping[str, type[ModelReply]]) -> Callable[[PoolTable
         Keyed like the request. Keeps the pending requests, which the runner calls by priority.
         """
 
-        def to_asker(request: ModelRequest, reply: ModelReply) -> Iterator[ModelReply]:
-            yield askers[request.asker].model_construct(**vars(reply))
-
         def erased(request: ModelRequest) -> Iterator[ModelReply]:
-            return to_asker(request, ModelReply.to(request, failure=ERASED))
+            yield askers[request.asker].to(request, failure=ERASED)
 
         def settle(reply: ModelReply) -> Iterator[ModelReply]:
             if request := tables.pending.pop(reply.id, None):
-                yield from to_asker(request, reply)
+                yield askers[request.asker].model_construct(**vars(reply))
 
         def admit(request: ModelRequest) -> Iterator[ModelReply]:
             if request.asker not in askers:

@@ -21,6 +21,7 @@ from quarkmind.model.game.frame import Frame
 from quarkmind.model.game.review import GameResult
 from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.llm import Failure, ModelRequest
+from quarkmind.model.provenance import Edit, Erase, Source, Sources
 from quarkmind.model.record import DAY, HOUR, MINUTE, SECOND, Event, Record, Tick
 from quarkmind.model.table import Table
 from quarkmind.model.topic import Envelope, Topic
@@ -32,7 +33,8 @@ from quarkmind.operators.durable.rate_limit import rate_limit
 from quarkmind.operators.durable.request_reply import Settled, request_reply
 from quarkmind.operators.durable.sustained import Sustained, sustained
 from quarkmind.operators.durable.timers import Timers
-from quarkmind.operators.stage import Operator, after, branch, on, stage
+from quarkmind.operators.stage import Operator, after, before, branch, on, stage
+from quarkmind.operators.tables.rules import About, Exempt, InPlace, Times, Words
 from quarkmind.runtime.embedded.driver import Driver
 from quarkmind.streams.chat import CHAT
 from quarkmind.streams.game import GAME
@@ -50,6 +52,7 @@ __all__ = [
     "MIND",
     "MINUTE",
     "SECOND",
+    "About",
     "Action",
     "Advice",
     "Attention",
@@ -60,13 +63,17 @@ __all__ = [
     "Cooldown",
     "Driver",
     "Due",
+    "Edit",
     "Envelope",
+    "Erase",
     "Event",
+    "Exempt",
     "Failure",
     "Frame",
     "GameResult",
     "Held",
     "Hopping",
+    "InPlace",
     "Intent",
     "Join",
     "Limited",
@@ -85,18 +92,23 @@ __all__ = [
     "Refused",
     "Session",
     "Settled",
+    "Source",
+    "Sources",
     "Sustained",
     "Table",
     "Tick",
     "Timer",
     "Timers",
+    "Times",
     "Topic",
     "Tumbling",
     "Window",
     "Windows",
     "WiringError",
+    "Words",
     "after",
     "aggregate",
+    "before",
     "branch",
     "cooldown",
     "debounce",

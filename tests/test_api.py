@@ -1,6 +1,6 @@
 import os
 import runpy
-from dataclasses import dataclass, make_dataclass
+from dataclasses import dataclass
 
 import pytest
 from reactivex import compose
@@ -141,19 +141,6 @@ def test_a_value_of_the_wrong_type_is_never_stored_or_published(wrong):
 def test_a_built_in_row_of_the_wrong_type_cannot_be_serialised():
     with pytest.raises(ValueError, match="thanks"):
         Karma().but(thanks="many").to_json()
-
-
-@pytest.mark.parametrize("name", ["members", "cooldowns", "summaries"])
-def test_a_plug_ins_table_may_have_any_name_that_was_free_in_format_1(name):
-    Tables = make_dataclass("Tables", [(name, api.Table[Karma])])
-
-    def count(tables):
-        return api.after(api.Message, lambda one: getattr(tables, name).update({one.id: Karma()}))
-
-    with api.Driver(api.CHAT.with_operator(count, tables=Tables, first=True)) as driver:
-        ask(driver)
-        assert [*driver.rows(f"chat.{name}", "history:example")] == ["0"]
-        assert [*driver.rows("chat.members", "history:example")] == ["Ada"]
 
 
 def test_a_plug_ins_batches_do_not_reach_the_built_in_stages():

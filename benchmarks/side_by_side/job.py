@@ -18,7 +18,8 @@ from quarkmind.streams.chat import CHAT
 OUTPUTS = sorted({topic.name for topic in CHAT.writes.values()} - {EVENTS.name})
 
 # A store cannot list a key's rows, so a table that operators iterate is kept as one value.
-_ROW_BY_ROW = ("chat.history", "chat.conversations", "chat.core.latest_turns", "chat.focus")
+_ROW_BY_ROW = ("chat.history", "chat.conversations", "chat.latest_turns", "chat.channel_states")
+_USED = "timed tables in use"
 
 
 class Value:
@@ -34,8 +35,12 @@ class Value:
         else:
             adapter = TypeAdapter(dict[str, row_type])
             self.loads, self.dumps = adapter.validator.validate_json, adapter.serializer.to_json
-        if table == "chat.seats":  # large, read for every message, and seldom changed
+        if table == "chat.members":  # large, read for every message, and seldom changed
             self.loads = lru_cache(maxsize=4096)(self.loads)
+
+
+class _Names:
+    bulky, loads, dumps = False, Decoder(list[str]).decode, Encoder().encode
 
 
 class Session:
@@ -55,12 +60,15 @@ class Session:
 class Job:
     def __init__(self):
         self.session, self._results, observers = None, [], []
-        tables = [
-            (_Rows if name in _ROW_BY_ROW else _Whole)(self, name, Value(name, row_type))
+        timed = {table.name for table in CHAT.timed_tables}
+        tables = {
+            name: (_Rows if name in _ROW_BY_ROW else _Timed if name in timed else _Whole)(
+                self, name, Value(name, row_type)
+            )
             for name, row_type in CHAT.row_types.items()
-        ]
+        }
         source = create(lambda observer, _: observers.append(observer))
-        CHAT.pipeline(source, CHAT.tables(*tables)).subscribe(self._results.append)
+        source.pipe(CHAT.operator(CHAT.over(tables))).subscribe(self._results.append)
         self._push = observers[0].on_next
 
     def run(self, payload, session):
@@ -129,6 +137,25 @@ class _Whole(_Table):
 
     def __len__(self):
         return len(self._rows())
+
+
+class _Timed(_Whole):
+    """Every message asks each of these what is due. One value says which have ever had a row."""
+
+    def _used(self):
+        session = self._job.session
+        if (used := session.read.get(_USED)) is None:
+            used = session.read[_USED] = session.store.get(_USED, _Names) or []
+        return used
+
+    def _rows(self):
+        return super()._rows() if self._name in self._used() else {}
+
+    def _to_change(self):
+        rows, session = super()._to_change(), self._job.session
+        if self._name not in (used := self._used()):
+            session.read[_USED], session.written[_USED] = [*used, self._name], _Names
+        return rows
 
 
 class _Rows(_Table):

@@ -122,8 +122,12 @@ def share_changes(members: Members, history: History) -> Operator:
 
     def may_be_remembered(edit: Edit) -> bool:
         line = history.find(edit.channel, edit.id)
-        learning = any(member.character.learn_from for member in members.values())
-        return line is None or learning or bool(set(line.attention.values()) - {"ambient"})
+        if line is None or set(line.attention.values()) - {"ambient"}:
+            return True
+        return any(
+            member.character.learn_from or line.number < members.state_in(edit.channel, member).read
+            for member in members.values()
+        )
 
     return compose(
         branch(Reaction, ops.filter(is_feedback)), branch(Edit, ops.filter(may_be_remembered))

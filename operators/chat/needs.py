@@ -117,25 +117,25 @@ def update_needs(tables: NeedTables, members: Members, clock: Clock) -> Operator
         if noticed.attention != "ambient":
             reason = f"{noticed.attention} message"
             yield from _change(
-                table, clock, member, "social", _SOCIAL_FILL[noticed.attention], reason
+                table, clock.now(), member, "social", _SOCIAL_FILL[noticed.attention], reason
             )
         for topic in phrases_in(noticed.line.text, member.character.interests):
             needs, at = table[member.key], clock.now()
             if at - needs.topics.get(topic, NEVER) >= _TOPIC_STAYS_OLD:
                 table[member.key] = needs.but(topics=needs.topics | {topic: at})
                 yield from _change(
-                    table, clock, member, "curiosity", _CURIOSITY_FILL, f"talk of {topic}"
+                    table, clock.now(), member, "curiosity", _CURIOSITY_FILL, f"talk of {topic}"
                 )
                 return
 
     def see_reaction(reaction: Reaction) -> Iterator[NeedChange]:
         for member in members.authors_of(reaction.channel, reaction.message):
-            yield from _change(table, clock, member, "social", _REACTION_FILL, "a reaction")
+            yield from _change(table, clock.now(), member, "social", _REACTION_FILL, "a reaction")
 
     def speak_as_author(spoke: Spoke) -> Iterator[NeedChange]:
         if spoke.member.mode == "as":  # in other modes its action has been counted already
             yield from _change(
-                table, clock, spoke.member, "expression", _EXPRESSION_RELEASE, "it spoke"
+                table, clock.now(), spoke.member, "expression", _EXPRESSION_RELEASE, "it spoke"
             )
 
     return compose(
@@ -146,18 +146,20 @@ def update_needs(tables: NeedTables, members: Members, clock: Clock) -> Operator
 
 
 @stage(emits=NeedChange)
-def relieve_needs(tables: NeedTables, members: Members, clock: Clock) -> Operator:
-    """Acting relieves the need to speak, and the need behind it. Keyed by server, on its clock."""
+def relieve_needs(tables: NeedTables, members: Members) -> Operator:
+    """Acting relieves the need to speak, and the need behind it. Keyed by server."""
     table = tables.needs
 
     def release(acted: Acted) -> Iterator[NeedChange]:
         action, member = acted.action, members[acted.action.character]
         if ACTION_KINDS[action.kind].posts:
-            yield from _change(table, clock, member, "expression", _EXPRESSION_RELEASE, "it spoke")
+            yield from _change(
+                table, action.at, member, "expression", _EXPRESSION_RELEASE, "it spoke"
+            )
         # Else a character whose interests never come up would ask about them as often as it may.
         if action.need in ("social", "curiosity"):
             yield from _change(
-                table, clock, member, action.need, _REACHING_OUT_FILL, "it reached out"
+                table, action.at, member, action.need, _REACHING_OUT_FILL, "it reached out"
             )
 
     return before(Acted, release)
@@ -170,9 +172,9 @@ def record_drift(needs: Needs, member: Membership, need: Need, at: int) -> NeedC
 
 
 def _change(
-    table: Table[Needs], clock: Clock, member: Membership, need: Need, by: float, why: str
+    table: Table[Needs], at: int, member: Membership, need: Need, by: float, why: str
 ) -> Iterator[NeedChange]:
-    needs, at = table[member.key], clock.now()
+    needs = table[member.key]
     before = _level_at(needs, member.character.needs, need, at)
     if abs(_clamp(before + by) - before) >= 1:  # a sated need is not topped up on every message
         levels = levels_at(needs, member.character.needs, at) | {need: _clamp(before + by)}

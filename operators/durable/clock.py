@@ -47,7 +47,8 @@ def move_clock(kind: Kinds[R], clock: Clock, tables: AllTables, at: At[R]) -> Op
 
     So the result is the same whether a runner's tick or a later record brought the time on.
     """
-    timed = [table for declared, table in tables if issubclass(declared.row_type, Deadline)]
+    rows = ((declared.row_type, table) for declared, table in tables)
+    timed = [table for row, table in rows if issubclass(row, Deadline) and not row.waits_for_runner]
 
     def first_after(passed: int) -> int:
         due = FOREVER

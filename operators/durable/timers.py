@@ -18,10 +18,14 @@ def when_due(table: Table[Row], take: Callable[[str, Row, Tick], Iterable[object
     It must delete or postpone each. Every timer, window and timeout fires through this.
     """
 
+    def due_by(tick: Tick) -> list[tuple[int, str]]:
+        rows = ((name, row) for name, row in table.items() if row.at <= tick.at)
+        return sorted(
+            (row.at, name) for name, row in rows if type(tick) is Tick or not row.waits_for_runner
+        )
+
     def fire(tick: Tick) -> Iterator[object]:
-        while table and (
-            due := sorted((r.at, name) for name, r in table.items() if r.at <= tick.at)
-        ):
+        while table and (due := due_by(tick)):
             for at, name in due:
                 if (row := table.get(name)) and row.at == at:
                     yield from take(name, row, tick)

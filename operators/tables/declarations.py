@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cache
 from inspect import get_annotations, signature
-from typing import Annotated, Any, TypeVar, cast, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, ClassVar, TypeVar, cast, get_args, get_origin, get_type_hints
 
 from msgspec import Struct
 from pydantic import BaseModel
@@ -169,7 +169,8 @@ def _classes(hint: Any) -> list[type]:
 def fields_of(kind: type) -> dict[str, Any]:
     if issubclass(kind, BaseModel):
         return {name: field.annotation for name, field in kind.model_fields.items()}
-    return get_type_hints(kind) if is_dataclass(kind) or issubclass(kind, Struct | tuple) else {}
+    hints = get_type_hints(kind) if is_dataclass(kind) or issubclass(kind, Struct | tuple) else {}
+    return {name: hint for name, hint in hints.items() if get_origin(hint) is not ClassVar}
 
 
 @cache

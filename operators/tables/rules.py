@@ -127,7 +127,7 @@ class Times:
 
 @dataclass(frozen=True)
 class Exempt:
-    """Its rows have sources, and erasure is to leave them alone."""
+    """Its rows have sources or name people, and erasure is to leave them alone."""
 
     because: str
 

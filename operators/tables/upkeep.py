@@ -178,8 +178,9 @@ def _put_back(value: Any, field: str, times: Times, event: Rewind) -> Any:
             return _brought_nearer(value, event)
         return event.at if field in times.past and event.at < value < FOREVER else value
     if type(value) is dict:
-        kept = (n for n in value if field != times.days or n <= event.at // DAY)
-        return {n: _put_back(value[n], field, times, event) for n in kept}
+        if field == times.days:
+            value, field = {day: one for day, one in value.items() if day <= event.at // DAY}, ""
+        return {name: _put_back(one, field, times, event) for name, one in value.items()}
     if type(value) in (tuple, list):
         return type(value)(_put_back(one, field, times, event) for one in value)
     if isinstance(value, Record | Struct | tuple):

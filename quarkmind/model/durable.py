@@ -1,6 +1,6 @@
 """The rows in which the durable operators keep their state."""
 
-from typing import Generic, NamedTuple, TypeVar
+from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from pydantic import Field
 
@@ -18,6 +18,9 @@ class Time(StructRow, frozen=True):
 
 class Deadline(Record):
     """A row that falls due. The runner sends its key a `Tick` then, whichever table holds it."""
+
+    waits_for_runner: ClassVar[bool] = False
+    """Whether only that tick makes it due, and not a later record that brings the time on."""
 
     at: int = FOREVER
 
@@ -91,5 +94,7 @@ class Held(Record):
 
 class Pending(Deadline, Generic[T]):
     """A request that awaits its reply."""
+
+    waits_for_runner: ClassVar[bool] = True  # the reply may be waiting in another topic
 
     request: T

@@ -1,7 +1,7 @@
 """Model calls, as request and reply records."""
 
 from enum import IntEnum
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 from pydantic import JsonValue
 
@@ -149,10 +149,10 @@ class ModelReply(Event):
     usage: Usage = Usage()
     sources: Sources = ()
 
-    @staticmethod
-    def to(request: ModelRequest, **result: object) -> "ModelReply":
+    @classmethod
+    def to(cls, request: ModelRequest, **result: object) -> Self:
         heading = {name: getattr(request, name) for name in _ECHOED}
-        return ModelReply.model_validate(heading | result)
+        return cls.model_validate(heading | result)
 
 
 REQUESTS = Topic("llm.requests", ModelRequest)

@@ -6,14 +6,13 @@ import os
 from dataclasses import replace
 from typing import Any
 
-import litellm
-
 from quarkmind.model.errors import InputError
 from quarkmind.model.llm import CHARACTERS_PER_TOKEN, REPAIR, ModelRequest, PromptPart, Usage
 from quarkmind.model.llm_settings import Effort, LlmSettings
 from quarkmind.model.spend import Spend
 from quarkmind.sinks.llm.call import Call, Fault, Format, Result
 from quarkmind.sinks.llm.errors import read_error
+from quarkmind.sinks.llm.library import litellm
 from quarkmind.sinks.llm.listing import Listing, Prices
 
 _FORMATS: tuple[Format, ...] = ("json_schema", "json_object", "text")

@@ -1,12 +1,11 @@
 """A hosted embedding model, through litellm. Import this only where one is called."""
 
-import litellm
-
 from quarkmind.model.knowledge.records import pack_vectors
 from quarkmind.model.llm import CHARACTERS_PER_TOKEN, Usage
 from quarkmind.sinks.llm.call import Call, Fault, Result
 from quarkmind.sinks.llm.client import LanguageModel
 from quarkmind.sinks.llm.errors import read_error
+from quarkmind.sinks.llm.library import litellm
 from quarkmind.sinks.llm.listing import Prices
 
 

@@ -8,9 +8,9 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
 import httpx
-import litellm
 
 from quarkmind.sinks.llm.call import Cause, Fault
+from quarkmind.sinks.llm.library import litellm
 
 _PREFIXES = re.compile(r"^(?:[\w.]*(?:Error|Exception|Timeout)(?::| -)? )+")
 _QUOTED_ANSWER = re.compile(r"(?<=Failed to parse input).*", re.DOTALL)  # by llama.cpp

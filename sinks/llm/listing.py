@@ -2,9 +2,8 @@
 
 from typing import Any, NamedTuple
 
-import litellm
-
 from quarkmind.model.llm_settings import Effort, LlmSettings
+from quarkmind.sinks.llm.library import litellm
 
 
 class Prices(NamedTuple):

@@ -5,13 +5,13 @@ import pytest
 from quarkmind.model.chat.events import Place
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.provenance import Edit, Erase
-from quarkmind.model.reading import START
 from quarkmind.model.record import MINUTE, Tick
 from quarkmind.model.topic import Envelope
 from quarkmind.services.chat import inquiry
 from quarkmind.services.chat.messages import Wanted
 from quarkmind.services.operate.conditions import Condition
 from quarkmind.stores.sqlite.store import SqliteStore
+from tests.support.chat import START
 from tests.support.deployment import System
 from tests.support.traffic import join, message
 

@@ -91,7 +91,7 @@ def test_a_commit_that_fails_writes_nothing_and_shows_nothing(tmp_path):
     runner.drain()
     with pytest.raises(InputError):
         runner.commit()
-    assert seen == logged(store, TOTALS) == list(store.rows(["sum.totals"])) == []
+    assert seen == logged(store, TOTALS) == list(store.stored(["sum.totals"])) == []
 
 
 def test_a_key_dropped_from_the_cache_comes_back_whole(monkeypatch):

@@ -5,20 +5,19 @@ from reactivex import compose
 from reactivex import operators as ops
 
 from quarkmind import api
+from quarkmind.model.provenance import Expired
 from quarkmind.runtime.topology import operators_of
 from quarkmind.streams.installed import PROCESSORS
 from tests.runtime.test_engine import ADDS, SUM, Add, Total
 
+SERVE_ALL = ("apply_rules", "keep_time", "expire_key", "widen_erasure")
+
 
 def reordered(processor, *names):
     """The processor with two of its stages swapped."""
-
-    def pipeline(records, tables):
-        stages = list(processor.pipeline(records, tables).stages)
-        one, other = ([stage.name for stage in stages].index(name) for name in names)
-        stages[one], stages[other] = stages[other], stages[one]
-        return records.pipe(*stages)
-
+    pipeline = list(processor.pipeline)
+    one, other = ([feature.__name__ for feature in pipeline].index(name) for name in names)
+    pipeline[one], pipeline[other] = pipeline[other], pipeline[one]
     return replace(processor, pipeline=pipeline)
 
 
@@ -27,7 +26,7 @@ def reordered(processor, *names):
     [
         (api.CHAT, "classify_attention", "update_needs"),
         (api.CHAT, "keep_quotes", "follow_conversations"),
-        (api.CHAT, "select_calls", "debounce"),
+        (api.CHAT, "select_calls", "gather_bursts"),
         (api.CHAT, "close_decisions", "govern_and_pace"),
         (api.MIND, "classify_insights", "count_signals"),
     ],
@@ -83,8 +82,24 @@ def test_a_window_needs_a_source_that_takes_ticks():
 
 @pytest.mark.parametrize("processor", PROCESSORS, ids=lambda processor: processor.name)
 def test_built_in_stages_are_declared_and_share_out_the_tables(processor):
-    operators = [one for one in operators_of(processor) if one["name"] != "clear_expired"]
+    operators = [one for one in operators_of(processor) if one["name"] not in SERVE_ALL]
     assert [one["name"] for one in operators if "object" in one["emits"]] == []
-    assert {table for one in operators for table in one["tables"]} == processor.row_types.keys()
+    assert {table for one in operators for table in one["tables"]} == processor.row_types.keys() - {
+        "chat.retention"
+    }
     if len(operators) > 3:
         assert max(len(one["tables"]) for one in operators) < len(processor.row_types)
+
+
+@pytest.mark.parametrize("processor", PROCESSORS, ids=lambda processor: processor.name)
+def test_built_in_stages_act_on_a_record_in_the_order_of_their_list(processor):
+    """`after` runs behind every later stage, so none of those may have a part in the record."""
+    steps = [(stage.name, step) for stage in processor.stages for step in stage.steps]
+    overtaken = [
+        (name, other)
+        for place, (name, step) in enumerate(steps)
+        if step.keep and not step.leads and step.kinds != (Expired,)  # rows go when all are done
+        for other, later in steps[place + 1 :]
+        if set(step.kinds) & set(later.kinds)
+    ]
+    assert overtaken == []

@@ -4,13 +4,19 @@ import json
 import re
 
 from quarkmind.model.chat.content import quote
+from quarkmind.model.chat.decisions import ClockSkew
 from quarkmind.model.chat.events import Place, Undelivered
 from quarkmind.model.chat.moderation import CommandGiven, Restrict, SetStaffChannel, Teach
+from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.knowledge.records import KNOWLEDGE_INPUT, EmbedWith, pack_vectors
 from quarkmind.model.llm import Failure
 from quarkmind.model.provenance import Erase
 from quarkmind.model.record import DAY, Tick
+from quarkmind.model.table import DELETED
 from quarkmind.model.topic import Envelope
+from quarkmind.runtime.embedded.replay import Replay
+from quarkmind.runtime.embedded.runner import EmbeddedRunner
+from quarkmind.streams.installed import PROCESSORS
 from tests.support.chat import Server, answer, character
 
 PEOPLE = {"7001": "Bo", "7002": "Cy", "7003": "Di"}
@@ -43,11 +49,11 @@ def model(request):
             return {"insights": [f"Insight {n}: {marks}" for n in range(3)]}
         case "classify":
             return {"term": "Te"}
-        case "summarise" if request.at % 2:
+        case "summarise" if re.search(r"-\d\d$", request.id):
             return Failure(kind="provider", detail="down")
         case "summarise":
             return json.dumps({"summary": f"They said {marks}"})
-    return answer("send", "Noted.")
+    return answer("send", "Noted.", remember=marks)
 
 
 class BusyServer(Server):
@@ -56,6 +62,15 @@ class BusyServer(Server):
     def __init__(self, **options):
         self.said = {}
         super().__init__(ADA, script=model, mode="live", key="1", **options)
+
+    @classmethod
+    def holding(cls, rows):
+        chat = cls()
+        chat.store.commit([row._replace(payload=DELETED) for row in chat.rows()])
+        chat.store.commit(rows)
+        chat.runner = EmbeddedRunner(PROCESSORS, chat.store, chat.records.extend)
+        chat.replay = Replay(chat.runner, script=model)
+        return chat
 
     def write(self, who, text, after=1, channel=CHAT, **more):
         self.now += after
@@ -72,7 +87,10 @@ class BusyServer(Server):
         for _ in range(18):
             for who in PEOPLE:
                 self.send(self.write(who, "I like {}", to="ada"))
-            self.wait(5).wait(600).wait(86_400 - 608)
+            self.wait(5)
+            for who in PEOPLE:
+                self.send(self.write(who, "well, {}"))
+            self.wait(600).wait(86_400 - 611)
         return self
 
     def fill(self):
@@ -85,6 +103,9 @@ class BusyServer(Server):
         lacking = {"decision": None, "reason": "no access", "forbidden": True}
         self.send(Undelivered(at=self.at, character="Ada", channel=HELP.id, **lacking))
         self.send(Erase(at=self.at, messages=["1"]))
+        self.runner.send(
+            Envelope(EVENTS, self.key, ClockSkew(at=self.at, ahead=DAY, source="tick"))
+        )
         for who in PEOPLE:
             self.send(first := self.write(who, "We decided on {} for 3 March", pinned=True))
             self.send(self.write(who, "agreed, {}", channel=THREAD, context=[quote(first)]))

@@ -36,7 +36,7 @@ class Server:
     def __init__(
         self, *cast, script=None, mode="rehearsal", home=None, key="history:1", max_skew=None
     ):
-        self._max_skew = max_skew
+        self._max_skew, self._live = max_skew, mode in ("live", "shadow")
         self.key, self.records, self.now = key, [], 0
         self._script, self._home, self.ids = script, home, count(100)
         self._open()
@@ -65,7 +65,12 @@ class Server:
         return self.send(Join(at=self.at, server=self.key, character=member, user=user, mode=mode))
 
     def send(self, event):
-        self.replay.run([Envelope(EVENTS, self.key, event)])
+        """A live server gets no ticks but a test's own, so a long wait is as good as an outage."""
+        envelopes = [Envelope(EVENTS, self.key, event)]
+        if self._live:
+            self.replay.run([])
+            self.runner.send(envelopes.pop())
+        self.replay.run(envelopes)
         return self
 
     def message(self, who, text="hello", to=(), channel=GENERAL, bot=False, roles=(), **more):
@@ -129,7 +134,7 @@ class Server:
 
     def rows(self):
         tables = [name for processor in PROCESSORS for name in processor.row_types]
-        return sorted(self.store.rows(tables))
+        return sorted(self.store.stored(tables))
 
 
 def seconds(record):

@@ -117,7 +117,7 @@ class System:
         return found
 
     def table(self, name):
-        rows = self.ask(lambda backend: backend.rows(name))
+        rows = self.ask(lambda backend: backend.stored(name))
         return {(row.key, row.name): json.loads(row.payload) for row in rows}
 
     def lag(self, topic):

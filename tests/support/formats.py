@@ -29,3 +29,12 @@ def assert_timers_fired(observations):
     }
     assert woken["history:waiting"] == [(11, ["102"]), (63, ["101"])]  # the burst, then the limit
     assert woken["history:backing-off"] == [(61 + 600, [])]
+
+
+FORMAT_2 = ROOT / "tests/fixtures/format-2"
+BUSY_SERVER = gzip.decompress((FORMAT_2 / "open-timers.jsonl.gz").read_bytes())
+"""A live server under the key `1`, with two tables of a plug-in's: `karma` and `members`."""
+BUSY_ROWS = [
+    StoredRow(row["table"], row["key"], row["name"], json.dumps(row["value"]).encode())
+    for row in map(json.loads, BUSY_SERVER.splitlines()[1:-1])
+]

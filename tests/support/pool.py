@@ -42,7 +42,7 @@ def pool(url, model="openai/test", backoff=BRISK, store=None, llm=None, **option
 
 
 def spent(store, account="Ada"):
-    return Spend.from_json(store.row(SPEND, account, today()))
+    return Spend.from_json(store.stored_row(SPEND.name, account, today()))
 
 
 def in_turn(*results, then="{}"):

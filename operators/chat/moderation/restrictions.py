@@ -17,7 +17,7 @@ from quarkmind.model.table import Table
 from quarkmind.operators.chat.membership import Members, Membership, Restriction, restriction_name
 from quarkmind.operators.durable.timers import Timers
 from quarkmind.operators.stage import Operator, before, on, stage
-from quarkmind.operators.tables.rules import Times
+from quarkmind.operators.tables.rules import Exempt, Times
 
 MOST_LOGGED = 200
 
@@ -48,7 +48,9 @@ class ModerationTables:
     restriction_timers: Annotated[
         Table[Timer[RestrictionEnds]], Times()
     ]  # by character/restriction
-    commands: Annotated[Table[CommandLog], Times()]  # by character
+    commands: Annotated[
+        Table[CommandLog], Times(), Exempt("it is the record of who gave which command")
+    ]  # by character
 
 
 @stage(emits=Lifted)

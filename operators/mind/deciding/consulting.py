@@ -62,7 +62,7 @@ def consult_library(tables: Questions, tombstones: Tombstones) -> Operator:
         if found := settled.reply:
             kept = (m for m in found.matches if not tombstones.cover(m.passage.sources))
             found = found.but(matches=tuple(kept))
-        yield Briefed(settled.request.observation, found)
+        yield Briefed(settled.request.observation, found, settled.request.edited)
 
     return compose(
         on(Observation, begin),

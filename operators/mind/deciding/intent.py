@@ -67,7 +67,7 @@ def parse_intent(tables: Questions, memories: Memories) -> Operator:
         if question.needs_source and not cited and (seen.help_desk or seen.direct):
             cause = "the passages found do not answer it"
             yield Unanswered(seen, cause if question.citations else "no passage bears on it")
-        if choice.remember:
+        if choice.remember and not question.edited:
             _remember(memories, question, choice.remember)
         yield Intent(
             at=seen.at,

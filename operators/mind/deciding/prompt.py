@@ -95,7 +95,7 @@ def ask_for_decision(
             yield Unanswered(seen, "its knowledge does not cover the question")
             yield failed(seen, None)
         else:
-            question = build(seen, found)
+            question = build(seen, found).but(edited=briefed.edited)
             questions.open(seen.id, question)
             yield question.request
 

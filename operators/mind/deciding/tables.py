@@ -1,8 +1,8 @@
 """The decisions that the mind is working on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Annotated, Any
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Self
 
 from reactivex import compose
 
@@ -12,6 +12,7 @@ from quarkmind.model.durable import Pending
 from quarkmind.model.knowledge.records import Found
 from quarkmind.model.llm import ERASED, Failure, ModelRequest, Usage
 from quarkmind.model.mind.records import ToolSpec, ToolUse
+from quarkmind.model.provenance import Edit
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
 from quarkmind.operators.stage import Operator, stage
@@ -39,10 +40,22 @@ class Citation(Record):
     text: str
 
 
-class Question(Record):
+class InFlight(Record):
+    observation: Observation
+    edited: bool = False
+    """Whether it holds words that were since edited out, so that nothing is to be noted from it."""
+
+    def after_edit(self, edit: Edit) -> Self:
+        """The decision goes on, as its call may be paid for."""
+        seen = self.observation
+        return self.but(
+            edited=True, observation=seen.but(topic=edit.text) if edit.id in seen.asked else seen
+        )
+
+
+class Question(InFlight):
     """A decision that has been put to the model."""
 
-    observation: Observation
     request: ModelRequest
     citations: tuple[Citation, ...] = ()
     """Numbered from 1."""
@@ -53,10 +66,8 @@ class Question(Record):
     tools: ToolProgress | None = None
 
 
-class Search(Record):
+class Search(InFlight):
     """A decision that waits for its question's vector, and then for passages."""
-
-    observation: Observation
 
 
 @dataclass(slots=True)
@@ -65,6 +76,7 @@ class Briefed:
 
     observation: Observation
     found: Found | None = None
+    edited: bool = False
 
 
 @dataclass(slots=True)
@@ -87,17 +99,18 @@ def failed(seen: Observation, failure: Failure | None) -> Intent:
     )
 
 
-def _in_flight(within: str) -> tuple[Words, Times]:
-    """An edit leaves it be: its call is paid for, and it is gone with the answer."""
-    return Words(within=within, called=IN_A_REQUEST, edit=lambda one, _: one), Times(
-        ahead=("expires",)
-    )
+_WORDS = Words(within="request", called=IN_A_REQUEST, edit=InFlight.after_edit)
+_TIMES = Times(ahead=("expires",))
 
 
 @dataclass(frozen=True)
 class Questions:
-    searches: Annotated[Table[Pending[Search]], *_in_flight("request.observation")]  # by decision
-    questions: Annotated[Table[Pending[Question]], *_in_flight("request.request")]  # by request
+    searches: Annotated[  # by decision
+        Table[Pending[Search]], replace(_WORDS, of=lambda one: one.observation.sources), _TIMES
+    ]
+    questions: Annotated[  # by request
+        Table[Pending[Question]], replace(_WORDS, of=lambda one: one.request.sources), _TIMES
+    ]
 
 
 @stage(emits=Intent)
@@ -105,6 +118,7 @@ def give_up_erased(tables: Questions) -> Operator:
     """A decision that is erased on its way still gets its one intent."""
 
     def give_up(erased: Amended[Any]) -> Iterator[Intent]:
-        yield failed(erased.old.request.observation, ERASED)
+        if erased.new is None:
+            yield failed(erased.old.request.observation, ERASED)
 
     return compose(when_amended(tables.searches, give_up), when_amended(tables.questions, give_up))

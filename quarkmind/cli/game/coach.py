@@ -40,10 +40,7 @@ def replay(
     from quarkmind.cli.game.batch import Batch
     from quarkmind.cli.game.review import Reviewer, ReviewPrinter, post_review
     from quarkmind.runtime.settings import Settings
-    from quarkmind.services.game.reviews import player_histories
-
-    pass
-    from quarkmind.services.game.reviews import ReviewRunner
+    from quarkmind.services.game.reviews import ReviewRunner, player_histories
     from quarkmind.sinks.reports.files import check_destination
     from quarkmind.sinks.reports.review.folder import ReportFolder
     from quarkmind.sinks.reports.review.page import write_report

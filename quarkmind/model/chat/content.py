@@ -46,8 +46,8 @@ def embed(words: str, url: str | None, pieces: Iterable[str | None]) -> str:
     """An embed of a link in the author's `words` is that page's preview, and is kept short."""
     text = " | ".join(" ".join(piece.split()) for piece in pieces if piece and piece.strip())
     if url and url in words:
-        return f"[link preview] {shorten(text, LONGEST_PREVIEW)}" if text else ""
-    return " ".join(filter(None, ("[embed]", shorten(text, LONGEST_EMBED), url)))
+        return f"[link preview] {shorten(text, LONGEST_PREVIEW - 1)}" if text else ""
+    return " ".join(filter(None, ("[embed]", shorten(text, LONGEST_EMBED - 1), url)))
 
 
 def poll(question: str, answers: Iterable[str]) -> str:
@@ -84,7 +84,7 @@ def quote(message: Message) -> Quoted:
         id=message.id,
         at=message.at,
         author=message.author,
-        text=shorten(text, LONGEST_QUOTE),
+        text=shorten(text, LONGEST_QUOTE - 1),
         reply_to=message.reply_to,
         images=message.images,
     )

@@ -52,7 +52,7 @@ def describe(channel: ServerChannel) -> Place:
         # Only @everyone counts. Most servers shut a Muted role out of every channel.
         private=_is_private_thread(channel)
         or not permissions(channel, channel.guild.default_role).read_messages,
-        topic=shorten(getattr(described, "topic", None) or "", LONGEST_TOPIC),
+        topic=shorten(getattr(described, "topic", None) or "", LONGEST_TOPIC - 1),
         age_restricted=channel.is_nsfw(),
     )
 

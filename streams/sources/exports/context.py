@@ -67,6 +67,6 @@ def _quote(message: Exported) -> Quoted:
         id=message.id,
         at=message.at,
         author=author_of(message),
-        text=shorten(text, LONGEST_QUOTE),
+        text=shorten(text, LONGEST_QUOTE - 1),
         reply_to=message.reply_to,
     )

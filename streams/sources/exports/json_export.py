@@ -152,7 +152,7 @@ def _read_header(file: BinaryIO, path: Path) -> tuple[str, Place]:
             id=channel["id"], name=name, kind="channel" if together else "dm", private=True
         )
         return channel["id"], place
-    topic = shorten(channel.get("topic") or "", LONGEST_TOPIC)
+    topic = shorten(channel.get("topic") or "", LONGEST_TOPIC - 1)
     if "Thread" not in kind:
         return header["guild"]["id"], Place(id=channel["id"], name=name, topic=topic)
     return header["guild"]["id"], Place(

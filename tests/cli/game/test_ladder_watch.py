@@ -98,7 +98,7 @@ async def test_it_rides_out_odd_answers_and_is_silent_in_a_replay(settings, clie
     ]
     assert (len(shown), warnings, set(client.requests)) == (2, [], {"/ui", "/game"})
     with closing(SqliteReader(settings.home)) as store:
-        match = Match.from_json(store.row("game.core.matches", "key", shown[0].game))
+        match = Match.from_json(store.stored_row("game.matches", "key", shown[0].game))
     assert match.heard == tuple(prompt.id for prompt in match.said) == (shown[1].id,)
 
 

@@ -8,7 +8,7 @@ from contextlib import aclosing
 from quarkmind.cli.operate.entries import parse_span
 from quarkmind.model.durable import Time
 from quarkmind.model.reading import END, Position, Span
-from quarkmind.model.table import StoredRow
+from quarkmind.model.table import Declared, StoredRow
 from quarkmind.services.backend.protocol import is_drained
 from quarkmind.streams.chat import CHAT
 from quarkmind.streams.game import GAME
@@ -72,10 +72,10 @@ def test_published_records_reach_the_tables(system):
 
 def test_a_table_of_no_processor_is_written_directly(system):
     async def use(backend):
-        await backend.put_row("discord.sent", "k:é", "a", Time(now=1))
-        await backend.put_row("discord.sent", "k:é", "b", Time(now=2))
-        await backend.delete_row("discord.sent", "k:é", "a")
-        return [await backend.get_row("discord.sent", "k:é", name) for name in "ab"]
+        await backend.put_row(Declared("discord.sent", Time), "k:é", "a", Time(now=1))
+        await backend.put_row(Declared("discord.sent", Time), "k:é", "b", Time(now=2))
+        await backend.delete_row(Declared("discord.sent", Time), "k:é", "a")
+        return [await backend.stored_row("discord.sent", "k:é", name) for name in "ab"]
 
     assert system.ask(use) == [None, b'{"now":2}']
     assert system.ask(lambda b: b.dump()) == [clock("discord.sent", "k:é", "b", 2)]

@@ -121,7 +121,7 @@ def test_a_worker_with_too_small_a_cache_decides_as_if_all_were_in_it(deploy):
     assert misses[0]
     assert sum(misses) > len(KEYS)
     _, store, *_ = run(envelopes, 10**9)
-    for table in ("chat.history", "chat.focus", "chat.members"):
+    for table in ("chat.history", "chat.channel_states", "chat.members"):
         assert deployment.table(table) == {
             (key, name): json.loads(row) for key in KEYS for name, row in store[table, key].items()
         }

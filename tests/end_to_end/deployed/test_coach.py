@@ -47,5 +47,5 @@ async def test_workers_brief_and_prompt_a_ladder_player(deployment):
             await until(lambda: len(shown) == 2)
             await polled(client)
     assert shown[1].text == "Gateway at 15!"
-    (match,) = deployment.run("table", "game.core.matches", "--json").records
+    (match,) = deployment.run("table", "game.matches", "--json").records
     assert match["value"]["heard"] == [shown[1].id]

@@ -95,7 +95,7 @@ async def test_charges_made_at_once_never_pass_a_cap(store):
     assert sorted(map(str, await charge("ada"))) == ["None"] * 5 + ["account"] * 4
     assert sorted(map(str, await charge("bo"))) == ["None"] * 3 + ["total"] * 6
     await ledger.charge("d", "bo", Spend(tokens=-5, dollars=-0.5))
-    total = Spend.model_validate_json(await store.row(SPEND, "*", "d"))
+    total = Spend.model_validate_json(await store.row(SPEND.name, "*", "d"))
     assert total == Spend(tokens=75, dollars=0.5)
 
 

@@ -43,7 +43,7 @@ def assert_exact(tmp_path):
         deployment.drain()
         embedded = replayed(tmp_path / "reference", traffic.sent)
         assert deployment.values("chat.attention") == embedded.values("chat.attention")
-        for table in ("chat.history", "chat.conversations", "chat.core.latest_turns"):
+        for table in ("chat.history", "chat.conversations", "chat.latest_turns"):
             assert deployment.table(table) == embedded.table(table)
         # What follows a model's answer depends on when it came, so it is counted, not compared.
         requests, observations = (

@@ -47,6 +47,6 @@ def test_requests_wait_out_an_outage_starve_nobody_and_are_charged_once(deploy):
     assert "FAILING" not in status()
 
     async def spent(backend):
-        return [Spend.from_json(row.payload) async for row in backend.rows("pool.spend", "Ada")]
+        return [Spend.from_json(row.payload) async for row in backend.stored("pool.spend", "Ada")]
 
     assert sum(day.tokens for day in deployment.ask(spent)) == 12 * 110

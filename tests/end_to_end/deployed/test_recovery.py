@@ -14,6 +14,7 @@ from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.llm import REQUESTS, ToolCall
 from quarkmind.model.record import DAY, Tick
 from quarkmind.model.spend import call_mark
+from quarkmind.model.table import Declared
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.kafka.journal import Journal, Step
 from quarkmind.runtime.kafka.recovery import GENERATION
@@ -153,7 +154,7 @@ def test_a_rebuild_says_what_is_beyond_retention_and_answers_nothing_again(deplo
 
     run = deployment.run("state", "recover", "--yes")
     assert f"{old.log_end_offset} of chat.events" in run.stderr
-    assert deployment.table("chat.core.bursts") == deployment.table("chat.decisions") == {}
+    assert deployment.table("chat.bursts") == deployment.table("chat.decisions") == {}
     assert deployment.ask(read_opt_outs) == {"9"}
     deployment.worker()
     servers.ask()
@@ -197,14 +198,16 @@ def test_side_tables_are_never_read_as_they_were_before_a_restore(deploy, own_re
     deployment = deploy(redis=own_redis.url, partitions=2)
 
     async def write(backend, names):
-        await asyncio.gather(*(backend.put_row("x.sent", n, n, Tick(at=1)) for n in names))
-        await backend.delete_row("x.sent", "a", "a")
+        await asyncio.gather(
+            *(backend.put_row(Declared("x.sent", Tick), n, n, Tick(at=1)) for n in names)
+        )
+        await backend.delete_row(Declared("x.sent", Tick), "a", "a")
 
-    deployment.ask(lambda backend: backend.put_row("x.sent", "a", "a", Tick(at=1)))
+    deployment.ask(lambda backend: backend.put_row(Declared("x.sent", Tick), "a", "a", Tick(at=1)))
     own_redis.copy_to(tmp_path / "copy")
     deployment.ask(lambda backend: write(backend, "bcdef"))
     own_redis.restore(tmp_path / "copy")
-    assert deployment.ask(lambda backend: backend.get_row("x.sent", "f", "f"))
+    assert deployment.ask(lambda backend: backend.stored_row("x.sent", "f", "f"))
     assert [key for key, _ in deployment.table("x.sent")] == list("bcdef")
 
 

@@ -7,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quarkmind.model.chat.events import Leave
+from quarkmind.operators.chat.history.tables import History
 from quarkmind.operators.mind.memory.recall import recall
+from quarkmind.operators.mind.memory.tables import Memories
 from quarkmind.runtime.embedded.session import open_replay
 from quarkmind.runtime.settings import Settings
 from quarkmind.streams.sources.exports.history import history_envelopes
@@ -44,7 +46,7 @@ def test_one_message_through_two_gateways_counts_once(server):
     message = chat.message("bo", to=["ada", "eve"])
     for gateway in ("Ada", "Eve", "Ada", "Eve"):
         chat.send(message.but(seen_by=gateway))
-    assert chat.runner.tables("chat", chat.key).channels[GENERAL.id].count == 1
+    assert chat.runner.tables(History, chat.key).channels[GENERAL.id].count == 1
     assert sorted(action.character for action in chat.wait().actions) == ["Ada", "Eve"]
 
 
@@ -134,7 +136,7 @@ def test_a_marker_reaches_only_those_who_could_see_its_message(tellings):
     ]
     for key in ("history:1", "history:2"):
         for name in NAMES:
-            found = recall(chat.runner.tables("mind", key).memories, name, "my secret", None, 99)
+            found = recall(chat.runner.tables(Memories, key).memories, name, "my secret", None, 99)
             known += [(key, name, memory.to_json()) for _, memory in found]
             known += [
                 (key, name, r.payload) for r in chat.rows() if r.key == key and name in r.name

@@ -10,6 +10,7 @@ from reactivex import compose
 
 from quarkmind import api
 from quarkmind.api import Table, Tick, on
+from quarkmind.operators.stage import before
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
 from quarkmind.stores.sqlite.store import SqliteStore
@@ -54,7 +55,10 @@ def alarms(table):
             timers.cancel(record.group)
 
     return compose(
-        timers.fire((In, Tick)), on(In, set_or_cancel), say(Alarm, lambda a: f"{a.value}@{a.at}")
+        before(In, lambda record: [Tick(at=record.at)]),
+        timers.fire(),
+        on(In, set_or_cancel),
+        say(Alarm, lambda a: f"{a.value}@{a.at}"),
     )
 
 
@@ -147,7 +151,7 @@ def run(name, records, restarts=(), ticks=True):
         replay.run([envelope] if ticks else [])
     assert {envelope.topic for envelope in published} <= {SOURCE, RESULTS}
     said = [envelope.value.said for envelope in published if envelope.topic is RESULTS]
-    return said, {row.name: row.payload for row in store.rows(["test.rows"])}
+    return said, {row.name: row.payload for row in store.stored(["test.rows"])}
 
 
 def at(*times, **fields):

@@ -1,4 +1,4 @@
-"""Format 1 opens whole in embedded mode. tests/end_to_end/deployed/test_upgrade.py does the same on Redis."""
+"""Format 1 opens whole in embedded mode."""
 
 import json
 import sqlite3

@@ -9,7 +9,8 @@ from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.record import Tick
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope
-from quarkmind.runtime.migration.format_1 import upgrade
+from quarkmind.operators.tables.rules import InPlace
+from quarkmind.runtime.migration.upgrade import upgraded
 from quarkmind.streams.game import GAME
 from tests.support.game.account import BLOCKED, KEY, PLAYER, Account
 
@@ -51,13 +52,13 @@ def resumed(mode="coach"):
     rows["game.questions"]["c"] = QUESTION
     rows = defaultdict(dict, json.loads(json.dumps(rows)))
     rows["game.games"]["g"]["setup"]["mode"] = mode
-    upgrade(KEY, rows)
-    assert set(rows) - {"game.games"} == set(TABLES) <= set(GAME.row_types)
-    stored = [
+    old = [
         StoredRow(table, KEY, name, json.dumps(row).encode())
         for table, named in rows.items()
         for name, row in named.items()
     ]
+    stored = upgraded(1, KEY, old)
+    assert {row.table for row in stored} <= set(GAME.row_types)
     return Account(answering=False, rows=stored).game(resumed=True)
 
 
@@ -93,4 +94,6 @@ def test_its_timer_still_ends_it_with_its_tally_and_leaves_no_rows():
     account = resumed().account
     account.send(Envelope(FRAMES, KEY, Tick(at=700_000)))
     assert [tally.endorsed for tally in account.values("sc2.compliance")] == [2]
-    assert not any(account.rows(table.removeprefix("game.")) for table in TABLES)
+    per_game = [table.name for _, table, _ in GAME.all_tables.under(InPlace)]
+    assert len(per_game) > 20
+    assert not list(account.runner.store.stored(per_game))

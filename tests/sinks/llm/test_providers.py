@@ -262,7 +262,7 @@ async def test_hosted_embeddings_are_charged_and_their_failure_ends_no_replay():
     assert good.text == pack_vectors([[1, 0], [1, 1]])
     assert spent(store).dollars == pytest.approx(50 * 2e-8)
     assert bad.failure.kind == "provider"
-    assert not list(store.rows(["pool.status"], None))
+    assert not list(store.stored(["pool.status"], None))
 
 
 async def test_a_local_embedding_model_that_cannot_load_is_a_logged_failure(tmp_path, caplog):

@@ -269,7 +269,7 @@ async def test_a_malformed_answer_shows_in_the_log_and_the_status(caplog):
     store = SqliteStore(None)
     with provider(lambda _: "{}") as http:
         await pool(http.url, store=store).ask(request(purpose="repair"))
-    assert b"malformed" in store.row("pool.status", "Ada", "failure")
+    assert b"malformed" in store.stored_row("pool.status", "Ada", "failure")
     assert "malformed" in caplog.text
 
 

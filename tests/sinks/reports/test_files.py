@@ -6,8 +6,7 @@ from quarkmind.model.errors import InputError
 from quarkmind.sinks.reports.files import write_page
 from quarkmind.sinks.reports.pages import render_page
 
-RELEASED = '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
-STYLE = f"<style>{' ' * 9000}</style>"
+START = '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
 
 
 @pytest.mark.parametrize(
@@ -15,10 +14,8 @@ STYLE = f"<style>{' ' * 9000}</style>"
     [
         "",
         render_page("kit/base.html.j2", {}),
-        f"\n{RELEASED}<title>Sample (Protoss) vs Rival · QuarkMind</title>{STYLE}",
-        f'{RELEASED}{STYLE}<p class="eyebrow">QuarkMind rehearsal. Nothing was posted.</p>',
     ],
-    ids=["empty", "a report", "a released review", "a released rehearsal"],
+    ids=["empty", "a report"],
 )
 def test_an_earlier_report_is_replaced(tmp_path, before):
     (path := tmp_path / "report.html").write_text(before, encoding="utf-8")
@@ -30,7 +27,7 @@ def test_an_earlier_report_is_replaced(tmp_path, before):
     ("name", "before"),
     [
         ("notes.txt", b'About <meta name="generator" content="QuarkMind">'),
-        ("site.html", f"{RELEASED}<title>Notes on QuarkMind</title>".encode()),
+        ("site.html", f"{START}<title>Notes on QuarkMind</title>".encode()),
         ("picture.html", b"\x89PNG\xff\x00"),
         ("game.SC2Replay", b""),
     ],

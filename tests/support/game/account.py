@@ -49,7 +49,7 @@ class Account:
 
     def rows(self, table):
         row_type = GAME.row_types[f"game.{table}"]
-        stored = self.runner.store.rows([f"game.{table}"])
+        stored = self.runner.store.stored([f"game.{table}"])
         return {row.name: row_type.model_validate_json(row.payload) for row in stored}
 
     def game(self, name="g", began=0, resumed=False, **setup):

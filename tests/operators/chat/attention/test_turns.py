@@ -19,7 +19,7 @@ def test_most_messages_leave_the_large_row_alone_and_none_is_lost():
         say(turns, str(n % 3), n * SECOND)
         assert held(turns)[-1].at == n * SECOND
         assert len({turn.author for turn in held(turns)}) == min(n + 1, 3)
-        versions.append(turns.earlier["c"])
+        versions.append(turns.conversations["c"])
     assert len({id(version) for version in versions}) < 15
 
 
@@ -27,20 +27,8 @@ def test_turns_and_names_go_with_age_and_with_number():
     turns = RecentTurns({}, {})
     for n in range(2 * MOST_TURNS):
         say(turns, str(n), n)
-    assert len(held(turns)) == len(turns.earlier["c"].names) == MOST_TURNS
+    assert len(held(turns)) == len(turns.conversations["c"].names) == MOST_TURNS
     say(turns, "79", 100)
     say(turns, "79", 100 + TURN_LIFE)
     assert [turn.at for turn in held(turns)] == [100 + TURN_LIFE]
-    assert turns.earlier["c"].names == {"name79": "79"}
-
-
-def test_a_person_is_forgotten_in_both_rows():
-    turns = RecentTurns({}, {})
-    for n, (author, to) in enumerate(
-        [("1", None), ("2", "1"), ("1", "2"), ("2", "1"), ("2", None)]
-    ):
-        say(turns, author, n, to)
-    assert turns.earlier["c"].turns and turns.latest["c"].turns
-    turns.forget({"1"})
-    assert held(turns) == [Turn("2", None, 4, 0)]
-    assert turns.earlier["c"].names == {"name2": "2"}
+    assert turns.conversations["c"].names == {"name79": "79"}

@@ -136,5 +136,5 @@ def test_refused_commands_cannot_push_others_out_of_the_log(server):
     chat = server()
     order(chat, CommandGiven, channel="10", command="block")
     order(chat, CommandGiven, channel="10", command="unblock", allowed=False)
-    (row,) = [row for row in chat.rows() if row.table == "chat.core.commands"]
+    (row,) = [row for row in chat.rows() if row.table == "chat.commands"]
     assert [one.command for one in CommandLog.from_json(row.payload).commands] == ["block"]

@@ -203,10 +203,10 @@ def test_rewinding_a_wrong_clock_does_not_move_a_reminder(tmp_path):
     server = Server(quiet(), mode="live", key="1", home=tmp_path)
     server.now = (wall_clock() - START) / 1000 - 30
     ask(server, "remind me in 30 days")
-    before = [row for row in server.rows() if row.table == "chat.core.reminders"]
+    before = [row for row in server.rows() if row.table == "chat.reminders"]
     server.wait(10 * DAY)
     server._max_skew = 5
     server.restart()
     server.wait(1)
     assert "stored clock" in [skew.source for skew in server.values("chat.skews")]
-    assert [row for row in server.rows() if row.table == "chat.core.reminders"] == before != []
+    assert [row for row in server.rows() if row.table == "chat.reminders"] == before != []

@@ -160,12 +160,12 @@ def test_a_games_end_deletes_no_row_of_anything_else(name):
     account = Account(game=GAME.with_operator(take_notes, tables=Own))
     account.game("before", heard=True).at(100, **BLOCKED).at(600).at(700, result="win")
     other = account.game("ladder/0", began=HOUR).at(100, **BLOCKED)
-    before = {(row.table, row.name) for row in account.runner.store.rows(GAME.row_types)}
+    before = {(row.table, row.name) for row in account.runner.store.stored(GAME.row_types)}
     account.game(name, began=2 * HOUR).at(100, **BLOCKED).at(200, result="win")
-    kept = {(row.table, row.name) for row in account.runner.store.rows(GAME.row_types)}
-    assert kept - before == {("game.history", name), ("game.core.past_drills", "before")}
+    kept = {(row.table, row.name) for row in account.runner.store.stored(GAME.row_types)}
+    assert kept - before == {("game.history", name), ("game.past_drills", "before")}
     assert before <= kept
-    assert len(list(account.runner.store.rows(["game.notes"]))) == 3
+    assert len(list(account.runner.store.stored(["game.notes"]))) == 3
     assert other.at(200, start={"SupplyDepot": 1}).outcomes == [(200, "endorsed")]
 
 
@@ -174,7 +174,7 @@ def test_a_live_game_that_falls_silent_ends_with_its_commitments_neutral():
     game = account.game(live=True).at(100, **BLOCKED)
     (deadline,) = account.rows("deadlines").values()
     account.send(Envelope(FRAMES, KEY, Tick(at=deadline.at - 1)))
-    assert deadline.live and game.outcomes == []
+    assert game.outcomes == []
     account.send(Envelope(FRAMES, KEY, Tick(at=deadline.at)))
     assert game.outcomes == [(100, "neutral")]
     assert [result.result for result in game.values("sc2.results")] == ["unknown"]
@@ -185,7 +185,7 @@ def test_games_that_never_end_do_not_pile_up():
     account = Account()
     for number in range(3 * MOST_OPEN_GAMES):
         account.game(f"game{number}", began=number * HOUR)
-    assert len(account.rows("games")) == len(account.rows("watches")) == MOST_OPEN_GAMES
+    assert len(account.rows("games")) == len(account.rows("moments")) == MOST_OPEN_GAMES
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def any_case(random):
     setup = Setup(player=PLAYER.but(race=race), map="", patch=())
     game = Game(id="g", setup=setup, began=0, loop=0, unknown=random.choice(((), ("Goliath",))))
     tolls = (Losses(lost=300, killed=50),) * 3
-    analysis = FrameAnalysis(game=game, frame=frame, intel=intel, tolls=tolls)
+    analysis = FrameAnalysis(game=game, frame=frame, intel=intel, recent_losses=tolls)
     subject = random.choice((enemy, "shrunk"))
     return Case(analysis, Position(race, frame), subject)
 

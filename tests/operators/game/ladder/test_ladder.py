@@ -176,7 +176,7 @@ def test_every_drill_has_reminders_before_its_time(measure):
 
 def test_reminders_come_where_the_last_game_went_wrong():
     played = recording(NOW - HOUR)
-    timings = review(Account(), played).runner.store.rows(["game.core.timings"])
+    timings = review(Account(), played).runner.store.stored(["game.timings"])
     sheet = drills("workers", game=game_id(played, played.players[0]))
     game = Ladder(Account(rows=[*timings, sheet]), drill_prompts=True, coach="commander")
     assert game.until(300).said == [

@@ -118,7 +118,7 @@ def test_reviewing_a_game_twice_shows_the_same_and_counts_once(account):
 
 
 def lasting_rows(account):
-    tables = ("trust", "chances", "briefings", "drills", "core.past_drills", "history")
+    tables = ("trust", "chances", "briefings", "drills", "past_drills", "history")
     return {table: account.rows(table) for table in tables}
 
 
@@ -159,7 +159,7 @@ def test_a_game_that_has_left_a_full_history_is_not_learned_from_again(account, 
     assert not any(review(account, hour, 30).repeat for hour in range(5))
     stored = lasting_rows(account)
     assert review(account, 0, 30, read_at=9).repeat and lasting_rows(account) == stored
-    assert sorted(stored["core.past_drills"]) == ["game2", "game3"]
+    assert sorted(stored["past_drills"]) == ["game2", "game3"]
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,8 @@ import pytest
 from quarkmind.model.character import DEFAULT_TERMS
 from quarkmind.model.chat.events import Growth, Reaction
 from quarkmind.model.provenance import Erase
+from quarkmind.operators.chat.membership import Members
+from quarkmind.operators.mind.growth.tables import GrowthTables
 from tests.support.chat import LOUNGE, answer, character, seconds
 
 pytestmark = pytest.mark.slow
@@ -151,7 +153,7 @@ def test_forgetting_a_person_takes_the_evidence_but_not_the_growth(server):
     live(chat, 22)
     chat.send(Erase(at=chat.at, authors=["bo"]))
     assert b"Insight" not in b"".join(row.payload for row in chat.rows())
-    assert chat.runner.tables("mind", chat.key).dispositions["Ada"].evolved.dominant == "Te"
+    assert chat.runner.tables(GrowthTables, chat.key).dispositions["Ada"].evolved.dominant == "Te"
 
 
 def test_bursts_of_mentions_with_idle_heartbeats_between_do_not_starve_growth(server):
@@ -194,7 +196,7 @@ def test_growth_moves_needs_and_length_and_a_rollback_moves_them_back(server):
     chat.join(written)
 
     def rates():
-        return chat.runner.tables("chat", chat.key).members["Ada"].character.needs
+        return chat.runner.tables(Members, chat.key).members["Ada"].character.needs
 
     assert rates().social_drain > written.needs.social_drain
     assert rates().expression_build > written.needs.expression_build

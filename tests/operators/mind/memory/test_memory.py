@@ -6,7 +6,7 @@ from quarkmind.model.llm import Failure, Priority
 from quarkmind.model.provenance import Edit, Erase
 from quarkmind.model.record import Tick
 from quarkmind.operators.mind.memory.recall import recall
-from quarkmind.operators.mind.memory.tables import Memory
+from quarkmind.operators.mind.memory.tables import Memories, Memory
 from tests.support.chat import DM, GENERAL, LOUNGE, STAFF, Server, answer, character
 
 DAY = 86_400
@@ -175,7 +175,7 @@ def test_forgetting_reaches_every_row_the_index_the_log_and_free_pages(server, t
     chat.wait(DAY)
     assert b"marker7" not in on_disk()
     assert b"tortoises" in on_disk()
-    assert recall(chat.runner.tables("mind", chat.key).memories, "Ada", "marker7", None, 9) == []
+    assert recall(chat.runner.tables(Memories, chat.key).memories, "Ada", "marker7", None, 9) == []
     chat.say("bo", "hello", to="ada")
     assert "bo is new to you" in chat.wait().prompts()[-1]
 
@@ -192,7 +192,9 @@ def test_someone_who_opted_out_is_never_heard_again(server):
 def test_any_query_is_only_words(query):
     chat = Server()
     chat.say("bo", 'NEAR("a" b) OR words: *', to="ada")
-    found = recall(chat.runner.tables("mind", chat.key).memories, "Ada", f'{query} "words', None, 5)
+    found = recall(
+        chat.runner.tables(Memories, chat.key).memories, "Ada", f'{query} "words', None, 5
+    )
     assert len(found) == 1
     chat.close()
 

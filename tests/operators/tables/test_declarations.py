@@ -1,0 +1,142 @@
+"""A plug-in's tables, declared through the public API."""
+
+from dataclasses import dataclass, make_dataclass
+from typing import Annotated
+
+import pytest
+from reactivex import compose
+
+from quarkmind import api
+from tests.support.busy_server import CHAT, HELP
+from tests.support.chat import START
+
+KEY = "history:1"
+
+
+class Note(api.Record):
+    source: api.Source
+    channel: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Notes:
+    notes: Annotated[
+        api.Table[Note], api.Words(text="text"), api.InPlace(of=lambda note: note.channel)
+    ]
+    counts: Annotated[api.Table[api.Tick], api.About()]
+
+
+def take_notes(tables: Notes):
+    def note(message):
+        tables.notes[message.id] = Note(
+            source=message.source, channel=message.channel.id, text=message.text
+        )
+        tables.counts[message.author.id] = api.Tick(at=message.at)
+
+    return api.before(api.Message, note)
+
+
+def said(number, who, channel=CHAT, **more):
+    author = api.Author(id=who, name=who)
+    return api.Message(
+        at=START + number,
+        id=str(number),
+        channel=channel,
+        author=author,
+        text=f"text {number}",
+        **more,
+    )
+
+
+def with_table(hint):
+    tables = make_dataclass("Tables", [("mine", hint)])
+    return api.CHAT.with_operator(lambda _: api.after(api.Tick, lambda _: None), tables=tables)
+
+
+@pytest.mark.parametrize(
+    "processor",
+    [
+        api.CHAT.with_operator(take_notes, first=True),
+        api.Processor("own", [take_notes], reads=(api.EVENTS,)),
+        api.Processor(
+            "own", lambda r, tables: r.pipe(take_notes(tables)), Notes, (api.EVENTS,), {}
+        ),
+    ],
+    ids=["in chat", "a list", "a function"],
+)
+def test_its_rows_follow_edits_erasures_and_deleted_channels(processor):
+    with api.Driver(processor) as driver:
+        driver.send(
+            api.EVENTS,
+            KEY,
+            said(1, "bo"),
+            said(2, "bo"),
+            said(3, "cy"),
+            said(4, "di", HELP),
+            said(5, "di"),
+        )
+        driver.send(
+            api.EVENTS,
+            KEY,
+            api.Edit(at=START + 9, id="1", channel=CHAT.id, author="bo", text="changed"),
+            api.Erase(at=START + 9, messages=["2"], authors=["cy"], channels=[HELP.id]),
+        )
+        notes = driver.rows(f"{processor.name}.notes", KEY)
+        assert {name: note.text for name, note in notes.items()} == {"1": "changed", "5": "text 5"}
+        assert [*driver.rows(f"{processor.name}.counts", KEY)] == ["bo", "di"]
+
+
+def test_messages_that_a_durable_operator_holds_are_erased_with_no_rule():
+    @dataclass
+    class Tables:
+        gathered: api.Table[api.Burst[api.Message]]
+
+    def gather(tables: Tables):
+        held = api.debounce(api.Message, tables.gathered, quiet=api.HOUR, longest=api.HOUR)
+        return compose(held, api.on(api.Batch, lambda batch: batch.items))
+
+    with api.Driver(api.CHAT.with_operator(gather, first=True)) as driver:
+        driver.send(
+            api.EVENTS, KEY, said(1, "bo"), said(2, "cy"), api.Erase(at=START + 9, authors=["bo"])
+        )
+        assert [one.id for one in driver.rows("chat.gathered", KEY)["all"].items] == ["2"]
+        driver.send(api.EVENTS, KEY, api.Erase(at=START + 9, messages=["2"]))
+        assert driver.rows("chat.gathered", KEY) == {}
+
+
+@pytest.mark.parametrize("row", [Note, api.Message, api.Observation, api.Windows[tuple[Note, ...]]])
+def test_rows_with_sources_and_no_rule_fail_the_wiring_check(row):
+    with pytest.raises(api.WiringError, match=r"chat\.mine: its rows hold people's words"):
+        with_table(api.Table[row])
+    with_table(Annotated[api.Table[row], api.Exempt("a test")]).check()
+
+
+@pytest.mark.parametrize(
+    ("hint", "problem"),
+    [
+        (Annotated[api.Table[Note], api.Words(text="txet")], "no field txet"),
+        (Annotated[api.Table[Note], api.Words(within="parts")], "no field parts"),
+        (Annotated[api.Table[api.Tick], api.Words()], "give `Words` an `of`"),
+    ],
+)
+def test_a_rule_that_does_not_fit_its_rows_is_refused(hint, problem):
+    with pytest.raises(api.WiringError, match=problem):
+        with_table(hint)
+
+
+def test_a_promise_of_erasure_is_refused_where_no_erasure_comes():
+    def on_frames(tables: Notes):
+        return api.before(api.Frame, lambda _: None)
+
+    with pytest.raises(api.WiringError, match="no erasure comes to game"):
+        api.Driver(api.GAME.with_operator(on_frames, first=True))
+
+
+def test_two_operators_share_a_dataclass_and_no_other_may_take_its_names():
+    twice = api.CHAT.with_operator(take_notes, first=True).with_operator(take_notes, first=True)
+    assert [name for name in twice.row_types if name.endswith(".notes")] == ["chat.notes"]
+    with pytest.raises(api.WiringError, match="has a table named notes already"):
+        twice.with_operator(
+            take_notes, tables=make_dataclass("Other", [("notes", api.Table[api.Tick])])
+        )

@@ -1,0 +1,62 @@
+"""A server of format 2, with a row in every table, goes on as that release would have."""
+
+import gzip
+import json
+import sqlite3
+
+import pytest
+
+from quarkmind.model.chat.topics import EVENTS
+from quarkmind.model.record import Tick
+from quarkmind.model.topic import Envelope
+from quarkmind.runtime.migration.upgrade import upgraded
+from quarkmind.runtime.topology import TABLES
+from quarkmind.stores.sqlite.store import FILE_NAME, SqliteStore
+from tests.runtime.migration.test_format_1 import Resumed
+from tests.support.busy_server import model
+from tests.support.chat import answer
+from tests.support.cli import quarkmind
+from tests.support.formats import BUSY_ROWS, BUSY_SERVER, FORMAT_2
+
+pytestmark = pytest.mark.slow
+
+STOPPED_AT = 1_769_170_676_300
+PLUG_INS = ("chat.karma", "chat.members")
+
+
+def unchanged(request):
+    """The model that the fixture was made with."""
+    return answer("send", "Noted.") if request.purpose == "decide" else model(request)
+
+
+def old_store(home):
+    SqliteStore(home).commit(BUSY_ROWS)
+    sqlite3.connect(home / FILE_NAME).execute("PRAGMA user_version = 2")
+
+
+def imported(home):
+    lines = [x for x in BUSY_SERVER.splitlines()[:-1] if json.loads(x).get("table") not in PLUG_INS]
+    (home / "old.jsonl").write_bytes(b"\n".join([*lines, b'{"rows":%d}' % (len(lines) - 1)]))
+    assert quarkmind("state", "import", home / "old.jsonl", "--home", home).status == 0
+
+
+@pytest.mark.parametrize("make", [old_store, imported])
+def test_its_timers_fire_and_its_answers_come_as_they_did(make, tmp_path):
+    make(tmp_path)
+    chat = Resumed(home=tmp_path, key="1", mode="live", script=unchanged)
+    for seconds in (0, 1, 2, 5, 10, 60, 120, 300, 600, 1200, 3600, 86_400, 3 * 86_400):
+        chat.runner.send(Envelope(EVENTS, "1", Tick(at=STOPPED_AT + seconds * 1000)))
+        chat.replay.run([])
+    then = gzip.decompress((FORMAT_2 / "what-follows.jsonl.gz").read_bytes()).splitlines()
+    for topic in ("chat.actions", "chat.refusals", "chat.needs"):
+        expected = [one["value"] for one in map(json.loads, then) if one["topic"] == topic]
+        assert [one.model_dump(mode="json") for one in chat.values(topic)] == expected
+    assert chat.values("dead.letters") == []
+
+
+def test_no_row_is_lost_and_a_plug_ins_rows_make_way():
+    rows = upgraded(2, "1", [row for row in BUSY_ROWS if row.key == "1"])
+    assert len(rows) == sum(row.key == "1" for row in BUSY_ROWS)
+    unknown = {row.table: json.loads(row.payload) for row in rows if row.table not in TABLES}
+    assert unknown == {"chat.karma": {"thanks": 5}, "chat.own_members": {"thanks": 4}}
+    assert [row.name for row in rows if row.table == "chat.members"] == ["Ada"]
