@@ -124,8 +124,8 @@ def test_a_deleted_channel_leaves_no_trace(deleted):
     chat = busy()
     chat.without_answers(Erase(at=chat.at, channels=[deleted[0].id]))
     ids = "|".join(place.id for place in deleted)
-    assert [row[:3] for row in chat.rows() if re.search(rf"\b({ids})\b", row.name)] == []
     assert holding(chat.wait(3600), marks(chat, lambda said: said.channel in deleted)) == set()
+    assert [row[:3] for row in chat.rows() if re.search(rf"\b({ids})\b", row.name)] == []
     assert holding(chat, rf'"({ids})"', but=MAY_KEEP_IDS) == set()
     assert (bool(holding(chat, MARK.pattern)), chat.values("dead.letters")) == (True, [])
 
