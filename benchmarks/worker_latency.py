@@ -20,8 +20,7 @@ from benchmarks.side_by_side.rig import WORKER, open_rig
 from quarkmind.model.character import Perception
 from quarkmind.model.chat.events import Author, Message, Place
 from quarkmind.model.chat.topics import ATTENTION, EVENTS, OBSERVATIONS
-from quarkmind.model.reading import WHOLE
-from quarkmind.model.topic import Envelope
+from quarkmind.model.topic import WHOLE, Envelope
 from quarkmind.wall_clock import wall_clock
 
 _SERVERS = 1000

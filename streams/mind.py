@@ -3,17 +3,7 @@
 from quarkmind.model import llm
 from quarkmind.model.chat import decisions, topics
 from quarkmind.model.knowledge.records import FOUND, GAPS, KNOWLEDGE_INPUT, Gap, Lookup
-from quarkmind.model.mind.records import (
-    EVOLUTIONS,
-    MIND_REPLIES,
-    SIGNALS,
-    TEMPERAMENTS,
-    TOOL_USES,
-    Evolution,
-    Signal,
-    TemperamentChange,
-    ToolUse,
-)
+from quarkmind.model.mind import records
 from quarkmind.model.provenance import Erase, Expired
 from quarkmind.operators.mind.deciding import consulting, gaps, intent, prompt
 from quarkmind.operators.mind.deciding.tables import give_up_erased
@@ -53,7 +43,7 @@ MIND = Processor(
         importance.score_importance,
         evolution.count_signals,
     ],
-    reads=(topics.EXPERIENCES, topics.OBSERVATIONS, MIND_REPLIES, FOUND),
+    reads=(topics.EXPERIENCES, topics.OBSERVATIONS, records.MIND_REPLIES, FOUND),
     writes={
         decisions.Intent: topics.INTENTS,
         llm.ModelRequest: llm.REQUESTS,
@@ -63,10 +53,10 @@ MIND = Processor(
         decisions.Refusal: topics.REFUSALS,
         Lookup: KNOWLEDGE_INPUT,
         Gap: GAPS,
-        ToolUse: TOOL_USES,
-        TemperamentChange: TEMPERAMENTS,
-        Signal: SIGNALS,
-        Evolution: EVOLUTIONS,
+        records.ToolUse: records.TOOL_USES,
+        records.TemperamentChange: records.TEMPERAMENTS,
+        records.Signal: records.SIGNALS,
+        records.Evolution: records.EVOLUTIONS,
     },
     trusted=True,
 )

@@ -9,7 +9,7 @@ from aiokafka import AIOKafkaConsumer
 from quarkmind.model.chat.decisions import Attention
 from quarkmind.model.chat.events import Message
 from quarkmind.model.chat.topics import ATTENTION, EVENTS
-from quarkmind.model.stamp import Outgoing
+from quarkmind.model.topic import Outgoing
 from quarkmind.sinks.kafka.publisher import Publisher
 
 

@@ -6,17 +6,11 @@ from dataclasses import dataclass
 from reactivex import compose
 
 from quarkmind.model.chat.action_kinds import ACTION_KINDS
-from quarkmind.model.chat.decisions import (
-    Action,
-    Refusal,
-)
+from quarkmind.model.chat.decisions import Action, Refusal
 from quarkmind.model.chat.events import Author, Message, Undelivered
 from quarkmind.model.provenance import one_for_each_author
 from quarkmind.model.record import MINUTE
-from quarkmind.operators.chat.deciding.tables import (
-    Proposal,
-    Unanswered,
-)
+from quarkmind.operators.chat.deciding.tables import Proposal, Unanswered
 from quarkmind.operators.chat.history.tables import ECHO, History
 from quarkmind.operators.chat.membership import Members
 from quarkmind.operators.chat.restraint import Objection, Pacing, against_answering

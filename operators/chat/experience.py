@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated
 
 from reactivex import compose
 from reactivex import operators as ops
@@ -16,10 +16,7 @@ from quarkmind.model.table import Table
 from quarkmind.operators.chat.attention.classes import Noticed, Spoke
 from quarkmind.operators.chat.deciding.tables import Decisions
 from quarkmind.operators.chat.history.tables import History
-from quarkmind.operators.chat.membership import (
-    Members,
-    Membership,
-)
+from quarkmind.operators.chat.membership import Members, Membership
 from quarkmind.operators.durable.clock import Clock
 from quarkmind.operators.durable.cooldown import COOLDOWN_TIMES, Cooldowns
 from quarkmind.operators.durable.timers import Timers
@@ -32,7 +29,6 @@ IDLE_HEARTBEATS = 5
 class IdleCheck(Due):
     """A character's timer for background work."""
 
-    type: Literal["idle"] = "idle"
     character: str
 
 
@@ -104,12 +100,7 @@ def share_experience(
         learns = learns_from and noticed.line.human and lists(learns_from, noticed.message.channel)
         return share(noticed) if learns or noticed.attention != "ambient" else None
 
-    return compose(
-        before(Noticed, hear),
-        before(Spoke, share),
-        timers.fire(),
-        on(IdleCheck, check),
-    )
+    return compose(before(Noticed, hear), before(Spoke, share), timers.fire(), on(IdleCheck, check))
 
 
 @stage(emits=(Reaction, Edit))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, NamedTuple
 
 from reactivex import compose
 
@@ -19,17 +19,9 @@ from quarkmind.operators.chat.attention.wording import is_disapproval, is_rebuff
 from quarkmind.operators.chat.deciding.tables import Decisions, Wake
 from quarkmind.operators.chat.history.lines import Line
 from quarkmind.operators.chat.history.tables import Channel, History
-from quarkmind.operators.chat.membership import (
-    Members,
-    Membership,
-)
+from quarkmind.operators.chat.membership import Members, Membership
 from quarkmind.operators.chat.moderation.restrictions import Lifted
-from quarkmind.operators.chat.needs import (
-    NeedTables,
-    most_pressing,
-    record_drift,
-    urgent_from,
-)
+from quarkmind.operators.chat.needs import NeedTables, most_pressing, record_drift, urgent_from
 from quarkmind.operators.chat.restraint import (
     LONGEST_BACKOFF_IN_COMPANY,
     REBUFF_REMEMBERED,
@@ -58,8 +50,6 @@ class LastObjection(Record):
 
 class Heartbeat(Due):
     """The server's timer for unprompted posts."""
-
-    type: Literal["heartbeat"] = "heartbeat"
 
 
 @dataclass(frozen=True)

@@ -11,19 +11,13 @@ from quarkmind.model.character import NeedRates
 from quarkmind.model.chat.action_kinds import ACTION_KINDS
 from quarkmind.model.chat.decisions import Need, NeedChange
 from quarkmind.model.chat.events import Join, Reaction
-from quarkmind.model.mind.records import (
-    Temperament,
-    TemperamentChange,
-)
+from quarkmind.model.mind.records import Temperament, TemperamentChange
 from quarkmind.model.record import DAY, HOUR, NEVER, SECOND, Record
 from quarkmind.model.table import Table
 from quarkmind.model.words import phrases_in
 from quarkmind.operators.chat.acting import Acted
 from quarkmind.operators.chat.attention.classes import Noticed, Spoke
-from quarkmind.operators.chat.membership import (
-    Members,
-    Membership,
-)
+from quarkmind.operators.chat.membership import Members, Membership
 from quarkmind.operators.durable.clock import Clock
 from quarkmind.operators.stage import Operator, before, on, stage
 from quarkmind.operators.tables.rules import Times
@@ -68,6 +62,20 @@ class NeedTables:
     needs: Annotated[Table[Needs], Times(past=("at", "topics"), days="days")]
     temperaments: Table[TemperamentState]
 
+    def change(
+        self, at: int, member: Membership, need: Need, by: float, why: str
+    ) -> Iterator[NeedChange]:
+        needs = self.needs[member.key]
+        before = _level_at(needs, member.character.needs, need, at)
+        if abs(_clamp(before + by) - before) >= 1:  # a sated need is not topped up on every message
+            levels = levels_at(needs, member.character.needs, at) | {need: _clamp(before + by)}
+            days = needs.days
+            if at // DAY not in days:
+                today = {at // DAY: {name: round(level, 1) for name, level in levels.items()}}
+                days = dict(list((days | today).items())[-_DAYS_KEPT:])
+            self.needs[member.key] = needs.but(at=at, levels=levels, days=days)
+            yield _record(member, need, before, levels[need], why, at)
+
 
 def _drift(rates: NeedRates, need: Need) -> float:
     """The change of a level in one millisecond."""
@@ -110,56 +118,52 @@ def update_needs(tables: NeedTables, members: Members, clock: Clock) -> Operator
 
     Keyed by server, on its clock. Keeps each character's levels at their last change.
     """
-    table = tables.needs
 
     def hear(noticed: Noticed) -> Iterator[NeedChange]:
         member = noticed.member
         if noticed.attention != "ambient":
             reason = f"{noticed.attention} message"
-            yield from _change(
-                table, clock.now(), member, "social", _SOCIAL_FILL[noticed.attention], reason
+            yield from tables.change(
+                clock.now(), member, "social", _SOCIAL_FILL[noticed.attention], reason
             )
         for topic in phrases_in(noticed.line.text, member.character.interests):
-            needs, at = table[member.key], clock.now()
+            needs, at = tables.needs[member.key], clock.now()
             if at - needs.topics.get(topic, NEVER) >= _TOPIC_STAYS_OLD:
-                table[member.key] = needs.but(topics=needs.topics | {topic: at})
-                yield from _change(
-                    table, clock.now(), member, "curiosity", _CURIOSITY_FILL, f"talk of {topic}"
+                tables.needs[member.key] = needs.but(topics=needs.topics | {topic: at})
+                yield from tables.change(
+                    clock.now(), member, "curiosity", _CURIOSITY_FILL, f"talk of {topic}"
                 )
                 return
 
     def see_reaction(reaction: Reaction) -> Iterator[NeedChange]:
         for member in members.authors_of(reaction.channel, reaction.message):
-            yield from _change(table, clock.now(), member, "social", _REACTION_FILL, "a reaction")
+            yield from tables.change(clock.now(), member, "social", _REACTION_FILL, "a reaction")
 
     def speak_as_author(spoke: Spoke) -> Iterator[NeedChange]:
         if spoke.member.mode == "as":  # in other modes its action has been counted already
-            yield from _change(
-                table, clock.now(), spoke.member, "expression", _EXPRESSION_RELEASE, "it spoke"
+            yield from tables.change(
+                clock.now(), spoke.member, "expression", _EXPRESSION_RELEASE, "it spoke"
             )
 
     return compose(
-        before(Noticed, hear),
-        before(Reaction, see_reaction),
-        before(Spoke, speak_as_author),
+        before(Noticed, hear), before(Reaction, see_reaction), before(Spoke, speak_as_author)
     )
 
 
 @stage(emits=NeedChange)
 def relieve_needs(tables: NeedTables, members: Members) -> Operator:
     """Acting relieves the need to speak, and the need behind it. Keyed by server."""
-    table = tables.needs
 
     def release(acted: Acted) -> Iterator[NeedChange]:
         action, member = acted.action, members[acted.action.character]
         if ACTION_KINDS[action.kind].posts:
-            yield from _change(
-                table, action.at, member, "expression", _EXPRESSION_RELEASE, "it spoke"
+            yield from tables.change(
+                action.at, member, "expression", _EXPRESSION_RELEASE, "it spoke"
             )
         # Else a character whose interests never come up would ask about them as often as it may.
         if action.need in ("social", "curiosity"):
-            yield from _change(
-                table, action.at, member, action.need, _REACHING_OUT_FILL, "it reached out"
+            yield from tables.change(
+                action.at, member, action.need, _REACHING_OUT_FILL, "it reached out"
             )
 
     return before(Acted, release)
@@ -169,21 +173,6 @@ def record_drift(needs: Needs, member: Membership, need: Need, at: int) -> NeedC
     """Say how far time alone has moved a need since its last change."""
     level = levels_at(needs, member.character.needs, at)[need]
     return _record(member, need, needs.levels[need], level, "urgent with time", at)
-
-
-def _change(
-    table: Table[Needs], at: int, member: Membership, need: Need, by: float, why: str
-) -> Iterator[NeedChange]:
-    needs = table[member.key]
-    before = _level_at(needs, member.character.needs, need, at)
-    if abs(_clamp(before + by) - before) >= 1:  # a sated need is not topped up on every message
-        levels = levels_at(needs, member.character.needs, at) | {need: _clamp(before + by)}
-        days = needs.days
-        if at // DAY not in days:
-            today = {at // DAY: {name: round(level, 1) for name, level in levels.items()}}
-            days = dict(list((days | today).items())[-_DAYS_KEPT:])
-        table[member.key] = needs.but(at=at, levels=levels, days=days)
-        yield _record(member, need, before, levels[need], why, at)
 
 
 def _record(

@@ -13,9 +13,7 @@ from quarkmind.model.record import DAY, HOUR, Tick
 from quarkmind.model.table import Table
 from quarkmind.operators.chat.deciding.tables import Decisions
 from quarkmind.operators.chat.history.tables import History
-from quarkmind.operators.chat.membership import (
-    Members,
-)
+from quarkmind.operators.chat.membership import Members
 from quarkmind.operators.durable.clock import Clock
 from quarkmind.operators.durable.timers import Timers
 from quarkmind.operators.stage import Operator, before, on, stage
@@ -29,7 +27,6 @@ _TIMER = "retention"
 class RetentionDue(Due):
     """The timer for a key's expiry."""
 
-    type: Literal["retention"] = "retention"
     state: Literal["in use", "departed", "over"] = "in use"
 
 

@@ -1,13 +1,41 @@
-"""A game in progress, and what the stages hand one another about it."""
+"""A game in progress, what the stages hand one another about it, and which run in its mode."""
+
+from collections.abc import Iterable, Mapping
+from typing import Protocol, TypeVar
 
 from pydantic import Field
 
 from quarkmind.model.game.catalog import Counts
 from quarkmind.model.game.clock import milliseconds
-from quarkmind.model.game.frame import CoachName, Frame, Result, Setup
+from quarkmind.model.game.frame import CoachName, Frame, Mode, Result, Setup
 from quarkmind.model.game.hindsight import Hindsight
 from quarkmind.model.game.moments import Fight, Moment, Posture
 from quarkmind.model.record import NEVER, Record
+from quarkmind.operators.stage import Handler, Operator, before, on
+
+_BOTH: tuple[Mode, ...] = ("coach", "ai")
+
+RUNS_IN: Mapping[str, tuple[Mode, ...]] = {
+    "scouting": _BOTH,
+    "moments": _BOTH,
+    "summaries": _BOTH,
+    "commentary": _BOTH,
+    # The six action plugins
+    "router": ("ai",),
+    "adaptive": ("ai",),
+    "early_pressure": ("ai",),
+    "economic_expansion": ("ai",),
+    "economics": ("ai",),
+    "tactics": ("ai",),
+    # The only way out for a game action
+    "actions": ("ai",),
+    "advisory": ("ai",),
+    "evaluation": ("ai",),
+    "milestones": ("ai",),
+    "coaching": ("coach",),
+    "compliance": ("coach",),
+    "drills": ("coach",),
+}
 
 
 class Game(Record):
@@ -106,3 +134,26 @@ class Ended(Record):
     @property
     def at(self) -> int:
         return self.game.began + milliseconds(self.game.loop)
+
+
+class _OfAGame(Protocol):
+    @property
+    def game(self) -> Game: ...
+
+
+R = TypeVar("R", bound=_OfAGame)
+
+
+def runs(part: str, setup: Setup) -> bool:
+    return setup.mode in RUNS_IN[part]
+
+
+def gated(part: str, kind: type[R], handle: Handler[R], keep: bool = False) -> Operator:
+    """`on`, or with `keep` `before`, in the part's modes. In another, the record just passes."""
+
+    def gate(record: R) -> Iterable[object] | None:
+        if runs(part, record.game.setup):
+            return handle(record)
+        return None if keep else (record,)
+
+    return (before if keep else on)(kind, gate)

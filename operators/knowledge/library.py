@@ -2,20 +2,9 @@
 
 from collections.abc import Iterator
 
-from quarkmind.model.knowledge.records import (
-    Found,
-    Lookup,
-    Match,
-    Publish,
-    Query,
-)
+from quarkmind.model.knowledge.records import Found, Lookup, Match, Publish, Query
 from quarkmind.operators.knowledge.ranking import find_passages
-from quarkmind.operators.knowledge.tables import (
-    PASSAGES,
-    Document,
-    KnowledgeTables,
-    Numbering,
-)
+from quarkmind.operators.knowledge.tables import PASSAGES, Document, KnowledgeTables, Numbering
 from quarkmind.operators.stage import Operator, before, stage
 
 

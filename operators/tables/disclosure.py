@@ -1,8 +1,9 @@
 """What the tables hold about one person, by their rules."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
+from quarkmind.model.provenance import Sources
 from quarkmind.model.record import FOREVER
 from quarkmind.operators.tables.declarations import AllTables
 from quarkmind.operators.tables.rules import About, Words
@@ -17,6 +18,15 @@ class Disclosed(NamedTuple):
     text: str
 
 
+def visibility(
+    stores: Sequence[AllTables], readable: Collection[str]
+) -> Callable[[set[str], Sources], bool]:
+    """Tells whether a text may be shown, given its places and its sources, wherever those are."""
+    shown = set(readable)
+    hidden = {message for tables in stores for message, its in copies(tables) if not its <= shown}
+    return lambda places, sources: places <= shown and hidden.isdisjoint(s.message for s in sources)
+
+
 def disclose(
     stores: Sequence[AllTables], person: str, readable: Collection[str]
 ) -> list[Disclosed]:
@@ -25,8 +35,7 @@ def disclose(
     `stores` are the processors' tables for one key. What comes from a place that is not
     `readable` is listed without its words. A message is listed once, however many rows copy it.
     """
-    shown = set(readable)
-    hidden = {message for tables in stores for message, its in copies(tables) if not its <= shown}
+    may_show = visibility(stores, readable)
     found: dict[object, Disclosed] = {}
     for tables in stores:
         for words, table, field in tables.under(Words):
@@ -38,17 +47,15 @@ def disclose(
                         continue
                     # Others' words may be in it, so it needs a known place.
                     known = places or words.is_copy(part)
-                    if text and not (
-                        known and places <= shown and hidden.isdisjoint(s.message for s in sources)
-                    ):
+                    if text and not (known and may_show(places, sources)):
                         text = _HIDDEN if known else None
                     line = ": ".join(filter(None, (_called(words, part, field), text)))
                     same = (theirs[-1].message, text) if text and words.is_copy(part) else line
                     found[same] = Disclosed(max(source.at for source in theirs), line)
         for about, table, field in tables.under(About):
-            for name in [name for name in table if about.of or person in about.people(name, None)]:
+            for name in about.candidates(table, [person]):
                 for part in about.parts(table[name]):
-                    if person in about.people(name, part):
+                    if person in about.ids(name, part):
                         line = _called(about, part, field)
                         found[line] = Disclosed(FOREVER, line)
     return sorted(found.values())

@@ -1,8 +1,8 @@
 """What a table declares about its rows, in `Annotated[Table[Row], RULE, ...]`."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,6 +10,9 @@ from msgspec.structs import replace
 from quarkmind.model.provenance import Edit, Source, Sources
 from quarkmind.model.record import Record
 from quarkmind.model.table import Row
+
+Change: TypeAlias = Callable[[Any], object]
+"""Gives a part of a row as it is to be, or None to delete it."""
 
 
 def _own_sources(part: Any) -> Source | Sources:
@@ -38,8 +41,7 @@ class Rule:
         _rewritten(row, self._path, note)
         return found
 
-    def rewrite(self, row: Row, change: Callable[[Any], object]) -> Row | None:
-        """The row with each part as `change` gives it. None deletes a part."""
+    def rewrite(self, row: Row, change: Change) -> Row | None:
         new: Row | None = _rewritten(row, self._path, change)
         return None if self.drop_empty and not self.parts(new) else new
 
@@ -61,9 +63,11 @@ class Words(Rule):
     """The field with the words. An edit replaces a copy's, and deletes any other part."""
     called: str | Callable[[Any], str] = ""
     """What its author is told that it is. By default, the table's name."""
+    said_here: bool = True
+    """Whether a copy's `InPlace` is where its message was said. A quote's need not be."""
     edit: Callable[[Any, Edit], object] | None = None
     """Gives the part as an edit leaves it, or None, where `text` does not say enough."""
-    blank: Callable[[Any], object] = lambda _: None
+    blank: Change = lambda _: None
     """Gives what stays of an erased part."""
     find: Callable[[Any, Edit], str | None] | None = None
     """Names the row of an edited message, given the table's dataclass. It saves a search."""
@@ -81,29 +85,35 @@ class UsualWords(Words):
 
 
 @dataclass(frozen=True, kw_only=True)
-class About(Rule):
-    """It holds facts about a person, and none of their words. It goes when they are erased."""
-
+class Tied(Rule):
     of: Callable[[Any], str | Collection[str | None]] | None = None
-    """Their ids. By default, the row's name after its last slash."""
-    called: str | Callable[[Any], str] = ""
+    """The id or ids that it is tied to. Without it, `named` reads one from the row's name."""
+    named: Callable[[str], str]
 
-    def people(self, name: str, part: object) -> set[str]:
-        return _ids(self.of(part) if self.of else name.rpartition("/")[2])
+    def ids(self, name: str, part: object) -> set[str]:
+        found = self.of(part) if self.of else self.named(name)
+        return {one for one in ((found,) if isinstance(found, str) else found) if one}
+
+    def candidates(self, names: Iterable[str], ids: Collection[str]) -> list[str]:
+        """The rows that may be tied to these. Where names tell, the others need no parsing."""
+        return [name for name in names if self.of or self.named(name) in ids]
 
 
 @dataclass(frozen=True, kw_only=True)
-class InPlace(Rule):
+class About(Tied):
+    """It holds facts about a person, and none of their words. It goes when they are erased."""
+
+    named: Callable[[str], str] = lambda name: name.rpartition("/")[2]
+    called: str | Callable[[Any], str] = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class InPlace(Tied):
     """It comes from a place, such as a channel, and goes when that is deleted."""
 
-    of: Callable[[Any], str | Collection[str | None]] | None = None
-    """The ids of its places. Without it, they are read from the row's name by `named`."""
     named: Callable[[str], str] = lambda name: name.partition("/")[0]
     evict: bool = False
     """Whether it also goes when its place makes way for newer ones."""
-
-    def places(self, name: str, part: object) -> set[str]:
-        return _ids(self.of(part) if self.of else self.named(name))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,7 +154,7 @@ def with_fields(value: Any, changes: Mapping[str, object]) -> Any:
     return replace(value, **changes) if isinstance(value, Struct) else value._replace(**changes)
 
 
-def _rewritten(value: Any, path: Sequence[str], change: Callable[[Any], object]) -> Any:
+def _rewritten(value: Any, path: Sequence[str], change: Change) -> Any:
     """The very same value, if no part of it changes."""
     if value is None:
         return None
@@ -161,7 +171,3 @@ def _rewritten(value: Any, path: Sequence[str], change: Callable[[Any], object])
     if inner is before:
         return value
     return None if inner is None else with_fields(value, {path[0]: inner})
-
-
-def _ids(found: str | Collection[str | None]) -> set[str]:
-    return {one for one in ((found,) if isinstance(found, str) else found) if one}

@@ -1,8 +1,9 @@
 """Erasure, edits, deletion, eviction, expiry and rewind, for every table by its rules."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Generic
+from functools import partial
+from typing import Any, Generic, TypeAlias
 
 from msgspec import Struct
 from reactivex import compose
@@ -13,7 +14,16 @@ from quarkmind.model.record import DAY, FOREVER, Record
 from quarkmind.model.table import Row, Table
 from quarkmind.operators.stage import Handler, Operator, after, before, declare
 from quarkmind.operators.tables.declarations import AllTables, fields_of
-from quarkmind.operators.tables.rules import About, InPlace, Times, Words, with_fields
+from quarkmind.operators.tables.rules import (
+    About,
+    Change,
+    InPlace,
+    Rule,
+    Tied,
+    Times,
+    Words,
+    with_fields,
+)
 
 
 @dataclass(slots=True)
@@ -21,6 +31,9 @@ class Evict:
     """A place makes way, as a long-silent channel or a finished game does."""
 
     place: str
+
+
+Cause: TypeAlias = Erase | Edit | Evict
 
 
 @dataclass(slots=True)
@@ -31,7 +44,7 @@ class Amended(Generic[Row]):
     name: str
     old: Row
     new: Row | None
-    cause: Erase | Edit | Evict
+    cause: Cause
 
 
 def when_amended(table: Table[Row], handle: Handler[Amended[Row]]) -> Operator:
@@ -60,101 +73,92 @@ def apply_rules(tables: AllTables) -> Operator:
 def places_of(tables: AllTables, field: str, name: str, row: object) -> set[str]:
     """Where a whole row comes from."""
     rules = (rule for rule in tables.declared[field].rules if isinstance(rule, InPlace))
-    return {place for rule in rules if not rule.within for place in rule.places(name, row)}
+    return {place for rule in rules if not rule.within for place in rule.ids(name, row)}
 
 
 def copies(tables: AllTables) -> Iterator[tuple[str, set[str]]]:
     """The id of each message that a row is a copy of, with where it was said."""
     for rule, table, field in tables.under(Words):
-        for name, row in table.items():
+        for name, row in table.items() if rule.said_here else ():
             if places := places_of(tables, field, name, row):
                 for part in filter(rule.is_copy, rule.parts(row)):
                     yield rule.sources(part)[0].message, places
 
 
 def _erase(tables: AllTables, erase: Erase) -> Iterator[Amended[Any]]:
-    ids, people = erase.messages + erase.authors, set(erase.authors)
-    for words, table, _ in tables.under(Words) if ids else ():
+    def unless_erased(words: Words, part: object) -> object:
+        erased = erase.covers((*words.sources(part), *getattr(part, "drawn_from", ())))
+        return words.blank(part) if erased else part
 
-        def unless_erased(part: object, words: Words = words) -> object:
-            erased = erase.covers((*words.sources(part), *getattr(part, "drawn_from", ())))
-            return words.blank(part) if erased else part
-
-        for name, row in table.holding(ids):
-            yield from _amend(table, name, row, words.rewrite(row, unless_erased), erase)
-    for about, table, _ in tables.under(About) if people else ():
-        yield from _drop_parts(about, about.people, table, people, erase)
+    for words, table, _ in tables.under(Words):
+        rows = table.holding(erase.messages + erase.authors)
+        yield from _amend(table, rows, words, partial(unless_erased, words), erase)
+    for about, table, _ in tables.under(About) if erase.authors else ():
+        yield from _drop_parts(table, about, set(erase.authors), erase)
 
 
 def _edit(tables: AllTables, edit: Edit) -> Iterator[Amended[Any]]:
+    def edited(words: Words, part: object) -> object:
+        if all(source.message != edit.id for source in words.sources(part)):
+            return part
+        if words.edit:
+            return words.edit(part, edit)
+        if words.text and words.is_copy(part):
+            return with_fields(part, {words.text: edit.text})
+        return words.blank(part)  # it may hold what was edited out
+
     for words, table, field in tables.under(Words):
-
-        def edited(part: Any, words: Words = words) -> object:
-            if all(source.message != edit.id for source in words.sources(part)):
-                return part
-            if words.edit:
-                return words.edit(part, edit)
-            if words.text and words.is_copy(part):
-                return with_fields(part, {words.text: edit.text})
-            return words.blank(part)  # it may hold what was edited out
-
         if words.find:
             found = words.find(tables.of(tables.owners[field]), edit)
             rows = [(found, table[found])] if found else []
         else:
             rows = table.holding([edit.id])
-        for name, row in rows:
-            yield from _amend(table, name, row, words.rewrite(row, edited), edit)
+        yield from _amend(table, rows, words, partial(edited, words), edit)
 
 
 def _delete(tables: AllTables, erase: Erase) -> Iterator[Amended[Any]]:
     """Drop what comes from deleted places, and all that was made of what was said there."""
-    if not (places := set(erase.channels)):
-        return
-    said = {message for message, its in copies(tables) if its & places}
-    yield from _drop_places(tables, places, erase)
-    for words, table, _ in tables.under(Words) if said else ():
 
-        def unless_said_there(part: object, words: Words = words) -> object:
-            there = any(source.message in said for source in words.sources(part))
-            return words.blank(part) if there else part
+    def unless_said_there(words: Words, part: object) -> object:
+        return (
+            part if said.isdisjoint(s.message for s in words.sources(part)) else words.blank(part)
+        )
 
-        for name, row in table.items():
-            yield from _amend(table, name, row, words.rewrite(row, unless_said_there), erase)
+    if places := set(erase.channels):
+        said = {message for message, its in copies(tables) if its & places}
+        yield from _drop_places(tables, places, erase)
+        for words, table, _ in tables.under(Words) if said else ():
+            yield from _amend(table, table.items(), words, partial(unless_said_there, words), erase)
 
 
-def _drop_places(
-    tables: AllTables, places: set[str], cause: Erase | Evict
-) -> Iterator[Amended[Any]]:
+def _drop_places(tables: AllTables, places: set[str], cause: Cause) -> Iterator[Amended[Any]]:
     for rule, table, _ in tables.under(InPlace):
         if rule.evict or isinstance(cause, Erase):
-            yield from _drop_parts(rule, rule.places, table, places, cause)
+            yield from _drop_parts(table, rule, places, cause)
 
 
 def _drop_parts(
-    rule: About | InPlace,
-    ids_of: Callable[[str, object], set[str]],
-    table: Table[Any],
-    gone: set[str],
-    cause: Erase | Evict,
-) -> Iterator[Amended[Any]]:
-    """Where names tell, the other rows are not even parsed."""
-    for name in [name for name in table if rule.of or ids_of(name, None) & gone]:
-        row = table[name]
-        new = rule.rewrite(row, lambda part: None if ids_of(name, part) & gone else part)  # noqa: B023
-        yield from _amend(table, name, row, new, cause)
+    table: Table[Row], rule: Tied, gone: set[str], cause: Cause
+) -> Iterator[Amended[Row]]:
+    def unless_gone(name: str, part: object) -> object:
+        return None if rule.ids(name, part) & gone else part
+
+    for name in rule.candidates(table, gone):
+        yield from _amend(table, [(name, table[name])], rule, partial(unless_gone, name), cause)
 
 
 def _amend(
-    table: Table[Row], name: str, old: Row, new: Row | None, cause: Erase | Edit | Evict
+    table: Table[Row], rows: Iterable[tuple[str, Row]], rule: Rule, change: Change, cause: Cause
 ) -> Iterator[Amended[Row]]:
-    if new is None:
-        del table[name]
-    elif new is old or new == old:
-        return
-    else:
-        table[name] = new
-    yield Amended(table, name, old, new, cause)
+    for name, old in rows:
+        new = rule.rewrite(old, change)
+        if new is None:
+            del table[name]
+        elif new is old or new == old:
+            continue
+        else:
+            table[name] = new
+        yield Amended(table, name, old, new, cause)
 
 
 def _rewind(tables: AllTables, event: Rewind) -> None:

@@ -11,10 +11,9 @@ def demo(
     home: Home = None, model: Model = None, api_base: ApiBase = None, as_json: Json = False
 ) -> None:
     """Watch both worlds end to end, on synthetic samples."""
-    from quarkmind.cli.chat.growth_demo import show_growth
     from quarkmind.cli.chat.rehearsal import rehearse
     from quarkmind.cli.common.output import Printer, replaying
-    from quarkmind.cli.game.demo import show_sample_game
+    from quarkmind.cli.demo_scenes import show_growth, show_sample_game
     from quarkmind.runtime.settings import Settings
     from quarkmind.services.rehearsal.tally import Tally
     from quarkmind.streams.sources.files.character_file import read_characters

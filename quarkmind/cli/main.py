@@ -10,9 +10,9 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from quarkmind.cli.chat import character, knowledge, memory, up
+from quarkmind.cli.chat import character, knowledge, memory
 from quarkmind.cli.chat import commands as chat
-from quarkmind.cli.common.help_text import PlainHelp
+from quarkmind.cli.common.options import PlainHelp
 from quarkmind.cli.demo import demo
 from quarkmind.cli.game import coach, play
 from quarkmind.cli.operate import dead, feed, inspect, state, status, tap, worker
@@ -56,7 +56,7 @@ def _load_plugin(name: str) -> None:
 
 
 app.command()(demo)
-app.command()(up.up)
+app.command()(chat.up)
 app.add_typer(chat.app, name="chat")
 app.add_typer(character.app, name="character")
 app.add_typer(memory.app, name="memory")

@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 from aiohttp import web
 
 from quarkmind.console.guard import guard
-from quarkmind.console.monitor import Monitor
-from quarkmind.console.pages import characters, dead, flow, games, messages, tap
-from quarkmind.console.pages.visit import Content, Visit
+from quarkmind.console.pages import characters, games, operations, tap
+from quarkmind.console.pages.visit import Content, Monitor, Visit
 from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.game import findings, wording
 from quarkmind.model.game.clock import game_time
@@ -38,12 +37,12 @@ class Page(NamedTuple):
 
 
 _PAGES = {
-    "flow": Page("Flow", flow.content, needs=()),
-    "path": Page("Messages", messages.content),
+    "flow": Page("Flow", operations.flow_content, needs=()),
+    "path": Page("Messages", operations.messages_content),
     "tap": Page("Tap", tap.content),
     "characters": Page("Characters", characters.content, needs=("Redis",)),
     "games": Page("Games", games.content),
-    "dead": Page("Dead letters", dead.content),
+    "dead": Page("Dead letters", operations.dead_content),
 }
 _FILTERS: Mapping[str, Callable[..., object]] = {
     "total": lambda figures, names: sum(figures[name] for name in names),

@@ -4,18 +4,11 @@ from functools import cached_property
 from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    StringConstraints,
-    field_validator,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
-from quarkmind.model.llm_settings import LlmSettings
+from quarkmind.model.call_settings import LlmSettings, Tools
 from quarkmind.model.portrayal import ChannelManners, Examples, Lorebook, Profile
 from quarkmind.model.record import FORMAT_VERSION, Section
-from quarkmind.model.tool_settings import Tools
 
 Name = Annotated[
     str,

@@ -5,8 +5,8 @@ from typing import Literal, Self, TypeAlias
 
 from pydantic import JsonValue
 
+from quarkmind.model.call_settings import LlmSettings
 from quarkmind.model.character import Budget
-from quarkmind.model.llm_settings import LlmSettings
 from quarkmind.model.provenance import Erase, Expired, Sources
 from quarkmind.model.record import Event, Record
 from quarkmind.model.topic import Topic

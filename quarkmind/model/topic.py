@@ -1,15 +1,21 @@
-"""Topics, and a record addressed to one."""
+"""Topics, a record addressed to one, and how they are read: from where, and each record once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 from pydantic import TypeAdapter
 
 from quarkmind.model.record import DeadLetter, Event
 
 _REPLAYED = "history:"
+STAMP = "quarkmind"
+"""The header on every relayed record: `STORE/PROCESSOR/PARTITION/SEQUENCE`."""
+MOVED = "quarkmind-moved"
+"""The header on the copy of a record that had been written to another key's partition."""
+
+Headers = Sequence[tuple[str, bytes]]
 
 
 def is_live(key: str) -> bool:
@@ -81,3 +87,83 @@ class Envelope:
 
 
 DEAD_LETTERS = Topic("dead.letters", DeadLetter)
+
+
+class Position(NamedTuple):
+    """A place in each partition."""
+
+    kind: Literal["first", "last", "offset", "time"]
+    """`first` and `last` count records from either end. `time` is that of writing, in epoch ms."""
+    value: int = 0
+
+
+START = Position("first")
+END = Position("last")
+
+
+class Span(NamedTuple):
+    start: Position = START
+    stop: Position | None = END
+    """The first place that is left out. None follows the topic for ever."""
+
+
+WHOLE = Span()
+
+
+class Entry(NamedTuple):
+    """A record as its topic holds it, which need not be valid."""
+
+    topic: str
+    partition: int
+    offset: int
+    key: str
+    written: int
+    payload: bytes
+
+    def event_time(self, value: object) -> int:
+        """That of its decoded value, or the time of writing if the value has none."""
+        at = value.get("at") if isinstance(value, dict) else None
+        return at if type(at) is int else self.written
+
+
+class Lag(NamedTuple):
+    group: str
+    topic: str
+    partition: int
+    current_offset: int
+    log_end_offset: int
+    lag: int
+    consumer_id: str | None
+    outbox: int = 0
+    """Batches that the group has committed on this partition and not yet published."""
+
+
+class Outgoing(NamedTuple):
+    topic: str
+    partition: int
+    key: bytes
+    payload: bytes
+    moved: bool = False
+
+
+class HighWater(dict[bytes, int]):
+    """The highest sequence seen from each source, in one partition of one topic."""
+
+    def admits(self, headers: Headers) -> bool:
+        """Whether the record is new. One with no stamp, as other programs write, always is."""
+        if stamp := stamp_of(headers):
+            source, sequence = stamp
+            if sequence <= self.get(source, -1):
+                return False
+            self[source] = sequence
+        return True
+
+
+def stamp_of(headers: Headers) -> tuple[bytes, int] | None:
+    """A relayed record's source and sequence."""
+    for name, value in headers:
+        if name == STAMP and value:
+            source, _, digits = value.rpartition(b"/")
+            if digits.isdigit() and len(digits) < 19 and source.isascii():
+                return source, int(digits)
+    return None

@@ -1,11 +1,13 @@
-"""The routes that an orchestrator polls: /metrics, /health and /ready."""
+"""A running process seen from outside: its logs, and its metrics and health over HTTP."""
 
 import asyncio
 import json
 import logging
+import sys
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import ExitStack, asynccontextmanager, suppress
+from datetime import UTC, datetime
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
@@ -15,8 +17,12 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from quarkmind.model.errors import InputError
 from quarkmind.runtime.deployment_settings import DeploymentSettings
-from quarkmind.runtime.logs import start_logging
 from quarkmind.runtime.metrics import READY
+from quarkmind.sinks.secrets import redact
+
+_STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime"}
+# These report every retry of an outage, which the worker reports once and with its remedy.
+_TALKATIVE = ("aiokafka", "faust", "mode", "quarkmind.streams.sources.kafka.member")
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +31,40 @@ _STUCK_AFTER = 60  # seconds without a turn of the event loop
 
 Checks: TypeAlias = Mapping[str, Callable[[], str | None]]
 """What /ready asks, by name. Each gives its problem, if there is one."""
+
+
+class _Formatter(logging.Formatter):
+    def __init__(self, as_json: bool) -> None:
+        super().__init__()
+        self._as_json = as_json
+
+    def format(self, record: logging.LogRecord) -> str:
+        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        level, message = record.levelname.lower(), redact(record.getMessage())
+        fields = {
+            name: redact(value) if isinstance(value, str) else value
+            for name, value in vars(record).items()
+            if name not in _STANDARD
+        }
+        if record.exc_info:
+            fields["exception"] = redact(self.formatException(record.exc_info))
+        if self._as_json:
+            heading = {"time": time, "level": level, "logger": record.name, "message": message}
+            return json.dumps(heading | fields, default=str)
+        pairs = (f"{name}={json.dumps(value, default=str)}" for name, value in fields.items())
+        return " ".join([time, f"{level:<7}", message, *pairs])
+
+
+def start_logging(settings: DeploymentSettings) -> None:
+    """Whatever a call passes as `extra` becomes fields of its line."""
+    form = settings.log_format or ("text" if sys.stderr.isatty() else "json")
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter(form == "json"))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.getLogger("quarkmind").setLevel(settings.log_level.upper())
+    for name in _TALKATIVE:
+        debugging = settings.log_level == "debug"
+        logging.getLogger(name).setLevel(logging.INFO if debugging else logging.CRITICAL)
 
 
 class Health:

@@ -8,8 +8,8 @@ from platformdirs import user_data_path
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from quarkmind.model.call_settings import LlmSettings
 from quarkmind.model.errors import InputError, describe_invalid
-from quarkmind.model.llm_settings import LlmSettings
 
 
 def _split(names: object) -> object:

@@ -8,8 +8,8 @@ import httpx
 
 from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.game import findings, wording
-from quarkmind.model.game.log import GameLog
 from quarkmind.model.game.review import Drill, Review
+from quarkmind.model.game.wording import GameLog
 
 VARIABLE = "QUARKMIND_DISCORD_WEBHOOK"
 

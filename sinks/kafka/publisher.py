@@ -13,7 +13,7 @@ from aiokafka.errors import KafkaError, KafkaTimeoutError
 from aiokafka.partitioner import murmur2
 
 from quarkmind.model.record import FORMAT_VERSION
-from quarkmind.model.stamp import Headers, Outgoing
+from quarkmind.model.topic import Headers, Outgoing
 
 LARGEST_RECORD = 1_000_000
 """In bytes. With its key and headers, it fits Kafka's default limit of 1 MiB."""

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
+from quarkmind.model.call_settings import Effort, LlmSettings
 from quarkmind.model.llm import Failure, FailureKind, ModelRequest, Usage
-from quarkmind.model.llm_settings import Effort, LlmSettings
 
 Cause: TypeAlias = Literal[
     "rate_limited",

@@ -6,9 +6,9 @@ import os
 from dataclasses import replace
 from typing import Any
 
+from quarkmind.model.call_settings import Effort, LlmSettings
 from quarkmind.model.errors import InputError
 from quarkmind.model.llm import CHARACTERS_PER_TOKEN, REPAIR, ModelRequest, PromptPart, Usage
-from quarkmind.model.llm_settings import Effort, LlmSettings
 from quarkmind.model.spend import Spend
 from quarkmind.sinks.llm.call import Call, Fault, Format, Result
 from quarkmind.sinks.llm.errors import read_error

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from quarkmind.model.llm_settings import Effort, LlmSettings
+from quarkmind.model.call_settings import Effort, LlmSettings
 from quarkmind.sinks.llm.library import litellm
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from quarkmind.model.call_settings import LlmSettings
 from quarkmind.model.character import Budget, Character
 from quarkmind.model.errors import InputError
 from quarkmind.model.knowledge.records import HOSTED, pack_vectors
@@ -22,11 +23,9 @@ from quarkmind.model.llm import (
     Priority,
     Usage,
 )
-from quarkmind.model.llm_settings import LlmSettings
 from quarkmind.model.spend import Ledger
 from quarkmind.sinks.embedding.onnx import local_vectors
-from quarkmind.sinks.llm.attempts import Attempts, Candidate, Shared, seconds_left
-from quarkmind.sinks.llm.budget import Budgets
+from quarkmind.sinks.llm.attempts import Attempts, Budgets, Candidate, Shared, seconds_left
 from quarkmind.sinks.llm.report import Report
 from quarkmind.sinks.llm.retry import Backoff, Health, Outcome, Retry
 from quarkmind.sinks.tools.caller import ToolCaller

@@ -1,20 +1,7 @@
-"""The page kit: HTML pages from templates. Whatever is put into one is escaped.
-
-A page extends `kit/base.html.j2`, whose first lines list its blocks, and takes its parts from
-`kit/macros.html.j2`. `kit/page.css` is the one stylesheet; a page adds its own rules in `style`:
-
-    {% extends "kit/base.html.j2" %}
-    {% from "kit/macros.html.j2" import notice, table, tile, time, user %}
-    {% block title %}{{ name }}{% endblock %}
-    {% block heading %}{{ user(name) }}{% endblock %}
-    {% block content %}<section class="cards">{{ tile("Answers", 12, "a day") }}</section>
-    {{ answers_chart }}{% endblock %}
-
-`charts.chart` makes a chart with its table. `files.check_destination` refuses a bad `--report`
-before any work is done, and `files.write_page` writes a page.
-"""
+"""Renders pages, and writes them to disk, but never over a file that is no report."""
 
 import gzip
+import os
 import re
 import unicodedata
 from base64 import b64encode
@@ -25,16 +12,23 @@ from datetime import UTC, datetime
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from quarkmind.model.errors import InputError
 from quarkmind.model.record import SECOND
 
 _DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _MENTION_OR_LINK = re.compile(r"(?:[@#]|https?://)\S+")
 _RIGHT_TO_LEFT_MARK = "\u200f"
+_HEAD = 32_768  # bytes
+_REPORT = re.compile(
+    rb'\s*<!doctype html>\s*<html lang="en">.*?<meta name="generator" content="QuarkMind">',
+    re.DOTALL,
+)
 
 
 def render_page(
@@ -126,3 +120,38 @@ def inline_scripts() -> InlineScripts:
 
 def _own(name: str) -> str:
     return files(__package__).joinpath("kit", name).read_text(encoding="utf-8")
+
+
+def check_destination(path: Path) -> None:
+    """Raises `InputError` unless `path` is new, empty or an earlier report, and can be written."""
+    try:
+        problem = _problem_with(path)
+    except OSError as error:
+        problem = f"the report cannot be written: {error.strerror}"
+    if problem:
+        raise InputError(path, problem)
+
+
+def write_page(path: Path, page: str) -> None:
+    check_destination(path)
+    try:
+        path.write_text(page, encoding="utf-8", errors="replace")
+    except OSError as error:
+        raise InputError(path, f"the report cannot be written: {error.strerror}") from None
+
+
+def _problem_with(path: Path) -> str | None:
+    if path.is_dir():
+        return "it is a folder; name the report's file"
+    if not path.parent.is_dir():
+        return "its folder does not exist"
+    if path.suffix.lower() == ".sc2replay":
+        return "the report would overwrite a replay; name an .html file"
+    if path.is_file():
+        with path.open("rb") as file:
+            head = file.read(_HEAD)
+        if head and not _REPORT.match(head):
+            return "it exists and is no QuarkMind report, so it is left alone; name another file"
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        return "the report cannot be written: Permission denied"
+    return None

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from cachetools import TTLCache
 
+from quarkmind.model.call_settings import McpServer, Tools
 from quarkmind.model.character import Character
 from quarkmind.model.llm import LIST_TOOLS, Failure, FailureKind, ModelReply, ModelRequest, ToolCall
 from quarkmind.model.mind.records import ToolList, ToolSpec
 from quarkmind.model.record import DAY, SECOND
 from quarkmind.model.spend import Ledger, call_mark
-from quarkmind.model.tool_settings import McpServer, Tools
 from quarkmind.wall_clock import wall_clock
 
 if TYPE_CHECKING:

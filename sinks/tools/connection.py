@@ -11,7 +11,7 @@ from mcp import Client, ConnectionClosedError, StdioServerParameters, Tool, stdi
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import TextContent
 
-from quarkmind.model.tool_settings import McpServer
+from quarkmind.model.call_settings import McpServer
 
 _LONGEST_WAIT = 120  # seconds; a first start may have to download the server
 _MOST_PAGES = 20

@@ -3,7 +3,7 @@
 import pytest
 
 from quarkmind.model.record import DAY, MINUTE
-from quarkmind.services.backend.check_ins import CONNECTING, RUNNING, CheckIn
+from quarkmind.services.backend.protocol import CONNECTING, RUNNING, CheckIn
 from quarkmind.services.operate.status_notes import bot_notes
 
 LIVE, DEAD = CheckIn(RUNNING, 0), CheckIn(RUNNING, MINUTE)

@@ -12,7 +12,7 @@ from contextlib import aclosing, contextmanager
 import redis
 from aiokafka.admin import AIOKafkaAdminClient
 
-from quarkmind.model.reading import WHOLE
+from quarkmind.model.topic import WHOLE
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.kafka.deployment import Deployment as Connections
 from quarkmind.services.backend.opening import open_backend

@@ -1,7 +1,7 @@
 """A model pool and its requests, with waits short enough for a test."""
 
+from quarkmind.model.call_settings import LlmSettings
 from quarkmind.model.llm import ModelRequest, Priority, PromptPart
-from quarkmind.model.llm_settings import LlmSettings
 from quarkmind.model.spend import SPEND, Spend
 from quarkmind.operators.prompting import object_schema
 from quarkmind.sinks.llm.pool import ModelPool

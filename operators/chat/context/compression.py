@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from quarkmind.model.call_settings import Toolbox
 from quarkmind.model.chat.decisions import Observation
 from quarkmind.model.provenance import NEAREST
 from quarkmind.model.record import MINUTE, SECOND
-from quarkmind.model.tool_settings import Toolbox
 from quarkmind.model.wording import ago
 from quarkmind.operators.chat.context.choosing import (
     LONG,

@@ -1,17 +1,11 @@
 """Keeps the earlier messages that a source sends along with a reply or a post in a thread."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from quarkmind.model.chat.events import Message, Quoted
 from quarkmind.model.table import Table
-from quarkmind.operators.chat.history.lines import (
-    LINE_TIMES,
-    NO_LINE,
-    Line,
-    Lines,
-    line_copies,
-)
+from quarkmind.operators.chat.history.lines import LINE_TIMES, NO_LINE, Line, Lines, line_copies
 from quarkmind.operators.stage import Operator, before, stage
 from quarkmind.operators.tables.rules import PER_CHANNEL
 from quarkmind.operators.tables.tombstones import Tombstones
@@ -31,7 +25,10 @@ class Quotes(Lines):
 @dataclass(frozen=True)
 class QuoteTables:
     quotes: Annotated[
-        Table[Quotes], line_copies("lines", "quoted message"), PER_CHANNEL, LINE_TIMES
+        Table[Quotes],
+        replace(line_copies("lines", "quoted message"), said_here=False),
+        PER_CHANNEL,
+        LINE_TIMES,
     ]
 
 

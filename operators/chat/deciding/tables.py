@@ -9,14 +9,8 @@ from quarkmind.model.durable import Burst, Pending, Uses
 from quarkmind.model.llm import Failure
 from quarkmind.model.record import MINUTE, Record
 from quarkmind.model.table import Table
-from quarkmind.operators.chat.history.lines import (
-    LINE_TIMES,
-    Line,
-    line_copies,
-)
-from quarkmind.operators.chat.membership import (
-    Membership,
-)
+from quarkmind.operators.chat.history.lines import LINE_TIMES, Line, line_copies
+from quarkmind.operators.chat.membership import Membership
 from quarkmind.operators.durable.rate_limit import RateLimit
 from quarkmind.operators.durable.request_reply import Requests
 from quarkmind.operators.tables.rules import PER_CHANNEL, About, Times

@@ -10,10 +10,7 @@ from quarkmind.model.chat.decisions import Refusal
 from quarkmind.model.chat.events import Author
 from quarkmind.model.record import LONGEST_MESSAGE, SECOND
 from quarkmind.operators.chat.attention.classes import Noticed
-from quarkmind.operators.chat.deciding.tables import (
-    Decisions,
-    Wake,
-)
+from quarkmind.operators.chat.deciding.tables import Decisions, Wake
 from quarkmind.operators.chat.history.lines import Line
 from quarkmind.operators.chat.history.tables import History
 from quarkmind.operators.chat.membership import Members, Membership

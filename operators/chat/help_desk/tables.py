@@ -40,7 +40,6 @@ class HelpChannel(Record):
 class HelpDue(Due):
     """The timer of a question that is left to people."""
 
-    type: Literal["help"] = "help"
     character: str
     channel: str
     message: str

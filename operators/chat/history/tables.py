@@ -8,11 +8,7 @@ from quarkmind.model.chat.events import Message, Place
 from quarkmind.model.record import NEVER
 from quarkmind.model.struct_row import StructRow
 from quarkmind.model.table import ScanTable, Table
-from quarkmind.operators.chat.history.lines import (
-    LINE_TIMES,
-    Line,
-    line_copies,
-)
+from quarkmind.operators.chat.history.lines import LINE_TIMES, Line, line_copies
 from quarkmind.operators.tables.rules import PER_CHANNEL, Times
 
 LINES_PER_CHANNEL = 200

@@ -2,14 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar
 
 from reactivex import compose
 
-from quarkmind.model.chat.moderation import (
-    CommandGiven,
-    Restrict,
-)
+from quarkmind.model.chat.moderation import CommandGiven, Restrict
 from quarkmind.model.durable import Due, Timer
 from quarkmind.model.provenance import Erase
 from quarkmind.model.record import Record
@@ -30,7 +27,6 @@ class Lifted:
 
 
 class RestrictionEnds(Due):
-    type: Literal["restriction"] = "restriction"
     character: str
     name: str
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import count
-from typing import Annotated, Literal
+from typing import Annotated
 
 from quarkmind.model.chat.decisions import ReminderRequest
 from quarkmind.model.chat.events import Place
@@ -28,7 +28,6 @@ _LISTED_LENGTH = 80
 class Reminder(Due):
     """The payload of a reminder's timer."""
 
-    type: Literal["reminder"] = "reminder"
     character: str
     number: int
     """What its asker cancels it by. A number is used again once it is free."""

@@ -19,10 +19,7 @@ from quarkmind.operators.chat.attention.classes import Noticed
 from quarkmind.operators.chat.history.lines import Line
 from quarkmind.operators.chat.history.tables import History
 from quarkmind.operators.chat.history.transcript import Transcript
-from quarkmind.operators.chat.membership import (
-    Members,
-    Membership,
-)
+from quarkmind.operators.chat.membership import Members, Membership
 from quarkmind.operators.durable.clock import Clock
 from quarkmind.operators.durable.cooldown import COOLDOWN_TIMES, Cooldowns
 from quarkmind.operators.durable.request_reply import Requests, Settled
@@ -80,9 +77,7 @@ class SummaryTables:
         Times(),
     ]
     summary_requests: Annotated[  # by character
-        Table[Pending[SummaryRequest]],
-        Words(within="request.part", called=IN_A_REQUEST),
-        Times(),
+        Table[Pending[SummaryRequest]], Words(within="request.part", called=IN_A_REQUEST), Times()
     ]
     summary_cooldowns: Annotated[Table[Cooldown], COOLDOWN_TIMES]  # by cause/character
 

@@ -10,9 +10,8 @@ from quarkmind.model.game.catalog import army_of, count_role, value_of
 from quarkmind.model.game.frame import Frame, Strategy
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
-from quarkmind.operators.game.analysis import FrameAnalysis, Game
+from quarkmind.operators.game.analysis import FrameAnalysis, Game, gated
 from quarkmind.operators.game.lifecycle import ONE_PER_GAME
-from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.position import Position
 from quarkmind.operators.game.remarks.tables import RemarkTables
 from quarkmind.operators.stage import Operator, stage

@@ -7,7 +7,7 @@ from quarkmind.model.game.advice import Action
 from quarkmind.model.game.catalog import MAX_SUPPLY, TYPES
 from quarkmind.model.record import Record
 from quarkmind.operators.game.agent.case import Case, Need, Stance, Wish
-from quarkmind.operators.game.modes import gated
+from quarkmind.operators.game.analysis import gated
 from quarkmind.operators.game.position import Position
 from quarkmind.operators.stage import Operator, stage
 

@@ -7,8 +7,7 @@ from quarkmind.model.game.advice import Assessment
 from quarkmind.model.game.frame import Frame
 from quarkmind.model.record import Record
 from quarkmind.operators.game.agent.case import AgentTables, Campaign
-from quarkmind.operators.game.analysis import FrameAnalysis
-from quarkmind.operators.game.modes import gated
+from quarkmind.operators.game.analysis import FrameAnalysis, gated
 from quarkmind.operators.game.perception.turns import dominance
 from quarkmind.operators.game.remarks.tables import AdvisoryState, RemarkTables
 from quarkmind.operators.game.selection import ADVISORY, STRATEGY, TrustTables, credit

@@ -11,8 +11,7 @@ from quarkmind.model.game.clock import LOOPS_PER_MINUTE
 from quarkmind.model.game.frame import Strategy
 from quarkmind.model.record import Record
 from quarkmind.operators.game.agent.case import AgentTables, Campaign, Case, Stance
-from quarkmind.operators.game.analysis import Began
-from quarkmind.operators.game.modes import gated
+from quarkmind.operators.game.analysis import Began, gated
 from quarkmind.operators.game.selection import STRATEGY, Selection, TrustTables, select
 from quarkmind.operators.stage import Operator, stage
 

@@ -5,15 +5,8 @@ from collections.abc import Iterator
 from quarkmind.model.game.catalog import TYPES, army_of, value_of
 from quarkmind.model.game.clock import loops
 from quarkmind.model.record import Record
-from quarkmind.operators.game.agent.case import (
-    AgentTables,
-    Case,
-    March,
-    Need,
-    Stance,
-    Wish,
-)
-from quarkmind.operators.game.modes import gated
+from quarkmind.operators.game.agent.case import AgentTables, Case, March, Need, Stance, Wish
+from quarkmind.operators.game.analysis import gated
 from quarkmind.operators.stage import Operator, stage
 
 _UNITS = ("SiegeTank", "Marine")

@@ -1,26 +1,20 @@
 """Decides when the coach speaks, and what it could say."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from quarkmind.model.game.advice import Advice, Check
 from quarkmind.model.game.catalog import count_role
 from quarkmind.model.game.clock import loops
 from quarkmind.model.game.moments import RANK, Tier
 from quarkmind.model.record import Record
-from quarkmind.operators.game.analysis import FrameAnalysis
+from quarkmind.operators.game.analysis import FrameAnalysis, gated
+from quarkmind.operators.game.coach import army_plans, economy_plans
 from quarkmind.operators.game.coach.compliance import Proposal
-from quarkmind.operators.game.coach.orders import Case, Order
+from quarkmind.operators.game.coach.orders import Case, Order, Plan
 from quarkmind.operators.game.coach.pacing import Pacing
-from quarkmind.operators.game.coach.plans import PLANS
-from quarkmind.operators.game.coach.tables import (
-    CoachTables,
-    Option,
-    Waiting,
-    WaitingMoments,
-)
+from quarkmind.operators.game.coach.tables import CoachTables, Option, Waiting, WaitingMoments
 from quarkmind.operators.game.coach.trust import chance_of
 from quarkmind.operators.game.lifecycle import row_name
-from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.perception.moments import MOMENTS
 from quarkmind.operators.game.phrases import more, sentences, some
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK, Play
@@ -31,6 +25,48 @@ MOST_OPTIONS = 3
 
 # A crisis lasts until a replay's next reading of the bank.
 _WAITS_FOR: dict[Tier, int] = {"crisis": loops(8), "strategic": loops(30), "economic": loops(30)}
+
+
+def _in_peace(plan: Plan) -> Plan:
+    """A player in the middle of a fight has no hands for it."""
+    return lambda case: () if case.embattled else plan(case)
+
+
+def _in_safety(plan: Plan) -> Plan:
+    """For what pays back slowly, and is of no use if the attack goes on."""
+    return _in_peace(lambda case: () if case.exposed else plan(case))
+
+
+def _in_calm(plan: Plan) -> Plan:
+    """For a large investment, which also waits out the minute after a battle at home."""
+    return _in_safety(lambda case: () if case.intel.posture == "defending" else plan(case))
+
+
+PLANS: Mapping[str, Plan] = {
+    "save_workers": army_plans.save_workers,
+    "base_trade": army_plans.base_trade,
+    "scout": _in_calm(army_plans.scout),
+    "defend": army_plans.defend,
+    "retreat": army_plans.retreat,
+    "reinforce": army_plans.reinforce,
+    "detection": army_plans.detection,
+    "answer": army_plans.answer,
+    "supply": _in_peace(economy_plans.supply),
+    "rebuild_army": _in_peace(army_plans.rebuild_army),
+    "army": _in_peace(army_plans.army),
+    "workers": _in_safety(economy_plans.workers),
+    "replace_workers": _in_safety(economy_plans.replace_workers),
+    "round_of_workers": _in_safety(economy_plans.round_of_workers),
+    "production": _in_safety(economy_plans.production),
+    "base": _in_calm(economy_plans.base),
+    "spare_base": _in_calm(economy_plans.spare_base),
+    "gas": _in_safety(economy_plans.gas),
+    "queens": _in_peace(economy_plans.queens),
+    "tech": _in_calm(economy_plans.tech),
+    "upgrade": _in_safety(economy_plans.upgrade),
+    "always": _in_calm(lambda _: [Order()]),
+    "unknown_patch": _in_peace(lambda case: [Order()] if case.analysis.game.unknown else []),
+}
 
 
 @stage(emits=Proposal)

@@ -12,11 +12,10 @@ from quarkmind.model.game.frame import Frame
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
 from quarkmind.operators.durable.aggregate import Session, Window, aggregate
-from quarkmind.operators.game.analysis import Ended, FrameAnalysis, Game
+from quarkmind.operators.game.analysis import Ended, FrameAnalysis, Game, gated, runs
 from quarkmind.operators.game.asking import StopWaiting
 from quarkmind.operators.game.coach.tables import CoachTables, Commitment, Option
 from quarkmind.operators.game.lifecycle import row_name
-from quarkmind.operators.game.modes import gated, runs
 from quarkmind.operators.stage import Kinds, Operator, on, stage
 
 _DOMAINS: tuple[Domain, ...] = get_args(Domain)

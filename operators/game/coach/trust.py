@@ -12,19 +12,12 @@ from quarkmind.model.game.frame import CoachName
 from quarkmind.model.game.review import Briefing, Drill
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
-from quarkmind.operators.game.analysis import Began, Game
+from quarkmind.operators.game.analysis import Began, Game, runs
 from quarkmind.operators.game.asking import Answer
 from quarkmind.operators.game.coach.tables import Chance, CoachTables
 from quarkmind.operators.game.lifecycle import Games
-from quarkmind.operators.game.modes import runs
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
-from quarkmind.operators.game.selection import (
-    COACHING,
-    Selection,
-    TrustTables,
-    credit,
-    select,
-)
+from quarkmind.operators.game.selection import COACHING, Selection, TrustTables, credit, select
 from quarkmind.operators.stage import Operator, before, on, stage
 
 LATEST = "latest"

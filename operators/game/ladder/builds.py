@@ -1,14 +1,17 @@
-"""Turns the opening of one of the player's games into timed calls."""
+"""The calls of a build, and the words and times of all prompts, from `lines.toml`."""
 
+import tomllib
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from importlib.resources import files
+from typing import Literal
 
-from quarkmind.model.game.catalog import TYPES, UPGRADES, Race, fold, label
+from quarkmind.model.game.catalog import TYPES, UPGRADES, Race, Role, fold, label
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE, loops
 from quarkmind.model.game.frame import CoachName
 from quarkmind.model.game.hindsight import Build, BuildStep
 from quarkmind.model.game.ladder import ChosenBuild, Target
-from quarkmind.operators.game.ladder.lines import LINES
+from quarkmind.model.record import Record
 from quarkmind.operators.game.ladder.tables import Cue
 from quarkmind.operators.game.phrases import number
 
@@ -22,6 +25,28 @@ EARLY, LATE = loops(15), loops(20)
 
 _BY_SUPPLY_UNTIL = 3 * LOOPS_PER_MINUTE
 _SUPPLY_CALLED = 2  # the later ones depend on what the player has lost
+
+
+class Reminder(Record):
+    """`lines.toml` explains the fields."""
+
+    at: tuple[int, ...]
+    do: str
+    start: Role | Literal["upgrade"] | None = None
+    count: int = 1
+    goal: str = ""
+    trouble: str = ""
+
+
+class Lines(Record):
+    build: dict[CoachName, tuple[str, ...]]
+    remind: dict[CoachName, str]
+    drills: dict[str, Reminder]
+
+
+LINES = Lines.model_validate(
+    tomllib.loads(files(__package__).joinpath("lines.toml").read_text(encoding="utf-8"))
+)
 
 
 def choose_build(

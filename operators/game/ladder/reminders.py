@@ -11,7 +11,7 @@ from quarkmind.model.game.frame import CoachName
 from quarkmind.model.game.hindsight import BUILD_KEPT_FOR
 from quarkmind.model.game.ladder import Target
 from quarkmind.model.game.review import Drill
-from quarkmind.operators.game.ladder.lines import LINES, Reminder
+from quarkmind.operators.game.ladder.builds import LINES, Reminder
 from quarkmind.operators.game.ladder.tables import Cue, Timings
 from quarkmind.operators.game.review.tables import DrillSheet
 

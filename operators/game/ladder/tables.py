@@ -5,11 +5,7 @@ from dataclasses import dataclass
 from quarkmind.model.durable import Cooldown, Uses
 from quarkmind.model.game.catalog import TYPES, UPGRADES, Race
 from quarkmind.model.game.frame import CoachName
-from quarkmind.model.game.ladder import (
-    Prompt,
-    PromptKind,
-    Target,
-)
+from quarkmind.model.game.ladder import Prompt, PromptKind, Target
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
 

@@ -6,8 +6,7 @@ from quarkmind.model.game.catalog import basic
 from quarkmind.model.game.moments import Moment
 from quarkmind.model.record import Record
 from quarkmind.operators.durable.sustained import Conditions
-from quarkmind.operators.game.analysis import FrameAnalysis
-from quarkmind.operators.game.modes import gated
+from quarkmind.operators.game.analysis import FrameAnalysis, gated
 from quarkmind.operators.game.perception.conditions import CONDITIONS, Condition
 from quarkmind.operators.game.perception.events import EVENTS, Event, Scene, is_ending
 from quarkmind.operators.game.perception.tables import MomentState, PerceptionTables

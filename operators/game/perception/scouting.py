@@ -8,8 +8,7 @@ from quarkmind.model.game.clock import loops
 from quarkmind.model.game.frame import Casualty, Frame
 from quarkmind.model.game.moments import Fight
 from quarkmind.model.record import Record
-from quarkmind.operators.game.analysis import NO_INTEL, FrameAnalysis, Intel, Raid
-from quarkmind.operators.game.modes import gated
+from quarkmind.operators.game.analysis import NO_INTEL, FrameAnalysis, Intel, Raid, gated
 from quarkmind.operators.game.perception.tables import PerceptionTables
 from quarkmind.operators.game.perception.turns import TURNS
 from quarkmind.operators.stage import Operator, stage

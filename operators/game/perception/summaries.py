@@ -13,8 +13,7 @@ from quarkmind.model.game.frame import Frame
 from quarkmind.model.game.moments import Summary, Theme
 from quarkmind.model.record import Record
 from quarkmind.operators.durable.aggregate import Session, Tumbling, Window, aggregate
-from quarkmind.operators.game.analysis import FrameAnalysis
-from quarkmind.operators.game.modes import runs
+from quarkmind.operators.game.analysis import FrameAnalysis, runs
 from quarkmind.operators.game.perception.moments import MOMENTS
 from quarkmind.operators.game.perception.tables import PerceptionTables, Period, SummaryState
 from quarkmind.operators.stage import Operator, on, stage

@@ -7,9 +7,8 @@ from quarkmind.model.game.clock import loops
 from quarkmind.model.game.moments import RANK, Moment, Tier
 from quarkmind.model.record import Record
 from quarkmind.operators.durable.cooldown import Cooldowns
-from quarkmind.operators.game.analysis import FrameAnalysis
+from quarkmind.operators.game.analysis import FrameAnalysis, gated
 from quarkmind.operators.game.lifecycle import row_name
-from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.perception.turns import dominance
 from quarkmind.operators.game.phrases import sentences
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK

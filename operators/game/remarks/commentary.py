@@ -8,9 +8,8 @@ from quarkmind.model.game.advice import Commentary
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
 from quarkmind.operators.durable.cooldown import Cooldowns
-from quarkmind.operators.game.analysis import FrameAnalysis
+from quarkmind.operators.game.analysis import FrameAnalysis, gated
 from quarkmind.operators.game.lifecycle import row_name
-from quarkmind.operators.game.modes import gated
 from quarkmind.operators.game.perception.tables import PerceptionTables
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.position import Position

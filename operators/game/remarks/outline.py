@@ -7,8 +7,7 @@ from quarkmind.model.game.catalog import count_role, fold
 from quarkmind.model.game.clock import loops
 from quarkmind.model.game.frame import Setup
 from quarkmind.model.game.hindsight import Build
-from quarkmind.operators.game.analysis import Began, FrameAnalysis
-from quarkmind.operators.game.modes import gated
+from quarkmind.operators.game.analysis import Began, FrameAnalysis, gated
 from quarkmind.operators.game.phrases import joined, some
 from quarkmind.operators.game.remarks.story import Point
 from quarkmind.operators.game.remarks.tables import Outline, RemarkTables, Story

@@ -6,8 +6,8 @@ from quarkmind.model.game.clock import game_time
 from quarkmind.model.game.measures import MEASURES
 from quarkmind.model.game.review import Drill, Replaced, Review
 from quarkmind.model.record import Record
+from quarkmind.operators.game.analysis import runs
 from quarkmind.operators.game.lifecycle import GAMES_KEPT
-from quarkmind.operators.game.modes import runs
 from quarkmind.operators.game.review.measures import SHORTEST_MEASURED
 from quarkmind.operators.game.review.tables import DrillSheet, ReviewTables
 from quarkmind.operators.game.review.targets import EXERCISES, Target, choose_targets

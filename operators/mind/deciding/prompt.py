@@ -33,9 +33,14 @@ from quarkmind.operators.mind.deciding.tables import (
     Unanswered,
     failed,
 )
-from quarkmind.operators.mind.growth.tables import UNFORMED, DispositionState, GrowthTables
 from quarkmind.operators.mind.growth.temperament import habits, stock_opening
-from quarkmind.operators.mind.growth.weights import base_profile, present_manner
+from quarkmind.operators.mind.growth.weights import (
+    UNFORMED,
+    DispositionState,
+    GrowthTables,
+    base_profile,
+    present_manner,
+)
 from quarkmind.operators.mind.memory.tables import Memories
 from quarkmind.operators.prompting import plain_name, template
 from quarkmind.operators.stage import Operator, on, stage

@@ -20,13 +20,13 @@ from quarkmind.model.provenance import one_for_each_author
 from quarkmind.model.record import DAY
 from quarkmind.operators.durable.aggregate import Window, aggregate
 from quarkmind.operators.mind.growth import weights as arithmetic
-from quarkmind.operators.mind.growth.tables import (
+from quarkmind.operators.mind.growth.weights import (
     UNFORMED,
+    WINDOW,
     Bucket,
     GrowthTables,
     SignalWindow,
 )
-from quarkmind.operators.mind.growth.weights import WINDOW
 from quarkmind.operators.mind.memory.tables import Memories, Memory
 from quarkmind.operators.stage import Operator, before, branch, on, stage
 

@@ -9,7 +9,7 @@ from quarkmind.model.chat.topics import Idle
 from quarkmind.model.mind.records import Evolution, Temperament, TemperamentChange, Weights
 from quarkmind.model.record import DAY
 from quarkmind.operators.mind.growth import weights as arithmetic
-from quarkmind.operators.mind.growth.tables import DispositionState, GrowthTables
+from quarkmind.operators.mind.growth.weights import DispositionState, GrowthTables
 from quarkmind.operators.stage import Operator, after, before, stage
 
 _TRAITS = tomllib.loads(files(__package__).joinpath("traits.toml").read_text(encoding="utf-8"))

@@ -1,18 +1,76 @@
-"""The arithmetic of a disposition: base weights, the window of signals, and what they add up to."""
+"""What a character has grown into, the window of signals, and the weights that they add up to."""
 
 from collections import Counter
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import ConfigDict, Field
 
 from quarkmind.model.character import Disposition
-from quarkmind.model.mind.records import DispositionWeights, Weights
-from quarkmind.model.record import DAY
+from quarkmind.model.durable import Panes
+from quarkmind.model.mind.records import (
+    AS_WRITTEN,
+    DispositionWeights,
+    Evolution,
+    Temperament,
+    Weights,
+)
+from quarkmind.model.record import DAY, Record
+from quarkmind.model.table import Table
 from quarkmind.operators.durable.aggregate import Hopping
-from quarkmind.operators.mind.growth.tables import Bucket, DispositionState, SignalWindow
+from quarkmind.operators.tables.rules import Times, Words
 
 WINDOW = Hopping(size=28 * DAY, step=DAY)
 _DAILY_WEIGHT = 3
 _PER_SIGNAL = 0.02
 _DOMINANT, _AUXILIARY = 0.35, 0.20
 _HOW_OFTEN = ((0.42, "above all"), (0.28, "mostly"), (0.17, "often"), (0.12, "now and then"))
+
+
+class Bucket(Record):
+    """One day's signals."""
+
+    counts: Weights = {}
+    insights: tuple[tuple[str, int], ...] = ()
+    """The term and the memory number of its first few."""
+
+
+class SignalWindow(Panes[Bucket]):
+    """A pane for each day with signals, by days since the epoch."""
+
+    model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
+
+    panes: dict[int, Bucket] = Field({}, alias="days")
+
+
+class DispositionState(Record):
+    written: Disposition = Disposition()
+    """As its file last had it."""
+    evolved: DispositionWeights | None = None
+    """Until it has evolved, the file's disposition counts."""
+    frozen: bool = False
+    temperament: Temperament = AS_WRITTEN
+    evolutions: tuple[Evolution, ...] = ()
+    weeks: dict[int, Weights] = {}
+    """Effective weights when last seen in each week, by the day of its Monday."""
+
+
+UNFORMED = DispositionState()
+"""That of a character with no row yet."""
+
+
+@dataclass(frozen=True)
+class GrowthTables:
+    """Both by character. What it has become outlasts an erasure, without the evidence."""
+
+    dispositions: Annotated[
+        Table[DispositionState],
+        Words(
+            within="evolutions.evidence", text="text", called="insight drawn partly from your words"
+        ),
+        Times(days="weeks"),
+    ]
+    signals: Annotated[Table[SignalWindow], Times(days="panes")]
 
 
 def base_profile(written: Disposition, grown: DispositionState | None) -> DispositionWeights:

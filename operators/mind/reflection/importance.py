@@ -13,13 +13,7 @@ from quarkmind.operators.mind.memory.recall import retell
 from quarkmind.operators.mind.memory.remembering import note_moment, progress_of
 from quarkmind.operators.mind.memory.tables import Memories, Memory
 from quarkmind.operators.mind.reflection import heuristics
-from quarkmind.operators.mind.reflection.jobs import (
-    Answered,
-    Jobs,
-    Work,
-    begin,
-    memories_by_number,
-)
+from quarkmind.operators.mind.reflection.jobs import Answered, Jobs, Work, begin, memories_by_number
 from quarkmind.operators.prompting import MalformedAnswer, read_answer, template
 from quarkmind.operators.stage import Operator, before, stage
 

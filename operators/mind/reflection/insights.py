@@ -11,19 +11,12 @@ from quarkmind.model.chat.topics import Idle
 from quarkmind.model.llm import ModelRequest
 from quarkmind.model.provenance import one_for_each_author
 from quarkmind.operators.mind.growth.evolution import Classified
-from quarkmind.operators.mind.growth.tables import DispositionState, GrowthTables
-from quarkmind.operators.mind.growth.weights import base_profile
+from quarkmind.operators.mind.growth.weights import DispositionState, GrowthTables, base_profile
 from quarkmind.operators.mind.memory.recall import retell
 from quarkmind.operators.mind.memory.remembering import progress_of, response_to, store_memory
 from quarkmind.operators.mind.memory.tables import Memories, Memory
 from quarkmind.operators.mind.reflection import heuristics
-from quarkmind.operators.mind.reflection.jobs import (
-    Answered,
-    Jobs,
-    Work,
-    begin,
-    memories_by_number,
-)
+from quarkmind.operators.mind.reflection.jobs import Answered, Jobs, Work, begin, memories_by_number
 from quarkmind.operators.prompting import MalformedAnswer, read_answer, template
 from quarkmind.operators.stage import Operator, before, stage
 

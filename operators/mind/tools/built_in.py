@@ -6,10 +6,10 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import NamedTuple
 
+from quarkmind.model.call_settings import BUILT_IN
 from quarkmind.model.chat.decisions import Observation, ReminderRequest
 from quarkmind.model.knowledge.records import EVERYWHERE, Lookup, Query, library_of
 from quarkmind.model.provenance import Sources
-from quarkmind.model.tool_settings import BUILT_IN
 from quarkmind.operators.mind.deciding.recollection import Recollection
 from quarkmind.operators.mind.memory.tables import Memories
 

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from reactivex import compose
 
+from quarkmind.model.call_settings import BUILT_IN, Toolbox
 from quarkmind.model.chat.decisions import Intent, ReminderRequest
 from quarkmind.model.durable import Pending
 from quarkmind.model.knowledge.records import Found, Lookup
@@ -20,7 +21,6 @@ from quarkmind.model.llm import (
 )
 from quarkmind.model.mind.records import MindReply, ToolList, ToolSpec, ToolUse
 from quarkmind.model.record import SECOND, Tick
-from quarkmind.model.tool_settings import BUILT_IN, Toolbox
 from quarkmind.operators.durable.request_reply import Requests
 from quarkmind.operators.durable.timers import when_due
 from quarkmind.operators.mind.deciding.citations import as_citations, choose_passages

@@ -6,8 +6,18 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, Typer
 
-from quarkmind.cli.chat.options import Server, Who, character_name, in_store
-from quarkmind.cli.common.options import ApiBase, Home, Json, Kafka, Model, Redis
+from quarkmind.cli.common.options import (
+    ApiBase,
+    Home,
+    Json,
+    Kafka,
+    Model,
+    Redis,
+    Server,
+    Who,
+    character_name,
+    in_store,
+)
 
 if TYPE_CHECKING:
     from quarkmind.services.backend.protocol import Backend

@@ -5,8 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from quarkmind.cli.chat.options import Server, Who, character_name, in_store
-from quarkmind.cli.common.options import ApiBase, Home, Json, Kafka, Redis
+from quarkmind.cli.common.options import (
+    ApiBase,
+    Home,
+    Json,
+    Kafka,
+    Redis,
+    Server,
+    Who,
+    character_name,
+    in_store,
+)
 
 if TYPE_CHECKING:
     from quarkmind.model.knowledge.records import Gap

@@ -6,8 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from quarkmind.cli.chat.options import Server, Who, character_name, in_store
-from quarkmind.cli.common.options import Home, Json, Kafka, Redis
+from quarkmind.cli.common.options import (
+    Home,
+    Json,
+    Kafka,
+    Redis,
+    Server,
+    Who,
+    character_name,
+    in_store,
+)
 
 if TYPE_CHECKING:
     from quarkmind.services.backend.protocol import Backend

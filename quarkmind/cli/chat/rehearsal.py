@@ -17,7 +17,7 @@ from quarkmind.operators.durable.clock import Clock
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.services.chat.forgetting import ERASURE_TABLES, ErasureRows, without_the_forgotten
 from quarkmind.services.rehearsal.tally import Tally
-from quarkmind.sinks.reports.files import check_destination
+from quarkmind.sinks.reports.pages import check_destination
 from quarkmind.sinks.reports.rehearsal.page import write_rehearsal
 from quarkmind.sinks.reports.rehearsal.wording import late_arrivals
 from quarkmind.streams.chat import CHAT

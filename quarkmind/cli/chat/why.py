@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from quarkmind.cli.chat.options import in_store
-from quarkmind.cli.common.options import Home, Json, Kafka, Key, Redis
+from quarkmind.cli.common.options import Home, Json, Kafka, Key, Redis, in_store
 
 if TYPE_CHECKING:
     from quarkmind.cli.common.screen import Screen

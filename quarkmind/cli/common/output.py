@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
-from quarkmind.cli.common.record_lines import print_json
-from quarkmind.cli.common.screen import Part, Screen, notify
+from quarkmind.cli.common.screen import Part, Screen, notify, print_json
 from quarkmind.model.character import Character
 from quarkmind.model.llm import STOCK, ModelReply
 from quarkmind.model.record import DeadLetter

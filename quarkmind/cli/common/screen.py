@@ -1,17 +1,21 @@
-"""Terminal output. Whatever a line holds is shown as text, never obeyed as markup or escapes."""
+"""What commands print: text for a person, and the JSON lines that `feed` takes."""
 
 import re
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import TypeAlias
 
+from pydantic_core import to_json
 from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.segment import Segment, Segments
 from rich.style import Style
 from rich.text import Text
+
+from quarkmind.model.topic import Envelope
 
 Part: TypeAlias = str | tuple[str, str]
 """Text, alone or with a rich style."""
@@ -86,3 +90,19 @@ class Screen:
         if self._width and any(cell_len(line) > room for line in lines):
             lines = [line.plain.rstrip() for line in Text(body).wrap(self.console, room)]
         return ("\n" + " " * indent).join(lines)
+
+
+def record_line(topic: str, key: str, at: int, payload: bytes, extra: bytes = b"") -> bytes:
+    return b'{"topic":"%s","key":%s,%s"timestamp":%d,"value":%s}\n' % (
+        topic.encode(),
+        to_json(key),
+        extra,
+        at,
+        payload,
+    )
+
+
+def print_json(envelopes: Iterable[Envelope]) -> None:
+    lines = (record_line(e.topic.name, e.key, e.value.at, e.payload) for e in envelopes)
+    sys.stdout.buffer.write(b"".join(lines))
+    sys.stdout.buffer.flush()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from quarkmind.cli.common.screen import notify
 from quarkmind.cli.game.review import Reviewer
 from quarkmind.model.errors import InputError
-from quarkmind.model.game.log import GameLog
+from quarkmind.model.game.wording import GameLog
 from quarkmind.services.game.reviews import ReviewRunner
 from quarkmind.streams.sources.sc2.replay.file import (
     Recording,
@@ -15,8 +15,7 @@ from quarkmind.streams.sources.sc2.replay.file import (
     read_header,
     read_recording,
 )
-from quarkmind.streams.sources.sc2.replay.folder import replays_under
-from quarkmind.streams.sources.sc2.replay.owner import appearances
+from quarkmind.streams.sources.sc2.replay.folder import appearances, replays_under
 
 
 class Reviewed(NamedTuple):

@@ -41,9 +41,8 @@ def replay(
     from quarkmind.cli.game.review import Reviewer, ReviewPrinter, post_review
     from quarkmind.runtime.settings import Settings
     from quarkmind.services.game.reviews import ReviewRunner, player_histories
-    from quarkmind.sinks.reports.files import check_destination
-    from quarkmind.sinks.reports.review.folder import ReportFolder
-    from quarkmind.sinks.reports.review.page import write_report
+    from quarkmind.sinks.reports.pages import check_destination
+    from quarkmind.sinks.reports.review.page import ReportFolder, write_report
     from quarkmind.streams.game import GAME
     from quarkmind.streams.pool import with_pool
     from quarkmind.streams.sources.sc2.replay.hindsight import look_back

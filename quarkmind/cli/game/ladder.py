@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from quarkmind.cli.common.record_lines import print_json
-from quarkmind.cli.common.screen import Screen, notify
+from quarkmind.cli.common.screen import Screen, notify, print_json
 from quarkmind.model.errors import InputError
 from quarkmind.model.game.catalog import Race
 from quarkmind.model.game.clock import game_time, loops
@@ -28,8 +27,8 @@ from quarkmind.sinks.voice import Voice
 from quarkmind.streams.sources.sc2.ladder.client_api import client_url
 from quarkmind.streams.sources.sc2.ladder.matches import Wishes
 from quarkmind.streams.sources.sc2.replay.file import Recording, ReplayHeader, read_recording
+from quarkmind.streams.sources.sc2.replay.folder import appearances, guess_owner
 from quarkmind.streams.sources.sc2.replay.frames import find_player, game_id, setup_for
-from quarkmind.streams.sources.sc2.replay.owner import appearances, guess_owner
 from quarkmind.streams.sources.sc2.replay.sides import build_order
 
 _TOO_LATE_TO_SPEAK = loops(30)  # a briefing would talk over the game

@@ -4,8 +4,7 @@ import json
 import sys
 from collections.abc import Mapping
 
-from quarkmind.cli.common.record_lines import print_json
-from quarkmind.cli.common.screen import Part, Screen, notify
+from quarkmind.cli.common.screen import Part, Screen, notify, print_json
 from quarkmind.cli.game.timeline import print_drills
 from quarkmind.model.game import wording
 from quarkmind.model.game.review import Briefing

@@ -12,13 +12,13 @@ from quarkmind.cli.common.screen import notify
 from quarkmind.cli.game.timeline import Gatherer, print_review
 from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.game.frame import CoachName, Player
-from quarkmind.model.game.log import GameLog
+from quarkmind.model.game.wording import GameLog
 from quarkmind.model.topic import Envelope
 from quarkmind.services.game.players import PAST_GAMES
 from quarkmind.services.game.reviews import ReviewRunner
 from quarkmind.streams.sources.sc2.replay.file import Recording
+from quarkmind.streams.sources.sc2.replay.folder import guess_owner
 from quarkmind.streams.sources.sc2.replay.frames import envelopes, find_player
-from quarkmind.streams.sources.sc2.replay.owner import guess_owner
 from quarkmind.wall_clock import wall_clock
 
 if TYPE_CHECKING:  # its HTTP client is slow to import

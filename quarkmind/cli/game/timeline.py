@@ -8,9 +8,9 @@ from quarkmind.model.game import findings, wording
 from quarkmind.model.game.advice import Advice, Commentary, Outcome
 from quarkmind.model.game.clock import game_time, loops
 from quarkmind.model.game.frame import GameEvent
-from quarkmind.model.game.log import GameLog
 from quarkmind.model.game.moments import Moment
 from quarkmind.model.game.review import Briefing, Drill, Review
+from quarkmind.model.game.wording import GameLog
 from quarkmind.model.topic import Envelope
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 

@@ -12,23 +12,22 @@ from quarkmind.cli.common.screen import notify
 from quarkmind.cli.game.ladder import Ladder
 from quarkmind.cli.game.review import Reviewer, post_review
 from quarkmind.model.errors import InputError, QuarkMindError
-from quarkmind.model.game.log import GameLog
+from quarkmind.model.game.wording import GameLog
 from quarkmind.runtime.embedded.session import HomeInUse
 from quarkmind.runtime.settings import Settings
 from quarkmind.services.game.players import PAST_GAMES
 from quarkmind.services.game.reviews import ReviewRunner, open_review_runner, player_histories
 from quarkmind.sinks.discord.review_webhook import ReviewWebhook
-from quarkmind.sinks.reports.review.folder import ReportFolder
+from quarkmind.sinks.reports.review.page import ReportFolder
 from quarkmind.streams.sources.sc2.replay.file import (
     Recording,
     ReplayHeader,
     read_header,
     read_recording,
 )
-from quarkmind.streams.sources.sc2.replay.folder import FolderWatch
+from quarkmind.streams.sources.sc2.replay.folder import FolderWatch, appearances
 from quarkmind.streams.sources.sc2.replay.frames import game_id
 from quarkmind.streams.sources.sc2.replay.hindsight import look_back
-from quarkmind.streams.sources.sc2.replay.owner import appearances
 
 POLL_SECONDS = 1.0
 CATCH_UP_SECONDS = 12 * 3600

@@ -8,11 +8,10 @@ from datetime import UTC, datetime
 
 from pydantic_core import to_json
 
-from quarkmind.cli.common.record_lines import record_line
-from quarkmind.cli.common.screen import Screen
+from quarkmind.cli.common.screen import Screen, record_line
 from quarkmind.model.errors import InputError
-from quarkmind.model.reading import END, START, Entry, Position, Span
 from quarkmind.model.record import DAY, HOUR, MINUTE, SECOND
+from quarkmind.model.topic import END, START, Entry, Position, Span
 from quarkmind.services.operate.conditions import Condition
 from quarkmind.services.operate.entries import decode, spell_time, summarise
 

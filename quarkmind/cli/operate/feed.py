@@ -43,8 +43,7 @@ def feed(
     as_json: Json = False,
 ) -> None:
     """Publish files to Kafka or to a home, with the ticks that close their windows."""
-    from quarkmind.cli.common.record_lines import print_json
-    from quarkmind.cli.common.screen import notify
+    from quarkmind.cli.common.screen import notify, print_json
     from quarkmind.model.errors import InputError
     from quarkmind.model.wording import plural
     from quarkmind.runtime.deployment_settings import DeploymentSettings

@@ -20,7 +20,7 @@ def lag(
     """How far each processor is behind, by topic and partition."""
 
     from quarkmind.cli.common.screen import notify
-    from quarkmind.model.reading import Lag
+    from quarkmind.model.topic import Lag
     from quarkmind.services.backend.opening import with_backend
     from quarkmind.services.backend.protocol import Backend, wait_until_drained
 

@@ -42,7 +42,7 @@ def tap(
 
     from quarkmind.cli.operate.entries import EntryPrinter, parse_span
     from quarkmind.model.chat.topics import EVENTS
-    from quarkmind.model.reading import END, WHOLE
+    from quarkmind.model.topic import END, WHOLE
     from quarkmind.runtime.topology import TOPICS, choose
     from quarkmind.services.backend.opening import with_backend
     from quarkmind.services.backend.protocol import Backend

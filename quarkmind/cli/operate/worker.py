@@ -60,11 +60,11 @@ def worker(
 
     import uvloop
 
-    from quarkmind.runtime.kafka.worker import run_worker
+    from quarkmind.runtime.kafka.worker import Extra, run_worker
+    from quarkmind.services.backend.deployed import checking_in
     from quarkmind.services.chat.metrics import count_outcomes
-    from quarkmind.services.operate.worker_check_in import checking_in
 
-    extras = [checking_in(settings, names - platforms)] if names - platforms else []
+    extras: list[Extra] = [checking_in(settings, names - platforms)] if names - platforms else []
     if platforms:
         from quarkmind.services.gateway.worker_role import gateway_role
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from quarkmind.console.pages.visit import Content, Visit
 from quarkmind.model.chat.topics import EVENTS
-from quarkmind.model.reading import Entry, Position, Span
+from quarkmind.model.topic import Entry, Position, Span
 from quarkmind.runtime.topology import TOPICS, choose
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat.erased import Erasures

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from quarkmind.model.call_settings import Toolbox
 from quarkmind.model.character import CharacterCore
 from quarkmind.model.chat.action_kinds import ActionKind, ActionOrWait
 from quarkmind.model.chat.events import Mode, Place
@@ -9,7 +10,6 @@ from quarkmind.model.llm import Failure, Usage
 from quarkmind.model.portrayal import ProfileExcerpt
 from quarkmind.model.provenance import Sources
 from quarkmind.model.record import Event, Record
-from quarkmind.model.tool_settings import Toolbox
 
 AttentionClass = Literal["direct", "elevated", "ambient"]
 Need = Literal["social", "curiosity", "expression"]

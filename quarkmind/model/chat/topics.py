@@ -16,9 +16,7 @@ from quarkmind.model.chat.decisions import (
 )
 from quarkmind.model.chat.events import ChatEvent, Growth, Reaction
 from quarkmind.model.chat.moderation import DeleteThought, Teach
-from quarkmind.model.llm import (
-    ModelReply,
-)
+from quarkmind.model.llm import ModelReply
 from quarkmind.model.provenance import Edit, Erase, Expired, Rewind, Source, Sources
 from quarkmind.model.record import Event, Tick
 from quarkmind.model.topic import Topic

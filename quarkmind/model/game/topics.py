@@ -18,9 +18,7 @@ from quarkmind.model.game.frame import Frame
 from quarkmind.model.game.ladder import LADDER_OUTPUTS
 from quarkmind.model.game.moments import Moment, Summary
 from quarkmind.model.game.review import Briefing, Drill, GameResult, Notice, Review
-from quarkmind.model.llm import (
-    ModelReply,
-)
+from quarkmind.model.llm import ModelReply
 from quarkmind.model.record import Tick
 from quarkmind.model.topic import Topic
 

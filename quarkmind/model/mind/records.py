@@ -4,9 +4,7 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from quarkmind.model.llm import (
-    ModelReply,
-)
+from quarkmind.model.llm import ModelReply
 from quarkmind.model.provenance import Sources
 from quarkmind.model.record import Event, Record
 from quarkmind.model.topic import Topic

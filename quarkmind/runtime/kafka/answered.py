@@ -12,9 +12,8 @@ from pydantic import ValidationError
 from quarkmind.model.llm import REQUESTS, STOCK, ModelReply, ModelRequest
 from quarkmind.model.record import Event
 from quarkmind.model.spend import Spend, call_mark
-from quarkmind.model.stamp import HighWater, Outgoing, stamp_of
 from quarkmind.model.table import StoredRow
-from quarkmind.model.topic import Envelope, Topic
+from quarkmind.model.topic import Envelope, HighWater, Outgoing, Topic, stamp_of
 from quarkmind.runtime.kafka.computation import Shared
 from quarkmind.runtime.state import State
 from quarkmind.stores.redis.ledger import RedisLedger

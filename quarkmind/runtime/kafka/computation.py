@@ -8,9 +8,8 @@ from itertools import chain
 from time import perf_counter
 from typing import Any
 
-from quarkmind.model.stamp import Outgoing
 from quarkmind.model.table import Declared, StoredRow
-from quarkmind.model.topic import DEAD_LETTERS, Envelope
+from quarkmind.model.topic import DEAD_LETTERS, Envelope, Outgoing
 from quarkmind.runtime import metrics
 from quarkmind.runtime.engine import Engine
 from quarkmind.runtime.kafka.calls import Calls

@@ -8,8 +8,7 @@ from aiokafka import ConsumerRecord
 
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.record import FORMAT_VERSION, DeadLetter
-from quarkmind.model.stamp import HighWater, Outgoing
-from quarkmind.model.topic import DEAD_LETTERS, Envelope, Topic
+from quarkmind.model.topic import DEAD_LETTERS, Envelope, HighWater, Outgoing, Topic
 from quarkmind.runtime import metrics
 from quarkmind.runtime.engine import Engine
 from quarkmind.sinks.kafka.publisher import LARGEST_RECORD, LONGEST_KEY, newer_format, partition_of

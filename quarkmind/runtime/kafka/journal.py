@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Collection
 
 from quarkmind.model.record import Record
-from quarkmind.model.stamp import Outgoing
+from quarkmind.model.topic import Outgoing
 from quarkmind.streams.sources.kafka.ranges import RangeReader
 
 PREFIX = "journal."

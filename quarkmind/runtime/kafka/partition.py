@@ -8,8 +8,7 @@ from aiokafka import ConsumerRecord
 
 from quarkmind.model.llm import ModelRequest
 from quarkmind.model.record import Tick
-from quarkmind.model.stamp import HighWater
-from quarkmind.model.topic import Envelope, Topic
+from quarkmind.model.topic import Envelope, HighWater, Topic
 from quarkmind.runtime import metrics
 from quarkmind.runtime.kafka.computation import Computation, Shared
 from quarkmind.runtime.kafka.journal import Journal, Step

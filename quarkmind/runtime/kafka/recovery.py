@@ -14,9 +14,8 @@ from aiokafka import ConsumerRecord
 
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.record import HOUR, Tick
-from quarkmind.model.stamp import HighWater, Outgoing, stamp_of
 from quarkmind.model.table import StoredRow
-from quarkmind.model.topic import Envelope
+from quarkmind.model.topic import Envelope, HighWater, Outgoing, stamp_of
 from quarkmind.runtime.kafka.answered import AnsweredRequests, repaired_rows
 from quarkmind.runtime.kafka.computation import Computation, Replayed, Shared
 from quarkmind.runtime.kafka.journal import Journal, Step

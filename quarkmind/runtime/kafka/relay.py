@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 
-from quarkmind.model.stamp import MOVED, STAMP, Headers, Outgoing
+from quarkmind.model.topic import MOVED, STAMP, Headers, Outgoing
 from quarkmind.runtime.kafka.outages import despite_outages
 from quarkmind.sinks.kafka.publisher import Publisher
 from quarkmind.stores.redis.lease import Batch, Lease

@@ -9,8 +9,8 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from quarkmind.model.stamp import Outgoing
 from quarkmind.model.table import DELETED, StoredRow
+from quarkmind.model.topic import Outgoing
 from quarkmind.runtime.kafka.journal import PREFIX
 from quarkmind.runtime.topology import TABLES
 from quarkmind.sinks.kafka.publisher import Publisher, partition_of

@@ -8,8 +8,7 @@ from itertools import islice
 from typing import TypeAlias
 
 from quarkmind.model.record import Tick
-from quarkmind.model.stamp import Outgoing
-from quarkmind.model.topic import is_live
+from quarkmind.model.topic import Outgoing, is_live
 from quarkmind.runtime import metrics
 from quarkmind.runtime.kafka.outages import despite_outages
 from quarkmind.runtime.timer_index import TimerIndex

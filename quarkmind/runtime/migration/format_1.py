@@ -29,15 +29,13 @@ def _chat(rows: Rows) -> None:
 
     if any(member.get("mode") in ("live", "shadow") for member in rows["chat.seats"].values()):
         # It falls due at once, and then finds out what kind of key this is.
-        timer = {"at": rows["chat.clock"]["clock"]["now"], "live": True}
+        timer = {"at": rows["chat.clock"]["clock"]["now"]}
         rows["chat.deadlines"]["retention"] = timer | {"payload": {"type": "retention"}}
 
     for name, state in rows["chat.focus"].items():
         waiting, since = state.pop("waiting", []), state.pop("waiting_since", NEVER)
         if waiting:
-            member = rows["chat.seats"].get(name.partition("/")[2], {})
-            held = {"at": FOREVER, "live": member.get("mode") in ("live", "shadow")}
-            rows["chat.core.bursts"][name] = deadlines.get(f"wake/{name}", held) | {
+            rows["chat.core.bursts"][name] = deadlines.get(f"wake/{name}", {"at": FOREVER}) | {
                 "since": since,
                 "items": waiting,
             }
@@ -62,9 +60,8 @@ def _mind(rows: Rows) -> None:
     for name, question in rows["mind.questions"].items():
         rows["mind.questions"][name] = {"request": question}
     for name, job in rows["mind.jobs"].items():
-        live = job["idle"]["live"]
-        until = job["idle"]["at"] + 12 * HOUR if live else FOREVER
-        rows["mind.jobs"][name] = {"at": until, "live": live, "request": job}
+        until = job["idle"]["at"] + 12 * HOUR if job["idle"]["live"] else FOREVER
+        rows["mind.jobs"][name] = {"at": until, "request": job}
     for window in rows["mind.signals"].values():
         if days := window.get("days"):
             window["at"] = (max(map(int, days)) + 1) * DAY

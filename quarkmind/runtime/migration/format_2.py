@@ -62,6 +62,7 @@ def upgrade(rows: Rows) -> None:
     for table in _FALL_DUE:
         for row in rows[table].values():
             row.pop("live", None)  # the key says it
+            row.get("payload", {}).pop("type", None)  # and the table this
     for table, split in _SPLIT.items():
         for start, (new, new_start) in split.items():
             for name in [name for name in rows[table] if name.startswith(start)]:

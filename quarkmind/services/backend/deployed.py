@@ -6,24 +6,23 @@ from collections.abc import (
     Awaitable,
     Callable,
     Collection,
+    Coroutine,
     Iterable,
     Mapping,
     Sequence,
 )
 from contextlib import aclosing
 from itertools import groupby, islice
+from typing import Any
 
 from quarkmind.model.errors import InputError, QuarkMindError
-from quarkmind.model.reading import WHOLE, Entry, Lag, Span
-from quarkmind.model.stamp import Outgoing
 from quarkmind.model.table import StoredRow
-from quarkmind.model.topic import Envelope
+from quarkmind.model.topic import WHOLE, Entry, Envelope, Lag, Outgoing, Span
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.kafka.deployment import Deployment
 from quarkmind.runtime.migration.upgrade import upgraded
 from quarkmind.runtime.topology import OWNED_TABLES, TABLES, TOPICS
-from quarkmind.services.backend.check_ins import CheckIn, States
-from quarkmind.services.backend.protocol import Backend
+from quarkmind.services.backend.protocol import RUNNING, Backend, CheckIn, States, keep_checking_in
 from quarkmind.sinks.kafka.publisher import LARGEST_RECORD, partition_of
 from quarkmind.stores.redis.liveness import RedisCheckIns
 from quarkmind.streams.installed import PROCESSORS
@@ -172,3 +171,16 @@ class DeployedBackend(Backend):
         is_side = table not in TABLES and self._settings.kafka
         if is_side and (side_tables := await self._deployment.side_tables()):
             await side_tables.catch_up()
+
+
+def checking_in(
+    settings: DeploymentSettings, roles: Collection[str]
+) -> Callable[[object], Coroutine[Any, Any, None]]:
+    """A worker's check-ins, which show its death sooner than Kafka's session timeout does."""
+    states = {f"role/{role}": RUNNING for role in roles}
+
+    async def run(_: object) -> None:
+        async with aclosing(DeployedBackend(settings)) as backend:
+            await keep_checking_in(backend.check_in, lambda: states)
+
+    return run

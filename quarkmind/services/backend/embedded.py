@@ -3,28 +3,19 @@
 import asyncio
 import json
 from collections import Counter
-from collections.abc import (
-    AsyncGenerator,
-    Awaitable,
-    Callable,
-    Collection,
-    Iterable,
-    Mapping,
-)
+from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from itertools import groupby, islice
 from pathlib import Path
 
 from quarkmind.model.errors import InputError
-from quarkmind.model.reading import WHOLE, Entry, Lag, Span
 from quarkmind.model.record import FORMAT_VERSION
 from quarkmind.model.table import DELETED, StoredRow
-from quarkmind.model.topic import Envelope
+from quarkmind.model.topic import WHOLE, Entry, Envelope, Lag, Span
 from quarkmind.runtime.embedded.live import Live
 from quarkmind.runtime.embedded.session import HomeInUse, is_running, open_runner
 from quarkmind.runtime.topology import OWNED_TABLES, TOPICS
-from quarkmind.services.backend.check_ins import CheckIn, States
-from quarkmind.services.backend.protocol import Backend
+from quarkmind.services.backend.protocol import Backend, CheckIn, States
 from quarkmind.stores.sqlite.reader import SqliteReader
 from quarkmind.streams.installed import PROCESSORS
 from quarkmind.streams.processor import Processor

@@ -1,26 +1,55 @@
-"""One way into both kinds of store."""
+"""One way into both kinds of store, and how roles and bots say there that they are alive."""
 
 import asyncio
-from collections.abc import (
-    AsyncGenerator,
-    Awaitable,
-    Callable,
-    Collection,
-    Iterable,
-    Mapping,
-)
+import logging
+from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Iterable, Mapping
 from contextlib import aclosing
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, NoReturn, Protocol, TypeAlias, TypeVar
 
-from quarkmind.model.reading import WHOLE, Entry, Lag, Span
+from quarkmind.model.record import SECOND
 from quarkmind.model.table import DELETED, Declared, Keyed, Row, StoredRow, Table, declaration_of
-from quarkmind.model.topic import Envelope
+from quarkmind.model.topic import WHOLE, Entry, Envelope, Lag, Span
 from quarkmind.runtime.state import State
-from quarkmind.services.backend.check_ins import CheckIn, States
 from quarkmind.streams.pool import PENDING
 from quarkmind.streams.processor import Processor
 
+log = logging.getLogger(__name__)
+
+States: TypeAlias = Mapping[str, str | None]
+"""By `role/NAME` or `bot/CHARACTER/SHARDS`. None withdraws a name."""
+
+RUNNING, SHADOW, CONNECTING, STOPPED = "running", "shadow", "connecting", "stopped"
+OFFLINE = "is offline: "
+"""The cause follows. Any other state also says what is wrong, as a phrase after the bot's name."""
+
+_EVERY = 1.5  # seconds
+_SILENT_AFTER = 6 * SECOND
+
 T = TypeVar("T")
+
+
+class CheckIn(NamedTuple):
+    state: str
+    age: int
+    """In milliseconds."""
+
+    @property
+    def fresh(self) -> bool:
+        return self.age < _SILENT_AFTER
+
+
+async def keep_checking_in(
+    write: Callable[[States], Awaitable[None]], states: Callable[[], States]
+) -> NoReturn:
+    task = asyncio.current_task()
+    while True:
+        try:
+            await write(states())
+        except Exception as error:  # the work itself meets the outage too, and reports it
+            log.debug("could not check in", extra={"cause": repr(error)})
+        if task and task.cancelling():  # in Python 3.11, Redis's client can swallow it
+            raise asyncio.CancelledError
+        await asyncio.sleep(_EVERY)
 
 
 class Backend(Protocol):

@@ -12,9 +12,8 @@ from quarkmind.model.character import Character
 from quarkmind.model.errors import InputError, describe_invalid
 from quarkmind.model.portrayal import Lorebook, Profile
 from quarkmind.operators.chat.context.lore import constant_lore
-from quarkmind.services.cards.lore import read_lorebook
+from quarkmind.services.cards.lore import file_text, read_lorebook
 from quarkmind.services.cards.macros import Macros, read_examples
-from quarkmind.services.cards.writing import file_text
 from quarkmind.services.wizard.draft import to_character
 from quarkmind.services.wizard.keywords import draft_from_traits
 from quarkmind.streams.sources.cards.card import Card

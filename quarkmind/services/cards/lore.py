@@ -1,9 +1,10 @@
-"""A card's lorebook, as a character file's."""
+"""A card's lorebook, and an imported character as the text of its file."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable
 
+from quarkmind.model.character import Character
 from quarkmind.model.portrayal import (
     LONGEST_ENTRY,
     LONGEST_KEY,
@@ -17,14 +18,17 @@ from quarkmind.model.portrayal import (
     is_pattern,
     pattern_size,
 )
+from quarkmind.operators.prompting import template
 from quarkmind.services.cards.macros import USER, Macros
-from quarkmind.services.cards.writing import entry_size
+from quarkmind.services.wizard.draft import to_toml, toml_value
 from quarkmind.streams.sources.cards.card import DECORATOR, Book, BookEntry
 
 _FOLLOWED = ("activate", "dont_activate", "additional_keys", "exclude_keys")
 _PATTERN_SIGNS = re.compile(r"[\\|*+?^$(\[{]")
 _EXCLUDING = (1, 2, "1", "2")  # SillyTavern's `selectiveLogic`: NOT ALL, and NOT ANY
 _TIMINGS = ("sticky", "cooldown", "delay", "group")
+_SECTIONS = template(__package__, "sections.toml.j2")
+_ENTRY = template(__package__, "entry.toml.j2")
 
 
 def read_lorebook(book: Book, macros: Macros, room: int, left_out: Counter[str]) -> Lorebook:
@@ -119,3 +123,18 @@ def _decorators(content: str, left_out: Counter[str]) -> dict[str, list[str]]:
             else:
                 left_out["lore decorators for position, role and timing"] += 1
     return found
+
+
+def file_text(character: Character) -> str:
+    sections = _SECTIONS.render(c=character, toml=toml_value)
+    return "".join(
+        [to_toml(character).rstrip(), "\n", sections, *map(_entry_text, character.lorebook.entries)]
+    )
+
+
+def entry_size(entry: LoreEntry) -> int:
+    return len(_entry_text(entry).encode())
+
+
+def _entry_text(entry: LoreEntry) -> str:
+    return _ENTRY.render(fields=entry.model_dump(exclude_defaults=True), toml=toml_value)

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 
 from quarkmind.model.chat.events import Place
 from quarkmind.model.provenance import Erase, Source, Sources
-from quarkmind.model.reading import Entry
 from quarkmind.model.record import FOREVER, MINUTE, NEVER
-from quarkmind.model.topic import live_key
+from quarkmind.model.topic import Entry, live_key
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat.forgetting import FORGOTTEN, OPT_OUTS, TOMBSTONES
 

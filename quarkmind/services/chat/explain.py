@@ -9,13 +9,13 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from quarkmind.model import llm
+from quarkmind.model.call_settings import MOST_STEPS
 from quarkmind.model.chat import topics
 from quarkmind.model.chat.decisions import Action, Attention, Intent, Observation, Refusal
 from quarkmind.model.knowledge.records import FOUND, Found
 from quarkmind.model.llm import ModelReply, ModelRequest
 from quarkmind.model.mind.records import MIND_REPLIES, TOOL_USES, ToolUse
 from quarkmind.model.record import Event
-from quarkmind.model.tool_settings import MOST_STEPS
 from quarkmind.model.topic import Topic
 from quarkmind.operators.mind.deciding.prompt import count_evidence
 from quarkmind.services.backend.protocol import Backend

@@ -1,8 +1,7 @@
 """Reading a character's state from outside its processors."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from collections.abc import Collection
+from typing import NamedTuple
 
 from quarkmind.model.chat.decisions import Need
 from quarkmind.model.errors import InputError
@@ -17,8 +16,8 @@ from quarkmind.operators.chat.membership import Members, Membership
 from quarkmind.operators.chat.needs import Needs, NeedTables, levels_at
 from quarkmind.operators.durable.clock import Clock
 from quarkmind.operators.mind.growth import weights as arithmetic
-from quarkmind.operators.mind.growth.tables import DispositionState, GrowthTables
-from quarkmind.operators.mind.memory.tables import PUBLIC, TAUGHT, Memories, Memory, Person
+from quarkmind.operators.mind.growth.weights import DispositionState, GrowthTables
+from quarkmind.operators.mind.memory.tables import Memories, Memory, Person
 from quarkmind.runtime.views import SearchView
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.streams.chat import CHAT
@@ -141,21 +140,3 @@ async def with_archived_threads(backend: Backend, key: str, readable: Collection
     rows = backend.rows(HISTORY.channels, key)
     places = [row.value.place async for row in rows]
     return {*readable, *(p.id for p in places if p.parent in readable and not p.confidential)}
-
-
-@dataclass(frozen=True)
-class Visibility:
-    channels: Collection[str]
-    hidden_messages: Collection[str]
-
-    @classmethod
-    def of(cls, channels: Collection[str], memories: Iterable[Memory]) -> Self:
-        said = (m for m in memories if m.kind == "episode" and m.channel != TAUGHT)
-        return cls(channels, {m.sources[0].message for m in said if m.channel not in channels})
-
-    def shows(self, memory: Memory) -> bool:
-        """An observation or an insight may draw on several channels, and needs them all."""
-        if memory.channel == TAUGHT:
-            return memory.scope == PUBLIC or memory.scope in self.channels
-        hidden = any(source.message in self.hidden_messages for source in memory.sources)
-        return memory.channel in self.channels and not hidden

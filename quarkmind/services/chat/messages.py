@@ -12,8 +12,8 @@ from quarkmind.model.chat.decisions import Refusal
 from quarkmind.model.chat.events import Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS, REFUSALS
 from quarkmind.model.provenance import Edit, Erase, Source
-from quarkmind.model.reading import START, Entry, Position, Span
 from quarkmind.model.record import DAY, HOUR, Event
+from quarkmind.model.topic import START, Entry, Position, Span
 from quarkmind.operators.chat.history.lines import Line
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups

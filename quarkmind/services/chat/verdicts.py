@@ -11,9 +11,8 @@ from pydantic import ValidationError
 from quarkmind.model.chat import topics
 from quarkmind.model.chat.access import may_use, why_not_allowed
 from quarkmind.model.chat.decisions import Action, Attention, Observation, Refusal
-from quarkmind.model.reading import START, Position, Span
 from quarkmind.model.record import HOUR, DeadLetter, Event
-from quarkmind.model.topic import DEAD_LETTERS
+from quarkmind.model.topic import DEAD_LETTERS, START, Position, Span
 from quarkmind.operators.chat.membership import Membership
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups

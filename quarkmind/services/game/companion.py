@@ -8,9 +8,8 @@ from typing import NoReturn
 from pydantic import ValidationError
 
 from quarkmind.model.game.ladder import MATCH_BRIEFINGS, PROMPTS, MatchBriefing, Prompt
-from quarkmind.model.reading import Span
 from quarkmind.model.record import SECOND
-from quarkmind.model.topic import Envelope
+from quarkmind.model.topic import Envelope, Span
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.supervision import run_together
 from quarkmind.services.backend.opening import open_backend

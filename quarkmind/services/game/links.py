@@ -10,9 +10,8 @@ from quarkmind.model.game.advice import Advice, Compliance, Outcome
 from quarkmind.model.game.frame import GameEvent
 from quarkmind.model.game.review import Review
 from quarkmind.model.game.topics import OUTPUTS
-from quarkmind.model.reading import Position, Span
 from quarkmind.model.record import MINUTE, Record
-from quarkmind.model.topic import Envelope
+from quarkmind.model.topic import Envelope, Position, Span
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.embedded.runner import Listener
 from quarkmind.runtime.embedded.session import open_live

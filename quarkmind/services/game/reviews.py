@@ -11,9 +11,8 @@ from quarkmind.model.game.frame import Frame
 from quarkmind.model.game.review import Drill
 from quarkmind.model.game.stats import PlayerHistory
 from quarkmind.model.game.topics import BRIEFINGS
-from quarkmind.model.reading import Span
 from quarkmind.model.table import Keyed, Row, Table
-from quarkmind.model.topic import Envelope
+from quarkmind.model.topic import Envelope, Span
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.runtime.embedded.runner import Listener

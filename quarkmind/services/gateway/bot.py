@@ -13,8 +13,7 @@ from quarkmind.model.chat.platform import Undeliverable
 from quarkmind.model.record import HOUR, MINUTE, SECOND, Event
 from quarkmind.model.table import StoredRow
 from quarkmind.runtime.supervision import run_together
-from quarkmind.services.backend.check_ins import CONNECTING, RUNNING, SHADOW
-from quarkmind.services.backend.protocol import Backend
+from quarkmind.services.backend.protocol import CONNECTING, RUNNING, SHADOW, Backend
 from quarkmind.services.chat.forgetting import read_opt_outs
 from quarkmind.services.gateway.delivery import Delivery
 from quarkmind.services.gateway.lease import Lease, LeaseLost, LeaseStore

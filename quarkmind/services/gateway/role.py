@@ -11,13 +11,11 @@ from pydantic import ValidationError
 from quarkmind.model.character import Character
 from quarkmind.model.chat import topics
 from quarkmind.model.errors import InputError, QuarkMindError
-from quarkmind.model.reading import Position, Span
 from quarkmind.model.record import SECOND
-from quarkmind.model.topic import is_live
+from quarkmind.model.topic import Position, Span, is_live
 from quarkmind.runtime.monitor import Health
 from quarkmind.runtime.supervision import run_together
-from quarkmind.services.backend.check_ins import OFFLINE, STOPPED, States, keep_checking_in
-from quarkmind.services.backend.protocol import Backend
+from quarkmind.services.backend.protocol import OFFLINE, STOPPED, Backend, States, keep_checking_in
 from quarkmind.services.chat.forgetting import read_opt_outs
 from quarkmind.services.gateway import metrics
 from quarkmind.services.gateway.bot import Bot

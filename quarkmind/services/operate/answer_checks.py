@@ -2,22 +2,28 @@
 
 from collections import Counter
 from contextlib import aclosing, suppress
+from typing import Literal, NamedTuple
 
 from pydantic import ValidationError
 
 from quarkmind.model.chat.decisions import Action, ClockSkew, Refusal
 from quarkmind.model.chat.topics import ACTIONS, REFUSALS, SKEWS
-from quarkmind.model.reading import Position, Span
 from quarkmind.model.record import MINUTE, SECOND
-from quarkmind.model.topic import is_live
+from quarkmind.model.topic import Position, Span, is_live
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat.outcomes import ANSWERED, FAULTS, outcome_of
-from quarkmind.services.operate.finding import Finding
 from quarkmind.wall_clock import wall_clock
 
 _RECENT = 15  # minutes
 _LONGEST_WAIT = 2 * MINUTE
 _TOPICS = {topic.name: topic for topic in (ACTIONS, REFUSALS, SKEWS)}
+
+
+class Finding(NamedTuple):
+    check: str
+    status: Literal["ok", "note", "fail"]
+    detail: str
+    fix: str = ""
 
 
 async def check_workers(backend: Backend, prefix: str) -> Finding:

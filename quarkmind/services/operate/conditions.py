@@ -8,7 +8,7 @@ from typing import Any
 
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.errors import InputError
-from quarkmind.model.reading import Span
+from quarkmind.model.topic import Span
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.operate.entries import decode
 

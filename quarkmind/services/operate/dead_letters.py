@@ -8,10 +8,9 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from quarkmind.model.errors import InputError
-from quarkmind.model.reading import Entry
 from quarkmind.model.record import MINUTE, DeadLetter, Record
 from quarkmind.model.table import Declared
-from quarkmind.model.topic import DEAD_LETTERS, Envelope
+from quarkmind.model.topic import DEAD_LETTERS, Entry, Envelope
 from quarkmind.runtime.topology import TOPICS
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat.forgetting import read_erasures, without_the_forgotten

@@ -7,7 +7,7 @@ from quarkmind.model.character import Character
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.services.gateway.platforms import account_name, platform_of
-from quarkmind.services.operate.finding import Finding
+from quarkmind.services.operate.answer_checks import Finding
 from quarkmind.services.operate.model_checks import check_models
 from quarkmind.services.operate.store_checks import check_deployment, check_home
 

@@ -7,15 +7,15 @@ from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from quarkmind.model.call_settings import LlmSettings
 from quarkmind.model.character import Character
 from quarkmind.model.errors import InputError
 from quarkmind.model.llm import FailureKind, ModelRequest, Priority, PromptPart
-from quarkmind.model.llm_settings import LlmSettings
 from quarkmind.model.record import Record
 from quarkmind.operators.prompting import MalformedAnswer, object_schema, read_answer
 from quarkmind.runtime.models import unloaded_pool
 from quarkmind.runtime.settings import Settings
-from quarkmind.services.operate.finding import Finding
+from quarkmind.services.operate.answer_checks import Finding
 from quarkmind.sinks.llm import report
 from quarkmind.sinks.llm.pool import ModelPool
 from quarkmind.sinks.llm.retry import Backoff

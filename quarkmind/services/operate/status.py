@@ -8,10 +8,9 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import Any
 
-from quarkmind.model.reading import Lag, Position, Span
 from quarkmind.model.record import MINUTE
 from quarkmind.model.spend import LAST_CALLS
-from quarkmind.model.topic import DEAD_LETTERS, is_live
+from quarkmind.model.topic import DEAD_LETTERS, Lag, Position, Span, is_live
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups

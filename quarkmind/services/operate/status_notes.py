@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from quarkmind.model.record import DAY, SECOND
 from quarkmind.model.wording import plural, spell_length
-from quarkmind.services.backend.check_ins import (
+from quarkmind.services.backend.protocol import (
     CONNECTING,
     OFFLINE,
     RUNNING,

@@ -14,8 +14,7 @@ from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.kafka.deployment import Deployment, all_topics
 from quarkmind.runtime.kafka.outages import describe
 from quarkmind.services.backend.opening import open_backend
-from quarkmind.services.operate.answer_checks import check_answers, check_workers
-from quarkmind.services.operate.finding import Finding
+from quarkmind.services.operate.answer_checks import Finding, check_answers, check_workers
 from quarkmind.services.operate.recovering import find_shortfall
 from quarkmind.stores.redis.tables import SAFE_SETTINGS
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from quarkmind.model.call_settings import LlmSettings
 from quarkmind.model.character import Budget, Character
 from quarkmind.model.knowledge.records import HOSTED
 from quarkmind.model.llm import CHARACTERS_PER_TOKEN, STOCK
-from quarkmind.model.llm_settings import LlmSettings
 from quarkmind.model.rehearsal import MONTH, CharacterCost, Cost, Forecast, Period, Range
 from quarkmind.services.rehearsal.period import choose_period, daily_amounts, monthly, spread_of
 from quarkmind.services.rehearsal.tally import Tally

@@ -5,14 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from quarkmind.model.chat.decisions import (
-    DECLINED,
-    Action,
-    Attention,
-    Intent,
-    Observation,
-    Refusal,
-)
+from quarkmind.model.chat.decisions import DECLINED, Action, Attention, Intent, Observation, Refusal
 from quarkmind.model.chat.events import Join, Message
 from quarkmind.model.chat.topics import ChatReply
 from quarkmind.model.llm import EMBED, LIST_TOOLS, STOCK, TOOL, ModelReply

@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from quarkmind.model.errors import QuarkMindError
-from quarkmind.model.stamp import Outgoing
 from quarkmind.model.table import StoredRow
+from quarkmind.model.topic import Outgoing
 from quarkmind.stores.redis.tables import Progress, RedisStore, ScriptCall, pack_rows
 
 _HEADING = struct.Struct("!?HBHI")  # moved, partition, and the lengths of topic, key and payload

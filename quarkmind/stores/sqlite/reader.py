@@ -7,8 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from quarkmind.model.errors import InputError
-from quarkmind.model.reading import Entry, Position
 from quarkmind.model.table import StoredRow
+from quarkmind.model.topic import Entry, Position
 from quarkmind.stores.sqlite.store import FILE_NAME, SqliteStore
 
 

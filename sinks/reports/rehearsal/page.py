@@ -10,8 +10,7 @@ from markupsafe import Markup
 from quarkmind.model.record import DAY
 from quarkmind.model.rehearsal import Forecast, Period, Rehearsal, Scene
 from quarkmind.sinks.reports.charts import Series, chart, days
-from quarkmind.sinks.reports.files import write_page
-from quarkmind.sinks.reports.pages import render_page
+from quarkmind.sinks.reports.pages import render_page, write_page
 from quarkmind.sinks.reports.rehearsal import wording
 
 _MOST_BARS = 60

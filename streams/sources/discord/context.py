@@ -1,4 +1,4 @@
-"""The earlier messages that come with a new one: its ancestors, and its thread's opening post."""
+"""From discord.py's messages to records, with the earlier messages that are their context."""
 
 from collections.abc import Awaitable, Callable
 from typing import TypeAlias
@@ -6,15 +6,64 @@ from typing import TypeAlias
 import discord
 from cachetools import TTLCache
 
-from quarkmind.model.chat.events import MOST_ANCESTORS, Quoted
+from quarkmind.model.chat.events import MOST_ANCESTORS, Message, Place, Quoted
+from quarkmind.streams.sources.discord.authors import Authors
 from quarkmind.streams.sources.discord.fetching import try_to_fetch
 from quarkmind.streams.sources.discord.places import can_read_history
-from quarkmind.streams.sources.discord.translate import is_speech, reply_reference
+from quarkmind.streams.sources.discord.text import read_text
+
+_SAID = (
+    discord.MessageType.default,
+    discord.MessageType.reply,
+    discord.MessageType.chat_input_command,
+    discord.MessageType.context_menu_command,
+)
 
 Quote: TypeAlias = Callable[[discord.Message], Awaitable[Quoted]]
 
 _KEPT_FOR = 3600  # seconds; well within the life of an attachment's signed URL
 _RETRY_AFTER = 60
+
+
+def is_speech(message: discord.Message) -> bool:
+    """Not a notice, such as a join or a pin, and not an answer that one person alone can see."""
+    return message.type in _SAID and not message.flags.ephemeral
+
+
+def time_of(message: discord.Message) -> int:
+    return round(message.created_at.timestamp() * 1000)
+
+
+def reply_reference(message: discord.Message) -> discord.MessageReference | None:
+    """A forward and a post from a followed channel have a reference too, to another channel."""
+    reference = message.reference
+    is_reply = reference and reference.type is discord.MessageReferenceType.reply
+    return reference if reference and is_reply and not message.flags.is_crossposted else None
+
+
+async def message_record(
+    message: discord.Message, place: Place, me: int, authors: Authors
+) -> Message:
+    reference = reply_reference(message)
+    parent = reference.resolved if reference else None
+    mentions = [user.id for user in message.mentions]
+    # People often pick the bot's own role from the list of mentions, and reply with the ping off.
+    by_role = any(role.tags and role.tags.bot_id == me for role in message.role_mentions)
+    if by_role or (isinstance(parent, discord.Message) and parent.author.id == me):
+        mentions.append(me)
+    author = await authors.of(message)
+    text, attachments = await read_text(message, authors)
+    return Message(
+        at=time_of(message),
+        id=str(message.id),
+        channel=place,
+        author=author,
+        text=text,
+        mentions=[str(user) for user in dict.fromkeys(mentions)],
+        reply_to=str(reference.message_id) if reference and reference.message_id else None,
+        attachments=attachments,
+        pinned=message.pinned,
+    )
 
 
 class Context:

@@ -13,9 +13,8 @@ from quarkmind.model.chat.events import Author, Message, Place, Quoted, Undelive
 from quarkmind.model.chat.platform import Host
 from quarkmind.model.provenance import Edit, Erase
 from quarkmind.streams.sources.discord.authors import Authors
-from quarkmind.streams.sources.discord.context import Context
+from quarkmind.streams.sources.discord.context import Context, is_speech, message_record, time_of
 from quarkmind.streams.sources.discord.places import ServerChannel, describe, key_of, place_of
-from quarkmind.streams.sources.discord.translate import is_speech, message_record, time_of
 
 
 class Inbox:

@@ -7,8 +7,7 @@ from typing import Any
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
-from quarkmind.model.reading import Entry, Position, Span
-from quarkmind.model.stamp import MOVED, HighWater
+from quarkmind.model.topic import MOVED, Entry, HighWater, Position, Span
 
 Places = Sequence[tuple[str, int]]
 """Topics without their prefix, each with a partition."""

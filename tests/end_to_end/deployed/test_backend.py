@@ -7,8 +7,8 @@ from contextlib import aclosing
 
 from quarkmind.cli.operate.entries import parse_span
 from quarkmind.model.durable import Time
-from quarkmind.model.reading import END, Position, Span
 from quarkmind.model.table import Declared, StoredRow
+from quarkmind.model.topic import END, Position, Span
 from quarkmind.services.backend.protocol import is_drained
 from quarkmind.streams.chat import CHAT
 from quarkmind.streams.game import GAME

@@ -9,8 +9,8 @@ import pytest
 
 from quarkmind.cli.operate.entries import EntryPrinter, parse_span
 from quarkmind.model.errors import InputError
-from quarkmind.model.reading import END, START, Entry, Position
 from quarkmind.model.record import HOUR
+from quarkmind.model.topic import END, START, Entry, Position
 from quarkmind.runtime.embedded.session import open_runner
 from quarkmind.streams.installed import PROCESSORS
 from tests.support.cli import quarkmind

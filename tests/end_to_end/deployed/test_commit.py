@@ -12,8 +12,8 @@ from redis import RedisError
 from quarkmind.model.character import Budget
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.spend import SPEND, Spend
-from quarkmind.model.stamp import STAMP, HighWater, Outgoing
 from quarkmind.model.table import DELETED, StoredRow
+from quarkmind.model.topic import STAMP, HighWater, Outgoing
 from quarkmind.stores.redis.lease import Batch, Fenced, Lease
 from quarkmind.stores.redis.ledger import RedisLedger
 from quarkmind.stores.redis.tables import Progress, RedisStore

@@ -1,6 +1,6 @@
 """What happens in one partition does not cost another its answers."""
 
-from quarkmind.model.stamp import Outgoing
+from quarkmind.model.topic import Outgoing
 from quarkmind.sinks.kafka.publisher import partition_of
 from quarkmind.wall_clock import wall_clock
 from tests.support.servers import QUICK, Servers

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from quarkmind.model.table import StoredRow
-from quarkmind.operators.mind.growth.tables import Bucket, SignalWindow
+from quarkmind.operators.mind.growth.weights import Bucket, SignalWindow
 from quarkmind.runtime.topology import TABLES
 from quarkmind.wall_clock import wall_clock
 from tests.support.cli import quarkmind

@@ -5,6 +5,7 @@ from contextlib import aclosing
 
 import pytest
 
+from quarkmind.model.chat.content import quote
 from quarkmind.model.chat.events import Leave
 from quarkmind.model.provenance import Erase
 from quarkmind.operators.chat.history.tables import LINES_PER_CHANNEL
@@ -56,6 +57,15 @@ def test_a_message_that_finds_its_dm_overdue_is_answered(server):
     asked = chat.wait().say("bo", channel=DM, after=100 * DAY)
     assert chat.wait().wait(7200).actions[-1].target == asked
     assert chat.rows()
+
+
+def test_a_deleted_thread_leaves_the_message_that_it_was_begun_on(server):
+    chat = server()
+    chat.send(first := chat.message("bo", "We decided on 3 March"))
+    chat.say("cy", "agreed", channel=THREAD, context=[quote(first).but(opener=True)])
+    chat.send(Erase(at=chat.at, channels=[THREAD.id]))
+    holding = {row.table for row in chat.rows() if b"3 March" in row.payload}
+    assert holding == {"chat.history", "chat.key_lines"}
 
 
 def test_a_deleted_channel_takes_its_threads_and_memories_with_it(server):

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.coach_practice import Series
 from quarkmind.operators.game.agent.strategy import STRATEGIES
-from quarkmind.operators.game.modes import RUNS_IN
+from quarkmind.operators.game.analysis import RUNS_IN
 from quarkmind.services.game.practice import Fixture
 from tests.support.game.account import BLOCKED, Account
 

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from quarkmind.model.chat.events import Place
 from quarkmind.model.durable import Burst
 from quarkmind.model.provenance import Source
-from quarkmind.operators.chat.attention.turns import Turn, Turns
+from quarkmind.operators.chat.attention.conversations import Turn, Turns
 from quarkmind.operators.chat.history.lines import NO_LINE, Line, Lines
 from quarkmind.operators.chat.history.tables import Channel
 from quarkmind.runtime.embedded.session import open_replay

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quarkmind.sinks.discord.splitting import split_message
+from quarkmind.sinks.discord.sink import split_message
 
 
 def test_it_prefers_paragraphs_then_sentences():

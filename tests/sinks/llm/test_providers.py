@@ -5,11 +5,11 @@ import os
 
 import pytest
 
+from quarkmind.model.call_settings import LlmSettings
 from quarkmind.model.character import Budget
 from quarkmind.model.errors import InputError
 from quarkmind.model.knowledge.records import pack_vectors
 from quarkmind.model.llm import EMBED, PromptPart
-from quarkmind.model.llm_settings import LlmSettings
 from quarkmind.model.record import Record
 from quarkmind.operators.prompting import MalformedAnswer, object_schema, read_answer
 from quarkmind.runtime.settings import Settings

@@ -10,11 +10,11 @@ from email.utils import formatdate
 import pytest
 from prometheus_client import REGISTRY
 
+from quarkmind.model.call_settings import LlmSettings
 from quarkmind.model.chat.decisions import Action
 from quarkmind.model.chat.events import Author, Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.llm import REQUESTS, ModelReply, Priority
-from quarkmind.model.llm_settings import LlmSettings
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.dispatcher import Dispatcher
 from quarkmind.runtime.embedded.live import Live

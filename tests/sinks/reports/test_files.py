@@ -3,8 +3,7 @@
 import pytest
 
 from quarkmind.model.errors import InputError
-from quarkmind.sinks.reports.files import write_page
-from quarkmind.sinks.reports.pages import render_page
+from quarkmind.sinks.reports.pages import render_page, write_page
 
 START = '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
 

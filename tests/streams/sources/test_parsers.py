@@ -9,13 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
-from quarkmind.cli.common.record_lines import record_line
+from quarkmind.cli.common.screen import record_line
 from quarkmind.cli.operate.entries import parse_span
 from quarkmind.model.character import Character
 from quarkmind.model.errors import InputError
-from quarkmind.model.reading import Position, Span
-from quarkmind.model.stamp import Outgoing
 from quarkmind.model.table import StoredRow
+from quarkmind.model.topic import Outgoing, Position, Span
 from quarkmind.operators.prompting import MalformedAnswer, read_answer
 from quarkmind.runtime.topology import TOPICS
 from quarkmind.services.backend.embedded import EmbeddedBackend

@@ -6,10 +6,12 @@ from quarkmind.model.chat.platform import Argument
 from quarkmind.model.provenance import Erase
 from quarkmind.model.wording import shorten
 from quarkmind.model.words import terms
-from quarkmind.operators.mind.memory.tables import PUBLIC, TAUGHT, Memory
+from quarkmind.operators.mind.memory.tables import PUBLIC, TAUGHT, Memories, Memory
+from quarkmind.operators.tables.declarations import AllTables
+from quarkmind.operators.tables.disclosure import visibility
 from quarkmind.services.chat import lookups
-from quarkmind.services.chat.lookups import Visibility
 from quarkmind.services.gateway.commands.request import Commands, Rejected, Request
+from quarkmind.streams.mind import MIND
 from quarkmind.wall_clock import wall_clock
 
 COMMANDS = Commands()
@@ -81,10 +83,21 @@ async def _teach(request: Request) -> list[str]:
 async def _visible(request: Request) -> dict[int, Memory]:
     """By number, oldest first."""
     caller = request.caller
-    table = await lookups.memories(request.backend, caller.key, request.character.key)
-    memories = {int(name.rpartition("/")[2]): memory for name, memory in table.items()}
-    visibility = Visibility.of(caller.readable, memories.values())
-    return {n: memories[n] for n in sorted(memories) if visibility.shows(memories[n])}
+    tables, prefix = (
+        await request.backend.copy(MIND, caller.key, AllTables),
+        f"{request.character.key}/",
+    )
+    may_show = visibility([tables], caller.readable)
+    rows = (
+        (name, one) for name, one in tables.of(Memories).memories.items() if name.startswith(prefix)
+    )
+    return dict(
+        sorted(
+            (int(name.removeprefix(prefix)), one)
+            for name, one in rows
+            if may_show(one.places, one.sources)
+        )
+    )
 
 
 async def _chosen(request: Request) -> tuple[int, Memory]:

@@ -1,7 +1,9 @@
-"""Finds replays, and notices new ones."""
+"""Folders of replays: which files are new, and whose they are."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +11,7 @@ from typing import NamedTuple
 from platformdirs import user_documents_path
 
 from quarkmind.model.errors import InputError
+from quarkmind.streams.sources.sc2.replay.file import ReplayHeader
 
 _IN_WINE = "drive_c/users/*/Documents/StarCraft II/Accounts"
 _UNDER_HOME = (
@@ -19,6 +22,7 @@ _UNDER_HOME = (
     f"Games/*/{_IN_WINE}",
     f".local/share/Steam/steamapps/compatdata/*/pfx/{_IN_WINE}",
 )
+_HANDLE = re.compile(r"\d+-S2-\d+-\d+")
 
 
 def usual_folder() -> Path:
@@ -73,3 +77,25 @@ class FolderWatch:
                 status = path.stat()
                 marks[path] = _Mark(status.st_size, status.st_mtime)
         return marks
+
+
+def appearances(headers: Iterable[ReplayHeader]) -> Counter[str]:
+    return Counter(handle for header in headers for handle in header.accounts)
+
+
+def guess_owner(
+    path: Path, header: ReplayHeader, played: Counter[str], known: Collection[str]
+) -> tuple[str | None, str]:
+    """The handle of the player whose replay this is, and how that was told."""
+    for part in path.absolute().parts:
+        if _HANDLE.fullmatch(part) and part in header.accounts:
+            return part, "whose account folder it is in"
+    if len(header.accounts) == 1:
+        return next(iter(header.accounts)), "the only person in the game"
+    ranked = sorted(header.accounts, key=played.__getitem__, reverse=True)
+    if ranked and played[ranked[0]] > played[ranked[1]]:
+        return ranked[0], "who is in most of these replays"
+    for handle in known:
+        if handle in header.accounts:
+            return handle, "whom you have reviewed before"
+    return None, "the first player"

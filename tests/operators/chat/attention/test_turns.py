@@ -1,7 +1,12 @@
 """A channel's turns are kept in two rows, of which a message writes the small one."""
 
 from quarkmind.model.record import SECOND
-from quarkmind.operators.chat.attention.turns import MOST_TURNS, TURN_LIFE, RecentTurns, Turn
+from quarkmind.operators.chat.attention.conversations import (
+    MOST_TURNS,
+    TURN_LIFE,
+    RecentTurns,
+    Turn,
+)
 
 
 def say(turns, author, at, to=None):

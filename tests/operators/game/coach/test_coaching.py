@@ -11,7 +11,7 @@ from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.record import HOUR, Tick
 from quarkmind.model.table import Table
 from quarkmind.model.topic import Envelope
-from quarkmind.operators.game.coach.plans import PLANS
+from quarkmind.operators.game.coach.coaching import PLANS
 from quarkmind.operators.game.lifecycle import MOST_OPEN_GAMES
 from quarkmind.operators.game.perception.moments import MOMENTS
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK

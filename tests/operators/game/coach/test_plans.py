@@ -7,9 +7,8 @@ from quarkmind.model.game.frame import Casualty, Frame, Setup
 from quarkmind.model.game.moments import Fight
 from quarkmind.operators.game.analysis import FrameAnalysis, Game, Intel, Losses, Raid
 from quarkmind.operators.game.claims import LONGEST_LINE
-from quarkmind.operators.game.coach.coaching import playbook_line
+from quarkmind.operators.game.coach.coaching import PLANS, playbook_line
 from quarkmind.operators.game.coach.orders import Case
-from quarkmind.operators.game.coach.plans import PLANS
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.position import Position
 from tests.support.game.account import PLAYER

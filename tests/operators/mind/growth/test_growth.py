@@ -9,7 +9,7 @@ from quarkmind.model.character import DEFAULT_TERMS
 from quarkmind.model.chat.events import Growth, Reaction
 from quarkmind.model.provenance import Erase
 from quarkmind.operators.chat.membership import Members
-from quarkmind.operators.mind.growth.tables import GrowthTables
+from quarkmind.operators.mind.growth.weights import GrowthTables
 from tests.support.chat import LOUNGE, answer, character, seconds
 
 pytestmark = pytest.mark.slow

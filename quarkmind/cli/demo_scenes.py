@@ -1,21 +1,23 @@
-"""A few simulated weeks in which a character visibly evolves."""
+"""The scenes of `quarkmind demo` that are simulated: weeks of growth, and a practice game."""
 
 import random
 from collections.abc import Iterator
 
 from quarkmind.cli.chat.portrait import draw_evolution
 from quarkmind.cli.common.output import Printer
+from quarkmind.cli.game.timeline import Gatherer, print_review
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import Action
 from quarkmind.model.chat.events import Author, Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS
+from quarkmind.model.game.clock import LOOPS_PER_MINUTE
 from quarkmind.model.mind.records import Evolution, Signal, describe_temperament
 from quarkmind.model.record import DAY, HOUR, MINUTE, Event, Tick
 from quarkmind.model.topic import Envelope, replayed_key
 from quarkmind.model.wording import plural
-from quarkmind.operators.mind.growth.tables import UNFORMED, GrowthTables
-from quarkmind.operators.mind.growth.weights import present_manner
+from quarkmind.operators.mind.growth.weights import UNFORMED, GrowthTables, present_manner
 from quarkmind.runtime.embedded.replay import Replay
+from quarkmind.services.game.practice import Fixture, Practice
 from quarkmind.streams.sources.exports.history import stand_in_id
 
 _KEY, _PLACE = replayed_key("102"), Place(id="300", name="allotment")
@@ -33,6 +35,7 @@ _LINES = (
     "I think we grow better together, and I care about this lot",
     "my seedlings died, I could use some comfort from my friends",
 )
+SAMPLE = Fixture("coach", 7, "rush", coach="instructor", heed=0.6, limit=7 * LOOPS_PER_MINUTE)
 
 
 class _Diary:
@@ -101,3 +104,15 @@ def _manner(replay: Replay, character: Character, at: int) -> str:
     tables = replay.runner.tables(GrowthTables, _KEY)
     grown, window = tables.dispositions.get(character.key), tables.signals.get(character.key)
     return present_manner(character.disposition, grown, window, at // DAY)
+
+
+def show_sample_game(replay: Replay, printer: Printer) -> None:
+    """Coach a simulated student through a practice game. `printer` must listen to `replay`."""
+    practice = Practice()
+    printer.view = gatherer = Gatherer()
+    printer.also.append(practice.hear)
+    practice.play(replay, SAMPLE)
+    printer.also.remove(practice.hear)
+    printer.view = None
+    if gatherer.log:  # with --json there is none
+        print_review(printer.screen, gatherer.log)
