@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
 from quarkmind.model.call_settings import LlmSettings, Tools
-from quarkmind.model.portrayal import ChannelManners, Examples, Lorebook, Profile
+from quarkmind.model.profile import ChannelManners, Examples, Lorebook, Profile
 from quarkmind.model.record import FORMAT_VERSION, Section
 
 Name = Annotated[

@@ -150,7 +150,7 @@ class ModelPool:
         return ModelReply.to(request, failure=failure)
 
     def _load_embedder(self, name: str) -> "LanguageModel":
-        from quarkmind.sinks.llm.embedding_model import EmbeddingModel
+        from quarkmind.sinks.llm.client import EmbeddingModel
 
         if name not in self._embedders:
             self._embedders.setdefault(name, EmbeddingModel(*self._place(name, None)))

@@ -67,7 +67,7 @@ def test_the_commands_of_a_page_work_in_their_order(page, tmp_path):
             assert done.returncode == 0, (line, done.stderr)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / path if path else page
@@ -87,13 +87,16 @@ def test_the_diagram_is_the_one_that_topology_draws():
     assert "```mermaid\n" + "\n".join(as_mermaid()) + "\n```" in page
 
 
-def test_the_traced_message_names_real_stages_and_tables():
+def test_the_traced_message_names_real_stages_in_their_order_and_their_tables():
     page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\|.*?\|(.*?)\|.*\|(.*)\|$", page.split("traced")[1].split("##")[0], re.M)
+    rows = re.findall(r"^\|(.*?)\|(.*?)\|.*\|(.*)\|$", page.split("traced")[1].split("##")[0], re.M)
     operators = [operator for processor in wiring() for operator in processor["operators"]]
     assert len(rows) > 10
-    for stages, written in rows:
+    places, passed = {one["name"]: place for place, one in enumerate(operators)}, []
+    for step, stages, written in rows:
         names, tables = re.findall(r"`(\w+)`", stages), re.findall(r"`(\w+)`", written)
         its = [operator for operator in operators if operator["name"] in names]
         assert {operator["name"] for operator in its} == set(names)
+        passed = [*([] if step.strip() else passed), *(places[name] for name in names)]
+        assert passed == sorted(passed), names
         assert set(tables) <= {t.rpartition(".")[2] for operator in its for t in operator["tables"]}

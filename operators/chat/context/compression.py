@@ -15,7 +15,7 @@ from quarkmind.operators.chat.context.choosing import (
     oldest_needed,
 )
 from quarkmind.operators.chat.context.digest import KeyLineTables, kept_lines, overview
-from quarkmind.operators.chat.context.lore import portray
+from quarkmind.operators.chat.context.lore import excerpt_profile
 from quarkmind.operators.chat.context.quotes import NO_QUOTES, QuoteTables
 from quarkmind.operators.chat.deciding.tables import Decision, Decisions, Wake
 from quarkmind.operators.chat.history.lines import Line
@@ -131,7 +131,7 @@ def compress_channel(
             images=_images(context, wake, at),
             timezone=member.character.restraint.timezone,
             persona=member.character,
-            portrayal=portray(member.character, channel.place, asked, shown),
+            portrayal=excerpt_profile(member.character, channel.place, asked, shown),
             tools=toolbox(member, asked),
             expires=decision.expires,
             sources=tuple(dict.fromkeys([*sources, *(s for part in parts for s in part.sources)])),

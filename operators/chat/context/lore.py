@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from quarkmind.model.character import Character
 from quarkmind.model.chat.access import lists
 from quarkmind.model.chat.events import Place
-from quarkmind.model.portrayal import ChannelManner, Lorebook, LoreEntry, ProfileExcerpt, has_key
+from quarkmind.model.profile import ChannelManner, Lorebook, LoreEntry, ProfileExcerpt, has_key
 from quarkmind.model.wording import shorten
 from quarkmind.model.words import estimate_tokens
 from quarkmind.operators.chat.history.lines import Line
@@ -69,7 +69,7 @@ def _in_order(chosen: dict[int, str]) -> tuple[str, ...]:
     return tuple(text for _, text in sorted(chosen.items()))
 
 
-def portray(
+def excerpt_profile(
     character: Character, place: Place, asked: Sequence[Line], shown: Sequence[Line]
 ) -> ProfileExcerpt | None:
     """None for a character that has none of them. `shown` is oldest first."""

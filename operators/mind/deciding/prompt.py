@@ -60,8 +60,8 @@ _LIGHT = 0.38  # of `prompt_tokens`: how far memories that answer no question ma
 _MEMORY_BEARS = 0.4  # coverage
 _LEAST_ROOM = 0.25  # of it: what a long voice or a long message still leaves for evidence
 _NO_LIBRARY = Failure(kind="timeout", detail="the knowledge processor did not answer")
-_STABLE = template(__package__, "portrayal.j2")
-_PASSING = template(__package__, "portrayal_now.j2")
+_STABLE = template(__package__, "profile.j2")
+_PASSING = template(__package__, "profile_now.j2")
 _PLACEHOLDER = re.compile(r"\{\{(char|user)\}\}", re.IGNORECASE)
 _ANYONE = "the user"
 
@@ -114,7 +114,7 @@ def ask_for_decision(
             persona.name, persona.voice, persona.interests, longest, manner, persona.has_knowledge
         )
         body = _write_body(memories, seen, found, grown, system)
-        system, user = with_portrayal(seen, system, body.text)  # these have their own limits
+        system, user = with_profile(seen, system, body.text)  # these have their own limits
         coverage = found.coverage if found and body.matches else 0
         wanted = seen.direct or seen.help_desk or asks(seen.topic)
         best = body.matches[0].passage if wanted and coverage >= QUOTABLE else None
@@ -241,7 +241,7 @@ def _where(place: Place) -> str:
     return channel
 
 
-def with_portrayal(seen: Observation, system: str, user: str) -> tuple[str, str]:
+def with_profile(seen: Observation, system: str, user: str) -> tuple[str, str]:
     """Both parts of the prompt. The first gains only what is the same on every call."""
     if seen.portrayal is None:
         return system, user

@@ -6,18 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, Typer
 
-from quarkmind.cli.common.options import (
-    ApiBase,
-    Home,
-    Json,
-    Kafka,
-    Model,
-    Redis,
-    Server,
-    Who,
-    character_name,
-    in_store,
-)
+from quarkmind.cli.common.options import ApiBase, Home, Json, Model
+from quarkmind.cli.common.store_options import Kafka, Redis, Server, Who, character_name, in_store
 
 if TYPE_CHECKING:
     from quarkmind.services.backend.protocol import Backend

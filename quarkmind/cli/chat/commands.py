@@ -6,16 +6,8 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from quarkmind.cli.chat import why
-from quarkmind.cli.common.options import (
-    ApiBase,
-    AsAuthor,
-    Characters,
-    Dates,
-    Home,
-    Json,
-    Metrics,
-    Model,
-)
+from quarkmind.cli.common.options import ApiBase, AsAuthor, Characters, Dates, Home, Json, Model
+from quarkmind.cli.common.store_options import Metrics
 
 app = Typer(help="Rehearse and talk with a Discord character.", no_args_is_help=True)
 

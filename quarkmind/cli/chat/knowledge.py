@@ -5,17 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from quarkmind.cli.common.options import (
-    ApiBase,
-    Home,
-    Json,
-    Kafka,
-    Redis,
-    Server,
-    Who,
-    character_name,
-    in_store,
-)
+from quarkmind.cli.common.options import ApiBase, Home, Json
+from quarkmind.cli.common.store_options import Kafka, Redis, Server, Who, character_name, in_store
 
 if TYPE_CHECKING:
     from quarkmind.model.knowledge.records import Gap

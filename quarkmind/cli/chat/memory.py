@@ -6,16 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from quarkmind.cli.common.options import (
-    Home,
-    Json,
-    Kafka,
-    Redis,
-    Server,
-    Who,
-    character_name,
-    in_store,
-)
+from quarkmind.cli.common.options import Home, Json
+from quarkmind.cli.common.store_options import Kafka, Redis, Server, Who, character_name, in_store
 
 if TYPE_CHECKING:
     from quarkmind.services.backend.protocol import Backend

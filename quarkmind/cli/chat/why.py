@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from quarkmind.cli.common.options import Home, Json, Kafka, Key, Redis, in_store
+from quarkmind.cli.common.options import Home, Json
+from quarkmind.cli.common.store_options import Kafka, Key, Redis, in_store
 
 if TYPE_CHECKING:
     from quarkmind.cli.common.screen import Screen

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
-from quarkmind.cli.common.options import ApiBase, Home, Json, Kafka, Model, Redis
+from quarkmind.cli.common.options import ApiBase, Home, Json, Model
+from quarkmind.cli.common.store_options import Kafka, Redis
 from quarkmind.cli.game.options import Coach, Commentary, Strategy, VoiceFile, check_mode
 
 if TYPE_CHECKING:

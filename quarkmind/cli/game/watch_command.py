@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from quarkmind.cli.common.options import ApiBase, Home, Json, Kafka, Model, Redis
+from quarkmind.cli.common.options import ApiBase, Home, Json, Model
+from quarkmind.cli.common.store_options import Kafka, Redis
 from quarkmind.cli.game.options import Coach, Commentary, Discord, Player, Reports, VoiceFile
 
 

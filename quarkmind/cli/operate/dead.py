@@ -7,7 +7,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from quarkmind.cli.common.options import Home, Json, Kafka, Redis, store_to_read
+from quarkmind.cli.common.options import Home, Json
+from quarkmind.cli.common.store_options import Kafka, Redis, store_to_read
 
 app = Typer(help="Records that could not be processed.", no_args_is_help=True)
 

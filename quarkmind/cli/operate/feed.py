@@ -8,16 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from quarkmind.cli.common.options import (
-    AsAuthor,
-    Characters,
-    Dates,
-    Home,
-    Json,
-    Kafka,
-    Partitions,
-    Redis,
-)
+from quarkmind.cli.common.options import AsAuthor, Characters, Dates, Home, Json
+from quarkmind.cli.common.store_options import Kafka, Partitions, Redis
 from quarkmind.cli.game.options import Player
 
 if TYPE_CHECKING:

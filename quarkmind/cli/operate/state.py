@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from quarkmind.cli.common.options import Home, Kafka, Partitions, Redis, store_to_read
+from quarkmind.cli.common.options import Home
+from quarkmind.cli.common.store_options import Kafka, Partitions, Redis, store_to_read
 
 app = Typer(help="Back up, recover and move all state.", no_args_is_help=True)
 

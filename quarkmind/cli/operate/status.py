@@ -5,16 +5,8 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from quarkmind.cli.common.options import (
-    ApiBase,
-    Characters,
-    Home,
-    Json,
-    Kafka,
-    Model,
-    Redis,
-    store_to_read,
-)
+from quarkmind.cli.common.options import ApiBase, Characters, Home, Json, Model
+from quarkmind.cli.common.store_options import Kafka, Redis, store_to_read
 
 _COLOURS = {"ok": "bold green", "down": "bold red"}
 _FINDING_COLOURS = {"ok": "green", "note": "yellow", "fail": "bold red"}

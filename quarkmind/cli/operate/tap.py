@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from quarkmind.cli.common.options import Home, Json, Kafka, Key, Redis, store_to_read
+from quarkmind.cli.common.options import Home, Json
+from quarkmind.cli.common.store_options import Kafka, Key, Redis, store_to_read
 
 
 def tap(

@@ -5,15 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from quarkmind.cli.common.options import (
-    ApiBase,
-    Characters,
-    Kafka,
-    Metrics,
-    Model,
-    Partitions,
-    Redis,
-)
+from quarkmind.cli.common.options import ApiBase, Characters, Model
+from quarkmind.cli.common.store_options import Kafka, Metrics, Partitions, Redis
 
 
 def worker(

@@ -7,7 +7,7 @@ from quarkmind.model.character import CharacterCore
 from quarkmind.model.chat.action_kinds import ActionKind, ActionOrWait
 from quarkmind.model.chat.events import Mode, Place
 from quarkmind.model.llm import Failure, Usage
-from quarkmind.model.portrayal import ProfileExcerpt
+from quarkmind.model.profile import ProfileExcerpt
 from quarkmind.model.provenance import Sources
 from quarkmind.model.record import Event, Record
 

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from quarkmind.model.character import Character
 from quarkmind.model.errors import InputError, describe_invalid
-from quarkmind.model.portrayal import Lorebook, Profile
+from quarkmind.model.profile import Lorebook, Profile
 from quarkmind.operators.chat.context.lore import constant_lore
 from quarkmind.services.cards.lore import file_text, read_lorebook
 from quarkmind.services.cards.macros import Macros, read_examples

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from quarkmind.model.character import Character
-from quarkmind.model.portrayal import (
+from quarkmind.model.profile import (
     LONGEST_ENTRY,
     LONGEST_KEY,
     LONGEST_LOREBOOK,

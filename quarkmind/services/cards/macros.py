@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from quarkmind.model.portrayal import LONGEST_EXAMPLES, MOST_EXAMPLES, Example
+from quarkmind.model.profile import LONGEST_EXAMPLES, MOST_EXAMPLES, Example
 
 USER = "{{user}}"
 

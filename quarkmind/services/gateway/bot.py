@@ -15,9 +15,8 @@ from quarkmind.model.table import StoredRow
 from quarkmind.runtime.supervision import run_together
 from quarkmind.services.backend.protocol import CONNECTING, RUNNING, SHADOW, Backend
 from quarkmind.services.chat.forgetting import read_opt_outs
-from quarkmind.services.gateway.delivery import Delivery
+from quarkmind.services.gateway.delivery import MENTION_TO_POST, Delivery
 from quarkmind.services.gateway.lease import Lease, LeaseLost, LeaseStore
-from quarkmind.services.gateway.metrics import MENTION_TO_POST
 from quarkmind.services.gateway.outbox import Outbox
 from quarkmind.services.gateway.platforms import platform_of
 from quarkmind.services.gateway.presence import Presence

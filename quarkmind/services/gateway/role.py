@@ -17,7 +17,7 @@ from quarkmind.runtime.monitor import Health
 from quarkmind.runtime.supervision import run_together
 from quarkmind.services.backend.protocol import OFFLINE, STOPPED, Backend, States, keep_checking_in
 from quarkmind.services.chat.forgetting import read_opt_outs
-from quarkmind.services.gateway import metrics
+from quarkmind.services.gateway import delivery as metrics
 from quarkmind.services.gateway.bot import Bot
 from quarkmind.services.gateway.delivery import prune_ledger
 from quarkmind.services.gateway.lease import LeaseLost, LeaseStore

@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from quarkmind.model.portrayal import Lorebook
+from quarkmind.model.profile import Lorebook
 from quarkmind.model.words import estimate_tokens
 from quarkmind.operators.chat.context.lore import constant_lore, triggered_lore
 from tests.support.chat import GENERAL, LOUNGE, THREAD, Server, character
