@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from quarkmind.model.call_settings import Toolbox
+from quarkmind.model.call_settings import BUILT_IN, Toolbox
 from quarkmind.model.chat.decisions import Observation
 from quarkmind.model.provenance import NEAREST
 from quarkmind.model.record import MINUTE, SECOND
@@ -24,6 +24,7 @@ from quarkmind.operators.chat.history.transcript import Transcript
 from quarkmind.operators.chat.membership import Members, Membership
 from quarkmind.operators.chat.summaries.rolling import Summary, SummaryPart, SummaryTables
 from quarkmind.operators.durable.clock import Clock
+from quarkmind.operators.mind.tools.built_in import built_in
 from quarkmind.operators.prompting import quote
 from quarkmind.operators.stage import Operator, on, stage
 
@@ -176,12 +177,12 @@ def toolbox(member: Membership, asked: Sequence[Line]) -> Toolbox | None:
     character, settings = member.character, member.character.tools
     if not (settings.use and asked):
         return None
-    use = {name: rule for name, rule in settings.use.items() if all(name in x.tools for x in asked)}
-    if len({x.author for x in asked}) > 1 or not (
-        asked[0].human and character.reminders.per_person
-    ):
-        use.pop("set_reminder", None)
-    if not character.has_knowledge:
-        use.pop("search_knowledge", None)
+    one_person = asked[0].human and len({x.author for x in asked}) == 1
+    use = {
+        name: rule
+        for name, rule in settings.use.items()
+        if all(name in x.tools for x in asked)
+        and (name not in BUILT_IN or built_in(name).offered(character, one_person))
+    }
     acts = member.mode == "live" and not any(line.retries for line in asked)
     return Toolbox(settings=settings.but(use=use), acts=acts) if use else None

@@ -15,7 +15,7 @@ from quarkmind.model.provenance import one_for_each_author
 from quarkmind.operators.durable.request_reply import Requests, Settled
 from quarkmind.operators.mind.deciding.answer_forms import NO_TARGET
 from quarkmind.operators.mind.deciding.citations import cite
-from quarkmind.operators.mind.deciding.tables import Question, Questions, Unanswered, failed
+from quarkmind.operators.mind.deciding.tables import Question, Questions, Unanswered, do_nothing
 from quarkmind.operators.mind.memory.remembering import store_memory
 from quarkmind.operators.mind.memory.tables import PUBLIC, Memories, Memory
 from quarkmind.operators.prompting import MalformedAnswer, read_answer, template
@@ -56,7 +56,7 @@ def parse_intent(tables: Questions, memories: Memories) -> Operator:
         assert reply is not None  # a question has no deadline: the pool answers each one
         seen = question.observation
         if reply.failure:
-            yield failed(seen, reply.failure).but(usage=reply.usage)
+            yield do_nothing(seen, reply.failure).but(usage=reply.usage)
             return
         try:
             choice = _read_choice(reply.text, seen)
@@ -138,7 +138,7 @@ def _repair_or_fail(
     first = question.request
     if first.id != question.observation.id:
         detail = f"the answer was malformed twice: {problem}"
-        return failed(question.observation, Failure(kind="malformed", detail=detail)).but(
+        return do_nothing(question.observation, Failure(kind="malformed", detail=detail)).but(
             usage=reply.usage
         )
     prompt = (

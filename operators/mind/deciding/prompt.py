@@ -31,7 +31,7 @@ from quarkmind.operators.mind.deciding.tables import (
     Question,
     Questions,
     Unanswered,
-    failed,
+    do_nothing,
 )
 from quarkmind.operators.mind.growth.temperament import habits, stock_opening
 from quarkmind.operators.mind.growth.weights import (
@@ -93,12 +93,12 @@ def ask_for_decision(
     def decide(briefed: Briefed) -> Iterator[ModelRequest | Intent | Unanswered]:
         seen, found = briefed.observation, briefed.found
         if tombstones.cover(seen.sources):
-            yield failed(seen, ERASED)
+            yield do_nothing(seen, ERASED)
         elif seen.help_desk and found is None:
-            yield failed(seen, _NO_LIBRARY)
+            yield do_nothing(seen, _NO_LIBRARY)
         elif seen.help_desk and found and not (found.matches and found.coverage >= COVERED):
             yield Unanswered(seen, "its knowledge does not cover the question")
-            yield failed(seen, None)
+            yield do_nothing(seen)
         else:
             question = build(seen, found).but(edited=briefed.edited)
             questions.open(seen.id, question)

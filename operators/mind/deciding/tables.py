@@ -87,8 +87,8 @@ class Unanswered:
     reason: str
 
 
-def failed(seen: Observation, failure: Failure | None) -> Intent:
-    """An intent to do nothing, which frees the channel for the next decision."""
+def do_nothing(seen: Observation, failure: Failure | None = None) -> Intent:
+    """An intent that only frees the channel for the next decision."""
     return Intent(
         at=seen.at,
         decision=seen.id,
@@ -119,6 +119,6 @@ def give_up_erased(tables: Questions) -> Operator:
 
     def give_up(erased: Amended[Any]) -> Iterator[Intent]:
         if erased.new is None:
-            yield failed(erased.old.request.observation, ERASED)
+            yield do_nothing(erased.old.request.observation, ERASED)
 
     return compose(when_amended(tables.searches, give_up), when_amended(tables.questions, give_up))

@@ -7,7 +7,8 @@ from pkgutil import resolve_name
 from typing import NamedTuple
 
 from quarkmind.model.call_settings import BUILT_IN
-from quarkmind.model.chat.decisions import Observation, ReminderRequest
+from quarkmind.model.character import Character
+from quarkmind.model.chat.decisions import Intent, Observation
 from quarkmind.model.knowledge.records import EVERYWHERE, Lookup, Query, library_of
 from quarkmind.model.provenance import Sources
 from quarkmind.operators.mind.deciding.recollection import Recollection
@@ -32,8 +33,10 @@ class Tool(NamedTuple):
     description: str
     parameters: Mapping[str, str]
     """What each argument is. All are texts, and all must be given."""
-    run: Callable[[Context, Mapping[str, str]], Result | Lookup | ReminderRequest]
-    """It is part of an operator, so it does no I/O."""
+    run: Callable[[Context, Mapping[str, str]], Result | Lookup | Intent]
+    """It is part of an operator, so it does no I/O. An intent ends the decision."""
+    offered: Callable[[Character, bool], bool] = lambda _character, _one_person: True
+    """Whether it is of use to this character, given whether a single person asks."""
 
 
 def _search_knowledge(context: Context, arguments: Mapping[str, str]) -> Lookup:
@@ -50,7 +53,10 @@ def _search_knowledge(context: Context, arguments: Mapping[str, str]) -> Lookup:
 
 
 SEARCH_KNOWLEDGE = Tool(
-    "Search your documents for more passages.", {"query": "a few key words"}, _search_knowledge
+    "Search your documents for more passages.",
+    {"query": "a few key words"},
+    _search_knowledge,
+    lambda character, _: character.has_knowledge,
 )
 
 

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from reactivex import compose
 
 from quarkmind.model.call_settings import BUILT_IN, Toolbox
-from quarkmind.model.chat.decisions import Intent, ReminderRequest
+from quarkmind.model.chat.decisions import Intent
 from quarkmind.model.durable import Pending
 from quarkmind.model.knowledge.records import Found, Lookup
 from quarkmind.model.llm import (
@@ -24,7 +24,7 @@ from quarkmind.model.record import SECOND, Tick
 from quarkmind.operators.durable.request_reply import Requests
 from quarkmind.operators.durable.timers import when_due
 from quarkmind.operators.mind.deciding.citations import as_citations, choose_passages
-from quarkmind.operators.mind.deciding.tables import Question, Questions, ToolProgress, failed
+from quarkmind.operators.mind.deciding.tables import Question, Questions, ToolProgress
 from quarkmind.operators.mind.memory.tables import Memories
 from quarkmind.operators.mind.tools.built_in import Context, Result, built_in
 from quarkmind.operators.mind.tools.prompting import Call, read_call, with_tools
@@ -177,15 +177,9 @@ class _Steps:
             name = f"{seen.id}/tool-{use.step}"
             self.questions.open(name, question, seen.expiry(_LIBRARY_PATIENCE))
             yield outcome.but(decision=name, sources=sources)
-        elif isinstance(outcome, ReminderRequest):
+        elif isinstance(outcome, Intent):
             yield use.but(result="passed on to be set", sources=sources)
-            yield failed(seen, None).but(
-                kind="reply",
-                target=seen.asked[-1],
-                reminder=outcome,
-                usage=progress.usage,
-                sources=sources,
-            )
+            yield outcome.but(usage=progress.usage, sources=sources)
         else:
             yield from self.finish(question, outcome)
 
