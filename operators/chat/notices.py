@@ -74,7 +74,7 @@ class NoticeBoard:
         ScanTable[Notice],
         Words(called=lambda one: f"message that it answers from: {one.origin}", edit=Notice.edited),
         InPlace(of=lambda one: (one.place.id, one.place.parent)),
-        Times(),
+        Times(calendar=True),
     ]
     members: Members
     tombstones: Tombstones

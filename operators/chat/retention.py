@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from reactivex import compose
 
 from quarkmind.model.chat.events import Join, Leave
-from quarkmind.model.durable import Due, Timer
+from quarkmind.model.durable import Deadline, Due, Timer
 from quarkmind.model.provenance import Erase, Expired
 from quarkmind.model.record import DAY, HOUR, Tick
 from quarkmind.model.table import Table
@@ -45,6 +45,7 @@ def expire_key(
     that finds the timer due shows that the key is in use again. A replayed key never expires.
     """
     timers, channels = Timers(own.retention, RetentionDue), history.channels
+    dated = [table for rule, table, _ in tables.under(Times, Deadline) if rule.calendar]
 
     def days(setting: str) -> int:
         return int(max(getattr(one.character.retention, setting) for one in members.values()) * DAY)
@@ -57,7 +58,6 @@ def expire_key(
         rows = channels.values()
         if rows and all(channel.place.kind == "dm" for channel in rows):
             idle = max(channel.newest[0] for channel in rows) + days("idle_dm_days")
-            dated = (table for times, table, _ in tables.under(Times) if times.calendar)
             return max([idle, *(row.at + DAY for table in dated for row in table.values())])
         return None
 

@@ -3,7 +3,7 @@
 A field is a table, which the class that declares it owns, or another such dataclass.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cache
 from inspect import get_annotations, signature
@@ -17,7 +17,7 @@ from quarkmind.model.errors import WiringError
 from quarkmind.model.provenance import Source
 from quarkmind.model.record import Record
 from quarkmind.model.table import Declared
-from quarkmind.operators.tables.rules import Exempt, Rule, UsualWords, Words
+from quarkmind.operators.tables.rules import Exempt, Rule, Tied, Times, UsualWords, Words
 
 T = TypeVar("T")
 
@@ -41,14 +41,21 @@ class AllTables:
     def __iter__(self) -> Iterator[tuple[Declared[Any], Any]]:
         return ((declared, self.tables[name]) for name, declared in self.declared.items())
 
-    def under(self, kind: type[T]) -> list[tuple[T, Any, str]]:
-        """Each rule of this kind, with its table and that table's field."""
+    def under(self, kind: type[T], rows: type = object) -> list[tuple[T, Any, str]]:
+        """Each rule of this kind on a table of such rows, with the table and its field."""
         return [
             (rule, self.tables[name], name)
             for name, declared in self.declared.items()
             for rule in declared.rules
-            if isinstance(rule, kind)
+            if isinstance(rule, kind) and issubclass(declared.row_type, rows)
         ]
+
+    def candidates(self, field: str, rule: Rule, ids: Collection[str]) -> list[tuple[str, Any]]:
+        """A table's rows that the rule may tie to these ids. Of a large one, no other is parsed."""
+        table, row = self.tables[field], self.declared[field].row_type
+        if isinstance(rule, Tied) and not rule.of:
+            return [(name, table[name]) for name in table if rule.named(name) in ids]
+        return [*(table.holding(ids) if row.bulky or row.wide else table.items())]
 
     def of(self, kind: type[T]) -> T:
         """A dataclass of tables, filled in."""
@@ -92,6 +99,16 @@ def declare_tables(processor: str, kinds: Iterable[type]) -> AllTables:
     return AllTables(declared, declared, owners)
 
 
+def check_row(table: Declared[Any], name: str, row: object) -> None:
+    """Refuse a row that its rules cannot read. Stored, it would make every erasure fail."""
+    try:
+        for rule in table.rules:
+            for part in rule.parts(row) if isinstance(rule, Rule) else ():
+                _ = rule.ids(name, part) if isinstance(rule, Tied) else [*rule.sources(part)]
+    except Exception as error:
+        raise WiringError(f"{table.name}: a rule cannot read its row: {error}") from error
+
+
 def _declared(name: str, hint: Any) -> Declared[Any]:
     table, *rules = get_args(hint) if get_origin(hint) is Annotated else (hint,)
     row = get_args(table)[-1]
@@ -99,7 +116,8 @@ def _declared(name: str, hint: Any) -> Declared[Any]:
         raise WiringError(f"{name}: say what its rows hold, as in {row.__name__}[MyRecord]")
     for rule in rules:
         _check_fields(name, row, rule)
-    if _has_sources(row) and not any(isinstance(rule, Words | Exempt) for rule in rules):
+    has_sources = any(kind is Source or _is_message(kind) for kind in _within(row))
+    if has_sources and not any(isinstance(rule, Words | Exempt) for rule in rules):
         rules.append(_usual_rule(name, row))
     return Declared(name, row, tuple(rules))
 
@@ -119,6 +137,12 @@ def _usual_rule(name: str, row: type) -> Words:
 
 def _check_fields(name: str, row: type, rule: object) -> None:
     """A mistake in a rule would otherwise show only at the first erasure."""
+    if isinstance(rule, type) and issubclass(rule, Rule | Times | Exempt):
+        raise WiringError(f"{name}: write {rule.__name__}(...), with its parentheses")
+    if isinstance(rule, Times):
+        known = {"at", *(field for kind in _within(row) for field in fields_of(kind))}
+        if wrong := [field for field in (*rule.past, *rule.ahead) if field not in known]:
+            raise WiringError(f"{name}: its rows have no field {wrong[0]}")
     if isinstance(rule, Rule):
         paths = [rule.within]
         if isinstance(rule, Words) and rule.text:
@@ -141,15 +165,12 @@ def _at(row: type, path: str) -> list[type]:
     return found
 
 
-def _has_sources(row: type) -> bool:
-    seen, waiting = {row}, [row]
-    while waiting:
-        if (kind := waiting.pop()) is Source or _is_message(kind):
-            return True
-        inner = {one for hint in fields_of(kind).values() for one in _classes(hint)} - seen
-        seen |= inner
-        waiting += inner
-    return False
+def _within(row: type) -> list[type]:
+    """The row's class, and those of its fields at any depth."""
+    found = [row]
+    for kind in found:
+        found += {one for hint in fields_of(kind).values() for one in _classes(hint)} - {*found}
+    return found
 
 
 def _is_message(kind: type) -> bool:

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from quarkmind.model.provenance import Sources
 from quarkmind.model.record import FOREVER
 from quarkmind.operators.tables.declarations import AllTables
-from quarkmind.operators.tables.rules import About, Words
-from quarkmind.operators.tables.upkeep import copies, places_of
+from quarkmind.operators.tables.rules import About, InPlace, Words
 
 _HIDDEN = "(from a channel that you cannot read)"
 
@@ -18,12 +17,25 @@ class Disclosed(NamedTuple):
     text: str
 
 
+def places_of(tables: AllTables, field: str, name: str, row: object) -> set[str]:
+    """Where a whole row comes from."""
+    rules = (rule for rule in tables.declared[field].rules if isinstance(rule, InPlace))
+    return {place for rule in rules if not rule.within for place in rule.ids(name, row)}
+
+
 def visibility(
     stores: Sequence[AllTables], readable: Collection[str]
 ) -> Callable[[set[str], Sources], bool]:
     """Tells whether a text may be shown, given its places and its sources, wherever those are."""
     shown = set(readable)
-    hidden = {message for tables in stores for message, its in copies(tables) if not its <= shown}
+    hidden = {
+        message
+        for tables in stores
+        for words, table, field in tables.under(Words)
+        for name, row in table.items()
+        if not places_of(tables, field, name, row) <= shown
+        for message in words.said(row)
+    }
     return lambda places, sources: places <= shown and hidden.isdisjoint(s.message for s in sources)
 
 
@@ -38,8 +50,8 @@ def disclose(
     may_show = visibility(stores, readable)
     found: dict[object, Disclosed] = {}
     for tables in stores:
-        for words, table, field in tables.under(Words):
-            for name, row in table.holding([person]):
+        for words, _, field in tables.under(Words):
+            for name, row in tables.candidates(field, words, [person]):
                 places = places_of(tables, field, name, row)
                 for part in words.parts(row):
                     sources, text = words.sources(part), words.text and getattr(part, words.text)
@@ -52,9 +64,9 @@ def disclose(
                     line = ": ".join(filter(None, (_called(words, part, field), text)))
                     same = (theirs[-1].message, text) if text and words.is_copy(part) else line
                     found[same] = Disclosed(max(source.at for source in theirs), line)
-        for about, table, field in tables.under(About):
-            for name in about.candidates(table, [person]):
-                for part in about.parts(table[name]):
+        for about, _, field in tables.under(About):
+            for name, row in tables.candidates(field, about, [person]):
+                for part in about.parts(row):
                     if person in about.ids(name, part):
                         line = _called(about, part, field)
                         found[line] = Disclosed(FOREVER, line)

@@ -1,6 +1,6 @@
 """What a table declares about its rows, in `Annotated[Table[Row], RULE, ...]`."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -15,9 +15,8 @@ Change: TypeAlias = Callable[[Any], object]
 """Gives a part of a row as it is to be, or None to delete it."""
 
 
-def _own_sources(part: Any) -> Source | Sources:
-    found: Source | Sources = part.source if hasattr(part, "source") else part.sources
-    return found
+def _own_sources(part: object) -> Source | Sources:
+    return getattr(part, "source", None) or getattr(part, "sources", ())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +78,11 @@ class Words(Rule):
     def is_copy(self, part: object) -> bool:
         return isinstance(self.of(part), Source)
 
+    def said(self, row: object) -> list[str]:
+        """The ids of the messages that were said in this row's place."""
+        found = map(self.of, self.parts(row) if self.said_here else ())
+        return [one.message for one in found if isinstance(one, Source)]
+
 
 class UsualWords(Words):
     """The rule of a table that declares none, and whose rows are a durable operator's."""
@@ -93,10 +97,6 @@ class Tied(Rule):
     def ids(self, name: str, part: object) -> set[str]:
         found = self.of(part) if self.of else self.named(name)
         return {one for one in ((found,) if isinstance(found, str) else found) if one}
-
-    def candidates(self, names: Iterable[str], ids: Collection[str]) -> list[str]:
-        """The rows that may be tied to these. Where names tell, the others need no parsing."""
-        return [name for name in names if self.of or self.named(name) in ids]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,7 +130,8 @@ class Times:
     days: str | None = None
     """A dict by days since the epoch, such as daily panes. The days to come are dropped."""
     calendar: bool = False
-    """Whether a row falls due at a time that a person chose. That stays, and so does its key."""
+    """Whether they are dates that people chose or will read. The clock may be the wrong one, so
+    they stay. Such a row that is still to fall due keeps its key from expiring."""
     reset: bool = False
     """Whether the rows are simply dropped."""
 

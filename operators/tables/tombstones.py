@@ -22,7 +22,7 @@ def author_tombstone(author: str) -> str:
 
 @dataclass(frozen=True)
 class Tombstones:
-    tombstones: Annotated[Table[Tombstone], Times()]
+    tombstones: Annotated[Table[Tombstone], Times(calendar=True)]
 
     def cover(self, sources: Sources) -> bool:
         return is_erased(self.tombstones, sources)

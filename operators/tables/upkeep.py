@@ -1,6 +1,6 @@
 """Erasure, edits, deletion, eviction, expiry and rewind, for every table by its rules."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic, TypeAlias
@@ -61,40 +61,41 @@ def apply_rules(tables: AllTables) -> Operator:
                 del table[name]
 
     steps = compose(
-        before(Erase, lambda erase: [*_delete(tables, erase), *_erase(tables, erase)]),
+        before(Erase, lambda erase: [*_erase(tables, erase)]),
         before(Edit, lambda edit: [*_edit(tables, edit)]),
-        before(Evict, lambda evict: [*_drop_places(tables, {evict.place}, evict)]),
+        before(Evict, lambda evict: [*_drop(tables, InPlace, {evict.place}, evict)]),
         before(Rewind, lambda event: _rewind(tables, event)),
         after(Expired, expire),  # the later stages read the rows for a last time
     )
     return replace(declare("apply_rules", steps, Amended, tables), optional=True)
 
 
-def places_of(tables: AllTables, field: str, name: str, row: object) -> set[str]:
-    """Where a whole row comes from."""
-    rules = (rule for rule in tables.declared[field].rules if isinstance(rule, InPlace))
-    return {place for rule in rules if not rule.within for place in rule.ids(name, row)}
-
-
-def copies(tables: AllTables) -> Iterator[tuple[str, set[str]]]:
-    """The id of each message that a row is a copy of, with where it was said."""
-    for rule, table, field in tables.under(Words):
-        for name, row in table.items() if rule.said_here else ():
-            if places := places_of(tables, field, name, row):
-                for part in filter(rule.is_copy, rule.parts(row)):
-                    yield rule.sources(part)[0].message, places
-
-
 def _erase(tables: AllTables, erase: Erase) -> Iterator[Amended[Any]]:
+    """A deleted place takes its rows with it, and its messages are erased everywhere else."""
+
     def unless_erased(words: Words, part: object) -> object:
         erased = erase.covers((*words.sources(part), *getattr(part, "drawn_from", ())))
         return words.blank(part) if erased else part
 
-    for words, table, _ in tables.under(Words):
-        rows = table.holding(erase.messages + erase.authors)
+    if erase.channels:
+        yield from (dropped := [*_drop(tables, InPlace, erase.channels, erase)])
+        erase = erase.but(messages=(*erase.messages, *_said_in(tables, dropped)))
+    for words, table, field in tables.under(Words):
+        rows = tables.candidates(field, words, erase.messages + erase.authors)
         yield from _amend(table, rows, words, partial(unless_erased, words), erase)
-    for about, table, _ in tables.under(About) if erase.authors else ():
-        yield from _drop_parts(table, about, set(erase.authors), erase)
+    if erase.authors:
+        yield from _drop(tables, About, erase.authors, erase)
+
+
+def _said_in(tables: AllTables, amended: list[Amended[Any]]) -> set[str]:
+    """The ids of the messages that these deleted rows were copies of."""
+    return {
+        message
+        for words, table, _ in tables.under(Words)
+        for one in amended
+        if one.table is table and one.new is None
+        for message in words.said(one.old)
+    }
 
 
 def _edit(tables: AllTables, edit: Edit) -> Iterator[Amended[Any]]:
@@ -112,39 +113,23 @@ def _edit(tables: AllTables, edit: Edit) -> Iterator[Amended[Any]]:
             found = words.find(tables.of(tables.owners[field]), edit)
             rows = [(found, table[found])] if found else []
         else:
-            rows = table.holding([edit.id])
+            rows = tables.candidates(field, words, [edit.id])
         yield from _amend(table, rows, words, partial(edited, words), edit)
 
 
-def _delete(tables: AllTables, erase: Erase) -> Iterator[Amended[Any]]:
-    """Drop what comes from deleted places, and all that was made of what was said there."""
+def _drop(
+    tables: AllTables, kind: type[Tied], gone: Collection[str], cause: Cause
+) -> Iterator[Amended[Any]]:
+    """Delete what is tied to these people or places."""
 
-    def unless_said_there(words: Words, part: object) -> object:
-        return (
-            part if said.isdisjoint(s.message for s in words.sources(part)) else words.blank(part)
-        )
+    def unless_gone(rule: Tied, name: str, part: object) -> object:
+        return part if rule.ids(name, part).isdisjoint(gone) else None
 
-    if places := set(erase.channels):
-        said = {message for message, its in copies(tables) if its & places}
-        yield from _drop_places(tables, places, erase)
-        for words, table, _ in tables.under(Words) if said else ():
-            yield from _amend(table, table.items(), words, partial(unless_said_there, words), erase)
-
-
-def _drop_places(tables: AllTables, places: set[str], cause: Cause) -> Iterator[Amended[Any]]:
-    for rule, table, _ in tables.under(InPlace):
-        if rule.evict or isinstance(cause, Erase):
-            yield from _drop_parts(table, rule, places, cause)
-
-
-def _drop_parts(
-    table: Table[Row], rule: Tied, gone: set[str], cause: Cause
-) -> Iterator[Amended[Row]]:
-    def unless_gone(name: str, part: object) -> object:
-        return None if rule.ids(name, part) & gone else part
-
-    for name in rule.candidates(table, gone):
-        yield from _amend(table, [(name, table[name])], rule, partial(unless_gone, name), cause)
+    for rule, table, field in tables.under(kind):
+        if isinstance(cause, Erase) or (isinstance(rule, InPlace) and rule.evict):
+            for name, row in tables.candidates(field, rule, gone):
+                change = partial(unless_gone, rule, name)
+                yield from _amend(table, [(name, row)], rule, change, cause)
 
 
 def _amend(
@@ -163,7 +148,7 @@ def _amend(
 
 def _rewind(tables: AllTables, event: Rewind) -> None:
     for times, table, _ in tables.under(Times):
-        for name, row in table.items():
+        for name, row in () if times.calendar else table.items():
             if times.reset or (isinstance(row, Panes) and not times.days):
                 del table[name]
                 continue
@@ -171,7 +156,7 @@ def _rewind(tables: AllTables, event: Rewind) -> None:
             if isinstance(row, Panes):
                 new = new.but(at=min(row.at, (event.at // DAY + 1) * DAY))
             elif isinstance(row, Deadline):
-                new = new.but(at=row.at if times.calendar else _brought_nearer(row.at, event))
+                new = new.but(at=_brought_nearer(row.at, event))
             if new != row:
                 table[name] = new
 

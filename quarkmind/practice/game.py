@@ -36,7 +36,7 @@ class PracticeGame:
     def __init__(
         self, name: str, began: int, setup: Setup, seed: int, heed: float, limit: int = LONGEST_GAME
     ) -> None:
-        self._name, self._began, self._setup, self._limit = name, began, setup, limit
+        self._name, self._began, self._limit = name, began, limit
         self._random = Random(f"{seed}/field")
         self.own, self.enemy = Side(), Side()
         habits = OPPONENTS[setup.opponents[0].name]

@@ -29,6 +29,7 @@ class Engine:
         processor.check()
         self.state = State(processor.row_types)
         self.tables = processor.over(self.state.views)
+        self._declared = {table.name: table for table, _ in processor.all_tables}
         self._clock: Any = self.tables.of(Clock) if self._bound else None
         self._results: list[Any] = []
         self._subscribe()
@@ -51,7 +52,7 @@ class Engine:
             if self._completed:
                 raise WiringError.completed("the pipeline")
             if not self.processor.trusted:
-                self.state.validate_staged()
+                self.state.validate_staged(self._declared)
                 self._results[:] = (r.validated() for r in self._results if type(r) in routes)
             outputs = []
             for result in self._results:

@@ -7,7 +7,8 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 from quarkmind.model.search import Searchable
-from quarkmind.model.table import DELETED, AnyRow, StoredRow
+from quarkmind.model.table import DELETED, AnyRow, Declared, StoredRow
+from quarkmind.operators.tables.declarations import check_row
 from quarkmind.runtime.views import INDEXED_ROW_BYTES, Rows, SearchView, Selection, TableView
 
 Watcher: TypeAlias = Callable[[str, str, Any], None]
@@ -98,10 +99,11 @@ class State:
         """Call `watcher` for each row of `table` that a record has written."""
         self._watchers[table] = watcher
 
-    def validate_staged(self) -> None:
-        """Raise `ValidationError` if a row just written would not read back from the store."""
-        for view, name in dict.fromkeys((view.name, name) for view, name, _ in self._undo):
-            self.views[view].validate(name)
+    def validate_staged(self, declared: Mapping[str, Declared[Any]]) -> None:
+        """Raise if a row just written would not read back from the store, or defeats a rule."""
+        for table, name in dict.fromkeys((view.name, name) for view, name, _ in self._undo):
+            self.views[table].validate(name)
+            check_row(declared[table], name, self._selected.tables[table].get(name))
 
     def keep_staged(self) -> None:
         key, changed, watchers = self._selected.key, self._changed, self._watchers

@@ -144,13 +144,13 @@ class TableView(ScanTable[Any]):
         return found.copy()
 
     def holding(self, ids: Collection[str]) -> list[tuple[str, Any]]:
-        found = set()
-        for wanted in (f'"{one}"'.encode() for one in ids):
-            found |= {
-                name
-                for name, row in self._whole().items()
-                if wanted in (row if type(row) is bytes else row.to_json())  # type: ignore[union-attr]
-            }
+        wanted, rows = {one.encode() for one in ids}, self._whole().items() if ids else ()
+        stored = ((name, row if isinstance(row, bytes) else row.to_json()) for name, row in rows)
+        if len(wanted) == 1:  # a search is several times quicker than a split
+            quoted = b'"%s"' % wanted.pop()
+            found = [name for name, row in stored if quoted in row]
+        else:
+            found = [name for name, row in stored if not wanted.isdisjoint(row.split(b'"'))]
         return [(name, self.get(name)) for name in sorted(found)]
 
     def validate(self, name: str) -> None:

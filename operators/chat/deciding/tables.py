@@ -85,13 +85,13 @@ class Decisions:
         Table[Burst[Line]],
         replace(line_copies("items", "message that awaits an answer"), drop_empty=True),
         PER_CHANNEL,
-        LINE_TIMES,
+        Times(past=(*LINE_TIMES.past, "since")),
     ]
     decisions: Annotated[
         Table[Pending[Decision]],
         line_copies("request.asked", "message that awaits an answer"),
         PER_CHANNEL,
-        LINE_TIMES,
+        replace(LINE_TIMES, ahead=("expires",)),
     ]
     answers: Annotated[  # by character
         Table[Uses],

@@ -131,7 +131,7 @@ def edited(line: Line, edit: Edit) -> Line:
     return line.but(text=edit.text, images=images, weight=weigh(edit.text, line.human, line.staff))
 
 
-LINE_TIMES = Times(past=("at", "follows", "heard", "since"), ahead=("expires",))
+LINE_TIMES = Times(past=("at", "follows", "heard"))
 """For any table that holds lines."""
 
 

@@ -45,7 +45,9 @@ class ModerationTables:
         Table[Timer[RestrictionEnds]], Times()
     ]  # by character/restriction
     commands: Annotated[
-        Table[CommandLog], Times(), Exempt("it is the record of who gave which command")
+        Table[CommandLog],
+        Times(calendar=True),
+        Exempt("it records who gave which command"),
     ]  # by character
 
 

@@ -117,10 +117,11 @@ def post_reminders(book: ReminderBook, members: Members, history: History) -> Op
         asked = [NO_LINE.but(id=source.message, author=source.author, human=True)]
         objections = against_answering(member, channel, asked, at)
         if objection := next((one for one in objections if one.layer != "quiet hours"), None):
-            waits = objection.layer in ("paused", "muted") and member.present
+            first = reminder.at == reminder.due  # the record that brought the time may be a return
+            waits = objection.layer in ("paused", "muted") and (member.present or first)
             if waits:
                 book.timers.set(reminder.name, at + _RETRY_WHILE_PAUSED, reminder)
-            if not waits or reminder.at == reminder.due:
+            if first or not waits:
                 yield objection.refusal(member, place.id, at, asked).but(waits=waits)
         elif member.live or place.id in history.channels:
             text = announcement(reminder, at - reminder.due)

@@ -74,7 +74,7 @@ class SummaryTables:
         Table[Summary],
         Words(within="parts", text="text", called="summary drawn partly from your words"),
         PER_CHANNEL,
-        Times(),
+        Times(calendar=True),
     ]
     summary_requests: Annotated[  # by character
         Table[Pending[SummaryRequest]], Words(within="request.part", called=IN_A_REQUEST), Times()

@@ -96,6 +96,13 @@ def _earlier(seen: Observation) -> tuple[str, ...]:
 
 
 def _lookup(seen: Observation, vectors: str = "") -> Lookup:
+    return look_up(seen, question_of(seen), _earlier(seen), vectors)
+
+
+def look_up(
+    seen: Observation, question: str, earlier: tuple[str, ...] = (), vectors: str = ""
+) -> Lookup:
+    """A search of what the character may use where it is asked."""
     server = seen.id.partition("/")[0]
     return Lookup(
         at=seen.at,
@@ -103,8 +110,8 @@ def _lookup(seen: Observation, vectors: str = "") -> Lookup:
         server=server,
         decision=seen.id,
         query=Query(
-            question=question_of(seen),
-            earlier=_earlier(seen),
+            question=question,
+            earlier=earlier,
             vectors=tuple(vectors.split()),
             scopes=(EVERYWHERE, server, seen.channel.id),
         ),

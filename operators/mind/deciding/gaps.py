@@ -26,7 +26,7 @@ class GapTables:
             edit=lambda gap, edit: gap.but(question=edit.text[:LONGEST_GAP]),
         ),
         InPlace(of=lambda gap: gap.channel),
-        Times(),
+        Times(calendar=True),
     ]
 
 

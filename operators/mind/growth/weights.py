@@ -68,7 +68,7 @@ class GrowthTables:
         Words(
             within="evolutions.evidence", text="text", called="insight drawn partly from your words"
         ),
-        Times(days="weeks"),
+        Times(calendar=True),
     ]
     signals: Annotated[Table[SignalWindow], Times(days="panes")]
 

@@ -153,7 +153,7 @@ class Memories:
         SearchTable[Memory],
         Words(of=lambda memory: memory.origin, text="text", called=_as_called),
         InPlace(of=lambda memory: memory.places),
-        Times(),
+        Times(calendar=True),
     ]
     memory_progress: Annotated[  # by character
         Table[MemoryProgress], InPlace(within="posts", of=lambda post: post.channel)
@@ -165,7 +165,7 @@ class Memories:
                 f"your {plural(one.messages, 'message')} to it, on {plural(one.days, 'day')}"
             )
         ),
-        Times(past=("first_at", "last_at")),
+        Times(calendar=True),
     ]
     people: Annotated[  # by id
         Table[Person],

@@ -8,14 +8,23 @@ from pydantic import BaseModel, Field, JsonValue
 from reactivex import compose
 
 from quarkmind.model.chat.topics import Idle
+from quarkmind.model.durable import Pending
 from quarkmind.model.llm import ModelRequest
 from quarkmind.operators.mind.memory.recall import retell
 from quarkmind.operators.mind.memory.remembering import note_moment, progress_of
 from quarkmind.operators.mind.memory.tables import Memories, Memory
 from quarkmind.operators.mind.reflection import heuristics
-from quarkmind.operators.mind.reflection.jobs import Answered, Jobs, Work, begin, memories_by_number
+from quarkmind.operators.mind.reflection.jobs import (
+    Answered,
+    Job,
+    Jobs,
+    Work,
+    begin,
+    memories_by_number,
+)
 from quarkmind.operators.prompting import MalformedAnswer, read_answer, template
 from quarkmind.operators.stage import Operator, before, stage
+from quarkmind.operators.tables.upkeep import Amended, when_amended
 
 _PROMPT = template(__package__, "importance.j2")
 _BATCH, _SMALLEST_BATCH = 40, 3
@@ -31,7 +40,7 @@ def score_importance(jobs: Jobs, memories: Memories) -> Operator:
     """Have new memories scored in batches. Each is offered once, and counts as 0.5 until scored.
 
     Keyed by server. Keeps how far each character's memories have been offered, and which of them
-    await reflection.
+    await reflection. A job that an edit or an erasure ends gives its other memories back.
     """
 
     def ask(idle: Idle) -> Iterator[ModelRequest]:
@@ -67,7 +76,18 @@ def score_importance(jobs: Jobs, memories: Memories) -> Operator:
                     note_moment(memories, character, number, memory)
             _await_reflection(memories, character, scored)
 
-    return compose(before(Answered, record), before(Idle, ask))
+    def offer_again(amended: Amended[Pending[Job]]) -> None:
+        job, character = amended.old.request, amended.name
+        if job.purpose == "importance":
+            progress = progress_of(memories, character)
+            memories.memory_progress[character] = progress.but(scored_to=min(job.memories))
+        elif job.purpose == "reflect":
+            left = memories_by_number(memories, character, job.memories)
+            _await_reflection(memories, character, left)
+
+    return compose(
+        when_amended(jobs.jobs, offer_again), before(Answered, record), before(Idle, ask)
+    )
 
 
 def _work(idle: Idle, batch: dict[int, Memory]) -> Work:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from quarkmind.model.call_settings import BUILT_IN
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import Intent, Observation
-from quarkmind.model.knowledge.records import EVERYWHERE, Lookup, Query, library_of
+from quarkmind.model.knowledge.records import Lookup
 from quarkmind.model.provenance import Sources
+from quarkmind.operators.mind.deciding.consulting import look_up
 from quarkmind.operators.mind.deciding.recollection import Recollection
 from quarkmind.operators.mind.memory.tables import Memories
 
@@ -39,23 +40,10 @@ class Tool(NamedTuple):
     """Whether it is of use to this character, given whether a single person asks."""
 
 
-def _search_knowledge(context: Context, arguments: Mapping[str, str]) -> Lookup:
-    seen = context.seen
-    server = seen.id.partition("/")[0]
-    return Lookup(
-        at=seen.at,
-        library=library_of(seen.character, server),
-        server=server,
-        decision=seen.id,
-        query=Query(question=arguments["query"], scopes=(EVERYWHERE, server, seen.channel.id)),
-        sources=seen.sources,
-    )
-
-
 SEARCH_KNOWLEDGE = Tool(
     "Search your documents for more passages.",
     {"query": "a few key words"},
-    _search_knowledge,
+    lambda context, arguments: look_up(context.seen, arguments["query"]),
     lambda character, _: character.has_knowledge,
 )
 

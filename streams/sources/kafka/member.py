@@ -116,7 +116,7 @@ class _App(faust.App):
 
 
 class Member:
-    """One worker's seat in a group. Where to read is the caller's word, never the group's."""
+    """One worker in a consumer group. It starts at the offsets given, and ignores the group's."""
 
     def __init__(
         self, client: Mapping[str, Any], prefix: str, group: str, session_timeout: float

@@ -6,7 +6,7 @@ from quarkmind.model.chat.events import Join, Reaction, Typing
 from quarkmind.model.provenance import Erase
 from quarkmind.model.record import DAY, MINUTE, Tick
 from quarkmind.runtime import engine
-from tests.support.chat import GENERAL, LONELY, character, seconds
+from tests.support.chat import GENERAL, LONELY, LOUNGE, character, seconds
 
 YEAR = 365 * DAY
 
@@ -80,3 +80,18 @@ def test_a_clock_that_was_stored_wrong_is_healed(live, tmp_path):
     assert (answer.target, seconds(answer)) == (asked, 13)
     assert [action for action in later if action.need]  # its needs and pacing work again too
     assert [skew.source for skew in chat.values("chat.skews")] == ["stored clock"]
+
+
+def test_a_slow_clock_changes_no_memory_and_weakens_no_erasure(live):
+    chat = live()
+    chat.say("bo", "my dog is Rex", to="ada")
+    chat.wait(5).send(secret := chat.message("cy", "my secret", to="ada"))
+    chat.wait(5).send(Erase(at=chat.at, authors=["cy"]))
+    remembered = {row for row in chat.rows() if row.table == "mind.memories"}
+    right, chat.now = chat.now, chat.now - YEAR / 1000
+    chat.say("bo")
+    chat.now = right + 30
+    chat.send(secret.but(channel=LOUNGE, id="9999", ingested=chat.at))
+    assert "stored clock" in [skew.source for skew in chat.values("chat.skews")]
+    assert remembered and remembered <= {*chat.rows()}
+    assert [row.table for row in chat.rows() if b"my secret" in row.payload] == []

@@ -49,9 +49,11 @@ def said(number, who, channel=CHAT, **more):
     )
 
 
-def with_table(hint):
-    tables = make_dataclass("Tables", [("mine", hint)])
-    return api.CHAT.with_operator(lambda _: api.after(api.Tick, lambda _: None), tables=tables)
+def with_table(hint, row_of=None):
+    def keep(tables):
+        return api.before(api.Message, lambda one: tables.mine.update({one.id: row_of(one)}))
+
+    return api.CHAT.with_operator(keep, tables=make_dataclass("T", [("mine", hint)]), first=True)
 
 
 @pytest.mark.parametrize(
@@ -118,6 +120,8 @@ def test_rows_with_sources_and_no_rule_fail_the_wiring_check(row):
         (Annotated[api.Table[Note], api.Words(text="txet")], "no field txet"),
         (Annotated[api.Table[Note], api.Words(within="parts")], "no field parts"),
         (Annotated[api.Table[api.Tick], api.Words()], "give `Words` an `of`"),
+        (Annotated[api.Table[Note], api.Words], "with its parentheses"),
+        (Annotated[api.Table[api.Tick], api.Times(past=("wen",))], "no field wen"),
     ],
 )
 def test_a_rule_that_does_not_fit_its_rows_is_refused(hint, problem):
@@ -140,3 +144,50 @@ def test_two_operators_share_a_dataclass_and_no_other_may_take_its_names():
         twice.with_operator(
             take_notes, tables=make_dataclass("Other", [("notes", api.Table[api.Tick])])
         )
+
+
+class Numbered(api.Record):
+    message: int
+    user: int
+    source: api.Source | None = None
+
+
+def as_source(row):
+    return api.Source(str(row.message), str(row.user), 0)
+
+
+@pytest.mark.parametrize(
+    ("hint", "row_of", "left"),
+    [
+        (
+            Annotated[api.Table[Numbered], api.Words(of=as_source)],
+            lambda one: Numbered(message=int(one.id), user=int(one.author.id)),
+            ["2"],
+        ),
+        (
+            Annotated[api.Table[Numbered], api.Words()],
+            lambda one: Numbered(message=0, user=0, source=one.source if one.id == "1" else None),
+            ["2"],
+        ),
+        (
+            api.Table[api.Burst[api.Message | api.Tick]],
+            lambda one: api.Burst[api.Message | api.Tick](since=0, items=(one, api.Tick(at=0))),
+            ["1", "2"],
+        ),
+    ],
+    ids=["ids as numbers", "no source", "mixed items"],
+)
+def test_odd_rows_are_erased_and_stop_no_erasure(hint, row_of, left):
+    with api.Driver(with_table(hint, row_of)) as driver:
+        driver.send(api.EVENTS, KEY, said(1, "7"), said(2, "8"))
+        driver.send(api.EVENTS, KEY, api.Erase(at=START + 9, authors=["7"]))
+        assert [*driver.rows("chat.mine", KEY)] == left
+        assert "text 1" not in f"{driver.rows('chat.history', KEY)}{driver.rows('chat.mine', KEY)}"
+
+
+def test_a_row_that_its_rule_cannot_read_is_refused_when_it_is_written():
+    hint = Annotated[api.Table[api.Tick], api.About(of=lambda row: row.usr)]
+    with api.Driver(with_table(hint, lambda _: api.Tick(at=0))) as driver:
+        with pytest.raises(Exception, match=r"chat\.mine: a rule cannot read its row: .*usr"):
+            driver.send(api.EVENTS, KEY, said(1, "7"))
+        driver.send(api.EVENTS, KEY, api.Erase(at=START + 9, authors=["7"]))

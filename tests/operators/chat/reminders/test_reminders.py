@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 from quarkmind.model.chat.decisions import ReminderRequest
-from quarkmind.model.chat.events import Pause
+from quarkmind.model.chat.events import Leave, Pause
 from quarkmind.model.provenance import Edit, Erase
 from quarkmind.operators.chat.reminders.commands import Cancel, ListAll, Unclear, read_command
 from quarkmind.wall_clock import wall_clock
@@ -210,3 +210,17 @@ def test_rewinding_a_wrong_clock_does_not_move_a_reminder(tmp_path):
     server.wait(1)
     assert "stored clock" in [skew.source for skew in server.values("chat.skews")]
     assert [row for row in server.rows() if row.table == "chat.reminders"] == before != []
+
+
+@pytest.mark.parametrize("returns", [True, False])
+def test_a_reminder_that_fell_due_in_an_outage_is_posted_if_the_character_returns(server, returns):
+    chat = server(quiet(), key="1", mode="live")
+    ask(chat, "remind me in 2 hours to water")
+    chat.send(Leave(at=chat.at, character="Ada"))
+    chat.now += 3 * 3600
+    if returns:
+        chat.join(quiet(), "live")
+    for _ in range(3):
+        chat.wait(300)
+    assert [post.text.endswith(": water") for post in fired(chat)] == [True] * returns
+    assert [row for row in chat.rows() if row.table == "chat.reminders"] == []
