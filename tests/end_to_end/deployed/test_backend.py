@@ -67,7 +67,7 @@ def test_published_records_reach_the_tables(system):
     assert system.ask(lambda backend: backend.keys(CHAT)) == ["a", "b"]
     assert system.ask(lambda backend: backend.keys(GAME)) == []
     assert list(system.table("chat.members")) == [("a", "Ada"), ("b", "Ada")]
-    assert [row.key for row in system.ask(lambda b: b.rows("chat.members", "b"))] == ["b"]
+    assert [row.key for row in system.ask(lambda b: b.stored("chat.members", "b"))] == ["b"]
 
 
 def test_a_table_of_no_processor_is_written_directly(system):
@@ -84,6 +84,6 @@ def test_a_table_of_no_processor_is_written_directly(system):
 def test_restoring_a_key_replaces_its_rows_and_no_others(system):
     many = [clock("chat.clock", "a", f"{n:05}") for n in range(5000)]
     system.ask(lambda b: b.restore([*many, clock("chat.clock", "b", "clock")]))
-    assert system.ask(lambda b: b.rows("chat.clock", "a")) == many
+    assert system.ask(lambda b: b.stored("chat.clock", "a")) == many
     system.ask(lambda b: b.restore([clock("chat.clock", "a", "clock", 9)]))
     assert system.table("chat.clock") == {("a", "clock"): {"now": 9}, ("b", "clock"): {"now": 1}}

@@ -8,7 +8,7 @@ import pytest
 
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.provenance import Erase
-from quarkmind.model.table import StoredRow
+from quarkmind.model.table import DELETED, StoredRow
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.engine import Engine
 from quarkmind.runtime.views import NotLoaded, nearby
@@ -49,7 +49,7 @@ def run(envelopes, budget):
             fills += 1
         for table, _, name, payload in state.take_changes():
             store[table, key][name] = payload
-            if payload is None:
+            if payload == DELETED:
                 del store[table, key][name]
         state.trim(budget)
     return [output.payload for output in outputs], store, loads, fills
@@ -57,7 +57,7 @@ def run(envelopes, budget):
 
 def test_history_leaves_the_cache_before_keys_do_and_no_decision_changes():
     envelopes = list(chatter(600))
-    roomy, tight, none = (run(envelopes, budget) for budget in (10**9, 200_000, 0))
+    roomy, tight, none = (run(envelopes, budget) for budget in (10**9, 180_000, 0))
     assert roomy[:2] == tight[:2] == none[:2]
     assert roomy[2] == len(KEYS) >= roomy[3]
     assert tight[2] == len(KEYS) < tight[3] < len(envelopes) / 5

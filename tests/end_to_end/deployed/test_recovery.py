@@ -123,17 +123,17 @@ def test_state_recover_rebuilds_the_very_same_rows(deploy, own_redis, tmp_path):
 
 def test_outputs_that_never_reached_kafka_are_sent_and_no_others(deploy, own_redis, tmp_path):
     deployment = deploy(redis=own_redis.url, partitions=1)
-    deployment.publish([join("a")])
+    deployment.publish([join(key := "history:a")])
     deployment.work_off()
     own_redis.copy_to(tmp_path / "copy")
-    deployment.publish(message("a", n) for n in range(10))
+    deployment.publish(message(key, n) for n in range(10))
     assert deployment.worker("chat", command=[*DYING, "mid-relay"]).wait(60) == -signal.SIGKILL
     assert 0 < len(deployment.read("chat.attention")) < 10
 
     own_redis.restore(tmp_path / "copy")
     deployment.worker("chat")
     until(lambda: len(deployment.read("chat.attention")) >= 10)
-    seen = [value["message"] for value in deployment.values("chat.attention")["a"]]
+    seen = [value["message"] for value in deployment.values("chat.attention")[key]]
     assert seen == [str(n) for n in range(10)]
 
 

@@ -48,16 +48,16 @@ def test_a_changed_partition_count(deployment):
 
 def test_records_lost_to_retention_are_skipped_only_when_told(deploy):
     deployment = deploy(partitions=1)
-    deployment.publish([join("a"), message("a", 1)])
+    deployment.publish([join(key := "history:a"), message(key, 1)])
     deployment.work_off()
-    deployment.publish(message("a", n) for n in range(2, 7))
+    deployment.publish(message(key, n) for n in range(2, 7))
     lost = {TopicPartition(f"{deployment.prefix}chat.events", 0): RecordsToDelete(5)}
     administer(deployment, lambda admin: admin.delete_records(lost))
 
     deployment.worker().refused("chat.events", "3 records are lost", "--accept-loss")
     deployment.worker("--accept-loss")
     deployment.drain()
-    assert [v["message"] for v in deployment.values("chat.attention")["a"]] == ["1", "5", "6"]
+    assert [v["message"] for v in deployment.values("chat.attention")[key]] == ["1", "5", "6"]
 
 
 def test_a_record_of_a_newer_format_stops_the_worker_before_any_commit(deploy):

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tarfile
 from io import BytesIO
+from pathlib import Path
 
 import pytest
 
@@ -41,7 +42,7 @@ def follow(system, section, block=0, **variables):
 
 
 def test_every_block_is_one_that_a_test_follows():
-    own = (ROOT / "tests" / "deployed" / "test_runbook.py").read_text()
+    own = Path(__file__).read_text()
     followed = set(re.findall(r'follow\(\s*\w+, "([^"]+)"(?:, (\d))?', own))
     blocks = {(name, str(n or "")) for name, its in SECTIONS.items() for n in range(len(its))}
     assert followed == blocks

@@ -86,7 +86,7 @@ def test_status_names_a_post_that_discord_refused_until_one_goes_through(discord
 def test_custom_emoji_work_in_reactions_and_posts(discord, start, act):
     bot = start()
     said = discord.say("we shipped")
-    for text in (":party:", f"<:party:{PARTY}>", "<:PlayerSide:123>"):
+    for text in (":party:", f"<:party:{PARTY}>", "<:Party:123>"):
         act("react", text, said)
     assert "no such emoji" in bot.first(Undelivered, decision=act("react", ":no:", said)).reason
     assert [emoji.lstrip(":") for _, emoji in discord.reactions] == [f"party:{PARTY}"] * 3
@@ -183,12 +183,12 @@ def test_it_joins_again_when_its_membership_has_vanished(discord, start, monkeyp
     discord.answer_to(discord.mention())
     assert len([join for join in bot.records(Join) if join.server == GUILD]) == 1
 
-    read = EmbeddedBackend.get_row
+    read = EmbeddedBackend.stored_row
 
     async def without_members(backend, table, key, name):
         return None if table == "chat.members" else await read(backend, table, key, name)
 
-    monkeypatch.setattr(EmbeddedBackend, "get_row", without_members)
+    monkeypatch.setattr(EmbeddedBackend, "stored_row", without_members)
     discord.answer_to(discord.mention(author=2))
     assert len([join for join in bot.records(Join) if join.server == GUILD]) == 2
 

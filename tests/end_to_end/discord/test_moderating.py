@@ -127,7 +127,7 @@ def test_a_post_waits_out_an_outage_of_the_ledger(discord, bot, monkeypatch):
     write, outage = EmbeddedBackend.put_row, [ConnectionError()]
 
     async def put_row(backend, table, *rest):
-        if table == "discord.sent" and discord.posts and outage:
+        if table.name == "discord.sent" and discord.posts and outage:
             raise outage.pop()
         await write(backend, table, *rest)
 

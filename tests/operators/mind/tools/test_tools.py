@@ -5,7 +5,6 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass
-from pathlib import Path
 
 import pytest
 from pydantic import ValidationError
@@ -21,10 +20,11 @@ from quarkmind.sinks.llm.pool import ModelPool
 from quarkmind.stores.sqlite.ledger import SqliteLedger
 from quarkmind.wall_clock import wall_clock
 from tests.support.chat import LOUNGE, STAFF, START, Server, answer, character
+from tests.support.needs import ROOT
 
 pytestmark = pytest.mark.slow
 
-SHOP = [sys.executable, str(Path(__file__).parents[1] / "support" / "mcp_server.py")]
+SHOP = [sys.executable, str(ROOT / "tests" / "support" / "mcp_server.py")]
 READ_ONLY = {"read_only": True}
 
 
@@ -131,10 +131,11 @@ def test_a_call_with_side_effects_is_not_repeated_after_a_crash(chat, orders, tm
     server.answers[:] = [call("shop.order", item="tea", seconds=600)]
     server.say("bo", "order tea", to="ada")
     server.without_answers(Tick(at=server.at + 3000))
-    while not server.requests("tool"):
-        server.replay.step()
-        server.runner.drain()
-        server.runner.commit()
+    for _ in range(20):
+        if not server.requests("tool"):
+            server.replay.step()
+            server.runner.drain()
+            server.runner.commit()
 
     async def until_ordered():
         dispatcher = Dispatcher(server.pool.respond, concurrency=1)
