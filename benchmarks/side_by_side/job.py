@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from reactivex import create
 
 from quarkmind.model.chat.topics import EVENTS
+from quarkmind.model.record import FOREVER
 from quarkmind.model.struct_row import StructRow, nested_fields, read_nested
 from quarkmind.model.table import ScanTable
 from quarkmind.streams.chat import CHAT
@@ -150,6 +151,9 @@ class _Timed(_Whole):
 
     def _rows(self):
         return super()._rows() if self._name in self._used() else {}
+
+    def soonest(self):
+        return min([row.at for row in rows]) if (rows := self.values()) else FOREVER
 
     def _to_change(self):
         rows, session = super()._to_change(), self._job.session

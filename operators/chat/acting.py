@@ -129,19 +129,10 @@ def sign_failures(history: History, clock: Clock) -> Operator:
         direct = [x for x in unanswered.asked if x.human and x.attention[member.key] == "direct"]
         if not channel or next(against_answering(member, channel, direct, at), None):
             return
+        until, place = max(at, unanswered.expires or at) + 5 * MINUTE, unanswered.channel
         for line in {line.author: line for line in direct}.values():
-            yield Action(
-                at=at,
-                id=f"{member.server}/{member.key}/sign-{line.id}",
-                character=member.key,
-                kind="react",
-                channel=unanswered.channel,
-                target=line.id,
-                text=SIGN,
-                need=None,
-                stock=True,
-                mode=member.mode,
-                expires=member.expiry(max(at, unanswered.expires or at) + 5 * MINUTE),
+            yield member.stock_action(
+                f"sign-{line.id}", at, until, kind="react", channel=place, target=line.id, text=SIGN
             )
 
     return on(Unanswered, sign)

@@ -3,12 +3,13 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Any
 from unicodedata import normalize
 
 from reactivex import compose
 
 from quarkmind.model.character import Character
+from quarkmind.model.chat.decisions import Action
 from quarkmind.model.chat.events import Join, Leave, Mode, Pause
 from quarkmind.model.chat.moderation import Scope
 from quarkmind.model.provenance import Sources
@@ -71,6 +72,11 @@ class Membership(Record):
     def expiry(self, at: int) -> int | None:
         """For what it asks or posts. Replayed work is done whenever it is reached."""
         return at if self.live else None
+
+    def stock_action(self, name: str, at: int, until: int, **fields: Any) -> Action:
+        """One that no model decided on. `name` tells it from the character's others."""
+        own = {"id": f"{self.server}/{self.key}/{name}", "character": self.key, "mode": self.mode}
+        return Action(at=at, need=None, stock=True, expires=self.expiry(until), **own | fields)
 
     def blocks(self, person: str) -> bool:
         return bool(self.restrictions) and restriction_name("person", person) in self.restrictions

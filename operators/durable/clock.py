@@ -53,9 +53,10 @@ def move_clock(kind: Kinds[R], clock: Clock, tables: AllTables, at: At[R]) -> Op
     def first_after(passed: int) -> int:
         due = FOREVER
         for table in timed:
-            for row in table.values():
-                if passed < row.at < due:
-                    due = row.at
+            if (first := table.soonest()) <= passed:  # its owner has let it stand
+                first = min((row.at for row in table.values() if row.at > passed), default=due)
+            if first < due:
+                due = first
         return due
 
     def advance(record: R) -> Iterator[Stop]:

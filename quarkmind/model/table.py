@@ -25,6 +25,10 @@ class ScanTable(MutableMapping[str, Row]):
     def holding(self, ids: Collection[str]) -> list[tuple[str, Row]]:
         """The rows in which any of these ids appears, found without parsing the others."""
 
+    @abstractmethod
+    def soonest(self) -> int:
+        """When the first of its deadlines falls due, without a look at each."""
+
     def several(self, names: Sequence[str]) -> list[Row]:
         """These rows, which all exist. A runner that lacks some can fetch them together."""
         return [self[name] for name in names]

@@ -31,7 +31,7 @@ class _Cached:
     size: int = 0
     writes: int = 0
     """Since its size was taken."""
-    listed: dict[str, list[AnyRow]] = field(default_factory=dict)
+    listed: dict[str, Any] = field(default_factory=dict)
 
 
 class State:

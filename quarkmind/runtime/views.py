@@ -4,8 +4,10 @@ from collections import OrderedDict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
+from quarkmind.model.durable import Deadline
+from quarkmind.model.record import FOREVER
 from quarkmind.model.search import SearchTable
 from quarkmind.model.table import AnyRow, ScanTable
 
@@ -49,6 +51,11 @@ def nearby(name: str) -> list[str]:
     return [f"{group}/{n}" for n in range(max(int(number) - _NEARBY + 1, 0), int(number) + 1)]
 
 
+class Listing(NamedTuple):
+    rows: list[AnyRow]
+    soonest: int
+
+
 @dataclass(slots=True)
 class Selection:
     """The key being processed. A processor's views share it, so one change moves them all."""
@@ -57,8 +64,8 @@ class Selection:
     tables: dict[str, Rows] = field(default_factory=dict)
     partial: Collection[str] = ()
     """The tables of which the store may have more rows."""
-    listed: dict[str, list[AnyRow]] = field(default_factory=dict)
-    """The last `values` of the tables that have not changed since."""
+    listed: dict[str, Listing] = field(default_factory=dict)
+    """Of the tables that have not changed since they were last listed."""
     undo: list[Undo] = field(default_factory=list)
 
 
@@ -135,13 +142,10 @@ class TableView(ScanTable[Any]):
         return [(name, self.get(name)) for name in sorted(self._whole())]
 
     def values(self) -> Any:
-        """Every message lists a few small tables, which seldom change, so the list is kept."""
-        found = self._selected.listed.get(self.name)
-        if found is None:
-            found = [self.get(name) for name in sorted(self._whole())]
-            if not self.as_json:
-                self._selected.listed[self.name] = found
-        return found.copy()
+        return (self._selected.listed.get(self.name) or self._list()).rows.copy()
+
+    def soonest(self) -> int:
+        return (self._selected.listed.get(self.name) or self._list()).soonest
 
     def holding(self, ids: Collection[str]) -> list[tuple[str, Any]]:
         wanted, rows = {one.encode() for one in ids}, self._whole().items() if ids else ()
@@ -171,6 +175,14 @@ class TableView(ScanTable[Any]):
             return _PARSED_OVERHEAD + _PARSED_GROWTH * self.length
         sample = [len(row) for row in islice(reversed(rows.values()), 4) if type(row) is bytes]
         return _ROW_OVERHEAD + (sum(sample) // len(sample) if sample else self.length)
+
+    def _list(self) -> Listing:
+        """Every message asks a few tables that seldom change, so the answer is kept."""
+        rows = [self.get(name) for name in sorted(self._whole())]
+        found = Listing(rows, min((r.at for r in rows if isinstance(r, Deadline)), default=FOREVER))
+        if not self.as_json:
+            self._selected.listed[self.name] = found
+        return found
 
     def _whole(self) -> Rows:
         if self.name in self._selected.partial:

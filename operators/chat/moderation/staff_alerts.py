@@ -90,18 +90,9 @@ def alert_staff(tables: AlertTables, members: Members, history: History, clock: 
     def post(member: Membership, trouble: str, text: str, at: int) -> Iterator[Action]:
         if member.staff_channel and member.present:
             cooldowns.start(_group(member, trouble), at)
-            yield Action(
-                at=at,
-                id=f"{member.server}/{member.key}/alert-{trouble.replace('/', '-')}",
-                character=member.key,
-                kind="send",
-                channel=member.staff_channel,
-                target=None,
-                text=text,
-                need=None,
-                stock=True,
-                mode=member.mode,
-                expires=member.expiry(at + HOUR),
+            name, channel = f"alert-{trouble.replace('/', '-')}", member.staff_channel
+            yield member.stock_action(
+                name, at, at + HOUR, kind="send", channel=channel, target=None, text=text
             )
 
     return compose(

@@ -169,19 +169,15 @@ def _reply(
     unechoed = state.drawn_from if at - state.posted_at < _ECHO_WITHIN else ()
     drawn_from = tuple(dict.fromkeys((*sources, *unechoed)))
     members.change_state(place.id, member, posted_at=at, drawn_from=drawn_from)
-    return Action(
-        at=at,
-        id=f"{member.server}/{member.key}/reminder-{sources[0].message}",
-        character=member.key,
+    return member.stock_action(
+        f"reminder-{sources[0].message}",
+        at,
+        expires,
         kind="reply",
         channel=place.id,
         target=sources[0].message,
         text=text,
-        need=None,
-        stock=True,
-        mode=member.mode,
         asked=(sources[0].message,),
-        expires=member.expiry(expires),
         sources=sources,
         pings=(),
     )

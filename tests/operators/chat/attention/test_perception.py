@@ -81,6 +81,19 @@ def test_what_arrives_during_a_decision_waits_and_is_not_lost(server):
     assert [action.target for action in chat.wait(40).actions] == [first, second.id]
 
 
+def test_a_backlog_does_not_give_up_on_a_decision_but_the_runners_tick_does(server):
+    chat = server(mode="live", key="1")
+    chat.without_answers(chat.message("bo", to="ada"))
+    chat.now += 3600
+    chat.without_answers(chat.message("cy", to="ada", channel=LOUNGE))
+    chat.now += 5
+    chat.without_answers(chat.message("di"))
+    assert (len(chat.observations), chat.values("chat.refusals")) == (2, [])
+    chat.without_answers(Tick(at=chat.at))
+    (refusal,) = chat.values("chat.refusals")
+    assert (refusal.channel, refusal.reason) == (GENERAL.id, "no answer came from the mind")
+
+
 def test_a_repeated_message_counts_once_even_after_it_has_left_history(server):
     chat = server()
     message = chat.message("bo", to="ada")
