@@ -101,6 +101,9 @@ class _Table(ScanTable):
     def holding(self, *_):
         raise NotImplementedError("only edits, erasures and a 501st channel need this")
 
+    def soonest(self):
+        return min([row.at for row in rows]) if (rows := self.values()) else FOREVER
+
 
 class _Whole(_Table):
     def _rows(self):
@@ -151,9 +154,6 @@ class _Timed(_Whole):
 
     def _rows(self):
         return super()._rows() if self._name in self._used() else {}
-
-    def soonest(self):
-        return min([row.at for row in rows]) if (rows := self.values()) else FOREVER
 
     def _to_change(self):
         rows, session = super()._to_change(), self._job.session
