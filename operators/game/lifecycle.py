@@ -109,9 +109,7 @@ def follow_games(tables: Games) -> Operator:
         yield Evict(game.id)
 
     return compose(
-        timers.fire(),
-        on(GameFellSilent, lambda silent: abandon(silent.game)),
-        on(Frame, follow),
+        timers.fire(), on(GameFellSilent, lambda silent: abandon(silent.game)), on(Frame, follow)
     )
 
 

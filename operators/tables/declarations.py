@@ -4,7 +4,7 @@ A field is a table, which the class that declares it owns, or another such datac
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cache
 from inspect import get_annotations, signature
 from typing import Annotated, Any, ClassVar, TypeVar, cast, get_args, get_origin, get_type_hints
@@ -12,16 +12,17 @@ from typing import Annotated, Any, ClassVar, TypeVar, cast, get_args, get_origin
 from msgspec import Struct
 from pydantic import BaseModel
 
-from quarkmind.model.durable import Burst, Limited, Pending
+from quarkmind.model.durable import Burst, Limited, Pending, Timer
 from quarkmind.model.errors import WiringError
 from quarkmind.model.provenance import Source
 from quarkmind.model.record import Record
 from quarkmind.model.table import Declared
-from quarkmind.operators.tables.rules import Exempt, Rule, Tied, Times, UsualWords, Words
+from quarkmind.operators.tables.rules import Exempt, InPlace, Rule, Tied, Times, UsualWords, Words
 
 T = TypeVar("T")
 
-_DURABLE_PARTS = {Burst: "items", Limited: "waiting", Pending: "request"}
+_DURABLE_PARTS = {Burst: "items", Limited: "waiting", Pending: "request", Timer: "payload"}
+_IN_ITS_CHANNEL = InPlace(of=lambda part: getattr(part, "channel", None))
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,10 @@ def check_row(table: Declared[Any], name: str, row: object) -> None:
     try:
         for rule in table.rules:
             for part in rule.parts(row) if isinstance(rule, Rule) else ():
-                _ = rule.ids(name, part) if isinstance(rule, Tied) else [*rule.sources(part)]
+                if isinstance(rule, Tied):
+                    rule.ids(name, part)
+                elif not all(isinstance(one, Source) for one in rule.sources(part)):
+                    raise TypeError("`of` must give a Source, or a tuple of them")
     except Exception as error:
         raise WiringError(f"{table.name}: a rule cannot read its row: {error}") from error
 
@@ -119,6 +123,9 @@ def _declared(name: str, hint: Any) -> Declared[Any]:
     has_sources = any(kind is Source or _is_message(kind) for kind in _within(row))
     if has_sources and not any(isinstance(rule, Words | Exempt) for rule in rules):
         rules.append(_usual_rule(name, row))
+    if not any(isinstance(rule, InPlace) for rule in rules):
+        words = [r for r in rules if isinstance(r, Words) and _at(row, f"{r.within}.channel")]
+        rules += [replace(_IN_ITS_CHANNEL, within=r.within, drop_empty=r.drop_empty) for r in words]
     return Declared(name, row, tuple(rules))
 
 
@@ -131,7 +138,8 @@ def _usual_rule(name: str, row: type) -> Words:
                 return UsualWords(within=within, text=text, drop_empty=durable is Burst)
     raise WiringError(
         f"{name}: its rows hold people's words, so declare how they are erased, as in "
-        f"Annotated[Table[{row.__name__}], Words(...)]"
+        f"Annotated[Table[{row.__name__}], Words(within=..., text=...)], or add Exempt(why). "
+        'See "How rows live" in docs/api.md.'
     )
 
 
@@ -146,15 +154,15 @@ def _check_fields(name: str, row: type, rule: object) -> None:
     if isinstance(rule, Rule):
         paths = [rule.within]
         if isinstance(rule, Words) and rule.text:
+            if "." in rule.text:
+                raise WiringError(f"{name}: `text` is one field; give the way to it as `within`")
             paths.append(f"{rule.within}.{rule.text}".lstrip("."))
         if wrong := [path for path in paths if not _at(row, path)]:
             raise WiringError(f"{name}: its rows have no field {wrong[0]}")
         parts = _at(row, rule.within)
-        named = any(
-            hasattr(k, n) or n in fields_of(k) for k in parts for n in ("source", "sources")
-        )
+        named = any({"source", "sources"} & {*dir(kind), *fields_of(kind)} for kind in parts)
         if isinstance(rule, Words) and rule.of is Words.of and not named:
-            raise WiringError(f"{name}: give `Words` an `of`, as it finds no `source` or `sources`")
+            raise WiringError(f"{name}: `Words` finds no `source` there: give it `within` or `of`")
 
 
 def _at(row: type, path: str) -> list[type]:

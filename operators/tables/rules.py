@@ -1,6 +1,6 @@
 """What a table declares about its rows, in `Annotated[Table[Row], RULE, ...]`."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -90,13 +90,15 @@ class UsualWords(Words):
 
 @dataclass(frozen=True, kw_only=True)
 class Tied(Rule):
-    of: Callable[[Any], str | Collection[str | None]] | None = None
-    """The id or ids that it is tied to. Without it, `named` reads one from the row's name."""
+    of: Callable[[Any], Any] | None = None
+    """Gives an id, several, or a `Place`. Without it, `named` reads an id from the row's name."""
     named: Callable[[str], str]
 
     def ids(self, name: str, part: object) -> set[str]:
         found = self.of(part) if self.of else self.named(name)
-        return {one for one in ((found,) if isinstance(found, str) else found) if one}
+        if isinstance(found, Record):  # a thread goes with its parent
+            found = (vars(found)["id"], vars(found).get("parent"))
+        return {str(x) for x in ((found,) if isinstance(found, str | int) else found or ()) if x}
 
 
 @dataclass(frozen=True, kw_only=True)

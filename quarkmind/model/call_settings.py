@@ -12,7 +12,7 @@ ModelName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1
 BUILT_IN = {
     "search_knowledge": "mind.tools.built_in:SEARCH_KNOWLEDGE",
     "search_memory": "mind.tools.built_in:SEARCH_MEMORY",
-    "set_reminder": "chat.reminders.tool:SET_REMINDER",
+    "set_reminder": "chat.reminders.commands:SET_REMINDER",
 }
 """Where each is defined, under `operators`."""
 

@@ -65,9 +65,8 @@ class RecentTurns:
     latest_turns: Annotated[Table[LatestTurns], _TURNS, PER_CHANNEL, Times()]
 
     def of(self, channel: str) -> tuple[Turns, tuple[Turn, ...]]:
-        return self.conversations.get(channel, _NO_TURNS), self.latest_turns.get(
-            channel, _NONE_SINCE
-        ).turns
+        latest = self.latest_turns.get(channel, _NONE_SINCE)
+        return self.conversations.get(channel, _NO_TURNS), latest.turns
 
     def add(
         self, channel: str, earlier: Turns, latest: tuple[Turn, ...], turn: Turn, name: str

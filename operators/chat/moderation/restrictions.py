@@ -45,9 +45,7 @@ class ModerationTables:
         Table[Timer[RestrictionEnds]], Times()
     ]  # by character/restriction
     commands: Annotated[
-        Table[CommandLog],
-        Times(calendar=True),
-        Exempt("it records who gave which command"),
+        Table[CommandLog], Times(calendar=True), Exempt("it records who gave which command")
     ]  # by character
 
 

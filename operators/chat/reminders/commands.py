@@ -1,16 +1,18 @@
-"""Reads what a message asks about reminders, with no model."""
+"""Reads what is asked about reminders: in a message, with no model, or in a tool call."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from quarkmind.model.chat.decisions import ReminderRequest
+from quarkmind.model.chat.decisions import Intent, ReminderRequest
 from quarkmind.operators.chat.reminders.times import (
     UnclearTime,
     leading_time,
     resolve,
     trailing_time,
 )
+from quarkmind.operators.mind.deciding.tables import do_nothing
+from quarkmind.operators.mind.tools.built_in import Context, Result, Tool
 
 _LONGEST_READ = 2000
 _SIGN_OFF = 40  # characters; searching a whole message for one would take quadratic time
@@ -105,3 +107,27 @@ def _bare(text: str, names: Sequence[str]) -> str:
     text = re.sub(rf"(?i)^[ ,]*(?:(?:{name}|@\S+|<@!?\d+>|{_COURTESY})[ ,:!]+)*", "", text)
     text = re.sub(rf"(?i)(?:, ?| (?=@))(?:{name})[ .!?]*$", "", text)
     return text[:-_SIGN_OFF] + _THANKS.sub("", text[-_SIGN_OFF:])
+
+
+_WHEN = 'in English, such as "in 20 minutes", "tomorrow at 9am" or "2030-05-17 18:00 Asia/Tokyo"'
+
+
+def _set(context: Context, arguments: Mapping[str, str]) -> Result | Intent:
+    phrase, rest = leading_time(arguments["when"])
+    if not phrase or rest.strip(" ."):
+        return Result(f"No reminder was set. Give the time {_WHEN}.", failed=True)
+    try:
+        due, zone = resolve(phrase, context.seen.at, context.seen.timezone)
+    except UnclearTime as problem:
+        return Result(f"No reminder was set. {problem}", failed=True)
+    asked = ReminderRequest(due=due, zone=zone, text=" ".join(arguments["text"].split()))
+    seen = context.seen
+    return do_nothing(seen).but(kind="reply", target=seen.asked[-1], reminder=asked)
+
+
+SET_REMINDER = Tool(
+    "Remind the person who asks, once, at a later time. They are told for you.",
+    {"when": _WHEN, "text": "what to remind them of"},
+    _set,
+    lambda character, one_person: one_person and character.reminders.per_person > 0,
+)

@@ -6,8 +6,7 @@ from math import ceil
 from quarkmind.model.game.catalog import LARVA, MAX_SUPPLY, TYPES, army_of, basic, label, value_of
 from quarkmind.model.game.clock import loops
 from quarkmind.operators.game.coach.orders import Case, Order, up_to
-from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
-from quarkmind.operators.game.playbook.tech import next_tech, next_upgrade
+from quarkmind.operators.game.playbook.knowledge import PLAYBOOK, next_tech, next_upgrade
 from quarkmind.operators.game.position import OPENING_SUPPLY, WORKERS_PER_BASE
 
 _FULL_BASE_INCOME = 900

@@ -7,8 +7,7 @@ from quarkmind.model.game.catalog import MAX_SUPPLY
 from quarkmind.model.game.clock import loops
 from quarkmind.model.game.moments import Theme, Tier
 from quarkmind.operators.game.perception.tables import MomentState
-from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
-from quarkmind.operators.game.playbook.tech import next_tech, next_upgrade
+from quarkmind.operators.game.playbook.knowledge import PLAYBOOK, next_tech, next_upgrade
 from quarkmind.operators.game.position import (
     NEARLY_MAXED,
     OPENING_SUPPLY,
@@ -112,9 +111,7 @@ CONDITIONS: Mapping[str, Condition] = {
         lambda p, _: bool(next_tech(p)), loops(28), "Tech is behind the economy"
     ),
     "upgrades_idle": Condition(
-        lambda p, _: p.labs_idle and bool(next_upgrade(p)),
-        loops(28),
-        "Nothing is researching",
+        lambda p, _: p.labs_idle and bool(next_upgrade(p)), loops(28), "Nothing is researching"
     ),
     "unscouted": Condition(_unscouted, 0, "You do not know what they are building", "strategic"),
     "queens_short": Condition(

@@ -1,4 +1,4 @@
-"""The coach's knowledge, read from the files in `data/`."""
+"""The coach's knowledge, read from the files in `data/`, and the next step that it gives."""
 
 import tomllib
 from importlib.resources import files
@@ -7,11 +7,12 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, ConfigDict
 
 from quarkmind.model.game.advice import WINDOW, Domain, Lean
-from quarkmind.model.game.catalog import Race
+from quarkmind.model.game.catalog import TYPES, UPGRADES, Item, Race, value_of
 from quarkmind.model.game.clock import loops
 from quarkmind.model.game.frame import CoachName
 from quarkmind.model.game.moments import Tier
 from quarkmind.model.record import Record
+from quarkmind.operators.game.position import Position
 
 Seconds = Annotated[int, BeforeValidator(loops)]
 """Written in seconds, and held in loops."""
@@ -139,3 +140,35 @@ PLAYBOOK = Playbook.model_validate(
     | _read("assessments.toml")
     | _read("commentary.toml")
 )
+
+
+def next_tech(position: Position) -> Step | None:
+    """The first step that is overdue and whose own requirements stand."""
+    for step in PLAYBOOK.races[position.race].tech:
+        if (
+            position.frame.workers >= step.workers
+            and not any(position.owned(name) for name in (step.build, *step.unless))
+            and position.has_tech_for(TYPES[step.build])
+            and (not step.army or _worth(position, step.army) >= step.worth)
+        ):
+            return step
+    return None
+
+
+def next_upgrade(position: Position) -> Item | None:
+    """The first upgrade that can be started and that enough of the army would gain from."""
+    done = position.frame.upgrades
+    for line in PLAYBOOK.races[position.race].upgrades:
+        upgrade = next((UPGRADES[name] for name in line.levels if name not in done), None)
+        if (
+            upgrade
+            and not position.pending(upgrade.name)
+            and position.has_tech_for(upgrade)
+            and _worth(position, line.army) >= line.worth
+        ):
+            return upgrade
+    return None
+
+
+def _worth(position: Position, types: tuple[str, ...]) -> int:
+    return value_of({name: position.army.get(name, 0) for name in types})

@@ -115,11 +115,12 @@ def forget(
 
     from quarkmind.cli.common.screen import notify
     from quarkmind.model.errors import InputError
-    from quarkmind.services.chat.forgetting import forget_person, has_spoken, wait_until_forgotten
+    from quarkmind.services.chat import forgetting
 
     person = user_id.strip().removeprefix("<@").removesuffix(">")
     # A name is the likely mistake, and would erase nothing while seeming to work.
-    if not (person.isdecimal() or in_store(lambda b: has_spoken(b, person), home, kafka, redis)):
+    store = home, kafka, redis
+    if not (person.isdecimal() or in_store(lambda b: forgetting.has_spoken(b, person), *store)):
         raise InputError(user_id[:60], "not a user id. On Discord that is a number, not a name")
     if not yes:
         notify(f"Erase all that is held about {person}? It cannot be undone. [y/n]", "bold")
@@ -128,14 +129,16 @@ def forget(
             raise Exit
 
     async def erase(backend: "Backend") -> bool:
-        await forget_person(backend, person, for_good)
+        await forgetting.forget_person(backend, person, for_good)
         try:
-            await asyncio.wait_for(wait_until_forgotten(backend), _ERASING_TAKES)
+            await asyncio.wait_for(forgetting.wait_until_forgotten(backend), _ERASING_TAKES)
         except TimeoutError:
             return False
+        if left := ", ".join(await forgetting.not_reached(backend, person)):
+            raise InputError(left, "not erased, as its plug-in is not loaded: set QUARKMIND_PLUGIN")
         return True
 
-    done = in_store(erase, home, kafka, redis)
+    done = in_store(erase, *store)
     if as_json:
         print(json.dumps({"user": person, "erased": done}))
     elif done:

@@ -16,6 +16,7 @@ from itertools import groupby, islice
 from typing import Any
 
 from quarkmind.model.errors import InputError, QuarkMindError
+from quarkmind.model.record import FORMAT_VERSION
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import WHOLE, Entry, Envelope, Lag, Outgoing, Span
 from quarkmind.runtime.deployment_settings import DeploymentSettings
@@ -39,6 +40,7 @@ class DeployedBackend(Backend):
     def __init__(self, settings: DeploymentSettings) -> None:
         self._settings = settings
         self._deployment = Deployment(settings)
+        self._format = 0
 
     async def aclose(self) -> None:
         await self._deployment.aclose()
@@ -167,7 +169,12 @@ class DeployedBackend(Backend):
         await side_tables.write(rows)
 
     async def _refresh(self, table: str) -> None:
-        """So that nobody acts on a side table that has gone back in time."""
+        """So that nobody acts on a table that is still to be upgraded, or has gone back in time."""
+        if table in OWNED_TABLES and self._format < FORMAT_VERSION:
+            identity = await self._deployment.store.identity()
+            self._format = identity.format if identity else FORMAT_VERSION
+            if self._format < FORMAT_VERSION:
+                raise QuarkMindError(f"Redis holds format {self._format}: start a worker first.")
         is_side = table not in TABLES and self._settings.kafka
         if is_side and (side_tables := await self._deployment.side_tables()):
             await side_tables.catch_up()

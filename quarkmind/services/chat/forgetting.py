@@ -17,6 +17,7 @@ from quarkmind.operators.tables.declarations import AllTables
 from quarkmind.operators.tables.disclosure import Disclosed, disclose
 from quarkmind.operators.tables.rules import Words
 from quarkmind.operators.tables.tombstones import Tombstones, author_tombstone, is_erased
+from quarkmind.runtime.topology import TABLES
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.streams.chat import CHAT
 from quarkmind.streams.installed import PROCESSORS
@@ -86,6 +87,12 @@ async def has_spoken(backend: Backend, person: str) -> bool:
                     if any(source.author == person for source in sources):
                         return True
     return False
+
+
+async def not_reached(backend: Backend, person: str) -> list[str]:
+    """The tables that still name the person, and that no plug-in loaded here declares."""
+    wanted, unknown = json.dumps(person).encode(), sorted({*await backend.tables()} - TABLES.keys())
+    return [t for t in unknown if [1 async for row in backend.stored(t) if wanted in row.payload]]
 
 
 async def read_opt_outs(backend: Backend) -> set[str]:

@@ -24,9 +24,7 @@ Item = TypeVar("Item")
 
 @contextmanager
 def read_exports(
-    paths: Sequence[Path],
-    progress: Progress = lambda _: None,
-    dates: DateOrder | None = None,
+    paths: Sequence[Path], progress: Progress = lambda _: None, dates: DateOrder | None = None
 ) -> Iterator[Spool]:
     """Read and check whole files. In a folder, one that cannot be read goes in `Spool.skipped`."""
     found = [(file, file != path) for path in paths for file in _files_in(path)]

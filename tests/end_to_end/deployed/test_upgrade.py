@@ -3,6 +3,9 @@
 import asyncio
 from contextlib import aclosing
 
+import pytest
+
+from quarkmind.model.errors import QuarkMindError
 from quarkmind.runtime.kafka.deployment import Deployment
 from quarkmind.runtime.migration.upgrade import changes, upgraded
 from quarkmind.runtime.topology import TABLES
@@ -48,6 +51,8 @@ def test_an_upgrade_waits_for_no_worker_to_be_running(deployment):
 
 def test_a_server_of_format_2_opens_whole_and_its_reminders_are_posted(deployment):
     store_old_rows(deployment, rows=BUSY_ROWS, version=2)
+    with pytest.raises(QuarkMindError, match="Redis holds format 2"):
+        deployment.table("chat.members")
     deployment.worker("chat").ready()
 
     def reminded():

@@ -7,6 +7,7 @@ import pytest
 from reactivex import compose
 
 from quarkmind import api
+from quarkmind.operators.chat.history.tables import LINES_PER_CHANNEL
 from tests.support.busy_server import CHAT, HELP
 from tests.support.chat import START
 
@@ -119,7 +120,8 @@ def test_rows_with_sources_and_no_rule_fail_the_wiring_check(row):
     [
         (Annotated[api.Table[Note], api.Words(text="txet")], "no field txet"),
         (Annotated[api.Table[Note], api.Words(within="parts")], "no field parts"),
-        (Annotated[api.Table[api.Tick], api.Words()], "give `Words` an `of`"),
+        (Annotated[api.Table[api.Tick], api.Words()], "give it `within` or `of`"),
+        (Annotated[api.Table[api.Burst[Note]], api.Words(text="items.text")], "as `within`"),
         (Annotated[api.Table[Note], api.Words], "with its parentheses"),
         (Annotated[api.Table[api.Tick], api.Times(past=("wen",))], "no field wen"),
     ],
@@ -185,9 +187,52 @@ def test_odd_rows_are_erased_and_stop_no_erasure(hint, row_of, left):
         assert "text 1" not in f"{driver.rows('chat.history', KEY)}{driver.rows('chat.mine', KEY)}"
 
 
-def test_a_row_that_its_rule_cannot_read_is_refused_when_it_is_written():
-    hint = Annotated[api.Table[api.Tick], api.About(of=lambda row: row.usr)]
+class Nudge(api.Due):
+    source: api.Source
+    channel: str
+    text: str
+
+
+def as_note(one, kind=Note):
+    return kind(source=one.source, channel=one.channel.id, text=one.text)
+
+
+@pytest.mark.parametrize(
+    ("hint", "row_of"),
+    [
+        (Annotated[api.Table[Note], api.Words(text="text")], as_note),
+        (api.Table[api.Pending[api.Message]], lambda one: api.Pending[api.Message](request=one)),
+        (api.Table[api.Timer[Nudge]], lambda one: api.Timer[Nudge](payload=as_note(one, Nudge))),
+        (
+            Annotated[
+                api.Table[api.Message],
+                api.Words(text="text"),
+                api.InPlace(of=lambda one: one.channel),
+            ],
+            lambda one: one,
+        ),
+    ],
+    ids=["a channel field", "a request", "a timer", "a place"],
+)
+def test_a_deleted_channel_takes_rows_that_are_older_than_history(hint, row_of):
+    thread = api.Place(id="thread", kind="thread", parent=CHAT.id)
+    with api.Driver(with_table(hint, row_of)) as driver:
+        driver.send(api.EVENTS, KEY, *(said(n, "bo") for n in range(LINES_PER_CHANNEL + 5)))
+        driver.send(api.EVENTS, KEY, said(900, "bo", thread), said(901, "bo", HELP))
+        edit = api.Edit(at=START + 999, id="901", channel=HELP.id, author="bo", text="changed")
+        driver.send(api.EVENTS, KEY, edit, api.Erase(at=START + 999, channels=[CHAT.id]))
+        ((name, row),) = driver.rows("chat.mine", KEY).items()
+        assert name == "901"
+        assert b'"changed"' in row.to_json()
+
+
+@pytest.mark.parametrize(
+    ("rule", "problem"),
+    [(api.About(of=lambda row: row.usr), "usr"), (api.Words(of=lambda _: "7"), "give a Source")],
+)
+def test_a_row_that_its_rule_cannot_read_is_refused_when_it_is_written(rule, problem):
+    hint = Annotated[api.Table[api.Tick], rule]
     with api.Driver(with_table(hint, lambda _: api.Tick(at=0))) as driver:
-        with pytest.raises(Exception, match=r"chat\.mine: a rule cannot read its row: .*usr"):
+        with pytest.raises(Exception, match=rf"chat\.mine: a rule cannot read .*{problem}"):
             driver.send(api.EVENTS, KEY, said(1, "7"))
         driver.send(api.EVENTS, KEY, api.Erase(at=START + 9, authors=["7"]))

@@ -8,6 +8,7 @@ import pytest
 
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.record import Tick
+from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.migration.upgrade import upgraded
 from quarkmind.runtime.topology import TABLES
@@ -60,3 +61,12 @@ def test_no_row_is_lost_and_a_plug_ins_rows_make_way():
     unknown = {row.table: json.loads(row.payload) for row in rows if row.table not in TABLES}
     assert unknown == {"chat.karma": {"thanks": 5}, "chat.own_members": {"thanks": 4}}
     assert [row.name for row in rows if row.table == "chat.members"] == ["Ada"]
+
+
+def test_forgetting_names_the_tables_of_a_plug_in_that_is_not_loaded(tmp_path):
+    old_store(tmp_path)
+    SqliteStore(tmp_path).commit([StoredRow("chat.notes", "1", "a", b'{"source":["5","77",0]}')])
+    done = quarkmind("memory", "forget", "77", "--yes", "--home", tmp_path)
+    assert (done.status, done.stdout) == (2, "")
+    assert "chat.notes: not erased, as its plug-in is not loaded" in done.stderr
+    assert quarkmind("memory", "forget", "78", "--yes", "--home", tmp_path).status == 0

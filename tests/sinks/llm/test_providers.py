@@ -13,7 +13,7 @@ from quarkmind.model.llm import EMBED, PromptPart
 from quarkmind.model.record import Record
 from quarkmind.operators.prompting import MalformedAnswer, object_schema, read_answer
 from quarkmind.runtime.settings import Settings
-from quarkmind.services.operate.model_checks import check_models
+from quarkmind.services.operate.doctor import check_models
 from quarkmind.stores.sqlite.store import SqliteStore
 from tests.support.chat import character
 from tests.support.cli import quarkmind
