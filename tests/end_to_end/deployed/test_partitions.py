@@ -24,7 +24,8 @@ def test_a_message_overtakes_a_burst_in_another_partition(deploy):
     deployment = deploy(partitions=2)
     keys = {partition_of(f"history:{n}", 2): f"history:{n}" for n in range(9)}
     loud, quiet = keys.values()
-    deployment.publish([join(loud), join(quiet), *(message(loud, n) for n in range(10_000))])
+    # One fetch holds it all. Left for a second fetch, the message would race the burst's commit.
+    deployment.publish([join(loud), join(quiet), *(message(loud, n) for n in range(5000))])
     deployment.publish([message(quiet, 1)])
     deployment.worker("chat")
     found = until(lambda: deployment.read("chat.attention", key=loud)[:1])
