@@ -2,12 +2,13 @@
 
 from quarkmind.model import llm
 from quarkmind.model.chat import decisions, events, topics
-from quarkmind.model.knowledge.records import KNOWLEDGE_INPUT, Publish
+from quarkmind.model.knowledge.records import KNOWLEDGE_INPUT, Publish, Rescope
 from quarkmind.model.mind.records import TEMPERAMENTS
-from quarkmind.model.provenance import Rewind
+from quarkmind.model.provenance import AlsoErased, Rewind
 from quarkmind.model.record import Tick
 from quarkmind.operators.chat import (
     acting,
+    audiences,
     experience,
     heartbeats,
     membership,
@@ -36,6 +37,7 @@ CHAT = Processor(
         timekeeping.note_skews,
         timekeeping.keep_time,
         membership.track_members,
+        audiences.keep_audiences,
         needs.set_up_needs,
         restrictions.apply_restrictions,
         restrictions.log_commands,
@@ -94,8 +96,10 @@ CHAT = Processor(
         llm.ModelRequest: llm.REQUESTS,
         decisions.ClockSkew: topics.SKEWS,
         **{kind: topics.EXPERIENCES for kind in topics.EXPERIENCES.kinds if kind is not Tick},
+        AlsoErased: topics.ERASURES,
         events.Message: topics.EVENTS,
         Publish: KNOWLEDGE_INPUT,
+        Rescope: KNOWLEDGE_INPUT,
     },
     handed=(decisions.ClockSkew, Rewind),
     bound_time=timekeeping.bound_time,

@@ -4,7 +4,7 @@ from quarkmind.model import llm
 from quarkmind.model.chat import decisions, topics
 from quarkmind.model.knowledge.records import FOUND, GAPS, KNOWLEDGE_INPUT, Gap, Lookup
 from quarkmind.model.mind import records
-from quarkmind.model.provenance import Erase, Expired
+from quarkmind.model.provenance import AlsoErased, Erase, Expired
 from quarkmind.operators.mind.deciding import consulting, gaps, intent, prompt
 from quarkmind.operators.mind.deciding.tables import give_up_erased
 from quarkmind.operators.mind.growth import evolution, temperament
@@ -49,6 +49,7 @@ MIND = Processor(
         llm.ModelRequest: llm.REQUESTS,
         Erase: llm.POOL_CONTROL,
         Expired: llm.POOL_CONTROL,
+        AlsoErased: topics.ERASURES,
         forgetting.EraseInChat: topics.EVENTS,
         decisions.Refusal: topics.REFUSALS,
         Lookup: KNOWLEDGE_INPUT,

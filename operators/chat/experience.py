@@ -63,7 +63,7 @@ def share_experience(
             at=line.at,
             character=member.key,
             channel=place.id,
-            private=place.confidential,
+            scope=place.scope,
             source=line.source,
             name=line.name,
             text=line.text,

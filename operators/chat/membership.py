@@ -10,12 +10,12 @@ from reactivex import compose
 
 from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import Action
-from quarkmind.model.chat.events import Join, Leave, Mode, Pause
+from quarkmind.model.chat.events import Join, Leave, Mode, Pause, Restored
 from quarkmind.model.chat.moderation import Scope
 from quarkmind.model.provenance import Sources
 from quarkmind.model.record import NEVER, SECOND, Record
 from quarkmind.model.table import Table
-from quarkmind.operators.stage import Operator, before, stage
+from quarkmind.operators.stage import Operator, before, on, stage
 from quarkmind.operators.tables.rules import PER_CHANNEL, Exempt, Times
 
 
@@ -41,12 +41,15 @@ class Membership(Record):
     user: str
     mode: Mode
     present: bool = True
+    kept: bool = False
+    """Whether it is absent only for want of its file or its token."""
     paused: bool = False
     decisions: int = 0
     nickname: str | None = None
     restrictions: dict[str, Restriction] = {}
     """Its mutes and blocks, by `restriction_name`."""
     staff_channel: str | None = None
+    restored_at: int = NEVER
 
     @cached_property
     def key(self) -> str:
@@ -107,7 +110,7 @@ _NO_STATE = ChannelState()
 class Members:
     """A server's characters, by key, and what each has read and written in each channel."""
 
-    members: Annotated[Table[Membership], Times(past=(), ahead=("until",))]
+    members: Annotated[Table[Membership], Times(past=("restored_at",), ahead=("until",))]
     channel_states: Annotated[  # by channel/character
         Table[ChannelState],
         PER_CHANNEL,
@@ -165,14 +168,20 @@ def track_members(members: Members) -> Operator:
             decisions=earlier.decisions if earlier else 0,
             restrictions=earlier.restrictions if earlier else {},
             staff_channel=earlier.staff_channel if earlier else None,
+            restored_at=earlier.restored_at if earlier else NEVER,
         )
 
-    def change(character: str, **changes: bool) -> None:
+    def change(character: str, **changes: object) -> None:
         if member := members.get(character):
             members[character] = member.but(**changes)
 
+    def restore(event: Restored) -> None:
+        for character in members.members:
+            change(character, restored_at=event.at)
+
     return compose(
         before(Join, join),
-        before(Leave, lambda event: change(event.character, present=False)),
+        before(Leave, lambda event: change(event.character, present=False, kept=event.kept)),
+        on(Restored, restore),
         before(Pause, lambda event: change(event.character, paused=event.paused)),
     )

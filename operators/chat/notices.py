@@ -8,9 +8,17 @@ from typing import Annotated, ClassVar, Literal
 from reactivex import compose
 
 from quarkmind.model.character import Character
-from quarkmind.model.chat.access import lists, may_use
+from quarkmind.model.chat.access import lists, may_quote, may_use
+from quarkmind.model.chat.audience import channels_in
 from quarkmind.model.chat.events import Join, Message, Notices, Place
-from quarkmind.model.knowledge.records import Passage, Publish, library_of
+from quarkmind.model.knowledge.records import (
+    POSTS,
+    Passage,
+    Publish,
+    Rescope,
+    library_of,
+    post_scope,
+)
 from quarkmind.model.knowledge.splitting import split_text
 from quarkmind.model.provenance import Edit, Expired, Sources
 from quarkmind.model.record import Record
@@ -94,17 +102,17 @@ class NoticeBoard:
 
     def document(self, notice: Notice, text: str, at: int) -> Publish:
         """With no text, it takes the notice out of the library."""
-        server = self.members[notice.character].server
         common = {f: getattr(notice, f) for f in ("origin", "heading", "link", "scope", "sources")}
-        return Publish(
-            at=at,
-            library=library_of(notice.character, server),
-            document=f"//{server}/{notice.name}",
-            passages=tuple(Passage(text=part, **common) for part in split_text(text)),
-        )
+        passages = tuple(Passage(text=part, **common) for part in split_text(text))
+        return Publish(at=at, passages=passages, **self.address(notice))
+
+    def address(self, notice: Notice) -> dict[str, str]:
+        server = self.members[notice.character].server
+        library = library_of(notice.character, server)
+        return {"library": library, "document": f"{POSTS}{server}/{notice.name}"}
 
 
-@stage(emits=Publish)
+@stage(emits=(Publish, Rescope))
 def publish_notices(board: NoticeBoard) -> Operator:
     """Publish each such post, and withdraw those that no longer stand. Keyed by server."""
 
@@ -141,10 +149,15 @@ def publish_notices(board: NoticeBoard) -> Operator:
         text = cause.text if amended.new and isinstance(cause, Edit) else ""
         yield board.document(amended.old, text, cause.at)
 
-    def rejoin(join: Join) -> Iterator[Publish]:
+    def rejoin(join: Join) -> Iterator[Publish | Rescope]:
         for notice in board.notices.values():
-            if notice.character == join.character.key and not _wanted(join.character, notice):
+            if notice.character != join.character.key:
+                continue
+            if not _wanted(join.character, notice):
                 yield board.withdraw(notice, join.at)
+            elif notice.scope != (scope := _scope(join.server, notice.place)):
+                board.notices[notice.name] = notice.but(scope=scope)
+                yield Rescope(at=join.at, scope=scope, **board.address(notice))
 
     return compose(
         before(Noticed, hear),
@@ -157,17 +170,19 @@ def publish_notices(board: NoticeBoard) -> Operator:
 
 
 def _kind(character: Character, place: Place, pinned: bool, staff: bool) -> str | None:
+    if not may_quote(character, place):
+        return None
     # Anyone may talk in a thread under an announcement.
     if lists(character.knowledge_channels, place) and (staff or place.kind != "thread"):
         return "post"
-    if pinned and character.reads_pins and place.kind != "dm" and may_use(character, place):
+    if pinned and character.reads_pins and place.kind != "dm":
         return "pin"
     return None
 
 
 def _wanted(character: Character, notice: Notice) -> bool:
     if notice.kind == "solved":
-        return lists(character.help_in, notice.place)
+        return lists(character.help_in, notice.place) and may_use(character, notice.place)
     return _kind(character, notice.place, notice.kind == "pin", staff=True) is not None
 
 
@@ -179,13 +194,17 @@ def _notice(kind: str, member: Membership, place: Place, sources: Sources) -> No
             "kind": kind,
             "character": member.key,
             "place": place.but(topic=""),
-            "scope": place.id if place.confidential else member.server,
+            "scope": _scope(member.server, place),
             "origin": _ORIGINS[kind].format(place.parent_name or "" if in_thread else place.name),
             "heading": place.name if in_thread else "",
             "link": f"https://discord.com/channels/{'/'.join(path)}" * "".join(path).isdecimal(),
             "sources": sources,
         }
     )
+
+
+def _scope(server: str, place: Place) -> str:
+    return post_scope(server, channels_in(place.scope)[0])
 
 
 def _keeping_order(notice: Notice) -> tuple[bool, int]:

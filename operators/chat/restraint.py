@@ -56,6 +56,8 @@ def against_answering(
 ) -> Iterator[Objection]:
     """What forbids an answer outright. The rate limit only delays one: see `answer_slot`."""
     yield from _against_anything(member, channel)
+    if repeat := against_repeating(member, asked):
+        yield repeat
     if asked and all(member.blocks(line.author) for line in asked):
         yield against_person(member, asked[0].author)
     if not member.character.restraint.answers_in_quiet_hours:
@@ -159,6 +161,12 @@ def _against_anything(member: Membership, channel: Channel) -> Iterator[Objectio
         ):
             if mute := member.restrictions.get(name):
                 yield Objection("muted", f"a moderator muted it in {where} {_lasting(mute)}")
+
+
+def against_repeating(member: Membership, asked: Sequence[Line]) -> Objection | None:
+    if any(line.at <= member.restored_at for line in asked):
+        return Objection("restored", "it may have been answered before the store was restored")
+    return None
 
 
 def against_person(member: Membership, person: str) -> Objection:

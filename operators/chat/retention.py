@@ -51,7 +51,7 @@ def expire_key(
         return int(max(getattr(one.character.retention, setting) for one in members.values()) * DAY)
 
     def is_deserted() -> bool:
-        return not any(member.present for member in members.values())
+        return not any(member.present or member.kept for member in members.values())
 
     def idle_until() -> int | None:
         """None unless the key is a DM. What waits for a date keeps it in use."""

@@ -2,19 +2,49 @@
 
 from collections.abc import Iterator
 
-from quarkmind.model.knowledge.records import Found, Lookup, Match, Publish, Query
+from reactivex import compose
+
+from quarkmind.model.knowledge.records import (
+    POSTS,
+    Catalogue,
+    Found,
+    Lookup,
+    Match,
+    Publish,
+    Query,
+    Rescope,
+    is_under,
+    short_name,
+)
 from quarkmind.operators.knowledge.ranking import find_passages
 from quarkmind.operators.knowledge.tables import PASSAGES, Document, KnowledgeTables, Numbering
-from quarkmind.operators.stage import Operator, before, stage
+from quarkmind.operators.stage import Operator, before, on, stage
 
 
 @stage()
 def keep_documents(tables: KnowledgeTables) -> Operator:
-    """Replace or withdraw a document's passages.
+    """Replace or withdraw a document's passages, and drop the files that no longer stand.
 
     Keyed by library. Keeps each passage once, however many servers the character is in.
     """
-    return before(Publish, lambda publish: store_document(tables, publish))
+
+    def reconcile(event: Catalogue) -> None:
+        standing = set(event.documents)
+        for name in list(tables.documents):
+            stays = name.startswith(POSTS) or is_under(name, event.out_of_reach)
+            if not (stays or short_name(name) in standing):
+                store_document(tables, Publish(at=event.at, library=event.library, document=name))
+
+    def rescope(event: Rescope) -> None:
+        document = tables.documents.get(event.document)
+        for name in document.passages if document else ():
+            tables.passages[name] = tables.passages[name].but(scope=event.scope)
+
+    return compose(
+        before(Publish, lambda publish: store_document(tables, publish)),
+        on(Catalogue, reconcile),
+        on(Rescope, rescope),
+    )
 
 
 @stage(emits=Found)

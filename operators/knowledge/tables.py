@@ -21,6 +21,10 @@ class Document(Record):
     count: int
     """Its passages have this many numbers, from `first`."""
 
+    @property
+    def passages(self) -> list[str]:
+        return [f"{PASSAGES}/{number}" for number in range(self.first, self.first + self.count)]
+
 
 class Numbering(Record):
     next: int = 0

@@ -9,7 +9,7 @@ from msgspec import Struct
 from reactivex import compose
 
 from quarkmind.model.durable import Deadline, Panes
-from quarkmind.model.provenance import Edit, Erase, Expired, Rewind
+from quarkmind.model.provenance import AlsoErased, Edit, Erase, Expired, Rewind, Source
 from quarkmind.model.record import DAY, FOREVER, Record
 from quarkmind.model.table import Row, Table
 from quarkmind.operators.stage import Handler, Operator, after, before, declare
@@ -24,6 +24,8 @@ from quarkmind.operators.tables.rules import (
     Words,
     with_fields,
 )
+
+_IN_A_RECORD = 5000  # ids
 
 
 @dataclass(slots=True)
@@ -60,14 +62,20 @@ def apply_rules(tables: AllTables) -> Operator:
             for name in list(table):
                 del table[name]
 
+    def erase(event: Erase) -> Iterator[Amended[Any] | AlsoErased]:
+        yield from (amended := [*_erase(tables, event)])
+        more = sorted(_copies_gone(tables, amended, event))
+        for start in range(0, len(more), _IN_A_RECORD):
+            yield AlsoErased(at=event.at, messages=tuple(more[start : start + _IN_A_RECORD]))
+
     steps = compose(
-        before(Erase, lambda erase: [*_erase(tables, erase)]),
+        before(Erase, erase),
         before(Edit, lambda edit: [*_edit(tables, edit)]),
         before(Evict, lambda evict: [*_drop(tables, InPlace, {evict.place}, evict)]),
         before(Rewind, lambda event: _rewind(tables, event)),
         after(Expired, expire),  # the later stages read the rows for a last time
     )
-    return replace(declare("apply_rules", steps, Amended, tables), optional=True)
+    return replace(declare("apply_rules", steps, (Amended, AlsoErased), tables), optional=True)
 
 
 def _erase(tables: AllTables, erase: Erase) -> Iterator[Amended[Any]]:
@@ -95,6 +103,22 @@ def _said_in(tables: AllTables, amended: list[Amended[Any]]) -> set[str]:
         for one in amended
         if one.table is table and one.new is None
         for message in words.said(one.old)
+    }
+
+
+def _copies_gone(tables: AllTables, amended: list[Amended[Any]], erase: Erase) -> set[str]:
+    """The ids of the messages that these rows were copies of, if the erasure does not name them."""
+
+    def copies(words: Words, row: object) -> set[Source]:
+        return {one for part in words.parts(row) if isinstance(one := words.of(part), Source)}
+
+    return {
+        source.message
+        for words, table, _ in tables.under(Words)
+        for one in amended
+        if one.table is table and words.said_here
+        for source in copies(words, one.old) - copies(words, one.new)
+        if not erase.covers((source,))
     }
 
 

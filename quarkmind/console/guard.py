@@ -2,6 +2,7 @@
 
 import hmac
 import os
+import secrets
 from collections.abc import Collection
 from contextlib import suppress
 from ipaddress import ip_address
@@ -22,7 +23,15 @@ _HEADERS = {
 }
 
 
-def guard(bound_to: str, names: Collection[str]) -> Middleware:
+def secret_path() -> str:
+    """The start of every page's path. It is the token, unless the owner has set one of their own.
+
+    A cookie would also be sent to other users' servers on this machine.
+    """
+    return "" if os.environ.get(TOKEN_VARIABLE) else f"/{secrets.token_urlsafe(24)}"
+
+
+def guard(bound_to: str, names: Collection[str], path: str) -> Middleware:
     """Raises `InputError` for an address beyond loopback with no token."""
     token, local = os.environ.get(TOKEN_VARIABLE, ""), _is_loopback(bound_to)
     if (token or not local) and len(token) < _SHORTEST_TOKEN:
@@ -38,6 +47,8 @@ def guard(bound_to: str, names: Collection[str]) -> Middleware:
             raise web.HTTPForbidden(text="Unknown Host. Name it with --allow-host.\n")
         if token and not hmac.compare_digest(_offered(request), token.encode()):
             raise web.HTTPUnauthorized(headers={"WWW-Authenticate": 'Basic realm="QuarkMind"'})
+        if not hmac.compare_digest(request.raw_path.encode()[: len(path)], path.encode()):
+            raise web.HTTPForbidden(text="Open the link that `quarkmind console` printed.\n")
         response = await handler(request)
         response.headers.update(_HEADERS)
         return response

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from aiohttp import web
 
-from quarkmind.console.guard import guard
+from quarkmind.console.guard import guard, secret_path
 from quarkmind.console.pages import characters, games, operations, tap
 from quarkmind.console.pages.visit import Content, Monitor, Visit
 from quarkmind.model.errors import InputError, QuarkMindError
@@ -109,7 +109,8 @@ async def serve(
     notify: Callable[[str], None],
 ) -> None:
     """It starts though Kafka or Redis is down, and says so on its pages."""
-    app = web.Application(middlewares=[guard(host, names)])
+    path = secret_path()
+    app = web.Application(middlewares=[guard(host, names, path)])
     async with (
         open_backend(settings) as backend,
         aclosing(StatusReader(backend, settings)) as reader,
@@ -120,14 +121,14 @@ async def serve(
         refresh = files(__package__).joinpath("templates/refresh.js").read_text(encoding="utf-8")
         app.add_routes(
             [
-                web.get("/", console.page),
-                web.get("/status", console.status),
-                web.get("/refresh.js", _script(refresh)),
-                web.get("/charts.js", _script(chart_script())),
-                web.get("/{page}", console.page),
+                web.get(f"{path}/", console.page),
+                web.get(f"{path}/status", console.status),
+                web.get(f"{path}/refresh.js", _script(refresh)),
+                web.get(f"{path}/charts.js", _script(chart_script())),
+                web.get(path + "/{page}", console.page),
             ]
         )
-        await _listen(app, host, port, notify)
+        await _listen(app, host, port, path, notify)
 
 
 def _script(text: str) -> Callable[[web.Request], Awaitable[web.Response]]:
@@ -138,14 +139,14 @@ def _script(text: str) -> Callable[[web.Request], Awaitable[web.Response]]:
 
 
 async def _listen(
-    app: web.Application, host: str, port: int, notify: Callable[[str], None]
+    app: web.Application, host: str, port: int, path: str, notify: Callable[[str], None]
 ) -> None:
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1, handler_cancellation=True)
     await runner.setup()
     try:
         await web.TCPSite(runner, host, port).start()
         shown = f"[{host}]" if ":" in host else host
-        notify(f"The console is at http://{shown}:{runner.addresses[0][1]}/")
+        notify(f"The console is at http://{shown}:{runner.addresses[0][1]}{path}/")
         await asyncio.Event().wait()
     except OSError as error:
         raise InputError(f"{host}:{port}", error.strerror or str(error)) from None

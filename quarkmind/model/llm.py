@@ -25,6 +25,7 @@ class Priority(IntEnum):
 
 
 class PromptPart(Record):
+    worded = ("content", "images")
     role: Literal["system", "user", "assistant"]
     content: str
     images: tuple[str, ...] = ()
@@ -34,6 +35,7 @@ class PromptPart(Record):
 class ToolCall(Record):
     """What a request asks of MCP servers, in place of a model."""
 
+    worded = ("arguments",)
     tools: tuple[str, ...]
     """As `SERVER.TOOL`: the one to call, or those to describe."""
     arguments: dict[str, JsonValue] = {}
@@ -45,6 +47,7 @@ class ToolCall(Record):
 
 
 class ModelRequest(Event):
+    worded = ("prompt", "stock", "tool")
     id: str
     purpose: str
     priority: Priority
@@ -83,7 +86,7 @@ class Usage(Record):
     prompt_tokens: int = 0
     completion_tokens: int = 0
     cost: float = 0.0
-    """In US dollars; 0 where the model's price is unknown."""
+    """In US dollars: as the provider reports it, or else by the model's known or assumed price."""
     estimated: bool = False
     cached_tokens: int = 0
     """Those of the prompt's tokens that the provider read from its cache."""
@@ -139,6 +142,7 @@ _ECHOED = ("at", "id", "purpose", "account", "sources")
 class ModelReply(Event):
     """The one answer to a request: its text, or a failure."""
 
+    worded = ("text",)
     id: str
     purpose: str
     account: str

@@ -61,6 +61,13 @@ class Erase(Event):
         return any(s.message in self.messages or s.author in self.authors for s in sources)
 
 
+class AlsoErased(Event):
+    """More messages that an erasure reached, such as a deleted channel's and the posts about it."""
+
+    type: Literal["also-erased"] = "also-erased"
+    messages: tuple[str, ...]
+
+
 class Expired(Event):
     """All that is stored under this key goes: a server that was left, or an idle DM."""
 
@@ -74,6 +81,7 @@ class Tombstone(Record):
 
 
 class Edit(Event):
+    worded = ("text", "images")
     type: Literal["edit"] = "edit"
     id: Id
     channel: Id
@@ -81,6 +89,8 @@ class Edit(Event):
     text: str = Field(max_length=LONGEST_MESSAGE)
     images: tuple[str, ...] | None = None
     """The URLs of the images that it still has, if the source knows."""
+    adds_only: bool = False
+    """Whether the source knows that nothing was taken out, as when a link gets its preview."""
 
 
 class Rewind(Event):

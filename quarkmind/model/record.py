@@ -45,6 +45,9 @@ class Record(BaseModel):
     wide: ClassVar[bool] = False
     """Rows of many small parts are cached as JSON too, as they would take three times the room."""
 
+    worded: ClassVar[tuple[str, ...]] = ()
+    """The fields that hold people's words, which are withheld once those are taken back."""
+
     def but(self, **changes: object) -> Self:
         """A copy with some fields changed. It takes a third of `model_copy`'s time.
 
@@ -98,6 +101,7 @@ class Tick(Event):
 class DeadLetter(Event):
     """A record that could not be parsed or made an operator raise."""
 
+    worded = ("value",)
     topic: str
     key: str
     value: str

@@ -44,6 +44,10 @@ class Index(Protocol):
     @property
     def entries(self) -> Mapping[int, IndexEntry]: ...
 
+    @property
+    def scopes(self) -> Iterable[str]:
+        """Those of all its rows, and perhaps of some that have gone."""
+
     def rarity(self, terms: Iterable[str]) -> dict[str, float]:
         """Each term's inverse document frequency. It is highest for a term that no row has."""
 

@@ -54,6 +54,11 @@ class TextIndex:
         self.apply_changes()
         return self._entries
 
+    @property
+    def scopes(self) -> Iterable[str]:
+        self.apply_changes()
+        return self._scopes
+
     def put(self, number: int, row: Searchable | None) -> None:
         self._changes[number] = row
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 from dataclasses import replace
 from typing import Any
@@ -43,6 +44,9 @@ _ABOUT_IMAGES = ("image", "download", "mmproj", "multimodal")
 class LanguageModel:
     """Learns from its provider's answers which format it takes, and whether it thinks first."""
 
+    assumed = Prices(15e-6, 75e-6, 15e-6, 15e-6)
+    """For a hosted model with no known price: as high as the dearest in common use."""
+
     def __init__(self, name: str, api_base: str | None = None) -> None:
         self.name, self.api_base, self.listing = name, api_base, Listing(name)
         try:
@@ -59,6 +63,7 @@ class LanguageModel:
         self._format: Format | None = None
         self._takes_hints = True
         self._thinks_at: set[Effort | None] = set()
+        self._dearest = 0.0  # the most that its provider has reported for a call
 
     @property
     def is_local(self) -> bool:
@@ -107,9 +112,24 @@ class LanguageModel:
         """No token is shorter than a byte."""
         prompt = len(str(self._schema(call.request))) + _TOKENS_PER_IMAGE * len(call.images)
         prompt += sum(len(part.content.encode()) for part in call.request.prompt)
-        price = self.listing.prices(call.settings) or Prices()
+        price = self._prices(call)
         dollars = prompt * max(price.prompt, price.cache_write) + call.max_tokens * price.answer
-        return Spend(tokens=prompt + call.max_tokens, dollars=dollars)
+        return Spend(tokens=prompt + call.max_tokens, dollars=max(dollars, self._dearest))
+
+    def _prices(self, call: Call) -> Prices:
+        return self.listing.prices(call.settings) or (Prices() if self.is_local else self.assumed)
+
+    def _as_billed(self, usage: Usage, response: Any) -> Usage:
+        """A router such as OpenRouter reports what each call has cost."""
+        cost = getattr(getattr(response, "usage", None), "cost", None)
+        if not (isinstance(cost, int | float) and 0 <= cost < math.inf):
+            return usage
+        # With the owner's own key for the provider, that is only the router's fee.
+        upstream = getattr(response.usage, "cost_details", None) or {}
+        if getattr(response.usage, "is_byok", False) and isinstance(upstream, dict):
+            cost += upstream.get("upstream_inference_cost") or 0
+        self._dearest = max(self._dearest, cost)
+        return usage.but(cost=float(cost))
 
     async def complete(self, call: Call) -> Result:
         try:
@@ -123,7 +143,7 @@ class LanguageModel:
             return Result(fault=Fault("unavailable", message="its response held no answer"))
         choice = response.choices[0]
         text = (choice.message.content or "").encode(errors="replace").decode()
-        usage = self._usage(call, response, text)
+        usage = self._as_billed(self._usage(call, response, text), response)
         self._learn(call, choice, text, usage)
         # litellm calls it a normal stop when a router's upstream provider breaks off.
         native = (getattr(choice, "provider_specific_fields", None) or {}).get(
@@ -224,7 +244,7 @@ class LanguageModel:
             self._thinks_at.add(call.effort)
 
     def _usage(self, call: Call, response: Any, text: str) -> Usage:
-        price = self.listing.prices(call.settings) or Prices()
+        price = self._prices(call)
         counted: Any = getattr(response, "usage", None)
         if not (counted and counted.prompt_tokens):
             prompt, answer = (
@@ -268,6 +288,8 @@ def _is_json(text: str) -> bool:
 class EmbeddingModel(LanguageModel):
     """Answers with one vector for each part of the prompt."""
 
+    assumed = Prices(0.5e-6)
+
     def amend(self, call: Call, fault: Fault) -> None:
         return None
 
@@ -279,8 +301,9 @@ class EmbeddingModel(LanguageModel):
             return Result(fault=read_error(error))
         counted = getattr(response.usage, "prompt_tokens", 0)
         tokens = counted or call.request.prompt_length // CHARACTERS_PER_TOKEN
-        cost = tokens * (self.listing.prices(call.settings) or Prices()).prompt
+        cost = tokens * self._prices(call).prompt
         usage = Usage(prompt_tokens=tokens, cost=cost, estimated=not counted)
+        usage = self._as_billed(usage, response)
         if len(response.data) != len(texts):
             return Result(usage=usage, fault=Fault("unexpected", message="vectors are missing"))
         rows = sorted(response.data, key=lambda row: row["index"])

@@ -7,6 +7,7 @@ from quarkmind.model.chat.decisions import Observation
 from quarkmind.model.provenance import NEAREST
 from quarkmind.model.record import MINUTE, SECOND
 from quarkmind.model.wording import ago
+from quarkmind.operators.chat.audiences import Audiences
 from quarkmind.operators.chat.context.choosing import (
     LONG,
     SHORT,
@@ -39,6 +40,7 @@ _SMALLEST_DIGEST, _SMALLEST_SUMMARY = 5, 20
 def compress_channel(
     members: Members,
     history: History,
+    audiences: Audiences,
     quoted: QuoteTables,
     kept: KeyLineTables,
     summed: SummaryTables,
@@ -52,7 +54,7 @@ def compress_channel(
     quotes, key_lines, summaries = quoted.quotes, kept.key_lines, summed.summaries
     bursts = decisions.bursts
 
-    def gather(wake: Wake, read: int) -> tuple[Context, list[Line]]:
+    def gather(wake: Wake, read: int, whole: bool) -> tuple[Context, list[Line]]:
         key, name = wake.member.key, f"{wake.channel}/{wake.member.key}"
         waiting = {line.id for line in bursts[name].items} if name in bursts else set()
         since = oldest_needed(wake.asked, history.channels[wake.channel].count, read)
@@ -63,6 +65,7 @@ def compress_channel(
                 if key in line.attention
                 and line.id not in waiting
                 and not wake.member.blocks(line.author)
+                and (whole or _is_askers_own(wake, line))
             ]
             for lines in (
                 history.latest(wake.channel, since),
@@ -70,12 +73,16 @@ def compress_channel(
             )
         )
         quoted = quotes.get(wake.channel, NO_QUOTES)
+        if not whole:
+            quoted = quoted.but(lines=tuple(x for x in quoted.lines if _is_askers_own(wake, x)))
         return choose_context(wake.member, wake.asked, recent, quoted, kept, read), recent
 
     def observe(wake: Wake) -> Iterator[Observation]:
         member, asked, at = wake.member, wake.asked, clock.now()
         channel, state = history.channels[wake.channel], members.state_in(wake.channel, member)
-        context, recent = gather(wake, state.read)
+        showable = audiences.showable(member.character, channel.place)
+        whole = wake.channel in showable.places
+        context, recent = gather(wake, state.read, whole)
         shown = context.in_order()
         others = [line for line in shown if line.author != member.user and line.number >= 0]
         latest = others[-_TARGETS:] if asked else others[-2 * _TARGETS :]
@@ -107,7 +114,7 @@ def compress_channel(
                 [line for line in shown if line.number >= new_from],
             )
         )
-        parts = _summary_parts(summaries.get(decision.name), context.missed)
+        parts = _summary_parts(summaries.get(decision.name), context.missed) if whole else []
         drawn_on = (*asked, *reversed(shown), *_digested(context))  # nearest first
         sources = [s for line in drawn_on for s in (line.source, *line.drawn_from[:NEAREST])]
         turns = context.last_turns(asked, _TURNS)
@@ -127,6 +134,7 @@ def compress_channel(
             shown=tuple(line.id for line in shown),
             need=wake.need,
             help_desk=wake.help_desk,
+            showable=showable,
             topic=" ".join(line.text[:_TOPIC_LENGTH] for line in asked or latest),
             thread_text=tuple(line.text[:SHORT] for line in turns),
             images=_images(context, wake, at),
@@ -139,6 +147,12 @@ def compress_channel(
         )
 
     return on(Wake, observe)
+
+
+def _is_askers_own(wake: Wake, line: Line) -> bool:
+    """Where some readers have no history, only what the askers said and were told is shown."""
+    person = line.to if line.author == wake.member.user else line.author
+    return any(asked.author == person for asked in wake.asked)
 
 
 def _digested(context: Context) -> list[Line]:

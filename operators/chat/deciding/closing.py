@@ -10,6 +10,7 @@ from quarkmind.model.chat.decisions import DECLINED, Intent, Layer, Observation,
 from quarkmind.model.llm import ERASED, Failure
 from quarkmind.model.provenance import Erase
 from quarkmind.model.record import Event
+from quarkmind.operators.chat.audiences import Audiences
 from quarkmind.operators.chat.deciding.tables import (
     Closed,
     Decision,
@@ -33,12 +34,18 @@ _LAYER_OF_FAILURE: dict[str, Layer] = {"budget": "budget", "expired": "stale", "
 _RETRIES = 3
 _DECLINED = Objection("model", DECLINED)
 _DELETED = Objection("erased", "its channel was deleted")
+_CLOSED = Failure(kind="erased", detail="it drew on a channel that has since been closed")
 _LOST = Failure(kind="timeout", detail="no answer came from the mind")
 
 
 @stage(emits=(Proposal, Refusal, Unanswered, ModelFailed, Closed))
 def close_decisions(
-    decisions: Decisions, members: Members, history: History, tombstones: Tombstones, clock: Clock
+    decisions: Decisions,
+    members: Members,
+    history: History,
+    audiences: Audiences,
+    tombstones: Tombstones,
+    clock: Clock,
 ) -> Operator:
     """Count each decision against the rate limits, and wake for what has waited behind it.
 
@@ -58,6 +65,10 @@ def close_decisions(
         failure: Failure | None = _LOST
         if intent:
             failure = ERASED if tombstones.cover(intent.sources) else intent.failure
+            if intent.scope and not failure:
+                place = history.channels[decision.channel].place
+                showable = audiences.showable(member.character, place)
+                failure = None if showable.allows(intent.scope) else _CLOSED
         again = []
         if failure and failure.kind == "erased" and not decision.help_desk:
             # Those who asked still get their answer, from a prompt without the erased words.

@@ -14,7 +14,12 @@ from quarkmind.operators.chat.deciding.tables import Decisions, Wake
 from quarkmind.operators.chat.history.lines import Line
 from quarkmind.operators.chat.history.tables import History
 from quarkmind.operators.chat.membership import Members, Membership
-from quarkmind.operators.chat.restraint import Objection, against_answering, against_person
+from quarkmind.operators.chat.restraint import (
+    Objection,
+    against_answering,
+    against_person,
+    against_repeating,
+)
 from quarkmind.operators.durable.clock import Clock
 from quarkmind.operators.durable.debounce import Batch, debounce, put_back
 from quarkmind.operators.stage import Operator, before, on, stage
@@ -139,6 +144,8 @@ def _against_gathering(noticed: Noticed, waiting: int) -> Objection | None:
         return Objection("allow-list", "the author has none of the roles it answers")
     if (message.ingested or message.at) - message.at > character.perception.stale_seconds * SECOND:
         return Objection("stale", "the message is too old to answer")
+    if repeat := against_repeating(noticed.member, [noticed.line]):
+        return repeat
     if waiting >= MOST_WAITING:
         return Objection("governor", f"{MOST_WAITING} messages are waiting there already")
     return None

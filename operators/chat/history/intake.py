@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from quarkmind.model.chat.decisions import Refusal
 from quarkmind.model.chat.events import Message
 from quarkmind.operators.chat.history.lines import Line
 from quarkmind.operators.chat.history.tables import (
@@ -12,11 +13,16 @@ from quarkmind.operators.chat.history.tables import (
     History,
     is_highest,
 )
+from quarkmind.operators.chat.membership import Members
 from quarkmind.operators.stage import Operator, before, on, stage
 from quarkmind.operators.tables.tombstones import Tombstones, is_erased
 from quarkmind.operators.tables.upkeep import Evict
 
 CHANNELS_PER_SERVER = 500
+_MAY_REPEAT = {
+    "layer": "repeat",
+    "reason": "it is from a time that has left its history, so it may have been heard already",
+}
 
 
 @dataclass(slots=True)
@@ -27,15 +33,15 @@ class Threaded:
     line: Line
 
 
-@stage(emits=(Message, Threaded))
-def drop_repeats(history: History, tombstones: Tombstones) -> Operator:
+@stage(emits=(Message, Threaded, Refusal))
+def drop_repeats(history: History, members: Members, tombstones: Tombstones) -> Operator:
     """Let each message through once for each character that sees it, unless it has been erased.
 
     Keyed by server. A message with the latest time and the highest id needs no look at history.
     """
     erased = tombstones.tombstones
 
-    def check(message: Message) -> Iterator[Message | Threaded]:
+    def check(message: Message) -> Iterator[Message | Threaded | Refusal]:
         if erased and is_erased(erased, (message.source,)):
             return
         channel = history.channels.get(message.channel.id)
@@ -46,6 +52,11 @@ def drop_repeats(history: History, tombstones: Tombstones) -> Operator:
                 yield Threaded(message=message, line=line)  # the same one, by another gateway
         elif not _has_scrolled_out(history, channel, message):
             yield message
+        else:
+            where = {"channel": message.channel.id, "messages": (message.id,)}
+            for member in members.present():
+                if message.seen_by in (None, member.key):
+                    yield Refusal(at=message.at, character=member.key, **_MAY_REPEAT | where)
 
     return on(Message, check)
 
@@ -58,8 +69,11 @@ def _is_surely_new(channel: Channel, message: Message) -> bool:
 def _has_scrolled_out(history: History, channel: Channel, message: Message) -> bool:
     if channel.count <= LINES_PER_CHANNEL:
         return False
-    oldest = history.line(channel.place.id, channel.count)
-    return channel.first <= (message.at, message.id) < (oldest.at, oldest.id)
+    if is_highest(channel, message.id):
+        return False
+    # A rehearsed post has the server's time, which may be past that of the messages after it.
+    held = [(x.at, x.id) for x in history.latest(channel.place.id, 0) if ECHO not in x.id]
+    return bool(held) and channel.first <= (message.at, message.id) < held[-1]
 
 
 @stage(emits=Evict)

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import count
 from typing import Annotated
 
+from quarkmind.model.chat.audience import Showable
 from quarkmind.model.chat.decisions import ReminderRequest
 from quarkmind.model.chat.events import Place
 from quarkmind.model.durable import Due, Timer
@@ -83,15 +84,15 @@ class ReminderBook:
         self.timers.set(reminder.name, reminder.due, reminder)
         return confirmation(reminder)
 
-    def cancel(self, character: str, person: str, which: str, channel: str | None) -> str:
-        chosen, answer = to_cancel(self.of(character, person), which, channel)
+    def cancel(self, character: str, person: str, which: str, here: Showable | None) -> str:
+        chosen, answer = to_cancel(self.of(character, person), which, here)
         for reminder in chosen:
             self.timers.cancel(reminder.name)
         return answer
 
 
 def to_cancel(
-    theirs: list[Reminder], which: str, channel: str | None
+    theirs: list[Reminder], which: str, here: Showable | None
 ) -> tuple[list[Reminder], str]:
     """Those that a number, `all`, `last` or nothing picks out, and what to tell the asker."""
     which = which.strip().lstrip("#").lower()
@@ -102,8 +103,8 @@ def to_cancel(
     else:
         chosen = [one for one in theirs if str(one.number) == which]
     if chosen:
-        return chosen, f"Cancelled:\n{listing(chosen, channel)}"
-    return [], "Which one? Give its number.\n" * bool(theirs) + listing(theirs, channel)
+        return chosen, f"Cancelled:\n{listing(chosen, here)}"
+    return [], "Which one? Give its number.\n" * bool(theirs) + listing(theirs, here)
 
 
 def confirmation(reminder: Reminder) -> str:
@@ -115,11 +116,11 @@ def announcement(reminder: Reminder, late_by: int) -> str:
     return f"Reminder{late}: {reminder.text or 'you asked me for one at this time.'}"
 
 
-def listing(reminders: Sequence[Reminder], channel: str | None) -> str:
-    """With a channel, others read it too, so it hides what was asked in another private place."""
+def listing(reminders: Sequence[Reminder], here: Showable | None) -> str:
+    """With `here`, others read it too, so it hides what they could not read where it was asked."""
 
     def line(one: Reminder) -> str:
-        hidden = channel not in (None, one.place.id) and one.place.confidential
+        hidden = here is not None and not here.allows(one.place.scope)
         text = shorten(one.text, _LISTED_LENGTH)
         about = ", set in a private channel" if hidden else _about(text)
         return f"Reminder {one.number}, {_when(one)}{about}"

@@ -9,6 +9,7 @@ from quarkmind.model.chat.events import CancelReminder, Place
 from quarkmind.model.durable import Timer
 from quarkmind.model.provenance import Edit, Sources
 from quarkmind.model.record import DAY, MINUTE, SECOND
+from quarkmind.operators.chat.audiences import Audiences
 from quarkmind.operators.chat.deciding.tables import Decisions, Proposal, Wake
 from quarkmind.operators.chat.history.lines import NO_LINE, Line
 from quarkmind.operators.chat.history.tables import Channel, History
@@ -34,12 +35,18 @@ from quarkmind.operators.stage import Operator, on, stage
 from quarkmind.operators.tables.upkeep import Amended, when_amended
 
 _RETRY_WHILE_PAUSED = 5 * MINUTE
+_NO_BAR = ("quiet hours", "restored")
 _ECHO_WITHIN = 10 * SECOND
 
 
 @stage(emits=(Wake, Action))
 def take_reminders(
-    book: ReminderBook, members: Members, history: History, decisions: Decisions, clock: Clock
+    book: ReminderBook,
+    members: Members,
+    history: History,
+    audiences: Audiences,
+    decisions: Decisions,
+    clock: Clock,
 ) -> Operator:
     """Answer the messages of a wake that are about reminders, and wake for the others.
 
@@ -71,11 +78,12 @@ def take_reminders(
             resume(decisions.bursts, f"{wake.channel}/{member.key}", at)
 
     def obey(member: Membership, place: Place, line: Line, command: Command) -> str:
+        here = audiences.showable(member.character, place)
         match command:
             case ListAll():
-                return listing(book.of(member.key, line.author), place.id)
+                return listing(book.of(member.key, line.author), here)
             case Cancel(which):
-                return book.cancel(member.key, line.author, which, place.id)
+                return book.cancel(member.key, line.author, which, here)
             case Unclear(problem):
                 return f"I set no reminder. {problem}"
         return book.add(member, place, line.source, command)
@@ -116,7 +124,7 @@ def post_reminders(book: ReminderBook, members: Members, history: History) -> Op
         )
         asked = [NO_LINE.but(id=source.message, author=source.author, human=True)]
         objections = against_answering(member, channel, asked, at)
-        if objection := next((one for one in objections if one.layer != "quiet hours"), None):
+        if objection := next((x for x in objections if x.layer not in _NO_BAR), None):
             first = reminder.at == reminder.due  # the record that brought the time may be a return
             waits = objection.layer in ("paused", "muted") and (member.present or first)
             if waits:

@@ -7,12 +7,12 @@ from reactivex import compose
 
 from quarkmind.model.chat.decisions import Observation
 from quarkmind.model.knowledge.records import (
-    EVERYWHERE,
     EmbedWith,
     Found,
     Lookup,
     Query,
     library_of,
+    library_scopes,
 )
 from quarkmind.model.llm import EMBED, ModelRequest, Priority
 from quarkmind.model.mind.records import MindReply
@@ -113,7 +113,7 @@ def look_up(
             question=question,
             earlier=earlier,
             vectors=tuple(vectors.split()),
-            scopes=(EVERYWHERE, server, seen.channel.id),
+            scopes=library_scopes(server, seen.showable),
         ),
         sources=seen.sources,
     )

@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from reactivex import compose
 
 from quarkmind.model.chat.action_kinds import ACTION_KINDS, WAIT, ActionOrWait
+from quarkmind.model.chat.audience import joined
 from quarkmind.model.chat.decisions import Intent, Observation
 from quarkmind.model.llm import STOCK, Failure, ModelRequest, PromptPart
 from quarkmind.model.mind.records import MindReply
@@ -17,7 +18,7 @@ from quarkmind.operators.mind.deciding.answer_forms import NO_TARGET
 from quarkmind.operators.mind.deciding.citations import cite
 from quarkmind.operators.mind.deciding.tables import Question, Questions, Unanswered, do_nothing
 from quarkmind.operators.mind.memory.remembering import store_memory
-from quarkmind.operators.mind.memory.tables import PUBLIC, Memories, Memory
+from quarkmind.operators.mind.memory.tables import Memories, Memory
 from quarkmind.operators.prompting import MalformedAnswer, read_answer, template
 from quarkmind.operators.stage import Operator, on, stage
 
@@ -79,6 +80,7 @@ def parse_intent(tables: Questions, memories: Memories) -> Operator:
             text=choice.text or "",
             usage=reply.usage,
             stock=reply.model == STOCK,
+            scope=question.scope,
             sources=question.request.sources,
         )
 
@@ -105,7 +107,7 @@ def _remember(memories: Memories, question: Question, text: str) -> None:
         memory = Memory(
             kind="observation",
             at=seen.at,
-            scope=seen.channel.id if seen.channel.confidential else PUBLIC,
+            scope=joined((seen.channel.scope, question.scope)),
             channel=seen.channel.id,
             text=text[:_LONGEST_OBSERVATION],
             sources=sources,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from quarkmind.model.character import CharacterCore
 from quarkmind.model.chat.action_kinds import ACTION_KINDS
+from quarkmind.model.chat.audience import joined
 from quarkmind.model.chat.decisions import Intent, Need, Observation
 from quarkmind.model.chat.events import Place
 from quarkmind.model.knowledge.records import Found, Match
@@ -73,6 +74,7 @@ class _Body(NamedTuple):
     matches: list[Match]
     needs_source: bool
     sources: Sources
+    scope: str
 
 
 @stage(emits=(ModelRequest, Intent, Unanswered))
@@ -146,6 +148,7 @@ def ask_for_decision(
             citations=citations,
             covered=coverage >= COVERED,
             needs_source=body.needs_source,
+            scope=body.scope,
         )
 
     return on(Briefed, decide)
@@ -189,7 +192,9 @@ def _write_body(
         text = render(matches)  # the marks on names were not counted
     quoted = (source for match in matches for source in match.passage.sources)
     sources = (*seen.sources, *quoted, *recollection.sources, *sources_of(insights))
-    return _Body(text, matches, needs_source, tuple(dict.fromkeys(sources)))
+    scopes = [recollection.scope, *(insight.scope_passed_on for insight in insights)]
+    scopes += [match.passage.place for match in matches]
+    return _Body(text, matches, needs_source, tuple(dict.fromkeys(sources)), joined(scopes))
 
 
 def _share_room(

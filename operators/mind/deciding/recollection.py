@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby, takewhile
 
+from quarkmind.model.chat.audience import joined
 from quarkmind.model.chat.decisions import Observation
 from quarkmind.model.mind.records import DispositionWeights
 from quarkmind.model.provenance import NEAREST, Sources, one_for_each_author
@@ -21,7 +22,6 @@ from quarkmind.operators.mind.memory.recall import (
 )
 from quarkmind.operators.mind.memory.remembering import progress_of
 from quarkmind.operators.mind.memory.tables import (
-    PUBLIC,
     TAUGHT,
     Memories,
     Memory,
@@ -44,7 +44,6 @@ class Recollection:
 
     def __init__(self, memories: Memories, seen: Observation, question: str) -> None:
         self._memories, self._seen = memories, seen
-        self._scopes = (PUBLIC, seen.channel.id)
         self._taken: dict[int, Memory] = {}
         self._facts = facts_for(memories, seen, question)
         self._days: set[str] = set()
@@ -87,6 +86,10 @@ class Recollection:
         shown = (*self._facts, *self._taken.values())
         return tuple(s for m in shown for s in (*m.sources, *m.drawn_from[:NEAREST]))
 
+    @property
+    def scope(self) -> str:
+        return joined(memory.scope_passed_on for memory in (*self._facts, *self._taken.values()))
+
     def people(self) -> str:
         """How long it has known those who ask, and what they used to be called."""
         seen, lines = self._seen, []
@@ -122,7 +125,8 @@ class Recollection:
         if subject_terms(question) or self._asked:
             asker = next(reversed(seen.people), "")
             least = _RELEVANT_TO_A_QUESTION if self._asked else _RELEVANT_TO_A_REMARK
-            cue = Cue(question, self._scopes, seen.thread_text, asker, frozenset(seen.shown), least)
+            scopes = memories.scopes(seen.character, seen.showable)
+            cue = Cue(question, scopes, seen.thread_text, asker, frozenset(seen.shown), least)
             ranked, told = rank_memories(memories.memories, memories.people, seen.character, cue)
         found, best = [], ranked[:_MOST_RECALLED]
         for number, _ in takewhile(lambda one: one[1] >= _FLOOR * ranked[0][1], best):
@@ -139,7 +143,7 @@ class Recollection:
         )
         for _, number in known.moments if known else ():
             memory = self._memories.get(seen.character, number)
-            if memory and memory.scope in self._scopes and seen.at - memory.at > _TODAY:
+            if memory and seen.showable.allows(memory.scope) and seen.at - memory.at > _TODAY:
                 if memory.sources[0].message not in seen.shown:
                     yield number
                 return
@@ -168,7 +172,7 @@ def guiding_insights(
     for number in (*firsts, *(number for number, _ in latest)):
         if number is not None and len(found) < _MOST_INSIGHTS:
             insight = memories.get(seen.character, number)
-            if insight and insight.scope in (PUBLIC, seen.channel.id):
+            if insight and seen.showable.allows(insight.scope):
                 found.setdefault(insight.text, insight)
     return list(found.values())
 

@@ -63,6 +63,8 @@ class Question(InFlight):
     """Whether they cover the question, as far as search can tell."""
     needs_source: bool = False
     """Whether an answer without one shows a gap in its knowledge."""
+    scope: str = ""
+    """That of the memories and posts in its prompt."""
     tools: ToolProgress | None = None
 
 

@@ -9,7 +9,7 @@ from quarkmind.model.words import terms
 from quarkmind.operators.knowledge.ranking import weighted_terms
 from quarkmind.operators.mind.memory.recall import SAME_SITTING
 from quarkmind.operators.mind.memory.remembering import progress_of
-from quarkmind.operators.mind.memory.tables import PUBLIC, Memories, Memory
+from quarkmind.operators.mind.memory.tables import Memories, Memory
 
 _MOST_SHOWN = 3
 _FLOOR = 0.3  # of the best score
@@ -26,7 +26,7 @@ def facts_for(memories: Memories, seen: Observation, question: str) -> list[Memo
     if not taught:
         return []
     index = memories.index(seen.character)
-    entries, scopes = index.entries, (PUBLIC, seen.channel.id)
+    entries, scopes = index.entries, memories.scopes(seen.character, seen.showable)
     numbers = [n for n in taught if n in entries and entries[n].scope in scopes]
     query = weighted_terms(question, seen.thread_text)
     for term in terms(seen.persona.name):

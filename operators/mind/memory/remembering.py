@@ -10,7 +10,6 @@ from quarkmind.model.chat.topics import Exchange
 from quarkmind.model.record import DAY, MINUTE
 from quarkmind.model.table import Row, Table
 from quarkmind.operators.mind.memory.tables import (
-    PUBLIC,
     TAUGHT,
     UNSCORED,
     Memories,
@@ -46,7 +45,7 @@ def remember_exchanges(memories: Memories, tombstones: Tombstones) -> Operator:
         memory = Memory(
             kind="episode",
             at=exchange.at,
-            scope=exchange.channel if exchange.private else PUBLIC,
+            scope=exchange.scope or exchange.channel,
             channel=exchange.channel,
             speaker=exchange.name,
             own=exchange.role == "own",

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated, ClassVar, Literal, NamedTuple
 
+from quarkmind.model.chat.audience import Showable, channels_in, joined
 from quarkmind.model.provenance import Source, Sources
 from quarkmind.model.record import DAY, Record
 from quarkmind.model.search import Index, IndexEntry, Searchable, SearchTable
@@ -13,8 +14,6 @@ from quarkmind.model.wording import plural, spell_day
 from quarkmind.model.words import terms
 from quarkmind.operators.tables.rules import About, InPlace, Times, Words
 
-PUBLIC = ""
-"""The scope of what may be recalled anywhere. A private channel's scope is its id."""
 UNSCORED = 0.5
 INSIGHT = "insight"
 """Stands for the channel in an insight's index entry, since it has no neighbours."""
@@ -28,6 +27,7 @@ class Memory(Searchable):
     kind: Literal["episode", "observation", "insight"]
     at: int
     scope: str
+    """Where its words come from. A thought's own place is first."""
     channel: str
     speaker: str = ""
     """The name of whoever said it. Empty for the character's own thoughts."""
@@ -61,7 +61,12 @@ class Memory(Searchable):
 
     @property
     def places(self) -> set[str]:
-        return {self.channel, self.scope} - {TAUGHT, PUBLIC}
+        return {self.channel, *self.scope.replace("/", " ").split()} - {TAUGHT}
+
+    @property
+    def scope_passed_on(self) -> str:
+        """To what is drawn from it. A thought passes on channels, or threads would pile up."""
+        return self.scope if self.kind == "episode" else joined(channels_in(self.scope))
 
     @property
     def tells(self) -> bool:
@@ -128,7 +133,7 @@ class MemoryProgress(Record):
     scored_to: int = 0
     """Memories before this number have been offered for scoring."""
     unreflected: dict[str, tuple[tuple[int, float], ...]] = {}
-    """The number and importance of scored memories not yet reflected on, by scope."""
+    """The number and importance of scored memories not yet reflected on, by channel."""
     unclassified: tuple[int, ...] = ()
     jobs: int = 0
     taught: tuple[int, ...] = ()
@@ -181,3 +186,7 @@ class Memories:
 
     def index(self, character: str) -> Index:
         return self.memories.index(character)
+
+    def scopes(self, character: str, showable: Showable) -> set[str]:
+        """Those of its memories' scopes that may be shown."""
+        return set(showable.among(self.index(character).scopes))

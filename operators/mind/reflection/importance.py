@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field, JsonValue
 from reactivex import compose
 
+from quarkmind.model.chat.audience import channels_in
 from quarkmind.model.chat.topics import Idle
 from quarkmind.model.durable import Pending
 from quarkmind.model.llm import ModelRequest
@@ -28,7 +29,7 @@ from quarkmind.operators.tables.upkeep import Amended, when_amended
 
 _PROMPT = template(__package__, "importance.j2")
 _BATCH, _SMALLEST_BATCH = 40, 3
-_MOST_UNREFLECTED, _MOST_SCOPES = 200, 50
+_MOST_UNREFLECTED, _MOST_CHANNELS = 200, 50
 
 
 class _Scores(BaseModel):
@@ -111,10 +112,11 @@ def _work(idle: Idle, batch: dict[int, Memory]) -> Work:
 def _await_reflection(memories: Memories, character: str, new: dict[int, Memory]) -> None:
     progress = progress_of(memories, character)
     waiting = dict(progress.unreflected)
-    for scope in dict.fromkeys(memory.scope for memory in new.values()):
-        weights = {n: memory.weight for n, memory in new.items() if memory.scope == scope}
-        merged = dict(waiting.pop(scope, ())) | weights
-        waiting[scope] = tuple(merged.items())[-_MOST_UNREFLECTED:]
+    channels = {number: channels_in(memory.scope)[0] for number, memory in new.items()}
+    for channel in dict.fromkeys(channels.values()):
+        weights = {n: memory.weight for n, memory in new.items() if channels[n] == channel}
+        merged = dict(waiting.pop(channel, ())) | weights
+        waiting[channel] = tuple(merged.items())[-_MOST_UNREFLECTED:]
     memories.memory_progress[character] = progress.but(
-        unreflected=dict(list(waiting.items())[-_MOST_SCOPES:])
+        unreflected=dict(list(waiting.items())[-_MOST_CHANNELS:])
     )

@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import BaseModel, JsonValue, StringConstraints
 from reactivex import compose
 
+from quarkmind.model.chat.audience import joined
 from quarkmind.model.chat.topics import Idle
 from quarkmind.model.llm import ModelRequest
 from quarkmind.model.provenance import one_for_each_author
@@ -38,7 +39,7 @@ class _Term(BaseModel):
 
 @stage(emits=ModelRequest)
 def reflect(jobs: Jobs, memories: Memories) -> Operator:
-    """Draw insights once enough has happened, from one scope at a time so that none leaks.
+    """Draw insights once enough has happened, from one channel at a time.
 
     Keyed by server. Takes memories off the list awaiting reflection as it asks, so none is read
     twice.
@@ -46,11 +47,11 @@ def reflect(jobs: Jobs, memories: Memories) -> Operator:
 
     def ask(idle: Idle) -> Iterator[ModelRequest]:
         persona = idle.persona
-        for scope, waiting in progress_of(memories, persona.key).unreflected.items():
+        for channel, waiting in progress_of(memories, persona.key).unreflected.items():
             if sum(weight for _, weight in waiting) < _ENOUGH_IMPORTANCE or persona.key in jobs:
                 continue
             progress, rest = progress_of(memories, persona.key), waiting[_MOST_MEMORIES:]
-            unreflected = {s: w for s, w in (progress.unreflected | {scope: rest}).items() if w}
+            unreflected = {c: w for c, w in (progress.unreflected | {channel: rest}).items() if w}
             memories.memory_progress[persona.key] = progress.but(unreflected=unreflected)
             numbers = [number for number, _ in waiting[:_MOST_MEMORIES]]
             if found := memories_by_number(memories, persona.key, numbers):
@@ -67,7 +68,7 @@ def reflect(jobs: Jobs, memories: Memories) -> Operator:
                 insight = Memory(
                     kind="insight",
                     at=idle.at,
-                    scope=about[0].scope,
+                    scope=joined(memory.scope_passed_on for memory in about),
                     channel=about[-1].channel,
                     text=text[:_LONGEST_INSIGHT],
                     importance=_INSIGHT_IMPORTANCE,

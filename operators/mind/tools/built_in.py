@@ -28,6 +28,8 @@ class Result(NamedTuple):
     sources: Sources = ()
     """The messages that the text is drawn from, so that erasure follows it."""
     failed: bool = False
+    scope: str = ""
+    """Where those were said."""
 
 
 class Tool(NamedTuple):
@@ -52,7 +54,7 @@ def _search_memory(context: Context, arguments: Mapping[str, str]) -> Result:
     found = Recollection(context.memories, context.seen, f"{arguments['query']}?")
     found.fill(context.tokens, context.tokens)
     text = re.sub(r"(?m)^> ", "", found.text())  # the whole result is quoted
-    return Result(text or "You remember nothing on this.", found.sources)
+    return Result(text or "You remember nothing on this.", found.sources, scope=found.scope)
 
 
 SEARCH_MEMORY = Tool(

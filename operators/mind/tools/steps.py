@@ -8,6 +8,7 @@ from typing import TypeAlias
 from reactivex import compose
 
 from quarkmind.model.call_settings import BUILT_IN, Toolbox
+from quarkmind.model.chat.audience import joined
 from quarkmind.model.chat.decisions import Intent
 from quarkmind.model.durable import Pending
 from quarkmind.model.knowledge.records import Found, Lookup
@@ -88,7 +89,8 @@ def use_tools(tables: Questions, memories: Memories, tombstones: Tombstones) -> 
                 f"[{shown.index(one) + 1}] {one.title}\n{one.text}" for one in as_citations(matches)
             )
             sources = tuple(source for match in matches for source in match.passage.sources)
-            result = Result(text or "No passage bears on this.", sources)
+            scope = joined(match.passage.place for match in matches)
+            result = Result(text or "No passage bears on this.", sources, scope=scope)
             yield from steps.finish(row.request.but(citations=shown), result)
 
     def give_up(name: str, row: Pending[Question], _: Tick) -> _Outputs:
@@ -163,7 +165,7 @@ class _Steps:
         yield use.but(sources=sources)
         plain = progress.plain.but(sources=sources)
         progress = progress.but(plain=plain, done=(*progress.done, use), waiting=None)
-        yield self.ask(question.but(tools=progress))
+        yield self.ask(question.but(tools=progress, scope=joined((question.scope, result.scope))))
 
     def _run(self, question: Question, use: ToolUse) -> _Outputs:
         seen, tool, progress = question.observation, built_in(use.tool), _progress(question)
@@ -179,7 +181,7 @@ class _Steps:
             yield outcome.but(decision=name, sources=sources)
         elif isinstance(outcome, Intent):
             yield use.but(result="passed on to be set", sources=sources)
-            yield outcome.but(usage=progress.usage, sources=sources)
+            yield outcome.but(usage=progress.usage, scope=question.scope, sources=sources)
         else:
             yield from self.finish(question, outcome)
 

@@ -36,7 +36,6 @@ def search(
     from quarkmind.cli.chat.portrait import print_recalled
     from quarkmind.model.errors import InputError
     from quarkmind.operators.mind.memory.recall import recall
-    from quarkmind.operators.mind.memory.tables import PUBLIC
     from quarkmind.services.chat import lookups
     from quarkmind.streams.sources.files.opening import read_text
 
@@ -49,10 +48,13 @@ def search(
         member = await lookups.one_member(backend, character_name(character), server)
         memories = await lookups.memories(backend, member.server, member.key)
         people = await lookups.people(backend, member.server)
+        public, scopes = await lookups.showable(backend, member), None
+        if channel:
+            there = await lookups.showable(backend, member, channel)
+            scopes = there.among(memories.index(member.key).scopes)
         for text in asked:
-            scopes = (PUBLIC, channel) if channel else None
             found = recall(memories, member.key, text, scopes, limit, people)
-            print_recalled(text, [memory for _, memory in found], as_json)
+            print_recalled(text, [memory for _, memory in found], public, as_json)
 
     in_store(find, home, kafka, redis)
 
@@ -81,7 +83,8 @@ def list_memories(
             memories = map(
                 view.__getitem__, sorted(view, key=lambda name: int(name.rpartition("/")[2]))
             )
-            print_memories(member, (m for m in memories if kind in (None, m.kind)), as_json)
+            public = await lookups.showable(backend, member)
+            print_memories(member, (m for m in memories if kind in (None, m.kind)), public, as_json)
 
     in_store(show, home, kafka, redis)
 
@@ -113,7 +116,6 @@ def forget(
     import asyncio
     import json
 
-    from quarkmind.cli.common.screen import notify
     from quarkmind.model.errors import InputError
     from quarkmind.services.chat import forgetting
 
@@ -123,10 +125,7 @@ def forget(
     if not (person.isdecimal() or in_store(lambda b: forgetting.has_spoken(b, person), *store)):
         raise InputError(user_id[:60], "not a user id. On Discord that is a number, not a name")
     if not yes:
-        notify(f"Erase all that is held about {person}? It cannot be undone. [y/n]", "bold")
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            notify("Nothing was erased.")
-            raise Exit
+        _confirm(f"all that is held about {person}")
 
     async def erase(backend: "Backend") -> bool:
         await forgetting.forget_person(backend, person, for_good)
@@ -136,6 +135,7 @@ def forget(
             return False
         if left := ", ".join(await forgetting.not_reached(backend, person)):
             raise InputError(left, "not erased, as its plug-in is not loaded: set QUARKMIND_PLUGIN")
+        await backend.purge()
         return True
 
     done = in_store(erase, *store)
@@ -145,3 +145,30 @@ def forget(
         print(f"Erased any words of {person}, and what was drawn from them.")
     else:
         print("The erasure is queued, and happens when the processors reach it. See lag.")
+
+
+@app.command("forget-server")
+def forget_server(
+    server_id: Annotated[str, Argument(help="From `character show`.")],
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
+    home: Home = None,
+    kafka: Kafka = None,
+    redis: Redis = None,
+) -> None:
+    """Erase all that is held of a server in which no character runs any more."""
+    from quarkmind.services.chat import forgetting
+
+    in_store(lambda backend: forgetting.check_deserted(backend, server_id), home, kafka, redis)
+    if not yes:
+        _confirm(f"every character's memories and growth in server {server_id}")
+    in_store(lambda backend: forgetting.forget_server(backend, server_id), home, kafka, redis)
+    print(f"Server {server_id} is erased as soon as the processors reach it.")
+
+
+def _confirm(what: str) -> None:
+    from quarkmind.cli.common.screen import notify
+
+    notify(f"Erase {what}? It cannot be undone. [y/n]", "bold")
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        notify("Nothing was erased.")
+        raise Exit

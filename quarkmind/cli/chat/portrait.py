@@ -1,11 +1,12 @@
 """A character's state and its memories, for a person or as JSON lines."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from pydantic_core import to_json
 
 from quarkmind.cli.common.screen import Screen
+from quarkmind.model.chat.audience import Showable
 from quarkmind.model.mind.records import Evolution, describe_temperament
 from quarkmind.model.record import DAY
 from quarkmind.model.wording import plural, spell_day
@@ -87,32 +88,35 @@ def _sparkline(values: Iterable[float], top: float) -> str:
     return "".join(_BARS[min(int(value / top * len(_BARS)), len(_BARS) - 1)] for value in values)
 
 
-def print_recalled(query: str, memories: list[Memory], as_json: bool) -> None:
+def print_recalled(query: str, memories: Sequence[Memory], public: Showable, as_json: bool) -> None:
     if as_json:
-        print(json.dumps({"query": query, "memories": [*map(_fields, memories)]}))
+        print(json.dumps({"query": query, "memories": [_fields(m, public) for m in memories]}))
     else:
-        _print(query, "" if memories else "nothing comes to mind", memories)
+        _print(query, "" if memories else "nothing comes to mind", memories, public)
 
 
-def print_memories(member: Membership, memories: Iterable[Memory], as_json: bool) -> None:
+def print_memories(
+    member: Membership, memories: Iterable[Memory], public: Showable, as_json: bool
+) -> None:
     if as_json:
+        whose = {"character": member.key, "server": member.server}
         for memory in memories:
-            print(json.dumps({"character": member.key, "server": member.server} | _fields(memory)))
+            print(json.dumps(whose | _fields(memory, public)))
     else:
-        _print(member.key, f"server {member.server}", memories)
+        _print(member.key, f"server {member.server}", memories, public)
 
 
-def _fields(memory: Memory) -> dict[str, object]:
-    sources = [source.message for source in memory.sources]
+def _fields(memory: Memory, public: Showable) -> dict[str, object]:
+    sources, private = [one.message for one in memory.sources], not public.allows(memory.scope)
     fields = memory.model_dump(exclude={"sources", "drawn_from", "scope"})
-    return {"text": memory.text, "sources": sources, "private": bool(memory.scope)} | fields
+    return {"text": memory.text, "sources": sources, "private": private} | fields
 
 
-def _print(title: str, detail: str, memories: Iterable[Memory]) -> None:
+def _print(title: str, detail: str, memories: Iterable[Memory], public: Showable) -> None:
     screen = Screen()
     screen.heading(title, detail)
     for memory in memories:
-        notes = ["private"] * bool(memory.scope)
+        notes = ["private"] * (not public.allows(memory.scope))
         notes += ["heuristic"] * (memory.heuristic and memory.kind == "insight")
         screen.line(
             (f"{spell_day(memory.at // DAY):>19}  ", "dim"),

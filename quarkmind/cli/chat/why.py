@@ -87,7 +87,7 @@ def _fields(case: "Case") -> dict[str, object]:
 
 
 def _print_case(screen: "Screen", case: "Case") -> None:
-    from quarkmind.services.operate.entries import spell_time
+    from quarkmind.services.backend.entries import spell_time
 
     said = case.said
     facts = f"{said.where}, {spell_time(said.at, ' UTC')}, message {said.id}"

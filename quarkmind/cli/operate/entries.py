@@ -12,8 +12,8 @@ from quarkmind.cli.common.screen import Screen, record_line
 from quarkmind.model.errors import InputError
 from quarkmind.model.record import DAY, HOUR, MINUTE, SECOND
 from quarkmind.model.topic import END, START, Entry, Position, Span
+from quarkmind.services.backend.entries import decode, spell_time, summarise
 from quarkmind.services.operate.conditions import Condition
-from quarkmind.services.operate.entries import decode, spell_time, summarise
 
 _NAMED = dict.fromkeys(["beginning", "start", "oldest"], START) | {"end": END, "newest": END}
 _UNITS = {"ms": 1, "s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY}

@@ -55,9 +55,9 @@ def table(
 
     from quarkmind.cli.common.screen import Screen
     from quarkmind.runtime.topology import TABLES, choose
+    from quarkmind.services.backend.entries import summarise
     from quarkmind.services.backend.opening import with_backend
     from quarkmind.services.backend.protocol import Backend
-    from quarkmind.services.operate.entries import summarise
     from quarkmind.services.operate.transfer import row_line
 
     settings = store_to_read(home, kafka, redis)

@@ -77,13 +77,15 @@ def backup(
     from quarkmind.cli.common.screen import notify
     from quarkmind.model.errors import InputError
     from quarkmind.runtime.deployment_settings import DeploymentSettings
-    from quarkmind.stores.sqlite.reader import back_up
+    from quarkmind.services.chat.restoring import copy_home
 
     settings = DeploymentSettings.with_flags(home=home)
     if settings.deployed and not home:
         raise InputError("--home", "this copies an embedded home; for a deployment, copy Redis")
-    size = back_up(settings.lasting_home, folder)
+    size, replaced = copy_home(settings.lasting_home, folder)
     notify(f"Copied {size / 1e6:,.1f} MB to {folder}. To restore, give it as --home.")
+    if replaced:
+        notify(f"It has the opt-outs, erasures and orders that {replaced} has had since.")
 
 
 @app.command()

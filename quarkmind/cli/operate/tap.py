@@ -45,10 +45,11 @@ def tap(
     from quarkmind.model.chat.topics import EVENTS
     from quarkmind.model.topic import END, WHOLE
     from quarkmind.runtime.topology import TOPICS, choose
+    from quarkmind.services.backend.entries import decode
     from quarkmind.services.backend.opening import with_backend
     from quarkmind.services.backend.protocol import Backend
+    from quarkmind.services.chat.retractions import Retractions
     from quarkmind.services.operate.conditions import Condition, by_name, learn_names
-    from quarkmind.services.operate.entries import decode
     from quarkmind.wall_clock import wall_clock
 
     settings = store_to_read(home, kafka, redis)
@@ -63,7 +64,7 @@ def tap(
         await learn_names(backend, learners, WHOLE, key)
         # While it follows, new messages bring new names.
         read = names | {EVENTS.name} if learners and not span.stop else names
-        entries = backend.read(sorted(read), span, key=key, partition=partition)
+        entries = Retractions(backend).read(sorted(read), span, key=key, partition=partition)
         async with aclosing(entries) as found:
             while left != 0 and (entry := await anext(found, None)):
                 for condition in learners if entry.topic == EVENTS.name else ():

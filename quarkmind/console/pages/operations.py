@@ -5,7 +5,6 @@ from quarkmind.console.pages.visit import RATE_WINDOW, Content, Visit
 from quarkmind.model.record import SECOND
 from quarkmind.runtime.topology import wiring
 from quarkmind.services.chat import inquiry
-from quarkmind.services.chat.erased import Erasures
 from quarkmind.services.chat.messages import Wanted
 from quarkmind.services.operate.dead_letters import read_letters
 
@@ -34,13 +33,10 @@ async def flow_content(visit: Visit) -> Content:
 
 
 async def dead_content(visit: Visit) -> Content:
-    every, erasures = await read_letters(visit.backend), Erasures(visit.backend)
+    every = await read_letters(visit.backend)
     listed = [letter for letter in every if visit.given("all") or not letter.handled]
     return {
-        "letters": [
-            (letter, (await erasures.of(letter.value.key)).may_be_in(letter.entry, None))
-            for letter in listed[::-1][:_LETTERS_SHOWN]
-        ],
+        "letters": listed[::-1][:_LETTERS_SHOWN],
         "listed": len(listed),
         "handled": sum(bool(letter.handled) for letter in every),
         "figures": visit.status.figures,

@@ -1,4 +1,4 @@
-"""Tap: the latest records that `quarkmind tap` would print, less those with erased words."""
+"""Tap: the latest records that `quarkmind tap` would print."""
 
 import heapq
 import json
@@ -8,14 +8,12 @@ from contextlib import aclosing
 from typing import Any, NamedTuple
 
 from quarkmind.console.pages.visit import Content, Visit
-from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.topic import Entry, Position, Span
 from quarkmind.runtime.topology import TOPICS, choose
+from quarkmind.services.backend.entries import cut_fields, decode, fields_of
 from quarkmind.services.backend.protocol import Backend
-from quarkmind.services.chat.erased import Erasures
-from quarkmind.services.chat.messages import Wanted, lines
+from quarkmind.services.chat.retractions import Retractions
 from quarkmind.services.operate.conditions import Condition, by_name, learn_names
-from quarkmind.services.operate.entries import cut_fields, decode, fields_of
 
 USUAL_TOPIC = "chat.attention"
 _SHOWN, _EXAMPLES, _SUMMARY = 50, 6, 10
@@ -73,7 +71,7 @@ async def content(visit: Visit) -> Content:
     flags = [*(["-k", key] if key else []), *(x for text in filters for x in ("-w", text))]
     return {
         "topic": topic,
-        "records": await _without_erased_posts(backend, found.matches),
+        "records": found.matches,
         "full": len(found.matches) == _SHOWN,
         "depth": None if whole else depth,
         "keys": [name for name, _ in found.keys.most_common(_EXAMPLES)],
@@ -89,9 +87,9 @@ def _last(count: int) -> Span:
 async def _read(
     backend: Backend, topic: str, depth: int, key: str | None, conditions: list[Condition]
 ) -> _Reading:
-    erasures, keys, sample = Erasures(backend), Counter[str](), dict[str, Any]()
+    keys, sample = Counter[str](), dict[str, Any]()
     newest: list[tuple[int, int, int, Tapped]] = []
-    async with aclosing(backend.read([topic], _last(depth))) as entries:
+    async with aclosing(Retractions(backend).read([topic], _last(depth))) as entries:
         async for entry in entries:
             keys[entry.key] += 1
             if key in (None, entry.key):
@@ -99,30 +97,11 @@ async def _read(
                 if isinstance(value, dict) and len(value) >= len(sample):
                     sample = value
                 if all(holds(value) for holds in conditions):
-                    erased = await erasures.of(entry.key)
-                    if not erased.may_be_in(entry, value):
-                        keep = heapq.heappush if len(newest) < _SHOWN else heapq.heappushpop
-                        keep(
-                            newest,
-                            (entry.written, entry.offset, entry.partition, Tapped(entry, value)),
-                        )
+                    keep = heapq.heappush if len(newest) < _SHOWN else heapq.heappushpop
+                    keep(
+                        newest, (entry.written, entry.offset, entry.partition, Tapped(entry, value))
+                    )
     return _Reading([one[-1] for one in sorted(newest, reverse=True)], keys, sample)
-
-
-async def _without_erased_posts(backend: Backend, records: list[Tapped]) -> list[Tapped]:
-    """A character's post does not list whose words it repeats. So one from before an erasure is
-    shown only if history, from which those were erased, still has it."""
-    erasures, doubtful = Erasures(backend), set()
-    for entry, value in records:
-        match value:
-            case {"id": str(post), "author": {"bot": True}} if entry.topic == EVENTS.name:
-                times = (await erasures.of(entry.key)).times
-                if any(entry.written <= at for at in times):
-                    doubtful.add((entry.key, post))
-    for key in {key for key, _ in doubtful}:
-        held = lines(backend, key, Wanted(ids=[post for _, post in doubtful]))
-        doubtful -= {(key, said.id) async for said, _ in held if not said.erased}
-    return [one for one in records if (one.entry.key, one.message) not in doubtful]
 
 
 def _in_full(value: Any) -> str:

@@ -14,6 +14,12 @@ def may_use(character: Character, place: Place) -> bool:
     return not character.channels or lists(character.channels, place)
 
 
+def may_quote(character: Character, place: Place) -> bool:
+    """Whether it may use what was said there."""
+    reads = lists(character.knowledge_channels, place) and not lists(character.never_in, place)
+    return reads or may_use(character, place)
+
+
 def why_not_allowed(character: Character, place: Place) -> str:
     """For a place that it may not use."""
     if place.kind == "dm":

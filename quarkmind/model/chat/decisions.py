@@ -5,6 +5,7 @@ from typing import Literal
 from quarkmind.model.call_settings import Toolbox
 from quarkmind.model.character import CharacterCore
 from quarkmind.model.chat.action_kinds import ActionKind, ActionOrWait
+from quarkmind.model.chat.audience import Showable
 from quarkmind.model.chat.events import Mode, Place
 from quarkmind.model.llm import Failure, Usage
 from quarkmind.model.profile import ProfileExcerpt
@@ -16,6 +17,7 @@ Need = Literal["social", "curiosity", "expression"]
 Layer = Literal[
     "allow-list", "paused", "quiet hours", "bots", "governor", "pacing", "floor", "budget",
     "model", "stale", "erased", "discord", "help desk", "muted", "blocked",
+    "restored", "repeat",
 ]  # fmt: skip
 
 DECLINED = "it chose not to answer"
@@ -25,6 +27,7 @@ DECLINED = "it chose not to answer"
 class ReminderRequest(Record):
     """A reminder that is still to be checked against the limits."""
 
+    worded = ("text",)
     due: int
     zone: str
     text: str = ""
@@ -41,6 +44,7 @@ class Attention(Event):
 class Observation(Event):
     """One wake: all that the mind needs to decide what to do in one channel."""
 
+    worded = ("text", "earlier", "topic", "thread_text", "images", "people")
     id: str
     character: str
     wake: Literal["message", "heartbeat"]
@@ -69,6 +73,8 @@ class Observation(Event):
     """Those of `people` who are staff."""
     help_desk: bool = False
     """Nobody addressed it: `asked` is a question that no person took up."""
+    showable: Showable = Showable()
+    """The places whose words it may draw on."""
     timezone: str = "UTC"
     persona: CharacterCore
     portrayal: ProfileExcerpt | None = None
@@ -84,6 +90,7 @@ class Observation(Event):
 class Intent(Event):
     """The mind's one answer to an observation."""
 
+    worded = ("text", "reminder")
     decision: str
     character: str
     channel: str
@@ -95,10 +102,13 @@ class Intent(Event):
     usage: Usage = Usage()
     reminder: ReminderRequest | None = None
     """One to set for the asker. Chat then writes the text."""
+    scope: str = ""
+    """That of the memories and posts that it drew on."""
     sources: Sources = ()
 
 
 class Action(Event):
+    worded = ("text",)
     id: str
     """The id of the decision behind it."""
     character: str
@@ -120,6 +130,7 @@ class Action(Event):
 
 
 class Refusal(Event):
+    worded = ("people",)
     character: str
     channel: str | None
     layer: Layer

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from quarkmind.model.character import Character
+from quarkmind.model.chat.audience import Audience
 from quarkmind.model.chat.moderation import (
     CommandGiven,
     DeleteThought,
@@ -12,7 +13,7 @@ from quarkmind.model.chat.moderation import (
     SetStaffChannel,
     Teach,
 )
-from quarkmind.model.provenance import Edit, Erase, Source, Sources
+from quarkmind.model.provenance import Edit, Erase, Expired, Source, Sources
 from quarkmind.model.record import LONGEST_MESSAGE, Event, Id, Record, Tick
 
 LONGEST_TOPIC = 300
@@ -26,6 +27,7 @@ LONGEST_QUOTE = 6000
 class Place(Record):
     """A channel, a thread or a direct-message channel."""
 
+    worded = ("name", "topic")
     id: Id
     name: str = ""
     kind: Literal["channel", "thread", "dm"] = "channel"
@@ -36,14 +38,22 @@ class Place(Record):
     topic: str = ""
     """The channel's description, cut to `LONGEST_TOPIC`. A forum post takes its forum's."""
     age_restricted: bool = False
+    inherits: bool = False
+    """Whether it is a thread that is private only because its channel is."""
 
     @property
     def confidential(self) -> bool:
-        """What is said here is recalled only here."""
         return self.private or self.age_restricted or self.kind == "dm"
+
+    @property
+    def scope(self) -> str:
+        """That of what is said here."""
+        is_open = self.parent and (self.inherits or not self.private)
+        return f"{self.parent}/{self.id}" if is_open else self.id
 
 
 class Author(Record):
+    worded = ("name",)
     id: Id
     name: str
     bot: bool = False
@@ -54,6 +64,7 @@ class Author(Record):
 
 
 class Attachment(Record):
+    worded = ("name", "image_url")
     name: str
     image_url: str | None = None
 
@@ -61,6 +72,7 @@ class Attachment(Record):
 class Quoted(Record):
     """An earlier message of the same place, which comes with a new one as its context."""
 
+    worded = ("text", "author", "images")
     id: Id
     at: int
     author: Author
@@ -77,6 +89,7 @@ class Quoted(Record):
 
 
 class Message(Event):
+    worded = ("text", "author", "attachments")
     type: Literal["message"] = "message"
     id: Id
     channel: Place
@@ -148,17 +161,27 @@ class Join(Event):
     """If given, every character that is not among these leaves."""
     nickname: str | None = None
     """What the server calls it, if it has a nickname there. A change brings a new `Join`."""
+    audiences: tuple[Audience, ...] | None = None
+    """Of every channel that it can see now, if its platform tells. So does a change of these."""
 
 
 class Leave(Event):
     type: Literal["leave"] = "leave"
     character: str
+    kept: bool = False
+    """It only stops running, as when its file is missing, so the server does not expire."""
 
 
 class Pause(Event):
     type: Literal["pause"] = "pause"
     character: str
     paused: bool
+
+
+class Restored(Event):
+    """The store went back to a backup, and so does not know what it did until now."""
+
+    type: Literal["restored"] = "restored"
 
 
 class Undelivered(Event):
@@ -195,12 +218,14 @@ ChatEvent = Annotated[
     Message
     | Edit
     | Erase
+    | Expired
     | Reaction
     | Typing
     | Tick
     | Join
     | Leave
     | Pause
+    | Restored
     | Growth
     | Undelivered
     | CancelReminder

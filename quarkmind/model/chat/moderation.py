@@ -38,6 +38,7 @@ class SetStaffChannel(Event):
 class Teach(Event):
     """A fact that outranks whatever else the character remembers."""
 
+    worded = ("text", "name")
     type: Literal["teach"] = "teach"
     character: str
     by: str
@@ -45,7 +46,7 @@ class Teach(Event):
     """The teacher's."""
     text: str = Field(min_length=1, max_length=LONGEST_FACT)
     scope: str = ""
-    """The only channel in which it may be recalled. By default it is public."""
+    """That of the memory that it corrects. By default it may be recalled anywhere."""
 
     @property
     def source(self) -> Source:

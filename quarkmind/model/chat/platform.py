@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Protocol
 
 from quarkmind.model.character import Character
+from quarkmind.model.chat.audience import Audience
 from quarkmind.model.chat.decisions import Action
 from quarkmind.model.record import Event, Record
 
@@ -66,8 +67,13 @@ class Host(Protocol):
     def logged_in(self, user: str) -> None:
         """Give the id of the character's account. Call it before joining or publishing."""
 
-    def join(self, key: str, nickname: str | None = None) -> None:
-        """The character is in this server, under this nickname. A repeat does nothing."""
+    def join(
+        self, key: str, nickname: str | None = None, audiences: tuple[Audience, ...] | None = None
+    ) -> None:
+        """The character is in this server, under this nickname, and can see these channels.
+
+        A repeat does nothing.
+        """
 
     def leave(self, key: str) -> None: ...
 
@@ -86,6 +92,9 @@ class Host(Protocol):
 
     async def held_messages(self, key: str) -> dict[str, list[str]]:
         """The ids of the messages in history, by channel, the latest active channel first."""
+
+    async def held_places(self, key: str) -> set[str]:
+        """The channels and threads of which any words are stored. Erase those that have gone."""
 
     async def run_command(
         self, name: str, caller: Caller, arguments: Mapping[str, str] = {}
@@ -119,6 +128,10 @@ class ChatSource(ABC):
     def is_connected(self) -> bool:
         """Whether it is hearing everything now. /ready reports it."""
         return True
+
+    def trouble(self) -> str | None:
+        """What `status` should say of it, as a phrase after its name."""
+        return None
 
     def cursor(self) -> Record | None:
         """How far it has read. Saved as JSON once all that it has published so far is stored."""

@@ -17,7 +17,7 @@ from quarkmind.model.chat.decisions import (
 from quarkmind.model.chat.events import ChatEvent, Growth, Reaction
 from quarkmind.model.chat.moderation import DeleteThought, Teach
 from quarkmind.model.llm import ModelReply
-from quarkmind.model.provenance import Edit, Erase, Expired, Rewind, Source, Sources
+from quarkmind.model.provenance import AlsoErased, Edit, Erase, Expired, Rewind, Source, Sources
 from quarkmind.model.record import Event, Tick
 from quarkmind.model.topic import Topic
 
@@ -25,10 +25,12 @@ from quarkmind.model.topic import Topic
 class Exchange(Event):
     """A line of one of a character's conversations, to be remembered."""
 
+    worded = ("text", "name")
     type: Literal["exchange"] = "exchange"
     character: str
     channel: str
-    private: bool
+    scope: str = ""
+    """By default, its channel alone."""
     source: Source
     name: str
     text: str
@@ -79,6 +81,7 @@ INTENTS = Topic("chat.intents", Intent)
 ACTIONS = Topic("chat.actions", Action)
 NEEDS = Topic("chat.needs", NeedChange)
 REFUSALS = Topic("chat.refusals", Refusal)
+ERASURES = Topic("chat.erasures", AlsoErased)
 SKEWS = Topic("chat.skews", ClockSkew)
 
 

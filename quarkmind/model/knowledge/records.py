@@ -6,11 +6,13 @@ A library is one character's documents. All its servers share it, so it has a ke
 from array import array
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Sequence
+from hashlib import blake2b
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field
 
 from quarkmind.model.character import Budget, CharacterCore
+from quarkmind.model.chat.audience import Showable
 from quarkmind.model.llm import ModelReply
 from quarkmind.model.provenance import Sources
 from quarkmind.model.record import Event, Record
@@ -22,7 +24,9 @@ HOSTED = "litellm:"
 """Starts the name of an embedding model that a provider runs."""
 
 EVERYWHERE = ""
-"""The scope of a file. That of a post is its server's key, or its channel's id if it is private."""
+"""The scope of a file. That of a post is made by `post_scope`."""
+POSTS = "//"
+"""Starts the name of a document that is a post, and of no file."""
 LONGEST_GAP = 300  # characters of its question
 
 
@@ -44,7 +48,17 @@ def library_of(character: str, server: str) -> str:
     return character if is_live(server) else replayed_key(character)
 
 
+def post_scope(server: str, place: str) -> str:
+    """A library serves many servers, whose channels may have the same ids."""
+    return f"{server}/{place}"
+
+
+def library_scopes(server: str, showable: Showable) -> tuple[str, ...]:
+    return (EVERYWHERE, *(post_scope(server, place) for place in showable.places))
+
+
 class Passage(Searchable):
+    worded = ("text", "heading")
     bulky: ClassVar[bool] = True
 
     origin: str
@@ -59,6 +73,11 @@ class Passage(Searchable):
     @property
     def title(self) -> str:
         return f"{self.heading} ({self.origin})" if self.heading else self.origin
+
+    @property
+    def place(self) -> str:
+        """Its scope within its server."""
+        return self.scope.rpartition("/")[2]
 
     @property
     def with_heading(self) -> str:
@@ -93,6 +112,35 @@ class Publish(Event):
     passages: tuple[Passage, ...] = ()
 
 
+class Catalogue(Event):
+    """All the files that stand now. The library drops any other."""
+
+    type: Literal["catalogue"] = "catalogue"
+    library: str
+    documents: tuple[str, ...]
+    """The `short_name` of each."""
+    out_of_reach: tuple[str, ...] = ()
+    """The folders and files that cannot be looked at now. Their documents stay."""
+
+
+def short_name(document: str) -> str:
+    """So that ten thousand fit in a record."""
+    return blake2b(document.encode(), digest_size=8).hexdigest()
+
+
+def is_under(document: str, roots: Iterable[str]) -> bool:
+    return any(f"{document}/".startswith(f"{root}/") for root in roots)
+
+
+class Rescope(Event):
+    """Gives a document's passages another scope."""
+
+    type: Literal["rescope"] = "rescope"
+    library: str
+    document: str
+    scope: str
+
+
 class EmbedWith(Event):
     """Chooses a library's embedding model, or none."""
 
@@ -109,6 +157,7 @@ class EmbedWith(Event):
 
 
 class Query(Record):
+    worded = ("question", "earlier", "vectors")
     question: str
     earlier: tuple[str, ...] = ()
     """The turns before it, oldest first."""
@@ -119,6 +168,7 @@ class Query(Record):
 
 
 class Lookup(Event):
+    worded = ("query",)
     type: Literal["lookup"] = "lookup"
     library: str
     server: str
@@ -147,6 +197,7 @@ class Found(Event):
 class Gap(Event):
     """A question that its knowledge did not answer."""
 
+    worded = ("question",)
     bulky: ClassVar[bool] = True
 
     character: str
@@ -156,7 +207,9 @@ class Gap(Event):
     sources: Sources
 
 
-KnowledgeEvent = Annotated[Publish | EmbedWith | Lookup, Field(discriminator="type")]
+KnowledgeEvent = Annotated[
+    Publish | Catalogue | Rescope | EmbedWith | Lookup, Field(discriminator="type")
+]
 
 # Documents and lookups share a topic, so that a lookup sees all that was published before it.
 KNOWLEDGE_INPUT = Topic("knowledge.input", KnowledgeEvent, keyed_by="library")

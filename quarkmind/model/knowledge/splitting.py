@@ -17,7 +17,8 @@ _BREAKS = [
         r"(?s)(.{1,40})",
     )
 ]
-_FENCED = re.compile(r"^(```.*?^```[ \t]*$)", re.MULTILINE | re.DOTALL)
+# A fence that is never closed runs to the end, so no text is scanned twice.
+_FENCED = re.compile(r"^(```.*?(?:^```[ \t]*$|\Z))", re.MULTILINE | re.DOTALL)
 
 
 def split_text(text: str) -> list[str]:

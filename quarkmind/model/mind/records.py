@@ -28,6 +28,7 @@ class DispositionWeights(Record):
 class Evidence(Record):
     """An insight behind an evolution."""
 
+    worded = ("text",)
     at: int
     text: str
     sources: Sources
@@ -44,6 +45,7 @@ class Evolution(Event):
 
 
 class Signal(Event):
+    worded = ("reason",)
     character: str
     kind: Literal["signal", "dampened"]
     term: str
@@ -70,6 +72,7 @@ class ToolList(Record):
 class ToolUse(Event):
     """One call that a model asked for, and what came of it."""
 
+    worded = ("arguments", "result")
     decision: str
     character: str
     step: int

@@ -65,6 +65,7 @@ class Live:
                 self.runner.drain()
         if self.runner.uncommitted:
             self.runner.commit()
+        self.runner.keep_log()
         self._dispatcher.start_calls()
 
     def _seconds_to_spare(self) -> float:

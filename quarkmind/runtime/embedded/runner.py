@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias, TypeVar
 
-from quarkmind.model.llm import POOL_CONTROL, REQUESTS, ModelReply
-from quarkmind.model.provenance import Erase
+from quarkmind.model.llm import REQUESTS, ModelReply
 from quarkmind.model.table import Declared
-from quarkmind.model.topic import Envelope, Topic
+from quarkmind.model.topic import DEAD_LETTERS, Envelope, Topic
+from quarkmind.runtime.embedded.log_upkeep import LogUpkeep
 from quarkmind.runtime.engine import Engine
 from quarkmind.runtime.migration import upgrade
 from quarkmind.runtime.state import Watcher
@@ -21,7 +21,6 @@ Listener: TypeAlias = Callable[[Sequence[Envelope]], None]
 
 CACHE_BYTES = 128_000_000
 """The most that each processor keeps of its rows in memory."""
-_EXPIRE_EVERY = 500  # records; also at the first commit
 
 
 class EmbeddedRunner:
@@ -52,8 +51,9 @@ class EmbeddedRunner:
         self._queue = deque(self._unprocessed())
         self._uncommitted: list[tuple[int, Envelope]] = []
         self._inbox_taken = 0
-        self._to_scrub = self._unscrubbed()
-        self._expired_at = -_EXPIRE_EVERY
+        written = (t for engine in self.engines.values() for t in engine.processor.writes.values())
+        topics = self._topics | {topic.name: topic for topic in (*written, DEAD_LETTERS)}
+        self._upkeep = LogUpkeep(store, topics) if store.path else None
 
     @property
     def uncommitted(self) -> int:
@@ -129,31 +129,21 @@ class EmbeddedRunner:
         committed, self._uncommitted = self._uncommitted, []
         for state in states:
             state.trim(CACHE_BYTES)
-        self._keep_log(committed, position)
+        if self._upkeep:
+            self._upkeep.note(envelope for _, envelope in committed)
+            self.keep_log()
         if self._listener and committed:
             self._listener([envelope for _, envelope in committed])
 
-    def _keep_log(self, committed: list[tuple[int, Envelope]], position: int) -> None:
-        if self.store.path is None:
-            return
-        # The pool is an erasure's last stop: by then nothing drawn from those words is in flight.
-        self._to_scrub.update(
-            person
-            for _, envelope in committed
-            if envelope.topic is POOL_CONTROL and isinstance(envelope.value, Erase)
-            for person in _to_scrub(envelope.value)
-        )
-        if self._to_scrub and not self._queue:
-            self.store.scrub(self._to_scrub, position)
-            self._to_scrub.clear()
-        if position - self._expired_at >= _EXPIRE_EVERY:
-            self.store.expire_log(position)
-            self._expired_at = position
+    def keep_log(self) -> None:
+        """Expire the log's records and take erased words out of it, as far as that is due."""
+        if self._upkeep and not (self._queue or self._uncommitted):
+            self._upkeep.run(self._next_offset)
 
-    def _unscrubbed(self) -> set[str]:
-        """A scrub deletes the erasure that caused it, so any that is left was cut short."""
-        records = (POOL_CONTROL.parse(row.payload) for row in self.store.read([POOL_CONTROL.name]))
-        return {one for erase in records if isinstance(erase, Erase) for one in _to_scrub(erase)}
+    def retract(self) -> None:
+        """Take edited and deleted words out of the log now."""
+        if self._upkeep and not (self._queue or self._uncommitted):
+            self._upkeep.retract(self._next_offset)
 
     def _process(self, engine: Engine, envelope: Envelope) -> None:
         self._load(engine, envelope.key)
@@ -187,8 +177,3 @@ class EmbeddedRunner:
             for r in self.store.read(topics, min(starts.values()))
             if r.offset >= starts[r.topic]
         ]
-
-
-def _to_scrub(erase: Erase) -> tuple[str, ...]:
-    """The people, with the posts that retold their words. A deleted message waits its week."""
-    return (*erase.authors, *erase.messages) if erase.authors else ()

@@ -1,6 +1,7 @@
 """Opens what an embedded command needs, and closes it again."""
 
 import os
+from asyncio import CancelledError
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -78,4 +79,8 @@ def open_live(
     settings: Settings, home: Path | None, listener: Listener | None, cast: Iterable[Character] = ()
 ) -> Iterator[Live]:
     with open_runner(home, listener) as runner:
-        yield Live(runner, model_pool(settings, SqliteLedger(runner.store), cast))
+        try:
+            yield Live(runner, model_pool(settings, SqliteLedger(runner.store), cast))
+        except (KeyboardInterrupt, CancelledError):
+            runner.retract()  # nothing may run here for days
+            raise

@@ -20,6 +20,7 @@ from quarkmind.runtime.kafka.role import Role
 from quarkmind.runtime.models import model_pool
 from quarkmind.runtime.monitor import Checks, Health, monitored
 from quarkmind.stores.redis.ledger import RedisLedger
+from quarkmind.stores.redis.rewriting import keep_rewriting
 from quarkmind.streams.pool import PENDING
 from quarkmind.streams.processor import Processor
 
@@ -88,6 +89,7 @@ async def _run_roles(
             tasks.create_task(role.run())
         others = [tasks.create_task(extra(health)) for extra in extras]
         others.append(tasks.create_task(collect_in_short_pauses()))
+        others.append(tasks.create_task(keep_rewriting(deployment.store)))
         health.parts["worker"] = lambda: "draining" if stop.is_set() else None
         log.info("started", extra={"roles": names, "partitions": identity.partitions})
 

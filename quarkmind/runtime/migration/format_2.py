@@ -53,7 +53,7 @@ _FALL_DUE = (
     *("game.deadlines", "game.questions"),
 )
 
-TABLES = {*_RENAMED, *_SPLIT, *_TAKEN, *_FALL_DUE}
+TABLES = {*_RENAMED, *_SPLIT, *_TAKEN, *_FALL_DUE, "chat.channels", "mind.memories"}
 
 
 def upgrade(rows: Rows) -> None:
@@ -69,3 +69,38 @@ def upgrade(rows: Rows) -> None:
                 rows[new][new_start + name.removeprefix(start)] = rows[table].pop(name)
     for table, new in _RENAMED.items():
         rows[new] = rows.pop(table, {})
+    _place_memories(rows)
+    for member in rows["chat.members"].values():
+        if member.get("present") is False:  # its gateway will say if the server removed it
+            member["kept"] = True
+
+
+def _place_memories(rows: Rows) -> None:
+    """What was public had no scope. Now each memory names the places that it comes from."""
+    places = {name: channel["place"] for name, channel in rows["chat.channels"].items()}
+
+    def scope_of(channel: str) -> str:
+        place = places.get(channel, {})
+        is_open = place.get("parent") and not place.get("private")
+        return f"{place['parent']}/{channel}" if is_open else channel
+
+    memories = [one for one in rows["mind.memories"].values() if one["channel"] != "taught"]
+    public = [one for one in memories if not one["scope"]]
+    said = [(one["sources"][0], one["channel"]) for one in public if one["kind"] == "episode"]
+    for notice in rows["chat.notices"].values():
+        if notice["scope"] != notice["place"]["id"]:
+            places.setdefault(notice["place"]["id"], notice["place"])
+            said += [(source, notice["place"]["id"]) for source in notice["sources"]]
+    said_in = {source[0]: channel for source, channel in said}
+    wrote_in = defaultdict[str, set[str]](set)
+    for source, channel in said:
+        wrote_in[source[1]].add(scope_of(channel).partition("/")[0])
+    for memory in memories:
+        scope = [scope_of(memory["channel"]) if not memory["scope"] else memory["scope"]]
+        for message, author, _ in memory["sources"] if memory["kind"] != "episode" else ():
+            # An observation lists only one message of each author that it may have drawn on.
+            if memory["kind"] == "insight" and message in said_in:
+                scope.append(scope_of(said_in[message]))
+            elif not memory["scope"] or memory["kind"] == "observation":
+                scope += sorted(wrote_in[author])
+        memory["scope"] = " ".join(dict.fromkeys(scope))

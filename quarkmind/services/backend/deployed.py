@@ -26,6 +26,7 @@ from quarkmind.runtime.topology import OWNED_TABLES, TABLES, TOPICS
 from quarkmind.services.backend.protocol import RUNNING, Backend, CheckIn, States, keep_checking_in
 from quarkmind.sinks.kafka.publisher import LARGEST_RECORD, partition_of
 from quarkmind.stores.redis.liveness import RedisCheckIns
+from quarkmind.stores.redis.rewriting import rewrite_file
 from quarkmind.streams.installed import PROCESSORS
 from quarkmind.streams.processor import Processor
 from quarkmind.streams.sources.kafka.reader import end_offsets, read_topics
@@ -41,6 +42,7 @@ class DeployedBackend(Backend):
         self._settings = settings
         self._deployment = Deployment(settings)
         self._format = 0
+        self.has_tables = bool(settings.redis)
 
     async def aclose(self) -> None:
         await self._deployment.aclose()
@@ -161,6 +163,9 @@ class DeployedBackend(Backend):
             its, partition = list(group), partition_of(key, count)
             await self._deployment.store.replace(key, partition, OWNED_TABLES, its)
             await self._write([row for row in its if row.table not in TABLES])
+
+    async def purge(self) -> None:
+        await rewrite_file(self._deployment.store)
 
     async def _write(self, rows: Sequence[StoredRow]) -> None:
         await self._deployment.prepare()

@@ -14,6 +14,7 @@ from quarkmind.model.table import DELETED, StoredRow
 from quarkmind.model.topic import WHOLE, Entry, Envelope, Lag, Span
 from quarkmind.runtime.embedded.live import Live
 from quarkmind.runtime.embedded.session import HomeInUse, is_running, open_runner
+from quarkmind.runtime.migration import upgrade
 from quarkmind.runtime.topology import OWNED_TABLES, TOPICS
 from quarkmind.services.backend.protocol import Backend, CheckIn, States
 from quarkmind.stores.sqlite.reader import SqliteReader
@@ -37,9 +38,15 @@ class EmbeddedBackend(Backend):
         self._home = home
         self._store = SqliteReader(home)
         self._totals, self._counted_to = Counter[str](), self._store.end_offset()
-        if self._store.format < FORMAT_VERSION:
-            with open_runner(home, None):  # which upgrades it, unless the older release still runs
-                pass
+        self._is_older = self._store.format < FORMAT_VERSION
+        if self._is_older:
+            self._store.read_upgraded(upgrade.TABLES, upgrade.changes)
+
+    def _make_writable(self) -> None:
+        if self._is_older:
+            with open_runner(self._home, None):  # which upgrades it, unless its release still runs
+                self._store.read_as_stored()
+            self._is_older = False
 
     async def aclose(self) -> None:
         self._store.close()
@@ -85,6 +92,7 @@ class EmbeddedBackend(Backend):
     async def publish(self, envelopes: Iterable[Envelope]) -> None:
         remaining = iter(envelopes)
         while batch := list(islice(remaining, _PAGE)):
+            self._make_writable()
             self._store.post(batch)
             with suppress(HomeInUse), open_runner(self._home, None) as runner:
                 runner.collect_inbox()
@@ -129,6 +137,7 @@ class EmbeddedBackend(Backend):
         return self._store.stored_row(table, key, name)
 
     async def write(self, row: StoredRow) -> None:
+        self._make_writable()
         self._store.commit([row])
 
     async def dump(self) -> AsyncGenerator[StoredRow, None]:
@@ -136,11 +145,15 @@ class EmbeddedBackend(Backend):
             yield row
 
     async def restore(self, rows: Iterable[StoredRow]) -> None:
+        self._make_writable()
         with open_runner(self._home, None):  # a running one would not see the new rows
             for key, group in groupby(rows, lambda row: row.key):
                 old = self._store.stored(OWNED_TABLES, key)
                 changes = {row[:3]: row._replace(payload=DELETED) for row in old}
                 self._store.commit((changes | {row[:3]: row for row in group}).values())
+
+    async def purge(self) -> None:
+        return
 
 
 class LiveBackend(EmbeddedBackend):

@@ -32,6 +32,8 @@ class CheckIn(NamedTuple):
     state: str
     age: int
     """In milliseconds."""
+    ahead: int = 0
+    """By how much the clock of its machine was ahead of the store's."""
 
     @property
     def fresh(self) -> bool:
@@ -53,6 +55,9 @@ async def keep_checking_in(
 
 
 class Backend(Protocol):
+    has_tables: bool = True
+    """False where only Kafka is named."""
+
     async def tables(self) -> list[str]:
         """The tables that hold rows."""
 
@@ -103,6 +108,9 @@ class Backend(Protocol):
     async def restore(self, rows: Iterable[StoredRow]) -> None:
         """Replace all that the processors hold for each key among these rows, which come by key."""
 
+    async def purge(self) -> None:
+        """Have the store's files drop the rows that were deleted, if it does not by itself."""
+
     async def aclose(self) -> None: ...
 
     async def rows(
@@ -129,9 +137,12 @@ class Backend(Protocol):
     async def delete_row(self, table: Declared[Any], key: str, name: str) -> None:
         await self.write(StoredRow(table.name, key, name, DELETED))
 
-    async def copy(self, processor: Processor, key: str, tables: type[T]) -> T:
+    async def copy(
+        self, processor: Processor, key: str, tables: type[T], without: Collection[Table[Any]] = ()
+    ) -> T:
         """A dataclass of tables with one key's rows, to ask as an operator would."""
         state, names = State(processor.row_types), processor.tables_in(processor.declared(tables))
+        names = [n for n in names if all(declaration_of(t).name != n for t in without)]
         state.load(key, [row for name in names async for row in self.stored(name, key)])
         state.select(key)
         return processor.over(state.views).of(tables)

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 
-from quarkmind.model.chat.access import may_use
 from quarkmind.model.record import DAY, MINUTE
 from quarkmind.model.wording import ago, shorten
 from quarkmind.operators.chat.context.digest import (
@@ -34,11 +33,14 @@ async def catch_up(
     Those with the latest news come first. The caller passes only channels that the person can read.
     """
     member, now = await backend.row(lookups.MEMBERS, key, character), wall_clock()
-    rows = [row.value async for row in backend.rows(lookups.HISTORY.channels, key)]
+    tables = await lookups.audiences(backend, key)
+    rows = tables.history.channels.values()
     news: dict[str, list[Line]] = {
         channel.place.id: []
         for channel in sorted(rows, key=lambda channel: channel.newest, reverse=True)
-        if member and channel.place.id in channels and may_use(member.character, channel.place)
+        if member
+        and channel.place.id in channels
+        and tables.may_use(member.character, channel.place)
         if now - channel.newest[0] < REACH
     }
     async for row in backend.rows(

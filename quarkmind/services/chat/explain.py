@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -16,16 +16,17 @@ from quarkmind.model.knowledge.records import FOUND, Found
 from quarkmind.model.llm import ModelReply, ModelRequest
 from quarkmind.model.mind.records import MIND_REPLIES, TOOL_USES, ToolUse
 from quarkmind.model.record import Event
+from quarkmind.model.retraction import WITHHELD
 from quarkmind.model.topic import Topic
 from quarkmind.operators.mind.deciding.prompt import count_evidence
 from quarkmind.services.backend.protocol import Backend
-from quarkmind.services.chat.erased import Erased, Erasures
+from quarkmind.services.chat.retractions import Retractions
 
 _AFTER_A_WAKE = (
     FOUND, llm.REQUESTS, MIND_REPLIES, TOOL_USES, topics.INTENTS, topics.REFUSALS,
     topics.ACTIONS,
 )  # fmt: skip
-_WITHHELD = "Not shown: it drew on words that were since erased."
+_WITHHELD = "Not shown: it drew on words that were since erased or edited out."
 _ORDER = (
     "heard",
     "woke",
@@ -60,11 +61,8 @@ def link_parts(id_or_link: str) -> list[str]:
     return re.split("[?#]", id_or_link.strip().strip("<>"))[0].rstrip("/").split("/")
 
 
-async def explain(
-    backend: Backend, message: str, key: str | None = None, erasures: Erasures | None = None
-) -> list[Step]:
+async def explain(backend: Backend, message: str, key: str | None = None) -> list[Step]:
     """The steps for each character that heard a message. Empty if the topics hold none."""
-    erasures = erasures or Erasures(backend)
     heard = [
         (its_key, record)
         for its_key, record in await _holding(backend, [topics.ATTENTION], [message], key)
@@ -72,17 +70,15 @@ async def explain(
     ]
     steps = []
     for its_key, attention in heard:
-        path = await _path(backend, its_key, attention, await erasures.of(its_key))
+        path = await _path(backend, its_key, attention)
         steps += [Step(its_key, attention.character, attention.channel, *step) for step in path]
     return steps
 
 
-async def _path(
-    backend: Backend, key: str, heard: Attention, erased: Erased
-) -> list[tuple[int, str, str, str]]:
-    message = heard.message
+async def _path(backend: Backend, key: str, heard: Attention) -> list[tuple[int, str, str, str]]:
+    message, retractions = heard.message, Retractions(backend, key)
     found = await _holding(
-        backend, [topics.OBSERVATIONS, topics.REFUSALS, topics.ACTIONS], [message], key
+        backend, [topics.OBSERVATIONS, topics.REFUSALS, topics.ACTIONS], [message], key, retractions
     )
     records = [r for _, r in found if getattr(r, "character", None) == heard.character]
     wakes = [r for r in records if isinstance(r, Observation)]
@@ -93,16 +89,16 @@ async def _path(
 
     reminders = [r for r in records if isinstance(r, Action) and r.pings is not None]
     if reminders := [action for action in reminders if message in action.asked]:
-        hidden = _draws_on(erased, reminders)
-        return [_describe(record, message, hidden) for record in (heard, *reminders, *early)]
+        return [_describe(record, message) for record in (heard, *reminders, *early)]
 
     path = [_describe(record, message) for record in (heard, *early)]
     for wake in wakes:
         steps = (f"{wake.id}/step-{n}" for n in range(1, MOST_STEPS + 1) if wake.tools)
-        found = await _holding(backend, _AFTER_A_WAKE, [wake.id, f"{wake.id}/repair", *steps], key)
+        found = await _holding(
+            backend, _AFTER_A_WAKE, [wake.id, f"{wake.id}/repair", *steps], key, retractions
+        )
         of_wake = [wake, *(r for _, r in found)]
-        hidden = _draws_on(erased, of_wake) or wake.channel.id in erased.channels
-        stages = [(_step(r), _describe(r, message, hidden)) for r in of_wake]
+        stages = [(_step(r), _describe(r, message)) for r in of_wake]
         stages.sort(key=lambda stage: (stage[0], _ORDER.index(stage[1][1])))
         path += (described for _, described in stages)
     if not wakes and not early and heard.attention == "direct":
@@ -110,14 +106,6 @@ async def _path(
     elif not wakes and not early:
         path.append((heard.at, "stayed silent", "nothing here called for an answer", ""))
     return path
-
-
-def _draws_on(erased: Erased, records: Sequence[Event]) -> bool:
-    return any(
-        erased.covers(getattr(record, "sources", ()))
-        or not erased.messages.isdisjoint(getattr(record, "shown", ()))
-        for record in records
-    )
 
 
 def _step(record: Event) -> int:
@@ -130,7 +118,7 @@ def _step(record: Event) -> int:
     return 0 if isinstance(record, Observation | Found) else MOST_STEPS + 1
 
 
-def _describe(record: Event, message: str, hidden: bool = False) -> tuple[int, str, str, str]:
+def _describe(record: Event, message: str) -> tuple[int, str, str, str]:
     detail = ""
     match record:
         case Attention():
@@ -171,7 +159,7 @@ def _describe(record: Event, message: str, hidden: bool = False) -> tuple[int, s
             unposted = ", recorded but not posted" if record.mode in ("as", "shadow") else ""
             stage, summary = "acted", f"{layers} let the {record.kind} through{unposted}"
             detail = record.text
-    return record.at, stage, summary, _WITHHELD if hidden and detail else detail
+    return record.at, stage, summary, _WITHHELD if WITHHELD in detail else detail
 
 
 def _evidence(request: ModelRequest) -> str:
@@ -182,7 +170,11 @@ def _evidence(request: ModelRequest) -> str:
 
 
 async def _holding(
-    backend: Backend, among: Collection[Topic], ids: Collection[str], key: str | None
+    backend: Backend,
+    among: Collection[Topic],
+    ids: Collection[str],
+    key: str | None,
+    retractions: Retractions | None = None,
 ) -> list[tuple[str, Event]]:
     """The records in which any of these ids appears, with their keys."""
     by_name = {topic.name: topic for topic in among}
@@ -190,6 +182,7 @@ async def _holding(
     found = []
     async for entry in backend.read(by_name, key=key):
         if any(one in entry.payload for one in wanted):
+            entry = await retractions.apply(entry) if retractions else entry
             with suppress(ValidationError):
                 found.append((entry.key, by_name[entry.topic].parse(entry.payload)))
     return found

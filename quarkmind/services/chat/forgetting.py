@@ -9,8 +9,9 @@ from typing import TypeAlias
 
 from quarkmind.model.chat.events import Message
 from quarkmind.model.chat.topics import EVENTS, EXPERIENCES
+from quarkmind.model.errors import InputError
 from quarkmind.model.llm import POOL_CONTROL
-from quarkmind.model.provenance import Erase, Tombstone
+from quarkmind.model.provenance import Erase, Expired, Tombstone
 from quarkmind.model.table import Declared, Keyed
 from quarkmind.model.topic import Envelope, live_key
 from quarkmind.operators.tables.declarations import AllTables
@@ -19,6 +20,7 @@ from quarkmind.operators.tables.rules import Words
 from quarkmind.operators.tables.tombstones import Tombstones, author_tombstone, is_erased
 from quarkmind.runtime.topology import TABLES
 from quarkmind.services.backend.protocol import Backend
+from quarkmind.services.chat import lookups
 from quarkmind.streams.chat import CHAT
 from quarkmind.streams.installed import PROCESSORS
 from quarkmind.streams.mind import MIND
@@ -43,6 +45,19 @@ async def forget_person(backend: Backend, person: str, for_good: bool = False) -
         await backend.put_row(OPT_OUTS, _EVERYWHERE, person, Tombstone(at=erase.at))
     keys = sorted({*await backend.keys(CHAT), *await backend.keys(MIND)})
     await backend.publish(Envelope(EVENTS, key, erase) for key in keys)
+
+
+async def check_deserted(backend: Backend, key: str) -> None:
+    """Raises `InputError` unless the store has this server, and no character runs there."""
+    if not (members := await lookups.members(backend, key)):
+        raise InputError(key[:60], "the store has no such server; `character show` lists them")
+    if running := [member.key for member in members if member.live and member.present]:
+        cause = f"{running[0]} is still there. Remove it from the server, or its file, first"
+        raise InputError(key, cause)
+
+
+async def forget_server(backend: Backend, key: str) -> None:
+    await backend.publish([Envelope(EVENTS, key, Expired(at=wall_clock()))])
 
 
 async def wait_until_forgotten(backend: Backend) -> None:

@@ -9,7 +9,6 @@ from quarkmind.operators.chat.history.tables import Channel
 from quarkmind.operators.chat.membership import Membership
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
-from quarkmind.services.chat.erased import Erasures
 from quarkmind.services.chat.explain import Step, explain, link_parts, message_id
 from quarkmind.services.chat.messages import Said, Wanted, look_up, search
 from quarkmind.services.chat.verdicts import Verdict, verdicts_on
@@ -34,15 +33,15 @@ class NoRecord(InputError):
 
 async def find(backend: Backend, wanted: Wanted, key: str | None, limit: int) -> list[Case]:
     """The newest first, without their steps."""
-    found = await search(backend, Erasures(backend), wanted, key, limit)
+    found = await search(backend, wanted, key, limit)
     return list(map(Case, found, await verdicts_on(backend, found)))
 
 
 async def why(backend: Backend, id_or_link: str, key: str | None = None) -> list[Case]:
     """One for each server or rehearsal that has the message. Raises `NoRecord` if none has."""
-    message, erasures = message_id(id_or_link), Erasures(backend)
-    found = await look_up(backend, erasures, message, key)
-    steps = await explain(backend, message, key, erasures)
+    message = message_id(id_or_link)
+    found = await look_up(backend, message, key)
+    steps = await explain(backend, message, key)
     for step in steps:  # a topic can lose the message before it loses what came of it
         if all(said.key != step.key for said in found):
             found.append(Said(step.key, message, step.at, Place(id=step.channel), "", "", None))

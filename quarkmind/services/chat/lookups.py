@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from quarkmind.model.chat.audience import Showable, channels_in
 from quarkmind.model.chat.decisions import Need
 from quarkmind.model.errors import InputError
 from quarkmind.model.mind.records import DispositionWeights, Weights
@@ -11,9 +12,11 @@ from quarkmind.model.search import SearchTable
 from quarkmind.model.spend import SPEND, Spend
 from quarkmind.model.table import declaration_of
 from quarkmind.model.topic import live_key
+from quarkmind.operators.chat.audiences import ANYWHERE, Audiences
 from quarkmind.operators.chat.history.tables import History
 from quarkmind.operators.chat.membership import Members, Membership
 from quarkmind.operators.chat.needs import Needs, NeedTables, levels_at
+from quarkmind.operators.chat.notices import NoticeBoard
 from quarkmind.operators.durable.clock import Clock
 from quarkmind.operators.mind.growth import weights as arithmetic
 from quarkmind.operators.mind.growth.weights import DispositionState, GrowthTables
@@ -132,11 +135,33 @@ async def spent_today(backend: Backend, account: str) -> Spend:
 async def live_memberships(backend: Backend, character: str) -> list[Membership]:
     """Of servers and DMs alike."""
     rows = backend.rows(MEMBERS, where=lambda row: row.name == character)
-    return [row.value async for row in rows if row.value.live and row.value.present]
+    members = [row.value async for row in rows if row.value.live]
+    return [member for member in members if member.present or member.kept]
 
 
 async def with_archived_threads(backend: Backend, key: str, readable: Collection[str]) -> set[str]:
     """A platform lists only active threads. An open one is as readable as its channel."""
     rows = backend.rows(HISTORY.channels, key)
     places = [row.value.place async for row in rows]
-    return {*readable, *(p.id for p in places if p.parent in readable and not p.confidential)}
+    return {*readable, *(p.id for p in places if channels_in(p.scope)[0] in readable)}
+
+
+async def showable(backend: Backend, member: Membership, channel: str | None = None) -> Showable:
+    """What the character may draw on in a channel. By default, in one that is open to all."""
+    tables = await audiences(backend, member.server)
+    known = tables.history.channels.get(channel or "")
+    place = known.place if known else ANYWHERE.but(id=channel or ANYWHERE.id)
+    return tables.showable(member.character, place)
+
+
+async def audiences(backend: Backend, key: str) -> Audiences:
+    return await backend.copy(CHAT, key, Audiences, without=[HISTORY.history])
+
+
+async def held_places(backend: Backend, key: str) -> set[str]:
+    places = {row.name async for row in backend.rows(HISTORY.channels, key)}
+    async for notice in backend.rows(CHAT.declared(NoticeBoard).notices, key):
+        places.add(notice.value.place.id)
+    async for memory in backend.rows(MEMORY.memories, key):
+        places |= memory.value.places
+    return places

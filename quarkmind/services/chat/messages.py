@@ -11,17 +11,18 @@ from pydantic import ValidationError
 from quarkmind.model.chat.decisions import Refusal
 from quarkmind.model.chat.events import Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS, REFUSALS
-from quarkmind.model.provenance import Edit, Erase, Source
+from quarkmind.model.provenance import Edit, Erase, Expired, Source
 from quarkmind.model.record import DAY, HOUR, Event
+from quarkmind.model.retraction import WITHHELD, Retracted
 from quarkmind.model.topic import START, Entry, Position, Span
 from quarkmind.operators.chat.history.lines import Line
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
-from quarkmind.services.chat.erased import Erasures
+from quarkmind.services.chat.retractions import add_forgotten_people
 from quarkmind.wall_clock import wall_clock
 
 _TOPICS = {topic.name: topic for topic in (EVENTS, REFUSALS)}
-_AMENDMENTS = (b'"edit"', b'"erase"', b'"join"')
+_AMENDMENTS = (b'"edit"', b'"erase"', b'"expired"', b'"join"')
 _SPARE = 1000  # matches kept beyond those asked for, since some prove to be erased
 
 
@@ -84,14 +85,12 @@ class Wanted(NamedTuple):
         return self.person.strip().removeprefix("@").casefold()
 
 
-async def search(
-    backend: Backend, erasures: Erasures, wanted: Wanted, key: str | None, limit: int
-) -> list[Said]:
+async def search(backend: Backend, wanted: Wanted, key: str | None, limit: int) -> list[Said]:
     """The newest first. It leaves out what is erased, and the characters' own posts, which can
     retell that. It reads further back only while it has too few."""
     now = wall_clock()
     for start in (Position("time", now - HOUR), Position("time", now - DAY), START):
-        scan = _Scan(backend, erasures, wanted, limit + _SPARE)
+        scan = _Scan(backend, wanted, limit + _SPARE)
         await scan.read_topics(key, start)
         if len(found := await scan.shown()) >= limit:
             return found[:limit]
@@ -99,11 +98,9 @@ async def search(
     return (await scan.shown())[:limit]
 
 
-async def look_up(
-    backend: Backend, erasures: Erasures, message: str, key: str | None
-) -> list[Said]:
+async def look_up(backend: Backend, message: str, key: str | None) -> list[Said]:
     """The message with this id, once for each server or rehearsal that has it."""
-    scan = _Scan(backend, erasures, Wanted(ids=[message]), _SPARE)
+    scan = _Scan(backend, Wanted(ids=[message]), _SPARE)
     await scan.read_topics(key, START)
     if not scan.found:
         await scan.read_history(key)
@@ -129,8 +126,9 @@ async def lines(
 
 
 class _Scan:
-    def __init__(self, backend: Backend, erasures: Erasures, wanted: Wanted, most: int) -> None:
-        self._backend, self._erasures, self._wanted, self._most = backend, erasures, wanted, most
+    def __init__(self, backend: Backend, wanted: Wanted, most: int) -> None:
+        self._backend, self._wanted, self._most = backend, wanted, most
+        self._gone = Retracted(_TOPICS)
         self.found: dict[tuple[str, str], Said] = {}
         self._edits: dict[tuple[str, str], str] = {}
         self._accounts: dict[tuple[str, str], str] = {}  # characters, by key and user
@@ -162,6 +160,7 @@ class _Scan:
         for key in {key for key, _ in self.found}:
             members = await lookups.members(self._backend, key)
             self._accounts |= {(key, member.user): member.key for member in members}
+        await add_forgotten_people(self._backend, gone := self._gone)
         places: dict[tuple[str, str], Place] = {}
         settled = []
         for name, said in self.found.items():
@@ -169,10 +168,8 @@ class _Scan:
                 row = await self._backend.row(lookups.HISTORY.channels, *where)
                 places[where] = row.place if row else said.place
             said = replace(said, place=places[where], text=self._edits.get(name, said.text))
-            erased = await self._erasures.of(said.key)
-            if said.erased or erased.covers_message(
-                Source(said.id, said.author, said.at), said.place
-            ):
+            erased = gone.is_erased(Source(said.id, said.author, said.at))
+            if said.erased or erased or gone.is_lost(said.place) or said.text == WITHHELD:
                 said = replace(said, author="", name="", text=None, erased=True)
             elif own := self._accounts.get((said.key, said.author)):
                 said = replace(said, text=None, own=own)
@@ -193,8 +190,10 @@ class _Scan:
                 self._edits[key, record.id] = record.text
             case Join():
                 self._accounts[key, record.user] = record.character.key
+            case Expired():
+                self.found = {name: x for name, x in self.found.items() if x.key != key}
             case Erase():
-                self._erasures.note(key, record)
+                self._gone.learn(entry)
                 for name, said in self.found.items() if record.authors else ():
                     if said.key == key and said.author in record.authors:  # whatever its date
                         self.found[name] = replace(said, erased=True)

@@ -108,6 +108,7 @@ def _judge(said: Said, records: list[Event], member: Membership | None) -> tuple
     heard = next((r for r in records if isinstance(r, Attention)), None)
     actions = [r for r in records if isinstance(r, Action)]
     refusals = [r for r in records if isinstance(r, Refusal)]
+    refusals = [r for r in refusals if not (heard and r.layer == "repeat")]
     if unposted := [r for r in refusals if r.layer == "discord"]:
         lead = "its answer was not posted" if actions else "it cannot post there"
         return "failed", f"{lead}: {unposted[-1].reason}"
@@ -117,7 +118,8 @@ def _judge(said: Said, records: list[Event], member: Membership | None) -> tuple
     if final := [r for r in refusals if not r.waits]:
         last = final[-1]
         if not heard and last.people:
-            return "not read", f"that place is not allowed: {last.reason}"
+            place = "that place is not allowed: " * (last.layer == "allow-list")
+            return "not read", place + last.reason
         failed = outcome_of(last)
         return "failed" if failed and failed[0] in FAULTS else "silent", last.reason
     if refusals:

@@ -10,11 +10,13 @@ from quarkmind.model.character import Character
 from quarkmind.model.chat.decisions import Action, Intent, Observation, Refusal
 from quarkmind.model.chat.events import Mode, Undelivered
 from quarkmind.model.chat.platform import Undeliverable
-from quarkmind.model.record import HOUR, MINUTE, SECOND, Event
-from quarkmind.model.table import StoredRow
+from quarkmind.model.record import DAY, HOUR, MINUTE, SECOND, Event, Record
+from quarkmind.model.retraction import WITHHELD
+from quarkmind.model.table import Declared, StoredRow
 from quarkmind.runtime.supervision import run_together
 from quarkmind.services.backend.protocol import CONNECTING, RUNNING, SHADOW, Backend
 from quarkmind.services.chat.forgetting import read_opt_outs
+from quarkmind.services.chat.retractions import Retractions
 from quarkmind.services.gateway.delivery import MENTION_TO_POST, Delivery
 from quarkmind.services.gateway.lease import Lease, LeaseLost, LeaseStore
 from quarkmind.services.gateway.outbox import Outbox
@@ -25,7 +27,14 @@ from quarkmind.wall_clock import today, wall_clock
 log = logging.getLogger(__name__)
 
 _TYPING_LASTS, _RETRY_AFTER = 8, 2  # seconds
+_WAITED = 10 * SECOND
 _FAILURE_SHOWN = 15 * MINUTE
+
+
+class Delivered(Record):
+    """Every action from before this time has been posted, or has had its refusal."""
+
+    at: int
 
 
 class Bot:
@@ -49,7 +58,11 @@ class Bot:
         self.lease = Lease(leases, account, term_began)
         self._delivery = Delivery(self._sink, backend, character.platform, self.lease)
         self._cursor = f"{character.platform}.cursors", character.key, self.source.cursor_name
+        self._delivered = Declared(f"{character.platform}.delivered", Delivered), *self._cursor[1:]
+        self._acting: list[int] = []  # the time of each action in hand
         self.has_saved = False
+        self.trouble: str | None = None
+        """With its knowledge."""
         self._thinking: set[str] = set()
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -67,9 +80,10 @@ class Bot:
             return CONNECTING
         failures = self.presence.undelivered.values()
         last = max(failures, key=lambda failure: failure.at, default=None)
+        troubles = [*filter(None, (self.source.trouble(), self.trouble))]
         if last and wall_clock() - last.at < _FAILURE_SHOWN:
-            return f"could not post in channel {last.channel}: {last.reason}"
-        return SHADOW if self._shadow else RUNNING
+            troubles.append(f"could not post in channel {last.channel}: {last.reason}")
+        return ", and ".join(troubles) or (SHADOW if self._shadow else RUNNING)
 
     async def run(self) -> None:
         """Wait for the lease, then stay connected until cancelled.
@@ -92,9 +106,22 @@ class Bot:
             case Intent(decision=decision):
                 asyncio.get_running_loop().call_soon(self._thinking.discard, decision)
             case Action() as action:
-                self._in_background(self._act(key, action))
+                self._acting.append(action.at)
+                task = self._in_background(self._act(key, action))
+                task.add_done_callback(lambda _: self._acting.remove(action.at))
             case Refusal(layer="budget") as refusal:
                 self._in_background(self._tell_owner(key, refusal))
+
+    async def delivered_until(self) -> int:
+        row = await self._backend.row(*self._delivered)
+        return row.at if row else wall_clock() - DAY  # the ledger reaches back further than that
+
+    async def note_delivered(self, read_until: int) -> None:
+        """All actions from before this time have been handed to it."""
+        if self.lease.held and not self._shadow:
+            until = Delivered(at=min([read_until, *self._acting]))
+            await self._outbox.flush()
+            await self._backend.put_row(*self._delivered, until)
 
     async def save_cursor(self) -> None:
         term = self.lease.term
@@ -109,7 +136,7 @@ class Bot:
         self._opted_out |= await read_opt_outs(self._backend)
         await self.source.run(await self._backend.stored_row(*self._cursor))
 
-    def _in_background(self, work: Coroutine[Any, Any, None]) -> None:
+    def _in_background(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         def finish(task: asyncio.Task[None]) -> None:
             self._tasks.discard(task)
             error = None if task.cancelled() else task.exception()
@@ -118,12 +145,13 @@ class Bot:
 
         self._tasks.add(task := asyncio.create_task(work))
         task.add_done_callback(finish)
+        return task
 
     async def _act(self, key: str, action: Action) -> None:
         if action.mode != "live" or not await self._speaks_in(key, action.channel):
             return
         try:
-            if not await self._carry_out(action):
+            if not await self._carry_out(key, action):
                 return
         except Undeliverable as cause:
             where = {"character": action.character, "channel": action.channel, "reason": str(cause)}
@@ -138,11 +166,12 @@ class Bot:
                 if sent_at := self.presence.mentions.pop(message, None):
                     MENTION_TO_POST.observe(max(wall_clock() - sent_at, 0) / SECOND)
 
-    async def _carry_out(self, action: Action) -> bool:
+    async def _carry_out(self, key: str, action: Action) -> bool:
         """Waits out an outage of the store, which holds the ledger and the lease."""
         while True:
             try:
-                return await self._delivery.carry_out(action, self.character.allow_pings)
+                erased = await self._is_erased(key, action)
+                return await self._delivery.carry_out(action, self.character.allow_pings, erased)
             except (Undeliverable, LeaseLost):
                 raise
             except Exception as error:
@@ -150,6 +179,13 @@ class Bot:
                     raise
                 log.warning("could not reach the ledger", extra={"cause": repr(error)})
                 await asyncio.sleep(_RETRY_AFTER)
+
+    async def _is_erased(self, key: str, action: Action) -> bool:
+        """Chat has asked this already, unless the action has waited since."""
+        if wall_clock() - action.at < _WAITED or await self._delivery.is_done(action):
+            return False
+        gone = await Retractions(self._backend, key).since(action.at)
+        return action.text == WITHHELD or any(map(gone.is_erased, action.sources))
 
     async def _show_typing(self, key: str, seen: Observation) -> None:
         """Show typing until the decision is made. Only for direct messages, which it answers."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+from itertools import chain, repeat
 from weakref import WeakValueDictionary
 
 from prometheus_client import Counter, Gauge, Histogram
@@ -9,8 +10,9 @@ from prometheus_client import Counter, Gauge, Histogram
 from quarkmind.model.chat.action_kinds import ACTION_KINDS
 from quarkmind.model.chat.decisions import Action
 from quarkmind.model.chat.platform import ChatSink, Part, Unavailable, Undeliverable
-from quarkmind.model.record import DAY, Record
+from quarkmind.model.record import DAY, MINUTE, Record
 from quarkmind.model.table import Declared
+from quarkmind.model.wording import ago
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.gateway.lease import Lease
 from quarkmind.wall_clock import wall_clock
@@ -30,6 +32,8 @@ CONNECTED = Gauge(
 )
 
 _RETRY_AFTER = (1, 3, 8)  # seconds
+_KEEP_TRYING_EVERY, _WORTH_WAITING = 30, 30 * MINUTE  # for one that stays fresh so long
+_LATE = 5 * MINUTE
 
 
 def start_counting() -> None:
@@ -77,13 +81,13 @@ class Delivery:
         self._sink, self._backend, self._table = sink, backend, ledger_table(platform)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def carry_out(self, action: Action, allow_pings: bool) -> bool:
+    async def carry_out(self, action: Action, allow_pings: bool, erased: bool = False) -> bool:
         """One at a time in a channel. False if it had been dealt with already.
 
         Raises `Undeliverable` the first time that one fails, and `LeaseLost` if another gateway
         may have taken it up.
         """
-        name, term = f"{action.id}@{action.at}", self._lease.term
+        name, term = _name(action), self._lease.term
         async with self._locks.setdefault(action.channel, asyncio.Lock()):
             stored = await self._backend.row(self._table, action.character, name)
             sent = stored or Sent(at=wall_clock())
@@ -98,8 +102,10 @@ class Delivery:
             try:
                 if action.expires and wall_clock() > action.expires:
                     raise _Late("it was too late to post")
+                if erased:
+                    raise _Late("it drew on words that were since erased")
                 await record()
-                texts = self._sink.split(action)
+                texts = self._sink.split(_dated(action, sent.at))
                 # A nonce holds for a few minutes only, so after a crash look before posting.
                 skip = bool(stored) and await self._was_posted(action, sent, texts)
                 for number in range(sent.parts + skip, len(texts)):
@@ -117,6 +123,10 @@ class Delivery:
             POSTS.labels("posted").inc()
             return True
 
+    async def is_done(self, action: Action) -> bool:
+        sent = await self._backend.row(self._table, action.character, _name(action))
+        return bool(sent and sent.done)
+
     async def claim(self, character: str, name: str) -> bool:
         """True the first time only, for something that is sent once and is no action."""
         async with self._locks.setdefault(name, asyncio.Lock()):
@@ -127,13 +137,14 @@ class Delivery:
             return True
 
     async def _deliver(self, action: Action, part: Part, term: int) -> None:
-        for delay in (*_RETRY_AFTER, None):
+        for attempt, delay in enumerate(chain(_RETRY_AFTER, repeat(_KEEP_TRYING_EVERY))):
             await self._lease.confirm(term)
             try:
                 await self._sink.deliver(action, part)
                 return
             except Unavailable as cause:
-                if delay is None:
+                lasts = (action.expires or 0) - wall_clock() > _WORTH_WAITING
+                if attempt >= len(_RETRY_AFTER) and not lasts:
                     raise _StillUnavailable(str(cause)) from None
                 await asyncio.sleep(delay)
 
@@ -143,3 +154,13 @@ class Delivery:
             return False
         own, text = await self._sink.posted_since(action.channel, sent.at), texts[sent.parts]
         return own.count(text) > texts[: sent.parts].count(text)
+
+
+def _name(action: Action) -> str:
+    return f"{action.id}@{action.at}"
+
+
+def _dated(action: Action, now: int) -> Action:
+    if now - action.at < _LATE or not ACTION_KINDS[action.kind].posts:
+        return action
+    return action.but(text=f"{action.text}\n(This was to be posted {ago(now - action.at)}.)")

@@ -5,12 +5,14 @@ import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from cachetools import TTLCache
 
 from quarkmind.model.character import Character
 from quarkmind.model.chat.access import may_use, why_not_allowed
-from quarkmind.model.chat.decisions import Refusal
+from quarkmind.model.chat.audience import Audience
+from quarkmind.model.chat.decisions import Layer, Refusal
 from quarkmind.model.chat.events import (
     Join,
     Leave,
@@ -22,6 +24,7 @@ from quarkmind.model.chat.events import (
     Typing,
     Undelivered,
 )
+from quarkmind.model.chat.moderation import Restrict
 from quarkmind.model.chat.platform import Caller, Command
 from quarkmind.model.chat.topics import REFUSALS
 from quarkmind.model.provenance import Edit, Source
@@ -33,16 +36,22 @@ from quarkmind.services.chat.forgetting import TOMBSTONES, forgotten_at
 from quarkmind.services.chat.lookups import live_memberships
 from quarkmind.services.gateway.commands.dispatch import COMMANDS, answer
 from quarkmind.services.gateway.commands.request import Request
+from quarkmind.services.gateway.dm_rules import DmRules
 from quarkmind.services.gateway.outbox import Outbox
-from quarkmind.services.gateway.pauses import Pauses
 from quarkmind.services.gateway.platforms import platform_of, token_of
 from quarkmind.wall_clock import wall_clock
 
 log = logging.getLogger(__name__)
 
 _REJOIN_AFTER = 12 * HOUR  # an idle DM expires after a day at the soonest, membership and all
+_BLOCKED = "a moderator blocked the author in one of its servers"
 _JOIN_TAKES = 2 * SECOND
 _CHECK_EVERY = 60 * SECOND  # that its membership is still stored; and at each mention
+
+
+class _Standing(NamedTuple):
+    nickname: str | None
+    audiences: tuple[Audience, ...] | None
 
 
 class Presence:
@@ -64,9 +73,9 @@ class Presence:
         """When each recent mention or DM was sent, by id."""
         self._user = ""
         self._checked: dict[str, int] = {}
-        self._nicknames: dict[str, str | None] = {}  # by each key that it has joined
+        self._joined: dict[str, _Standing] = {}  # by key
         self._announced: dict[str, int] = {}
-        self._pauses = Pauses(backend, character.key)
+        self._dm_rules = DmRules(backend, character.key)
         self.source = platform_of(character).source_type()(self, token_of(character))
 
     @property
@@ -79,25 +88,28 @@ class Presence:
     def logged_in(self, user: str) -> None:
         self._user = user
 
-    def join(self, key: str, nickname: str | None = None) -> None:
-        if key not in self._nicknames or self._nicknames[key] != nickname:
-            self._nicknames[key] = nickname
+    def join(
+        self, key: str, nickname: str | None = None, audiences: tuple[Audience, ...] | None = None
+    ) -> None:
+        if self._joined.get(key) != (standing := _Standing(nickname, audiences)):
+            self._joined[key] = standing
             self._announce(key)
 
-    def leave(self, key: str) -> None:
-        self._nicknames.pop(key, None)
+    def leave(self, key: str, kept: bool = False) -> None:
+        self._joined.pop(key, None)
         self._announced.pop(key, None)
         self._checked.pop(key, None)
-        self._pauses.left(key)
-        self._outbox.put(key, Leave(at=self.now(), character=self.character.key))
+        self._dm_rules.left(key)
+        self._outbox.put(key, Leave(at=self.now(), character=self.character.key, kept=kept))
 
     def leave_all(self) -> None:
-        for key in list(self._nicknames):
-            self.leave(key)
+        """It stops running. What it has learned stays."""
+        for key in list(self._joined):
+            self.leave(key, kept=True)
 
     def become(self, character: Character) -> None:
         self.character = character
-        for key in self._nicknames:
+        for key in self._joined:
             self._announce(key)
         self.source.character_changed()
 
@@ -114,7 +126,8 @@ class Presence:
                 if self._is_backfilled(event) and await self._forgotten(key, [event.source]):
                     return
                 if not allowed:
-                    self._refuse_unread(key, event)
+                    reason = why_not_allowed(self.character, event.channel)
+                    self._refuse_unread(key, event, "allow-list", reason)
                     return
                 if direct:
                     self.mentions[event.id] = event.at
@@ -122,6 +135,9 @@ class Presence:
                     await self._rejoin_if_lost(key)
                 if event.channel.kind == "dm" and event.author.id != self._user:
                     await self._match_pauses(key, event.author.id)
+                    if self._dm_rules.blocks(event.author.id):
+                        self._refuse_unread(key, event, "blocked", _BLOCKED)
+                        return
                 event = await self._without_erased_context(key, event)
                 event = event.but(seen_by=self.character.key, ingested=self.now())
             case Notices():
@@ -155,6 +171,13 @@ class Presence:
         by_activity = sorted(lines, key=lambda channel: max(lines[channel]), reverse=True)
         return {channel: [id_ for _, id_ in sorted(lines[channel])] for channel in by_activity}
 
+    async def held_places(self, key: str) -> set[str]:
+        try:
+            return await lookups.held_places(self._backend, key)
+        except Exception as error:
+            log.warning("could not read its channels", extra={"cause": repr(error)})
+            return set()
+
     async def run_command(
         self, name: str, caller: Caller, arguments: Mapping[str, str] = {}
     ) -> list[str]:
@@ -172,26 +195,28 @@ class Presence:
 
     def _announce(self, key: str) -> None:
         self._announced[key] = self.now()
-        where = {"server": key, "user": self._user, "nickname": self._nicknames[key]}
+        where = {"server": key, "user": self._user, **self._joined[key]._asdict()}
         self._outbox.put(
             key, Join(at=self.now(), character=self.character, mode=self._mode, **where)
         )
 
     def _put(self, key: str, event: Event) -> None:
-        if key not in self._nicknames:
+        if key not in self._joined:
             self.join(key)
         elif self.now() - self._announced[key] > _REJOIN_AFTER:
             self._announce(key)
+        if isinstance(event, Restrict):
+            self._dm_rules.note_order(key, event)
         self._outbox.put(key, event)
 
-    def _refuse_unread(self, key: str, message: Message) -> None:
-        """Record who addressed it in a place that it may not use, and nothing that they said."""
+    def _refuse_unread(self, key: str, message: Message, layer: Layer, reason: str) -> None:
+        """Record who addressed it and may not, and nothing that they said."""
         refusal = Refusal(
             at=message.at,
             character=self.character.key,
             channel=message.channel.id,
-            layer="allow-list",
-            reason=why_not_allowed(self.character, message.channel),
+            layer=layer,
+            reason=reason,
             messages=(message.id,),
             people={message.author.id: message.author.name},
         )
@@ -208,12 +233,12 @@ class Presence:
         except Exception as error:
             log.warning("could not read its membership", extra={"cause": repr(error)})
             return
-        if stored is None and key in self._nicknames:
+        if stored is None and key in self._joined:
             log.warning("its membership is not stored, so it joins again", extra={"server": key})
             self._announce(key)
 
     def _set_paused(self, key: str, paused: bool) -> None:
-        self._pauses.note(key, paused)
+        self._dm_rules.note(key, paused)
         self._put(key, Pause(at=self.now(), character=self.character.key, paused=paused))
 
     def _is_backfilled(self, message: Message) -> bool:
@@ -222,7 +247,7 @@ class Presence:
 
     async def _match_pauses(self, dm: str, user: str) -> None:
         try:
-            paused = await self._pauses.change_for_dm(dm, user, self.source.is_member)
+            paused = await self._dm_rules.change_for_dm(dm, user, self.source.is_member)
         except Exception as error:  # the message must reach the outbox, which waits out an outage
             log.warning("could not read where it is paused", extra={"cause": repr(error)})
             return

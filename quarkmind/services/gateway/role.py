@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Collection
 from contextlib import aclosing, suppress
 from functools import partial
 from typing import NoReturn
@@ -11,7 +12,7 @@ from pydantic import ValidationError
 from quarkmind.model.character import Character
 from quarkmind.model.chat import topics
 from quarkmind.model.errors import InputError, QuarkMindError
-from quarkmind.model.record import SECOND
+from quarkmind.model.record import MINUTE, SECOND
 from quarkmind.model.topic import Position, Span, is_live
 from quarkmind.runtime.monitor import Health
 from quarkmind.runtime.supervision import run_together
@@ -48,6 +49,7 @@ class Gateway:
         self._measured: set[str] = set()
         self._ended: dict[str, str | None] = {}  # the last check-ins of bots that it ran
         self._leases, self._term_began = leases, asyncio.Event()
+        self._following = False  # whether it has read up to the decisions that are fresh
         health.parts |= {c.platform: lambda: "starting" for c in roster.cast.values()}
 
     def _active(self) -> list[Bot]:
@@ -107,7 +109,12 @@ class Gateway:
         check_knowledge(self._roster.cast.values(), embeds_here=False)
         if not self._active():
             await self._term_began.wait()
-        await follow_knowledge(self._backend, lambda: [bot.character for bot in self._active()])
+
+        def tell(character: str, trouble: str | None) -> None:
+            if running := self._bots.get(character):
+                running[0].trouble = trouble
+
+        await follow_knowledge(self._backend, lambda: [b.character for b in self._active()], tell)
 
     async def _follow(self) -> NoReturn:
         """Read again from a little before any break or takeover: the ledger knows what was sent."""
@@ -119,13 +126,25 @@ class Gateway:
             except QuarkMindError:
                 raise
             except Exception as error:
+                self._following = False
                 log.warning("could not read decisions", extra={"cause": repr(error)})
                 await asyncio.sleep(2)
 
     async def _read_decisions(self) -> None:
+        """First the actions that were decided while no gateway ran, and then all that is fresh."""
+        self._following, fresh = False, Position("time", self._fresh_from())
+        since = min([await bot.delivered_until() for bot in self._active()], default=fresh.value)
+        if since < fresh.value:
+            await self._hand_over([topics.ACTIONS.name], Span(Position("time", since), fresh))
+        self._following = True
+        await self._hand_over(_FOLLOWED, Span(fresh, None))
+
+    def _fresh_from(self) -> int:
         stale = max((c.perception.stale_seconds for c in self._roster.cast.values()), default=0)
-        span = Span(Position("time", wall_clock() - int(stale * SECOND)), None)
-        async with aclosing(self._backend.read(_FOLLOWED, span)) as entries:
+        return wall_clock() - int(stale * SECOND)
+
+    async def _hand_over(self, names: Collection[str], span: Span) -> None:
+        async with aclosing(self._backend.read(names, span)) as entries:
             async for entry in entries:
                 if is_live(entry.key):
                     with suppress(ValidationError):
@@ -148,7 +167,7 @@ class Gateway:
                 if looks % _SAVE_EVERY == 0 and not self._outbox:
                     await self._save_cursors()
                     self._opted_out |= await read_opt_outs(self._backend)
-                if looks % _PRUNE_EVERY == 0 and self._active():
+                if looks % _PRUNE_EVERY == _SAVE_EVERY and self._active() and self._following:
                     for platform in {c.platform for c in self._roster.cast.values()}:
                         await prune_ledger(self._backend, platform)
             except Exception as error:
@@ -207,6 +226,8 @@ class Gateway:
         await self._outbox.flush()
         for bot, _ in list(self._bots.values()):
             await bot.save_cursor()
+            if self._following and not self._term_began.is_set():
+                await bot.note_delivered(self._fresh_from() - MINUTE)
 
 
 def _account(character: Character) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from quarkmind.model.chat.events import Undelivered
 from quarkmind.model.record import DAY, SECOND
 from quarkmind.model.spend import LAST_CALLS
 from quarkmind.model.wording import ago
-from quarkmind.operators.chat.membership import Restriction, restriction_name
+from quarkmind.operators.chat.membership import Membership, Restriction, restriction_name
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
 from quarkmind.wall_clock import wall_clock
@@ -17,7 +17,7 @@ _STATES = {"shadow": "a shadow: it decides, and posts nothing"}
 
 
 async def describe_status(
-    backend: Backend, key: str, character: Character, undelivered: Undelivered | None
+    backend: Backend, key: str, channel: str, character: Character, undelivered: Undelivered | None
 ) -> list[str]:
     """`undelivered` is the server's last action, if the platform did not take it."""
     now = wall_clock()
@@ -37,11 +37,25 @@ async def describe_status(
     if standing:
         needs = ", ".join(f"{need} {level:.0f}" for need, level in standing.levels.items())
         lines.append(f"Needs: {needs}.")
-    lines.append(await describe_spend(backend, character))
+    lines += [await describe_spend(backend, character), await _reach(backend, member, channel)]
     staff = markup.channel(member.staff_channel) if member.staff_channel else "none"
     lines.append(f"Staff channel: {staff}.")
     restrictions = "\n".join(map(describe_restriction, member.restrictions.values()))
     return ["\n".join(lines), *filter(None, [restrictions])]
+
+
+async def _reach(backend: Backend, member: Membership, channel: str) -> str:
+    known = {
+        one.channel
+        for one in (await lookups.audiences(backend, member.server)).of(member.character)
+    }
+    places = (await lookups.showable(backend, member, channel)).places
+    if channel not in places:
+        return "Here some may not read the history, so it draws on no earlier talk of this channel."
+    return (
+        f"Here it draws on {len(known.intersection(places))} of its {len(known)} channels: those "
+        "that everybody who can see this one can read."
+    )
 
 
 async def describe_spend(backend: Backend, character: Character) -> str:

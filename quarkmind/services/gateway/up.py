@@ -15,6 +15,7 @@ from quarkmind.runtime.supervision import run_together
 from quarkmind.services.backend.embedded import EmbeddedBackend, LiveBackend
 from quarkmind.services.chat import lookups
 from quarkmind.services.chat.metrics import count_outcomes
+from quarkmind.services.chat.restoring import resume_from_copy
 from quarkmind.services.gateway.lease import Uncontested
 from quarkmind.services.gateway.role import Gateway
 from quarkmind.services.gateway.roster import Roster
@@ -36,6 +37,7 @@ async def run_up(
             monitored(settings, count_outcomes()) as health,
             aclosing(LiveBackend(home, live)) as backend,
         ):
+            await resume_from_copy(backend, home)
             await _remove_absent_members(backend, roster)
             gateway = Gateway(backend, roster, shadow, health, Uncontested())
             await run_together(live.run(), gateway.run())
@@ -45,7 +47,7 @@ async def _remove_absent_members(backend: EmbeddedBackend, roster: Roster) -> No
     """A character whose file went while nothing ran would go on thinking, and spending."""
     members = await lookups.members(backend)
     await backend.publish(
-        Envelope(EVENTS, member.server, Leave(at=wall_clock(), character=member.key))
+        Envelope(EVENTS, member.server, Leave(at=wall_clock(), character=member.key, kept=True))
         for member in members
         if member.live and member.present and member.key not in roster.cast
     )

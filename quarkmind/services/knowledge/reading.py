@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from quarkmind.model.character import Character
 from quarkmind.model.errors import InputError, QuarkMindError
-from quarkmind.model.knowledge.records import EVERYWHERE, Gap, Match, Query, library_of
+from quarkmind.model.knowledge.records import Gap, Match, Query, library_of, library_scopes
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import is_live, replayed_key
 from quarkmind.operators.chat.membership import Membership
@@ -40,7 +40,9 @@ async def read_library(
     member = min(members, key=lambda one: not is_live(one.server))
     library = library_of(member.key, member.server)
     rows = [row for table in KNOWLEDGE.row_types async for row in backend.stored(table, library)]
-    return rows, (EVERYWHERE, member.server) if server else None
+    if not server:
+        return rows, None
+    return rows, library_scopes(member.server, await lookups.showable(backend, member))
 
 
 def search_copy(

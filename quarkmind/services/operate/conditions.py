@@ -9,8 +9,8 @@ from typing import Any
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.errors import InputError
 from quarkmind.model.topic import Span
+from quarkmind.services.backend.entries import decode
 from quarkmind.services.backend.protocol import Backend
-from quarkmind.services.operate.entries import decode
 
 _PERSON = {"author", "author.name", "name", "person", "user"}
 _CHANNEL = {"channel", "channel.name"}

@@ -9,11 +9,13 @@ from pydantic import ValidationError
 
 from quarkmind.model.errors import InputError
 from quarkmind.model.record import MINUTE, DeadLetter, Record
+from quarkmind.model.retraction import WITHHELD
 from quarkmind.model.table import Declared
 from quarkmind.model.topic import DEAD_LETTERS, Entry, Envelope
 from quarkmind.runtime.topology import TOPICS
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat.forgetting import read_erasures, without_the_forgotten
+from quarkmind.services.chat.retractions import Retractions
 from quarkmind.streams.sources.files.record_lines import record_of
 from quarkmind.wall_clock import wall_clock
 
@@ -42,6 +44,11 @@ class Letter(NamedTuple):
     def status(self) -> str:
         return self.handled.how if self.handled else "open"
 
+    @property
+    def withheld(self) -> bool:
+        """Whether it held words that were since erased."""
+        return f'"{WITHHELD}"' in self.value.value or self.value.value == WITHHELD
+
     def record(self, mended: bytes | None = None) -> Envelope:
         """What it holds. Raises `InputError` if that is no valid record."""
         value = self.value
@@ -50,11 +57,13 @@ class Letter(NamedTuple):
         )
 
 
-async def read_letters(backend: Backend) -> list[Letter]:
-    """All that are retained, oldest first."""
+async def read_letters(backend: Backend, to_show: bool = True) -> list[Letter]:
+    """All that are retained, oldest first. Only a count can do without the search for erasures."""
     marks = {row.name: row.value async for row in backend.rows(HANDLED, _ALL)}
     letters = []
-    async with aclosing(backend.read([DEAD_LETTERS.name])) as entries:
+    async with aclosing(
+        (Retractions(backend) if to_show else backend).read([DEAD_LETTERS.name])
+    ) as entries:
         async for entry in entries:
             with suppress(ValidationError):
                 handled = marks.get(_id(entry))
@@ -76,7 +85,7 @@ class OpenLetters:
         marks = [row.name async for row in self._backend.rows(HANDLED, _ALL)]
         moment = written, marks, wall_clock() // MINUTE  # letters also expire, or are erased
         if moment != self._read_for:
-            letters = await read_letters(self._backend)
+            letters = await read_letters(self._backend, to_show=False)
             self._counts = Counter(one.value.processor for one in letters if not one.handled)
             self._read_for = moment
         return self._counts
@@ -94,10 +103,11 @@ def choose_letters(letters: Sequence[Letter], ids: Collection[str]) -> list[Lett
 
 
 async def retry(backend: Backend, records: Iterable[tuple[Letter, Envelope]]) -> None:
-    """One that fails again becomes a new letter. The words of forgotten people are not sent."""
+    """One that fails again becomes a new letter. Erased words are not sent."""
     erasures = await read_erasures(backend)
     for letter, envelope in records:
-        await backend.publish(without_the_forgotten(erasures, [envelope]))
+        if f'"{WITHHELD}"'.encode() not in envelope.payload:
+            await backend.publish(without_the_forgotten(erasures, [envelope]))
         await mark(backend, letter, "retried")
 
 

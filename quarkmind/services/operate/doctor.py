@@ -122,10 +122,12 @@ async def _probe(pool: ModelPool) -> Finding:
 def _warnings(model: "LanguageModel", llm: LlmSettings) -> Iterator[Finding]:
     listing = model.listing
     if listing.prices(llm) is None:
+        prompt, answer = (f"${price * 1e6:g}" for price in model.assumed[:2])
+        assumed = f"{prompt} and {answer} for a million tokens, unless it reports its cost"
         yield Finding(
             "Price",
             "note",
-            f"{model.name} has no price, so the dollar budget does not hold it",
+            f"{model.name} has no price, and counts as {'free' if model.is_local else assumed}",
             "Set QUARKMIND_INPUT_PRICE and QUARKMIND_OUTPUT_PRICE, or input_price and output_price "
             "under a character's [llm]: dollars for a million tokens, or 0 if it is free.",
         )

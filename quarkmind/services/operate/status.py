@@ -21,6 +21,7 @@ from quarkmind.services.operate.status_notes import (
     Note,
     backlog_notes,
     bot_notes,
+    clock_notes,
     dead_letter_note,
     runner_note,
 )
@@ -131,13 +132,15 @@ class StatusReader:
             lag[row.topic] += row.lag
         running = await backend.running(rows)
         dead = await self._letters.count(totals[DEAD_LETTERS.name])
-        bots = list(bot_notes(await backend.check_ins(), bool(deployed or running)))
+        check_ins = await backend.check_ins()
+        bots = list(bot_notes(check_ins, bool(deployed or running)))
         notes = bots or await _without_bots(backend, bool(running))
         # In a home, a bot that is down says it all: a frozen one still holds the lock.
         if deployed or not notes or any(note.level != "down" for note in notes):
             notes.insert(0, runner_note(running, deployed, lag.total()))
         if lag.total():
             notes += backlog_notes(lag.total(), await _longest_wait(backend, rows), bool(running))
+        notes += clock_notes(check_ins)
         if dead:
             notes.append(dead_letter_note(dead.total()))
         if running:

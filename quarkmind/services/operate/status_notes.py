@@ -20,6 +20,7 @@ from quarkmind.streams.installed import PROCESSORS
 Level: TypeAlias = Literal["down", "unknown", "warning", "idle", "ok"]
 BACKLOG = "Backlog:"
 _BACKLOG_AGE, _BACKLOG_SIZE = 5 * SECOND, 1000
+_CLOCKS_DIFFER = 30 * SECOND
 _BOT_REMEMBERED = 7 * DAY
 
 
@@ -54,6 +55,15 @@ def bot_notes(check_ins: Mapping[str, CheckIn], may_be_alive: bool) -> Iterator[
             if last.fresh or not _taken_over(shards, live)
         )
         yield from dict.fromkeys(notes)  # its shards often say the same
+
+
+def clock_notes(check_ins: Mapping[str, CheckIn]) -> Iterator[Note]:
+    """Machines whose clocks differ take each other's records for stale."""
+    fresh = {name.split("/")[1]: last.ahead for name, last in check_ins.items() if last.fresh}
+    if wrong := {who: by for who, by in sorted(fresh.items()) if abs(by) > _CLOCKS_DIFFER}:
+        by = max(wrong.values(), key=abs)
+        how = f"{spell_length(abs(by))} {'ahead of' if by > 0 else 'behind'}"
+        yield Note("warning", f"The clock of {', '.join(wrong)} is {how} Redis's.")
 
 
 def _taken_over(shards: set[str], live: Sequence[set[str]]) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from quarkmind.stores.redis.tables import RedisStore
+from quarkmind.wall_clock import wall_clock
 
 _RENEW = """
 local holder = redis.call('GET', KEYS[1])
@@ -22,18 +23,19 @@ class RedisCheckIns:
 
     async def write(self, states: Mapping[str, str | None]) -> None:
         now = await self._now()
-        if given := {name: json.dumps([now, state]) for name, state in states.items() if state}:
+        ahead = wall_clock() - now
+        if given := {n: json.dumps([now, state, ahead]) for n, state in states.items() if state}:
             await self._redis.hset(self._hash, mapping=given)
         if gone := states.keys() - given.keys():
             await self._redis.hdel(self._hash, *gone)
 
-    async def read(self) -> dict[str, tuple[str, int]]:
-        """Each state, with its age in milliseconds."""
+    async def read(self) -> dict[str, tuple[str, int, int]]:
+        """Each state, with its age and how far its writer's clock was ahead, in milliseconds."""
         stored, now = await self._redis.hgetall(self._hash), await self._now()
         return {
-            name.decode(): (state, now - at)
+            name.decode(): (state, now - at, sum(ahead))
             for name, value in stored.items()
-            for at, state in [json.loads(value)]
+            for at, state, *ahead in [json.loads(value)]
         }
 
     async def _now(self) -> int:

@@ -9,10 +9,21 @@ from tempfile import TemporaryDirectory
 from quarkmind.model.errors import InputError
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Entry, Position
-from quarkmind.stores.sqlite.store import FILE_NAME, SqliteStore
+from quarkmind.stores.sqlite.store import FILE_NAME, Changes, SqliteStore
 
 
 class SqliteReader(SqliteStore):
+    def read_upgraded(self, tables: Collection[str], changes: Changes) -> None:
+        """See an older store's rows as they would be upgraded, and leave the store as it is."""
+        with self._explained(), self._db:
+            self._db.execute("BEGIN")
+            self._db.execute("CREATE TEMP TABLE rows AS SELECT * FROM main.rows")  # which it hides
+            self._db.execute("CREATE UNIQUE INDEX temp.by_name ON rows (tbl, key, name)")
+            self._rewrite(tables, changes)
+
+    def read_as_stored(self) -> None:
+        self._db.execute("DROP TABLE IF EXISTS temp.rows")
+
     def tables(self) -> list[str]:
         return [table for (table,) in self._db.execute("SELECT DISTINCT tbl FROM rows")]
 

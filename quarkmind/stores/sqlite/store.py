@@ -1,31 +1,28 @@
 """The embedded store: tables, the topic log and reading positions, in one SQLite file."""
 
 import json
+import logging
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
-from typing import NamedTuple
+from typing import TypeAlias
 
 from quarkmind.model.errors import InputError
 from quarkmind.model.record import DAY, FORMAT_VERSION
 from quarkmind.model.table import Keyed, Row, StoredRow, Table, declaration_of
-from quarkmind.model.topic import Envelope
+from quarkmind.model.topic import Entry, Envelope
 from quarkmind.wall_clock import wall_clock
+
+log = logging.getLogger(__name__)
+
+Changes: TypeAlias = Callable[[int, str, Iterable[StoredRow]], Collection[StoredRow]]
+"""The writes that bring one key's rows up from a format."""
 
 FILE_NAME = "quarkmind.sqlite"
 _SCHEMA = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
 LOG_RETENTION = 7 * DAY
-
-
-class Logged(NamedTuple):
-    offset: int
-    topic: str
-    key: str
-    at: int
-    written: int
-    payload: bytes
 
 
 class SqliteStore:
@@ -83,11 +80,14 @@ class SqliteStore:
         last = self._db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'log'").fetchone()
         return int(last[0]) + 1 if last else 1
 
-    def read(self, topics: Collection[str], start: int = 0) -> Iterator[Logged]:
+    def read(self, topics: Collection[str], start: int = 0) -> Iterator[Entry]:
         marks = ", ".join("?" * len(topics))
-        query = f"SELECT * FROM log WHERE offset >= ? AND topic IN ({marks}) ORDER BY offset"
+        query = f"""
+            SELECT topic, 0, offset, key, written, payload FROM log
+            WHERE offset >= ? AND topic IN ({marks}) ORDER BY offset
+        """
         with self._explained():
-            yield from map(Logged._make, self._db.execute(query, (start, *topics)))
+            yield from map(Entry._make, self._db.execute(query, (start, *topics)))
 
     def commit(
         self,
@@ -119,6 +119,17 @@ class SqliteStore:
         """Take these people out of the log, and all deleted data out of the files."""
         with self._transaction() as db:
             _scrub(db, people, before)
+        self._compact()
+
+    def rewrite_log(self, entries: Collection[Entry]) -> None:
+        """Give these records new payloads, and take their old ones out of the files."""
+        if entries:
+            with self._transaction() as db:
+                changes = ((entry.payload, entry.offset) for entry in entries)
+                db.executemany("UPDATE log SET payload = ? WHERE offset = ?", changes)
+            self._compact()
+
+    def _compact(self) -> None:
         with self._explained():
             self._db.execute("VACUUM")  # moving rows between pages leaves copies behind
             self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -131,17 +142,20 @@ class SqliteStore:
     def format(self) -> int:
         return int(self._db.execute("PRAGMA user_version").fetchone()[0])
 
-    def upgrade(
-        self,
-        tables: Collection[str],
-        changes: Callable[[int, str, Iterable[StoredRow]], Collection[StoredRow]],
-    ) -> None:
+    def upgrade(self, tables: Collection[str], changes: Changes) -> None:
         """Bring an older store to the current format in one transaction, a key at a time."""
-        if self.format < FORMAT_VERSION:
+        if (before := self.format) < FORMAT_VERSION:
             with self._transaction() as db:
-                for key in {key for table in tables for key in self.keys(table)}:
-                    _write_rows(db, changes(self.format, key, self.stored(tables, key)))
+                self._rewrite(tables, changes)
                 db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            log.warning(
+                "%s was upgraded from format %d to %d. Earlier releases no longer open it.",
+                *(self.path, before, FORMAT_VERSION),
+            )
+
+    def _rewrite(self, tables: Collection[str], changes: Changes) -> None:
+        for key in {key for table in tables for key in self.keys(table)}:
+            _write_rows(self._db, changes(self.format, key, self.stored(tables, key)))
 
     def _check_format(self) -> None:
         if 0 < self.format <= FORMAT_VERSION:

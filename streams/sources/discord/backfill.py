@@ -1,6 +1,7 @@
 """After a gap in the connection: the messages, edits and deletions that were missed."""
 
 import asyncio
+import logging
 from collections.abc import Collection
 from datetime import UTC, datetime
 
@@ -18,13 +19,13 @@ from quarkmind.streams.sources.discord.places import (
     dm_place,
 )
 
-BACKFILLED_MESSAGES = 100
+log = logging.getLogger(__name__)
+
+BACKFILLED_MESSAGES = 5000
 """The most new messages that are fetched for one channel."""
 CHECKED_CHANNELS = 50
 CHECKED_MESSAGES = 300
 """Edits and deletions are looked for in a server's latest active channels, this far back."""
-PROBED_CHANNELS = 100
-"""Of the older ones that the server no longer lists, this many are tested for having gone."""
 _UNKNOWN_CHANNEL = 10003
 _LONGEST_WAIT = 120  # seconds, for one channel
 
@@ -48,12 +49,15 @@ class Backfill:
         )
         async with self._checking:
             held = await self._host.held_messages(key)
-            latest, older = list(held)[:CHECKED_CHANNELS], list(held)[CHECKED_CHANNELS:]
-            unlisted = [name for name in older if not guild.get_channel_or_thread(int(name))]
-            for name in latest + unlisted[:PROBED_CHANNELS]:
-                messages = held[name] if name in latest else ()
+            for name, messages in list(held.items())[:CHECKED_CHANNELS]:
                 check = self._check_channel(guild, int(name), _ids_in(int(name), messages), moment)
                 await try_to_fetch("edits and deletions", check, _LONGEST_WAIT)
+
+    async def erase_lost_places(self, guild: discord.Guild) -> None:
+        """Ask about each place whose words are stored, and that the server does not list."""
+        async with self._checking:
+            for name in sorted(filter(str.isdecimal, await self._host.held_places(str(guild.id)))):
+                await try_to_fetch("a channel", self._find(guild, int(name)), _LONGEST_WAIT)
 
     async def dm(self, number: int, since: int) -> None:
         key, place, moment = str(number), dm_place(number), _moment(since)
@@ -66,26 +70,37 @@ class Backfill:
     async def _fetch_new(
         self, key: str, channel: discord.abc.Messageable, place: Place, since: datetime
     ) -> None:
-        async def fetch() -> list[discord.Message]:
-            return [message async for message in channel.history(limit=BACKFILLED_MESSAGES)]
+        missed: list[discord.Message] = []
+
+        async def fetch() -> None:
+            async for message in channel.history(limit=BACKFILLED_MESSAGES):
+                if message.created_at <= since:
+                    return
+                missed.append(message)
 
         # The turn is taken first, so that a live message does not overtake the missed ones.
         async with self._inbox.turn(int(place.id)), self._fetching:
-            for message in reversed(await try_to_fetch("missed messages", fetch(), 30) or ()):
-                if message.created_at > since:
-                    await self._inbox.hear(key, message, place)
+            await try_to_fetch("missed messages", fetch(), _LONGEST_WAIT)
+            if len(missed) == BACKFILLED_MESSAGES:
+                where = {"channel": place.id, "read": len(missed)}
+                log.warning("it missed more messages than it reads back", extra=where)
+            for message in reversed(missed):
+                await self._inbox.hear(key, message, place)
 
-    async def _check_channel(
-        self, guild: discord.Guild, number: int, held: set[int], since: datetime
-    ) -> None:
+    async def _find(self, guild: discord.Guild, number: int) -> object:
+        """The channel or thread. One that has been deleted is erased."""
         try:  # an archived thread is not listed, and neither is what was deleted
-            channel = guild.get_channel_or_thread(number) or await guild.fetch_channel(number)
+            return guild.get_channel_or_thread(number) or await guild.fetch_channel(number)
         except discord.NotFound as error:
             if error.code != _UNKNOWN_CHANNEL:
                 raise
             await self._inbox.erase_channel(str(guild.id), number)
-            return
-        place = self._inbox.usable(channel)
+            return None
+
+    async def _check_channel(
+        self, guild: discord.Guild, number: int, held: set[int], since: datetime
+    ) -> None:
+        place = self._inbox.usable(channel := await self._find(guild, number))
         # Without the permission Discord returns no messages, which would look like deletions.
         if place and isinstance(channel, ServerChannel) and can_read_history(channel):
             await self._check(str(guild.id), channel, place, held, since)

@@ -9,19 +9,35 @@ import discord
 
 from quarkmind.model.chat import content
 from quarkmind.model.chat.access import may_use
-from quarkmind.model.chat.events import Author, Message, Place, Quoted, Undelivered
+from quarkmind.model.chat.events import LONGEST_QUOTE, Author, Message, Place, Quoted, Undelivered
 from quarkmind.model.chat.platform import Host
 from quarkmind.model.provenance import Edit, Erase
+from quarkmind.streams.sources.discord.audiences import audiences_of
 from quarkmind.streams.sources.discord.authors import Authors
+from quarkmind.streams.sources.discord.clock import DiscordClock
 from quarkmind.streams.sources.discord.context import Context, is_speech, message_record, time_of
 from quarkmind.streams.sources.discord.places import ServerChannel, describe, key_of, place_of
 
+_SETTLE = 0.2  # seconds; moving one channel brings an event for each
+
 
 class Inbox:
-    def __init__(self, host: Host, client: discord.Client) -> None:
-        self._host, self._client = host, client
+    def __init__(self, host: Host, client: discord.Client, clock: DiscordClock) -> None:
+        self._host, self._client, self._clock = host, client, clock
         self.authors, self._context = Authors(), Context()
         self._locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
+        self._announced: set[int] = set()  # servers, unchanged since
+
+    def announce(self, guild: discord.Guild) -> None:
+        """Say who can read the server's channels, ahead of any more that is heard there."""
+        if guild.id not in self._announced and self._client.get_guild(guild.id) and guild.me:
+            self._announced.add(guild.id)
+            self._host.join(str(guild.id), guild.me.nick, audiences_of(guild))
+
+    async def server_changed(self, guild: discord.Guild) -> None:
+        self._announced.discard(guild.id)
+        await asyncio.sleep(_SETTLE)
+        self.announce(self._client.get_guild(guild.id) or guild)
 
     def turn(self, channel: int) -> asyncio.Lock:
         """Hold it to publish for a channel. The library handles each event in a task of its own,
@@ -33,6 +49,7 @@ class Inbox:
         return place if place and may_use(self._host.character, place) else None
 
     def forget_cached(self) -> None:
+        self._announced.clear()
         self.authors.clear()
         self._context.clear()
 
@@ -48,7 +65,9 @@ class Inbox:
             if message.author.id != self._me:
                 context = await self._context.of(message, partial(self._quote, place))
                 record = record.but(context=context)
-            await self._host.publish(key, record)
+            if message.guild:
+                self.announce(message.guild)
+            await self._host.publish(key, record.but(at=record.at + self._clock.ahead))
 
     async def cannot_answer(self, message: discord.Message) -> None:
         """Record a mention or a DM in a place that its file, or Discord, does not allow."""
@@ -88,6 +107,7 @@ class Inbox:
             if message.edited_at or (before and _content(before) != _content(after)):
                 where = {"id": record.id, "channel": place.id, "author": record.author.id}
                 edit = Edit(at=self._host.now(), text=record.text, images=after.images, **where)
+                edit = edit.but(adds_only=bool(before and _holds_all_of(before, after)))
                 await self._host.publish(key, edit)
 
     async def erase(self, key: str, messages: Collection[int]) -> None:
@@ -117,3 +137,8 @@ class Inbox:
 def _content(message: Quoted) -> tuple[str, int]:
     """Images are counted, since their URLs are signed afresh."""
     return message.text, len(message.images)
+
+
+def _holds_all_of(before: Quoted, after: Quoted) -> bool:
+    whole = len(before.text) < LONGEST_QUOTE - 1
+    return whole and after.text.startswith(before.text) and len(after.images) >= len(before.images)

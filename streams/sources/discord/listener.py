@@ -11,6 +11,9 @@ from quarkmind.model.chat.events import Reaction, Typing
 from quarkmind.model.chat.platform import Host
 from quarkmind.model.record import MINUTE, Record
 from quarkmind.streams.sources.discord.backfill import Backfill
+from quarkmind.streams.sources.discord.clock import DiscordClock
+from quarkmind.streams.sources.discord.context import time_of
+from quarkmind.streams.sources.discord.fetching import try_to_fetch
 from quarkmind.streams.sources.discord.inbox import Inbox
 from quarkmind.streams.sources.discord.notices import NoticeBoard
 from quarkmind.streams.sources.discord.places import key_of
@@ -34,7 +37,7 @@ _UNNOTICED = 2 * MINUTE  # how long a dead socket can pass for a quiet one
 
 class Cursor(Record):
     heard_until: int | None = None
-    """Every message before this time was published. None before the first connection."""
+    """By Discord's clock: every message before it was published. None until it has connected."""
     dms: tuple[int, ...] = ()
     """Recent DM channels, which a new session does not list."""
     behind: dict[int, int] = {}
@@ -46,25 +49,28 @@ class Listener(discord.AutoShardedClient):
     backfilled over REST, and the chat processor drops what arrives twice."""
 
     def __init__(self, host: Host, **sharding: Any) -> None:
+        self.clock = DiscordClock(host.now)
         super().__init__(
+            http_trace=self.clock.trace,
             intents=INTENTS,
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,
             guild_ready_timeout=0.5,
             **sharding,
         )
-        self._host, self.inbox = host, Inbox(host, self)
+        self._host, self.inbox = host, Inbox(host, self, self.clock)
         self.notices = NoticeBoard(host, self, self.inbox)
         self._backfill = Backfill(host, self, self.inbox)
         self._heard_until: int | None = None
         self._dms: list[int] = []
         self._behind: dict[int, int] = {}
-        self._backfills: dict[int, asyncio.Task[Any] | None] = {}  # by server
+        self._backfills: dict[int, asyncio.Task[None]] = {}  # by server
         self._caught_up: set[int] = set()  # shards
 
     @property
     def caught_up(self) -> bool:
-        return bool(self.shards) and self._caught_up >= self.shards.keys()
+        # `shards` has only those launched so far, and they start five seconds apart.
+        return self._caught_up.issuperset(self.shard_ids or range(self.shard_count or 1))
 
     def resume_from(self, cursor: Cursor) -> None:
         self._heard_until, self._dms = cursor.heard_until, list(cursor.dms)
@@ -73,7 +79,7 @@ class Listener(discord.AutoShardedClient):
     def cursor(self) -> Cursor | None:
         if not self.caught_up:
             return None
-        self._heard_until = self._host.now()
+        self._heard_until = self.clock.now()
         behind = {guild: since for guild, since in self._behind.items() if self.get_guild(guild)}
         return Cursor(heard_until=self._heard_until, dms=self._dms, behind=behind)
 
@@ -83,7 +89,7 @@ class Listener(discord.AutoShardedClient):
         """A fresh session. Its servers become available one by one, some much later."""
         self._caught_up.discard(shard)
         self.inbox.forget_cached()
-        since = self._heard_until - _UNNOTICED if self._heard_until else self._host.now()
+        since = self._heard_until - _UNNOTICED if self._heard_until else self.clock.now()
         for guild in self.guilds:
             if guild.shard_id == shard:
                 self._behind.setdefault(guild.id, since)
@@ -114,44 +120,64 @@ class Listener(discord.AutoShardedClient):
         self._caught_up.discard(shard)
 
     async def on_guild_available(self, guild: discord.Guild) -> None:
-        self._host.join(str(guild.id), guild.me.nick if guild.me else None)
+        self.inbox.announce(guild)
         self.notices.refresh_server(guild)
         if since := self._behind.get(guild.id):
-            self._backfills[guild.id] = task = asyncio.current_task()
-            await self._backfill.server(guild, since)
+            self._backfills[guild.id] = task = asyncio.create_task(
+                self._backfill.server(guild, since)
+            )
+            await task
             if self._backfills.get(guild.id) is task:  # or another gap has begun meanwhile
                 del self._backfills[guild.id], self._behind[guild.id]
+        await self._backfill.erase_lost_places(guild)
 
     async def on_guild_join(self, guild: discord.Guild) -> None:
         await self.on_guild_available(guild)
 
     async def on_guild_unavailable(self, guild: discord.Guild) -> None:
         self.inbox.forget_cached()
-        self._behind.setdefault(guild.id, self._host.now() - _UNNOTICED)
+        self._behind.setdefault(guild.id, self.clock.now() - _UNNOTICED)
         self._backfills.pop(guild.id, None)
 
     async def on_guild_remove(self, guild: discord.Guild) -> None:
+        self.inbox.forget_cached()
         self._host.leave(str(guild.id))
 
-    async def on_member_update(self, _: discord.Member, member: discord.Member) -> None:
-        if member == self.user:
-            self._host.join(str(member.guild.id), member.nick)
+    async def on_guild_update(self, _: object, guild: discord.Guild) -> None:
+        await self.inbox.server_changed(guild)  # it may have another owner
 
-    # Channels.
+    async def on_member_update(self, before: discord.Member, member: discord.Member) -> None:
+        if member == self.user:
+            if before.roles != member.roles:
+                self.notices.refresh_server(member.guild)
+            await self.inbox.server_changed(member.guild)
+
+    # Channels and roles.
+
+    async def on_guild_channel_create(self, channel: discord.abc.GuildChannel) -> None:
+        await self.inbox.server_changed(channel.guild)
 
     async def on_guild_channel_update(self, _: object, channel: discord.abc.GuildChannel) -> None:
-        self.notices.refresh(channel.id)  # it may have become private
+        self.notices.refresh(channel.id)
+        await self.inbox.server_changed(channel.guild)
+
+    async def on_guild_role_create(self, role: discord.Role) -> None:
+        await self.inbox.server_changed(role.guild)
 
     async def on_guild_role_update(self, before: discord.Role, role: discord.Role) -> None:
         if before.permissions != role.permissions:
-            self.notices.refresh_server(role.guild)
+            await self.on_guild_role_delete(role)
+
+    async def on_guild_role_delete(self, role: discord.Role) -> None:
+        self.notices.refresh_server(role.guild)
+        await self.inbox.server_changed(role.guild)
 
     async def on_guild_channel_pins_update(self, channel: discord.abc.Snowflake, _: object) -> None:
         self.notices.refresh(channel.id)
 
     async def on_guild_channel_delete(self, channel: discord.abc.GuildChannel) -> None:
-        self.notices.refresh(channel.id)
         await self.inbox.erase_channel(str(channel.guild.id), channel.id)
+        await self.inbox.server_changed(channel.guild)
 
     async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
         await self.inbox.erase_channel(str(event.guild_id), event.thread_id)
@@ -165,6 +191,8 @@ class Listener(discord.AutoShardedClient):
             if place.kind == "dm" and self._host.heeds(str(message.author.id)):
                 self._dms = [*(dm for dm in self._dms if dm != channel), channel][-RECENT_DMS:]
             async with self.inbox.turn(channel):
+                if self.clock.is_doubtful_after(time_of(message)):
+                    await try_to_fetch("the time", self.fetch_session_start_limits())
                 key = key_of(message.guild.id if message.guild else None, channel)
                 await self.inbox.hear(key, message, place)
         elif (self.user in message.mentions or not message.guild) and not message.author.bot:

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import discord
 
-from quarkmind.model.chat.access import lists
+from quarkmind.model.chat.access import lists, may_quote
 from quarkmind.model.chat.events import Message, Notices, Place
 from quarkmind.model.chat.platform import Host
 from quarkmind.streams.sources.discord.fetching import try_to_fetch
@@ -27,14 +27,13 @@ class NoticeBoard:
         self._host, self._client, self._inbox = host, client, inbox
         self._stale: dict[int, None] = {}
         self._changed = asyncio.Event()
-        self._published: dict[int, tuple[str, Place]] = {}  # those that had any
 
     def refresh_server(self, guild: discord.Guild) -> None:
         for channel in guild.text_channels:
             self.refresh(channel.id)
 
     def refresh(self, channel: int) -> None:
-        if self._host.character.has_knowledge or channel in self._published:
+        if self._host.character.has_knowledge:
             self._stale[channel] = None
             self._changed.set()
 
@@ -52,31 +51,24 @@ class NoticeBoard:
                 await self._publish(number)
 
     def _reads_posts(self, channel: object) -> bool:
-        wanted = self._host.character.knowledge_channels
-        return isinstance(channel, discord.TextChannel) and lists(wanted, describe(channel))
+        if not isinstance(channel, discord.TextChannel):
+            return False
+        character, place = self._host.character, describe(channel)
+        return lists(character.knowledge_channels, place) and may_quote(character, place)
 
     async def _publish(self, number: int) -> None:
         channel, character = self._client.get_channel(number), self._host.character
-        posts = self._reads_posts(channel)
+        if not isinstance(channel, discord.TextChannel):
+            return  # a deleted one is erased
+        key, place, posts = str(channel.guild.id), describe(channel), self._reads_posts(channel)
         pins = character.reads_pins and (posts or self._inbox.usable(channel) is not None)
         messages: list[Message] | None = []
-        if (
-            isinstance(channel, discord.TextChannel)
-            and (posts or pins)
-            and can_read_history(channel)
-        ):
-            key, place = str(channel.guild.id), describe(channel)
+        if (posts or pins) and can_read_history(channel):
             messages = await try_to_fetch("pins", self._fetch(channel, place, pins, posts), 60)
-        elif number in self._published:
-            key, place = self._published[number]
-        else:
-            return
         if messages is None:
             asyncio.get_running_loop().call_later(_RETRY_AFTER, self.refresh, number)
             return
-        self._published.pop(number, None)
-        if messages:
-            self._published[number] = key, place
+        place = place if messages else Place(id=place.id)  # it may be one that it must not read
         notices = Notices(
             at=self._host.now(), character=character.key, channel=place, messages=messages
         )

@@ -49,11 +49,11 @@ def describe(channel: ServerChannel) -> Place:
         kind="thread" if in_thread else "channel",
         parent=str(parent.id) if parent else None,
         parent_name=parent.name if parent else None,
-        # Only @everyone counts. Most servers shut a Muted role out of every channel.
         private=_is_private_thread(channel)
         or not permissions(channel, channel.guild.default_role).read_messages,
         topic=shorten(getattr(described, "topic", None) or "", LONGEST_TOPIC - 1),
         age_restricted=channel.is_nsfw(),
+        inherits=in_thread and not _is_private_thread(channel),
     )
 
 

@@ -116,6 +116,9 @@ class DiscordSource(ChatSource):
     def is_connected(self) -> bool:
         return self.client.caught_up
 
+    def trouble(self) -> str | None:
+        return self.client.clock.trouble()
+
     def cursor(self) -> Cursor | None:
         return self.client.cursor()
 

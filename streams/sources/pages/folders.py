@@ -24,6 +24,8 @@ MOST_BYTES = 100_000_000
 
 Skipped: TypeAlias = Callable[[InputError], None]
 
+_READING = 2
+"""Raised when a file would be read differently, so that libraries take every file anew."""
 _LONGEST_HEADING = 150
 # In a folder these are reported, since their owner expects them to be read. Pictures are not.
 _OTHER_DOCUMENTS = (".doc", ".docx", ".odt", ".rtf", ".pages", ".epub", ".pptx")
@@ -34,14 +36,14 @@ class Page(NamedTuple):
     name: str
     """Its path from the folder's parent, such as `docs/install.md`."""
     link: str
-    stamp: tuple[int, int]
-    """Its time and size, which change when it is saved."""
+    stamp: tuple[int, ...]
+    """Its times and size, which change when it is saved or its permissions are."""
 
     def digest(self) -> str:
         """Of all that its passages are made from."""
         with open_input(self.path, self.largest) as file:
             digest = hashlib.sha256(file.read())
-        digest.update(self.link.encode())
+        digest.update(f"{self.link} {_READING}".encode())
         return digest.hexdigest()[:32]
 
     @property
@@ -84,7 +86,8 @@ def find_pages(roots: Sequence[str], url: str | None, skipped: Skipped) -> list[
                     name.rpartition("/")[2] if path == root else _printable(path.relative_to(root))
                 )
                 link = f"{url.rstrip('/')}/{quote(within)}" if url else ""
-                page = pages[name] = Page(path, name, link, (status.st_mtime_ns, status.st_size))
+                stamp = status.st_mtime_ns, status.st_ctime_ns, status.st_size
+                page = pages[name] = Page(path, name, link, stamp)
                 size += status.st_size * (status.st_size <= page.largest == LARGEST_TEXT)
             if len(pages) > MOST_FILES or size > MOST_BYTES:
                 limit = f"{MOST_FILES:,} files or {MOST_BYTES:,} bytes of text"
@@ -92,10 +95,27 @@ def find_pages(roots: Sequence[str], url: str | None, skipped: Skipped) -> list[
     return list(pages.values())
 
 
+def is_out_of_reach(root: Path) -> bool:
+    """Whether it is as a disk that is not mounted would be. A file beside others was deleted."""
+    folder = root.parent if root.suffix.lower() in READERS and not root.is_dir() else root
+    try:
+        return not root.is_file() and all(x.name.startswith(".") for x in folder.iterdir())
+    except OSError:
+        return True
+
+
+def names_of(root: Path, place: int) -> tuple[str, str]:
+    """How the names of its pages may start. `place` is its number in the list, from 1."""
+    name = _printable(Path(root.name))
+    return name, f"{place}/{name}"
+
+
 def _files(root: Path, skipped: Skipped) -> Iterator[Path]:
     def report(error: OSError) -> None:
         skipped(InputError(error.filename, (error.strerror or "unreadable").lower()))
 
+    if is_out_of_reach(root):
+        return
     if not root.is_dir():
         yield root
         return

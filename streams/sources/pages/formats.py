@@ -4,18 +4,18 @@ import logging
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from quarkmind.model.errors import InputError
 from quarkmind.streams.sources.files.opening import open_input, read_text
+from quarkmind.streams.sources.pages import visible
 
 LARGEST_TEXT = 5_000_000  # bytes of a file, or characters out of a PDF
 LARGEST_PDF = 50_000_000
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+) *\n(\w[\w-]* ?[:=].*?\n)\1 *\n", re.DOTALL)
 _TITLE_FIELD = re.compile(r"^title ?[:=] *[\"']?(.+?)[\"']? *$", re.MULTILINE)
-_HEADING_ID = re.compile(r" *\{ *#([\w-]+) *\}$")
-_NOT_CONTENT = "script, style, nav, footer, template, noscript, svg, head, [hidden], .headerlink"
+_HEADING_ID = re.compile(r"\{ *#([\w-]+) *\}$")
 
 
 class Section(NamedTuple):
@@ -46,30 +46,50 @@ def _text(path: Path) -> Iterator[Section]:
     yield Section((), "", read_text(path, LARGEST_TEXT))
 
 
+def _rst(path: Path) -> Iterator[Section]:
+    yield Section((), "", visible.without_rst_comments(read_text(path, LARGEST_TEXT)))
+
+
 def _markdown(path: Path) -> Iterator[Section]:
+    """It is rendered first, since only then is it plain what a reader sees."""
     text, title = read_text(path, LARGEST_TEXT), ""
     if matter := _FRONT_MATTER.match(text):
         text = text[matter.end() :]
         title = field[1] if (field := _TITLE_FIELD.search(matter[2])) else ""
-    return _by_heading(text, title)
+    if "\0" in text:
+        raise InputError(path, "it is not UTF-8 text")
+    return _sections_of(visible.markdown_as_html(text, path.suffix.lower() == ".mdx"), title)
 
 
 def _html(path: Path) -> Iterator[Section]:
+    with open_input(path, LARGEST_TEXT) as file:
+        return _sections_of(file)
+
+
+def _sections_of(html: str | BinaryIO, title: str = "") -> Iterator[Section]:
     from bs4 import BeautifulSoup
     from markdownify import MarkdownConverter
 
-    with open_input(path, LARGEST_TEXT) as file:
-        page = BeautifulSoup(file, "html.parser")
-    title = " ".join(page.title.get_text().split()) if page.title else ""
-    for tag in page.select(f"{_NOT_CONTENT}, title"):
-        tag.extract()
+    page = BeautifulSoup(html, "html.parser")
+    own_title = " ".join(page.title.get_text().split()) if page.title else ""
+    visible.without_hidden(page)
     body = page.select_one("main, [role=main]") or page
     for heading in body.select("h1[id], h2[id], h3[id], h4[id], h5[id], h6[id]"):
         heading.append(f" {{#{heading['id']}}}")
     converter = MarkdownConverter(
-        heading_style="atx", strip=["img"], escape_asterisks=False, escape_underscores=False
+        heading_style="atx",
+        bullets="-",
+        strip=["img"],
+        escape_asterisks=False,
+        escape_underscores=False,
+        code_language_callback=_language,
     )
-    return _by_heading(converter.convert_soup(body), "" if body.h1 else title)
+    return _by_heading(converter.convert_soup(body), title or ("" if body.h1 else own_title))
+
+
+def _language(block: Any) -> str:
+    classes = block.code.get("class", ()) if block.code else ()
+    return next((c.removeprefix("language-") for c in classes if c.startswith("language-")), "")
 
 
 def _pdf(path: Path) -> Iterator[Section]:
@@ -80,7 +100,9 @@ def _pdf(path: Path) -> Iterator[Section]:
     with open_input(path, LARGEST_PDF) as file:
         try:
             for number, page in enumerate(PdfReader(file).pages, 1):
-                text = page.extract_text().replace("\0", "").encode(errors="replace").decode()
+                text = (
+                    visible.visible_text(page).replace("\0", "").encode(errors="replace").decode()
+                )
                 yield Section((f"page {number}",), f"page={number}", text)
                 if (length := length + len(text)) > LARGEST_TEXT:
                     break
@@ -93,7 +115,6 @@ def _pdf(path: Path) -> Iterator[Section]:
 def _by_heading(markdown: str, title: str) -> Iterator[Section]:
     from markdown_it import MarkdownIt
 
-    # Comments are hidden from readers, so they are hidden from the character.
     blocks = MarkdownIt().disable("inline").parse(markdown)
     lines, inline = markdown.split("\n"), MarkdownIt()
     trail, anchor, start = {0: title}, "", 0
@@ -104,9 +125,7 @@ def _by_heading(markdown: str, title: str) -> Iterator[Section]:
 
     for place, block in enumerate(blocks):
         first, end = block.map or (0, 0)
-        if block.type == "html_block" and block.content.lstrip().startswith("<!--"):
-            lines[first:end] = [block.content.rpartition("-->")[2], *[""] * (end - first - 1)]
-        elif block.type == "heading_open" and block.level == 0:
+        if block.type == "heading_open" and block.level == 0:
             yield section(first)
             written = blocks[place + 1].content
             parts = inline.parseInline(_HEADING_ID.sub("", written))[0].children or ()
@@ -126,7 +145,8 @@ def _slug(heading: str) -> str:
 
 READERS: dict[str, Callable[[Path], Iterator[Section]]] = {
     **dict.fromkeys((".md", ".markdown", ".mdx"), _markdown),
-    **dict.fromkeys((".txt", ".text", ".rst"), _text),
+    **dict.fromkeys((".txt", ".text"), _text),
+    ".rst": _rst,
     **dict.fromkeys((".html", ".htm"), _html),
     ".pdf": _pdf,
 }

@@ -1,12 +1,13 @@
 """Moderators' commands that show and change what a character remembers."""
 
 from quarkmind.model.chat import markup
+from quarkmind.model.chat.audience import channels_in
 from quarkmind.model.chat.moderation import LONGEST_FACT, MOST_FACTS, DeleteThought, Teach
 from quarkmind.model.chat.platform import Argument
 from quarkmind.model.provenance import Erase
 from quarkmind.model.wording import shorten
 from quarkmind.model.words import terms
-from quarkmind.operators.mind.memory.tables import PUBLIC, TAUGHT, Memories, Memory
+from quarkmind.operators.mind.memory.tables import TAUGHT, Memories, Memory
 from quarkmind.operators.tables.declarations import AllTables
 from quarkmind.operators.tables.disclosure import visibility
 from quarkmind.services.chat import lookups
@@ -68,8 +69,11 @@ async def _correct(request: Request) -> list[str]:
     fact = await _fact(request, replaces_one=memory.channel == TAUGHT)
     _erase(request, number, memory)
     request.order(Teach, name=request.caller.name, text=fact, scope=memory.scope)
-    only = f", for use in {markup.channel(memory.scope)} only" if memory.scope != PUBLIC else ""
-    return ["Replacing this:", _describe(number, memory), f"with a taught fact{only}:\n{fact}"]
+    return [
+        "Replacing this:",
+        _describe(number, memory),
+        f"with a taught fact{_limit(memory)}:\n{fact}",
+    ]
 
 
 @COMMANDS.add("teach", "Teach it a fact that outranks what people say.", _FACT, rank="server")
@@ -124,11 +128,15 @@ def _erase(request: Request, number: int, memory: Memory) -> None:
         request.order(DeleteThought, number=number)
 
 
+def _limit(memory: Memory) -> str:
+    channels = " and ".join(map(markup.channel, dict.fromkeys(channels_in(memory.scope))))
+    return channels and f", for those who can read {channels}"
+
+
 def _describe(number: int, memory: Memory) -> str:
     where = f" in {markup.channel(memory.channel)}"
     if memory.channel == TAUGHT:
-        origin = f"taught by {markup.person(memory.author)}"
-        origin += f" for {markup.channel(memory.scope)}" * (memory.scope != PUBLIC)
+        origin = f"taught by {markup.person(memory.author)}{_limit(memory)}"
     elif memory.kind == "episode":
         origin = f"said by {markup.person(memory.author)}{where}"
     else:

@@ -20,7 +20,9 @@ _LOG_LINES = 20
 )
 async def _status(request: Request) -> list[str]:
     key, character = request.caller.key, request.character
-    return await describe_status(request.backend, key, character, request.undelivered)
+    return await describe_status(
+        request.backend, key, request.caller.channel, character, request.undelivered
+    )
 
 
 @COMMANDS.add("spend", "What its model has cost today.", rank="channel", read_only=True)

@@ -30,7 +30,7 @@ async def _show(request: Request) -> list[str]:
         for at, text in held
     ]
     if (member := await request.member()) and member.blocks(caller.user):
-        lines.append("A moderator has told it to ignore you in this server.")
+        lines.append("A moderator has told it to ignore you in this server, and in DMs.")
     return ["\n".join(lines) or "Nothing is held about you here."]
 
 

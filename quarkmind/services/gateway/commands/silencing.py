@@ -89,12 +89,15 @@ async def _unmute_server(request: Request) -> list[str]:
     return await _lift(request, "server", "", "mute of the whole server")
 
 
-@COMMANDS.add("block", "Have it ignore someone in this server.", _PERSON, _DURATION, rank="server")
+@COMMANDS.add(
+    "block", "Have it ignore someone here, and in DMs.", _PERSON, _DURATION, rank="server"
+)
 async def _block(request: Request) -> list[str]:
     person = request.arguments["person"]
     lasting = await _impose(request, "person", person, "/unblock")
     return [
-        f"{request.character.name} ignores {markup.person(person)} in this server {lasting}. "
+        f"{request.character.name} ignores {markup.person(person)} in this server and in DMs "
+        f"{lasting}. "
         "To see what it already remembers of theirs, use /memories list."
     ]
 

@@ -1,9 +1,10 @@
-"""Where a character is paused. A pause in a server also covers DMs with that server's members."""
+"""What servers' moderators have ordered that also holds in DMs: pauses and blocks."""
 
 from collections.abc import Awaitable, Callable
 from typing import TypeAlias
 
-from quarkmind.model.record import SECOND
+from quarkmind.model.chat.moderation import Restrict
+from quarkmind.model.record import FOREVER, SECOND
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
 from quarkmind.services.chat.lookups import live_memberships
@@ -11,16 +12,29 @@ from quarkmind.wall_clock import wall_clock
 
 IsMember: TypeAlias = Callable[[str, str], Awaitable[bool]]
 
-_READ_EVERY = 15 * SECOND  # for pauses made through another process
+_READ_EVERY = 15 * SECOND  # for orders given through another process
 
 
-class Pauses:
+class DmRules:
     def __init__(self, backend: Backend, character: str) -> None:
         self._backend, self._character = backend, character
         self._stored: set[str] = set()
         self._read_at = 0
         self._changed: dict[str, bool] = {}  # by this process, which the table may not show yet
         self._dms: set[str] = set()
+        # Until when each person is blocked, by server: as stored, and as this process has ordered.
+        self._blocks: dict[str, dict[str, int]] = {}
+        self._ordered: dict[str, dict[str, int]] = {}
+
+    def note_order(self, key: str, order: Restrict) -> None:
+        if order.scope == "person":
+            until = order.at + order.length if order.length else FOREVER
+            self._ordered.setdefault(order.target, {})[key] = 0 if order.lift else until
+
+    def blocks(self, user: str) -> bool:
+        """Whether any server does, whether or not they are still in it."""
+        ends = self._blocks.get(user, {}) | self._ordered.get(user, {})
+        return max(ends.values(), default=0) > wall_clock()
 
     def note(self, key: str, paused: bool) -> None:
         self._changed[key] = paused
@@ -49,5 +63,10 @@ class Pauses:
     async def _read(self) -> set[str]:
         members = await live_memberships(self._backend, self._character)
         paused = {member.server for member in members if member.paused}
+        self._blocks = {}
+        for member in members:
+            for one in member.restrictions.values():
+                if one.scope == "person":
+                    self._blocks.setdefault(one.target, {})[member.server] = one.until or FOREVER
         self._dms |= {key for key in paused - self._dms if await lookups.is_dm(self._backend, key)}
         return paused

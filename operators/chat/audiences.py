@@ -1,0 +1,85 @@
+"""The one rule for whose words may be shown where. It is asked when they are used."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from quarkmind.model.character import Character
+from quarkmind.model.chat.access import may_quote
+from quarkmind.model.chat.audience import Audience, Showable, channels_in
+from quarkmind.model.chat.events import Join, Place
+from quarkmind.model.record import Record
+from quarkmind.model.table import Table
+from quarkmind.operators.chat.history.tables import History
+from quarkmind.operators.chat.notices import NoticeBoard
+from quarkmind.operators.stage import Operator, before, stage
+
+ANYWHERE = Place(id="anywhere")
+"""Stands for a channel that every member can read."""
+
+
+class Channels(Record):
+    """All that a character's account can see now."""
+
+    wide: ClassVar[bool] = True
+    audiences: tuple[Audience, ...]
+
+
+@dataclass(frozen=True)
+class Audiences:
+    audiences: Table[Channels]  # by character
+    history: History
+    board: NoticeBoard
+
+    def showable(self, character: Character, here: Place) -> Showable:
+        """Words from a place may be shown here only if everybody who can read this one can read
+        that one and its history, and the character may still use it.
+
+        Nothing comes out of a place that is not known. Into one, only what is open to all does.
+        """
+        known = {one.channel: one for one in self.of(character)}
+        readers = known.get(here.parent or here.id)
+        own = [here.id, here.scope] if not readers or readers.can_read(readers) else []
+        readers = readers or Audience(channel=here.id)
+        others = (one.channel for one in known.values() if readers.can_read(one))
+        places = tuple(dict.fromkeys((*own, *others)))
+        return Showable(places=places, but_for=character.never_in)
+
+    def may_use(self, character: Character, place: Place) -> bool:
+        """For words that one person is shown, who can read them where they were said."""
+        if row := self.audiences.get(character.key):
+            names = {one.channel: one.name for one in row.audiences}
+            if (name := names.get(place.parent or place.id)) is None:
+                return False
+            place = place.but(parent_name=name) if place.parent else place.but(name=name)
+        return may_quote(character, place)
+
+    def of(self, character: Character) -> list[Audience]:
+        """Of the channels whose words it may use."""
+        if row := self.audiences.get(character.key):
+            channels = ((one, Place(id=one.channel, name=one.name)) for one in row.audiences)
+            return [one for one, place in channels if may_quote(character, place)]
+        return self._as_last_seen(character)
+
+    def _as_last_seen(self, character: Character) -> list[Audience]:
+        """An export has no permissions, and a platform need not give any. Then a channel is open
+        to all or to none, as its latest message says."""
+        notices = self.board.notices.values() if character.has_knowledge else ()
+        seen = [(one.sources[0].at, one.place) for one in notices]
+        seen += [(one.newest[0], one.place) for one in self.history.channels.values()]
+        latest = {channels_in(p.scope)[0]: p for _, p in sorted(seen, key=lambda one: one[0])}
+        return [
+            Audience(channel=channel)
+            for channel, place in latest.items()
+            if not place.confidential and may_quote(character, place)
+        ]
+
+
+@stage()
+def keep_audiences(tables: Audiences) -> Operator:
+    """Keyed by server. Keeps what each character's gateway last said, in place of all before it."""
+
+    def keep(join: Join) -> None:
+        if join.audiences is not None:
+            tables.audiences[join.character.key] = Channels(audiences=join.audiences)
+
+    return before(Join, keep)
