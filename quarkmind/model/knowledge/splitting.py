@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from quarkmind.model.words import estimate_tokens
 
@@ -19,6 +20,14 @@ _BREAKS = [
 ]
 # A fence that is never closed runs to the end, so no text is scanned twice.
 _FENCED = re.compile(r"^(```.*?(?:^```[ \t]*$|\Z))", re.MULTILINE | re.DOTALL)
+
+
+class Section(NamedTuple):
+    headings: tuple[str, ...]
+    """From the page's title down. Empty if it has none."""
+    anchor: str
+    """What follows `#` in a link to it."""
+    text: str
 
 
 def split_text(text: str) -> list[str]:

@@ -2,11 +2,13 @@
 
 import logging
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from quarkmind.model.errors import InputError
+from quarkmind.model.knowledge.splitting import Section
 from quarkmind.streams.sources.files.opening import open_input, read_text
 from quarkmind.streams.sources.pages import visible
 
@@ -15,15 +17,6 @@ LARGEST_PDF = 50_000_000
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+) *\n(\w[\w-]* ?[:=].*?\n)\1 *\n", re.DOTALL)
 _TITLE_FIELD = re.compile(r"^title ?[:=] *[\"']?(.+?)[\"']? *$", re.MULTILINE)
-_HEADING_ID = re.compile(r"\{ *#([\w-]+) *\}$")
-
-
-class Section(NamedTuple):
-    headings: tuple[str, ...]
-    """From the page's title down. Empty if it has none."""
-    anchor: str
-    """What follows `#` in a link to it."""
-    text: str
 
 
 def read_sections(path: Path) -> list[Section]:
@@ -68,28 +61,16 @@ def _html(path: Path) -> Iterator[Section]:
 
 def _sections_of(html: str | BinaryIO, title: str = "") -> Iterator[Section]:
     from bs4 import BeautifulSoup
-    from markdownify import MarkdownConverter
 
-    page = BeautifulSoup(html, "html.parser")
-    own_title = " ".join(page.title.get_text().split()) if page.title else ""
-    visible.without_hidden(page)
-    body = page.select_one("main, [role=main]") or page
-    for heading in body.select("h1[id], h2[id], h3[id], h4[id], h5[id], h6[id]"):
-        heading.append(f" {{#{heading['id']}}}")
-    converter = MarkdownConverter(
-        heading_style="atx",
-        bullets="-",
-        strip=["img"],
-        escape_asterisks=False,
-        escape_underscores=False,
-        code_language_callback=_language,
-    )
-    return _by_heading(converter.convert_soup(body), title or ("" if body.h1 else own_title))
+    from quarkmind.streams.sources.pages.sections import sections_of
 
-
-def _language(block: Any) -> str:
-    classes = block.code.get("class", ()) if block.code else ()
-    return next((c.removeprefix("language-") for c in classes if c.startswith("language-")), "")
+    with warnings.catch_warnings(action="ignore"):  # that it looks like XML, or a file's name
+        page = BeautifulSoup(html, "lxml")  # Python's own parser is quadratic on unclosed tags
+    visible.apply_styles(page)
+    body = page.find("main") or page.find(role="main") or page
+    if page.title and not (title or body.h1):
+        title = " ".join(page.title.get_text().split())
+    return sections_of(body, title)
 
 
 def _pdf(path: Path) -> Iterator[Section]:
@@ -110,37 +91,6 @@ def _pdf(path: Path) -> Iterator[Section]:
             raise InputError(path, f"not a readable PDF: {error}") from None
     if length > LARGEST_TEXT:
         raise InputError(path, f"its text is over the limit of {LARGEST_TEXT:,} characters")
-
-
-def _by_heading(markdown: str, title: str) -> Iterator[Section]:
-    from markdown_it import MarkdownIt
-
-    blocks = MarkdownIt().disable("inline").parse(markdown)
-    lines, inline = markdown.split("\n"), MarkdownIt()
-    trail, anchor, start = {0: title}, "", 0
-
-    def section(end: int | None) -> Section:
-        headings = tuple(dict.fromkeys(filter(None, trail.values())))
-        return Section(headings, anchor, "\n".join(lines[start:end]))
-
-    for place, block in enumerate(blocks):
-        first, end = block.map or (0, 0)
-        if block.type == "heading_open" and block.level == 0:
-            yield section(first)
-            written = blocks[place + 1].content
-            parts = inline.parseInline(_HEADING_ID.sub("", written))[0].children or ()
-            words = "".join(
-                p.content or " " * (p.type == "softbreak") for p in parts if p.type != "html_inline"
-            )
-            level, given = int(block.tag[1]), _HEADING_ID.search(written)
-            trail = {n: text for n, text in trail.items() if n < level} | {level: words.strip()}
-            anchor, start = given[1] if given else _slug(words), end
-    yield section(None)
-
-
-def _slug(heading: str) -> str:
-    """As GitHub and most site generators make it."""
-    return re.sub(r"[^\w -]", "", heading.strip().lower()).replace(" ", "-")
 
 
 READERS: dict[str, Callable[[Path], Iterator[Section]]] = {

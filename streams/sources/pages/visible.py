@@ -6,14 +6,14 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bs4 import BeautifulSoup
+    from bs4 import Tag
     from pypdf import PageObject
 
-_NOT_CONTENT = (
-    "script, style, nav, footer, template, noscript, svg, head, title, iframe, object, datalist, "
-    "dialog:not([open]), [hidden], .headerlink, .hidden, .d-none, .is-hidden, .sr-only, "
-    ".visually-hidden"
-)
+_NOT_CONTENT = {
+    "script", "style", "nav", "footer", "template", "noscript", "svg", "head", "title", "iframe",
+    "object", "datalist",
+}  # fmt: skip
+_HIDING_CLASSES = {"headerlink", "hidden", "d-none", "is-hidden", "sr-only", "visually-hidden"}
 _HIDES = re.compile(
     r"display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse)|(?<![\w-])color\s*:\s*transparent"
     r"|(?<![\w-])(?:opacity|font-size)\s*:\s*0(?:\.0*)?[a-z%]{0,3}\s*(?:[;!}]|$)",
@@ -37,18 +37,25 @@ _SHOWS = (b"Tj", b"TJ", b"'", b'"')
 _WHITE = {b"g": [1], b"rg": [1, 1, 1], b"k": [0, 0, 0, 0]}
 
 
-def without_hidden(page: "BeautifulSoup") -> None:
-    """Take out of a page all that is not its content, or that its own styles hide."""
+def is_hidden(tag: "Tag") -> bool:
+    """Whether it is no content, or says that it is not to be seen."""
+    if tag.name in _NOT_CONTENT or (tag.name == "dialog" and "open" not in tag.attrs):
+        return True
+    if not tag.attrs or tag.name in ("html", "body"):  # which a script shows once it has loaded
+        return False
+    by_class = not _HIDING_CLASSES.isdisjoint(tag.get_attribute_list("class"))
+    return by_class or "hidden" in tag.attrs or bool(_HIDES.search(str(tag.get("style", ""))))
+
+
+def apply_styles(page: "Tag") -> None:
+    """Mark what the page's own style sheets hide."""
     from soupsieve import SelectorSyntaxError
 
-    hidden = [tag for tag in page.select("[style]") if _HIDES.search(str(tag["style"]))]
-    selectors = [one for sheet in page.select("style") for one in _hiding(sheet.get_text())]
-    for selector in (_NOT_CONTENT, *selectors[:_MOST_STYLES]):
+    selectors = [one for sheet in page.find_all("style") for one in _hiding(sheet.get_text())]
+    for selector in selectors[:_MOST_STYLES]:
         with suppress(SelectorSyntaxError, NotImplementedError):  # such as `p::before`
-            hidden += page.select(selector)
-    for tag in hidden:
-        if tag.name not in ("html", "body"):  # which a script shows once it has loaded
-            tag.clear()
+            for tag in page.select(selector):
+                tag["hidden"] = ""
 
 
 def _hiding(sheet: str) -> Iterator[str]:
