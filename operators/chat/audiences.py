@@ -1,7 +1,7 @@
 """The one rule for whose words may be shown where. It is asked when they are used."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 from quarkmind.model.character import Character
 from quarkmind.model.chat.access import may_quote
@@ -12,6 +12,7 @@ from quarkmind.model.table import Table
 from quarkmind.operators.chat.history.tables import History
 from quarkmind.operators.chat.notices import NoticeBoard
 from quarkmind.operators.stage import Operator, before, stage
+from quarkmind.operators.tables.rules import InPlace
 
 ANYWHERE = Place(id="anywhere")
 """Stands for a channel that every member can read."""
@@ -26,7 +27,9 @@ class Channels(Record):
 
 @dataclass(frozen=True)
 class Audiences:
-    audiences: Table[Channels]  # by character
+    audiences: Annotated[  # by character
+        Table[Channels], InPlace(within="audiences", of=lambda one: one.channel)
+    ]
     history: History
     board: NoticeBoard
 
@@ -52,6 +55,13 @@ class Audiences:
                 return False
             place = place.but(parent_name=name) if place.parent else place.but(name=name)
         return may_quote(character, place)
+
+    def alike(self, character: Character) -> tuple[tuple[str, ...], ...]:
+        """The sets of channels that have the same readers."""
+        sets: dict[bytes, list[str]] = {}
+        for one in self.of(character):
+            sets.setdefault(one.but(channel="", name="").to_json(), []).append(one.channel)
+        return tuple(tuple(channels) for channels in sets.values() if len(channels) > 1)
 
     def of(self, character: Character) -> list[Audience]:
         """Of the channels whose words it may use."""

@@ -14,6 +14,7 @@ from quarkmind.model.durable import Cooldown, Due, Timer
 from quarkmind.model.provenance import Edit
 from quarkmind.model.table import Table
 from quarkmind.operators.chat.attention.classes import Noticed, Spoke
+from quarkmind.operators.chat.audiences import Audiences
 from quarkmind.operators.chat.deciding.tables import Decisions
 from quarkmind.operators.chat.history.tables import History
 from quarkmind.operators.chat.membership import Members, Membership
@@ -40,7 +41,7 @@ class IdleTables:
 
 @stage(emits=(Exchange, Idle))
 def share_experience(
-    tables: IdleTables, members: Members, decisions: Decisions, clock: Clock
+    tables: IdleTables, members: Members, audiences: Audiences, decisions: Decisions, clock: Clock
 ) -> Operator:
     """Pass on the lines that a character should remember, and five idle heartbeats later say so.
 
@@ -63,6 +64,7 @@ def share_experience(
             at=line.at,
             character=member.key,
             channel=place.id,
+            private=place.confidential,
             scope=place.scope,
             source=line.source,
             name=line.name,
@@ -93,7 +95,8 @@ def share_experience(
         if member.live and any(one.character == member.key for one in decisions.in_flight.all()):
             check_at(member, max(due.at + member.heartbeat, due.until + 1))
         else:
-            yield Idle(at=due.at, server=member.server, persona=member.character, live=member.live)
+            idle = Idle(at=due.at, server=member.server, persona=member.character, live=member.live)
+            yield idle.but(alike=audiences.alike(member.character))
 
     def hear(noticed: Noticed) -> Iterator[Exchange] | None:
         learns_from = noticed.member.character.learn_from

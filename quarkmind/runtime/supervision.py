@@ -24,6 +24,12 @@ async def run_together(*work: Coroutine[Any, Any, object]) -> None:
             await asyncio.gather(task, return_exceptions=True)
 
 
+def heed_cancellation() -> None:
+    """Call it after Redis's client, which can swallow a cancellation in Python 3.11."""
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError
+
+
 def run_until_stopped(work: Coroutine[Any, Any, None]) -> None:
     """Run to the end, or until Ctrl-C or SIGTERM cancels it and it has cleaned up."""
 

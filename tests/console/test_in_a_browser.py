@@ -238,6 +238,14 @@ def test_it_is_read_only_and_answers_only_to_its_own_names(address):
     assert get(address + "tap", "POST")[0] == 405
 
 
+def test_by_default_only_the_printed_link_opens_it(home):
+    with console("--home", home) as address, console("--home", home) as another:
+        root, token = address.rstrip("/").rsplit("/", 1)
+        assert (len(token) >= 32, token in another) == (True, False)
+        paths = ("/", "/tap", "/status", f"/{token[:-1]}/tap", f"/{token}/tap")
+        assert [get(root + path)[0] for path in paths] == [403, 403, 403, 403, 200]
+
+
 def test_any_other_address_needs_a_token_and_a_token_is_checked(home):
     quarkmind("console", "--host", "0.0.0.0", "--home", home).refused("QUARKMIND_CONSOLE_TOKEN")
     token = "a-long-enough-secret"

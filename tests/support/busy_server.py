@@ -3,9 +3,10 @@
 import json
 import re
 
+from quarkmind.model.chat.audience import Audience
 from quarkmind.model.chat.content import quote
 from quarkmind.model.chat.decisions import ClockSkew
-from quarkmind.model.chat.events import Place, Undelivered
+from quarkmind.model.chat.events import Join, Place, Undelivered
 from quarkmind.model.chat.moderation import CommandGiven, Restrict, SetStaffChannel, Teach
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.knowledge.records import KNOWLEDGE_INPUT, EmbedWith, pack_vectors
@@ -95,6 +96,9 @@ class BusyServer(Server):
 
     def fill(self):
         self.runner.send(Envelope(KNOWLEDGE_INPUT, "Ada", EmbedWith.of(ADA, "Ada")))
+        joined = Join(at=self.at, server=self.key, character=ADA, user="ada", mode="live")
+        seen = tuple(Audience(channel=place.id, name=place.name) for place in (CHAT, HELP))
+        self.send(joined.but(audiences=seen))
         by = {"character": "Ada", "by": "mod"}
         self.send(SetStaffChannel(at=self.at, channel="5009", **by))
         self.send(CommandGiven(at=self.at, channel=CHAT.id, command="mute", **by))

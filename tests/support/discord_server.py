@@ -8,6 +8,7 @@ import time
 from collections import defaultdict
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from email.utils import formatdate
 from itertools import count
 
 from aiohttp import WSMsgType, web
@@ -98,6 +99,7 @@ class DiscordServer:
         self.guilds = [GUILD, OTHER_GUILD]
         self.before_download = lambda: None
         self.roles, self.nicknames, self.outsiders = {}, {}, set()  # by user id
+        self.behind = 0  # seconds by which its clock is behind this machine's
         self._ids, self._nonces = count(), {}
         staff = [overwrite(GUILD, deny=VIEW), overwrite(MODERATORS, allow=VIEW)]
         staff += [overwrite(bot["id"], allow=VIEW, member=True) for bot in BOTS.values()]
@@ -146,6 +148,15 @@ class DiscordServer:
         gone = self.channels.pop(channel)
         if deliver:
             self.dispatch("THREAD_DELETE" if "thread_metadata" in gone else "CHANNEL_DELETE", gone)
+
+    def set_overwrites(self, channel, *rules, deliver=True):
+        self.channels[channel]["permission_overwrites"] = list(rules)
+        if deliver:
+            self.dispatch("CHANNEL_UPDATE", self._channel(channel))
+
+    def add_channel(self, channel, name, *rules):
+        self._add(channel, name, rules)
+        self.dispatch("CHANNEL_CREATE", self._channel(channel))
 
     def start_thread(self, title, text, parent=FORUM, age=0, deliver=True, **more):
         """A forum post, or a thread on a new message. Either has its opening post's id."""
@@ -386,7 +397,7 @@ class DiscordServer:
         return sent
 
     def _message(self, channel, text, author, mentions=(), age=0):
-        moment = time.time() - age
+        moment = time.time() - self.behind - age
         snowflake = (int(moment * 1000) - 1_420_070_400_000) << 22 | next(self._ids)
         return {
             "id": str(snowflake), "channel_id": channel, "content": text, "author": person(author),
@@ -513,7 +524,11 @@ class DiscordServer:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result(30)
 
     async def _start(self):
+        async def date(_, response):
+            response.headers["Date"] = formatdate(time.time() - self.behind, usegmt=True)
+
         app = web.Application()
+        app.on_response_prepare.append(date)
         app.router.add_get("/gateway", self._gateway)
         app.router.add_route("*", "/{path:.*}", self._rest)
         self._runner = web.AppRunner(app, shutdown_timeout=0.1)

@@ -9,7 +9,7 @@ from quarkmind.model.provenance import Erase
 from quarkmind.model.record import FOREVER
 from quarkmind.operators.mind.memory.remembering import progress_of, store_memory
 from quarkmind.operators.mind.memory.tables import TAUGHT, Memories, Memory
-from quarkmind.operators.stage import Operator, on, stage
+from quarkmind.operators.stage import Operator, before, on, stage
 from quarkmind.operators.tables.tombstones import Text, Tombstones, retellings
 from quarkmind.operators.tables.upkeep import when_amended
 
@@ -54,9 +54,18 @@ def widen_erasure(memories: Memories) -> Operator:
 
 @stage()
 def count_erased(memories: Memories) -> Operator:
-    """Keep each character's count of memories right, when the table's rules delete one."""
-    return when_amended(
-        memories.memories, lambda one: None if one.new else _count_out(memories, one.name)
+    """Keep each character's progress right, when the table's rules delete memories."""
+
+    def drop_channels(erase: Erase) -> None:
+        for character, progress in memories.memory_progress.items() if erase.channels else ():
+            left = {c: its for c, its in progress.unreflected.items() if c not in erase.channels}
+            memories.memory_progress[character] = progress.but(unreflected=left)
+
+    return compose(
+        when_amended(
+            memories.memories, lambda one: None if one.new else _count_out(memories, one.name)
+        ),
+        before(Erase, drop_channels),
     )
 
 

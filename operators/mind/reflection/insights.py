@@ -1,6 +1,6 @@
 """From memories to insights, and from each insight to a term of the character's disposition."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Annotated
 
@@ -39,7 +39,7 @@ class _Term(BaseModel):
 
 @stage(emits=ModelRequest)
 def reflect(jobs: Jobs, memories: Memories) -> Operator:
-    """Draw insights once enough has happened, from one channel at a time.
+    """Draw insights once enough has happened, from channels with the same readers at a time.
 
     Keyed by server. Takes memories off the list awaiting reflection as it asks, so none is read
     twice.
@@ -47,13 +47,18 @@ def reflect(jobs: Jobs, memories: Memories) -> Operator:
 
     def ask(idle: Idle) -> Iterator[ModelRequest]:
         persona = idle.persona
-        for channel, waiting in progress_of(memories, persona.key).unreflected.items():
+        for channels in _together(progress_of(memories, persona.key).unreflected, idle):
+            progress = progress_of(memories, persona.key)
+            waiting = sorted(one for channel in channels for one in progress.unreflected[channel])
             if sum(weight for _, weight in waiting) < _ENOUGH_IMPORTANCE or persona.key in jobs:
                 continue
-            progress, rest = progress_of(memories, persona.key), waiting[_MOST_MEMORIES:]
-            unreflected = {c: w for c, w in (progress.unreflected | {channel: rest}).items() if w}
-            memories.memory_progress[persona.key] = progress.but(unreflected=unreflected)
             numbers = [number for number, _ in waiting[:_MOST_MEMORIES]]
+            unreflected = {
+                channel: rest
+                for channel, its in progress.unreflected.items()
+                if (rest := tuple(one for one in its if one[0] not in numbers))
+            }
+            memories.memory_progress[persona.key] = progress.but(unreflected=unreflected)
             if found := memories_by_number(memories, persona.key, numbers):
                 yield begin(jobs, memories, idle, _reflection(idle, found))
 
@@ -127,6 +132,15 @@ def classify_insights(jobs: Jobs, memories: Memories, growth: GrowthTables) -> O
                     yield Classified(idle, number, insight, term, answered.heuristic)
 
     return compose(before(Answered, record), before(Idle, ask))
+
+
+def _together(channels: Iterable[str], idle: Idle) -> Iterable[list[str]]:
+    """An insight may be shown only where all that it was drawn from may."""
+    first = {channel: alike[0] for alike in idle.alike for channel in alike}
+    sets: dict[str, list[str]] = {}
+    for channel in channels:
+        sets.setdefault(first.get(channel, channel), []).append(channel)
+    return sets.values()
 
 
 def _reflection(idle: Idle, memories: dict[int, Memory]) -> Work:

@@ -29,6 +29,7 @@ class Exchange(Event):
     type: Literal["exchange"] = "exchange"
     character: str
     channel: str
+    private: bool
     scope: str = ""
     """By default, its channel alone."""
     source: Source
@@ -48,6 +49,8 @@ class Idle(Event):
     server: str
     persona: CharacterCore
     live: bool
+    alike: tuple[tuple[str, ...], ...] = ()
+    """Sets of channels that have the same readers."""
 
     def expiry(self, patience: int) -> int | None:
         return self.at + patience if self.live else None

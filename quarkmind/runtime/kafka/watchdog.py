@@ -12,6 +12,7 @@ from quarkmind.runtime import metrics
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.kafka.assignment import Assignment
 from quarkmind.runtime.kafka.computation import Shared
+from quarkmind.runtime.supervision import heed_cancellation
 from quarkmind.streams.sources.kafka.member import Member
 from quarkmind.streams.sources.kafka.ranges import Place
 
@@ -90,6 +91,7 @@ class Watchdog:
             await self._assignment.use(partition, partition.verify)
         with suppress(RedisError):  # the partitions have reported it
             self._eviction = await self._shared.store.eviction()
+        heed_cancellation()
         offsets = self.offsets()
         try:
             async with asyncio.timeout(_KAFKA_TIMEOUT):

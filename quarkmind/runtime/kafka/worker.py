@@ -16,11 +16,11 @@ from quarkmind.model.search import Searchable
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.kafka.deployment import Deployment
 from quarkmind.runtime.kafka.outages import explained
+from quarkmind.runtime.kafka.rewriting import keep_rewriting
 from quarkmind.runtime.kafka.role import Role
 from quarkmind.runtime.models import model_pool
 from quarkmind.runtime.monitor import Checks, Health, monitored
 from quarkmind.stores.redis.ledger import RedisLedger
-from quarkmind.stores.redis.rewriting import keep_rewriting
 from quarkmind.streams.pool import PENDING
 from quarkmind.streams.processor import Processor
 

@@ -104,3 +104,10 @@ def _place_memories(rows: Rows) -> None:
             elif not memory["scope"] or memory["kind"] == "observation":
                 scope += sorted(wrote_in[author])
         memory["scope"] = " ".join(dict.fromkeys(scope))
+    # A decision in flight goes on as it began. Chat checks what it drew on before it is posted.
+    were_public = sorted(set[str]().union(*wrote_in.values()))
+    for waiting in (*rows["mind.searches"].values(), *rows["mind.questions"].values()):
+        seen = waiting["request"]["observation"]
+        seen["showable"] = {"places": [seen["channel"]["id"], *were_public]}
+    for question in rows["mind.questions"].values():
+        question["request"]["scope"] = " ".join(were_public)

@@ -21,12 +21,12 @@ from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import WHOLE, Entry, Envelope, Lag, Outgoing, Span
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.kafka.deployment import Deployment
+from quarkmind.runtime.kafka.rewriting import rewrite_file
 from quarkmind.runtime.migration.upgrade import upgraded
 from quarkmind.runtime.topology import OWNED_TABLES, TABLES, TOPICS
 from quarkmind.services.backend.protocol import RUNNING, Backend, CheckIn, States, keep_checking_in
 from quarkmind.sinks.kafka.publisher import LARGEST_RECORD, partition_of
 from quarkmind.stores.redis.liveness import RedisCheckIns
-from quarkmind.stores.redis.rewriting import rewrite_file
 from quarkmind.streams.installed import PROCESSORS
 from quarkmind.streams.processor import Processor
 from quarkmind.streams.sources.kafka.reader import end_offsets, read_topics

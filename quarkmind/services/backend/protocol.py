@@ -10,6 +10,7 @@ from quarkmind.model.record import SECOND
 from quarkmind.model.table import DELETED, Declared, Keyed, Row, StoredRow, Table, declaration_of
 from quarkmind.model.topic import WHOLE, Entry, Envelope, Lag, Span
 from quarkmind.runtime.state import State
+from quarkmind.runtime.supervision import heed_cancellation
 from quarkmind.streams.pool import PENDING
 from quarkmind.streams.processor import Processor
 
@@ -43,14 +44,12 @@ class CheckIn(NamedTuple):
 async def keep_checking_in(
     write: Callable[[States], Awaitable[None]], states: Callable[[], States]
 ) -> NoReturn:
-    task = asyncio.current_task()
     while True:
         try:
             await write(states())
         except Exception as error:  # the work itself meets the outage too, and reports it
             log.debug("could not check in", extra={"cause": repr(error)})
-        if task and task.cancelling():  # in Python 3.11, Redis's client can swallow it
-            raise asyncio.CancelledError
+        heed_cancellation()
         await asyncio.sleep(_EVERY)
 
 

@@ -15,7 +15,9 @@ from quarkmind.streams.sources.pages import visible
 LARGEST_TEXT = 5_000_000  # bytes of a file, or characters out of a PDF
 LARGEST_PDF = 50_000_000
 
-_FRONT_MATTER = re.compile(r"\A(---|\+\+\+) *\n(\w[\w-]* ?[:=].*?\n)\1 *\n", re.DOTALL)
+_FRONT_MATTER = re.compile(
+    r"\A\s*(---|\+\+\+) *\n(?:(?:#[^\n]*)?\n)*+(\w[\w-]* ?[:=].*?\n)\1 *\n", re.DOTALL
+)
 _TITLE_FIELD = re.compile(r"^title ?[:=] *[\"']?(.+?)[\"']? *$", re.MULTILINE)
 
 

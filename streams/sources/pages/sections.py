@@ -68,9 +68,9 @@ class _Writer:
         number = int(start) if start.isdecimal() and len(start) < 10 else 1
         for text in filter(None, (self.write(child).strip() for child in node.children)):
             bullet = f"{number}. " if node.name == "ol" else "- "
-            # A fence stays at the margin, where it is known for one.
-            indent = "\n" if "```" in text else "\n" + " " * len(bullet)
-            yield bullet + text.replace("\n", indent) + "\n"
+            if "```" not in text:  # a fence stays at the margin, where it is known for one
+                text = re.sub(r"\n+", "\n" + " " * len(bullet), text)
+            yield f"{bullet}{text}\n"
             number += 1
 
 

@@ -20,12 +20,19 @@ _HIDES = re.compile(
     re.IGNORECASE,
 )
 _MOST_STYLES = 200  # rules that hide, in one page
-# Site generators' comments. Each pair is wrapped in HTML's, which the renderer knows from code.
-_COMMENTS = re.compile(
-    r"(?P<opens>\{ ?/\*|\{%-? ?comment ?-?%\}|\{#(?=\s)|\{\{/\*|\{::comment\})"
-    r"|\*/ ?\}\}?|\{%-? ?endcomment ?-?%\}|(?<=\s)#\}|\{:/comment\}"
-)
-_OPENS, _CLOSES = "<!--\ue000", "\ue000-->"
+# How code, and the comments of HTML and of site generators, open and close once rendered.
+# U+E000 stands for a star, which Markdown would take for emphasis.
+_SPANS = {
+    r"<code\b": r"</code>",
+    r"(?:<|&lt;)!--": r"--(?:>|&gt;)",
+    r"\{\{?-? ?/\ue000": r"\ue000/ ?-?\}\}?",
+    r"\{%-? ?comment ?-?%\}": r"\{%-? ?endcomment ?-?%\}",
+    r"\{#\s": r"#\}",
+    r"\{::comment\}": r"\{:/(?:comment)?\}",
+}
+_OPENS = re.compile("|".join(f"({opens})" for opens in _SPANS))
+_CLOSES = dict(enumerate(map(re.compile, _SPANS.values()), 1))
+_CODE = 1
 _MDX_CODE = ("import ", "export ")
 _RST_HIDDEN = re.compile(
     r"(\s*)\.\.(?:$|\s+(?:(?:todo|meta|raw|only|ifconfig)::|(?!\[|[\w:+.-]+ ?::)))"
@@ -71,27 +78,28 @@ def _hiding(sheet: str) -> Iterator[str]:
 def markdown_as_html(text: str, is_mdx: bool) -> str:
     from markdown_it import MarkdownIt
 
-    is_open = False
-    ends = [mark.end() for mark in _COMMENTS.finditer(text) if not mark["opens"]]
-
-    def wrap(mark: re.Match[str]) -> str:
-        nonlocal is_open
-        was_open, is_open = is_open, bool(mark["opens"] and ends and mark.end() <= ends[-1])
-        if was_open == is_open:
-            return mark[0]
-        return _OPENS + mark[0] if is_open else mark[0] + _CLOSES
-
+    text = re.sub(r"(?<=\{)-? ?/\*|\*/(?= ?-?\})", lambda m: m[0].replace("*", "\ue000"), text)
     renderer = MarkdownIt().enable(["table", "strikethrough"])
-    for token in (tokens := renderer.parse(_COMMENTS.sub(wrap, text))):
+    for token in (tokens := renderer.parse(text)):
         if is_mdx and token.type == "inline" and token.content.startswith(_MDX_CODE):
             token.children = []
-    html: str = renderer.renderer.render(tokens, renderer.options, {})
-    # One that holds a blank line is left as text, unless it starts a line. Code keeps its own.
-    parts = re.split(r"(?s)(<code.*?(?:</code>|\Z))", html)
-    for number, part in enumerate(parts):
-        around = ("", "") if number % 2 else ("<!--", "-->")
-        parts[number] = part.replace("&lt;!--\ue000", around[0]).replace("\ue000--&gt;", around[1])
-    return "".join(parts)
+    html = renderer.renderer.render(tokens, renderer.options, {})
+    return "".join(_outside_comments(html)).replace("\ue000", "*")
+
+
+def _outside_comments(html: str) -> Iterator[str]:
+    """The renderer leaves a comment as text if it holds a blank line, or is a generator's."""
+    kept_from, place, closers = 0, 0, dict(_CLOSES)
+    while opens := _OPENS.search(html, place):
+        kind, place = opens.lastindex or 0, opens.end()
+        if kind in closers and (closes := closers[kind].search(html, place)):
+            place = closes.end()
+            if kind != _CODE:
+                yield html[kept_from : opens.start()]
+                kept_from = place
+        else:
+            closers.pop(kind, None)  # so that the rest is not searched for it again
+    yield html[kept_from:]
 
 
 def without_rst_comments(text: str) -> str:
@@ -111,12 +119,14 @@ def visible_text(page: "PageObject") -> str:
 
     A scan's text is invisible too, over the picture of itself.
     """
+    from pypdf.generic import NameObject
+
     content = page.get_contents()
     if content is not None:
         operations = [*_seen(content.operations)]
         if len(operations) < len(content.operations):
             content.operations = operations
-            page.replace_contents(content)
+            page[NameObject("/Contents")] = content
     return page.extract_text()
 
 

@@ -134,3 +134,24 @@ def test_looking_into_a_mistyped_home_says_that_it_is_empty(tmp_path):
     run = quarkmind("table", "chat.needs", "--home", tmp_path / "hmoe")
     assert (run.status, run.stdout) == (0, "")
     assert "Nothing is kept in" in run.stderr
+
+
+@pytest.mark.parametrize("command", [("chat", "replay"), ("feed",)])
+def test_the_next_part_of_a_history_is_heard_whole_and_any_drop_has_a_record(tmp_path, command):
+    def heard_after(part):
+        numbers = range(1500 * part + 1, 1500 * part + 1501)
+        texts = {n: "@Pip hello" if n % 50 == 0 else f"line {n}" for n in numbers}
+        said = [
+            message(n, n, n % 7 + 1, text, mentions=["Pip"] * ("@" in text))
+            for n, text in texts.items()
+        ]
+        file = export(tmp_path / f"{part}.json", said)
+        assert quarkmind(*command, file, "--home", tmp_path / "home").status == 0
+        return len(quarkmind("tap", "chat.attention", "-e", "--home", tmp_path / "home").records)
+
+    assert [heard_after(part) for part in (0, 1, 3)] == [1500, 3000, 4500]
+    assert heard_after(2) == 4500
+    refused = quarkmind(
+        "tap", "chat.refusals", "-w", "layer=repeat", "-e", "--home", tmp_path / "home"
+    )
+    assert len(refused.records) == 1500

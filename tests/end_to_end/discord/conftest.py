@@ -51,8 +51,9 @@ def start(discord, tmp_path, monkeypatch, caplog):
         for bot in started:
             bot.stop()
         write_character(tmp_path / "cast", more=more)
+        before = caplog.messages.count("connected")
         started.append(BotInThread(tmp_path / "cast", tmp_path / "home"))
-        until(lambda: started[-1].records(()) or caplog.messages.count("connected") == len(started))
+        until(lambda: started[-1].records(()) or caplog.messages.count("connected") > before)
         return started[-1]
 
     yield start_bot

@@ -10,6 +10,7 @@ from tests.support.discord_server import (
     FORUM,
     GENERAL,
     GUILD,
+    HISTORY,
     MEMBERS,
     MODERATORS,
     NEWS,
@@ -18,6 +19,7 @@ from tests.support.discord_server import (
     PARTY,
     STAFF,
     THREAD,
+    overwrite,
 )
 from tests.support.waiting import until
 
@@ -179,7 +181,7 @@ def test_pins_and_read_only_channels_are_published_as_they_change(discord, start
     discord.edit(pin, pinned=False)
     stands(NEWS, "No spoilers for a week", "Be kind")
     stands(GENERAL)
-    discord.delete_channel(NEWS)
+    discord.set_overwrites(NEWS, overwrite(GUILD, deny=HISTORY))
     stands(NEWS)
     assert bot.records(Message) == []
 

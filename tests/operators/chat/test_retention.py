@@ -139,3 +139,14 @@ def test_stored_state_levels_off_over_a_year_of_servers_dms_and_threads(server):
             chat.wait(0)
         sizes.append(len(chat.rows()))
     assert sizes[-1] == sizes[25] > sizes[5]
+
+
+def test_a_server_whose_character_only_lacks_its_file_never_expires(server):
+    chat = server(mode="live", key="1")
+    chat.say("bo", "my cat is called Biscuit", to="ada")
+    chat.wait().send(Leave(at=chat.at, character="Ada", kept=True))
+    for _ in range(5):
+        chat.wait(100 * 86_400)
+    assert "Biscuit" in str(chat.rows())
+    chat.send(Leave(at=chat.at, character="Ada"))  # its gateway finds that the server removed it
+    assert "Biscuit" not in str(chat.wait(31 * 86_400).wait(7200).rows())

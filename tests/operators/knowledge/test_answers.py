@@ -6,6 +6,9 @@ from quarkmind.model.knowledge.records import pack_vectors
 from quarkmind.model.llm import Failure
 from quarkmind.model.provenance import Edit, Erase
 from quarkmind.model.topic import Envelope
+from quarkmind.runtime.embedded.replay import Replay
+from quarkmind.runtime.embedded.runner import EmbeddedRunner
+from quarkmind.streams.installed import PROCESSORS
 from tests.support.chat import GENERAL, LOUNGE, STAFF, answer
 from tests.support.knowledge import publish, reader
 
@@ -92,10 +95,7 @@ def test_edits_and_deletions_reach_the_library_and_nothing_else_is_sent_again(in
     (docs / "cache.md").write_text("To clear the thumbnail cache, press F9.")
     (docs / "billing.txt").unlink()
     sent, _ = publish(chat, reader(docs))
-    assert [r.document for r in sent if r.type == "publish"] == [
-        "docs/billing.txt",
-        "docs/cache.md",
-    ]
+    assert [r.document for r in sent if r.type == "publish"] == ["docs/cache.md"]
     assert "press F9" in ask(chat, CACHE)
     assert "can't find" in ask(chat, "how long does a refund take?")
 
@@ -232,3 +232,17 @@ def test_a_question_about_itself_is_no_gap(informed):
     chat = informed()
     assert "can't find" not in ask(chat, "what's your favourite film?")
     assert chat.values("mind.gaps") == []
+
+
+def test_a_pin_from_before_scopes_named_channels_is_found_again_after_a_join(informed, docs):
+    chat = informed()
+    pinned = chat.message("cy", "The vault opens at dawn")
+    chat.send(Notices(at=chat.at, character="Ada", channel=GENERAL, messages=(pinned,)))
+    scoped = [row for row in chat.rows() if b'"history:1/10"' in row.payload]
+    assert [row.table for row in scoped] == ["chat.notices", "knowledge.passages"]
+    rows = [r._replace(payload=r.payload.replace(b"history:1/10", b"history:1")) for r in scoped]
+    chat.store.commit(rows)
+    chat.runner = EmbeddedRunner(PROCESSORS, chat.store, chat.records.extend)
+    chat.replay = Replay(chat.runner)
+    assert "dawn" not in ask(chat, "when does the vault open?", channel=LOUNGE)
+    assert "dawn" in ask(chat.join(reader(docs)), "when does the vault open?", channel=LOUNGE)

@@ -131,3 +131,19 @@ def test_a_wrong_row_is_refused_as_a_wrong_record_is(kind, payload):
 def test_conversations_open_after_a_tool_has_respelled_their_numbers():
     read = Turns.from_json(b'{"turns":{"1>":["1",null,1700000000000.0,"3"]}}')
     assert read.turns == {"1>": Turn("1", None, 1700000000000, 3)}
+
+
+@pytest.mark.parametrize(
+    "words",
+    [("status",), ("memory", "list"), ("table", "chat.members"), ("tap", "chat.events", "-e")],
+)
+def test_a_command_that_only_reads_leaves_an_older_home_as_it_is(home, words):
+    before = (home / FILE_NAME).read_bytes()
+    run = quarkmind(*words, "--home", home)
+    assert (bool(run.stdout), run.stderr) == (True, "")
+    assert (home / FILE_NAME).read_bytes() == before
+
+
+def test_one_that_writes_says_that_it_upgrades(home):
+    run = quarkmind("memory", "forget", "11", "--yes", "--home", home)
+    assert (run.status, "was upgraded from format" in run.stderr) == (0, True)

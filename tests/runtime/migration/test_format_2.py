@@ -6,16 +6,19 @@ import sqlite3
 
 import pytest
 
+from quarkmind.model.chat.audience import Audience
+from quarkmind.model.chat.events import Join, Place
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.record import Tick
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope
+from quarkmind.runtime.migration import upgrade
 from quarkmind.runtime.migration.upgrade import upgraded
 from quarkmind.runtime.topology import TABLES
 from quarkmind.stores.sqlite.store import FILE_NAME, SqliteStore
 from tests.runtime.migration.test_format_1 import Resumed
-from tests.support.busy_server import model
-from tests.support.chat import answer
+from tests.support.busy_server import ADA, CHAT, HELP, MARK, BusyServer, model
+from tests.support.chat import START, answer
 from tests.support.cli import quarkmind
 from tests.support.formats import BUSY_ROWS, BUSY_SERVER, FORMAT_2
 
@@ -51,7 +54,9 @@ def test_its_timers_fire_and_its_answers_come_as_they_did(make, tmp_path):
     then = gzip.decompress((FORMAT_2 / "what-follows.jsonl.gz").read_bytes()).splitlines()
     for topic in ("chat.actions", "chat.refusals", "chat.needs"):
         expected = [one["value"] for one in map(json.loads, then) if one["topic"] == topic]
-        assert [one.model_dump(mode="json") for one in chat.values(topic)] == expected
+        # Pins are out of its prompts until its gateway has joined again.
+        found = [one.model_dump(mode="json") | {"sources": 0} for one in chat.values(topic)]
+        assert found == [one | {"sources": 0} for one in expected]
     assert chat.values("dead.letters") == []
 
 
@@ -70,3 +75,22 @@ def test_forgetting_names_the_tables_of_a_plug_in_that_is_not_loaded(tmp_path):
     assert (done.status, done.stdout) == (2, "")
     assert "chat.notes: not erased, as its plug-in is not loaded" in done.stderr
     assert quarkmind("memory", "forget", "78", "--yes", "--home", tmp_path).status == 0
+
+
+def test_what_was_public_is_closed_with_the_channel_that_it_came_from():
+    chat = BusyServer.holding(upgrade.upgraded(2, "1", BUSY_ROWS))
+    lobby, known = Place(id="5100", name="lobby"), [CHAT.id, HELP.id, "5100"]
+
+    def recalled(*channels):
+        audiences = tuple(Audience(channel=channel) for channel in channels)
+        join = Join(at=chat.at, server="1", character=ADA, user="ada", mode="live")
+        chat.send(join.but(audiences=audiences))
+        asked = chat.message("7009", "what do I like? and the insight?", to="ada", channel=lobby)
+        chat.send(asked).wait(3).wait(3)
+        prompt = next(r for r in chat.requests()[::-1] if r.sources[0].message == asked.id)
+        return MARK.findall(prompt.prompt[1].content)
+
+    chat.now = (json.loads(chat.store.stored_row("chat.clock", "1", "clock"))["now"] - START) / 1000
+    assert recalled(HELP.id, lobby.id) == []
+    assert recalled(*known)
+    chat.close()

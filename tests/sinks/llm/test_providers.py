@@ -316,3 +316,42 @@ async def test_doctor_checks_each_model_alone_and_warns_of_prices_and_retirement
         ("Model", "ok"),
     ]
     assert "openai/main has no price" in found[1][2]
+
+
+def billing(**usage):
+    choice = {
+        "index": 0,
+        "finish_reason": "stop",
+        "message": {"role": "assistant", "content": "{}"},
+    }
+    usage |= {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+    return lambda _: {"id": "1", "object": "chat.completion", "choices": [choice], "usage": usage}
+
+
+@pytest.mark.parametrize("model", ["openrouter/acme/unlisted", "openai/unlisted"])
+async def test_a_reported_cost_is_booked_and_the_dollar_cap_holds(model):
+    store = SqliteStore(None)
+    with provider(billing(cost=0.5)) as http:
+        models = pool(http.url, model, store=store, total=Budget(dollars=1.2))
+        replies = [await models.ask(request(str(number))) for number in range(4)]
+    assert [one.failure and one.failure.kind for one in replies] == [None, None, "budget", "budget"]
+    assert spent(store).dollars == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("model", "usage", "dollars"),
+    [
+        ("openrouter/acme/unlisted", {}, 100 * 15e-6 + 10 * 75e-6),
+        ("openrouter/acme/unlisted", {"cost": 0}, 0),
+        (
+            "openrouter/acme/unlisted",
+            {"cost": 0.01, "is_byok": True, "cost_details": {"upstream_inference_cost": 0.2}},
+            0.21,
+        ),
+        ("openai/on-this-machine", {}, 0),
+    ],
+)
+async def test_a_hosted_model_with_no_price_is_taken_to_be_dear(model, usage, dollars):
+    with provider(billing(**usage)) as http:
+        reply = await pool(http.url, model).ask(request())
+    assert reply.usage.cost == pytest.approx(dollars)

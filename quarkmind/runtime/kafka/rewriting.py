@@ -7,6 +7,7 @@ from typing import NoReturn
 from redis import RedisError, ResponseError
 
 from quarkmind.model.record import HOUR
+from quarkmind.runtime.supervision import heed_cancellation
 from quarkmind.stores.redis.tables import RedisStore
 from quarkmind.wall_clock import wall_clock
 
@@ -37,6 +38,7 @@ async def keep_rewriting(store: RedisStore) -> NoReturn:
                 await rewrite_file(store)
         except RedisError as error:  # the work itself meets the outage too, and reports it
             log.debug("could not start a rewrite", extra={"cause": repr(error)})
+        heed_cancellation()
         await asyncio.sleep(_LOOK_EVERY)
 
 

@@ -1,0 +1,118 @@
+"""What is said or pinned in a channel is used elsewhere only while everybody there can read it."""
+
+import pytest
+
+from quarkmind.model.chat.decisions import Refusal
+from quarkmind.model.chat.events import Join, Message
+from quarkmind.model.knowledge.records import Publish
+from quarkmind.model.llm import ModelRequest
+from quarkmind.model.provenance import Erase
+from tests.support.bot import write_character
+from tests.support.discord_server import (
+    ADA,
+    DM,
+    FORUM,
+    GUILD,
+    HISTORY,
+    MEMBERS,
+    MODERATORS,
+    MUTED,
+    VIEW,
+    overwrite,
+)
+from tests.support.waiting import until
+
+PLANS, LOBBY = "40", "41"
+FILE = 'pins = true\nhelp_in = ["plans"]\n'
+SECRETS = ("tangerine", "marzipan", "quince")
+BOT_STAYS = overwrite(ADA, allow=VIEW | HISTORY, member=True)
+
+
+@pytest.fixture
+def told(discord, start):
+    discord.add_channel(PLANS, "plans")
+    discord.add_channel(LOBBY, "lobby")
+    discord.say("The vault password hint is tangerine", PLANS, pinned=True, age=900, deliver=0)
+    bot = start(FILE)
+    discord.answer_to(discord.mention("the vault password is marzipan", channel=PLANS, author=7))
+    asked = discord.say("How do I reset the vault password?", PLANS, author=2)
+    discord.say("Type quince to reset the vault password", PLANS, author=3, reply_to=asked)
+    discord.say("thanks, that worked", PLANS, author=2)
+    until(lambda: len(bot.records(Publish)) == 2)
+    return bot
+
+
+def shown_in_lobby(discord, bot):
+    """In a new thread, since its own answers would repeat what it was shown."""
+    thread = discord.start_thread("A question", "opener", LOBBY)
+    discord.answer_to(asked := discord.mention("what is the vault password?", channel=thread))
+    (request,) = [r for r in bot.records(ModelRequest) if r.sources[0].message == asked]
+    discord.delete_channel(thread)
+    return {secret for secret in SECRETS if secret in request.prompt[1].content}
+
+
+@pytest.mark.parametrize("while_down", [False, True])
+@pytest.mark.parametrize(
+    "rules",
+    [
+        [overwrite(GUILD, deny=VIEW), overwrite(MEMBERS, allow=VIEW), BOT_STAYS],
+        [overwrite(MUTED, deny=VIEW)],
+        [overwrite(GUILD, deny=HISTORY), BOT_STAYS],
+        [overwrite(ADA, deny=VIEW, member=True)],
+    ],
+    ids=["private", "one role", "no history", "hidden from the bot"],
+)
+def test_a_channel_that_closes_takes_its_words_with_it(discord, start, told, rules, while_down):
+    assert shown_in_lobby(discord, bot := told) == {*SECRETS}
+    if while_down:
+        told.stop()
+    discord.set_overwrites(PLANS, *rules, deliver=not while_down)
+    assert shown_in_lobby(discord, start(FILE) if while_down else bot) == set()
+
+
+def test_so_does_one_that_is_ruled_out(discord, told, tmp_path):
+    write_character(tmp_path / "cast", more=f'{FILE}never_in = ["plans"]')
+    until(lambda: any(join.character.never_in for join in told.records(Join)))
+    assert shown_in_lobby(discord, told) == set()
+    assert "#plans" not in discord.use("catchup", 9)
+
+
+def test_one_that_was_deleted_while_the_bot_was_down_is_erased(discord, start, told):
+    told.stop()
+    discord.delete_channel(PLANS, deliver=False)
+    bot = start(FILE)
+    assert shown_in_lobby(discord, bot) == set()
+    bot.first(Erase, channels=(PLANS,))
+
+
+def test_so_is_a_post_that_history_no_longer_holds(discord, start, monkeypatch):
+    monkeypatch.setattr("quarkmind.operators.chat.history.intake.CHANNELS_PER_SERVER", 1)
+    bot, post = start(), discord.start_thread("A post", "opener", FORUM)
+    discord.answer_to(discord.mention("remember this", channel=post))
+    bot.first(Message, id=discord.say("this pushes it out"))
+    bot.stop()
+    discord.delete_channel(post, deliver=False)
+    start().first(Erase, channels=(post,))
+
+
+def test_catchup_leaves_out_a_channel_that_is_hidden_from_the_bot(discord, told):
+    assert "#plans" in discord.use("catchup", 9)
+    joins = len(told.records(Join))
+    discord.set_overwrites(PLANS, overwrite(ADA, deny=VIEW, member=True))
+    until(lambda: len(told.records(Join)) > joins)
+    assert "#plans" not in discord.use("catchup", 9)
+
+
+def test_status_says_how_many_channels_it_draws_on(discord, told):
+    discord.roles = {"3": [MODERATORS]}
+    assert "draws on 4 of its 8 channels" in discord.use("status", 3, channel=LOBBY)
+
+
+def test_a_blocked_person_is_not_answered_in_dms_until_the_block_ends(discord, start):
+    discord.roles, bot = {"3": [MODERATORS]}, start()
+    discord.use("block", 3, person="2")
+    bot.first(Refusal, layer="blocked", messages=(discord.say("hello", DM, author=2),))
+    start().first(Refusal, layer="blocked", messages=(discord.say("hello", DM, author=2),))
+    discord.use("unblock", 3, person="2")
+    discord.answer_to(discord.say("hello", DM, author=2))
+    assert len(discord.posts) == 1

@@ -1,0 +1,90 @@
+"""What a page's reader would not see is never indexed."""
+
+import pytest
+
+from quarkmind.streams.sources.pages.folders import Page
+from tests.support.knowledge import pdf
+
+SEEN = "Refunds take five days."
+IN_HTML = [
+    "<!-- secret -->",
+    "<!-- a\nsecret -->",
+    "<span hidden>secret</span>",
+    '<span style="color: red; DISPLAY : none">secret</span>',
+    '<span style="font-size:0">secret</span>',
+    "\n\n<div hidden>\n\n# secret\n\nsecret\n\n</div>",
+    "\n\n<style>.staff, #x { visibility: hidden }</style>\n<p class='staff'>secret</p>",
+    "\n\n<div>\n<!-- a\n\nsecret -->\n</div>",
+    "\n\n<script>secret</script><template>secret</template><dialog>secret</dialog>",
+    '<img alt="secret" src="secret.png"><input type="hidden" value="secret">',
+]
+IN_MARKDOWN = [
+    "\n\n[//]: # (secret)",
+    '\n\n[comment]: <> "secret"',
+    "\n\n- a list <!-- secret -->\n\n> a quote <!-- secret -->",
+    "\n\n| a |\n|---|\n| b <!-- secret --> |",
+    "\n\n## A heading <!-- secret -->\nText",
+    "<!-- a\n\nsecret -->",
+    "{/* secret */}",
+    "{/* a\n\nsecret */}",
+    "\n\n{% comment %}\n\nsecret\n\n{% endcomment %}",
+    "{# secret #}",
+]
+
+
+def read(tmp_path, name, content):
+    (path := tmp_path / name).write_bytes(content.encode() if type(content) is str else content)
+    return "\n".join(f"{one.heading}\n{one.text}" for one in Page(path, name, "", ()).passages())
+
+
+@pytest.mark.parametrize(
+    ("name", "hidden"),
+    [
+        *((name, one) for one in IN_HTML for name in ("a.html", "a.md")),
+        *(("a.md", one) for one in IN_MARKDOWN),
+        ("a.mdx", "\n\nimport secret from './secret'\n\nexport const code = 'secret'"),
+        ("a.rst", "\n\n.. secret\n   and secret\n\n   secret"),
+        ("a.rst", "\n\n..\n   secret"),
+        ("a.rst", "\n\n.. todo:: secret"),
+    ],
+)
+def test_hidden_text_is_left_out_and_the_rest_stays(tmp_path, name, hidden):
+    text = read(tmp_path, name, f"{SEEN} {hidden}\n\nAsk at the desk.")
+    assert SEEN in text
+    assert "Ask at the desk." in text
+    assert "secret" not in text
+
+
+@pytest.mark.parametrize("matter", ["---\n# a note\nkey: secret\n---", "+++\nkey = 'secret'\n+++"])
+def test_so_is_front_matter(tmp_path, matter):
+    assert read(tmp_path, "a.md", f"{matter}\n{SEEN}").strip() == SEEN
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("a.md", "Write `<!-- this -->` or `{/* that */}`."),
+        ("a.md", "```html\n<p hidden>a</p> <!-- this --> {# that #}\n\n  ${#array} {/* b */}\n```"),
+        ("a.md", "A comment starts with <!-- and so on."),
+        ("a.md", "1. One\n2. **Two**, with [a link](https://example.org/a)\n   - nested"),
+        ("a.rst", ".. note:: Keep this.\n\n.. code-block:: sh\n\n   make\n\n.. [1] A footnote."),
+    ],
+)
+def test_what_a_reader_sees_stays_as_it_is(tmp_path, name, shown):
+    assert read(tmp_path, name, shown).strip() == shown
+
+
+@pytest.mark.parametrize("style", ["3 Tr", "1 1 1 rg", "1 g"])
+def test_a_pdfs_invisible_text_is_left_out(tmp_path, style):
+    text = read(tmp_path, "a.pdf", pdf(f"{SEEN}) Tj {style} (secret"))
+    assert (SEEN in text, "secret" in text) == (True, False)
+
+
+def test_but_not_white_text_on_a_dark_ground(tmp_path):
+    page = pdf("A) Tj ET 0 g 0 0 600 700 re f BT /F1 12 Tf 1 g (headline")
+    assert "headline" in read(tmp_path, "a.pdf", page)
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.txt", "a.html"])
+def test_fifty_thousand_unclosed_fences_are_read(tmp_path, name):
+    assert read(tmp_path, name, "```a\n" * 50_000).count("```a") >= 49_999
