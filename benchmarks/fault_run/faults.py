@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections import Counter
-from contextlib import redirect_stdout, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from io import StringIO
 from itertools import count
 
@@ -15,11 +15,13 @@ from benchmarks.fault_run.tally import tally
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.record import DAY, Tick
 from quarkmind.model.topic import Envelope
+from quarkmind.streams.sources.pages.folders import find_pages
 from quarkmind.wall_clock import wall_clock
 from tests.support import discord_server as places
 from tests.support.bot import bot_variables, write_character
 from tests.support.chat import answer
 from tests.support.deployment import Deployment
+from tests.support.knowledge import write_pages
 from tests.support.provider import provider
 from tests.support.waiting import until
 
@@ -38,7 +40,9 @@ class System:
             folder, kafka, redis.url, partitions=2, model="openai/test", api_base=model.url
         )
         self.discord, self.unasked_exits = discord, 0
-        gateway = ("discord", "--character", write_character(folder / "cast"))
+        self.docs, self.reminders = write_pages(folder), []
+        knowledge = f"knowledge = [{json.dumps(str(self.docs))}]"
+        gateway = ("discord", "--character", write_character(folder / "cast", more=knowledge))
         self._commands = {"first": (), "second": (), "gateway": gateway}
         self._variables = bot_variables(discord) | {"OPENAI_API_KEY": "none"}
         self.processes = {}
@@ -46,14 +50,37 @@ class System:
             self._start(name)
 
     def replace(self, name):
-        self.processes[name].kill()
-        self.processes[name].wait()
-        self._start(name)
+        with self.stopped(name):
+            pass
+
+    @contextmanager
+    def stopped(self, *names):
+        for name in names:
+            self.processes[name].kill()
+            self.processes[name].wait()
+        yield
+        for name in names:
+            self._start(name)
 
     def freeze(self, name):
         self.processes[name].send_signal(signal.SIGSTOP)
         time.sleep(_FROZEN)
         self.processes[name].send_signal(signal.SIGCONT)
+
+    def catalogues(self):
+        return sum(b'"catalogue"' in e.payload for e in self.deployment.read("knowledge.input"))
+
+    def pages_wrong(self):
+        """The passages that only the library or only the folder has."""
+        held = Counter(row["text"] for row in self.deployment.table("knowledge.passages").values())
+        pages = find_pages([str(self.docs)], None, print)
+        written = Counter(one.text for page in pages for one in page.passages())
+        return ((held - written) + (written - held)).total()
+
+    def reminders_wrong(self):
+        """Those that were not posted exactly once."""
+        posts = [post["content"] for post in list(self.discord.posts)]
+        return sum(sum(text in post for post in posts) != 1 for text in self.reminders)
 
     def supervise(self):
         for name, process in self.processes.items():
@@ -123,11 +150,43 @@ def provider_outage(_, chance, model):
     model.down = False
 
 
+def long_gateway_outage(system, *_):
+    """A reminder falls due, and is older than any answer may be when the gateway is back."""
+    text = f"errand {len(system.reminders)}"
+    asked = system.discord.mention(f"remind me in 20 seconds to {text}", author=99)
+    until(lambda: system.supervise() or asked in str(system.discord.posts))
+    system.reminders.append(f"Reminder: {text}")
+    with system.stopped("gateway"):
+        time.sleep(20 + 305)
+
+
+def pages_change_behind_workers(system, chance, _):
+    """Pages are published to no worker, and then deleted or shortened with no gateway."""
+    page, before = system.docs / f"page-{chance.random()}.md", system.catalogues()
+    with system.stopped("first", "second"):
+        page.write_text("Soon to be deleted.")
+        (system.docs / "long.md").write_text("".join(f"# {n}\nSoon cut.\n" for n in range(250)))
+        until(lambda: system.catalogues() > before)
+        with system.stopped("gateway"):
+            page.unlink()
+            (system.docs / "long.md").write_text("Short now.")
+
+
+def empty_mount_point(system, *_):
+    away = system.docs.rename(system.folder / "unmounted")
+    system.docs.mkdir()
+    system.replace("gateway")
+    time.sleep(8)
+    system.docs.rmdir()
+    away.rename(system.docs)
+
+
 FAULTS = {
     fault.__name__: fault
     for fault in (
         kill_worker, freeze_worker, kill_gateway, freeze_gateway, kill_broker, restore_redis,
-        wrong_clock, provider_outage,
+        wrong_clock, provider_outage, long_gateway_outage, pages_change_behind_workers,
+        empty_mount_point,
     )
 }  # fmt: skip
 
@@ -136,13 +195,14 @@ def run_faults(folder, kafka, redis, kinds, seed, brokers=(), longest_pause=8):
     """Inflict these faults in a seeded order, each before the last has surely healed."""
     chance, behave, over, asked = random.Random(seed), Model(), threading.Event(), []
     with places.discord_server() as discord, provider(behave) as model:
+        discord.shards = 2  # with a server on each
         discord.honours_nonces = False  # so that only the product prevents a second post
         system = System(folder, kafka, redis, brokers, discord, model)
         people = threading.Thread(target=_ask, args=(discord, random.Random(seed), asked, over))
         try:
             for process in system.processes.values():
                 process.ready()
-            until(lambda: '"connected"' in system.processes["gateway"].log)
+            until(lambda: system.processes["gateway"].log.count('"connected"') == discord.shards)
             discord.mention("are you up?")
             until(lambda: discord.posts)
             people.start()
@@ -158,12 +218,16 @@ def run_faults(folder, kafka, redis, kinds, seed, brokers=(), longest_pause=8):
             def all_ended():
                 system.supervise()
                 time.sleep(1)
-                return not tally(system.deployment, discord, asked)["neither"]
+                wrong = system.pages_wrong() + system.reminders_wrong()
+                return not (wrong or tally(system.deployment, discord, asked)["neither"])
 
             with suppress(AssertionError):  # the counts say what is wrong
                 until(all_ended, _SETTLING)
                 system.deployment.drain()
             return tally(system.deployment, discord, asked) | {
+                "pages_wrong": system.pages_wrong(),
+                "reminders": len(system.reminders),
+                "reminders_wrong": system.reminders_wrong(),
                 "faults": dict(Counter(kinds)),
                 "paid_calls": behave.paid.total(),
                 "paid_calls_repeated": behave.paid.total() - len(behave.paid),

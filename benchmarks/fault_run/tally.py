@@ -35,4 +35,5 @@ def tally(deployment, discord, asked):
 
 def is_sound(counts):
     wrong = counts["more_than_one"] + counts["neither"] + counts["posts_repeated"]
+    wrong += counts["pages_wrong"] + counts["reminders_wrong"]
     return counts["one_post"] > 0 and not wrong

@@ -126,7 +126,8 @@ def post_reminders(book: ReminderBook, members: Members, history: History) -> Op
         objections = against_answering(member, channel, asked, at)
         if objection := next((x for x in objections if x.layer not in _NO_BAR), None):
             first = reminder.at == reminder.due  # the record that brought the time may be a return
-            waits = objection.layer in ("paused", "muted") and (member.present or first)
+            may_return = member.present or member.kept or first
+            waits = objection.layer in ("paused", "muted") and may_return
             if waits:
                 book.timers.set(reminder.name, at + _RETRY_WHILE_PAUSED, reminder)
             if first or not waits:

@@ -23,6 +23,7 @@ from quarkmind.operators.prompting import MalformedAnswer, read_answer, template
 from quarkmind.operators.stage import Operator, on, stage
 
 _REPAIR = template(__package__, "repair.j2")
+_EDITED = Failure(kind="erased", detail="it drew on words that were since edited out")
 _LONGEST_POST = 8000
 _LONGEST_OBSERVATION = 400
 
@@ -58,6 +59,10 @@ def parse_intent(tables: Questions, memories: Memories) -> Operator:
         seen = question.observation
         if reply.failure:
             yield do_nothing(seen, reply.failure).but(usage=reply.usage)
+            return
+        # Chat asks again. But a second attempt could not tell what a tool has done.
+        if question.edited and not (question.tools and question.tools.done):
+            yield do_nothing(seen, _EDITED).but(usage=reply.usage)
             return
         try:
             choice = _read_choice(reply.text, seen)

@@ -43,14 +43,12 @@ class Citation(Record):
 class InFlight(Record):
     observation: Observation
     edited: bool = False
-    """Whether it holds words that were since edited out, so that nothing is to be noted from it."""
+    """Whether it holds words that were since edited out, so that its answer may hold them too."""
 
     def after_edit(self, edit: Edit) -> Self:
-        """The decision goes on, as its call may be paid for."""
         seen = self.observation
-        return self.but(
-            edited=True, observation=seen.but(topic=edit.text) if edit.id in seen.asked else seen
-        )
+        seen = seen.but(topic=edit.text) if edit.id in seen.asked else seen
+        return self.but(edited=self.edited or not edit.adds_only, observation=seen)
 
 
 class Question(InFlight):

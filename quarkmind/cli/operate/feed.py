@@ -66,7 +66,7 @@ def feed(
             # The default home is never fed unasked.
             raise InputError("--kafka", "give Kafka's HOST:PORT (QUARKMIND_KAFKA), or else --home")
         has_tables = settings.redis or not settings.deployed
-        erasures = with_backend(settings, read_erasures) if has_tables else [[], [], []]
+        erasures = with_backend(settings, read_erasures)
         documents = with_backend(settings, read_documents) if has_tables else []
         pages = pages_for_history(cast, documents, skipped, embeds_here=not settings.deployed)
         _deliver(settings, counted(chain(pages, without_the_forgotten(erasures, envelopes))))

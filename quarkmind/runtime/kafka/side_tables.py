@@ -9,6 +9,8 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from aiokafka import ConsumerRecord
+
 from quarkmind.model.table import DELETED, StoredRow
 from quarkmind.model.topic import Outgoing
 from quarkmind.runtime.kafka.journal import PREFIX
@@ -52,7 +54,7 @@ class SideTables:
                 first = start if start in held else held.start  # the topic may be a new one
                 offsets = range(first, min(first + _AT_ONCE, held.stop))
                 records = (await self._reader.read({_PLACE: offsets}))[_PLACE]
-                rows = [StoredRow._make([*json.loads(r.key), r.value or DELETED]) for r in records]
+                rows = [*map(_row, records)]
                 count += len(rows) * await self._apply(start, offsets.stop, rows)
         return count
 
@@ -77,6 +79,17 @@ class SideTables:
         for row in {row[:3]: row for row in rows}.values():
             by_partition[partition_of(row.key, self._partitions)].append(row)
         return await self._store.follow(start, stop, by_partition)
+
+
+async def rows_in_topic(reader: RangeReader, table: str) -> list[StoredRow]:
+    """One of these tables, for a command that has no Redis."""
+    start, held = json.dumps([table]).encode()[:-1], (await reader.extents([_PLACE]))[_PLACE]
+    rows = {r.key: _row(r) async for r in reader.scan(_PLACE, held) if r.key.startswith(start)}
+    return sorted(row for row in rows.values() if row.payload)
+
+
+def _row(record: ConsumerRecord) -> StoredRow:
+    return StoredRow._make([*json.loads(record.key), record.value or DELETED])
 
 
 def _name(row: StoredRow) -> bytes:

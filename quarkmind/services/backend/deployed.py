@@ -22,6 +22,7 @@ from quarkmind.model.topic import WHOLE, Entry, Envelope, Lag, Outgoing, Span
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.kafka.deployment import Deployment
 from quarkmind.runtime.kafka.rewriting import rewrite_file
+from quarkmind.runtime.kafka.side_tables import SIDE_TOPIC, rows_in_topic
 from quarkmind.runtime.migration.upgrade import upgraded
 from quarkmind.runtime.topology import OWNED_TABLES, TABLES, TOPICS
 from quarkmind.services.backend.protocol import RUNNING, Backend, CheckIn, States, keep_checking_in
@@ -51,6 +52,12 @@ class DeployedBackend(Backend):
         return await self._deployment.store.tables()
 
     async def stored(self, table: str, key: str | None = None) -> AsyncGenerator[StoredRow, None]:
+        if not (self.has_tables or table in TABLES):
+            exists = await (await self._deployment.admin()).partition_counts([SIDE_TOPIC])
+            for row in await rows_in_topic(self._deployment.reader, table) if exists else ():
+                if key in (None, row.key):
+                    yield row
+            return
         await self._refresh(table)
         store = self._deployment.store
         keys = await store.keys([table]) if key is None else [key]

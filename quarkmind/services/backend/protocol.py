@@ -55,7 +55,7 @@ async def keep_checking_in(
 
 class Backend(Protocol):
     has_tables: bool = True
-    """False where only Kafka is named."""
+    """False where only Kafka is named. It has just the tables that no processor owns."""
 
     async def tables(self) -> list[str]:
         """The tables that hold rows."""

@@ -3,8 +3,9 @@
 import asyncio
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import aclosing
+from itertools import product
 from typing import TypeAlias
 
 from quarkmind.model.chat.events import Message
@@ -45,6 +46,15 @@ async def forget_person(backend: Backend, person: str, for_good: bool = False) -
         await backend.put_row(OPT_OUTS, _EVERYWHERE, person, Tombstone(at=erase.at))
     keys = sorted({*await backend.keys(CHAT), *await backend.keys(MIND)})
     await backend.publish(Envelope(EVENTS, key, erase) for key in keys)
+
+
+def erasures_for(
+    keys: Iterable[str], forgotten: Mapping[str, Tombstone], opted_out: Collection[str]
+) -> Iterator[Envelope]:
+    """For rows that come back from a copy which is older than these people's erasures."""
+    for key, (person, row) in product(sorted(keys), sorted(forgotten.items())):
+        erase = Erase(at=row.at, authors=(person,), for_good=person in opted_out, broadcast=True)
+        yield Envelope(EVENTS, key, erase)
 
 
 async def check_deserted(backend: Backend, key: str) -> None:
@@ -115,7 +125,12 @@ async def read_opt_outs(backend: Backend) -> set[str]:
 
 
 async def read_erasures(backend: Backend) -> ErasureRows:
-    return [[row async for row in backend.rows(table)] for table in ERASURE_TABLES]
+    return [
+        [row async for row in backend.rows(table)]
+        if backend.has_tables or table is not TOMBSTONES
+        else []
+        for table in ERASURE_TABLES
+    ]
 
 
 def without_the_forgotten(erasures: ErasureRows, history: Iterable[Envelope]) -> Iterator[Envelope]:

@@ -8,13 +8,13 @@ from quarkmind.model.chat.events import Pause, Restored
 from quarkmind.model.chat.moderation import Restrict
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.errors import InputError
-from quarkmind.model.provenance import Edit, Erase, Tombstone
+from quarkmind.model.provenance import Edit, Erase
 from quarkmind.model.record import Record
 from quarkmind.model.spend import SPEND, TALLY_TABLE
 from quarkmind.model.table import Declared, StoredRow
 from quarkmind.model.topic import Envelope, is_live
 from quarkmind.services.backend.protocol import Backend
-from quarkmind.services.chat.forgetting import FORGOTTEN, OPT_OUTS
+from quarkmind.services.chat.forgetting import FORGOTTEN, OPT_OUTS, erasures_for
 from quarkmind.stores.sqlite.reader import SqliteReader, back_up
 from quarkmind.stores.sqlite.store import FILE_NAME
 from quarkmind.streams.chat import CHAT
@@ -74,15 +74,12 @@ def _carry_over(other: Path, copy: SqliteReader, mark: Copied) -> bool:
     with suppress(InputError), closing(SqliteReader(other)) as later:
         tables = [name for name in later.tables() if name in _STAY_DONE or name.endswith(_LEDGERS)]
         rows = set(later.stored(tables)) - set(copy.stored(tables))
-        opted_out = {row.name for row in later.stored([OPT_OUTS.name])}
         since = ((e.key, EVENTS.parse(e.payload)) for e in later.read([EVENTS.name], mark.offset))
-        events = [(key, event) for key, event in since if isinstance(event, _STAY_IN_FORCE)]
-        keys = {key for table in copy.tables() for key in copy.keys(table) if _is_chats(table)}
-        for row in sorted(row for row in rows if row.table == FORGOTTEN.name):
-            erase = Erase(at=Tombstone.from_json(row.payload).at, authors=(row.name,))
-            erase = erase.but(for_good=row.name in opted_out, broadcast=True)
-            events += [(key, erase) for key in sorted(keys)]
-        copy.post(Envelope(EVENTS, key, event) for key, event in events)
+        orders = [Envelope(EVENTS, k, one) for k, one in since if isinstance(one, _STAY_IN_FORCE)]
+        keys = {key for table in copy.tables() if _is_chats(table) for key in copy.keys(table)}
+        forgotten = {r.name: FORGOTTEN.parse(r.payload) for r in rows if r.table == FORGOTTEN.name}
+        opted_out = {row.name for row in later.rows(OPT_OUTS)}
+        copy.post([*orders, *erasures_for(keys, forgotten, opted_out)])
         copy.commit(rows)
         return True
     return False

@@ -20,6 +20,8 @@ from quarkmind.model.table import StoredRow
 from quarkmind.runtime.migration.upgrade import upgraded
 from quarkmind.runtime.topology import TABLES
 from quarkmind.services.backend.protocol import Backend
+from quarkmind.services.chat.forgetting import FORGOTTEN, erasures_for, read_opt_outs
+from quarkmind.streams.chat import CHAT
 from quarkmind.streams.installed import PROCESSORS
 from quarkmind.streams.sources.files.record_lines import json_lines, parse_line
 
@@ -75,17 +77,28 @@ async def export_state(backend: Backend, path: Path) -> Moved:
 
 
 async def import_state(backend: Backend, path: Path, replace: bool = False) -> Moved:
-    """Checks the whole file before it writes. Each key then arrives at once."""
-    count, keys = 0, set()
+    """Checks the whole file before it writes. Each key then arrives at once.
+
+    Whoever the store has forgotten since the export is erased again.
+    """
+    count, keys, knew = 0, set(), {}
     for row in _read_state(path):
         count += 1
         keys.add(row.key)
+        if row.table == FORGOTTEN.name:
+            knew[row.name] = FORGOTTEN.parse(row.payload).at
     if not replace:
         taken = keys & {key for processor in PROCESSORS for key in await backend.keys(processor)}
         if taken:
             cause = f"the store already has state for {len(taken):,} of its keys, such as"
             raise InputError(path, f"{cause} {min(taken)[:80]}. To overwrite it, give --replace.")
-    await backend.restore(_read_state(path))
+    forgotten = [row async for row in backend.rows(FORGOTTEN)]
+    since = {row.name: row.value for row in forgotten if row.value.at > knew.get(row.name, 0)}
+    rows = (r for r in _read_state(path) if r.table != FORGOTTEN.name or r.name not in since)
+    await backend.restore(rows)
+    if since:
+        servers = keys.intersection(await backend.keys(CHAT))
+        await backend.publish(erasures_for(servers, since, await read_opt_outs(backend)))
     return Moved(count, len(keys))
 
 

@@ -4,7 +4,7 @@ import json
 import logging
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import TypeAlias
@@ -30,6 +30,9 @@ class SqliteStore:
 
     def __init__(self, home: Path | None) -> None:
         self.path = home / FILE_NAME if home else None
+        if self.path and not self.path.exists():
+            with suppress(OSError):  # connecting says why
+                self.path.touch(0o600)  # it holds people's words
         with self._explained():
             self._db = sqlite3.connect(self.path or "", isolation_level=None, timeout=30)
             self._db.execute("PRAGMA secure_delete = ON")

@@ -102,14 +102,14 @@ class Backfill:
     ) -> None:
         place = self._inbox.usable(channel := await self._find(guild, number))
         # Without the permission Discord returns no messages, which would look like deletions.
-        if place and isinstance(channel, ServerChannel) and can_read_history(channel):
+        if isinstance(channel, ServerChannel) and can_read_history(channel):
             await self._check(str(guild.id), channel, place, held, since)
 
     async def _check(
         self,
         key: str,
-        channel: discord.abc.Messageable,
-        place: Place,
+        channel: ServerChannel | discord.PartialMessageable,
+        place: Place | None,
         held: set[int],
         since: datetime,
     ) -> None:
@@ -117,7 +117,7 @@ class Backfill:
         if not held:
             return
         after, before = discord.Object(min(held) - 1), discord.Object(max(held) + 1)
-        async with self._inbox.turn(int(place.id)):
+        async with self._inbox.turn(channel.id):
             pages = channel.history(
                 limit=CHECKED_MESSAGES, after=after, before=before, oldest_first=False
             )

@@ -99,10 +99,15 @@ class Inbox:
             )
             await self._host.publish(key, refusal)
 
-    async def amend(self, key: str, message: discord.Message, place: Place) -> None:
-        """A link's preview comes as an update that is not marked as an edit, and so does a pin."""
+    async def amend(self, key: str, message: discord.Message, place: Place | None) -> None:
+        """A link's preview comes as an update that is not marked as an edit, and so does a pin.
+
+        With no place, it does not read there now. What it once read of the message is erased.
+        """
         before = self._context.get(message.id)
-        if (before or message.edited_at) and (record := await self.read(message, place)):
+        if place is None:
+            await self.erase(key, [message.id] * bool(message.edited_at))
+        elif (before or message.edited_at) and (record := await self.read(message, place)):
             self._context.put(message.id, after := content.quote(record))
             if message.edited_at or (before and _content(before) != _content(after)):
                 where = {"id": record.id, "channel": place.id, "author": record.author.id}

@@ -200,7 +200,8 @@ class Listener(discord.AutoShardedClient):
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
         self.notices.posts_changed(event.channel_id)
-        if place := self.inbox.usable(event.message.channel):
+        place = self.inbox.usable(channel := event.message.channel)
+        if place or not self.notices.reads_posts(channel):
             async with self.inbox.turn(event.channel_id):
                 key = key_of(event.guild_id, event.channel_id)
                 await self.inbox.amend(key, event.message, place)

@@ -38,7 +38,7 @@ class NoticeBoard:
             self._changed.set()
 
     def posts_changed(self, number: int) -> None:
-        if self._reads_posts(self._client.get_channel(number)):
+        if self.reads_posts(self._client.get_channel(number)):
             self.refresh(number)
 
     async def run(self) -> NoReturn:
@@ -50,7 +50,7 @@ class NoticeBoard:
             for number in stale:
                 await self._publish(number)
 
-    def _reads_posts(self, channel: object) -> bool:
+    def reads_posts(self, channel: object) -> bool:
         if not isinstance(channel, discord.TextChannel):
             return False
         character, place = self._host.character, describe(channel)
@@ -60,7 +60,7 @@ class NoticeBoard:
         channel, character = self._client.get_channel(number), self._host.character
         if not isinstance(channel, discord.TextChannel):
             return  # a deleted one is erased
-        key, place, posts = str(channel.guild.id), describe(channel), self._reads_posts(channel)
+        key, place, posts = str(channel.guild.id), describe(channel), self.reads_posts(channel)
         pins = character.reads_pins and (posts or self._inbox.usable(channel) is not None)
         messages: list[Message] | None = []
         if (posts or pins) and can_read_history(channel):

@@ -5,9 +5,11 @@ from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.provenance import Edit, Erase
 from quarkmind.model.record import Tick
 from quarkmind.model.topic import Envelope
+from quarkmind.services.chat.forgetting import forget_person
 from quarkmind.wall_clock import wall_clock
 from tests.support.chat import GENERAL, LOUNGE, START, character
 from tests.support.console import console, get
+from tests.support.exports import export, message
 from tests.support.waiting import until
 
 KEY = "history:1"
@@ -80,3 +82,21 @@ def test_redis_rewrites_its_file_after_an_erasure_and_twice_a_day(deploy, own_re
     until(lambda: int(deployment.redis.get(marker)) != long_ago)
     settled()
     assert (on_disk("marzipan"), on_disk("kept")) == (False, True)
+
+
+def test_neither_an_import_nor_a_feed_brings_a_forgotten_person_back(system, tmp_path):
+    def settle():
+        if system.settings.deployed:
+            system.work_off()
+
+    converse(system)
+    settle()
+    assert system.run("state", "export", tmp_path / "state.jsonl").status == 0
+    system.ask(lambda backend: forget_person(backend, "7103"))
+    settle()
+    assert system.run("state", "import", tmp_path / "state.jsonl", "--replace").status == 0
+    file = export(tmp_path / "chat.json", [message(1, 0, 7103, "quince again")], guild="2")
+    assert system.run("feed", file, redis="").status == 0  # with Kafka alone
+    settle()
+    stored = str([row.payload for row in system.ask(lambda backend: backend.dump())])
+    assert ("quince" in stored, "marzipan" in stored) == (False, True)

@@ -17,6 +17,7 @@ from tests.support.discord_server import (
     MEMBERS,
     MODERATORS,
     MUTED,
+    SEND,
     VIEW,
     overwrite,
 )
@@ -116,3 +117,12 @@ def test_a_blocked_person_is_not_answered_in_dms_until_the_block_ends(discord, s
     discord.use("unblock", 3, person="2")
     discord.answer_to(discord.say("hello", DM, author=2))
     assert len(discord.posts) == 1
+
+
+def test_an_edit_where_it_may_no_longer_post_erases_what_it_had_read(discord, start):
+    discord.add_channel(PLANS, "plans")
+    bot = start()
+    discord.answer_to(said := discord.mention("my pin is 4417", channel=PLANS))
+    discord.set_overwrites(PLANS, overwrite(GUILD, deny=SEND))
+    discord.edit(said, content="never mind")
+    bot.first(Erase, messages=(said,))

@@ -224,3 +224,13 @@ def test_what_is_edited_out_leaves_the_notes_drawn_from_it(server):
     told = chat.say("bo", "my password is marker7", to="ada")
     chat.wait().send(Edit(at=chat.at, id=told, channel=GENERAL.id, author="bo", text="oops"))
     assert not [memory for memory in memories(chat) if "marker7" in memory.text]
+
+
+def test_an_answer_is_written_again_if_words_are_edited_out_while_the_model_thinks(server):
+    chat = server(script=lambda r: answer(text=f"You said {r.prompt[-1].content[-60:]}"))
+    chat.now += 1
+    chat.without_answers(said := chat.message("bo", "hunter2", to="ada"))
+    chat.without_answers(Tick(at=chat.at + 3000))
+    chat.without_answers(Edit(at=chat.at, id=said.id, channel=GENERAL.id, author="bo", text="oops"))
+    (post,) = chat.wait().wait().posts
+    assert ("oops" in post.text, "hunter2" in post.text) == (True, False)
