@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 _NOT_CONTENT = {
     "script", "style", "nav", "footer", "template", "noscript", "svg", "head", "title", "iframe",
-    "object", "datalist",
+    "datalist",
 }  # fmt: skip
 _HIDING_CLASSES = {"headerlink", "hidden", "d-none", "is-hidden", "sr-only", "visually-hidden"}
 _HIDES = re.compile(
@@ -33,9 +33,10 @@ _SPANS = {
 _OPENS = re.compile("|".join(f"({opens})" for opens in _SPANS))
 _CLOSES = dict(enumerate(map(re.compile, _SPANS.values()), 1))
 _CODE = 1
+_RAW_TEXT = ("script", "style", "title", "textarea", "iframe", "xmp", "noframes", "plaintext")
 _MDX_CODE = ("import ", "export ")
 _RST_HIDDEN = re.compile(
-    r"(\s*)\.\.(?:$|\s+(?:(?:todo|meta|raw|only|ifconfig)::|(?!\[|[\w:+.-]+ ?::)))"
+    r"(\s*)\.\.(?:$|\s+(?:(?:todo|meta|raw|only|ifconfig)::|(?![\[_|]|[\w:+.-]+ ?::)))"
 )
 _INVISIBLE_MODES = (3, 7)
 _PICTURES = (b"Do", b"INLINE IMAGE", b"sh")
@@ -50,6 +51,8 @@ def is_hidden(tag: "Tag") -> bool:
         return True
     if not tag.attrs or tag.name in ("html", "body"):  # which a script shows once it has loaded
         return False
+    if "-" in tag.name or tag.get("role") == "tabpanel" or tag.get("hidden") == "until-found":
+        return False  # a tab, or a site's own folding box, which a click opens
     by_class = not _HIDING_CLASSES.isdisjoint(tag.get_attribute_list("class"))
     return by_class or "hidden" in tag.attrs or bool(_HIDES.search(str(tag.get("style", ""))))
 
@@ -84,6 +87,9 @@ def markdown_as_html(text: str, is_mdx: bool) -> str:
         if is_mdx and token.type == "inline" and token.content.startswith(_MDX_CODE):
             token.children = []
     html = renderer.renderer.render(tokens, renderer.options, {})
+    for name in _RAW_TEXT:  # one that is only spoken of would swallow the rest of the page
+        if not re.search(f"(?i)</{name}", html):
+            html = re.sub(f"(?i)<(?={name}\\b)", "&lt;", html)
     return "".join(_outside_comments(html)).replace("\ue000", "*")
 
 

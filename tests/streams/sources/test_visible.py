@@ -65,6 +65,8 @@ def test_so_is_front_matter(tmp_path, matter):
     [
         ("a.md", "Write `<!-- this -->` or `{/* that */}`."),
         ("a.md", "```html\n<p hidden>a</p> <!-- this --> {# that #}\n\n  ${#array} {/* b */}\n```"),
+        ("a.md", "Set the <title> first.\n\nThen add a <script> tag."),
+        ("a.rst", ".. _the site: https://example.org"),
         ("a.md", "A comment starts with <!-- and so on."),
         ("a.md", "1. One\n2. **Two**, with [a link](https://example.org/a)\n   - nested"),
         ("a.rst", ".. note:: Keep this.\n\n.. code-block:: sh\n\n   make\n\n.. [1] A footnote."),
@@ -72,6 +74,11 @@ def test_so_is_front_matter(tmp_path, matter):
 )
 def test_what_a_reader_sees_stays_as_it_is(tmp_path, name, shown):
     assert read(tmp_path, name, shown).strip() == shown
+
+
+@pytest.mark.parametrize("tag", ["collapse-text hidden", 'div role="tabpanel" hidden', "details"])
+def test_so_does_what_a_click_unfolds(tmp_path, tag):
+    assert SEEN in read(tmp_path, "a.md", f"<{tag}>\n\n{SEEN}\n\n</{tag.split()[0]}>")
 
 
 @pytest.mark.parametrize("style", ["3 Tr", "1 1 1 rg", "1 g"])
