@@ -73,6 +73,8 @@ def govern_and_pace(pacing: Pacing, clock: Clock) -> Operator:
             mode=member.mode,
             asked=tuple(line.id for line in decision.asked),
             expires=decision.expires,
+            parent=pacing.history.channels[decision.channel].place.parent,
+            scope=intent.scope,
             sources=intent.sources,
         )
 

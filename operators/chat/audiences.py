@@ -1,10 +1,10 @@
-"""The one rule for whose words may be shown where. It is asked when they are used."""
+"""Who can read a server's channels now, for the rule of whose words may be shown where."""
 
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
 from quarkmind.model.character import Character
-from quarkmind.model.chat.access import may_quote
+from quarkmind.model.chat.access import may_quote, quotable, showable_in
 from quarkmind.model.chat.audience import Audience, Showable, channels_in
 from quarkmind.model.chat.events import Join, Place
 from quarkmind.model.record import Record
@@ -34,18 +34,7 @@ class Audiences:
     board: NoticeBoard
 
     def showable(self, character: Character, here: Place) -> Showable:
-        """Words from a place may be shown here only if everybody who can read this one can read
-        that one and its history, and the character may still use it.
-
-        Nothing comes out of a place that is not known. Into one, only what is open to all does.
-        """
-        known = {one.channel: one for one in self.of(character)}
-        readers = known.get(here.parent or here.id)
-        own = [here.id, here.scope] if not readers or readers.can_read(readers) else []
-        readers = readers or Audience(channel=here.id)
-        others = (one.channel for one in known.values() if readers.can_read(one))
-        places = tuple(dict.fromkeys((*own, *others)))
-        return Showable(places=places, but_for=character.never_in)
+        return showable_in(here, character, self.of(character))
 
     def may_use(self, character: Character, place: Place) -> bool:
         """For words that one person is shown, who can read them where they were said."""
@@ -66,8 +55,7 @@ class Audiences:
     def of(self, character: Character) -> list[Audience]:
         """Of the channels whose words it may use."""
         if row := self.audiences.get(character.key):
-            channels = ((one, Place(id=one.channel, name=one.name)) for one in row.audiences)
-            return [one for one, place in channels if may_quote(character, place)]
+            return quotable(character, row.audiences)
         return self._as_last_seen(character)
 
     def _as_last_seen(self, character: Character) -> list[Audience]:

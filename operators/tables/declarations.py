@@ -56,7 +56,8 @@ class AllTables:
         table, row = self.tables[field], self.declared[field].row_type
         if isinstance(rule, Tied) and not rule.of:
             return [(name, table[name]) for name in table if rule.named(name) in ids]
-        return [*(table.holding(ids) if row.bulky or row.wide else table.items())]
+        whole = not (row.bulky or row.wide) or (isinstance(rule, Tied) and rule.inside_text)
+        return [*(table.items() if whole else table.holding(ids))]
 
     def of(self, kind: type[T]) -> T:
         """A dataclass of tables, filled in."""

@@ -93,6 +93,8 @@ class Tied(Rule):
     of: Callable[[Any], Any] | None = None
     """Gives an id, several, or a `Place`. Without it, `named` reads an id from the row's name."""
     named: Callable[[str], str]
+    inside_text: bool = False
+    """Whether an id may be only part of a field. Then every row is read to find it."""
 
     def ids(self, name: str, part: object) -> set[str]:
         found = self.of(part) if self.of else self.named(name)

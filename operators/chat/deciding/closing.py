@@ -1,5 +1,6 @@
 """Ends each decision: by its intent, by its timeout, or with its channel."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -8,8 +9,9 @@ from reactivex import compose
 from quarkmind.model.chat.action_kinds import WAIT
 from quarkmind.model.chat.decisions import DECLINED, Intent, Layer, Observation, Refusal
 from quarkmind.model.llm import ERASED, Failure
-from quarkmind.model.provenance import Erase
+from quarkmind.model.provenance import Edit, Erase
 from quarkmind.model.record import Event
+from quarkmind.model.words import content_words
 from quarkmind.operators.chat.audiences import Audiences
 from quarkmind.operators.chat.deciding.tables import (
     Closed,
@@ -35,6 +37,7 @@ _RETRIES = 3
 _DECLINED = Objection("model", DECLINED)
 _DELETED = Objection("erased", "its channel was deleted")
 _CLOSED = Failure(kind="erased", detail="it drew on a channel that has since been closed")
+_EDITED = Failure(kind="erased", detail="it repeated words that were since edited out")
 _LOST = Failure(kind="timeout", detail="no answer came from the mind")
 
 
@@ -69,6 +72,8 @@ def close_decisions(
                 place = history.channels[decision.channel].place
                 showable = audiences.showable(member.character, place)
                 failure = None if showable.allows(intent.scope) else _CLOSED
+            if decision.cut and not failure and _checksums(intent.text) & {*decision.cut}:
+                failure = _EDITED
         again = []
         if failure and failure.kind == "erased" and not decision.help_desk:
             # Those who asked still get their answer, from a prompt without the erased words.
@@ -100,7 +105,16 @@ def close_decisions(
         if lines and isinstance(gone.cause, Erase) and channel in gone.cause.channels:
             yield _DELETED.refusal(members[character], channel, gone.cause.at, lines)
 
+    def note_edit(line: Amended[Line]) -> None:
+        if line.new and isinstance(edit := line.cause, Edit):
+            for name, row in decisions.decisions.items():
+                if row.request.channel == edit.channel:
+                    cut = {*row.request.cut, *_checksums(line.old.text) - _checksums(edit.text)}
+                    request = row.request.but(cut=tuple(sorted(cut)))
+                    decisions.decisions[name] = row.but(request=request)
+
     return compose(
+        when_amended(history.history, note_edit),
         when_amended(bursts, lambda gone: refuse(gone, gone.old.items)),
         when_amended(decisions.decisions, lambda gone: refuse(gone, gone.old.request.asked)),
         decisions.in_flight.settle(
@@ -110,6 +124,10 @@ def close_decisions(
         ),
         on(Settled, announce),
     )
+
+
+def _checksums(text: str) -> set[int]:
+    return {zlib.crc32(word.encode()) for word in content_words(text)}
 
 
 def forget_answered(decisions: Decisions, published: Sequence[Event]) -> None:

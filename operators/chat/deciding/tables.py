@@ -28,6 +28,8 @@ class Decision(Record):
     help_desk: bool = False
     targets: tuple[str, ...]
     expires: int | None
+    cut: tuple[int, ...] = ()
+    """Checksums of the words that were edited out of its channel while it was being made."""
 
     @property
     def name(self) -> str:

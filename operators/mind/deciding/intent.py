@@ -18,12 +18,11 @@ from quarkmind.operators.mind.deciding.answer_forms import NO_TARGET
 from quarkmind.operators.mind.deciding.citations import cite
 from quarkmind.operators.mind.deciding.tables import Question, Questions, Unanswered, do_nothing
 from quarkmind.operators.mind.memory.remembering import store_memory
-from quarkmind.operators.mind.memory.tables import Memories, Memory
+from quarkmind.operators.mind.memory.tables import Memories, Memory, scopes_retold
 from quarkmind.operators.prompting import MalformedAnswer, read_answer, template
 from quarkmind.operators.stage import Operator, on, stage
 
 _REPAIR = template(__package__, "repair.j2")
-_EDITED = Failure(kind="erased", detail="it drew on words that were since edited out")
 _LONGEST_POST = 8000
 _LONGEST_OBSERVATION = 400
 
@@ -60,10 +59,6 @@ def parse_intent(tables: Questions, memories: Memories) -> Operator:
         if reply.failure:
             yield do_nothing(seen, reply.failure).but(usage=reply.usage)
             return
-        # Chat asks again. But a second attempt could not tell what a tool has done.
-        if question.edited and not (question.tools and question.tools.done):
-            yield do_nothing(seen, _EDITED).but(usage=reply.usage)
-            return
         try:
             choice = _read_choice(reply.text, seen)
         except MalformedAnswer as problem:
@@ -85,7 +80,7 @@ def parse_intent(tables: Questions, memories: Memories) -> Operator:
             text=choice.text or "",
             usage=reply.usage,
             stock=reply.model == STOCK,
-            scope=question.scope,
+            scope=question.whole_scope,
             sources=question.request.sources,
         )
 
@@ -109,10 +104,11 @@ def _remember(memories: Memories, question: Question, text: str) -> None:
     seen = question.observation
     sources = one_for_each_author(question.request.sources, whole=len(seen.shown))
     if sources:
+        retold = scopes_retold(text, question.thoughts, (seen.text, seen.earlier))
         memory = Memory(
             kind="observation",
             at=seen.at,
-            scope=joined((seen.channel.scope, question.scope)),
+            scope=joined((seen.channel.scope, question.scope, *retold)),
             channel=seen.channel.id,
             text=text[:_LONGEST_OBSERVATION],
             sources=sources,

@@ -42,7 +42,7 @@ from quarkmind.operators.mind.growth.weights import (
     base_profile,
     present_manner,
 )
-from quarkmind.operators.mind.memory.tables import Memories
+from quarkmind.operators.mind.memory.tables import Memories, Memory
 from quarkmind.operators.prompting import plain_name, template
 from quarkmind.operators.stage import Operator, on, stage
 from quarkmind.operators.tables.tombstones import Tombstones
@@ -75,6 +75,7 @@ class _Body(NamedTuple):
     needs_source: bool
     sources: Sources
     scope: str
+    thoughts: tuple[Memory, ...]
 
 
 @stage(emits=(ModelRequest, Intent, Unanswered))
@@ -149,6 +150,7 @@ def ask_for_decision(
             covered=coverage >= COVERED,
             needs_source=body.needs_source,
             scope=body.scope,
+            thoughts=body.thoughts,
         )
 
     return on(Briefed, decide)
@@ -192,9 +194,11 @@ def _write_body(
         text = render(matches)  # the marks on names were not counted
     quoted = (source for match in matches for source in match.passage.sources)
     sources = (*seen.sources, *quoted, *recollection.sources, *sources_of(insights))
-    scopes = [recollection.scope, *(insight.scope_passed_on for insight in insights)]
-    scopes += [match.passage.place for match in matches]
-    return _Body(text, matches, needs_source, tuple(dict.fromkeys(sources)), joined(scopes))
+    shown = [*recollection.shown, *insights]
+    said = [memory.scope for memory in shown if memory.kind == "episode"]
+    scope = joined([*said, *(match.passage.place for match in matches)])
+    thoughts = tuple(m.but(sources=(), drawn_from=()) for m in shown if m.kind != "episode")
+    return _Body(text, matches, needs_source, tuple(dict.fromkeys(sources)), scope, thoughts)
 
 
 def _share_room(

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby, takewhile
 
-from quarkmind.model.chat.audience import joined
 from quarkmind.model.chat.decisions import Observation
 from quarkmind.model.mind.records import DispositionWeights
 from quarkmind.model.provenance import NEAREST, Sources, one_for_each_author
@@ -83,12 +82,11 @@ class Recollection:
 
     @property
     def sources(self) -> Sources:
-        shown = (*self._facts, *self._taken.values())
-        return tuple(s for m in shown for s in (*m.sources, *m.drawn_from[:NEAREST]))
+        return tuple(s for m in self.shown for s in (*m.sources, *m.drawn_from[:NEAREST]))
 
     @property
-    def scope(self) -> str:
-        return joined(memory.scope_passed_on for memory in (*self._facts, *self._taken.values()))
+    def shown(self) -> list[Memory]:
+        return [*self._facts, *self._taken.values()]
 
     def people(self) -> str:
         """How long it has known those who ask, and what they used to be called."""

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from reactivex import compose
 
 from quarkmind.model.chat.action_kinds import WAIT
+from quarkmind.model.chat.audience import joined
 from quarkmind.model.chat.decisions import Intent, Observation
 from quarkmind.model.durable import Pending
 from quarkmind.model.knowledge.records import Found
@@ -15,6 +16,7 @@ from quarkmind.model.mind.records import ToolSpec, ToolUse
 from quarkmind.model.provenance import Edit
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
+from quarkmind.operators.mind.memory.tables import Memory
 from quarkmind.operators.stage import Operator, stage
 from quarkmind.operators.tables.rules import IN_A_REQUEST, Times, Words
 from quarkmind.operators.tables.upkeep import Amended, when_amended
@@ -43,9 +45,10 @@ class Citation(Record):
 class InFlight(Record):
     observation: Observation
     edited: bool = False
-    """Whether it holds words that were since edited out, so that its answer may hold them too."""
+    """Whether it holds words that were since edited out, so that nothing is to be noted from it."""
 
     def after_edit(self, edit: Edit) -> Self:
+        """The decision goes on, as its call may be paid for."""
         seen = self.observation
         seen = seen.but(topic=edit.text) if edit.id in seen.asked else seen
         return self.but(edited=self.edited or not edit.adds_only, observation=seen)
@@ -62,8 +65,14 @@ class Question(InFlight):
     needs_source: bool = False
     """Whether an answer without one shows a gap in its knowledge."""
     scope: str = ""
-    """That of the memories and posts in its prompt."""
+    """That of the lines and posts that its prompt recalls."""
+    thoughts: tuple[Memory, ...] = ()
+    """The observations and insights in its prompt."""
     tools: ToolProgress | None = None
+
+    @property
+    def whole_scope(self) -> str:
+        return joined((self.scope, *(thought.scope for thought in self.thoughts)))
 
 
 class Search(InFlight):

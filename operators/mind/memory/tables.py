@@ -1,10 +1,11 @@
 """What a character remembers. A memory belongs to one character in one server."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated, ClassVar, Literal, NamedTuple
 
-from quarkmind.model.chat.audience import Showable, channels_in, joined
+from quarkmind.model.chat.audience import Showable
 from quarkmind.model.provenance import Source, Sources
 from quarkmind.model.record import DAY, Record
 from quarkmind.model.search import Index, IndexEntry, Searchable, SearchTable
@@ -64,11 +65,6 @@ class Memory(Searchable):
         return {self.channel, *self.scope.replace("/", " ").split()} - {TAUGHT}
 
     @property
-    def scope_passed_on(self) -> str:
-        """To what is drawn from it. A thought passes on channels, or threads would pile up."""
-        return self.scope if self.kind == "episode" else joined(channels_in(self.scope))
-
-    @property
     def tells(self) -> bool:
         """Whether it may hold a fact: its own lines and people's questions add none."""
         return self.kind != "insight" and not self.own and not self.text.endswith(("?", "？"))
@@ -93,6 +89,15 @@ class Memory(Searchable):
 @lru_cache(maxsize=1024)
 def _day_terms(day: int) -> list[str]:
     return terms(spell_day(day))
+
+
+def scopes_retold(text: str, thoughts: Iterable[Memory], first_hand: Iterable[str]) -> list[str]:
+    """The scopes of the earlier thoughts that a new one takes a word from.
+
+    If all that were in its prompt counted, every thought would soon come from every channel.
+    """
+    own = set(terms(text)) - set(terms(" ".join(first_hand)))
+    return [thought.scope for thought in thoughts if not own.isdisjoint(terms(thought.text))]
 
 
 class Relationship(StructRow, frozen=True, kw_only=True, omit_defaults=True):
@@ -157,7 +162,7 @@ class Memories:
     memories: Annotated[  # by character/number
         SearchTable[Memory],
         Words(of=lambda memory: memory.origin, text="text", called=_as_called),
-        InPlace(of=lambda memory: memory.places),
+        InPlace(of=lambda memory: memory.places, inside_text=True),
         Times(calendar=True),
     ]
     memory_progress: Annotated[  # by character

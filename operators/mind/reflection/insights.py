@@ -15,7 +15,7 @@ from quarkmind.operators.mind.growth.evolution import Classified
 from quarkmind.operators.mind.growth.weights import DispositionState, GrowthTables, base_profile
 from quarkmind.operators.mind.memory.recall import retell
 from quarkmind.operators.mind.memory.remembering import progress_of, response_to, store_memory
-from quarkmind.operators.mind.memory.tables import Memories, Memory
+from quarkmind.operators.mind.memory.tables import Memories, Memory, scopes_retold
 from quarkmind.operators.mind.reflection import heuristics
 from quarkmind.operators.mind.reflection.jobs import Answered, Jobs, Work, begin, memories_by_number
 from quarkmind.operators.prompting import MalformedAnswer, read_answer, template
@@ -73,7 +73,7 @@ def reflect(jobs: Jobs, memories: Memories) -> Operator:
                 insight = Memory(
                     kind="insight",
                     at=idle.at,
-                    scope=joined(memory.scope_passed_on for memory in about),
+                    scope=_scope_of(text, about),
                     channel=about[-1].channel,
                     text=text[:_LONGEST_INSIGHT],
                     importance=_INSIGHT_IMPORTANCE,
@@ -132,6 +132,13 @@ def classify_insights(jobs: Jobs, memories: Memories, growth: GrowthTables) -> O
                     yield Classified(idle, number, insight, term, answered.heuristic)
 
     return compose(before(Answered, record), before(Idle, ask))
+
+
+def _scope_of(insight: str, about: list[Memory]) -> str:
+    said = [memory for memory in about if memory.kind == "episode"]
+    thoughts = [memory for memory in about if memory.kind != "episode"]
+    retold = scopes_retold(insight, thoughts, (memory.text for memory in said))
+    return joined((*(memory.scope.partition(" ")[0] for memory in about), *retold))
 
 
 def _together(channels: Iterable[str], idle: Idle) -> Iterable[list[str]]:

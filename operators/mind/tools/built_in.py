@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from quarkmind.model.call_settings import BUILT_IN
 from quarkmind.model.character import Character
+from quarkmind.model.chat.audience import joined
 from quarkmind.model.chat.decisions import Intent, Observation
 from quarkmind.model.knowledge.records import Lookup
 from quarkmind.model.provenance import Sources
@@ -54,7 +55,8 @@ def _search_memory(context: Context, arguments: Mapping[str, str]) -> Result:
     found = Recollection(context.memories, context.seen, f"{arguments['query']}?")
     found.fill(context.tokens, context.tokens)
     text = re.sub(r"(?m)^> ", "", found.text())  # the whole result is quoted
-    return Result(text or "You remember nothing on this.", found.sources, scope=found.scope)
+    scope = joined(memory.scope for memory in found.shown)
+    return Result(text or "You remember nothing on this.", found.sources, scope=scope)
 
 
 SEARCH_MEMORY = Tool(

@@ -181,7 +181,7 @@ class _Steps:
             yield outcome.but(decision=name, sources=sources)
         elif isinstance(outcome, Intent):
             yield use.but(result="passed on to be set", sources=sources)
-            yield outcome.but(usage=progress.usage, scope=question.scope, sources=sources)
+            yield outcome.but(usage=progress.usage, scope=question.whole_scope, sources=sources)
         else:
             yield from self.finish(question, outcome)
 

@@ -86,6 +86,7 @@ def backup(
     notify(f"Copied {size / 1e6:,.1f} MB to {folder}. To restore, give it as --home.")
     if replaced:
         notify(f"It has the opt-outs, erasures and orders that {replaced} has had since.")
+        notify("Delete that once the bot runs: it keeps words that are erased from now on.")
 
 
 @app.command()

@@ -1,8 +1,9 @@
 """A character's allow-lists."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from quarkmind.model.character import Character
+from quarkmind.model.chat.audience import Audience, Showable
 from quarkmind.model.chat.events import Author, Place
 
 
@@ -18,6 +19,24 @@ def may_quote(character: Character, place: Place) -> bool:
     """Whether it may use what was said there."""
     reads = lists(character.knowledge_channels, place) and not lists(character.never_in, place)
     return reads or may_use(character, place)
+
+
+def quotable(character: Character, audiences: Iterable[Audience]) -> list[Audience]:
+    return [one for one in audiences if may_quote(character, Place(id=one.channel, name=one.name))]
+
+
+def showable_in(here: Place, character: Character, usable: Iterable[Audience]) -> Showable:
+    """Words from a place may be shown here only if everybody who can read this one can read that
+    one and its history, and the character may still use it.
+
+    Nothing comes out of a place that is not known. Into one, only what is open to all does.
+    """
+    known = {one.channel: one for one in usable}
+    readers = known.get(here.parent or here.id)
+    own = [here.id, here.scope] if not readers or readers.can_read(readers) else []
+    readers = readers or Audience(channel=here.id)
+    others = (one.channel for one in known.values() if readers.can_read(one))
+    return Showable(places=tuple(dict.fromkeys((*own, *others))), but_for=character.never_in)
 
 
 def why_not_allowed(character: Character, place: Place) -> str:

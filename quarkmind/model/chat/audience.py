@@ -17,7 +17,6 @@ Roles: TypeAlias = int
 _Case: TypeAlias = tuple[Roles, Roles | None]
 """Those who have none of the first roles, and one of the second if they are given."""
 _ANYONE: _Case = (0, None)
-_SOMEONE_ELSE = -1
 
 
 class Permission(Record):
@@ -29,24 +28,30 @@ class Permission(Record):
     allowed: Roles = 0
     people: dict[int, bool] = {}
 
-    def holders(self, person: int) -> list[_Case]:
-        if person in self.people:
-            return [_ANYONE] * self.people[person]
+    def holders(self, own: bool | None) -> list[_Case]:
+        """Among those for whom `people` says this, or nothing."""
+        if own is not None:
+            return [_ANYONE] * own
         return [(0, self.allowed), (self.denied, None if self.everyone else self.granted)]
 
-    def others(self, person: int) -> list[_Case]:
-        if person in self.people:
-            return [_ANYONE] * (not self.people[person])
+    def others(self, own: bool | None) -> list[_Case]:
+        if own is not None:
+            return [_ANYONE] * (not own)
         ungranted: list[_Case] = [] if self.everyone else [(self.allowed | self.granted, None)]
         return [(self.allowed, self.denied), *ungranted]
 
     def implies(self, other: "Permission") -> bool:
         """Whether nobody can hold this and lack the other."""
+        named = [*(self.people | other.people)]
+        kinds = {
+            (None, None),
+            *zip(map(self.people.get, named), map(other.people.get, named), strict=True),
+        }
         return not any(
             all(some is None or some & ~(without | nor) for some in (having, also))
-            for person in {_SOMEONE_ELSE, *self.people, *other.people}
-            for without, having in self.holders(person)
-            for nor, also in other.others(person)
+            for here, there in kinds
+            for without, having in self.holders(here)
+            for nor, also in other.others(there)
         )
 
 

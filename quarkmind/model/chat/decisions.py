@@ -126,6 +126,10 @@ class Action(Event):
     pings: tuple[str, ...] | None = None
     """If given, it pings these people and nobody else, whatever `allow_pings` says."""
     expires: int | None = None
+    parent: str | None = None
+    """The channel that its own is a thread of."""
+    scope: str = ""
+    """That of the memories and posts that it drew on."""
     sources: Sources = ()
 
 

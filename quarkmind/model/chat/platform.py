@@ -129,6 +129,10 @@ class ChatSource(ABC):
         """Whether it is hearing everything now. /ready reports it."""
         return True
 
+    def clock_ahead(self) -> int:
+        """By how many milliseconds this machine's clock is ahead of the platform's."""
+        return 0
+
     def trouble(self) -> str | None:
         """What `status` should say of it, as a phrase after its name."""
         return None

@@ -91,17 +91,13 @@ def _place_memories(rows: Rows) -> None:
         if notice["scope"] != notice["place"]["id"]:
             places.setdefault(notice["place"]["id"], notice["place"])
             said += [(source, notice["place"]["id"]) for source in notice["sources"]]
-    said_in = {source[0]: channel for source, channel in said}
     wrote_in = defaultdict[str, set[str]](set)
     for source, channel in said:
-        wrote_in[source[1]].add(scope_of(channel).partition("/")[0])
+        wrote_in[source[1]].add(scope_of(channel))
     for memory in memories:
-        scope = [scope_of(memory["channel"]) if not memory["scope"] else memory["scope"]]
-        for message, author, _ in memory["sources"] if memory["kind"] != "episode" else ():
-            # An observation lists only one message of each author that it may have drawn on.
-            if memory["kind"] == "insight" and message in said_in:
-                scope.append(scope_of(said_in[message]))
-            elif not memory["scope"] or memory["kind"] == "observation":
+        scope = [memory["scope"] or scope_of(memory["channel"])]
+        if memory["kind"] != "episode":  # it may list only one message of each author
+            for _, author, _ in (*memory["sources"], *memory.get("drawn_from", ())):
                 scope += sorted(wrote_in[author])
         memory["scope"] = " ".join(dict.fromkeys(scope))
     # A decision in flight goes on as it began. Chat checks what it drew on before it is posted.

@@ -38,30 +38,33 @@ class EmbeddedBackend(Backend):
         self._home = home
         self._store = SqliteReader(home)
         self._totals, self._counted_to = Counter[str](), self._store.end_offset()
-        self._is_older = self._store.format < FORMAT_VERSION
-        if self._is_older:
+        self._was_older = self._store.format < FORMAT_VERSION
+
+    @property
+    def _rows(self) -> SqliteReader:
+        if self._was_older:
             self._store.read_upgraded(upgrade.TABLES, upgrade.changes)
+        return self._store
 
     def _make_writable(self) -> None:
-        if self._is_older:
+        if self._was_older and self._store.format < FORMAT_VERSION:
             with open_runner(self._home, None):  # which upgrades it, unless its release still runs
-                self._store.read_as_stored()
-            self._is_older = False
+                pass
 
     async def aclose(self) -> None:
         self._store.close()
 
     async def tables(self) -> list[str]:
-        return self._store.tables()
+        return self._rows.tables()
 
     async def stored(self, table: str, key: str | None = None) -> AsyncGenerator[StoredRow, None]:
-        for each in self._store.keys(table) if key is None else [key]:
+        for each in self._rows.keys(table) if key is None else [key]:
             # A list, so that the caller may write between two rows.
-            for row in list(self._store.stored([table], each)):
+            for row in list(self._rows.stored([table], each)):
                 yield row
 
     async def keys(self, processor: Processor) -> list[str]:
-        return sorted({key for table in processor.row_types for key in self._store.keys(table)})
+        return sorted({key for table in processor.row_types for key in self._rows.keys(table)})
 
     async def read(
         self,
@@ -134,23 +137,23 @@ class EmbeddedBackend(Backend):
         return {}
 
     async def stored_row(self, table: str, key: str, name: str) -> bytes | None:
-        return self._store.stored_row(table, key, name)
+        return self._rows.stored_row(table, key, name)
 
     async def write(self, row: StoredRow) -> None:
         self._make_writable()
-        self._store.commit([row])
+        self._rows.commit([row])
 
     async def dump(self) -> AsyncGenerator[StoredRow, None]:
-        for row in self._store.dump():
+        for row in self._rows.dump():
             yield row
 
     async def restore(self, rows: Iterable[StoredRow]) -> None:
         self._make_writable()
         with open_runner(self._home, None):  # a running one would not see the new rows
             for key, group in groupby(rows, lambda row: row.key):
-                old = self._store.stored(OWNED_TABLES, key)
+                old = self._rows.stored(OWNED_TABLES, key)
                 changes = {row[:3]: row._replace(payload=DELETED) for row in old}
-                self._store.commit((changes | {row[:3]: row for row in group}).values())
+                self._rows.commit((changes | {row[:3]: row for row in group}).values())
 
     async def purge(self) -> None:
         return

@@ -5,14 +5,15 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from quarkmind.model.chat.events import Pause, Restored
-from quarkmind.model.chat.moderation import Restrict
+from quarkmind.model.chat.moderation import DeleteThought, Restrict
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.errors import InputError
-from quarkmind.model.provenance import Edit, Erase
+from quarkmind.model.provenance import Edit, Erase, Expired
 from quarkmind.model.record import Record
 from quarkmind.model.spend import SPEND, TALLY_TABLE
 from quarkmind.model.table import Declared, StoredRow
 from quarkmind.model.topic import Envelope, is_live
+from quarkmind.runtime.topology import TOPICS
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat.forgetting import FORGOTTEN, OPT_OUTS, erasures_for
 from quarkmind.stores.sqlite.reader import SqliteReader, back_up
@@ -34,8 +35,9 @@ class Copied(Record):
 
 _MARK = Declared("home.copied", Copied), "all", "copied"
 _STAY_DONE = (FORGOTTEN.name, OPT_OUTS.name, SPEND.name, TALLY_TABLE)
+_TOO_OLD = "The log of %s no longer reaches back to the backup: repeat older deletions and blocks."
 _LEDGERS = ".sent"
-_STAY_IN_FORCE = (Erase, Edit, Restrict, Pause)
+_STAY_IN_FORCE = (Erase, Expired, Edit, DeleteThought, Restrict, Pause)
 
 
 def copy_home(home: Path, folder: Path) -> tuple[int, Path | None]:
@@ -46,7 +48,9 @@ def copy_home(home: Path, folder: Path) -> tuple[int, Path | None]:
         stored = copy.stored_row(_MARK[0].name, *_MARK[1:])
         mark = Copied(origin=str(home.absolute()), offset=copy.end_offset())
         mark = Copied.from_json(stored) if stored else mark
-        found = _carry_over(replaced, copy, mark)
+        # `mv` puts a home inside the one that an earlier restore has replaced.
+        carried = [_carry_over(one, copy, mark) for one in (replaced, replaced / folder.name)]
+        found = any(carried)
         mark = mark.but(caught_up=found or mark.caught_up)
         copy.commit([StoredRow(_MARK[0].name, *_MARK[1:], mark.to_json())])
     return size, replaced if found else None
@@ -81,6 +85,8 @@ def _carry_over(other: Path, copy: SqliteReader, mark: Copied) -> bool:
         opted_out = {row.name for row in later.rows(OPT_OUTS)}
         copy.post([*orders, *erasures_for(keys, forgotten, opted_out)])
         copy.commit(rows)
+        if mark.offset < next((e.offset for e in later.read(TOPICS)), mark.offset) - 1:
+            log.warning(_TOO_OLD, other)
         return True
     return False
 

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from quarkmind.model.character import Character
@@ -56,7 +57,7 @@ class Bot:
         self._opted_out = opted_out
         account = f"{character.platform}/{character.key}/{self.source.cursor_name}"
         self.lease = Lease(leases, account, term_began)
-        self._delivery = Delivery(self._sink, backend, character.platform, self.lease)
+        self._delivery = Delivery(self._sink, self.source, backend, character.platform, self.lease)
         self._cursor = f"{character.platform}.cursors", character.key, self.source.cursor_name
         self._delivered = Declared(f"{character.platform}.delivered", Delivered), *self._cursor[1:]
         self._acting: list[int] = []  # the time of each action in hand
@@ -170,8 +171,8 @@ class Bot:
         """Waits out an outage of the store, which holds the ledger and the lease."""
         while True:
             try:
-                erased = await self._is_erased(key, action)
-                return await self._delivery.carry_out(action, self.character.allow_pings, erased)
+                check = partial(self._check, key, action)
+                return await self._delivery.carry_out(action, self.character.allow_pings, check)
             except (Undeliverable, LeaseLost):
                 raise
             except Exception as error:
@@ -180,12 +181,14 @@ class Bot:
                 log.warning("could not reach the ledger", extra={"cause": repr(error)})
                 await asyncio.sleep(_RETRY_AFTER)
 
-    async def _is_erased(self, key: str, action: Action) -> bool:
-        """Chat has asked this already, unless the action has waited since."""
-        if wall_clock() - action.at < _WAITED or await self._delivery.is_done(action):
-            return False
-        gone = await Retractions(self._backend, key).since(action.at)
-        return action.text == WITHHELD or any(map(gone.is_erased, action.sources))
+    async def _check(self, key: str, action: Action) -> None:
+        """Chat has asked the same, but the action may have waited since."""
+        if not self.presence.may_show(key, action):
+            raise Undeliverable("it drew on a channel that has since been closed")
+        if wall_clock() - action.at > _WAITED:
+            gone = await Retractions(self._backend, key).since(action.at)
+            if action.text == WITHHELD or any(map(gone.is_erased, action.sources)):
+                raise Undeliverable("it drew on words that were since erased")
 
     async def _show_typing(self, key: str, seen: Observation) -> None:
         """Show typing until the decision is made. Only for direct messages, which it answers."""

@@ -2,14 +2,16 @@
 
 import asyncio
 import hashlib
+from collections.abc import Awaitable, Callable
 from itertools import chain, repeat
+from typing import TypeAlias
 from weakref import WeakValueDictionary
 
 from prometheus_client import Counter, Gauge, Histogram
 
 from quarkmind.model.chat.action_kinds import ACTION_KINDS
 from quarkmind.model.chat.decisions import Action
-from quarkmind.model.chat.platform import ChatSink, Part, Unavailable, Undeliverable
+from quarkmind.model.chat.platform import ChatSink, ChatSource, Part, Unavailable, Undeliverable
 from quarkmind.model.record import DAY, MINUTE, Record
 from quarkmind.model.table import Declared
 from quarkmind.model.wording import ago
@@ -30,6 +32,9 @@ CONNECTED = Gauge(
     "For each character whose lease it holds, whether it is hearing everything",
     ["character"],
 )
+
+Check: TypeAlias = Callable[[], Awaitable[None]]
+"""Made before each attempt. It raises `Undeliverable` if the action must not go out."""
 
 _RETRY_AFTER = (1, 3, 8)  # seconds
 _KEEP_TRYING_EVERY, _WORTH_WAITING = 30, 30 * MINUTE  # for one that stays fresh so long
@@ -76,18 +81,20 @@ async def prune_ledger(backend: Backend, platform: str) -> None:
 
 
 class Delivery:
-    def __init__(self, sink: ChatSink, backend: Backend, platform: str, lease: Lease) -> None:
-        self._lease = lease
+    def __init__(
+        self, sink: ChatSink, source: ChatSource, backend: Backend, platform: str, lease: Lease
+    ) -> None:
+        self._source, self._lease = source, lease
         self._sink, self._backend, self._table = sink, backend, ledger_table(platform)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def carry_out(self, action: Action, allow_pings: bool, erased: bool = False) -> bool:
+    async def carry_out(self, action: Action, allow_pings: bool, check: Check) -> bool:
         """One at a time in a channel. False if it had been dealt with already.
 
         Raises `Undeliverable` the first time that one fails, and `LeaseLost` if another gateway
         may have taken it up.
         """
-        name, term = _name(action), self._lease.term
+        name, term = f"{action.id}@{action.at}", self._lease.term
         async with self._locks.setdefault(action.channel, asyncio.Lock()):
             stored = await self._backend.row(self._table, action.character, name)
             sent = stored or Sent(at=wall_clock())
@@ -102,8 +109,6 @@ class Delivery:
             try:
                 if action.expires and wall_clock() > action.expires:
                     raise _Late("it was too late to post")
-                if erased:
-                    raise _Late("it drew on words that were since erased")
                 await record()
                 texts = self._sink.split(_dated(action, sent.at))
                 # A nonce holds for a few minutes only, so after a crash look before posting.
@@ -111,7 +116,7 @@ class Delivery:
                 for number in range(sent.parts + skip, len(texts)):
                     nonce = hashlib.sha256(f"{name}/{number}".encode()).hexdigest()[:25]
                     part = Part(texts[number], number, nonce, allow_pings)
-                    await self._deliver(action, part, term)
+                    await self._deliver(action, part, term, check)
                     await record(parts=number + 1)
             except Undeliverable as cause:
                 await record(done=True)
@@ -123,10 +128,6 @@ class Delivery:
             POSTS.labels("posted").inc()
             return True
 
-    async def is_done(self, action: Action) -> bool:
-        sent = await self._backend.row(self._table, action.character, _name(action))
-        return bool(sent and sent.done)
-
     async def claim(self, character: str, name: str) -> bool:
         """True the first time only, for something that is sent once and is no action."""
         async with self._locks.setdefault(name, asyncio.Lock()):
@@ -136,8 +137,9 @@ class Delivery:
             await self._backend.put_row(self._table, character, name, Sent(at=wall_clock()))
             return True
 
-    async def _deliver(self, action: Action, part: Part, term: int) -> None:
+    async def _deliver(self, action: Action, part: Part, term: int, check: Check) -> None:
         for attempt, delay in enumerate(chain(_RETRY_AFTER, repeat(_KEEP_TRYING_EVERY))):
+            await check()
             await self._lease.confirm(term)
             try:
                 await self._sink.deliver(action, part)
@@ -152,12 +154,9 @@ class Delivery:
         """Whether the part after the last recorded one is in the channel."""
         if not ACTION_KINDS[action.kind].posts or sent.parts >= len(texts):
             return False
-        own, text = await self._sink.posted_since(action.channel, sent.at), texts[sent.parts]
+        own = await self._sink.posted_since(action.channel, sent.at - self._source.clock_ahead())
+        text = texts[sent.parts]
         return own.count(text) > texts[: sent.parts].count(text)
-
-
-def _name(action: Action) -> str:
-    return f"{action.id}@{action.at}"
 
 
 def _dated(action: Action, now: int) -> Action:

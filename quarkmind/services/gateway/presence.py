@@ -10,9 +10,9 @@ from typing import NamedTuple
 from cachetools import TTLCache
 
 from quarkmind.model.character import Character
-from quarkmind.model.chat.access import may_use, why_not_allowed
+from quarkmind.model.chat.access import may_use, quotable, showable_in, why_not_allowed
 from quarkmind.model.chat.audience import Audience
-from quarkmind.model.chat.decisions import Layer, Refusal
+from quarkmind.model.chat.decisions import Action, Layer, Refusal
 from quarkmind.model.chat.events import (
     Join,
     Leave,
@@ -20,6 +20,7 @@ from quarkmind.model.chat.events import (
     Mode,
     Notices,
     Pause,
+    Place,
     Reaction,
     Typing,
     Undelivered,
@@ -112,6 +113,16 @@ class Presence:
         for key in self._joined:
             self._announce(key)
         self.source.character_changed()
+
+    def may_show(self, key: str, action: Action) -> bool:
+        """By what it can see now. Chat may have decided before it heard of a change."""
+        if (
+            not (action.scope and key in self._joined)
+            or (seen := self._joined[key].audiences) is None
+        ):
+            return True
+        here, character = Place(id=action.channel, parent=action.parent), self.character
+        return showable_in(here, character, quotable(character, seen)).allows(action.scope)
 
     def heeds(self, user: str) -> bool:
         return user not in self._opted_out

@@ -7,22 +7,34 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from quarkmind.model.errors import InputError
+from quarkmind.model.record import FORMAT_VERSION
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Entry, Position
 from quarkmind.stores.sqlite.store import FILE_NAME, Changes, SqliteStore
 
 
 class SqliteReader(SqliteStore):
-    def read_upgraded(self, tables: Collection[str], changes: Changes) -> None:
-        """See an older store's rows as they would be upgraded, and leave the store as it is."""
-        with self._explained(), self._db:
-            self._db.execute("BEGIN")
-            self._db.execute("CREATE TEMP TABLE rows AS SELECT * FROM main.rows")  # which it hides
-            self._db.execute("CREATE UNIQUE INDEX temp.by_name ON rows (tbl, key, name)")
-            self._rewrite(tables, changes)
+    _copied_at: int | None = None
 
-    def read_as_stored(self) -> None:
-        self._db.execute("DROP TABLE IF EXISTS temp.rows")
+    def read_upgraded(self, tables: Collection[str], changes: Changes) -> None:
+        """See an older store's rows as they would be upgraded, and leave the store as it is.
+
+        Call it before each read, since another process may write to the store, or upgrade it.
+        """
+        with self._explained():
+            (version,) = self._db.execute("PRAGMA data_version").fetchone()
+            if version == self._copied_at:
+                return
+            self._copied_at = version
+            self._db.execute("DROP TABLE IF EXISTS temp.rows")
+            if self.format < FORMAT_VERSION:
+                with self._db:
+                    self._db.execute("BEGIN")
+                    self._db.execute(
+                        "CREATE TEMP TABLE rows AS SELECT * FROM main.rows"
+                    )  # hides it
+                    self._db.execute("CREATE UNIQUE INDEX temp.by_name ON rows (tbl, key, name)")
+                    self._rewrite(tables, changes)
 
     def tables(self) -> list[str]:
         return [table for (table,) in self._db.execute("SELECT DISTINCT tbl FROM rows")]

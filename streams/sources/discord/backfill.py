@@ -34,6 +34,7 @@ class Backfill:
     def __init__(self, host: Host, client: discord.Client, inbox: Inbox) -> None:
         self._host, self._client, self._inbox = host, client, inbox
         self._fetching, self._checking = asyncio.Semaphore(4), asyncio.Semaphore(2)
+        self._probing = asyncio.Lock()
 
     async def server(self, guild: discord.Guild, since: int) -> None:
         key, moment = str(guild.id), _moment(since)
@@ -55,7 +56,7 @@ class Backfill:
 
     async def erase_lost_places(self, guild: discord.Guild) -> None:
         """Ask about each place whose words are stored, and that the server does not list."""
-        async with self._checking:
+        async with self._probing:
             for name in sorted(filter(str.isdecimal, await self._host.held_places(str(guild.id)))):
                 await try_to_fetch("a channel", self._find(guild, int(name)), _LONGEST_WAIT)
 

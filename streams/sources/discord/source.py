@@ -116,6 +116,9 @@ class DiscordSource(ChatSource):
     def is_connected(self) -> bool:
         return self.client.caught_up
 
+    def clock_ahead(self) -> int:
+        return self.client.clock.ahead
+
     def trouble(self) -> str | None:
         return self.client.clock.trouble()
 

@@ -16,9 +16,9 @@ LARGEST_TEXT = 5_000_000  # bytes of a file, or characters out of a PDF
 LARGEST_PDF = 50_000_000
 
 _FRONT_MATTER = re.compile(
-    r"\A\s*(---|\+\+\+) *\n(?:(?:#[^\n]*)?\n)*+(\w[\w-]* ?[:=].*?\n)\1 *\n", re.DOTALL
+    r"\A\s*(---|\+\+\+) *\n(?:(?:#[^\n]*)?\n)*+([\"']?\w[\w \"'-]*[:=].*?\n)\1 *\n", re.DOTALL
 )
-_TITLE_FIELD = re.compile(r"^title ?[:=] *[\"']?(.+?)[\"']? *$", re.MULTILINE)
+_TITLE_FIELD = re.compile(r"^title ?[:=](.+)", re.MULTILINE)
 
 
 def read_sections(path: Path) -> list[Section]:
@@ -50,10 +50,11 @@ def _markdown(path: Path) -> Iterator[Section]:
     text, title = read_text(path, LARGEST_TEXT), ""
     if matter := _FRONT_MATTER.match(text):
         text = text[matter.end() :]
-        title = field[1] if (field := _TITLE_FIELD.search(matter[2])) else ""
+        title = field[1].strip().strip("\"'") if (field := _TITLE_FIELD.search(matter[2])) else ""
     if "\0" in text:
         raise InputError(path, "it is not UTF-8 text")
-    return _sections_of(visible.markdown_as_html(text, path.suffix.lower() == ".mdx"), title)
+    html = visible.markdown_as_html(text, path.suffix.lower() == ".mdx")
+    return _sections_of(f"<main>{html}", title)
 
 
 def _html(path: Path) -> Iterator[Section]:

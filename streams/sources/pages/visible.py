@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from html import escape
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -16,9 +17,13 @@ _NOT_CONTENT = {
 _HIDING_CLASSES = {"headerlink", "hidden", "d-none", "is-hidden", "sr-only", "visually-hidden"}
 _HIDES = re.compile(
     r"display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse)|(?<![\w-])color\s*:\s*transparent"
-    r"|(?<![\w-])(?:opacity|font-size)\s*:\s*0(?:\.0*)?[a-z%]{0,3}\s*(?:[;!}]|$)",
+    r"|(?<![\w-])opacity\s*:\s*0(?:\.0*)?\s*(?:[;!]|$)",
     re.IGNORECASE,
 )
+_NO_SIZE = re.compile(r"font-size\s*:\s*0[a-z%]{0,3}\s*(?:[;!]|$)", re.IGNORECASE)
+_DISPLAYS = re.compile(r"display\s*:\s*(?!none)\w|visibility\s*:\s*visible", re.IGNORECASE)
+_ON_SOME_SCREENS = re.compile(r"(?:\w+:|d-\w+-)(?:block|flex|grid|inline|table)")
+_ALWAYS = ("@media screen", "@media all")
 _MOST_STYLES = 200  # rules that hide, in one page
 # How code, and the comments of HTML and of site generators, open and close once rendered.
 # U+E000 stands for a star, which Markdown would take for emphasis.
@@ -27,13 +32,13 @@ _SPANS = {
     r"(?:<|&lt;)!--": r"--(?:>|&gt;)",
     r"\{\{?-? ?/\ue000": r"\ue000/ ?-?\}\}?",
     r"\{%-? ?comment ?-?%\}": r"\{%-? ?endcomment ?-?%\}",
-    r"\{#\s": r"#\}",
+    r"\{#(?![\w-]{1,200} ?\})": r"#\}",
     r"\{::comment\}": r"\{:/(?:comment)?\}",
 }
 _OPENS = re.compile("|".join(f"({opens})" for opens in _SPANS))
 _CLOSES = dict(enumerate(map(re.compile, _SPANS.values()), 1))
 _CODE = 1
-_RAW_TEXT = ("script", "style", "title", "textarea", "iframe", "xmp", "noframes", "plaintext")
+_BARE_TAG = re.compile(r"<(?!(?:br|hr|wbr|p|li|t[dhr]|d[dt])>)([a-z][\w-]*)>", re.IGNORECASE)
 _MDX_CODE = ("import ", "export ")
 _RST_HIDDEN = re.compile(
     r"(\s*)\.\.(?:$|\s+(?:(?:todo|meta|raw|only|ifconfig)::|(?![\[_|]|[\w:+.-]+ ?::)))"
@@ -53,29 +58,49 @@ def is_hidden(tag: "Tag") -> bool:
         return False
     if "-" in tag.name or tag.get("role") == "tabpanel" or tag.get("hidden") == "until-found":
         return False  # a tab, or a site's own folding box, which a click opens
-    by_class = not _HIDING_CLASSES.isdisjoint(tag.get_attribute_list("class"))
-    return by_class or "hidden" in tag.attrs or bool(_HIDES.search(str(tag.get("style", ""))))
+    classes, style = tag.get_attribute_list("class"), str(tag.get("style", ""))
+    by_class = _HIDING_CLASSES.intersection(classes) and not any(
+        map(_ON_SOME_SCREENS.match, classes)
+    )
+    by_size = _NO_SIZE.search(style) and not tag.find()  # an element inside may have its own
+    return bool(by_class or by_size or "hidden" in tag.attrs or _HIDES.search(style))
 
 
 def apply_styles(page: "Tag") -> None:
     """Mark what the page's own style sheets hide."""
     from soupsieve import SelectorSyntaxError
 
-    selectors = [one for sheet in page.find_all("style") for one in _hiding(sheet.get_text())]
-    for selector in selectors[:_MOST_STYLES]:
-        with suppress(SelectorSyntaxError, NotImplementedError):  # such as `p::before`
-            for tag in page.select(selector):
+    rules = [rule for sheet in page.find_all("style") for rule in _rules(sheet.get_text())]
+
+    def matched(style: re.Pattern[str]) -> Iterator["Tag"]:
+        selectors = [
+            one for selector, body in rules if style.search(body) for one in selector.split(",")
+        ]
+        for selector in selectors[:_MOST_STYLES]:
+            with suppress(SelectorSyntaxError, NotImplementedError):  # such as `p::before`
+                # A rule for a whole kind of element loses to one that hides some of them.
+                yield from page.select(selector) if style is _HIDES or "." in selector else ()
+
+    if hidden := list(matched(_HIDES)):
+        shown = set(map(id, matched(_DISPLAYS)))
+        for tag in hidden:
+            if id(tag) not in shown:
                 tag["hidden"] = ""
 
 
-def _hiding(sheet: str) -> Iterator[str]:
-    """The selectors of the rules that hide something whatever the screen."""
-    depth, selector = 0, ""
+def _rules(sheet: str) -> Iterator[tuple[str, str]]:
+    """The selector and the body of each rule that holds on any screen."""
+    around: list[str] = []
+    conditions = 0
     for text, brace in re.findall(r"([^{}]*)([{}]|\Z)", re.sub(r"(?s)/\*.*?(?:\*/|\Z)", "", sheet)):
         if brace == "{":
-            depth, selector = depth + 1, text.rpartition(";")[2].strip()
-        elif brace and (depth := depth - 1) == 0 and _HIDES.search(text):
-            yield from selector.split(",")
+            around.append(" ".join(text.rpartition(";")[2].split()))
+            conditions += around[-1] not in _ALWAYS
+        elif brace and around:
+            selector = around.pop()
+            conditions -= selector not in _ALWAYS
+            if not conditions:
+                yield selector, text
 
 
 def markdown_as_html(text: str, is_mdx: bool) -> str:
@@ -87,9 +112,9 @@ def markdown_as_html(text: str, is_mdx: bool) -> str:
         if is_mdx and token.type == "inline" and token.content.startswith(_MDX_CODE):
             token.children = []
     html = renderer.renderer.render(tokens, renderer.options, {})
-    for name in _RAW_TEXT:  # one that is only spoken of would swallow the rest of the page
-        if not re.search(f"(?i)</{name}", html):
-            html = re.sub(f"(?i)<(?={name}\\b)", "&lt;", html)
+    # A tag that is never closed is a placeholder, as in "/ban <user>", or is only spoken of.
+    closed = {name.lower() for name in re.findall(r"</([\w-]+)", html)}
+    html = _BARE_TAG.sub(lambda tag: tag[0] if tag[1].lower() in closed else escape(tag[0]), html)
     return "".join(_outside_comments(html)).replace("\ue000", "*")
 
 

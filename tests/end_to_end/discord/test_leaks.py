@@ -2,11 +2,15 @@
 
 import pytest
 
-from quarkmind.model.chat.decisions import Refusal
+from quarkmind.model.chat.decisions import Action, Refusal
 from quarkmind.model.chat.events import Join, Message
+from quarkmind.model.chat.topics import ACTIONS
 from quarkmind.model.knowledge.records import Publish
 from quarkmind.model.llm import ModelRequest
 from quarkmind.model.provenance import Erase
+from quarkmind.model.topic import Envelope
+from quarkmind.runtime.embedded.session import open_runner
+from quarkmind.wall_clock import wall_clock
 from tests.support.bot import write_character
 from tests.support.discord_server import (
     ADA,
@@ -126,3 +130,16 @@ def test_an_edit_where_it_may_no_longer_post_erases_what_it_had_read(discord, st
     discord.set_overwrites(PLANS, overwrite(GUILD, deny=SEND))
     discord.edit(said, content="never mind")
     bot.first(Erase, messages=(said,))
+
+
+def test_an_answer_decided_before_it_heard_of_a_change_is_not_posted(
+    discord, start, told, tmp_path
+):
+    told.stop()
+    discord.set_overwrites(PLANS, overwrite(MUTED, deny=VIEW), deliver=False)
+    decided = told.records(Action)[0].but(id="early", at=wall_clock(), channel=LOBBY, scope=PLANS)
+    with open_runner(tmp_path / "home", None) as runner:
+        runner.send(Envelope(ACTIONS, GUILD, decided))
+        runner.commit()
+    assert "since been closed" in start(FILE).first(Refusal, decision="early").reason
+    assert LOBBY not in {post["channel"] for post in discord.posts}

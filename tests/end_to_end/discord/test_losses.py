@@ -150,7 +150,9 @@ def test_a_missing_file_erases_nothing_until_the_owner_says_so(discord, start, t
     assert "Biscuit" not in home.run("tap", "*", "-e").stdout
 
 
-@pytest.mark.parametrize("way", ["the runbook", "the backup as a home", "the home is lost"])
+@pytest.mark.parametrize(
+    "way", ["the runbook", "the runbook again", "the backup as a home", "the home is lost"]
+)
 def test_a_restore_repeats_no_order_and_keeps_an_opt_out(discord, up, tmp_path, way):
     def order_once(body):
         prompt = body["messages"][-1]["content"]
@@ -174,7 +176,9 @@ def test_a_restore_repeats_no_order_and_keeps_an_opt_out(discord, up, tmp_path, 
         discord.use("block", 3, person="4")
         until(lambda: "person/4" in str(home.table("chat.members")))
         bot.stop()
-        if way == "the runbook":
+        if way == "the runbook again":  # with the first restore's replaced home still there
+            shutil.copytree(backup, tmp_path / "home.replaced")
+        if way.startswith("the runbook"):
             follow(home, "Restore a home", BACKUP=backup)
             shutil.rmtree(tmp_path / "home.replaced")
         elif way == "the home is lost":

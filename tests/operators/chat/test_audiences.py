@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from quarkmind.model.chat.audience import Audience, Permission
 from quarkmind.model.chat.events import Join, Notices, Place
+from quarkmind.model.provenance import Erase
 from quarkmind.streams.sources.discord.audiences import audiences_of
 from quarkmind.streams.sources.discord.places import describe
 from tests.support.chat import GENERAL, LOUNGE, THREAD, Server, answer, character
@@ -228,3 +229,34 @@ def test_an_answer_is_written_again_if_its_source_closes_while_the_model_thinks(
     told.wait().wait()
     assert "since been closed" in told.values("chat.refusals")[-1].reason
     assert (secrets(told.prompts()[-1]), len(told.posts)) == (set(), posts + 1)
+
+
+def test_deleting_a_channel_deletes_the_thoughts_that_retell_it(told):
+    told.send(Erase(at=told.at, channels=(GENERAL.id,)))
+    assert secrets(str([row for row in told.rows() if row.table == "mind.memories"])) == set()
+
+
+def test_nor_does_a_ruled_out_thread_come_back_at_second_hand(told):
+    assert "said10x" not in asked_in(join(told, OPEN, ADA.but(never_in=(THREAD.id,))), LOUNGE)
+
+
+def test_later_thoughts_on_other_matters_outlive_a_channel(server):
+    def thinks(request):
+        about = (
+            "parrots" if "parrots" in request.prompt[-1].content.rpartition("New in")[2] else "tea"
+        )
+        if request.purpose == "reflect":
+            return {"insights": [f"Folk enjoy {about}" if about == "tea" else "Parrots squawk"]}
+        return (
+            answer("send", "Noted.", remember=about)
+            if request.purpose == "decide"
+            else retells(request)
+        )
+
+    chat = join(server(ADA, script=thinks), OPEN, ADA)
+    for text, place in (*[("parrots!", GENERAL)] * 2, *[("more tea", LOUNGE)] * 6):
+        chat.wait(86_400).say("bo", text, to="ada", channel=place)
+    assert "Parrots squawk" in chat.wait(86_400).prompts()[2]
+    join(chat, OPEN[1:], ADA).say("cy", "tea", to="ada", channel=LOUNGE)
+    prompt = chat.wait().prompts()[-1]
+    assert ("Folk enjoy tea" in prompt, "Parrots" in prompt) == (True, False)

@@ -1,5 +1,6 @@
 """Every release opens what earlier releases stored. A fixture is never edited."""
 
+import asyncio
 import gzip
 import json
 import tomllib
@@ -19,6 +20,7 @@ from quarkmind.runtime.embedded.session import open_replay
 from quarkmind.runtime.migration import upgrade
 from quarkmind.runtime.settings import Settings
 from quarkmind.runtime.topology import TABLES, TOPICS
+from quarkmind.services.backend.embedded import EmbeddedBackend
 from quarkmind.stores.sqlite.reader import SqliteReader
 from quarkmind.stores.sqlite.store import FILE_NAME
 from quarkmind.streams.sources.files.character_file import read_character
@@ -147,3 +149,15 @@ def test_a_command_that_only_reads_leaves_an_older_home_as_it_is(home, words):
 def test_one_that_writes_says_that_it_upgrades(home):
     run = quarkmind("memory", "forget", "11", "--yes", "--home", home)
     assert (run.status, "was upgraded from format" in run.stderr) == (0, True)
+
+
+def test_a_reader_of_an_older_home_sees_what_is_erased_meanwhile(home):
+    async def traces(backend):
+        return sum([b'"11"' in row.payload async for row in backend.stored("mind.memories")])
+
+    with asyncio.Runner() as loop:
+        backend = EmbeddedBackend(home)
+        assert loop.run(traces(backend))
+        assert quarkmind("memory", "forget", "11", "--yes", "--home", home).status == 0
+        assert loop.run(traces(backend)) == 0
+        loop.run(backend.aclose())

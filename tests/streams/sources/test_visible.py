@@ -14,6 +14,8 @@ IN_HTML = [
     '<span style="font-size:0">secret</span>',
     "\n\n<div hidden>\n\n# secret\n\nsecret\n\n</div>",
     "\n\n<style>.staff, #x { visibility: hidden }</style>\n<p class='staff'>secret</p>",
+    "\n\n<style>@media screen { .s { display: none } } p { display: block }</style>"
+    "<p class='s'>secret</p>",
     "\n\n<div>\n<!-- a\n\nsecret -->\n</div>",
     "\n\n<script>secret</script><template>secret</template><dialog>secret</dialog>",
     '<img alt="secret" src="secret.png"><input type="hidden" value="secret">',
@@ -28,7 +30,7 @@ IN_MARKDOWN = [
     "{/* secret */}",
     "{/* a\n\nsecret */}",
     "\n\n{% comment %}\n\nsecret\n\n{% endcomment %}",
-    "{# secret #}",
+    "{# secret #} {#secret two#} {#- secret -#}",
 ]
 
 
@@ -55,7 +57,10 @@ def test_hidden_text_is_left_out_and_the_rest_stays(tmp_path, name, hidden):
     assert "secret" not in text
 
 
-@pytest.mark.parametrize("matter", ["---\n# a note\nkey: secret\n---", "+++\nkey = 'secret'\n+++"])
+@pytest.mark.parametrize(
+    "matter",
+    ["---\n# a note\nkey: secret\n---", "---\n'a key': secret\n---", "+++\nkey = 'secret'\n+++"],
+)
 def test_so_is_front_matter(tmp_path, matter):
     assert read(tmp_path, "a.md", f"{matter}\n{SEEN}").strip() == SEEN
 
@@ -67,6 +72,7 @@ def test_so_is_front_matter(tmp_path, matter):
         ("a.md", "```html\n<p hidden>a</p> <!-- this --> {# that #}\n\n  ${#array} {/* b */}\n```"),
         ("a.md", "Set the <title> first.\n\nThen add a <script> tag."),
         ("a.rst", ".. _the site: https://example.org"),
+        ("a.md", "Intro.\n\nPush to <main>, or use /ban <user> <reason>.\n\nEnd."),
         ("a.md", "A comment starts with <!-- and so on."),
         ("a.md", "1. One\n2. **Two**, with [a link](https://example.org/a)\n   - nested"),
         ("a.rst", ".. note:: Keep this.\n\n.. code-block:: sh\n\n   make\n\n.. [1] A footnote."),
@@ -79,6 +85,19 @@ def test_what_a_reader_sees_stays_as_it_is(tmp_path, name, shown):
 @pytest.mark.parametrize("tag", ["collapse-text hidden", 'div role="tabpanel" hidden', "details"])
 def test_so_does_what_a_click_unfolds(tmp_path, tag):
     assert SEEN in read(tmp_path, "a.md", f"<{tag}>\n\n{SEEN}\n\n</{tag.split()[0]}>")
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        f'<p class="hidden md:block">{SEEN}</p>',
+        f"<style>.t{{display:none}}.t.on{{display:block}}</style><p class='t on'>{SEEN}</p>",
+        f"<style>@media print {{ p {{ display: none }} }}</style><p>{SEEN}</p>",
+        f'<div style="font-size:0"><p style="font-size:1rem">{SEEN}</p></div>',
+    ],
+)
+def test_and_what_another_style_shows(tmp_path, page):
+    assert SEEN in read(tmp_path, "a.html", page)
 
 
 @pytest.mark.parametrize("style", ["3 Tr", "1 1 1 rg", "1 g"])

@@ -234,3 +234,13 @@ def test_an_answer_is_written_again_if_words_are_edited_out_while_the_model_thin
     chat.without_answers(Edit(at=chat.at, id=said.id, channel=GENERAL.id, author="bo", text="oops"))
     (post,) = chat.wait().wait().posts
     assert ("oops" in post.text, "hunter2" in post.text) == (True, False)
+
+
+def test_but_not_for_an_edit_that_it_does_not_repeat(server):
+    chat = server(script=lambda _: answer(text="Hello there."))
+    playing = chat.say("radio", "Now playing: Blue", bot=True)
+    chat.without_answers(chat.message("bo", "hi", to="ada"))
+    chat.without_answers(Tick(at=chat.at + 3000))
+    where = {"id": playing, "channel": GENERAL.id, "author": "radio"}
+    chat.without_answers(Edit(at=chat.at, text="Now playing: Red", **where))
+    assert (len(chat.wait().wait().posts), len(chat.requests())) == (1, 1)
