@@ -4,7 +4,7 @@ from quarkmind.model import llm
 from quarkmind.model.chat import decisions, events, topics
 from quarkmind.model.knowledge.records import KNOWLEDGE_INPUT, Publish, Rescope
 from quarkmind.model.mind.records import TEMPERAMENTS
-from quarkmind.model.provenance import AlsoErased, Rewind
+from quarkmind.model.provenance import Rewind
 from quarkmind.model.record import Tick
 from quarkmind.operators.chat import (
     acting,
@@ -96,7 +96,7 @@ CHAT = Processor(
         llm.ModelRequest: llm.REQUESTS,
         decisions.ClockSkew: topics.SKEWS,
         **{kind: topics.EXPERIENCES for kind in topics.EXPERIENCES.kinds if kind is not Tick},
-        AlsoErased: topics.ERASURES,
+        **dict.fromkeys(topics.ERASURES.kinds, topics.ERASURES),
         events.Message: topics.EVENTS,
         Publish: KNOWLEDGE_INPUT,
         Rescope: KNOWLEDGE_INPUT,

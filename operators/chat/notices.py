@@ -20,7 +20,7 @@ from quarkmind.model.knowledge.records import (
     post_scope,
 )
 from quarkmind.model.knowledge.splitting import split_text
-from quarkmind.model.provenance import Edit, Expired, Sources
+from quarkmind.model.provenance import Edit, Erase, Expired, Outdated, Sources
 from quarkmind.model.record import Record
 from quarkmind.model.table import ScanTable
 from quarkmind.model.topic import live_key
@@ -112,7 +112,7 @@ class NoticeBoard:
         return {"library": library, "document": f"{POSTS}{server}/{notice.name}"}
 
 
-@stage(emits=(Publish, Rescope))
+@stage(emits=(Publish, Rescope, Outdated))
 def publish_notices(board: NoticeBoard) -> Operator:
     """Publish each such post, and withdraw those that no longer stand. Keyed by server."""
 
@@ -126,14 +126,19 @@ def publish_notices(board: NoticeBoard) -> Operator:
         wanted = message.pinned or member.character.knowledge_channels
         return offer(member, message, message.pinned) if wanted else None
 
-    def replace_all(event: Notices) -> Iterator[Publish]:
+    def replace_all(event: Notices) -> Iterator[Publish | Outdated]:
         if not (member := board.members.get(event.character)):
             return
-        standing = {message.id for message in event.messages}
+        standing, outdated = {message.id: message.text for message in event.messages}, []
         for _, notice in board.notices.holding([event.channel.id]):
             ours = (notice.character, notice.place.id) == (member.key, event.channel.id)
-            if ours and notice.kind != "solved" and notice.sources[0].message not in standing:
-                yield board.withdraw(notice, event.at)
+            if ours and notice.kind != "solved":
+                if (post := notice.sources[0].message) not in standing:
+                    yield board.withdraw(notice, event.at)
+                if notice != notice.of_text(standing.get(post, "")):
+                    outdated.append(post)
+        if outdated:
+            yield Outdated(at=event.at, messages=tuple(outdated))
         for message in event.messages:
             yield from offer(member, message, pinned=True)
 
@@ -143,11 +148,13 @@ def publish_notices(board: NoticeBoard) -> Operator:
         said = (f"{label(x.name, x.author, x.staff)}: {x.text[:_LONGEST_LINE]}" for x in lines)
         return board.put(notice, "\n".join(said), lines[-1].at)
 
-    def follow(amended: Amended[Notice]) -> Iterator[Publish]:
+    def follow(amended: Amended[Notice]) -> Iterator[Publish | Outdated]:
         cause = amended.cause
         assert not isinstance(cause, Evict)
         text = cause.text if amended.new and isinstance(cause, Edit) else ""
         yield board.document(amended.old, text, cause.at)
+        if isinstance(cause, Erase) and cause.channels:  # which names no message
+            yield Outdated(at=cause.at, messages=tuple(x.message for x in amended.old.sources))
 
     def rejoin(join: Join) -> Iterator[Publish | Rescope]:
         for notice in board.notices.values():

@@ -68,6 +68,13 @@ class AlsoErased(Event):
     messages: tuple[str, ...]
 
 
+class Outdated(Event):
+    """Pins or posts that no longer stand as they were read. Their source did not say why."""
+
+    type: Literal["outdated"] = "outdated"
+    messages: tuple[str, ...]
+
+
 class Expired(Event):
     """All that is stored under this key goes: a server that was left, or an idle DM."""
 

@@ -63,7 +63,7 @@ class Rehearsal(NamedTuple):
     heard: Counter[str]
     """Messages by the highest attention class that they got, and `own` for the character's."""
     repeats: int
-    """Messages that were dropped, as they had been heard before."""
+    """Messages that were dropped, as they had been heard before, or may have been."""
     late: int
     """Messages from before what the home had already replayed."""
     first: int | None

@@ -11,15 +11,15 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from quarkmind.model.provenance import AlsoErased, Edit, Erase, Expired, Source
+from quarkmind.model.provenance import AlsoErased, Edit, Erase, Expired, Outdated, Source
 from quarkmind.model.record import FOREVER, MINUTE, NEVER, DeadLetter, Record
 from quarkmind.model.topic import Entry, Topic
 
 WITHHELD = "[withheld]"
 IN_FLIGHT = 5 * MINUTE
 """How long after words are taken back a record that was made from them may be dated."""
-RETRACTIONS = (Edit, Erase, AlsoErased, Expired)
-_MARKS = (b'"edit"', b'"erase"', b'"also-erased"', b'"expired"')
+RETRACTIONS = (Edit, Erase, AlsoErased, Outdated, Expired)
+_MARKS = (b'"edit"', b'"erase"', b'"also-erased"', b'"outdated"', b'"expired"')
 R = TypeVar("R", bound=Record)
 
 
@@ -83,8 +83,9 @@ class Retracted:
                 if record.at >= self._edits.get(record.id, record).at:
                     self._edits[record.id] = record
                 if not record.adds_only:
-                    self._cut_at[record.id] = max(record.at, self._cut_at.get(record.id, NEVER))
-                    self._hints.add(record.id)
+                    self._cut(record.at, record.id)
+            case Outdated():
+                self._cut(record.at, *record.messages)
             case Erase():
                 self._erase_messages(*record.messages)
                 self.channels |= dict.fromkeys(record.channels, entry.key)
@@ -98,30 +99,37 @@ class Retracted:
             case _ if self.is_lost(getattr(record, "channel", None)):
                 self._erase_messages(*(one.message for one in _own_source(record)))
 
+    def _cut(self, at: int, *messages: str) -> None:
+        self._cut_at |= {one: max(at, self._cut_at.get(one, NEVER)) for one in messages}
+        self._hints.update(messages)
+
     def _erase_messages(self, *messages: str) -> None:
         self._messages.update(messages)
         # An id may be made of a record's fields, and so not stand in it.
         self._hints.update(messages, *(one.split(":") for one in messages if ":" in one))
 
-    def _without_words(self, record: R, at: int, expired: bool) -> R:
+    def _without_words(self, record: R, at: int, gone: bool, nested: bool = False) -> R:
+        """`gone` says that its whole server or channel is."""
         fields, own = vars(record), [*_own_source(record)]
+        edit = self._edits.get(own[0].message) if own and own[0].message in self._cut_at else None
         drawn = [*fields.get("sources", ()), *fields.get("drawn_from", ())]
         drawn += [Source("", person, at) for person in fields.get("people", ())]
         if _is_plug_ins(record):
             drawn += [Source(x, x, at - IN_FLIGHT) for x in fields.values() if type(x) is str]
         drawn = [one for one in drawn if isinstance(one, Source)]
-        if expired or self.is_lost(fields.get("channel")):
+        drawn += own * (nested and not edit)  # an outdated pin's message itself may still stand
+        if gone := gone or self.is_lost(fields.get("channel")):
             record = _blank(record, "channel")
         elif any(map(self.is_erased, (*own, *drawn))) or any(
             at - IN_FLIGHT <= self._cut_at.get(one.message, NEVER) for one in drawn
         ):
             record = _blank(record)
-        elif own and own[0].message in self._cut_at:
-            record = _edited(record, self._edits[own[0].message])
+        elif edit:
+            record = _edited(record, edit)
 
         def within(value: object) -> object:
             if isinstance(value, Record):
-                return self._without_words(value, at, expired)
+                return self._without_words(value, at, gone, nested=True)
             return tuple(map(within, value)) if type(value) is tuple else value
 
         return record.but(**{name: within(value) for name, value in vars(record).items()})

@@ -106,7 +106,9 @@ def compress_channel(
         decisions.in_flight.open(decision.name, decision, member.expiry(at + stale + _LOST_AFTER))
 
         transcript = Transcript(member.user, at, (*reversed(recent), *shown), member.names)
-        new_from = min([state.read, *(line.number for line in asked)])
+        # What was said before a restore may have been acted on, so it is not new.
+        heard = (line.number + 1 for line in shown if line.at <= member.restored_at)
+        new_from = min([max([state.read, *heard]), *(line.number for line in asked)])
         earlier, new = (
             transcript.write((context.lines[line.id] for line in part), targets, context.opener)
             for part in (

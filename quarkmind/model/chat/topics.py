@@ -17,7 +17,16 @@ from quarkmind.model.chat.decisions import (
 from quarkmind.model.chat.events import ChatEvent, Growth, Reaction
 from quarkmind.model.chat.moderation import DeleteThought, Teach
 from quarkmind.model.llm import ModelReply
-from quarkmind.model.provenance import AlsoErased, Edit, Erase, Expired, Rewind, Source, Sources
+from quarkmind.model.provenance import (
+    AlsoErased,
+    Edit,
+    Erase,
+    Expired,
+    Outdated,
+    Rewind,
+    Source,
+    Sources,
+)
 from quarkmind.model.record import Event, Tick
 from quarkmind.model.topic import Topic
 
@@ -84,7 +93,7 @@ INTENTS = Topic("chat.intents", Intent)
 ACTIONS = Topic("chat.actions", Action)
 NEEDS = Topic("chat.needs", NeedChange)
 REFUSALS = Topic("chat.refusals", Refusal)
-ERASURES = Topic("chat.erasures", AlsoErased)
+ERASURES = Topic("chat.erasures", Annotated[AlsoErased | Outdated, Field(discriminator="type")])
 SKEWS = Topic("chat.skews", ClockSkew)
 
 

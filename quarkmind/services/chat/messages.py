@@ -169,7 +169,9 @@ class _Scan:
                 places[where] = row.place if row else said.place
             said = replace(said, place=places[where], text=self._edits.get(name, said.text))
             erased = gone.is_erased(Source(said.id, said.author, said.at))
-            if said.erased or erased or gone.is_lost(said.place) or said.text == WITHHELD:
+            if gone.is_lost(said.place):  # a thread's name is its opener's words
+                said = replace(said, place=Place(id=said.place.id), erased=True)
+            if said.erased or erased or said.text == WITHHELD:
                 said = replace(said, author="", name="", text=None, erased=True)
             elif own := self._accounts.get((said.key, said.author)):
                 said = replace(said, text=None, own=own)

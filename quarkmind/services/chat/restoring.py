@@ -11,7 +11,7 @@ from quarkmind.model.errors import InputError
 from quarkmind.model.provenance import Edit, Erase, Expired
 from quarkmind.model.record import Record
 from quarkmind.model.spend import SPEND, TALLY_TABLE
-from quarkmind.model.table import Declared, StoredRow
+from quarkmind.model.table import DELETED, Declared, StoredRow
 from quarkmind.model.topic import Envelope, is_live
 from quarkmind.runtime.topology import TOPICS
 from quarkmind.services.backend.protocol import Backend
@@ -37,6 +37,7 @@ _MARK = Declared("home.copied", Copied), "all", "copied"
 _STAY_DONE = (FORGOTTEN.name, OPT_OUTS.name, SPEND.name, TALLY_TABLE)
 _TOO_OLD = "The log of %s no longer reaches back to the backup: repeat older deletions and blocks."
 _LEDGERS = ".sent"
+_MEMBERS, _REMINDERS = f"{CHAT.name}.members", f"{CHAT.name}.reminders"
 _STAY_IN_FORCE = (Erase, Expired, Edit, DeleteThought, Restrict, Pause)
 
 
@@ -84,11 +85,22 @@ def _carry_over(other: Path, copy: SqliteReader, mark: Copied) -> bool:
         forgotten = {r.name: FORGOTTEN.parse(r.payload) for r in rows if r.table == FORGOTTEN.name}
         opted_out = {row.name for row in later.rows(OPT_OUTS)}
         copy.post([*orders, *erasures_for(keys, forgotten, opted_out)])
-        copy.commit(rows)
+        copy.commit([*rows, *_reminders_since(copy, later, mark)])
         if mark.offset < next((e.offset for e in later.read(TOPICS)), mark.offset) - 1:
             log.warning(_TOO_OLD, other)
         return True
     return False
+
+
+def _reminders_since(copy: SqliteReader, later: SqliteReader, mark: Copied) -> list[StoredRow]:
+    """The later home's, in place of the copy's, if their logs show that it went on from there."""
+    last, same = (next(home.read(TOPICS, mark.offset - 1), None) for home in (copy, later))
+    if not (last and same and (last.offset, last.written) == (same.offset, same.written)):
+        return []
+    members = {(row.key, row.name) for row in copy.stored([_MEMBERS])}
+    rows = {row[:3]: row._replace(payload=DELETED) for row in copy.stored([_REMINDERS])}
+    rows |= {row[:3]: row for row in later.stored([_REMINDERS])}
+    return [row for row in rows.values() if (row.key, row.name.split("/")[1]) in members]
 
 
 def _is_chats(table: str) -> bool:

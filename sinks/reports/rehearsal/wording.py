@@ -207,6 +207,7 @@ def _about_cost(run: Rehearsal, forecast: Forecast) -> Iterator[str]:
     if run.rare_trouble:
         yield _about_trouble(run.rare_trouble)
     if run.repeats:
-        yield f"Not counted: {plural(run.repeats, 'message')} that it had heard before."
+        repeats = plural(run.repeats, "message")
+        yield f"Not counted: {repeats} that it had heard, or from a time that it had passed."
     if forecast.omits_embeddings:
         yield "Not counted: the cost of hosted embeddings."

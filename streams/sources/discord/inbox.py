@@ -112,7 +112,7 @@ class Inbox:
             if message.edited_at or (before and _content(before) != _content(after)):
                 where = {"id": record.id, "channel": place.id, "author": record.author.id}
                 edit = Edit(at=self._host.now(), text=record.text, images=after.images, **where)
-                edit = edit.but(adds_only=bool(before and _holds_all_of(before, after)))
+                edit = edit.but(adds_only=bool(before and _only_grew(before, after)))
                 await self._host.publish(key, edit)
 
     async def erase(self, key: str, messages: Collection[int]) -> None:
@@ -144,6 +144,7 @@ def _content(message: Quoted) -> tuple[str, int]:
     return message.text, len(message.images)
 
 
-def _holds_all_of(before: Quoted, after: Quoted) -> bool:
-    whole = len(before.text) < LONGEST_QUOTE - 1
-    return whole and after.text.startswith(before.text) and len(after.images) >= len(before.images)
+def _only_grew(before: Quoted, after: Quoted) -> bool:
+    """If the two are alike, the first may have been read after the edit too."""
+    known = len(before.text) < LONGEST_QUOTE - 1 and _content(before) != _content(after)
+    return known and after.text.startswith(before.text) and len(after.images) >= len(before.images)

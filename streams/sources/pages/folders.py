@@ -27,6 +27,7 @@ Skipped: TypeAlias = Callable[[InputError], None]
 _READING = 2
 """Raised when a file would be read differently, so that libraries take every file anew."""
 _LONGEST_HEADING = 150
+_NOT_THE_OWNERS = ("node_modules", "lost+found", "System Volume Information", "$RECYCLE.BIN")
 # In a folder these are reported, since their owner expects them to be read. Pictures are not.
 _OTHER_DOCUMENTS = (".doc", ".docx", ".odt", ".rtf", ".pages", ".epub", ".pptx")
 
@@ -99,7 +100,7 @@ def is_out_of_reach(root: Path) -> bool:
     """Whether it is as a disk that is not mounted would be. A file beside others was deleted."""
     folder = root.parent if root.suffix.lower() in READERS and not root.is_dir() else root
     try:
-        return not root.is_file() and all(x.name.startswith(".") for x in folder.iterdir())
+        return not root.is_file() and all(_is_passed_over(x.name) for x in folder.iterdir())
     except OSError:
         return True
 
@@ -120,11 +121,15 @@ def _files(root: Path, skipped: Skipped) -> Iterator[Path]:
         yield root
         return
     for folder, folders, names in os.walk(root, onerror=report):
-        folders[:] = sorted(f for f in folders if not f.startswith(".") and f != "node_modules")
+        folders[:] = sorted(f for f in folders if not _is_passed_over(f))
         for path in (Path(folder, name) for name in sorted(names)):
             hidden = path.name.startswith((".", "~$"))
             if not hidden and path.suffix.lower() in (*READERS, *_OTHER_DOCUMENTS):
                 yield path
+
+
+def _is_passed_over(name: str) -> bool:
+    return name.startswith(".") or name in _NOT_THE_OWNERS
 
 
 def _printable(path: Path) -> str:

@@ -11,12 +11,15 @@ from quarkmind.model.errors import InputError
 from quarkmind.model.knowledge.splitting import Section
 from quarkmind.streams.sources.files.opening import open_input, read_text
 from quarkmind.streams.sources.pages import visible
+from quarkmind.streams.sources.pages.pdf_text import visible_text
 
 LARGEST_TEXT = 5_000_000  # bytes of a file, or characters out of a PDF
 LARGEST_PDF = 50_000_000
 
 _FRONT_MATTER = re.compile(
-    r"\A\s*(---|\+\+\+) *\n(?:(?:#[^\n]*)?\n)*+([\"']?\w[\w \"'-]*[:=].*?\n)\1 *\n", re.DOTALL
+    r"\A\s*(---|\+\+\+) *\n(?:(?:#[^\n]*)?\n)*+([\"']?\w[\w \"'-]*[:=].*?\n)"
+    r"(?:\1|\.\.\.) *\n",
+    re.DOTALL,
 )
 _TITLE_FIELD = re.compile(r"^title ?[:=](.+)", re.MULTILINE)
 
@@ -84,9 +87,7 @@ def _pdf(path: Path) -> Iterator[Section]:
     with open_input(path, LARGEST_PDF) as file:
         try:
             for number, page in enumerate(PdfReader(file).pages, 1):
-                text = (
-                    visible.visible_text(page).replace("\0", "").encode(errors="replace").decode()
-                )
+                text = visible_text(page).replace("\0", "").encode(errors="replace").decode()
                 yield Section((f"page {number}",), f"page={number}", text)
                 if (length := length + len(text)) > LARGEST_TEXT:
                     break

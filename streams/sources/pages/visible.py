@@ -1,27 +1,34 @@
 """What a page's reader sees of it. The rest is never indexed."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from bs4 import Tag
-    from pypdf import PageObject
 
 _NOT_CONTENT = {
     "script", "style", "nav", "footer", "template", "noscript", "svg", "head", "title", "iframe",
-    "datalist",
+    "datalist", "video", "audio",
 }  # fmt: skip
-_HIDING_CLASSES = {"headerlink", "hidden", "d-none", "is-hidden", "sr-only", "visually-hidden"}
+_HIDING_CLASSES = {
+    "headerlink", "hidden", "hide", "invisible", "d-none", "is-hidden", "sr-only",
+    "visually-hidden",
+}  # fmt: skip
 _HIDES = re.compile(
-    r"display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse)|(?<![\w-])color\s*:\s*transparent"
+    r"visibility\s*:\s*(?:hidden|collapse)|(?:left|top|text-indent)\s*:\s*-\d{4}"
+    r"|(?<![\w-])color\s*:\s*(?:transparent|rgba\((?:[\d ]{1,5},){3} ?0\))"
     r"|(?<![\w-])opacity\s*:\s*0(?:\.0*)?\s*(?:[;!]|$)",
     re.IGNORECASE,
 )
+_SHOWN_ANYWAY = re.compile(r"animation|background-clip", re.IGNORECASE)  # a fade-in, a gradient
+_NO_COLOUR = {"", "inherit", "initial", "unset", "revert", "transparent"}
 _NO_SIZE = re.compile(r"font-size\s*:\s*0[a-z%]{0,3}\s*(?:[;!]|$)", re.IGNORECASE)
-_DISPLAYS = re.compile(r"display\s*:\s*(?!none)\w|visibility\s*:\s*visible", re.IGNORECASE)
+_DISPLAYS = re.compile(
+    r"display\s*:\s*(?!none)\w|visibility\s*:\s*visible|opacity\s*:\s*1", re.IGNORECASE
+)
 _ON_SOME_SCREENS = re.compile(r"(?:\w+:|d-\w+-)(?:block|flex|grid|inline|table)")
 _ALWAYS = ("@media screen", "@media all")
 _MOST_STYLES = 200  # rules that hide, in one page
@@ -30,7 +37,7 @@ _MOST_STYLES = 200  # rules that hide, in one page
 _SPANS = {
     r"<code\b": r"</code>",
     r"(?:<|&lt;)!--": r"--(?:>|&gt;)",
-    r"\{\{?-? ?/\ue000": r"\ue000/ ?-?\}\}?",
+    r"\{\{?-?\s{0,9}/\ue000": r"\ue000/\s{0,9}-?\}\}?",
     r"\{%-? ?comment ?-?%\}": r"\{%-? ?endcomment ?-?%\}",
     r"\{#(?![\w-]{1,200} ?\})": r"#\}",
     r"\{::comment\}": r"\{:/(?:comment)?\}",
@@ -38,16 +45,15 @@ _SPANS = {
 _OPENS = re.compile("|".join(f"({opens})" for opens in _SPANS))
 _CLOSES = dict(enumerate(map(re.compile, _SPANS.values()), 1))
 _CODE = 1
+_STARRED = re.compile(r"(?<=\{)-?\s{0,9}/\*|\*/(?=\s{0,9}-?\})")
+_JSX_HIDES = re.compile(r"""style=\{\{[^{}]{0,200}?display: ?["']none[^{}]{0,200}\}\}""")
 _BARE_TAG = re.compile(r"<(?!(?:br|hr|wbr|p|li|t[dhr]|d[dt])>)([a-z][\w-]*)>", re.IGNORECASE)
 _MDX_CODE = ("import ", "export ")
+_INDENTED_TEXT = re.compile(r'^(?:!!! |\?\?\?\+? |=== ")', re.MULTILINE)  # a box or tab of MkDocs
 _RST_HIDDEN = re.compile(
-    r"(\s*)\.\.(?:$|\s+(?:(?:todo|meta|raw|only|ifconfig)::|(?![\[_|]|[\w:+.-]+ ?::)))"
+    r"(\s*(?:[-*+] )?)\.\.(?:$|\s+(?:(?:todo|meta|raw|index|ifconfig)::|only::(?! html$)"
+    r"|(?![_|]|\[\S+\]|[\w:+.-]+ ?::)))"
 )
-_INVISIBLE_MODES = (3, 7)
-_PICTURES = (b"Do", b"INLINE IMAGE", b"sh")
-_PAINTS = (*_PICTURES, b"f", b"F", b"f*", b"B", b"B*", b"b", b"b*")
-_SHOWS = (b"Tj", b"TJ", b"'", b'"')
-_WHITE = {b"g": [1], b"rg": [1, 1, 1], b"k": [0, 0, 0, 0]}
 
 
 def is_hidden(tag: "Tag") -> bool:
@@ -63,26 +69,36 @@ def is_hidden(tag: "Tag") -> bool:
         map(_ON_SOME_SCREENS.match, classes)
     )
     by_size = _NO_SIZE.search(style) and not tag.find()  # an element inside may have its own
-    return bool(by_class or by_size or "hidden" in tag.attrs or _HIDES.search(style))
+    return bool(by_class or by_size or "hidden" in tag.attrs or _hides(style))
+
+
+def _hides(style: str) -> bool:
+    pairs = (one.partition(":") for one in style.lower().split(";"))
+    values = {name.strip(): value.replace("!important", "").strip() for name, _, value in pairs}
+    grounds = values.get("background"), values.get("background-color")
+    if values.get("display") == "none" or values.get("color", "") in set(grounds) - _NO_COLOUR:
+        return True
+    return bool(_HIDES.search(style) and not _SHOWN_ANYWAY.search(style))
 
 
 def apply_styles(page: "Tag") -> None:
     """Mark what the page's own style sheets hide."""
     from soupsieve import SelectorSyntaxError
 
-    rules = [rule for sheet in page.find_all("style") for rule in _rules(sheet.get_text())]
+    sheets = (sheet for sheet in page.find_all("style") if sheet.get("media") != "print")
+    rules = [rule for sheet in sheets for rule in _rules(sheet.get_text())]
 
-    def matched(style: re.Pattern[str]) -> Iterator["Tag"]:
+    def matched(applies: Callable[[str], object]) -> Iterator["Tag"]:
         selectors = [
-            one for selector, body in rules if style.search(body) for one in selector.split(",")
+            one for selector, body in rules if applies(body) for one in selector.split(",")
         ]
         for selector in selectors[:_MOST_STYLES]:
             with suppress(SelectorSyntaxError, NotImplementedError):  # such as `p::before`
                 # A rule for a whole kind of element loses to one that hides some of them.
-                yield from page.select(selector) if style is _HIDES or "." in selector else ()
+                yield from page.select(selector) if applies is _hides or "." in selector else ()
 
-    if hidden := list(matched(_HIDES)):
-        shown = set(map(id, matched(_DISPLAYS)))
+    if hidden := list(matched(_hides)):
+        shown = set(map(id, matched(_DISPLAYS.search)))
         for tag in hidden:
             if id(tag) not in shown:
                 tag["hidden"] = ""
@@ -106,8 +122,13 @@ def _rules(sheet: str) -> Iterator[tuple[str, str]]:
 def markdown_as_html(text: str, is_mdx: bool) -> str:
     from markdown_it import MarkdownIt
 
-    text = re.sub(r"(?<=\{)-? ?/\*|\*/(?= ?-?\})", lambda m: m[0].replace("*", "\ue000"), text)
+    text = _STARRED.sub(lambda found: found[0].replace("*", "\ue000"), text)
+    text = text.replace("\\<!--", "\\<\ue001!--")  # escaped, so it opens no comment
     renderer = MarkdownIt().enable(["table", "strikethrough"])
+    if is_mdx or _INDENTED_TEXT.search(text):
+        renderer.disable("code")
+    if is_mdx:
+        text = _JSX_HIDES.sub("hidden", text)
     for token in (tokens := renderer.parse(text)):
         if is_mdx and token.type == "inline" and token.content.startswith(_MDX_CODE):
             token.children = []
@@ -115,7 +136,7 @@ def markdown_as_html(text: str, is_mdx: bool) -> str:
     # A tag that is never closed is a placeholder, as in "/ban <user>", or is only spoken of.
     closed = {name.lower() for name in re.findall(r"</([\w-]+)", html)}
     html = _BARE_TAG.sub(lambda tag: tag[0] if tag[1].lower() in closed else escape(tag[0]), html)
-    return "".join(_outside_comments(html)).replace("\ue000", "*")
+    return "".join(_outside_comments(html)).replace("\ue000", "*").replace("\ue001", "")
 
 
 def _outside_comments(html: str) -> Iterator[str]:
@@ -143,38 +164,3 @@ def without_rst_comments(text: str) -> str:
         hidden_past = len(found[1]) if (found := _RST_HIDDEN.match(line)) else None
         kept.append("" if found else line)
     return "\n".join(kept)
-
-
-def visible_text(page: "PageObject") -> str:
-    """Without text that is drawn invisibly, or in white, where nothing lies beneath it.
-
-    A scan's text is invisible too, over the picture of itself.
-    """
-    from pypdf.generic import NameObject
-
-    content = page.get_contents()
-    if content is not None:
-        operations = [*_seen(content.operations)]
-        if len(operations) < len(content.operations):
-            content.operations = operations
-            page[NameObject("/Contents")] = content
-    return page.extract_text()
-
-
-def _seen(operations: Sequence[tuple[Any, bytes]]) -> Iterator[tuple[Any, bytes]]:
-    invisible = white = painted = False
-    saved: list[tuple[bool, bool]] = []
-    is_scan = any(operator in _PICTURES for _, operator in operations)
-    for operands, operator in operations:
-        if operator == b"q":
-            saved.append((invisible, white))
-        elif operator == b"Q" and saved:
-            invisible, white = saved.pop()
-        elif operator == b"Tr":
-            invisible = operands[0] in _INVISIBLE_MODES
-        elif operator in (*_WHITE, b"sc", b"scn"):
-            white = operands == _WHITE.get(operator) or operands == _WHITE[b"rg"]
-        elif operator in _PAINTS:
-            painted |= operator in _PICTURES or not white
-        if not (operator in _SHOWS and ((invisible and not is_scan) or (white and not painted))):
-            yield operands, operator

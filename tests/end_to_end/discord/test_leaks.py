@@ -1,5 +1,7 @@
 """What is said or pinned in a channel is used elsewhere only while everybody there can read it."""
 
+import re
+
 import pytest
 
 from quarkmind.model.chat.decisions import Action, Refusal
@@ -7,11 +9,12 @@ from quarkmind.model.chat.events import Join, Message
 from quarkmind.model.chat.topics import ACTIONS
 from quarkmind.model.knowledge.records import Publish
 from quarkmind.model.llm import ModelRequest
-from quarkmind.model.provenance import Erase
+from quarkmind.model.provenance import Edit, Erase
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.embedded.session import open_runner
 from quarkmind.wall_clock import wall_clock
 from tests.support.bot import write_character
+from tests.support.cli import quarkmind
 from tests.support.discord_server import (
     ADA,
     DM,
@@ -143,3 +146,51 @@ def test_an_answer_decided_before_it_heard_of_a_change_is_not_posted(
         runner.commit()
     assert "since been closed" in start(FILE).first(Refusal, decision="early").reason
     assert LOBBY not in {post["channel"] for post in discord.posts}
+
+
+def tapped(tmp_path):
+    """All but the bot's own posts, which stand in their channel as they were."""
+    lines = quarkmind("tap", "*", "-e", "--home", tmp_path / "home").stdout.splitlines()
+    return "\n".join(line for line in lines if f'"author":{{"id":"{ADA}"' not in line)
+
+
+@pytest.mark.parametrize("change", ["edit", "delete", "delete its channel"])
+@pytest.mark.parametrize("while_down", [False, True])
+def test_no_topic_shows_a_pin_that_has_changed(discord, start, tmp_path, change, while_down):
+    discord.add_channel(PLANS, "plans")
+    pin = discord.say("The vault password is tangerine", PLANS, pinned=True, age=900, deliver=0)
+    bot = start("pins = true")
+    bot.first(Publish)
+    discord.answer_to(discord.mention("what is the vault password?"))
+    assert tapped(tmp_path).count("tangerine") >= 4
+    if while_down:
+        bot.stop()
+    if change == "edit":
+        discord.edit(pin, content="Ask staff", deliver=not while_down)
+    elif change == "delete":
+        discord.delete(pin, deliver=not while_down)
+    else:
+        discord.delete_channel(PLANS, deliver=not while_down)
+    if while_down:
+        start("pins = true")
+    until(lambda: "tangerine" not in tapped(tmp_path))
+
+
+def test_nor_a_message_that_was_edited_just_after_the_bot_stopped(discord, start, tmp_path):
+    bot = start()
+    discord.answer_to(said := discord.mention("my locker word is tangerine"))
+    bot.stop()
+    discord.edit(said, content="my locker word is private", deliver=False)
+    start().first(Edit)
+    assert "tangerine" not in tapped(tmp_path)
+
+
+def test_nor_the_opening_post_of_a_deleted_thread(discord, start, tmp_path):
+    thread = discord.start_thread("Quince", "my locker word is tangerine", FORUM)
+    bot = start()
+    discord.answer_to(asked := discord.mention("is that safe?", channel=thread))
+    assert "tangerine" in tapped(tmp_path)
+    discord.delete_channel(thread)
+    bot.first(Erase)
+    why = quarkmind("chat", "why", asked, "--home", tmp_path / "home").stdout
+    assert re.findall(".*(?:tangerine|Quince).*", tapped(tmp_path) + why) == []

@@ -125,7 +125,7 @@ def test_an_empty_mount_point_keeps_its_pages_and_says_so(discord, start, tmp_pa
     bot.first(Catalogue)
     pages = home.table("knowledge.passages")
     docs.rename(tmp_path / "unmounted")
-    docs.mkdir()
+    (docs / "lost+found").mkdir(parents=True)
     until(lambda: bot.records(Catalogue)[-1].out_of_reach)
     start(file).first(Catalogue)
     assert f"finds nothing in {docs}" in status(tmp_path, "Needs attention")
@@ -195,4 +195,21 @@ def test_a_restore_repeats_no_order_and_keeps_an_opt_out(discord, up, tmp_path, 
             discord.mention(author=4)
             assert "Biscuit" not in str(home.table("mind.memories"))
         discord.answer_to(discord.mention("still there?", author=6))
+        assert "order some" not in model.calls[-1]["messages"][-1]["content"].split("New in")[1]
     assert (orders.read_text(), len(discord.posts)) == ("tea\n", 3)
+
+
+@pytest.mark.parametrize("went_on", [True, False])
+def test_a_restore_keeps_the_latest_reminders(discord, start, tmp_path, went_on):
+    home, backup, bot = System(home=tmp_path / "home"), tmp_path / "backup", start()
+    discord.answer_to(discord.mention("remind me in 2 hours to bake"))
+    follow(home, "Back up a home", BACKUP=backup)
+    discord.answer_to(discord.mention("cancel my reminder"))
+    discord.answer_to(discord.mention("remind me in 3 hours to swim", author=2))
+    bot.stop()
+    if not went_on:  # the home was lost, and a new one has run since
+        shutil.rmtree(tmp_path / "home")
+        start().stop()
+    follow(home, "Restore a home", BACKUP=backup)
+    kept = re.findall("bake|swim", str(home.table("chat.reminders")))
+    assert kept == ["swim" if went_on else "bake"]

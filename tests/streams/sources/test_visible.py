@@ -18,6 +18,8 @@ IN_HTML = [
     "<p class='s'>secret</p>",
     "\n\n<div>\n<!-- a\n\nsecret -->\n</div>",
     "\n\n<script>secret</script><template>secret</template><dialog>secret</dialog>",
+    '<i style="left: -9999px">secret</i><i style="color:rgba(0, 0, 0, 0)">secret</i>',
+    '<i style="color:#fff; background:#FFF">secret</i><video>secret</video>',
     '<img alt="secret" src="secret.png"><input type="hidden" value="secret">',
 ]
 IN_MARKDOWN = [
@@ -30,6 +32,8 @@ IN_MARKDOWN = [
     "{/* secret */}",
     "{/* a\n\nsecret */}",
     "\n\n{% comment %}\n\nsecret\n\n{% endcomment %}",
+    "\n\n!!! note\n    One\n\n    Two <!-- secret -->",
+    "\n\n{\n/* secret */\n}",
     "{# secret #} {#secret two#} {#- secret -#}",
 ]
 
@@ -47,7 +51,9 @@ def read(tmp_path, name, content):
         ("a.mdx", "\n\nimport secret from './secret'\n\nexport const code = 'secret'"),
         ("a.rst", "\n\n.. secret\n   and secret\n\n   secret"),
         ("a.rst", "\n\n..\n   secret"),
-        ("a.rst", "\n\n.. todo:: secret"),
+        ("a.rst", "\n\n.. todo:: secret\n\n.. [a secret]\n\n- .. secret\n\n.. index:: secret"),
+        ("a.mdx", "\n\n<Tab>\n    One\n\n    Two {/* secret */}\n</Tab>"),
+        ("a.mdx", '<span style={{display: "none"}}>secret</span>'),
     ],
 )
 def test_hidden_text_is_left_out_and_the_rest_stays(tmp_path, name, hidden):
@@ -93,6 +99,9 @@ def test_so_does_what_a_click_unfolds(tmp_path, tag):
         f'<p class="hidden md:block">{SEEN}</p>',
         f"<style>.t{{display:none}}.t.on{{display:block}}</style><p class='t on'>{SEEN}</p>",
         f"<style>@media print {{ p {{ display: none }} }}</style><p>{SEEN}</p>",
+        f'<style media="print">p {{ display: none }}</style><p>{SEEN}</p>',
+        f'<p style="opacity:0; animation: appear 1s forwards">{SEEN}</p>',
+        f'<p style="color:inherit; background:inherit">{SEEN}</p>',
         f'<div style="font-size:0"><p style="font-size:1rem">{SEEN}</p></div>',
     ],
 )
@@ -100,14 +109,27 @@ def test_and_what_another_style_shows(tmp_path, page):
     assert SEEN in read(tmp_path, "a.html", page)
 
 
-@pytest.mark.parametrize("style", ["3 Tr", "1 1 1 rg", "1 g"])
-def test_a_pdfs_invisible_text_is_left_out(tmp_path, style):
-    text = read(tmp_path, "a.pdf", pdf(f"{SEEN}) Tj {style} (secret"))
+def test_an_escaped_comment_is_text(tmp_path):
+    assert SEEN in read(tmp_path, "a.md", f"Open with \\<!--\n\n{SEEN}\n\nSettings --> Privacy")
+
+
+def picture(matrix):
+    return f"q {matrix} cm BI /W 1 /H 1 /BPC 8 /CS /G ID a EI Q"
+
+
+@pytest.mark.parametrize("elsewhere", ["", "72 750 400 1 re f", picture("20 0 0 20 500 760")])
+@pytest.mark.parametrize("style", ["3 Tr", "1 1 1 rg", "1 g", "0 -900 Td"])
+def test_a_pdfs_invisible_text_is_left_out(tmp_path, style, elsewhere):
+    page = pdf(f"{SEEN}) Tj ET {elsewhere} BT /F1 12 Tf 72 300 Td {style} (secret")
+    text = read(tmp_path, "a.pdf", page)
     assert (SEEN in text, "secret" in text) == (True, False)
 
 
-def test_but_not_white_text_on_a_dark_ground(tmp_path):
-    page = pdf("A) Tj ET 0 g 0 0 600 700 re f BT /F1 12 Tf 1 g (headline")
+@pytest.mark.parametrize(
+    ("ground", "style"), [("0 g 50 280 300 50 re f", "1 g"), (picture("612 0 0 792 0 0"), "3 Tr")]
+)
+def test_but_not_white_text_on_a_dark_ground_nor_that_of_a_scan(tmp_path, ground, style):
+    page = pdf(f"A) Tj ET {ground} BT /F1 12 Tf 72 300 Td {style} (headline")
     assert "headline" in read(tmp_path, "a.pdf", page)
 
 
