@@ -14,7 +14,7 @@ from quarkmind.operators.chat.notices import NoticeBoard
 from quarkmind.operators.stage import Operator, before, stage
 from quarkmind.operators.tables.rules import InPlace
 
-ANYWHERE = Place(id="anywhere")
+_ANYWHERE = Place(id="anywhere")
 """Stands for a channel that every member can read."""
 
 
@@ -35,6 +35,12 @@ class Audiences:
 
     def showable(self, character: Character, here: Place) -> Showable:
         return showable_in(here, character, self.of(character))
+
+    def showable_at(self, character: Character, channel: str | None = None) -> Showable:
+        """For a channel given by its id. By default, for one that is open to all."""
+        known = self.history.channels.get(channel or "")
+        place = known.place if known else _ANYWHERE.but(id=channel or _ANYWHERE.id)
+        return self.showable(character, place)
 
     def may_use(self, character: Character, place: Place) -> bool:
         """For words that one person is shown, who can read them where they were said."""

@@ -37,7 +37,8 @@ def keep_documents(tables: KnowledgeTables) -> Operator:
 
     def rescope(event: Rescope) -> None:
         document = tables.documents.get(event.document)
-        for name in document.passages if document else ():
+        for number in document.numbers if document else ():
+            name = f"{PASSAGES}/{number}"
             tables.passages[name] = tables.passages[name].but(scope=event.scope)
 
     return compose(
@@ -75,7 +76,7 @@ def store_document(tables: KnowledgeTables, publish: Publish) -> None:
     """A passage that an edit leaves as it was keeps its vector."""
     vectors, state = dict[str, str](), tables.embedding.get(PASSAGES)
     if before := tables.documents.pop(publish.document, None):
-        for number in range(before.first, before.first + before.count):
+        for number in before.numbers:
             old = tables.passages.pop(f"{PASSAGES}/{number}")
             if state and not state.done_to <= number < state.stale_to:
                 vectors[old.with_heading] = old.vector

@@ -22,8 +22,8 @@ class Document(Record):
     """Its passages have this many numbers, from `first`."""
 
     @property
-    def passages(self) -> list[str]:
-        return [f"{PASSAGES}/{number}" for number in range(self.first, self.first + self.count)]
+    def numbers(self) -> range:
+        return range(self.first, self.first + self.count)
 
 
 class Numbering(Record):

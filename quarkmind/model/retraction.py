@@ -19,7 +19,7 @@ WITHHELD = "[withheld]"
 IN_FLIGHT = 5 * MINUTE
 """How long after words are taken back a record that was made from them may be dated."""
 RETRACTIONS = (Edit, Erase, AlsoErased, Outdated, Expired)
-_MARKS = (b'"edit"', b'"erase"', b'"also-erased"', b'"outdated"', b'"expired"')
+_MARKS = [to_json(kind.model_fields["type"].default) for kind in RETRACTIONS]
 R = TypeVar("R", bound=Record)
 
 

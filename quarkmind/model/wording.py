@@ -39,6 +39,11 @@ def spell_length(span: int) -> str:
     return f"{span // MINUTE} min" if span >= MINUTE else f"{max(span, 0) // SECOND} s"
 
 
+def spell_lead(ahead: int) -> str:
+    """How one clock stands to another, such as "10 min ahead of"."""
+    return f"{spell_length(abs(ahead))} {'ahead of' if ahead > 0 else 'behind'}"
+
+
 def ago(span: int) -> str:
     return f"{spell_length(span)} ago" if span >= MINUTE else "just now"
 

@@ -1,8 +1,6 @@
 """No topic shows words that were edited out, deleted or erased, and a home's log drops them."""
 
-import asyncio
 import json
-from contextlib import aclosing
 
 import pytest
 
@@ -13,25 +11,16 @@ from quarkmind.model.record import DAY, HOUR, DeadLetter, Event
 from quarkmind.model.retraction import WITHHELD, Retracted
 from quarkmind.model.topic import DEAD_LETTERS, Entry, Topic
 from quarkmind.runtime.topology import TOPICS
-from quarkmind.services.backend.embedded import EmbeddedBackend
 from quarkmind.services.chat import inquiry
 from quarkmind.services.chat.retractions import Retractions
 from quarkmind.wall_clock import wall_clock
 from tests.support.busy_server import CHAT, MARK, BusyServer
 from tests.support.chat import GENERAL, answer
-
-
-def ask(home, question):
-    async def run():
-        async with aclosing(EmbeddedBackend(home)) as backend:
-            found = question(backend)
-            return [one async for one in found] if hasattr(found, "asend") else await found
-
-    return asyncio.run(run())
+from tests.support.deployment import System
 
 
 def shown(home):
-    return ask(home, lambda backend: Retractions(backend).read(TOPICS))
+    return System(home=home).ask(lambda backend: Retractions(backend).read(TOPICS))
 
 
 def marks(entries):
@@ -85,7 +74,7 @@ def test_why_still_tells_the_path_of_an_edited_message(server, tmp_path):
     chat.send(said := chat.message("bo", "my pin is 4417", to="ada")).wait()
     chat.send(edit_of(chat, said, "my pin is secret"))
     for _ in range(2):
-        (case,) = ask(tmp_path, lambda backend: inquiry.why(backend, said.id))
+        (case,) = System(home=tmp_path).ask(lambda backend: inquiry.why(backend, said.id))
         assert (case.said.text, case.verdicts[0].outcome) == ("my pin is secret", "answered")
         assert "4417" not in str(case.steps)
         assert [step.stage for step in case.steps][-1] == "acted"

@@ -62,7 +62,7 @@ def apply_restrictions(tables: ModerationTables, members: Members) -> Operator:
         yield from lift(event.character, name)
         if event.lift or not (member := members.get(event.character)):
             return
-        until = event.at + event.length if event.length else None
+        until = event.until
         imposed = Restriction(scope=event.scope, target=event.target, by=event.by, until=until)
         members[member.key] = member.but(restrictions=member.restrictions | {name: imposed})
         if until:

@@ -78,11 +78,12 @@ def take_reminders(
             resume(decisions.bursts, f"{wake.channel}/{member.key}", at)
 
     def obey(member: Membership, place: Place, line: Line, command: Command) -> str:
-        here = audiences.showable(member.character, place)
         match command:
             case ListAll():
+                here = audiences.showable(member.character, place)
                 return listing(book.of(member.key, line.author), here)
             case Cancel(which):
+                here = audiences.showable(member.character, place)
                 return book.cancel(member.key, line.author, which, here)
             case Unclear(problem):
                 return f"I set no reminder. {problem}"

@@ -48,9 +48,10 @@ def search(
         member = await lookups.one_member(backend, character_name(character), server)
         memories = await lookups.memories(backend, member.server, member.key)
         people = await lookups.people(backend, member.server)
-        public, scopes = await lookups.showable(backend, member), None
+        audiences = await lookups.audiences(backend, member.server)
+        public, scopes = audiences.showable_at(member.character), None
         if channel:
-            there = await lookups.showable(backend, member, channel)
+            there = audiences.showable_at(member.character, channel)
             scopes = there.among(memories.index(member.key).scopes)
         for text in asked:
             found = recall(memories, member.key, text, scopes, limit, people)

@@ -27,6 +27,10 @@ class Restrict(Event):
     """In milliseconds. None means until further notice."""
     lift: bool = False
 
+    @property
+    def until(self) -> int | None:
+        return self.at + self.length if self.length else None
+
 
 class SetStaffChannel(Event):
     type: Literal["staff-channel"] = "staff-channel"

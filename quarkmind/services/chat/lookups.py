@@ -12,7 +12,7 @@ from quarkmind.model.search import SearchTable
 from quarkmind.model.spend import SPEND, Spend
 from quarkmind.model.table import declaration_of
 from quarkmind.model.topic import live_key
-from quarkmind.operators.chat.audiences import ANYWHERE, Audiences
+from quarkmind.operators.chat.audiences import Audiences
 from quarkmind.operators.chat.history.tables import History
 from quarkmind.operators.chat.membership import Members, Membership
 from quarkmind.operators.chat.needs import Needs, NeedTables, levels_at
@@ -146,12 +146,9 @@ async def with_archived_threads(backend: Backend, key: str, readable: Collection
     return {*readable, *(p.id for p in places if channels_in(p.scope)[0] in readable)}
 
 
-async def showable(backend: Backend, member: Membership, channel: str | None = None) -> Showable:
-    """What the character may draw on in a channel. By default, in one that is open to all."""
-    tables = await audiences(backend, member.server)
-    known = tables.history.channels.get(channel or "")
-    place = known.place if known else ANYWHERE.but(id=channel or ANYWHERE.id)
-    return tables.showable(member.character, place)
+async def showable(backend: Backend, member: Membership) -> Showable:
+    """What the character may draw on in a channel that is open to all."""
+    return (await audiences(backend, member.server)).showable_at(member.character)
 
 
 async def audiences(backend: Backend, key: str) -> Audiences:

@@ -11,11 +11,13 @@ from quarkmind.model.errors import InputError
 from quarkmind.model.provenance import Edit, Erase, Expired
 from quarkmind.model.record import Record
 from quarkmind.model.spend import SPEND, TALLY_TABLE
-from quarkmind.model.table import DELETED, Declared, StoredRow
+from quarkmind.model.table import DELETED, Declared, StoredRow, declaration_of
 from quarkmind.model.topic import Envelope, is_live
+from quarkmind.operators.chat.reminders.book import ReminderBook
 from quarkmind.runtime.topology import TOPICS
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat.forgetting import FORGOTTEN, OPT_OUTS, erasures_for
+from quarkmind.services.chat.lookups import MEMBERS
 from quarkmind.stores.sqlite.reader import SqliteReader, back_up
 from quarkmind.stores.sqlite.store import FILE_NAME
 from quarkmind.streams.chat import CHAT
@@ -37,7 +39,7 @@ _MARK = Declared("home.copied", Copied), "all", "copied"
 _STAY_DONE = (FORGOTTEN.name, OPT_OUTS.name, SPEND.name, TALLY_TABLE)
 _TOO_OLD = "The log of %s no longer reaches back to the backup: repeat older deletions and blocks."
 _LEDGERS = ".sent"
-_MEMBERS, _REMINDERS = f"{CHAT.name}.members", f"{CHAT.name}.reminders"
+_REMINDERS = declaration_of(CHAT.declared(ReminderBook).reminders).name
 _STAY_IN_FORCE = (Erase, Expired, Edit, DeleteThought, Restrict, Pause)
 
 
@@ -97,7 +99,7 @@ def _reminders_since(copy: SqliteReader, later: SqliteReader, mark: Copied) -> l
     last, same = (next(home.read(TOPICS, mark.offset - 1), None) for home in (copy, later))
     if not (last and same and (last.offset, last.written) == (same.offset, same.written)):
         return []
-    members = {(row.key, row.name) for row in copy.stored([_MEMBERS])}
+    members = {(row.key, row.name) for row in copy.stored([declaration_of(MEMBERS).name])}
     rows = {row[:3]: row._replace(payload=DELETED) for row in copy.stored([_REMINDERS])}
     rows |= {row[:3]: row for row in later.stored([_REMINDERS])}
     return [row for row in rows.values() if (row.key, row.name.split("/")[1]) in members]

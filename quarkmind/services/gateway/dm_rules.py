@@ -28,8 +28,8 @@ class DmRules:
 
     def note_order(self, key: str, order: Restrict) -> None:
         if order.scope == "person":
-            until = order.at + order.length if order.length else FOREVER
-            self._ordered.setdefault(order.target, {})[key] = 0 if order.lift else until
+            until = 0 if order.lift else order.until or FOREVER
+            self._ordered.setdefault(order.target, {})[key] = until
 
     def blocks(self, user: str) -> bool:
         """Whether any server does, whether or not they are still in it."""

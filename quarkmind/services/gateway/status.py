@@ -45,11 +45,9 @@ async def describe_status(
 
 
 async def _reach(backend: Backend, member: Membership, channel: str) -> str:
-    known = {
-        one.channel
-        for one in (await lookups.audiences(backend, member.server)).of(member.character)
-    }
-    places = (await lookups.showable(backend, member, channel)).places
+    audiences = await lookups.audiences(backend, member.server)
+    known = {one.channel for one in audiences.of(member.character)}
+    places = audiences.showable_at(member.character, channel).places
     if channel not in places:
         return "Here some may not read the history, so it draws on no earlier talk of this channel."
     return (

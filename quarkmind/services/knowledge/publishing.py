@@ -71,7 +71,7 @@ async def read_documents(
 async def follow_knowledge(
     backend: Backend,
     cast: Callable[[], Iterable[Character]],
-    tell: Callable[[str, str | None], None] = lambda *_: None,
+    tell: Callable[[str, str | None], None],
 ) -> NoReturn:
     """Publish each live character's files, and then their changes, until cancelled.
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from quarkmind.model.record import DAY, SECOND
-from quarkmind.model.wording import plural, spell_length
+from quarkmind.model.wording import plural, spell_lead, spell_length
 from quarkmind.services.backend.protocol import (
     CONNECTING,
     OFFLINE,
@@ -61,8 +61,7 @@ def clock_notes(check_ins: Mapping[str, CheckIn]) -> Iterator[Note]:
     """Machines whose clocks differ take each other's records for stale."""
     fresh = {name.split("/")[1]: last.ahead for name, last in check_ins.items() if last.fresh}
     if wrong := {who: by for who, by in sorted(fresh.items()) if abs(by) > _CLOCKS_DIFFER}:
-        by = max(wrong.values(), key=abs)
-        how = f"{spell_length(abs(by))} {'ahead of' if by > 0 else 'behind'}"
+        how = spell_lead(max(wrong.values(), key=abs))
         yield Note("warning", f"The clock of {', '.join(wrong)} is {how} Redis's.")
 
 

@@ -7,7 +7,7 @@ from email.utils import parsedate_to_datetime
 from aiohttp import TraceConfig, TraceRequestEndParams
 
 from quarkmind.model.record import MINUTE, SECOND
-from quarkmind.model.wording import spell_length
+from quarkmind.model.wording import spell_lead, spell_length
 
 _NOTICED = 30 * SECOND  # a response is dated to the second, and takes a while to come
 _LATE = 2 * MINUTE
@@ -41,8 +41,7 @@ class DiscordClock:
 
     def trouble(self) -> str | None:
         if self.ahead:
-            side = "ahead of" if self.ahead > 0 else "behind"
-            return f"runs on a clock that is {spell_length(abs(self.ahead))} {side} Discord's"
+            return f"runs on a clock that is {spell_lead(self.ahead)} Discord's"
         if self._late_by > _LATE and self._local() - self._arrived < _LATENESS_SHOWN:
             late = spell_length(self._late_by)
             return f"heard its last message {late} after it was sent: check the machine's clock"
