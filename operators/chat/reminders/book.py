@@ -16,7 +16,7 @@ from quarkmind.model.record import DAY, MINUTE, SECOND
 from quarkmind.model.table import Table
 from quarkmind.model.wording import WEEKDAYS, ago, shorten, spell_day
 from quarkmind.operators.chat.membership import Membership
-from quarkmind.operators.chat.reminders.times import find_zone
+from quarkmind.operators.chat.reminders.zones import find_zone
 from quarkmind.operators.durable.timers import Timers
 from quarkmind.operators.tables.rules import InPlace, Times, Words
 

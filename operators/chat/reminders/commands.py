@@ -4,19 +4,16 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
+from quarkmind.model.chat.content import own_words
 from quarkmind.model.chat.decisions import Intent, ReminderRequest
-from quarkmind.operators.chat.reminders.times import (
-    UnclearTime,
-    leading_time,
-    resolve,
-    trailing_time,
-)
+from quarkmind.operators.chat.reminders.phrases import UnclearTime, leading_time
+from quarkmind.operators.chat.reminders.splitting import split_time, trailing_time
+from quarkmind.operators.chat.reminders.times import resolve
 from quarkmind.operators.mind.deciding.tables import do_nothing
 from quarkmind.operators.mind.tools.built_in import Context, Result, Tool
 
 _LONGEST_READ = 2000
 _SIGN_OFF = 40  # characters; searching a whole message for one would take quadratic time
-_DAY, _HOUR = {"day", "date"}, {"clock", "part", "zone"}
 _COURTESY = (
     r"hey|hi|hello|yo|ok|okay|oh|and|also|so|please|pls|plz|(?:can|could|would|will) (?:yo)?u"
 )
@@ -34,10 +31,8 @@ _CANCEL = re.compile(
 )
 # "Remind me what we said on Monday" asks for an answer now.
 _A_QUESTION = re.compile(r"(?:again|what|how|who|whose|why|where|which|when|whether|if)\b", re.I)
-_UNREAD_TIME = re.compile(r"(?:at|around|by|in|after|later)\b|\d", re.I)
-_REPEATS = re.compile(r"^(?:every|each|daily|weekly)\b|\bevery (?:\d+ )?\w+$", re.I)
 
-_NO_TIME = 'I need the time in the same message, as in "remind me tomorrow at 9 to call Bo".'
+_NO_TIME = "I need the time in the same message."
 
 
 class ListAll(NamedTuple):
@@ -55,50 +50,35 @@ class Unclear(NamedTuple):
 
 Command: TypeAlias = ReminderRequest | ListAll | Cancel | Unclear
 
-_ONLY_ONCE = Unclear("I can only remind you once, not again and again.")
-
 
 def read_command(text: str, names: Sequence[str], now: int, zone: str) -> Command | None:
     """None for a message that is about something else. `names` are the character's."""
     if "remind" not in text.lower():
         return None
-    text = _bare(" ".join(text[:_LONGEST_READ].replace("’", "'").split()), names)
+    text = _bare(" ".join(own_words(text)[:_LONGEST_READ].replace("’", "'").split()), names)
     if _LIST.fullmatch(text):
         return ListAll()
     if cancel := _CANCEL.fullmatch(text):
         return Cancel(cancel[4] or ("all" if cancel[1] or cancel[3] else (cancel[2] or "").strip()))
     if not (verb := _SET.search(text)):
         return None
-    before, opening = leading_time(text[: verb.start()])
-    opening, body = _bare(opening + " ", names), text[verb.end() :].strip()
-    if (opening and not re.search(r"[.,;!?-]$", text[: verb.start()].strip())) or (
-        _A_QUESTION.match(body)
-    ):
-        return None  # "you remind me of Friday"
-    phrase, body = leading_time(body)
-    phrase, body = before | phrase, body.strip(" ,:-")
-    to_do = body.lower().startswith("to ")
-    if _REPEATS.search(body):
-        return _ONLY_ONCE
-    last, rest = trailing_time(body)
-    # "Tomorrow to call Bo at 5" gives one time in two halves. "At 4 about the talk at 5" does not.
-    halves = phrase.keys() <= _DAY and last.keys() <= _HOUR
-    halves |= phrase.keys() <= _HOUR and last.keys() <= _DAY
-    if not phrase or (to_do and halves):
-        phrase, body = phrase | last, rest.strip(" ,")
-    if _REPEATS.search(body):  # such as "every day", ahead of the time
-        return _ONLY_ONCE
-    if body.lower().startswith("of ") and phrase == last and "span" not in phrase:
-        return None  # "remind me of the rules for Friday"
-    if not phrase.keys() & {"clock", "span"} and _UNREAD_TIME.match(body):
-        return Unclear('I could not read that time. Try "tomorrow at 14:30" or "in 20 minutes".')
-    if not phrase:
-        return Unclear(_NO_TIME) if to_do or verb[0].lower().startswith("set") else None
+    opening, request = text[: verb.start()].strip(), text[verb.end() :].strip()
+    is_command = not _bare(leading_time(opening)[1] + " ", names) or opening[-1] in ".,;!?-"
+    # "You remind me of Friday", and "remind me of the rules for Friday".
+    recalls = request.lower().startswith("of ") and "span" not in trailing_time(request)[0]
+    if not is_command or recalls or _A_QUESTION.match(request):
+        return None
     try:
+        phrase, about = split_time(opening, request)
+        if not phrase:
+            meant = about.lower().startswith("to ") or verb[0].lower().startswith("set")
+            return Unclear(_NO_TIME) if meant else None
         due, zone = resolve(phrase, now, zone)
     except UnclearTime as problem:
         return Unclear(str(problem))
-    return ReminderRequest(due=due, zone=zone, text=re.sub(r"(?i)^(?:to|that|about|of) ", "", body))
+    return ReminderRequest(
+        due=due, zone=zone, text=re.sub(r"(?i)^(?:to|that|about|of) ", "", about)
+    )
 
 
 def _bare(text: str, names: Sequence[str]) -> str:

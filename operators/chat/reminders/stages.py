@@ -37,6 +37,7 @@ from quarkmind.operators.tables.upkeep import Amended, when_amended
 _RETRY_WHILE_PAUSED = 5 * MINUTE
 _NO_BAR = ("quiet hours", "restored")
 _ECHO_WITHIN = 10 * SECOND
+_ASK_AGAIN = 'When should it be? Ask again, as in "remind me on 3 April at 14:30 to call Bo".'
 
 
 @stage(emits=(Wake, Action))
@@ -86,7 +87,7 @@ def take_reminders(
                 here = audiences.showable(member.character, place)
                 return book.cancel(member.key, line.author, which, here)
             case Unclear(problem):
-                return f"I set no reminder. {problem}"
+                return f"I set no reminder. {problem} {_ASK_AGAIN}"
         return book.add(member, place, line.source, command)
 
     return on(Wake, take)
