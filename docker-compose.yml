@@ -13,7 +13,7 @@ x-worker: &worker
     redis: { condition: service_healthy }
   env_file:
     - { path: .env, required: false } # QUARKMIND_MODEL, its provider's key and other settings
-  environment:
+  environment: &environment
     QUARKMIND_KAFKA: kafka:19092
     QUARKMIND_REDIS: redis://redis:6379/0
     QUARKMIND_PARTITIONS: ${QUARKMIND_PARTITIONS:-16}
@@ -28,7 +28,11 @@ services:
   chat: { <<: *worker, command: [worker, chat] }
   mind: { <<: *worker, command: [worker, mind, knowledge] }
   game: { <<: *worker, command: [worker, game] }
-  pool: { <<: *worker, command: [worker, pool] }
+  pool:
+    <<: *worker
+    command: [worker, pool]
+    environment: { <<: *environment, QUARKMIND_TOOL_FILES: /characters } # it starts their MCP servers
+    volumes: ["./characters:/characters:ro"]
 
   # With DISCORD_TOKEN in .env: docker compose --profile discord up. A second one stands by.
   discord:

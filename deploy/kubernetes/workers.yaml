@@ -35,6 +35,10 @@ spec:
       containers:
         - name: quarkmind
           args: [worker, pool]
+          env: [{ name: QUARKMIND_TOOL_FILES, value: /characters }] # it starts their MCP servers
+          volumeMounts: [{ name: characters, mountPath: /characters, readOnly: true }]
+      volumes:
+        - { name: characters, configMap: { name: quarkmind-characters, optional: true } }
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -143,6 +143,10 @@ class LoreEntry(Section):
     """If given, one of these must be said as well."""
     unless: tuple[Key, ...] = Field((), max_length=MOST_KEYS)
     """Any of these keeps it out."""
+    also_all: tuple[Key, ...] = Field((), max_length=MOST_KEYS)
+    """All of these must be said as well."""
+    unless_all: tuple[Key, ...] = Field((), max_length=MOST_KEYS)
+    """These keep it out when all of them are said."""
     constant: bool = False
     """Whether it is always shown, whatever is said."""
     case_sensitive: bool = False
@@ -152,7 +156,7 @@ class LoreEntry(Section):
 
     @property
     def all_keys(self) -> tuple[str, ...]:
-        return (*self.keys, *self.also, *self.unless)
+        return (*self.keys, *self.also, *self.unless, *self.also_all, *self.unless_all)
 
     @model_validator(mode="after")
     def _can_be_shown(self) -> Self:

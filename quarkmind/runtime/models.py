@@ -8,13 +8,15 @@ from quarkmind.model.spend import Ledger
 from quarkmind.runtime.settings import Settings
 from quarkmind.sinks.llm.pool import ModelPool
 from quarkmind.sinks.llm.retry import Backoff
-from quarkmind.streams.sources.files.character_file import read_characters
+from quarkmind.streams.sources.files.character_file import character_paths, read_characters
 
 
 def model_pool(settings: Settings, ledger: Ledger, cast: Iterable[Character] = ()) -> ModelPool:
     """Loads the models named so far, so that a missing key is reported before any work."""
     cast = list(cast)
-    trusted = read_characters(settings.tool_files) if settings.tool_files else []
+    # A deployment mounts its folder of characters before there is one in it.
+    paths = character_paths(settings.tool_files) if settings.tool_files else []
+    trusted = read_characters(paths) if paths else []
     models = replace(unloaded_pool(settings, ledger), cast=[*trusted, *cast])
     for first, own in [(None, None), *((character.model, character.llm) for character in cast)]:
         for name in models.choices(first, own):

@@ -18,6 +18,7 @@ _LONGEST_NAMES = 300
 _MOST_MEASURES = 4
 _SUPPRESS_EMBEDS = 4
 _ATTEMPTS = 3
+_NEEDS_THREAD, _LONGEST_TITLE = "220001", 100
 _LONGEST_WAIT = 30
 _MARKS = {"met": "✅", "missed": "❌", "unplayed": "➖", "open": "🎯"}
 _MARKUP = re.compile(r"[\\*_~`|>#\[\]()<:-]")
@@ -37,7 +38,7 @@ class ReviewWebhook:
             raise InputError(VARIABLE, "set it to the URL of a Discord webhook")
 
     def post(self, log: GameLog) -> None:
-        """Only a refusal for rate is tried again. After anything else, it may have been posted."""
+        """It tries again only after a refusal that it can mend. Otherwise it may have posted."""
         body = {
             "content": review_text(log),
             "allowed_mentions": {"parse": []},
@@ -51,6 +52,9 @@ class ReviewWebhook:
             if response.is_success:
                 return
             wait = _asked_to_wait(response)
+            # Only a forum takes a name, and a webhook's URL does not tell where it leads.
+            if _NEEDS_THREAD in response.text and log.review and "thread_name" not in body:
+                body["thread_name"], wait = wording.title(log.review.setup)[:_LONGEST_TITLE], 0
             if wait is None or wait > _LONGEST_WAIT or not attempts_left:
                 raise PostFailed(f"Discord refused the post with status {response.status_code}")
             time.sleep(wait)

@@ -76,6 +76,8 @@ class Call:
     """Those of the prompt's images that the model is shown."""
     hints: bool
     """Whether it carries the options that nobody asked for: cache markers, and a low effort."""
+    context: int | None = None
+    """The tokens to make room for, at a server that must be told."""
     format_is_lasting: bool = True
     """False if a stricter format failed for this request, and may work for the next."""
     enlarged: bool = False

@@ -14,7 +14,7 @@ from quarkmind.model.llm import CHARACTERS_PER_TOKEN, REPAIR, ModelRequest, Prom
 from quarkmind.model.spend import Spend
 from quarkmind.sinks.llm.call import Call, Fault, Format, Result
 from quarkmind.sinks.llm.errors import read_error
-from quarkmind.sinks.llm.library import litellm
+from quarkmind.sinks.llm.library import complete_as_text, litellm
 from quarkmind.sinks.llm.listing import Listing, Prices
 
 _FORMATS: tuple[Format, ...] = ("json_schema", "json_object", "text")
@@ -27,6 +27,7 @@ _ROOM_TO_THINK: dict[Effort | None, int] = {
     None: 4096,
 }
 _TOKENS_PER_IMAGE = 2000
+_OLLAMA_CONTEXT = 4096  # its default on most machines
 _LOCAL_PROVIDERS = ("ollama", "ollama_chat", "hosted_vllm", "llamafile", "lm_studio")
 _UNSEEN_IMAGE = "\n(An image was attached, but you cannot see it.)"
 
@@ -62,6 +63,7 @@ class LanguageModel:
         self._url = api_base or os.getenv("OPENAI_BASE_URL") or os.getenv("OPENAI_API_BASE") or ""
         self._format: Format | None = None
         self._takes_hints = True
+        self._context = _OLLAMA_CONTEXT
         self._thinks_at: set[Effort | None] = set()
         self._dearest = 0.0  # the most that its provider has reported for a call
 
@@ -74,15 +76,26 @@ class LanguageModel:
     def prepare(self, request: ModelRequest, settings: LlmSettings) -> Call:
         sees = self.listing.sees if settings.vision is None else settings.vision
         effort = self._effort(settings, request.quick and self._takes_hints)
+        max_tokens = self._within_limit(request.max_tokens + self._room_to_think(effort))
         return Call(
             request,
             settings,
             self._format or _FORMATS[0],
             effort,
-            self._within_limit(request.max_tokens + self._room_to_think(effort)),
+            max_tokens,
             frozenset(url for part in request.prompt for url in part.images if sees),
             self._takes_hints,
+            self._context_for(request, max_tokens),
         )
+
+    def _context_for(self, request: ModelRequest, max_tokens: int) -> int | None:
+        """It doubles and never shrinks, since Ollama loads the model anew for each other size."""
+        if not self._provider.startswith("ollama"):
+            return None
+        needed, context = request.prompt_length // CHARACTERS_PER_TOKEN + max_tokens, self._context
+        while context < needed:
+            context *= 2
+        return context
 
     def amend(self, call: Call, fault: Fault) -> Call | None:
         """A different call that avoids this fault, if there is one. The same call would fail."""
@@ -91,7 +104,10 @@ class LanguageModel:
             more = self._within_limit(max(2 * call.max_tokens, room))
             if call.enlarged or more <= call.max_tokens:
                 return None
-            return replace(call, max_tokens=more, enlarged=True)
+            context = self._context_for(call.request, more)
+            return replace(call, max_tokens=more, context=context, enlarged=True)
+        if fault.cause == "too_long" and call.context and call.context < self._most_tokens(call):
+            return replace(call, context=2 * call.context)
         if fault.cause in ("rejected", "not_found") or fault.status == 500:
             if call.format != "text" and fault.mentions(*_ABOUT_FORMAT):
                 plainer = _FORMATS[_FORMATS.index(call.format) + 1]
@@ -108,11 +124,14 @@ class LanguageModel:
             return replace(call, images=call.images - (named or call.images))
         return None
 
-    def greatest_cost(self, call: Call) -> Spend:
-        """No token is shorter than a byte."""
+    def _most_tokens(self, call: Call) -> int:
+        """Of the prompt and the answer. No token is shorter than a byte."""
         prompt = len(str(self._schema(call.request))) + _TOKENS_PER_IMAGE * len(call.images)
         prompt += sum(len(part.content.encode()) for part in call.request.prompt)
-        price = self._prices(call)
+        return prompt + call.max_tokens
+
+    def greatest_cost(self, call: Call) -> Spend:
+        prompt, price = self._most_tokens(call) - call.max_tokens, self._prices(call)
         dollars = prompt * max(price.prompt, price.cache_write) + call.max_tokens * price.answer
         return Spend(tokens=prompt + call.max_tokens, dollars=max(dollars, self._dearest))
 
@@ -136,7 +155,7 @@ class LanguageModel:
             images = {url: await self._as_sent(url) for url in call.images}
             messages = [_message(part, images) for part in call.request.prompt]
             options = self._connection() | self._options(call)
-            response = await litellm.acompletion(messages=messages, **options)
+            response = await complete_as_text(messages=messages, **options)
         except Exception as error:
             return Result(fault=read_error(error))
         if not response.choices:
@@ -187,6 +206,10 @@ class LanguageModel:
             "temperature": temperature,
             "reasoning_effort": call.effort,
             **(self._cache_hints(call.request.prompt[0]) if call.hints else {}),
+            # Otherwise Ollama cuts the start off a prompt that does not fit, and says nothing.
+            **(
+                {"num_ctx": call.context, "extra_body": {"truncate": False}} if call.context else {}
+            ),
         }
 
     def _response_format(self, call: Call) -> dict[str, object] | None:
@@ -236,6 +259,7 @@ class LanguageModel:
         if call.format_is_lasting:  # and one refusal settles nothing once a schema has worked
             self._format = min(call.format, self._format or call.format, key=_FORMATS.index)
         self._takes_hints &= call.hints
+        self._context = max(self._context, call.context or 0)
         cut_off_early = choice.finish_reason == "length" and not text.lstrip().startswith(
             ("{", "`")
         )

@@ -17,6 +17,7 @@ _QUOTED_ANSWER = re.compile(r"(?<=Failed to parse input).*", re.DOTALL)  # by ll
 _NO_CONNECTION = (httpx.ConnectError, httpx.ConnectTimeout, httpx.UnsupportedProtocol)
 # OpenAI reports an empty account as a 429, and Anthropic as a 400.
 _NO_CREDIT = ("insufficient_quota", "credit balance")
+_TOO_LONG = "exceeds the context length"  # Ollama's words
 _BY_STATUS: dict[int, Cause] = {
     401: "bad_key",
     402: "no_credit",
@@ -44,7 +45,7 @@ def read_error(error: Exception) -> Fault:
     cause = _BY_STATUS.get(status, "unavailable" if status >= 500 else "rejected")
     if isinstance(error, litellm.ImageFetchError):
         cause = "rejected"
-    elif isinstance(error, litellm.ContextWindowExceededError):
+    elif isinstance(error, litellm.ContextWindowExceededError) or _TOO_LONG in str(error):
         cause = "too_long"
     elif isinstance(error, litellm.ContentPolicyViolationError):
         cause = "refused"

@@ -9,13 +9,39 @@ os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
 os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
 os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
 
+import json
 import logging
+from contextlib import suppress
+from typing import Any
 
 import litellm
 
-__all__ = ["litellm"]
+__all__ = ["complete_as_text", "litellm"]
 
 litellm.suppress_debug_info = True  # it prints to stdout, where only records belong
 litellm.disable_aiohttp_transport = True  # its sessions outlive the event loop and complain
 litellm.disable_hf_tokenizer_download = True
 logging.getLogger("LiteLLM").disabled = True  # its messages can hold prompts and keys
+
+
+async def complete_as_text(**options: Any) -> Any:
+    """`acompletion`, which fails or keeps only one when an answer's content is a list of parts."""
+    calls: list[dict[str, Any]] = []
+    try:
+        response = await litellm.acompletion(logger_fn=calls.append, **options)
+    except Exception:
+        if response := _with_parts_joined(calls):
+            return response
+        raise
+    return _with_parts_joined(calls) or response
+
+
+def _with_parts_joined(calls: list[dict[str, Any]]) -> Any:
+    with suppress(LookupError, TypeError, ValueError):
+        raw = calls[-1]["original_response"]
+        body = json.loads(raw) if isinstance(raw, str) else raw
+        message = body["choices"][0]["message"]
+        if isinstance(parts := message["content"], list):
+            message["content"] = "".join(part["text"] for part in parts if part["type"] == "text")
+            return litellm.ModelResponse(choices=body["choices"], usage=body.get("usage"))
+    return None

@@ -42,12 +42,14 @@ class Series(NamedTuple):
 
 
 class Band(NamedTuple):
-    """A shaded stretch of the axis. Its name is shown in the key."""
+    """A shaded stretch of the axis. Its name is in the key, and is read out inside it."""
 
     name: str
     start: float
     end: float
     colour: Colour
+    extent: str = ""
+    """Its ends, as they are read out."""
 
 
 def days(times: Sequence[int], form: str = "{0.day} {0:%b %Y}") -> Axis:
@@ -107,6 +109,7 @@ def chart(
         {},
         title=title,
         note=note,
+        bands=[band for band in bands if band.extent],
         drawing=json.dumps(drawing, separators=(",", ":"), default=list) if rows else None,
         headings=[axis.title, *(each.name for each in series)],
         rows=rows if axis.tabled is None else [rows[n] for n in axis.tabled],

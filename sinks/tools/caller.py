@@ -6,7 +6,7 @@ import logging
 import os
 from collections.abc import Iterable
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from cachetools import TTLCache
 
@@ -16,6 +16,7 @@ from quarkmind.model.llm import LIST_TOOLS, Failure, FailureKind, ModelReply, Mo
 from quarkmind.model.mind.records import ToolList, ToolSpec
 from quarkmind.model.record import DAY, SECOND
 from quarkmind.model.spend import Ledger, call_mark
+from quarkmind.sinks.tools.results import result_text
 from quarkmind.wall_clock import wall_clock
 
 if TYPE_CHECKING:
@@ -77,7 +78,7 @@ class ToolCaller:
             schema = _hide(json.dumps(tool.input_schema), settings) if tool else ""
             if tool and len(schema) <= _LONGEST_SCHEMA:
                 about = _hide(tool.description or "", settings)[:_LONGEST_DESCRIPTION]
-                specs.append(ToolSpec(name=name, description=about, parameters=_schema(schema)))
+                specs.append(ToolSpec(name=name, description=about, parameters=json.loads(schema)))
             else:
                 cause = "its schema is too long" if tool else "its server has no such tool"
                 log.warning("%s is not offered %s: %s", request.account, name, cause)
@@ -101,13 +102,14 @@ class ToolCaller:
             raise _Refused(f"today's {call.per_day} tool calls are spent", "budget")
         try:
             async with asyncio.timeout(seconds):
-                text, is_error = await connection.call(tool, call.arguments)
+                result = await connection.call(tool, call.arguments)
         except Exception as error:
             kind: FailureKind = "timeout" if isinstance(error, TimeoutError) else "provider"
             raise _Refused(_cause(error) + f", and {_UNKNOWN}" * once, kind) from None
         # One more than the limit, so that the mind can tell that it was cut.
+        text = result_text(result.model_dump(mode="json", by_alias=True))
         text = _hide(text, file.servers[server])[: call.longest + 1]
-        if is_error:
+        if result.is_error:
             raise _Refused(text, "refused")
         return text
 
@@ -128,13 +130,6 @@ def _seconds(request: ModelRequest, call: ToolCall) -> float:
     if request.expires is None:
         return call.seconds
     return min(call.seconds, (request.expires - wall_clock()) / SECOND)
-
-
-def _schema(text: str) -> dict[str, Any]:
-    """In the shape that prompts rely on, whatever the server sent."""
-    schema = json.loads(text)
-    expected = {"properties": dict, "required": list, "$defs": dict}
-    return {name: schema[name] for name, kind in expected.items() if type(schema.get(name)) is kind}
 
 
 def _cause(error: BaseException) -> str:

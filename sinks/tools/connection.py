@@ -1,20 +1,32 @@
-"""One MCP server, through the official SDK. It is started when first needed, and after it dies."""
+"""One MCP server, through the official SDK. It is connected to when first needed, and again
+after it dies or ends the session."""
 
 import asyncio
-import json
+import logging
 import os
 from contextlib import AsyncExitStack
 from typing import Any
 
 import httpx2
-from mcp import Client, ConnectionClosedError, StdioServerParameters, Tool, stdio_client
+from mcp import (
+    Client,
+    ConnectionClosedError,
+    SessionNotFoundError,
+    StdioServerParameters,
+    Tool,
+    stdio_client,
+)
 from mcp.client.streamable_http import streamable_http_client
-from mcp.types import TextContent
+from mcp.types import CallToolResult
 
 from quarkmind.model.call_settings import McpServer
 
 _LONGEST_WAIT = 120  # seconds; a first start may have to download the server
 _MOST_PAGES = 20
+
+# The SDK logs a traceback for each line that is not its protocol, and a line may hold a secret.
+for _name in ("mcp", "client"):
+    logging.getLogger(_name).setLevel(logging.CRITICAL + 1)
 
 
 class Connection:
@@ -22,41 +34,47 @@ class Connection:
         self._server = server
         self._task: asyncio.Task[None] | None = None
         self._ready: asyncio.Future[Client | Exception] | None = None
+        self._listed: Client | None = None
 
     async def tools(self) -> list[Tool]:
+        """Servers say in many ways that they have lost a session, and listing is safe to repeat."""
+        client = await self._client()
         try:
-            return await self._list()
-        except ConnectionClosedError:  # it died while idle, and listing is safe to repeat
-            self.close()
-            return await self._list()
+            return await self._list(client)
+        except Exception:
+            self._drop(client)
+            return await self._list(await self._client())
 
-    async def call(self, tool: str, arguments: dict[str, Any]) -> tuple[str, bool]:
-        """The result as text, and whether the tool reported an error."""
+    async def call(self, tool: str, arguments: dict[str, Any]) -> CallToolResult:
+        # Otherwise the SDK lists after the call, and a lost session would not mean "not called".
+        if await self._client() is not self._listed:
+            await self.tools()
+        client = await self._client()
         try:
-            result = await (await self._client()).call_tool(tool, arguments)
+            return await client.call_tool(tool, arguments)
         except ConnectionClosedError:
-            self.close()
+            self._drop(client)
             raise
-        parts = [
-            part.text if isinstance(part, TextContent) else f"[{part.type} left out]"
-            for part in result.content
-        ]
-        if not parts and result.structured_content is not None:
-            parts = [json.dumps(result.structured_content, ensure_ascii=False)]
-        return "\n".join(parts) or "(nothing)", bool(result.is_error)
+        except SessionNotFoundError:
+            self._drop(client)
+            await self.tools()
+            return await (await self._client()).call_tool(tool, arguments)
 
-    def close(self) -> None:
-        if self._task:
-            self._task.cancel()
-        self._task = None
+    def _drop(self, client: Client) -> None:
+        """Other calls may have connected again already, or still await their answers."""
+        ready = self._ready
+        if self._task and ready and ready.done() and ready.result() is client:
+            ready.get_loop().call_later(_LONGEST_WAIT, self._task.cancel)
+            self._task = None
 
-    async def _list(self) -> list[Tool]:
-        client, tools, cursor = await self._client(), [], None
+    async def _list(self, client: Client) -> list[Tool]:
+        tools, cursor = [], None
         for _ in range(_MOST_PAGES):
             page = await client.list_tools(cursor=cursor)
             tools += page.tools
             if not (cursor := page.next_cursor):
                 break
+        self._listed = client
         return tools
 
     async def _client(self) -> Client:

@@ -207,14 +207,16 @@ def test_games_shows_every_game_and_the_trust_and_drills_of_the_commands(page, a
     expect(page.locator(".drills li span")).to_have_text(drills)
 
 
-def test_a_replay_reviewed_twice_has_its_commitments_once(page, ask, tmp_path):
+def test_a_replay_reviewed_again_has_only_the_last_advice_under_its_coach(page, ask, tmp_path):
     replay = write_replay(tmp_path / "game.SC2Replay", sample_game())
-    *_, last = (ask("coach", "replay", replay, "--player", 1) for _ in range(2))
+    coaches = ("rally", "rally", "mentor")
+    *_, last = (ask("coach", "replay", replay, "--player", 1, "--coach", one) for one in coaches)
     advice = [line for line in last if line["topic"] == "sc2.advice"]
     assert advice
     page.goto(f"games?key={advice[0]['key']}")
     game = page.locator(f"[data-game='{advice[0]['value']['game']}']")
     expect(game.locator(".step bdi")).to_have_text([line["value"]["text"] for line in advice])
+    expect(game).to_contain_text("Mentor's advice, from a later review")
 
 
 def test_dead_letters_are_those_of_dead_list(page, ask):

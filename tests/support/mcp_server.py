@@ -47,4 +47,5 @@ if __name__ == "__main__":
     if sys.argv[2:]:
         server.run("streamable-http", host="127.0.0.1", port=int(sys.argv[2]))
     else:
+        print("Shop 1.0 is starting", flush=True)  # as many servers do, against the protocol
         server.run()

@@ -44,10 +44,16 @@ def _matching(book: Lorebook, numbers: Iterable[int], text: str) -> list[int]:
     folded = text.casefold()
 
     def matches(entry: LoreEntry) -> bool:
-        def said(keys: Sequence[str]) -> bool:
-            return any(has_key(text, folded, key, entry.case_sensitive) for key in keys)
+        def said(keys: Sequence[str]) -> Iterable[bool]:
+            return (has_key(text, folded, key, entry.case_sensitive) for key in keys)
 
-        return said(entry.keys) and (not entry.also or said(entry.also)) and not said(entry.unless)
+        return (
+            any(said(entry.keys))
+            and (not entry.also or any(said(entry.also)))
+            and all(said(entry.also_all))
+            and not any(said(entry.unless))
+            and not (entry.unless_all and all(said(entry.unless_all)))
+        )
 
     return [n for n in numbers if matches(book.entries[n])]
 

@@ -14,6 +14,10 @@ _TOOLS = template(__package__, "tools.j2")
 _RESULTS = template(__package__, "tool_results.j2")
 _ACTION = "tool"
 _PLAIN_TYPES = ("string", "integer", "number", "boolean", "array", "object")
+_OPEN = (
+    *("anyOf", "oneOf", "allOf", "$ref", "if"),
+    *("additionalProperties", "patternProperties", "dependentSchemas"),
+)
 
 
 def _as_object(given: object) -> object:
@@ -69,20 +73,30 @@ def _hosted(schema: dict[str, Any]) -> dict[str, JsonValue]:
 
 
 def _local(tool: ToolSpec) -> JsonValue:
-    """Only the arguments' types, as a server's schema may be more than a grammar can hold."""
-    schema: dict[str, Any] = tool.parameters
-    fields = {
-        name: {"type": its["type"]} if type(its) is dict and its.get("type") in _PLAIN_TYPES else {}
-        for name, its in schema.get("properties", {}).items()
-    }
-    arguments: Any = {"type": "object", "properties": fields, "additionalProperties": False}
     return object_schema(
         {
             "action": {"type": "string", "enum": [_ACTION]},
             "tool": {"type": "string", "enum": [tool.name]},
-            "arguments": arguments | {"required": schema.get("required", [])},
+            "arguments": _arguments(tool.parameters),
         }
     )
+
+
+def _arguments(schema: dict[str, Any]) -> JsonValue:
+    """Only their types, as a server's schema may be more than a grammar can hold.
+
+    Unless `properties` names them all, any are allowed. The prompt has the whole schema.
+    """
+    named, required = schema.get("properties", {}), schema.get("required", [])
+    is_plain = type(named) is dict and type(required) is list and not any(map(schema.get, _OPEN))
+    if not (is_plain and all(type(name) is str and name in named for name in required)):
+        return {"type": "object", "additionalProperties": True}
+    fields: JsonValue = {
+        name: {"type": its["type"]} if type(its) is dict and its.get("type") in _PLAIN_TYPES else {}
+        for name, its in named.items()
+    }
+    closed = {"properties": fields, "required": required, "additionalProperties": False}
+    return {"type": "object", **closed}
 
 
 def _citing(schema: dict[str, Any] | None, citations: int) -> dict[str, Any] | None:

@@ -36,7 +36,7 @@ def new(
 
 @app.command("import")
 def import_(
-    card: Annotated[Path, Argument(help="A Character Card V1, V2 or V3, as PNG or JSON.")],
+    card: Annotated[Path, Argument(help="A Character Card V1, V2 or V3, as PNG, JSON or CHARX.")],
     out: Annotated[Path, Option(metavar="FILE", help="Where to write the character file.")],
     force: Annotated[bool, Option("--force", help="Overwrite the file if it exists.")] = False,
     as_json: Json = False,

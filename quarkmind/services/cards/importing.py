@@ -50,7 +50,7 @@ class Imported(NamedTuple):
 
 
 def import_card(path: Path) -> Imported:
-    card, version, newer = read_card(path)
+    card, version, newer, has_module = read_card(path)
     counted: Counter[str] = Counter()
     try:
         character = _character(card, counted)
@@ -63,6 +63,7 @@ def import_card(path: Path) -> Imported:
         *(f"{what} ({n})" if n > 1 else what for what, n in (+counted).items()),
     ]
     left_out += ["whatever its specification, which is newer than 3.0, has added"] * newer
+    left_out += ["module.risum: RisuAI's scripts, and any lore that only they hold"] * has_module
     left_out += _crowded_out(character.lorebook)
     return Imported(character, text, version, card.creator, card.creator_notes.strip(), left_out)
 

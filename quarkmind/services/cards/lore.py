@@ -25,8 +25,24 @@ from quarkmind.streams.sources.cards.card import DECORATOR, Book, BookEntry
 
 _FOLLOWED = ("activate", "dont_activate", "additional_keys", "exclude_keys")
 _PATTERN_SIGNS = re.compile(r"[\\|*+?^$(\[{]")
-_EXCLUDING = (1, 2, "1", "2")  # SillyTavern's `selectiveLogic`: NOT ALL, and NOT ANY
-_TIMINGS = ("sticky", "cooldown", "delay", "group")
+# By SillyTavern's `selectiveLogic`: AND ANY, NOT ALL, NOT ANY and AND ALL.
+_LOGIC = {"0": "also", "1": "unless_all", "2": "unless", "3": "also_all"}
+# Settings of an entry that change when it is shown, each with the values that change nothing.
+_UNFOLLOWED: dict[str, dict[str, tuple[object, ...]]] = {
+    "the chances, timings and groups of lore entries": {
+        "probability": (100, "100"),
+        **dict.fromkeys(("sticky", "cooldown", "delay", "group"), (0, "")),
+    },
+    "the rules of single lore entries for where their keys are looked for": {
+        "scan_depth": (),
+        "match_whole_words": (True,),
+        "triggers": ([],),
+        **dict.fromkeys(("exclude_recursion", "prevent_recursion", "delay_until_recursion"), (0,)),
+        **dict.fromkeys(("vectorized", "match_scenario", "match_creator_notes"), (0,)),
+        **dict.fromkeys(("match_character_description", "match_character_personality"), (0,)),
+        **dict.fromkeys(("match_persona_description", "match_character_depth_prompt"), (0,)),
+    },
+}
 _SECTIONS = template(__package__, "sections.toml.j2")
 _ENTRY = template(__package__, "entry.toml.j2")
 
@@ -72,29 +88,48 @@ def _entry(given: BookEntry, macros: Macros, left_out: Counter[str]) -> LoreEntr
     cased = given.case_sensitive or more.get("case_sensitive") is True
     # SillyTavern sets `use_regex` on every entry, and writes real patterns between slashes.
     as_pattern = given.use_regex and "selectiveLogic" not in more
-    also, unless = decorators.get("additional_keys", []), decorators.get("exclude_keys", [])
-    if given.selective:
-        (unless if more.get("selectiveLogic") in _EXCLUDING else also).extend(given.secondary_keys)
+    written = _conditions(given, decorators, left_out)
     # The V3 specification drops `constant` under `use_regex`, but SillyTavern sets that on all.
     constant = given.constant or "activate" in decorators
-    keys, needed = ((), ()) if constant else (usable(given.keys), usable(also))
+    keys = {} if constant else {field: usable(its) for field, its in written.items()}
     text = macros.expand(DECORATOR.sub("", given.content))
-    if not text or not (constant or (keys and (needed or not "".join(also).strip()))):
+    needed = ["keys", *(name for name in ("also", "also_all") if written.get(name))]
+    if not text or not (constant or all(map(keys.get, needed))):
         left_out["lore entries with no text, or no usable key"] += 1
         return None
     if len(text) > LONGEST_ENTRY:
         left_out[f"the ends of lore entries over {LONGEST_ENTRY:,} characters"] += 1
-    if any(map(more.get, _TIMINGS)) or more.get("probability") not in (None, 100, "100"):
-        left_out["the chances, timings and groups of lore entries"] += 1
+    for what, settings in _UNFOLLOWED.items():
+        left_out[what] += any(more.get(name) not in (None, *off) for name, off in settings.items())
     return LoreEntry(
         text=text[:LONGEST_ENTRY],
-        keys=keys,
-        also=needed,
-        unless=() if constant else usable(unless),
         constant=constant,
         case_sensitive=cased,
         priority=given.insertion_order if given.priority is None else given.priority,
+        **keys,
     )
+
+
+def _conditions(
+    given: BookEntry, decorators: dict[str, list[list[str]]], left_out: Counter[str]
+) -> dict[str, list[str]]:
+    """Its keys as they are written, by the field that they go into."""
+    groups = [("keys", given.keys)]
+    groups += [("also", keys) for keys in decorators.get("additional_keys", ())]
+    groups += [("unless", keys) for keys in decorators.get("exclude_keys", ())]
+    if given.selective:
+        logic = given.extensions.get("selectiveLogic", getattr(given, "selectiveLogic", None))
+        groups.append((_LOGIC.get(str(logic), "also"), given.secondary_keys))
+    fields: dict[str, list[str]] = {}
+    for field, keys in groups:
+        keys = [key for key in keys if key.strip()]
+        if field == "also" and keys and fields.get(field):  # each such group must hold
+            if len(keys) > 1:
+                left_out["a lore entry's further lists of additional keys"] += 1
+                continue
+            field = "also_all"
+        fields.setdefault(field, []).extend(keys)
+    return fields
 
 
 def _key(key: str, as_pattern: bool, cased: bool) -> str | None:
@@ -112,14 +147,14 @@ def _key(key: str, as_pattern: bool, cased: bool) -> str | None:
     return None
 
 
-def _decorators(content: str, left_out: Counter[str]) -> dict[str, list[str]]:
+def _decorators(content: str, left_out: Counter[str]) -> dict[str, list[list[str]]]:
     """Those that are followed, with their values. `@@@` stands in for an unknown one above it."""
-    found: dict[str, list[str]] = {}
+    found: dict[str, list[list[str]]] = {}
     settled = False
     for marks, name, values in DECORATOR.findall(content):
         if marks == "@@" or not settled:
             if settled := name in _FOLLOWED:
-                found.setdefault(name, []).extend(values.split(","))
+                found.setdefault(name, []).append(values.split(","))
             else:
                 left_out["lore decorators for position, role and timing"] += 1
     return found

@@ -116,7 +116,8 @@ async def commitments_by_game(backend: Backend, account: str) -> dict[str, list[
                         outcomes[outcome.advice] = outcome
                     case Advice() as advice:
                         its = given[advice.game]
-                        if advice.id in its:
+                        last = next(reversed(its.values()), None)
+                        if last and (advice.loop <= last.loop or advice.coach != last.coach):
                             its.clear()
                         its[advice.id] = advice
     return {

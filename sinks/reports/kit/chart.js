@@ -6,6 +6,7 @@ customElements.define("quark-chart", class extends HTMLElement {
   #selected;
   #scheme = matchMedia("(prefers-color-scheme: dark)");
   #readout = this.#part("div", "readout");
+  #legend = this.#part("div", "legend");
   #canvas = this.#part("canvas", "canvas");
 
   constructor() {
@@ -13,15 +14,16 @@ customElements.define("quark-chart", class extends HTMLElement {
     this.#readout.ariaLive = "polite";
     Object.assign(this.#canvas, { tabIndex: 0, role: "img" });
     this.#canvas.onpointerdown = this.#canvas.onpointermove = (event) => {
-      const place = this.#chart.scales.x.getValueForPixel(event.offsetX);
+      // A band can be narrower than a finger.
+      const [from, place, to] = [-4, 0, 4].map((by) => this.#chart.scales.x.getValueForPixel(event.offsetX + by));
       const distances = this.#drawing.places.map((each) => Math.abs(each - place));
-      this.#select(distances.indexOf(Math.min(...distances)));
+      this.#select(distances.indexOf(Math.min(...distances)), from, to);
     };
     this.#canvas.onkeydown = (event) => {
       const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
       if (step) this.#select(this.#selected + step);
     };
-    this.attachShadow({ mode: "open" }).append(this.#readout, this.#part("div", "plot", this.#canvas));
+    this.attachShadow({ mode: "open" }).append(this.#readout, this.#part("div", "plot", this.#canvas), this.#legend);
   }
 
   connectedCallback() {
@@ -99,6 +101,8 @@ customElements.define("quark-chart", class extends HTMLElement {
       },
       plugins: [{ id: "bands", beforeDatasetsDraw: (chart) => this.#shade(chart) }],
     });
+    const kinds = new Map(drawing.bands.map(({ name, colour }) => [name, colour]));
+    this.#legend.replaceChildren(...[...kinds].map(([name, colour]) => this.#entry("band", colour, `Shaded: ${name.toLowerCase()}`)));
     this.#select(this.#selected ?? drawing.selected);
   }
 
@@ -116,21 +120,24 @@ customElements.define("quark-chart", class extends HTMLElement {
     ctx.restore();
   }
 
-  #select(point) {
-    const { labels, series, bands } = this.#drawing;
+  // Reads out a point, and the bands that lie there, or else between `from` and `to`.
+  #select(point, from, to) {
+    const { places, labels, series, bands } = this.#drawing;
     const n = (this.#selected = Math.max(0, Math.min(point, labels.length - 1)));
-    const entry = (kind, colour, name, ...value) => {
-      const key = this.#part("i", `key ${kind}`);
-      key.style.color = `var(--${colour})`;
-      return this.#part("span", "entry", key, this.#part("bdi", "name", name), ...value);
-    };
+    const here = bands.filter(({ start, end }) => start <= (to ?? places[n]) && (from ?? places[n]) <= end);
     this.#readout.replaceChildren(
       this.#part("bdi", "place", labels[n]),
       ...series.map(({ name, colour, dashed, texts }) =>
-        entry(dashed ? "dashed" : "line", colour, name, " ", this.#part("b", "value", texts[n]))),
-      ...[...new Map(bands.map(({ name, colour }) => [name, colour]))].map(([name, colour]) => entry("band", colour, name)),
+        this.#entry(dashed ? "dashed" : "line", colour, name, " ", this.#part("b", "value", texts[n]))),
+      ...here.map(({ name, colour, extent }) => this.#entry("band", colour, name, " ", this.#part("b", "extent", extent))),
     );
     this.#chart.update();
+  }
+
+  #entry(kind, colour, name, ...value) {
+    const key = this.#part("i", `key ${kind}`);
+    key.style.color = `var(--${colour})`;
+    return this.#part("span", "entry", key, this.#part("bdi", "name", name), ...value);
   }
 
   #colour(name) {

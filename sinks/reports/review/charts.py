@@ -12,7 +12,7 @@ from quarkmind.model.game.catalog import MAX_SUPPLY, army_of, value_of
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE, game_time
 from quarkmind.model.game.frame import Frame
 from quarkmind.model.game.review import Odds, Review
-from quarkmind.sinks.reports.charts import Axis, Band, Series, chart
+from quarkmind.sinks.reports.charts import Axis, Band, Colour, Series, chart
 
 Reading = TypeVar("Reading", Frame, Odds)
 
@@ -33,7 +33,7 @@ def odds_chart(review: Review) -> Markup | None:
         [Series("Chance", chances, "violet")],
         form="{}%",
         high=100,
-        bands=[Band("The game turns", cause.loop, cause.end, "violet")] if cause else (),
+        bands=[_band("The game turns", cause.loop, cause.end, "violet")] if cause else (),
         selected=_point_at(axis, turn[-1].loop if turn else review.loop),
         note=findings.odds_swing(review),
     )
@@ -46,8 +46,8 @@ def game_charts(review: Review, frames: Sequence[Frame]) -> list[Markup]:
     moments = {cost.shows_in: cost.loop for cost in reversed(review.costs)}
     axis = _clock(review.loop, moments.values())
     read, card = _read(frames, axis), review.scorecard
-    fights = [Band("Fight", fight.start, fight.end, "red") for fight in card.fights]
-    blocks = [Band("Supply block", block.start, block.end, "amber") for block in card.blocks]
+    fights = [_band("Fight", fight.start, fight.end, "red") for fight in card.fights]
+    blocks = [_band("Supply block", block.start, block.end, "amber") for block in card.blocks]
 
     def draw(title: str, bands: Sequence[Band], *series: Series) -> Markup:
         at = next((loop for name, loop in moments.items() if name == title), review.loop)
@@ -61,6 +61,10 @@ def game_charts(review: Review, frames: Sequence[Frame]) -> list[Markup]:
         draw("Bank", blocks, Series("Minerals", [frame.minerals for frame in read]), gas),
         draw("Army value", fights, Series("Army", [value_of(army_of(f.units)) for f in read])),
     ]
+
+
+def _band(name: str, start: int, end: int, colour: Colour) -> Band:
+    return Band(name, start, end, colour, " to ".join(dict.fromkeys(map(game_time, (start, end)))))
 
 
 def _clock(length: int, moments: Iterable[int]) -> Axis:

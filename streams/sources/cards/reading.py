@@ -1,10 +1,11 @@
-"""Reads a character card from a PNG or JSON file, whatever the file is called."""
+"""Reads a character card from a PNG, JSON or CHARX file, whatever the file is called."""
 
 import base64
 import json
+import zipfile
 import zlib
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import png
 from pydantic import ValidationError
@@ -14,6 +15,7 @@ from quarkmind.streams.sources.cards.card import Card
 from quarkmind.streams.sources.files.opening import open_input
 
 LARGEST_FILE = 30_000_000
+LARGEST_ARCHIVE = 200_000_000
 LARGEST_CARD = 2_000_000  # bytes of JSON
 
 _LARGEST_CHUNK = LARGEST_CARD * 4 // 3 + 4  # as base64
@@ -22,7 +24,7 @@ _TOO_LARGE = f"the card's text is over the limit of {LARGEST_CARD:,} bytes"
 _VERSIONS = {"chara_card_v2": 2, "chara_card_v3": 3}
 _V1_FIELDS = {"description", "personality", "scenario", "first_mes", "mes_example", "char_persona"}
 _OTHER_FORMS = {
-    b"PK\x03\x04": "it is a zip or CHARX archive. Unpack it, and import its card.json",
+    b"PK\x03\x04": "the CHARX archive is cut short, so its card.json cannot be found",
     b"RIFF": "it is a WebP image. Export the card as PNG or JSON",
     b"\xff\xd8\xff": "it is a JPEG image. Export the card as PNG or JSON",
 }
@@ -33,12 +35,19 @@ class CardFile(NamedTuple):
     version: int
     newer: bool
     """Whether it says that it follows a specification after 3.0."""
+    has_module: bool = False
+    """Whether its archive holds RisuAI's scripts."""
 
 
 def read_card(path: Path) -> CardFile:
-    with open_input(path, LARGEST_FILE) as file:
-        content = file.read()
     try:
+        with open_input(path, LARGEST_ARCHIVE) as file:
+            content = file.read(LARGEST_FILE + 1)
+            # An archive may follow a JPEG, which shows as its picture.
+            if content.startswith((b"PK", b"\xff\xd8")) and zipfile.is_zipfile(file):
+                return _archived(file)
+        if len(content) > LARGEST_FILE:
+            raise ValueError(f"the file is over the limit of {LARGEST_FILE:,} bytes")
         for start, cause in _OTHER_FORMS.items():
             if content.startswith(start):
                 raise ValueError(cause)
@@ -47,6 +56,24 @@ def read_card(path: Path) -> CardFile:
         raise InputError(path, f"not a valid card: {describe_invalid(error)}") from None
     except ValueError as error:
         raise InputError(path, str(error)) from None
+
+
+def _archived(file: BinaryIO) -> CardFile:
+    """Nothing but the card is unpacked, and only up to the limit."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            member = archive.getinfo("card.json")
+            # The other methods unpack without a bound.
+            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise ValueError(
+                    "its card.json is packed in an unusual way. Unpack and import that"
+                )
+            text, names = archive.open(member).read(LARGEST_CARD + 1), archive.namelist()
+    except KeyError:
+        raise ValueError("not a CHARX archive, which has a card.json at its top") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError):
+        raise ValueError("the CHARX archive is damaged or encrypted") from None
+    return _parse(text)._replace(has_module="module.risum" in names)
 
 
 def _embedded(image: bytes) -> bytes:

@@ -1,6 +1,7 @@
 import base64
 import io
 import json
+import zipfile
 import zlib
 
 import png
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from quarkmind.model.character import Character
 from quarkmind.model.errors import InputError
+from quarkmind.operators.chat.context.lore import triggered_lore
 from quarkmind.services.cards.importing import import_card
 from quarkmind.streams.sources.files.character_file import read_character
 from tests.support.cli import quarkmind
@@ -152,6 +154,74 @@ def test_lore_entries(imported, entry, expected):
     entries = [e.model_dump(exclude_defaults=True) for e in result.character.lorebook.entries]
     assert entries == ([{"text": "x"} | expected] if expected else [])
     assert expected or any("lore entries" in line for line in result.left_out)
+
+
+@pytest.mark.parametrize(
+    ("logic", "shown"),
+    [
+        (0, [False, True, True]),
+        (1, [True, True, False]),
+        (2, [True, False, False]),
+        (3, [False, False, True]),
+    ],
+)
+def test_secondary_keys_follow_their_logic(imported, logic, shown):
+    entry = {"keys": ["reef"], "selective": True, "secondary_keys": ["fog", "night"]}
+    lore = imported(book(entry | {"extensions": {"selectiveLogic": logic}})).character.lorebook
+    said = ["reef", "reef fog", "reef fog night"]
+    assert [bool(triggered_lore(lore, [text], [])) for text in said] == shown
+    assert not triggered_lore(lore, ["fog night"], [])
+
+
+def test_each_list_of_additional_keys_must_hold(imported):
+    entry = {"keys": ["reef"], "content": "@@additional_keys fog,mist\n@@additional_keys night\nx"}
+    lore = imported(book(entry)).character.lorebook
+    said = ["reef mist", "reef night", "reef mist night"]
+    assert [bool(triggered_lore(lore, [text], [])) for text in said] == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("settings", "named"),
+    [
+        ({"scan_depth": 1}, True),
+        ({"match_whole_words": False}, True),
+        ({"exclude_recursion": True}, True),
+        ({"scan_depth": None, "exclude_recursion": False, "triggers": [], "sticky": 0}, False),
+    ],
+)
+def test_a_rule_of_an_entry_that_is_not_followed_is_named(imported, settings, named):
+    left_out = imported(book({"keys": ["a"], "extensions": settings})).left_out
+    assert any("lore entries" in line for line in left_out) == named
+
+
+def archive(members, method=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", method) as file:
+        for name, content in members.items():
+            file.writestr(name, content)
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize("picture", [b"", b"\xff\xd8\xff\xe0 a JPEG \xff\xd9"])
+def test_a_charx_archive_gives_the_character_of_its_card(imported, picture):
+    members = {"assets/icon/a.png": "", "card.json": json.dumps(card(3)), "module.risum": "x"}
+    result = imported(picture + archive(members))
+    assert result.character == imported(card(3)).character
+    assert result.left_out[-1].startswith("module.risum")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (archive({"other.json": "{}"}), "not a CHARX archive"),
+        (archive({"card.json": " " * 50_000_000}), "over the limit"),
+        (archive({"card.json": "{}"}, zipfile.ZIP_BZIP2), "unusual way"),
+        (archive({"card.json": "{12}"}, zipfile.ZIP_STORED).replace(b"{12}", b"{13}"), "damaged"),
+    ],
+    ids=["no card", "too large", "bzip2", "damaged"],
+)
+def test_a_bad_archive_is_refused(imported, content, cause):
+    with pytest.raises(InputError, match=cause):
+        imported(content)
 
 
 def test_a_large_lorebook_keeps_what_matters_most_in_its_order(imported):

@@ -39,14 +39,18 @@ def start(folder, tmp_path):
 
 @pytest.fixture
 def discord(monkeypatch):
-    """A webhook on loopback. It answers with its `statuses` in turn, and then with 204."""
+    """A webhook on loopback. It answers with its `statuses` in turn, and then with 204.
+
+    Its 400 is that of a forum, to a post with no name.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             server.posts.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(server.statuses.pop(0) if server.statuses else 204)
+            self.send_response(status := server.statuses.pop(0) if server.statuses else 204)
             self.send_header("Retry-After", "0")
             self.end_headers()
+            self.wfile.write(b'{"code": 220001}' * (status == 400))
 
         def log_message(self, *_):
             pass
@@ -131,6 +135,14 @@ def test_a_review_is_posted_with_no_pings_and_names_as_text(folder, start, capsy
     assert refused == post and post["allowed_mentions"] == {"parse": []}
     assert "Drills for next time" in post["content"] and len(post["content"]) <= 2000
     assert not any(live in post["content"] for live in ("@everyone", "<@1>", "](", "b://"))
+
+
+def test_in_a_forum_a_review_opens_a_post(folder, start, capsys, discord):
+    discord.statuses = [400]
+    write_replay(folder / "new.SC2Replay", sample_game(name="Bo"))
+    assert "status" not in polled(start(webhook=ReviewWebhook()), capsys).err
+    refused, post = discord.posts
+    assert post.pop("thread_name").startswith("Bo") and post == refused
 
 
 def test_a_refused_post_is_reported_without_the_url(folder, start, capsys, discord):

@@ -32,8 +32,15 @@ def test_ports_are_on_loopback_and_workers_can_be_scaled(compose):
     assert not any({"ports", "container_name"} & compose[role].keys() for role in ROLES)
 
 
+def test_the_pool_reads_the_files_of_the_gateway(compose):
+    (volume,) = compose["pool"]["volumes"]
+    assert volume["source"] == str(ROOT / "characters")
+    assert compose["pool"]["environment"]["QUARKMIND_TOOL_FILES"] == volume["target"]
+
+
 def test_its_commands_make_a_working_system(compose, tmp_path):
     ports = dict(zip(["19092", "9092", "9093", "6379"], free_ports(4), strict=True))
+    (mounted := tmp_path / "mounted").mkdir()
 
     def local(text):
         """Move the containers' hosts, ports and volume to this machine's loopback."""
@@ -41,7 +48,7 @@ def test_its_commands_make_a_working_system(compose, tmp_path):
             text = text.replace(f"//{host}", "//127.0.0.1:").replace(f"@{host}", "@127.0.0.1:")
         text = re.sub(r"^(kafka|0\.0\.0\.0):", "127.0.0.1:", text)
         text = re.sub(r"\b\d{4,5}\b", lambda port: str(ports.get(port[0], port[0])), text)
-        return text.replace("/var/lib/kafka", str(tmp_path))
+        return text.replace("/var/lib/kafka", str(tmp_path)).replace("/characters", str(mounted))
 
     def healthy(name):
         kind, *words = map(local, compose[name]["healthcheck"]["test"])

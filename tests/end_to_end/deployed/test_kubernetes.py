@@ -47,3 +47,14 @@ def test_it_runs_every_role_with_probes_limits_and_real_settings(built):
     for scaler in of_kind(built, "HorizontalPodAutoscaler").values():
         assert "replicas" not in deployments[scaler["spec"]["scaleTargetRef"]["name"]]["spec"]
         assert scaler["spec"]["maxReplicas"] <= parsed.partitions
+
+
+def test_the_pool_reads_the_files_of_the_gateway(built):
+    deployments = of_kind(built, "Deployment")
+    pool, gateway = (
+        deployments[f"quarkmind-{role}"]["spec"]["template"]["spec"] for role in ("pool", "discord")
+    )
+    (container,) = pool["containers"]
+    path = container["volumeMounts"][0]["mountPath"]
+    assert container["env"] == [{"name": "QUARKMIND_TOOL_FILES", "value": path}]
+    assert pool["volumes"][0]["configMap"]["name"] == gateway["volumes"][0]["configMap"]["name"]

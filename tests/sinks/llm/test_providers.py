@@ -355,3 +355,44 @@ async def test_a_hosted_model_with_no_price_is_taken_to_be_dear(model, usage, do
     with provider(billing(**usage)) as http:
         reply = await pool(http.url, model).ask(request())
     assert reply.usage.cost == pytest.approx(dollars)
+
+
+@pytest.mark.parametrize("model", ["openai/test", "hosted_vllm/test", "mistral/test"])
+async def test_an_answer_in_parts_is_its_text(model):
+    parts = [{"type": "thinking", "thinking": [{"type": "text", "text": DRAFT}]}]
+    parts += [{"type": "text", "text": text} for text in (FINAL[:5], FINAL[5:])]
+    choice = {"finish_reason": "stop", "message": {"role": "assistant", "content": parts}}
+    usage = {"prompt_tokens": 7, "completion_tokens": 3, "total_tokens": 10}
+    with provider(lambda _: {"id": "1", "choices": [choice], "usage": usage}) as http:
+        reply = await pool(http.url, model).ask(request())
+    assert (reply.text, reply.usage.tokens, len(http.calls)) == (FINAL, 10, 1)
+
+
+def ollama_with_limit(limit):
+    """Counts a token for each character, and cuts or refuses as Ollama does."""
+
+    def behave(body):
+        if "messages" not in body:  # litellm asks about the model
+            return {}
+        room = min(body["options"].get("num_ctx", 4096), limit)
+        if len(body["messages"][-1]["content"]) <= room:
+            return from_ollama(body)
+        assert body["truncate"] is False
+        return 400, "the input length exceeds the context length"
+
+    return behave
+
+
+async def test_ollama_is_given_room_for_the_whole_prompt_and_keeps_it():
+    with provider(ollama_with_limit(32_768)) as http:
+        models = at(http, "ollama_chat/m")
+        replies = [await models.ask(request(text="7" * size)) for size in (10, 20_000, 10)]
+    assert not any(reply.failure for reply in replies)
+    sizes = [call["options"]["num_ctx"] for call in http.calls if "messages" in call]
+    assert sizes == [4096, 8192, 16384, 32768, 32768]
+
+
+async def test_a_prompt_past_the_limit_of_ollamas_model_fails_by_that_cause():
+    with provider(ollama_with_limit(8192)) as http:
+        reply = await at(http, "ollama_chat/m").ask(request(text="7" * 20_000))
+    assert "cannot take so long a prompt" in reply.failure.detail

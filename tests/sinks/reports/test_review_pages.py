@@ -117,6 +117,23 @@ def test_a_minute_is_read_by_tap_by_key_and_in_the_table(played, show):
     assert page.locator("quark-chart").count() == page.locator("figure table").count()
 
 
+def test_a_band_is_read_out_only_inside_it_and_with_its_times(played, show):
+    page, blocks = show(played.pages[2]), played.reviews[2]["scorecard"]["blocks"]
+    figure, block = page.locator("#game figure").nth(1), blocks[0]
+    canvas = figure.locator("canvas")
+
+    def read_at(loop):
+        x = canvas.evaluate("(c, at) => Chart.getChart(c).scales.x.getPixelForValue(at)", loop)
+        canvas.tap(position={"x": x, "y": 60})
+        return figure.locator("[part=readout]").text_content()
+
+    times = f"{game_time(block['start'])} to {game_time(block['end'])}"
+    assert read_at((block["start"] + block["end"]) / 2).endswith(f"Supply block {times}")
+    assert "Supply block" not in read_at(0)
+    assert texts(figure, "[part=legend]") == ["Shaded: supply block"]
+    assert f"Supply block, {times}." in figure.locator(".bands").text_content()
+
+
 def test_a_game_reviewed_again_keeps_its_verdicts_drills_and_place(played, show):
     page, review = show(played.pages[1]), played.reviews[1]
     assert review["verdicts"]

@@ -6,9 +6,11 @@ import sys
 import time
 from dataclasses import dataclass
 
+import jsonschema
 import pytest
 from pydantic import ValidationError
 
+from quarkmind.model.call_settings import McpServer
 from quarkmind.model.character import Character
 from quarkmind.model.chat.events import Notices
 from quarkmind.model.llm import ModelReply
@@ -17,9 +19,12 @@ from quarkmind.model.record import Tick
 from quarkmind.runtime.dispatcher import Dispatcher
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.sinks.llm.pool import ModelPool
+from quarkmind.sinks.tools.connection import Connection
+from quarkmind.sinks.tools.results import result_text
 from quarkmind.stores.sqlite.ledger import SqliteLedger
 from quarkmind.wall_clock import wall_clock
 from tests.support.chat import LOUNGE, STAFF, START, Server, answer, character
+from tests.support.mcp_sessions import session_server
 from tests.support.needs import ROOT
 
 pytestmark = pytest.mark.slow
@@ -94,7 +99,7 @@ def test_without_tools_a_decision_is_one_request_with_no_word_of_them(chat):
     assert "tool" not in server.prompts()[0]
 
 
-def test_a_real_server_is_described_called_quoted_and_bounded(chat, orders, monkeypatch):
+def test_a_real_server_is_described_called_quoted_and_bounded(chat, orders, monkeypatch, caplog):
     monkeypatch.setenv("SHOP_PASS", "hunter2-hunter2")
     monkeypatch.setenv("DISCORD_TOKEN", "a-bot-token")
     use = dict.fromkeys(("shop.stock", "shop.environment", "shop.crash"), READ_ONLY)
@@ -123,6 +128,7 @@ def test_a_real_server_is_described_called_quoted_and_bounded(chat, orders, monk
     assert [use.outcome for use in uses] == ["failed", "done", "failed"]
     assert "5 tool calls are spent" in uses[-1].result
     assert len(server.posts) == 4
+    assert "Traceback" not in caplog.text  # for the banner that it prints
 
 
 def test_a_call_with_side_effects_is_not_repeated_after_a_crash(chat, orders, tmp_path):
@@ -253,3 +259,76 @@ def test_a_model_can_set_a_reminder(chat):
 def test_a_wrong_tools_table_is_refused(tools, cause):
     with pytest.raises(ValidationError, match=cause):
         Character(name="Ada", tools=tools)
+
+
+@pytest.mark.parametrize("status", [404, 400])
+def test_tools_outlive_their_session(chat, status):
+    with session_server() as http:
+        server, http.lost = chat({"shop.look": READ_ONLY}, shop={"url": http.url}), status
+        for _ in range(3):
+            assert [use.result for use in server.ask(call("shop.look"))] == ["seen"]
+            http.sessions.clear()
+    assert (http.begun, http.calls) == (3, 3)
+
+
+async def test_calls_that_find_their_session_ended_are_each_made_once():
+    with session_server() as http:
+        connection = Connection(McpServer(url=http.url))
+        await connection.tools()
+        http.sessions.clear()
+        results = await asyncio.gather(*(connection.call("look", {}) for _ in range(3)))
+    assert [result.content[0].text for result in results] == ["seen"] * 3
+    assert (http.begun, http.calls) == (2, 3)
+
+
+CITY = {"properties": {"city": {"type": "string"}}, "required": ["city"]}
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        CITY,
+        {"anyOf": [CITY, {"properties": {"zip": {"type": "string"}}}]},
+        {"properties": {"days": {"type": "integer"}}, "allOf": [CITY]},
+        {"$ref": "#/definitions/place", "definitions": {"place": CITY}},
+        {
+            "properties": {"city": {"$ref": "#/definitions/c"}},
+            "definitions": {"c": {"enum": ["Rome"]}},
+        },
+    ],
+)
+def test_a_model_is_shown_the_whole_schema_and_may_give_its_arguments(chat, schema):
+    with session_server(schema := {"type": "object", **schema}) as http:
+        server = chat({"shop.look": READ_ONLY}, shop={"url": http.url})
+        server.ask()
+    (asked,) = server.requests()
+    shown = server.prompts()[0].partition("with the arguments ")[2].partition("\n")[0]
+    assert json.loads(shown) == schema
+    answer = {"action": "tool", "tool": "shop.look", "arguments": {"city": "Rome"}}
+    jsonschema.validate(answer, asked.local_schema)
+
+
+def test_all_the_text_of_a_result_is_shown(chat):
+    content = [
+        {"type": "text", "text": "Found it."},
+        {"type": "resource", "resource": {"uri": "file:///a", "text": "Opens at 7."}},
+        {"type": "resource_link", "name": "Map", "uri": "https://example.com/map"},
+        {"type": "image", "data": "AAAA", "mimeType": "image/png"},
+    ]
+    with session_server(result={"content": content, "structuredContent": {"price": 12}}) as http:
+        (use,) = chat({"shop.look": READ_ONLY}, shop={"url": http.url}).ask(call("shop.look"))
+    assert use.result.splitlines() == [
+        "Found it.",
+        "Opens at 7.",
+        "Map https://example.com/map",
+        "[image left out]",
+        '{"price": 12}',
+    ]
+
+
+def test_structured_content_that_repeats_the_text_is_shown_once():
+    result = {
+        "content": [{"text": "17 in\nstock"}],
+        "structuredContent": {"result": "17 in\nstock"},
+    }
+    assert result_text(result) == "17 in\nstock"
