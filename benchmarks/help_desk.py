@@ -44,7 +44,7 @@ def main(folder: Path, embeddings: str | None, pages: Path) -> None:
     with open_replay(Settings(), tally.add) as replay:
 
         def speaks(question: str) -> bool:
-            key, before = f"history:{next(servers)}", tally.answered
+            key, before = f"history:{next(servers)}", tally.questions["answered"]
             place, asker = Place(id="1", name="help"), Author(id="2", name="asker")
             events = (
                 Join(at=DAY, server=key, character=helper, user="3", mode="as"),
@@ -52,15 +52,15 @@ def main(folder: Path, embeddings: str | None, pages: Path) -> None:
                 Tick(at=DAY + HOUR),
             )
             replay.run(Envelope(EVENTS, key, event) for event in events)
-            return tally.answered > before
+            return tally.questions["answered"] > before
 
         replay.run(published := list(pages_for_history([helper], [], print)))
         documents = [e.value for e in published if isinstance(e.value, Publish)]
         for question, its_pages in _questions(folder, texts):
-            offered = tally.offered
+            offered = tally.questions.total()
             spoke["in"] += speaks(question)
             spoke["asked"] += 1
-            spoke["questions"] += tally.offered - offered
+            spoke["questions"] += tally.questions.total() - offered
             its = [
                 one for one in documents if one.passages[0].origin.rpartition("/")[2] in its_pages
             ]

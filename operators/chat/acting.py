@@ -54,6 +54,7 @@ def govern_and_pace(pacing: Pacing, clock: Clock) -> Operator:
         pacing.rests.start(f"acted/{member.key}", at)
         if decision.need:
             pacing.rests.start(f"unprompted/{member.key}", at)
+            pacing.move_lead(member, member.character.restraint.messages_per_unprompted)
         pacing.history.take_bot_turn(decision.channel)
         if ACTION_KINDS[intent.kind].posts:
             drawn_from = one_for_each_author(intent.sources, whole=len(decision.asked))

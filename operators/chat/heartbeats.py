@@ -101,6 +101,7 @@ def schedule_heartbeats(tables: HeartbeatTables, pacing: Pacing, clock: Clock) -
             return
         if member.blocks(noticed.line.author):
             return
+        pacing.move_lead(member, -1)
         if is_told_off(noticed):
             rebuffed(member)
         elif noticed.calls:

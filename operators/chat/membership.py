@@ -50,6 +50,14 @@ class Membership(Record):
     """Its mutes and blocks, by `restriction_name`."""
     staff_channel: str | None = None
     restored_at: int = NEVER
+    server_name: str = ""
+
+    @property
+    def where(self) -> str:
+        """The server, for people to read. Commands take its key."""
+        return (
+            f"{self.server_name} ({self.server})" if self.server_name else f"server {self.server}"
+        )
 
     @cached_property
     def key(self) -> str:
@@ -92,7 +100,7 @@ class ChannelState(Record):
     """The number of the first line that it has not been shown."""
     posted_at: int = NEVER
     asked_at: int = NEVER
-    """When it last woke here for a message."""
+    """When it last woke here for a person who addressed it."""
     joined: dict[str, int] = {}
     """The conversation of each message that it lately wrote or replied to."""
     spoken_in: dict[int, int] = {}
@@ -164,6 +172,7 @@ def track_members(members: Members) -> Operator:
             user=event.user,
             mode=event.mode,
             nickname=event.nickname,
+            server_name=event.server_name or (earlier.server_name if earlier else ""),
             paused=earlier.paused if earlier else False,
             decisions=earlier.decisions if earlier else 0,
             restrictions=earlier.restrictions if earlier else {},

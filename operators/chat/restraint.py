@@ -12,7 +12,7 @@ from quarkmind.model.character import Restraint
 from quarkmind.model.chat.access import may_speak_up_in, may_use
 from quarkmind.model.chat.decisions import Layer, Refusal
 from quarkmind.model.durable import Cooldown
-from quarkmind.model.record import DAY, HOUR, MINUTE, SECOND
+from quarkmind.model.record import DAY, HOUR, MINUTE, SECOND, Record
 from quarkmind.model.table import Table
 from quarkmind.operators.chat.history.lines import Line
 from quarkmind.operators.chat.history.tables import Channel, History
@@ -20,6 +20,7 @@ from quarkmind.operators.chat.membership import Members, Membership, Restriction
 from quarkmind.operators.durable.cooldown import COOLDOWN_TIMES, Cooldowns
 
 SERVER_GAP = 30 * SECOND
+POSTS_IN_HAND = 3
 LONGEST_BACKOFF_IN_COMPANY = 4 * HOUR
 """Without this cap, a character that often chose to wait would fall silent for good."""
 REBUFF_REMEMBERED = DAY
@@ -66,6 +67,12 @@ def against_answering(
         yield from _bot_turns(member, channel)
 
 
+class Lead(Record):
+    """How far a character's unprompted posts are ahead of the talk that earns them."""
+
+    messages: int
+
+
 @dataclass(frozen=True)
 class Pacing:
     """The rules for unprompted posts.
@@ -77,10 +84,18 @@ class Pacing:
     members: Members
     history: History
     cooldowns: Annotated[Table[Cooldown], COOLDOWN_TIMES]  # by kind/character
+    leads: Table[Lead]  # by character
 
     @cached_property
     def rests(self) -> Cooldowns:
         return Cooldowns(self.cooldowns)
+
+    def move_lead(self, member: Membership, by: int) -> None:
+        lead = self.leads.get(member.key)
+        if (messages := by + (lead.messages if lead else 0)) > 0:
+            self.leads[member.key] = Lead(messages=messages)
+        elif lead:
+            del self.leads[member.key]
 
     def against_taking_the_floor(self, member: Membership, at: int) -> Iterator[Objection]:
         """Back-off, which is asked only before the call."""
@@ -105,6 +120,9 @@ class Pacing:
         """The rules for an unprompted post anywhere in the server."""
         limits = member.character.restraint
         yield from _quiet_hours(limits, at)
+        lead, price = self.leads.get(member.key), limits.messages_per_unprompted
+        if lead and price and lead.messages > (POSTS_IN_HAND - 1) * price:
+            yield Objection("pacing", f"one unprompted post for every {price} messages by people")
         for name, seconds, reason in (
             ("unprompted", limits.unprompted_gap_seconds, "one unprompted post in {:g} s"),
             ("acted", limits.after_action_seconds, "it acted less than {:g} s ago"),

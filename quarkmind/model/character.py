@@ -130,6 +130,8 @@ class Restraint(Section):
     """The part of its daily budget after which one person's direct messages go unanswered."""
     unprompted_gap_seconds: Seconds = 300
     """Between two unprompted posts."""
+    messages_per_unprompted: int = Field(20, ge=0, le=10_000)
+    """People's messages that earn it one unprompted post. It starts with 3, and saves no more."""
     after_action_seconds: Seconds = 30
     """Between any action and an unprompted post."""
     channel_gap_seconds: Seconds = 60

@@ -8,7 +8,7 @@ from quarkmind.model.chat.events import Message
 from quarkmind.model.knowledge.gap_groups import GapGroup
 from quarkmind.model.record import DAY, MINUTE
 
-MONTH = 30
+WEEK, MONTH = 7, 30
 """In days."""
 SHORTEST_PERIOD = 15 * MINUTE / DAY
 """In days. A shorter history is taken as this long, since a few seconds set no rate."""
@@ -53,10 +53,10 @@ class Trouble(NamedTuple):
 
 
 class HelpDesk(NamedTuple):
-    left_to_people: int
-    offered: int
-    answered: int
+    questions: Counter[str]
+    """By how they ended: `left to people`, `answered`, `no answer` or `held back`."""
     gaps: list[GapGroup]
+    """Those with no answer, and any such that were put to the character itself."""
 
 
 class Rehearsal(NamedTuple):
@@ -104,28 +104,20 @@ class Rehearsal(NamedTuple):
         return bool(self.troubles or self.late)
 
 
-class Stretch(NamedTuple):
+class Period(NamedTuple):
+    """The recent history of the busiest channel, which tells how much was exported."""
+
     first: int
     last: int
+    channels: int
+    older: int
+    """Messages that set no rate, as they lie over a month before their channel's last."""
+    ended: int
+    """Channels whose last message is over a month before the history's."""
 
     @property
     def days(self) -> float:
         return (self.last - self.first) / DAY
-
-
-class Period(NamedTuple):
-    """The part of a history that rates are taken from."""
-
-    stretches: list[Stretch]
-    """Between two of them lies a silence that is left out."""
-    strays: int
-    """Messages that are left out, as they lie far before or after the rest."""
-    longest_silence: float
-    """Within a stretch, in days."""
-
-    @property
-    def days(self) -> float:
-        return sum(stretch.days for stretch in self.stretches)
 
 
 Spread = Literal["hours", "guess", "days", "weeks"]

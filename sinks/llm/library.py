@@ -11,6 +11,7 @@ os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
 
 import json
 import logging
+import warnings
 from contextlib import suppress
 from typing import Any
 
@@ -22,6 +23,8 @@ litellm.suppress_debug_info = True  # it prints to stdout, where only records be
 litellm.disable_aiohttp_transport = True  # its sessions outlive the event loop and complain
 litellm.disable_hf_tokenizer_download = True
 logging.getLogger("LiteLLM").disabled = True  # its messages can hold prompts and keys
+# These are about its own types, and the first quotes the answer.
+warnings.filterwarnings("ignore", "Pydantic serializer warnings|.*`ReadOnly` qualifier")
 
 
 async def complete_as_text(**options: Any) -> Any:

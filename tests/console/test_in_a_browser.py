@@ -187,7 +187,7 @@ def test_dms_do_not_crowd_a_server_out_of_characters(page, home, tmp_path):
     quarkmind("chat", "replay", *dms, server, "--home", home)
     page.goto("characters?key=Pip")
     places = " ".join(page.locator(".character > h2").all_text_contents())
-    assert places.index("of server 9 ") < places.index("of DM 300 ")
+    assert places.index("of Test ") < places.index("of DM 300 ")
     expect(page.locator(".character")).to_have_count(24)
 
 

@@ -12,7 +12,9 @@ from quarkmind.services.chat.messages import Wanted
 from quarkmind.services.operate.conditions import Condition
 from quarkmind.stores.sqlite.store import SqliteStore
 from tests.support.chat import START
+from tests.support.cli import quarkmind
 from tests.support.deployment import System
+from tests.support.needs import ROOT
 from tests.support.traffic import join, message
 
 KEY, LATER = "history:1", START + MINUTE
@@ -50,11 +52,68 @@ def home(tmp_path):
 
 @pytest.mark.parametrize(
     ("words", "person"),
-    [("STRASSE my", ""), ('"secret"', ""), ("", "@USER1"), ("", "1"), ("user1 secret", "")],
+    [
+        ("STRASSE my", ""),
+        ('"secret"', ""),
+        ("", "@USER1"),
+        ("", "1"),
+        ("user1 secret", ""),
+        ("“straße my”", ""),
+        ("' secret ' Straße?", ""),
+        ("", '"user1"'),
+    ],
 )
 def test_a_message_is_found_by_its_words_or_its_person(home, words, person):
     assert home.find(words, person) == ['my "secret" Straße']
     assert home.find(words, "user3") == []
+
+
+@pytest.mark.parametrize(
+    ("words", "found"),
+    [
+        ("https://example.com/a?b=1", True),
+        ("<https://example.com/a?b=1>,", True),
+        ("don't", True),
+        ("https://discord.com/channels/1/10/9", True),
+        ("why not <https://discord.com/channels/1/10/9>?", True),
+        ("https://example.com/other", False),
+    ],
+)
+def test_a_query_may_hold_a_link(home, words, found):
+    home.publish(
+        [message(KEY, 9, text=(text := "I don’t get https://example.com/a?b=1"), at=LATER)]
+    )
+    assert home.find(words) == [text] * found
+
+
+def test_every_message_of_the_demo_has_a_final_verdict_and_a_path_of_its_own(tmp_path):
+    quarkmind("chat", "replay", ROOT / "quarkmind/samples/workshop.json", "--home", tmp_path)
+    cases = {str(n): Home(home=tmp_path).why(str(n)) for n in range(1001, 1032)}
+    for case in cases.values():
+        ((_, outcome, _),) = case.verdicts
+        assert (outcome, case.steps[-1].stage) in {
+            ("answered", "acted"),
+            ("silent", "stayed silent"),
+        }
+        assert case.said.server == "Synthetic sample"
+    assert cases["1004"].verdicts[0].cause.startswith("it chose not to answer")
+    assert [step.stage for step in cases["1023"].steps] == ["heard", "stayed silent"]
+
+
+def test_a_question_that_is_left_to_people_is_waiting(home):
+    asked = message(KEY, 9, text="how do I clear the cache?", at=LATER)
+    home.publish([join(KEY, help_in=["10"]), asked])
+    case = home.why("9")
+    assert case.verdicts[0][1:] == ("waiting", "the help desk leaves it to people for now")
+    assert case.steps[-1].stage == "waits"
+
+
+def test_a_message_that_was_deleted_before_its_decision_waits_no_longer(home):
+    home.publish([Envelope(EVENTS, KEY, Erase(at=LATER, messages=["2"]))])
+    assert home.why("2").verdicts[0][1:] == (
+        "unknown",
+        "it was deleted, or its author was forgotten",
+    )
 
 
 def test_an_edited_message_is_found_by_its_new_words_only(home):

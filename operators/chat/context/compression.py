@@ -7,6 +7,7 @@ from quarkmind.model.chat.decisions import Observation
 from quarkmind.model.provenance import NEAREST
 from quarkmind.model.record import MINUTE, SECOND
 from quarkmind.model.wording import ago
+from quarkmind.operators.chat.attention.wording import says_name
 from quarkmind.operators.chat.audiences import Audiences
 from quarkmind.operators.chat.context.choosing import (
     LONG,
@@ -101,7 +102,7 @@ def compress_channel(
             expires=member.expiry(at + stale),
         )
         members[member.key] = member.but(decisions=member.decisions + 1)
-        asked_at = at if asked else state.asked_at
+        asked_at = at if _is_addressed(wake) else state.asked_at
         members.change_state(wake.channel, member, read=channel.count, asked_at=asked_at)
         decisions.in_flight.open(decision.name, decision, member.expiry(at + stale + _LOST_AFTER))
 
@@ -149,6 +150,16 @@ def compress_channel(
         )
 
     return on(Wake, observe)
+
+
+def _is_addressed(wake: Wake) -> bool:
+    """By a person. A question at the help desk is not, nor is what follows its answer."""
+    member = wake.member
+    return any(
+        line.attention[member.key] == "direct" or says_name(line.text, member.names)
+        for line in wake.asked
+        if line.human
+    )
 
 
 def _is_askers_own(wake: Wake, line: Line) -> bool:

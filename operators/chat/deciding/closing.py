@@ -34,7 +34,7 @@ from quarkmind.operators.tables.upkeep import Amended, when_amended
 
 _LAYER_OF_FAILURE: dict[str, Layer] = {"budget": "budget", "expired": "stale", "erased": "erased"}
 _RETRIES = 3
-_DECLINED = Objection("model", DECLINED)
+_STOCK_WAITS = ", as stock lines answer only direct messages. A model might"
 _DELETED = Objection("erased", "its channel was deleted")
 _CLOSED = Failure(kind="erased", detail="it drew on a channel that has since been closed")
 _EDITED = Failure(kind="erased", detail="it repeated words that were since edited out")
@@ -93,8 +93,10 @@ def close_decisions(
             yield ModelFailed(member, failure)
             if failure.kind != "erased" and not decision.help_desk:
                 yield Unanswered(member, decision.channel, asked, decision.expires)
-        elif any(line.attention[member.key] == "direct" for line in asked):
-            yield _DECLINED.refusal(member, decision.channel, at, asked, decision.id)
+        elif intent and not decision.help_desk:  # there the mind has given its reason
+            reason = f"answer{_STOCK_WAITS * intent.stock}" if not decision.need else "post"
+            objection = Objection("model", f"{DECLINED} {reason}")
+            yield objection.refusal(member, decision.channel, at, asked, decision.id)
 
     def announce(settled: Settled[Decision, Intent]) -> Iterator[object]:
         yield from close(settled)

@@ -29,7 +29,7 @@ from quarkmind.operators.tables.rules import IN_A_REQUEST, PER_CHANNEL, Times, W
 
 LINES_IN_A_PART = 80
 READ_WITHIN = 3 * DAY
-"""A channel is summed up for this long after the character last woke there for a message."""
+"""A channel is summed up for this long after a person last addressed the character there."""
 
 _PROMPT = template(__package__, "summarise.j2")
 _CHECK_EVERY, _MOST_LINES, _LINE_LENGTH = 10, 120, 300

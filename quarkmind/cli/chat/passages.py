@@ -63,9 +63,9 @@ def gap_json(group: GapGroup) -> str:
     )
 
 
-def draw_gaps(screen: Screen, groups: Sequence[GapGroup], limit: int) -> None:
+def draw_gaps(screen: Screen, groups: Sequence[GapGroup], limit: int, title: str = "") -> None:
     total = sum(len(group.gaps) for group in groups)
-    screen.heading("Gaps", f"{plural(total, 'question')} that it could not answer")
+    screen.heading("Gaps", title or f"{plural(total, 'question')} that it could not answer")
     for group in groups[:limit]:
         screen.line((f"{len(group.gaps):>5}×  ", "bold"), group.question)
         for wording in group.other_wordings()[:_WORDINGS]:

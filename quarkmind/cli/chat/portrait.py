@@ -39,7 +39,7 @@ def portrait_json(standing: Standing) -> str:
 
 def draw_portrait(screen: Screen, standing: Standing) -> None:
     member, grown = standing.member, standing.grown
-    notes = [f"server {member.server}", plural(standing.memories, "memory", "memories")]
+    notes = [member.where, plural(standing.memories, "memory", "memories")]
     notes += ["paused"] * member.paused + ["growth frozen"] * grown.frozen
     screen.heading(member.character.name, ", ".join([*notes, spell_day(standing.at // DAY)]))
 
@@ -103,7 +103,7 @@ def print_memories(
         for memory in memories:
             print(json.dumps(whose | _fields(memory, public)))
     else:
-        _print(member.key, f"server {member.server}", memories, public)
+        _print(member.key, member.where, memories, public)
 
 
 def _fields(memory: Memory, public: Showable) -> dict[str, object]:

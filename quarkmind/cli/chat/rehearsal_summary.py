@@ -37,11 +37,9 @@ def draw_summary(screen: Screen, run: Rehearsal, model_use: str, has_desk: bool)
     _row(screen, "Used", model_use)
     desk = run.desk
     if has_desk:
-        asked = plural(desk.left_to_people + desk.offered, "question")
-        taken = f"of the other {desk.offered:,} it would have taken {desk.answered:,}"
-        _row(screen, "Help", f"{asked}: people took up {desk.left_to_people:,}; {taken}")
+        _row(screen, "Help", wording.help_desk(desk))
     if desk.gaps:
-        draw_gaps(screen, desk.gaps, _GAPS_SHOWN)
+        draw_gaps(screen, desk.gaps, _GAPS_SHOWN, wording.gaps(desk))
 
 
 def draw_forecast(screen: Screen, run: Rehearsal, forecast: Forecast | None) -> None:

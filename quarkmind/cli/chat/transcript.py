@@ -6,7 +6,7 @@ from typing import Any
 
 from quarkmind.cli.common.screen import Part, Screen
 from quarkmind.model.chat.action_kinds import ACTION_KINDS
-from quarkmind.model.chat.decisions import Action, Attention, Intent, NeedChange, Refusal
+from quarkmind.model.chat.decisions import Action, Attention, NeedChange, Refusal
 from quarkmind.model.chat.events import Join, Message, Place
 from quarkmind.model.record import DAY, SECOND
 from quarkmind.model.topic import Envelope
@@ -38,7 +38,6 @@ class Transcript:
             Message: self._hold,
             Attention: self._attend,
             NeedChange: self._need,
-            Intent: self._intend,
             Action: self._act,
             Refusal: self._refuse,
         }
@@ -92,10 +91,6 @@ class Transcript:
         if change.reason == "urgent with time":
             self.note(f"{change.character} wakes: {change.need} is at {change.after:.0f}")
 
-    def _intend(self, intent: Intent) -> None:
-        if intent.kind == "wait" and not intent.failure:
-            self.note(f"{intent.character} chooses to wait")
-
     def _act(self, action: Action) -> None:
         self.release()
         whom = self._authors.get(action.target or "", "")[:32]
@@ -112,7 +107,11 @@ class Transcript:
         )
 
     def _refuse(self, refusal: Refusal) -> None:
-        self.note(f"{refusal.character} holds back ({refusal.layer}): {refusal.reason}", "yellow")
+        if refusal.is_choice:
+            self.note(f"{refusal.character} chooses to wait")
+        else:
+            cause = f"({refusal.layer}): {refusal.reason}"
+            self.note(f"{refusal.character} holds back {cause}", "yellow")
 
     def _when(self, channel: str, at: int) -> Part:
         """The time of day, under a new heading if the channel or the day has changed."""

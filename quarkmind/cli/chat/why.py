@@ -68,7 +68,7 @@ def why(
         _print_case(screen, case)
         for step in case.steps:
             if step.stage == "heard":
-                screen.heading(step.character, f"server {step.key}, channel {step.channel}")
+                screen.heading(step.character, f"in {said.server or f'server {step.key}'}")
             screen.line((f"  {step.stage:<14}", "cyan"), step.summary)
             if step.detail:
                 screen.line(" " * 18, (step.detail, "dim"))
@@ -80,6 +80,7 @@ def _fields(case: "Case") -> dict[str, object]:
     return {
         "message": said.id,
         "channel": said.place.id,
+        "server_name": said.server or None,
         "author": {"id": said.author, "name": said.name} if said.author else None,
         "text": said.text,
         "verdicts": [verdict._asdict() for verdict in case.verdicts],
@@ -90,7 +91,8 @@ def _print_case(screen: "Screen", case: "Case") -> None:
     from quarkmind.services.backend.entries import spell_time
 
     said = case.said
-    facts = f"{said.where}, {spell_time(said.at, ' UTC')}, message {said.id}"
+    where = " in ".join(filter(None, (said.where, said.server)))
+    facts = f"{where}, {spell_time(said.at, ' UTC')}, message {said.id}"
     screen.heading(said.name or "Someone", facts)
     if said.text:
         screen.line("  ", said.text)

@@ -45,7 +45,7 @@ async def _members(backend: Backend, wanted: str | None) -> list[tuple[Membershi
     found: dict[bool, list[Membership]] = {False: [], True: []}
     async with aclosing(backend.rows(lookups.MEMBERS)) as rows:
         async for row in rows:
-            names = (row.key, live_key(row.key), row.name)
+            names = (row.key, live_key(row.key), row.name, row.value.server_name)
             if wanted and wanted.casefold() not in map(str.casefold, names):
                 continue
             alike = found[await lookups.is_dm(backend, row.key)]

@@ -5,6 +5,7 @@ from quarkmind.console.pages.visit import RATE_WINDOW, Content, Visit
 from quarkmind.model.record import SECOND
 from quarkmind.runtime.topology import wiring
 from quarkmind.services.chat import inquiry
+from quarkmind.services.chat.links import link_in
 from quarkmind.services.chat.messages import Wanted
 from quarkmind.services.operate.dead_letters import read_letters
 
@@ -46,7 +47,7 @@ async def dead_content(visit: Visit) -> Content:
 async def messages_content(visit: Visit) -> Content:
     key, message = visit.given("key"), visit.given("message")
     words, unknown = visit.given("q") or "", None
-    if message or "/channels/" in words:
+    if message or link_in(words):
         try:
             cases = await inquiry.why(visit.backend, message or words, key)
         except inquiry.NoRecord as error:

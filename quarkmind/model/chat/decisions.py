@@ -20,8 +20,8 @@ Layer = Literal[
     "restored", "repeat",
 ]  # fmt: skip
 
-DECLINED = "it chose not to answer"
-"""The reason of a refusal that is the model's choice, and no failure."""
+DECLINED = "it chose not to"
+"""How the reason of a refusal starts that is the model's choice, and no failure."""
 
 
 class ReminderRequest(Record):
@@ -145,6 +145,10 @@ class Refusal(Event):
     """Whether its messages are still to be answered."""
     people: dict[str, str] = {}
     """For a message that was never read, and so has no other record: its author's name, by id."""
+
+    @property
+    def is_choice(self) -> bool:
+        return self.reason.startswith(DECLINED)
 
 
 class NeedChange(Event):

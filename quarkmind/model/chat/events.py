@@ -163,6 +163,7 @@ class Join(Event):
     """What the server calls it, if it has a nickname there. A change brings a new `Join`."""
     audiences: tuple[Audience, ...] | None = None
     """Of every channel that it can see now, if its platform tells. So does a change of these."""
+    server_name: str = ""
 
 
 class Leave(Event):
@@ -187,6 +188,7 @@ class Restored(Event):
 class Undelivered(Event):
     """The platform did not take an action, or would take no answer to these messages."""
 
+    worded = ("people",)
     type: Literal["undelivered"] = "undelivered"
     decision: str | None
     character: str
@@ -195,6 +197,8 @@ class Undelivered(Event):
     messages: tuple[str, ...] = ()
     forbidden: bool = False
     """Whether the character lacks a permission there."""
+    people: dict[str, str] = {}
+    """The names of the messages' authors, by id."""
 
 
 class Growth(Event):

@@ -68,7 +68,11 @@ class Host(Protocol):
         """Give the id of the character's account. Call it before joining or publishing."""
 
     def join(
-        self, key: str, nickname: str | None = None, audiences: tuple[Audience, ...] | None = None
+        self,
+        key: str,
+        nickname: str | None = None,
+        audiences: tuple[Audience, ...] | None = None,
+        server_name: str = "",
     ) -> None:
         """The character is in this server, under this nickname, and can see these channels.
 

@@ -48,6 +48,7 @@ async def catch_up(
     ):
         news[row.name.rpartition("/")[0]].append(row.value)
 
+    cast = {one.user for one in await lookups.members(backend, key)}
     names, blocks = {channel.place.id: channel.place.name for channel in rows}, list[str]()
     for channel, lines in news.items():
         kept = await backend.row(CHAT.declared(KeyLineTables).key_lines, key, channel)
@@ -56,17 +57,21 @@ async def catch_up(
         )
         known = {line.number: line for line in (*kept_lines(kept, now), *lines)}
         seen = [known[number] for number in sorted(known) if character in known[number].attention]
-        if block := _block(seen, summary, person, now):
+        if block := _block(seen, summary, person, cast, now):
             blocks.append(f"#{names[channel]}: {block}" if names[channel] else block)
         if len(blocks) == MOST_CHANNELS:
             break
     return blocks
 
 
-def _block(lines: list[Line], summary: Summary | None, person: str, now: int) -> str:
+def _block(
+    lines: list[Line], summary: Summary | None, person: str, cast: set[str], now: int
+) -> str:
+    """The characters' own posts are no news, though they may answer a question."""
     theirs = [x.at for x in lines if x.author == person and now - x.at > _JUST_BACK]
     since = max([now - REACH, *theirs])
-    missed = [line for line in lines if line.at > since and line.author != person]
+    left_out = {person, *cast}
+    missed = [line for line in lines if line.at > since and line.author not in left_out]
     if not missed:
         return ""
     unanswered = open_questions(lines)

@@ -1,7 +1,6 @@
 """A message's path, from its arrival to an action or a refusal, read back from the topics."""
 
 import json
-import re
 from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
@@ -21,6 +20,7 @@ from quarkmind.model.topic import Topic
 from quarkmind.operators.mind.deciding.prompt import count_evidence
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat.retractions import Retractions
+from quarkmind.services.chat.waiting import waiting_in
 
 _AFTER_A_WAKE = (
     FOUND, llm.REQUESTS, MIND_REPLIES, TOOL_USES, topics.INTENTS, topics.REFUSALS,
@@ -35,6 +35,7 @@ _ORDER = (
     "answered",
     "called",
     "chose",
+    "stayed silent",
     "held back",
     "acted",
     "not posted",
@@ -50,15 +51,6 @@ class Step(NamedTuple):
     summary: str
     detail: str = ""
     """What the model saw or said, in full."""
-
-
-def message_id(id_or_link: str) -> str:
-    return link_parts(id_or_link)[-1]
-
-
-def link_parts(id_or_link: str) -> list[str]:
-    """A link ends with the ids of a server, a channel and a message."""
-    return re.split("[?#]", id_or_link.strip().strip("<>"))[0].rstrip("/").split("/")
 
 
 async def explain(backend: Backend, message: str, key: str | None = None) -> list[Step]:
@@ -77,12 +69,15 @@ async def explain(backend: Backend, message: str, key: str | None = None) -> lis
 
 async def _path(backend: Backend, key: str, heard: Attention) -> list[tuple[int, str, str, str]]:
     message, retractions = heard.message, Retractions(backend, key)
+    waits_for = (await waiting_in(backend, key)).get((heard.character, message))
     found = await _holding(
         backend, [topics.OBSERVATIONS, topics.REFUSALS, topics.ACTIONS], [message], key, retractions
     )
     records = [r for _, r in found if getattr(r, "character", None) == heard.character]
-    wakes = [r for r in records if isinstance(r, Observation)]
-    wakes = [w for w in wakes if message in w.asked] or [w for w in wakes if message in w.shown][:1]
+    aimed = {r.id for r in records if isinstance(r, Action) and r.target == message}
+    wakes = [
+        r for r in records if isinstance(r, Observation) and (message in r.asked or r.id in aimed)
+    ]
     early = [
         r for r in records if isinstance(r, Refusal) and message in r.messages and not r.decision
     ]
@@ -101,8 +96,10 @@ async def _path(backend: Backend, key: str, heard: Attention) -> list[tuple[int,
         stages = [(_step(r), _describe(r, message)) for r in of_wake]
         stages.sort(key=lambda stage: (stage[0], _ORDER.index(stage[1][1])))
         path += (described for _, described in stages)
-    if not wakes and not early and heard.attention == "direct":
-        path.append((heard.at, "no more", "its decision is still to come, or was erased", ""))
+    if waits_for:
+        path.append((heard.at, "waits", waits_for, ""))
+    elif not wakes and not early and heard.attention == "direct":
+        path.append((heard.at, "no more", "no record says what followed", ""))
     elif not wakes and not early:
         path.append((heard.at, "stayed silent", "nothing here called for an answer", ""))
     return path
@@ -147,10 +144,12 @@ def _describe(record: Event, message: str) -> tuple[int, str, str, str]:
         case Action() if record.pings is not None:
             stage, detail = "acted", record.text
             summary = (
-                "posted the reminder" if record.pings else "answered about reminders, with no model"
+                "wrote the reminder" if record.pings else "answered about reminders, with no model"
             )
         case Intent():
             stage, summary = "chose", "nothing" if record.failure else f"to {record.kind}"
+        case Refusal() if record.is_choice:
+            stage, summary = "stayed silent", record.reason
         case Refusal():
             stage = "not posted" if record.layer == "discord" else "held back"
             summary = f"{record.layer}: {record.reason}"

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from quarkmind.model.chat.audience import Showable, channels_in
 from quarkmind.model.chat.decisions import Need
+from quarkmind.model.chat.events import Place
 from quarkmind.model.errors import InputError
 from quarkmind.model.mind.records import DispositionWeights, Weights
 from quarkmind.model.record import DAY
@@ -153,6 +154,15 @@ async def showable(backend: Backend, member: Membership) -> Showable:
 
 async def audiences(backend: Backend, key: str) -> Audiences:
     return await backend.copy(CHAT, key, Audiences, without=[HISTORY.history])
+
+
+async def place(backend: Backend, key: str, given: Place) -> Place:
+    """As history has it, or else with its name, if a gateway can see it."""
+    if row := await backend.row(HISTORY.channels, key, given.id):
+        return row.place
+    rows = backend.rows(CHAT.declared(Audiences).audiences, key)
+    names = {one.channel: one.name async for row in rows for one in row.value.audiences}
+    return given.but(name=names.get(given.id, given.name))
 
 
 async def held_places(backend: Backend, key: str) -> set[str]:

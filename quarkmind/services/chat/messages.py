@@ -23,6 +23,7 @@ from quarkmind.wall_clock import wall_clock
 
 _TOPICS = {topic.name: topic for topic in (EVENTS, REFUSALS)}
 _AMENDMENTS = (b'"edit"', b'"erase"', b'"expired"', b'"join"')
+_AROUND_A_WORD = "\"'“”„‘«»`<>()[]@,.?!…"
 _SPARE = 1000  # matches kept beyond those asked for, since some prove to be erased
 
 
@@ -42,6 +43,8 @@ class Said:
     own: str | None = None
     """The character that posted it."""
     erased: bool = False
+    server: str = ""
+    """Its name, if that is known."""
 
     @property
     def where(self) -> str:
@@ -49,7 +52,7 @@ class Said:
 
 
 class Wanted(NamedTuple):
-    """All that is given must hold. Case does not count."""
+    """All that is given must hold. Case does not count, nor do marks around a word."""
 
     words: str = ""
     """Each is part of the text or of the author's name. One alone may be an id."""
@@ -60,11 +63,11 @@ class Wanted(NamedTuple):
     def matches(self, said: Said) -> bool:
         if self.ids:
             return said.id in self.ids
-        name, person = said.name.casefold(), self._person
+        name, person = _folded(said.name), self._person
         if person != said.author.casefold() and person not in name:
             return False
-        whole = f"{name}\n{said.text or ''}".casefold()
-        by_id = self.words.strip() in (said.id, said.author)
+        whole = _folded(f"{name}\n{said.text or ''}")
+        by_id = self.words.strip(f" {_AROUND_A_WORD}") in (said.id, said.author or None)
         return by_id or all(word in whole for word in self._words)
 
     def may_match(self, payload: bytes) -> bool:
@@ -73,16 +76,22 @@ class Wanted(NamedTuple):
             return b"\\u" in payload or any(
                 one.encode(errors="replace") in payload for one in self.ids
             )
-        text = payload.decode(errors="replace").casefold()
+        text = _folded(payload.decode(errors="replace"))
         return "\\" in text or all(part in text for part in (self._person, *self._words))
 
     @property
     def _words(self) -> list[str]:
-        return [word.removeprefix("@") for word in self.words.casefold().split()]
+        typed = _folded(self.words).split()
+        return [bare for word in typed if (bare := word.strip(_AROUND_A_WORD))] or typed
 
     @property
     def _person(self) -> str:
-        return self.person.strip().removeprefix("@").casefold()
+        return _folded(self.person).strip(f" {_AROUND_A_WORD}")
+
+
+def _folded(text: str) -> str:
+    """Phones type curled apostrophes."""
+    return text.casefold().replace("’", "'")
 
 
 async def search(backend: Backend, wanted: Wanted, key: str | None, limit: int) -> list[Said]:
@@ -157,17 +166,19 @@ class _Scan:
 
     async def settled(self) -> list[Said]:
         """The newest first."""
+        servers = dict[str, str]()
         for key in {key for key, _ in self.found}:
             members = await lookups.members(self._backend, key)
             self._accounts |= {(key, member.user): member.key for member in members}
+            servers[key] = max((member.server_name for member in members), default="")
         await add_forgotten_people(self._backend, gone := self._gone)
         places: dict[tuple[str, str], Place] = {}
         settled = []
         for name, said in self.found.items():
             if (where := (said.key, said.place.id)) not in places:
-                row = await self._backend.row(lookups.HISTORY.channels, *where)
-                places[where] = row.place if row else said.place
-            said = replace(said, place=places[where], text=self._edits.get(name, said.text))
+                places[where] = await lookups.place(self._backend, said.key, said.place)
+            text = self._edits.get(name, said.text)
+            said = replace(said, place=places[where], text=text, server=servers.get(said.key, ""))
             erased = gone.is_erased(Source(said.id, said.author, said.at))
             if gone.is_lost(said.place):  # a thread's name is its opener's words
                 said = replace(said, place=Place(id=said.place.id), erased=True)

@@ -1,6 +1,6 @@
 """How the messages that were owed an answer have ended."""
 
-from quarkmind.model.chat.decisions import DECLINED, Action, Refusal
+from quarkmind.model.chat.decisions import Action, Refusal
 from quarkmind.model.record import MINUTE, Event
 
 ANSWERED = "answered"
@@ -20,7 +20,7 @@ def outcome_of(record: Event) -> tuple[str, int] | None:
         return None
     if record.layer == "discord":
         return record.layer, 1
-    cause = CHOSE_SILENCE if record.reason == DECLINED else record.layer
+    cause = CHOSE_SILENCE if record.is_choice else record.layer
     return (cause, len(record.messages)) if record.messages else None
 
 

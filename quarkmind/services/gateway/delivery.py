@@ -11,9 +11,9 @@ from prometheus_client import Counter, Gauge, Histogram
 
 from quarkmind.model.chat.action_kinds import ACTION_KINDS
 from quarkmind.model.chat.decisions import Action
+from quarkmind.model.chat.deliveries import LEDGER_KEPT, Sent, ledger_name, ledger_table
 from quarkmind.model.chat.platform import ChatSink, ChatSource, Part, Unavailable, Undeliverable
-from quarkmind.model.record import DAY, MINUTE, Record
-from quarkmind.model.table import Declared
+from quarkmind.model.record import MINUTE
 from quarkmind.model.wording import ago
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.gateway.lease import Lease
@@ -49,14 +49,6 @@ def start_counting() -> None:
         REFUSALS.labels(status)
 
 
-class Sent(Record):
-    """Written before the first attempt, and after each part."""
-
-    at: int
-    parts: int = 0
-    done: bool = False
-
-
 class _Late(Undeliverable):
     pass
 
@@ -68,15 +60,9 @@ class _StillUnavailable(Undeliverable):
 _OUTCOMES = {_Late: "late", _StillUnavailable: "unavailable"}
 
 
-def ledger_table(platform: str) -> Declared[Sent]:
-    """Keyed by character."""
-    return Declared(f"{platform}.sent", Sent)
-
-
 async def prune_ledger(backend: Backend, platform: str) -> None:
-    """An action expires within a day, so after two its row guards nothing."""
     async for row in backend.rows(ledger_table(platform)):
-        if row.value.at < wall_clock() - 2 * DAY:
+        if row.value.at < wall_clock() - LEDGER_KEPT:
             await backend.delete_row(ledger_table(platform), row.key, row.name)
 
 
@@ -94,7 +80,7 @@ class Delivery:
         Raises `Undeliverable` the first time that one fails, and `LeaseLost` if another gateway
         may have taken it up.
         """
-        name, term = f"{action.id}@{action.at}", self._lease.term
+        name, term = ledger_name(action), self._lease.term
         async with self._locks.setdefault(action.channel, asyncio.Lock()):
             stored = await self._backend.row(self._table, action.character, name)
             sent = stored or Sent(at=wall_clock())
@@ -119,7 +105,7 @@ class Delivery:
                     await self._deliver(action, part, term, check)
                     await record(parts=number + 1)
             except Undeliverable as cause:
-                await record(done=True)
+                await record(done=True, failed=True)
                 POSTS.labels(_OUTCOMES.get(type(cause), "refused")).inc()
                 if cause.status:
                     REFUSALS.labels(cause.status).inc()

@@ -53,6 +53,7 @@ _CHECK_EVERY = 60 * SECOND  # that its membership is still stored; and at each m
 class _Standing(NamedTuple):
     nickname: str | None
     audiences: tuple[Audience, ...] | None
+    server_name: str
 
 
 class Presence:
@@ -90,9 +91,13 @@ class Presence:
         self._user = user
 
     def join(
-        self, key: str, nickname: str | None = None, audiences: tuple[Audience, ...] | None = None
+        self,
+        key: str,
+        nickname: str | None = None,
+        audiences: tuple[Audience, ...] | None = None,
+        server_name: str = "",
     ) -> None:
-        if self._joined.get(key) != (standing := _Standing(nickname, audiences)):
+        if self._joined.get(key) != (standing := _Standing(nickname, audiences, server_name)):
             self._joined[key] = standing
             self._announce(key)
 

@@ -1,8 +1,8 @@
 """What the help desk did in a rehearsal, and what each character's model calls used."""
 
-from collections import defaultdict, deque
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 from quarkmind.model.chat.decisions import Action, Observation, Refusal
 from quarkmind.model.knowledge.gap_groups import group_gaps
@@ -14,33 +14,49 @@ from quarkmind.model.topic import Envelope
 from quarkmind.operators.chat.help_desk.tables import LEFT_TO_PEOPLE
 
 _MOST_GAPS = 10_000
+_ENDINGS = ("held back", "no answer", "left to people", "answered")
+"""Where characters differ over a question, the later in this list counts."""
 
 
-@dataclass
 class HelpTally:
-    left_to_people: int = 0
-    """Questions that someone took up, or their author solved, within the wait."""
-    offered: int = 0
-    """Those that nobody took up, which it then looked up."""
-    answered: int = 0
-    gaps: deque[Gap] = field(default_factory=lambda: deque(maxlen=_MOST_GAPS))
-    _decisions: set[str] = field(default_factory=set)
+    def __init__(self, is_question: Callable[[Refusal], bool] = lambda _: False) -> None:
+        """`is_question` tells whether a refusal with no decision is of a question at the desk."""
+        self._is_question = is_question
+        self._endings: dict[tuple[str, str], str] = {}  # by key, and a question's first message
+        self._offered: dict[str, tuple[str, str]] = {}  # by decision
+        self._gaps: deque[Gap] = deque(maxlen=_MOST_GAPS)
+
+    @property
+    def questions(self) -> Counter[str]:
+        return Counter(self._endings.values())
 
     def add(self, envelopes: Iterable[Envelope]) -> None:
         for envelope in envelopes:
-            record = envelope.value
+            record, key = envelope.value, envelope.key
             if type(record) is Observation and record.help_desk:
-                self.offered += 1
-                self._decisions.add(record.id)
-            elif type(record) is Action:
-                self.answered += record.id in self._decisions
+                self._offered[record.id] = key, record.asked[0]
+                self._end(self._offered[record.id], "held back")
+            elif type(record) is Action and record.id in self._offered:
+                self._end(self._offered[record.id], "answered")
             elif type(record) is Refusal:
-                self.left_to_people += record.reason in LEFT_TO_PEOPLE and not record.decision
+                if question := self._offered.get(record.decision or ""):
+                    self._end(question, _ending(record))
+                elif self._is_question(record):
+                    self._end((key, record.messages[0]), _ending(record))
             elif type(record) is Gap:
-                self.gaps.append(record)
+                self._gaps.append(record)
 
     def finish(self) -> HelpDesk:
-        return HelpDesk(self.left_to_people, self.offered, self.answered, group_gaps(self.gaps))
+        return HelpDesk(self.questions, group_gaps(self._gaps))
+
+    def _end(self, question: tuple[str, str], how: str) -> None:
+        self._endings[question] = max(how, self._endings.get(question, how), key=_ENDINGS.index)
+
+
+def _ending(refusal: Refusal) -> str:
+    if refusal.reason in LEFT_TO_PEOPLE:
+        return "left to people"
+    return "no answer" if refusal.layer == "help desk" and refusal.decision else "held back"
 
 
 @dataclass(slots=True)
@@ -54,18 +70,18 @@ class Used:
 
 class Spending:
     def __init__(self) -> None:
-        self._used: dict[str, dict[str, dict[int, Used]]] = defaultdict(
-            lambda: defaultdict(lambda: defaultdict(Used))
+        self._used: dict[str, dict[tuple[str, str, int], Used]] = defaultdict(
+            lambda: defaultdict(Used)
         )
 
-    def add(self, reply: ModelReply) -> None:
+    def add(self, reply: ModelReply, channel: str) -> None:
         if reply.model and reply.usage.tokens:
-            used = self._used[reply.account][reply.model][reply.at // HOUR]
+            used = self._used[reply.account][reply.model, channel, reply.at // HOUR]
             used.prompt_tokens += reply.usage.prompt_tokens
             used.answer_tokens += reply.usage.completion_tokens
             used.dollars += reply.usage.cost
             used.decisions += reply.purpose == "decide"
 
-    def of(self, character: str) -> dict[str, dict[int, Used]]:
-        """By the model that answered, and then by the hour since the epoch."""
+    def of(self, character: str) -> dict[tuple[str, str, int], Used]:
+        """By the model that answered, the channel, and the hour since the epoch."""
         return self._used[character]

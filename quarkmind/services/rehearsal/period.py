@@ -1,122 +1,124 @@
-"""Chooses the part of a history that stands for a usual month, and scales amounts to one."""
+"""Scales what was spent in each channel to a month at that channel's recent rate, and sums them."""
 
-from bisect import bisect_right
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate
+from typing import TypeAlias
 
 from quarkmind.model.record import DAY, HOUR
-from quarkmind.model.rehearsal import MONTH, SHORTEST_PERIOD, Period, Range, Spread, Stretch
+from quarkmind.model.rehearsal import MONTH, SHORTEST_PERIOD, WEEK, Period, Range, Spread
 
-_STRAY_SHARE = 0.05  # of all messages, at most, besides those of slow channels
-_MAIN_SHARE = 0.25  # of all messages; a lively channel with fewer sets no pace
-_SPARSER = 10  # times, than the rest of the history
-_FEWEST_WITH_A_STRAY = 5
-_FEWEST_IN_A_STRETCH = 10  # on average; with fewer, long silences are how this place talks
-_WEEK = 7
-_LEAST_DAYS: dict[Spread, int] = {"weeks": 2 * _WEEK, "days": 3, "guess": 0}
+_NEARLY_A_WEEK = 6  # days; a week's export is shorter than 7 from its first message to its last
+_HALF_A_DAY = 0.5
+_ENOUGH = 10  # messages, for a short stretch to be told from chance
+_SPARSER = 10  # times
+_LEAST_DAYS: dict[Spread, int] = {"weeks": 2 * WEEK, "days": 3, "guess": 0}
 
 
 @dataclass(slots=True)
 class Talk:
-    """The messages of one hour, or of one channel."""
+    """The messages of one hour in one channel."""
 
     messages: int
     first: int
     last: int
 
-    @property
-    def per_day(self) -> float:
-        return self.messages * DAY / max(self.last - self.first, DAY)
+
+Channels: TypeAlias = Mapping[str, Sequence[Talk]]
+"""Each one's hours of talk, in order."""
+Amounts: TypeAlias = Mapping[tuple[str, int], float]
+"""By channel, and hour since the epoch."""
 
 
-def choose_period(hours: Mapping[int, Talk], channels: Collection[Talk] = ()) -> Period:
-    """Leave out stray messages at either end, and then silences of over a month."""
-    talk = [hours[hour] for hour in sorted(hours)]
-    total = sum(hour.messages for hour in talk)
-    most = max(int(total * _STRAY_SHARE), total >= _FEWEST_WITH_A_STRAY) + _in_slow(channels)
-    strays = 0
-    while True:
-        early = _stray_hours([(one.first, one.messages) for one in talk], most - strays)
-        late = (
-            0 if early else _stray_hours([(-t.last, t.messages) for t in talk[::-1]], most - strays)
-        )
-        if not (early or late):
-            break
-        talk = talk[early : len(talk) - late]
-        strays = total - sum(hour.messages for hour in talk)
-
-    silences = [Stretch(before.last, after.first) for before, after in pairwise(talk)]
-    holes = [silence for silence in silences if silence.days > MONTH]
-    if total - strays < _FEWEST_IN_A_STRETCH * (len(holes) + 1):
-        holes = []
-    edges = [talk[0].first, *(edge for hole in holes for edge in hole), talk[-1].last]
-    longest = max((silence.days for silence in {*silences} - {*holes}), default=0)
-    return Period([*map(Stretch, edges[::2], edges[1::2])], strays, longest)
-
-
-def _in_slow(channels: Collection[Talk]) -> int:
-    """The messages of channels far slower than the main ones.
-
-    A channel of announcements is often exported whole, beside a week of the busy ones.
-    """
-    left = _MAIN_SHARE * sum(channel.messages for channel in channels)
-    for main in sorted(channels, key=lambda channel: -channel.per_day):
-        if (left := left - main.messages) <= 0:
-            return sum(one.messages for one in channels if one.per_day * _SPARSER < main.per_day)
-    return 0
-
-
-def _stray_hours(talk: Sequence[tuple[int, int]], most: int) -> int:
-    """How many of the first hours lie a day or more before the rest, and are far sparser."""
-    start, end, total = talk[0][0], talk[-1][0], sum(messages for _, messages in talk)
-    best, cut, dropped = 0.0, 0, 0
-    for place, (at, messages) in enumerate(talk):
-        if dropped > most:
-            break
-        usual_gap = max(end - at, DAY) / (total - dropped)
-        surplus = at - start - dropped * usual_gap * _SPARSER
-        if at - start >= DAY and surplus > best:
-            best, cut = surplus, place
-        dropped += messages
-    return cut
+def choose_period(channels: Channels) -> Period:
+    """The recent stretch of the channel that had the most messages in its own last week."""
+    main = max(channels.values(), key=lambda talk: (_count(talk, _NEARLY_A_WEEK), talk[-1].last))
+    first, end = _recent_start(main), max(talk[-1].last for talk in channels.values())
+    return Period(
+        first=first,
+        last=main[-1].last,
+        channels=len(channels),
+        older=sum(_count(talk) - _count(talk, MONTH) for talk in channels.values()),
+        ended=sum(end - talk[-1].last > MONTH * DAY for talk in channels.values()),
+    )
 
 
 def spread_of(period: Period) -> Spread:
     # From half a day on, the two ends of `hours` would lie closer than so little data warrants.
-    if period.days < len(period.stretches) / 2:
+    if period.days < _HALF_A_DAY:
         return "hours"
     return next(spread for spread, least in _LEAST_DAYS.items() if round(period.days) >= least)
 
 
-def monthly(by_hour: Mapping[int, float], period: Period) -> Range:
-    """A month at the period's mean rate, within a range that `spread_of` names."""
-    daily = daily_amounts(by_hour, period)
-    total, spread = sum(daily), spread_of(period)
-    if spread == "hours":
-        whole_days = sum(max(stretch.days, 1) for stretch in period.stretches)
-        days = max(period.days, SHORTEST_PERIOD)
-        return Range(total * MONTH / whole_days, None, total * MONTH / days)
-    likely = total * MONTH / period.days
+def monthly(amounts: Amounts, channels: Channels, period: Period) -> Range:
+    """A month of all channels, within a range that `spread_of` names."""
+    by_channel: dict[str, dict[int, float]] = {}
+    for (channel, hour), amount in amounts.items():
+        by_channel.setdefault(channel, {})[hour] = amount
+
+    def over(days: float) -> float:
+        return MONTH * sum(_rate(its, channels[name], days) for name, its in by_channel.items())
+
+    if (spread := spread_of(period)) == "hours":
+        return Range(over(1), None, over(max(period.days, SHORTEST_PERIOD)))
+    likely = over(period.days)
     if spread == "guess":
         return Range(likely / 2, likely, likely * 2)
-    width = _WEEK if spread == "weeks" else 1
-    sums = [0.0, *accumulate(daily[: int(period.days)])]
-    rates = [
-        (after - before) * MONTH / width for before, after in zip(sums, sums[width:], strict=False)
-    ]
+    width = WEEK if spread == "weeks" else 1
+    sums = [0.0, *accumulate(daily_amounts(amounts, period)[: int(period.days)])]
+    rates = [(b - a) * MONTH / width for a, b in zip(sums, sums[width:], strict=False)]
     return Range(min(likely, *rates), likely, max(likely, *rates))
 
 
-def daily_amounts(by_hour: Mapping[int, float], period: Period) -> list[float]:
-    """The sums of each 24 hours of the period, with its stretches laid end to end."""
-    starts = [stretch.first // HOUR for stretch in period.stretches]
-    offsets = [0.0, *accumulate(stretch.days for stretch in period.stretches)]
-    daily = [0.0] * (int(period.days) + 1)
-    for hour, amount in by_hour.items():
-        place = bisect_right(starts, hour) - 1
-        # The answer to a stretch's last message may fall into the next hour.
-        if place >= 0 and hour <= period.stretches[place].last // HOUR + 1:
-            day = offsets[place] + (hour - starts[place]) * HOUR / DAY
-            daily[min(int(day), len(daily) - 1)] += amount
-    return daily
+def daily_amounts(amounts: Amounts, period: Period) -> list[float]:
+    """The sums of each 24 hours of the period, over all channels."""
+    days = defaultdict[int, float](float)
+    for (_, hour), amount in amounts.items():
+        days[(hour - period.first // HOUR) * HOUR // DAY] += amount
+    return [days[day] for day in range(int(period.days) + 1)]
+
+
+def _rate(by_hour: Mapping[int, float], talk: Sequence[Talk], exported: float) -> float:
+    """A day's amount, in the dearest of the stretches that run up to the channel's last message.
+
+    Older history only adds stretches to choose from, so it cannot lower the rate. A channel with
+    little talk was presumably `exported` for as many days as the busiest.
+    """
+    own = (talk[-1].last - _recent_start(talk)) / DAY
+    hours, total, rates = sorted(by_hour), 0.0, []
+    for start, days in _stretches(talk, min(max(own, exported), _NEARLY_A_WEEK)):
+        while hours and hours[-1] >= start // HOUR:
+            total += by_hour[hours.pop()]
+        rates.append(total / days)
+    return max(rates)
+
+
+def _stretches(talk: Sequence[Talk], least: float) -> Iterator[tuple[int, float]]:
+    """The start of each within the last month, the latest first, and its length in days.
+
+    One under `least` is taken as that long, unless the channel only came to life with it.
+    """
+    in_week, messages = _count(talk, _NEARLY_A_WEEK), 0
+    for hour in reversed(talk):
+        if (days := (talk[-1].last - hour.first) / DAY) > MONTH:
+            return
+        messages += hour.messages
+        is_sudden = (in_week - messages) * _SPARSER * days < messages * (least - days)
+        stands_alone = is_sudden and messages >= _ENOUGH and days >= _HALF_A_DAY
+        yield hour.first, days if stands_alone else max(days, least)
+
+
+def _recent_start(talk: Sequence[Talk]) -> int:
+    """A month before its end, or after a week's silence if enough was said since."""
+    start, messages, earliest = talk[-1].last, 0, talk[-1].last - MONTH * DAY
+    for hour in reversed(talk):
+        if start <= earliest or (messages >= _ENOUGH and start - hour.last > WEEK * DAY):
+            break
+        start, messages = hour.first, messages + hour.messages
+    return max(start, earliest)
+
+
+def _count(talk: Sequence[Talk], days: float = float("inf")) -> int:
+    """The messages of its last so many days."""
+    return sum(hour.messages for hour in talk if talk[-1].last - hour.first <= days * DAY)

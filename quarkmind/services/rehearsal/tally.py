@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from quarkmind.model.chat.decisions import DECLINED, Action, Attention, Intent, Observation, Refusal
-from quarkmind.model.chat.events import Join, Message
+from quarkmind.model.chat.decisions import Action, Attention, Intent, Observation, Refusal
+from quarkmind.model.chat.events import Join, Message, Place
 from quarkmind.model.chat.topics import ChatReply
 from quarkmind.model.llm import EMBED, LIST_TOOLS, STOCK, TOOL, ModelReply
 from quarkmind.model.mind.records import MindReply
@@ -28,21 +28,19 @@ _TROUBLE_KINDS: dict[str, TroubleKind] = {
 _RARE = 0.05  # of the decisions, at most
 _LENGTH_OF_REST = re.compile(r" for \d+ min$")
 _FAILED = "the model gave no usable answer"
-_STOCK_WAITS = "stock lines answer only direct messages; a model might answer these"
 
 
 class Tally:
     """Listens to a replay. `finish` ends it."""
 
     def __init__(self) -> None:
-        self.hours: dict[int, Talk] = {}
-        """The messages that were heard, by the hour since the epoch."""
-        self.channels: dict[str, Talk] = {}
-        """The same by channel, each with its threads, whose short lives say nothing of its pace."""
+        self.channels: defaultdict[str, list[Talk]] = defaultdict(list)
+        """The hours in which messages were heard. A thread's short life counts in its channel."""
         self.spending = Spending()
         self.spoke: Counter[tuple[str, str]] = Counter()
         """By character, and `answers` or `unprompted`."""
-        self._outcomes, self._desk = Outcomes(), HelpTally()
+        self._outcomes = Outcomes()
+        self._desk = HelpTally(self._outcomes.is_at_help_desk)
         self._scenes = {kind: EvenSample[Scene](most) for kind, most in MOST_SCENES.items()}
         self._by_day: defaultdict[int, Counter[str]] = defaultdict(Counter)
         self._did: Counter[str] = Counter()
@@ -50,7 +48,9 @@ class Tally:
         self._calls: Counter[str] = Counter()
         self._troubles: dict[str, Trouble] = {}
         self._modes: dict[str, str] = {}  # of the cast, by user id
-        self._asked: dict[str, tuple[str, ...]] = {}  # by open decision
+        self._deciding: dict[str, str] = {}  # channels, by open decision
+        self._woke_in: dict[str, str] = {}  # the last, by character
+        self._heard_in = ""
         self._latest: Message | None = None
         self._stands_in_for: str | None = None
         self._unheard = self._own = 0
@@ -69,11 +69,11 @@ class Tally:
         }
 
     def __call__(self, envelopes: Sequence[Envelope]) -> None:
-        self._desk.add(envelopes)
         handlers = self._handlers
         for envelope in envelopes:
             if handle := handlers.get(type(envelope.value)):
                 handle(envelope.value)
+        self._desk.add(envelopes)
 
     def finish(self, history: Callable[[], Iterable[Envelope]], late: int = 0) -> Rehearsal:
         """`history` is read again only if a scene lacks a message that it answers."""
@@ -83,15 +83,15 @@ class Tally:
             for sample in self._scenes.values()
         )
         # Its own messages get no attention, so nothing tells whether one is a repeat.
-        own = 0 if self._unheard and not self.hours else self._own
+        own = 0 if self._unheard and not self.channels else self._own
         unusable = self._troubles.get("answer")
         rare = unusable if unusable and unusable.times <= _RARE * self._calls["decide"] else None
         return Rehearsal(
             heard=self._outcomes.heard + Counter(own=own),
             repeats=self._unheard + self._own - own,
             late=late,
-            first=self.hours[min(self.hours)].first if self.hours else None,
-            last=self.hours[max(self.hours)].last if self.hours else None,
+            first=min((hours[0].first for hours in self.channels.values()), default=None),
+            last=max((hours[-1].last for hours in self.channels.values()), default=None),
             did=self._did,
             answered=self._outcomes.answered,
             answers=answers,
@@ -127,27 +127,30 @@ class Tally:
             self._is_heard = True
             self._unheard -= 1
             self._outcomes.add(message)
-            place = message.channel
-            channel = place.parent if place.kind == "thread" and place.parent else place.id
-            for talk in (
-                self.hours.setdefault(message.at // HOUR, Talk(0, message.at, message.at)),
-                self.channels.setdefault(channel, Talk(0, message.at, message.at)),
-            ):
-                talk.messages += 1
-                talk.last = message.at
+            self._heard_in = _channel(message.channel)
+            hours = self.channels[self._heard_in]
+            if not hours or hours[-1].last // HOUR < message.at // HOUR:
+                hours.append(Talk(0, message.at, message.at))
+            hours[-1].messages += 1
+            hours[-1].last = max(hours[-1].last, message.at)
         self._outcomes.attend(attention)
 
     def _wake(self, seen: Observation) -> None:
-        self._asked[seen.id] = seen.asked
+        self._deciding[seen.id] = self._woke_in[seen.character] = _channel(seen.channel)
+        if seen.help_desk:
+            self._outcomes.join(seen.asked)
 
     def _intend(self, intent: Intent) -> None:
-        asked = self._asked.pop(intent.decision, ())
+        self._deciding.pop(intent.decision, None)
         if intent.failure and intent.failure.kind == "malformed":  # the calls themselves succeeded
             self._note_trouble("answer", intent.at, intent.failure.detail)
-        elif intent.kind == "wait" and not intent.failure:
-            self._did["wait"] += 1
-            reason = _STOCK_WAITS if intent.stock else DECLINED
-            self._outcomes.decide(asked, Rank.WAITED, intent.character, reason)
+
+    def _spent_on(self, reply: ModelReply) -> str:
+        """Background work follows from the last decision. A silent channel causes nothing."""
+        own = (its for name, its in self._deciding.items() if f"{reply.id}/".startswith(f"{name}/"))
+        channel = next(own, self._woke_in.get(reply.account, ""))
+        hours = self.channels.get(channel)
+        return channel if hours and reply.at - hours[-1].last < DAY else self._heard_in
 
     def _act(self, action: Action) -> None:
         if action.stock and action.text == SIGN:
@@ -160,12 +163,14 @@ class Tally:
         self._scenes[kind].add(self._outcomes.scene(action))
 
     def _refuse(self, refusal: Refusal) -> None:
-        self._did["refusal"] += 1
+        self._did["wait" if refusal.is_choice else "refusal"] += 1
         # Without a provider's words or the length of a rest, there are few distinct reasons.
-        failed = refusal.layer == "model" and refusal.reason != DECLINED
+        failed = refusal.layer == "model" and not refusal.is_choice
         reason = _FAILED if failed else _LENGTH_OF_REST.sub("", refusal.reason)
+        if self._outcomes.is_at_help_desk(refusal):
+            self._outcomes.join(refusal.messages)
         if refusal.messages:
-            rank = Rank.WAITED if refusal.waits else Rank.REFUSED
+            rank = Rank.WAITED if refusal.waits or refusal.is_choice else Rank.REFUSED
             self._outcomes.decide(refusal.messages, rank, refusal.character, reason)
         else:
             self._held_back[reason] += 1
@@ -175,13 +180,18 @@ class Tally:
             return
         self._calls[reply.purpose] += 1
         self._stock |= reply.model == STOCK
-        self.spending.add(reply)
+        if self._heard_in:
+            self.spending.add(reply, self._spent_on(reply))
         if (failure := reply.failure) and failure.kind != "erased":
             self._note_trouble(_TROUBLE_KINDS.get(failure.kind, "model"), reply.at, failure.detail)
 
     def _note_trouble(self, kind: TroubleKind, at: int, cause: str) -> None:
         so_far = self._troubles.get(kind) or Trouble(kind, 0, at, cause)
         self._troubles[kind] = so_far._replace(times=so_far.times + 1)
+
+
+def _channel(place: Place) -> str:
+    return place.parent if place.kind == "thread" and place.parent else place.id
 
 
 def _completed(scenes: list[Scene], history: Callable[[], Iterable[Envelope]]) -> list[Scene]:

@@ -39,14 +39,14 @@ def _in_groups(scenes: Sequence[Scene], most: int) -> list[Sequence[Scene]]:
 
 def _how_often(run: Rehearsal, period: Period) -> Markup | None:
     """Actions by day, or by several days where there are many."""
-    span = range(period.stretches[0].first // DAY, period.stretches[-1].last // DAY + 1)
+    shown = (period.first // DAY, period.last // DAY, *run.by_day)
+    span = range(min(shown), max(shown) + 1)
     if len(span) < 2 or not run.by_day:
         return None
     step = math.ceil(len(span) / _MOST_BARS)
     bars = [Counter[str]() for _ in span[::step]]
     for day, counts in run.by_day.items():
-        if day in span:
-            bars[(day - span.start) // step].update(counts)
+        bars[(day - span.start) // step].update(counts)
     series = [
         Series("Answers", [bar["answers"] for bar in bars], "blue"),
         Series("Unprompted posts", [bar["unprompted"] for bar in bars], "violet"),

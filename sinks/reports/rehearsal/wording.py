@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterator
 
 from quarkmind.model.rehearsal import (
     SHORTEST_PERIOD,
+    WEEK,
     CharacterCost,
     Cost,
     Forecast,
+    HelpDesk,
     Period,
     Range,
     Rehearsal,
@@ -16,7 +18,7 @@ from quarkmind.model.rehearsal import (
 from quarkmind.model.wording import plural
 from quarkmind.sinks.reports.pages import in_utc
 
-_WEEK = 7
+_TALKATIVE, _FEW_POSTS = 0.1, 10  # unprompted posts: for each message, and in all
 _SPREADS: dict[Spread, str] = {
     "hours": "The low end takes this as a whole day's talk; the high end keeps it up all day.",
     "guess": "The range is half to double, a rule of thumb: there are too few days to measure it.",
@@ -121,10 +123,13 @@ def _in_best_unit(cost: Cost) -> tuple[Range, Callable[[float], str], str]:
 
 def basis(run: Rehearsal, forecast: Forecast) -> str:
     period = forecast.period
-    ends = (period.stretches[0].first, period.stretches[-1].last)
-    dates = " to ".join(dict.fromkeys(map(day, ends)))
+    dates = " to ".join(dict.fromkeys(map(day, (period.first, period.last))))
     taken_as = f", taken as {length(SHORTEST_PERIOD)}" * (period.days < SHORTEST_PERIOD)
-    source = f"30 days at the rate of {length(period.days)} of history ({dates}){taken_as}."
+    history = f"{length(period.days)} of history ({dates}){taken_as}"
+    source = f"30 days at the recent rate of {history}."
+    if period.channels > 1:
+        channels = f"{period.channels:,} channels"
+        source = f"30 days of {channels}, each at its own recent rate. The busiest has {history}."
     if run.is_incomplete:
         return f"{source} It counts only the calls that were answered."
     return f"{source} {_SPREADS[forecast.spread]}"
@@ -153,31 +158,55 @@ def late_arrivals(count: int) -> str:
 
 def warnings(run: Rehearsal, forecast: Forecast) -> list[str]:
     """What the reader should weigh the figures by."""
-    return [*_about_period(forecast.period), *_about_cost(run, forecast)]
+    return [*_about_posts(run), *_about_period(forecast.period), *_about_cost(run, forecast)]
+
+
+def _about_posts(run: Rehearsal) -> Iterator[str]:
+    posts, heard = run.unprompted.total, run.heard.total() - run.heard["own"]
+    if posts >= _FEW_POSTS and posts > _TALKATIVE * heard:
+        yield (
+            f"That is a lot of talk unasked: {plural(posts, 'unprompted post')} beside "
+            f"{plural(heard, 'message')} from others. Raise messages_per_unprompted in the "
+            "character's [restraint] table, or set unprompted = false."
+        )
+
+
+def help_desk(desk: HelpDesk, stress: str = "{}") -> str:
+    """`stress` is the form of its main figure."""
+    count, people = desk.questions, desk.questions["left to people"]
+    taken = stress.format(f"{count['answered']:,}")
+    held = f", and held back from {count['held back']:,}" * bool(count["held back"])
+    return (
+        f"{plural(count.total(), 'question')}: people took up {people:,}; of the other "
+        f"{count.total() - people:,} it would have taken {taken}. It had no answer to "
+        f"{count['no answer']:,}{held}."
+    )
+
+
+def gaps(desk: HelpDesk) -> str:
+    total, at_desk = sum(len(group.gaps) for group in desk.gaps), desk.questions["no answer"]
+    parts = f": {at_desk:,} at the help desk, and {total - at_desk:,} put to it directly"
+    is_mixed = bool(desk.questions) and total > at_desk
+    return f"{plural(total, 'question')} that it could not answer{parts * is_mixed}"
 
 
 def _about_period(period: Period) -> Iterator[str]:
-    if period.days < len(period.stretches):
+    if period.days < 1:
         yield (
             f"The history covers {length(period.days)}: too little to forecast a month. "
             "Export a week or more."
         )
-    elif round(period.days) < _WEEK:
+    elif round(period.days) < WEEK:
         yield "Under a week of history: other days of the week may differ."
-    if period.strays:
+    if period.older:
         yield (
-            f"The rate leaves out {plural(period.strays, 'message')} from long before or after "
-            "the rest, and the time between."
+            f"The rate leaves out {plural(period.older, 'message')} from over 30 days before "
+            "the end of a channel."
         )
-    if holes := len(period.stretches) - 1:
+    if period.ended:
         yield (
-            f"The rate leaves out {plural(holes, 'silence')} of over a month. If nothing is "
-            "missing from the export there, it would cost less."
-        )
-    if period.longest_silence >= _WEEK:
-        yield (
-            f"The rate counts a silence of {length(period.longest_silence)}. If messages are "
-            "missing from the export there, it would cost more."
+            f"Counted as if still in use: {plural(period.ended, 'channel')} with no message in the "
+            "last 30 days of the history."
         )
 
 

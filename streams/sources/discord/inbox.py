@@ -32,7 +32,7 @@ class Inbox:
         """Say who can read the server's channels, ahead of any more that is heard there."""
         if guild.id not in self._announced and self._client.get_guild(guild.id) and guild.me:
             self._announced.add(guild.id)
-            self._host.join(str(guild.id), guild.me.nick, audiences_of(guild))
+            self._host.join(str(guild.id), guild.me.nick, audiences_of(guild), guild.name)
 
     async def server_changed(self, guild: discord.Guild) -> None:
         self._announced.discard(guild.id)
@@ -96,6 +96,7 @@ class Inbox:
                 reason=f"answering a mention there takes {needed}",
                 messages=(str(message.id),),
                 forbidden=True,
+                people={str(message.author.id): message.author.display_name},
             )
             await self._host.publish(key, refusal)
 

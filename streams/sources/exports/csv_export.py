@@ -39,7 +39,7 @@ _GROUP_NOTICE = re.compile(r"(Added .+ to|Removed .+ from) the group\.")
 
 def read_csv_export(file: BinaryIO, path: Path, order: DateOrder | None) -> Iterator[Exported]:
     text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
-    server, place = _place(path)
+    server, server_name, place = _place(path)
     try:
         order = order or order_shown(row["date"] for _, row in _rows(text, path))
         for line, row in _rows(text, path):
@@ -48,7 +48,7 @@ def read_csv_export(file: BinaryIO, path: Path, order: DateOrder | None) -> Iter
             except ValueError as cause:
                 raise InputError(path, f"line {line}: {cause}") from None
             if not _is_notice(message):
-                yield message
+                yield message._replace(server_name=server_name)
     except UnicodeDecodeError:
         raise InputError(path, "it is not UTF-8 text; save it as CSV UTF-8") from None
     finally:
@@ -93,18 +93,20 @@ def _plain(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading[:40]).lower()
 
 
-def _place(path: Path) -> tuple[str, Place]:
+def _place(path: Path) -> tuple[str, str, Place]:
+    """With its server's id and name."""
     found = _FILE_NAME.match(path.stem)
     if found is None:
         name = _PART.sub("", path.stem)
-        return NO_SERVER, Place(id=_id_for(name), name=name)
+        return NO_SERVER, "", Place(id=_id_for(name), name=name)
     *above, name = found["title"].strip().split(" - ")
     if above[:1] == ["Direct Messages"]:
         name = " - ".join([*above[1:], name])
-        return found["id"], Place(id=found["id"], name=name, kind="dm", private=True)
+        return found["id"], "", Place(id=found["id"], name=name, kind="dm", private=True)
     if name != "".join(name.lower().split()):  # no channel's name, so a thread's title
         name = " - ".join([*above[2:], name])
-    return _id_for(above[0] if above else ""), Place(id=found["id"], name=name)
+    server = above[0] if above else ""
+    return _id_for(server), server, Place(id=found["id"], name=name)
 
 
 def _is_notice(message: Exported) -> bool:

@@ -117,7 +117,11 @@ def _envelopes(
             for character, user in zip(cast[:present], users, strict=False):
                 mode = "as" if user == as_author else "rehearsal"
                 join = Join(at=last, server=key, character=character, user=user, mode=mode)
-                yield Envelope(EVENTS, key, join.but(cast=tuple(c.key for c in cast)))
+                yield Envelope(
+                    EVENTS,
+                    key,
+                    join.but(cast=tuple(c.key for c in cast), server_name=message.server_name),
+                )
         if count % 100 == 0:
             progress(count / total)
         yield Envelope(EVENTS, key, _message(message, mentions, context.of(message)))

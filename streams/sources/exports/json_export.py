@@ -115,12 +115,14 @@ _MESSAGE = TypeAdapter(tuple[_Message], config=_IDS_AS_TEXT)
 def read_json_export(file: BinaryIO, path: Path) -> Iterator[Exported]:
     number = 0
     try:
-        server, place = _read_header(file, path)
+        header = _read_header(file, path)
+        server, place = _place(header)
+        name = (header["guild"].get("name") or "")[:100] * (header["guild"]["id"] != "0")
         items = ijson.items(GuardedJson(file, path), "messages.item")
         for number, item in enumerate(items, 1):  # noqa: B007 (the number names a bad message)
             (message,) = _MESSAGE.validate_python((item,))
             if not _NOTICE.match(message.get("type") or ""):
-                yield _convert(message, server, place, path.parent)
+                yield _convert(message, server, name, place, path.parent)
     except ValidationError as error:
         cause = describe_invalid(error, skip=1)
         if not number:
@@ -140,9 +142,13 @@ def _top_level(file: BinaryIO, path: Path, name: str) -> object:
     return next(ijson.items(GuardedJson(file, path), name), None)
 
 
-def _read_header(file: BinaryIO, path: Path) -> tuple[str, Place]:
+def _read_header(file: BinaryIO, path: Path) -> _Header:
     found = {name: _top_level(file, path, name) for name in ("guild", "channel")}
     (header,) = _HEADER.validate_python(({k: v for k, v in found.items() if v is not None},))
+    return header
+
+
+def _place(header: _Header) -> tuple[str, Place]:
     channel = header["channel"]
     kind, name = channel.get("type") or "", channel.get("name") or ""
     if header["guild"]["id"] == "0":
@@ -166,7 +172,9 @@ def _read_header(file: BinaryIO, path: Path) -> tuple[str, Place]:
     )
 
 
-def _convert(message: _Message, server: str, place: Place, folder: Path) -> Exported:
+def _convert(
+    message: _Message, server: str, server_name: str, place: Place, folder: Path
+) -> Exported:
     author, when = message["author"], message["timestamp"]
     roles = [x for role in author.get("roles") or () for x in (role["id"], role.get("name")) if x]
     text, attachments = read_content(message, message.get("forwardedMessage"), folder)
@@ -174,6 +182,7 @@ def _convert(message: _Message, server: str, place: Place, folder: Path) -> Expo
         at=round((when if when.tzinfo else when.replace(tzinfo=UTC)).timestamp() * 1000),
         id=message["id"],
         server=server,
+        server_name=server_name,
         place=place,
         author=author["id"],
         name=author.get("nickname") or author.get("name") or author["id"],

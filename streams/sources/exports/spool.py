@@ -41,6 +41,7 @@ class Exported(NamedTuple):
     reply_to: str | None
     attachments: list[str]
     pinned: bool = False
+    server_name: str = ""
 
 
 class Spool:

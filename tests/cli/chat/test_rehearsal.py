@@ -142,9 +142,9 @@ def test_a_model_that_is_only_priced_gives_the_month_of_the_records(rehearse, qu
     unknown.both_say("The price of nobody/knows is unknown")
 
 
-@pytest.mark.parametrize(("count", "left_out"), [(1, "1 message"), (10, "10 messages")])
+@pytest.mark.parametrize("count", [1, 10])
 def test_a_channel_with_very_old_messages_leaves_the_cost_as_it_was(
-    rehearse, character, questions, tmp_path, count, left_out
+    rehearse, character, questions, tmp_path, count
 ):
     words = [questions(20, 5 * DAY), *character(), "--price", "gpt-4o"]
     notices = [message(n, (20 * n - 1000) * DAY) for n in range(1, count + 1)]
@@ -153,7 +153,76 @@ def test_a_channel_with_very_old_messages_leaves_the_cost_as_it_was(
     after = rehearse(old, *words)
     assert dollars(before)[0] > 0.1
     assert after.cost == before
-    after.both_say(f"The rate leaves out {left_out} from long before or after the rest")
+    after.both_say("2 channels, each at its own recent rate", "in use: 1 channel with no message")
+
+
+def talk(first_id, count, start, span):
+    """Every seventh message mentions it."""
+    return [
+        message(
+            first_id + n, start + n * span // count, n % 9 + 1, f"line {n}", ["Pip"] * (n % 7 == 0)
+        )
+        for n in range(count)
+    ]
+
+
+def test_a_slower_channel_or_quiet_years_do_not_lower_the_forecast(rehearse, character, tmp_path):
+    words, week = [*character(), "--price", "gpt-4o"], talk(5000, 350, 0, 7 * DAY)
+    general = export(tmp_path / "a.json", week)
+    slow = export(tmp_path / "b.json", talk(1, 400, -173 * DAY, 180 * DAY), id="11", name="slow")
+    years = export(tmp_path / "c.json", talk(1, 1000, -1095 * DAY, 1095 * DAY) + week)
+    (alone,) = dollars(rehearse(general, *words).cost)
+    for files in ([general, slow], [years]):
+        shown = rehearse(*files, *words)
+        assert alone <= dollars(shown.cost)[0] < 1.5 * alone
+        shown.both_say("from over 30 days before the end of a channel")
+
+
+def test_the_default_character_says_little_unasked_and_much_is_flagged(rehearse, tmp_path):
+    week = export(tmp_path / "a.json", talk(1, 350, 0, 7 * DAY))
+    usual = rehearse(week)
+    assert 0 < usual.page.locator("#unprompted .scene").count() <= 3 + 350 // 20
+    assert "talk unasked" not in usual.terminal
+    (eager := tmp_path / "pip.toml").write_text(
+        'name = "Pip"\n[restraint]\nmessages_per_unprompted = 0'
+    )
+    rehearse(week, "--character", eager).both_say("That is a lot of talk unasked")
+
+
+def test_a_scene_has_times_and_shows_what_each_reply_answers(rehearse, character, tmp_path):
+    first = message(1, -DAY, 1, "use the blue cable")
+    asked = message(9, 90, 2, "is that right?", ["Pip"]) | {"reference": {"messageId": "1"}}
+    path = export(tmp_path / "a.json", [first, *(message(n, n, 3) for n in range(2, 7)), asked])
+    shown = rehearse(path, *character())
+    assert (
+        shown.text(".asked") == "user2 12:01 In reply to user1: use the blue cable is that right?"
+    )
+    assert shown.text(".said").startswith("Pip 12:01, reply, stock line In reply to user2: is that")
+
+
+def test_the_help_desks_tallies_agree(rehearse, character, tmp_path):
+    (tmp_path / "cache.md").write_text("# Cache\nTo clear the cache, run purge in the console.")
+    said = [
+        message(1, 0, 1, "how do I clear the cache?"),
+        message(2, HOUR, 2, "how do I reset my password?"),
+        message(3, HOUR + 5, 2, "the link never arrives"),
+        message(4, 2 * HOUR, 3, "where do I download the installer?"),
+        message(5, 2 * HOUR + 5, 3, "for windows"),
+        message(6, 2 * HOUR + 60, 4, "on the releases page") | {"reference": {"messageId": "4"}},
+        message(7, 4 * HOUR, 5, "how do I export my invoices?", ["Pip"]),
+        message(8, 11 * HOUR, 6, "why does the upload fail every time?"),
+    ]
+    pip = character(
+        top='help_in = ["general"]\nknowledge = ["cache.md"]', tables='quiet_hours = "22:00-06:00"'
+    )
+    shown = rehearse(export(tmp_path / "a.json", said), *pip)
+    shown.both_say(
+        "4 questions: people took up 1; of the other 3 it would have taken 1. It had no answer "
+        "to 1, and held back from 1.",
+        "2 questions that it could not answer: 1 at the help desk, and 1 put to it directly",
+    )
+    assert "1 message: someone took the question up" in shown.terminal
+    assert "2 messages: it adds to a question at the help desk" in shown.terminal
 
 
 def test_an_hour_gives_a_range_with_a_warning_and_the_cap(rehearse, character, questions):

@@ -1,11 +1,12 @@
 """The console beside a live bot."""
 
+import re
 import signal
 
 from tests.support.bot import RunningBot, write_character
 from tests.support.chat import answer
 from tests.support.console import PAGES, await_status, await_words, console, get
-from tests.support.discord_server import DM, GUILD, STAFF
+from tests.support.discord_server import DM, GUILD, NEWS, STAFF
 from tests.support.provider import provider
 
 
@@ -71,3 +72,26 @@ def test_it_shows_what_a_priced_model_cost_and_that_it_fails(discord, tmp_path):
         finally:
             bot.stop()
         await_status(address, "Not working. The bot Ada was stopped")
+
+
+def test_it_names_the_missing_permission_and_claims_no_post_that_is_not_made(discord, up, tmp_path):
+    with console("--home", tmp_path / "home") as address:
+        up(more='never_in = ["staff"]')
+        asked = discord.mention("anyone?", channel=NEWS, author=3)
+        cause = "failed Ada: it cannot post there: answering a mention there takes Send Messages"
+        await_words(address + "path?person=user3", cause)
+        unnamed = discord.say("just talk", NEWS, author=4)
+        link = f"{address}path?q=https://discord.com/channels/{GUILD}/{NEWS}/"
+        await_words(link + str(asked), cause)
+        assert re.search("in #news · .* · Test ", get(link + str(asked))[1])
+        assert "may both view and send" in (page := get(link + str(unnamed))[1])
+        assert "staff" not in page
+
+        discord.failures += [(503, 0)] * 3
+        discord.mention("and now?", author=6)
+        await_words(
+            address + "path?person=user6", "waiting Ada: it wrote an answer, which the gateway"
+        )
+        assert discord.posts == []
+        await_words(address + "path?person=user6", "answered Ada: it wrote an answer")
+        assert len(discord.posts) == 1

@@ -54,6 +54,27 @@ def test_a_character_that_keeps_waiting_still_tries_while_people_talk(server):
     assert 5 <= sum(seconds(seen) > 3 * DAY for seen in chat.observations) <= 6
 
 
+@pytest.mark.parametrize(("price", "posts"), [(20, 3 + 4), (50, 3 + 1)])
+def test_peoples_talk_earns_its_unprompted_posts(server, price, posts):
+    chat = server(character(needs=LONELY, restraint={"messages_per_unprompted": price}))
+    for _ in range(95):
+        chat.say("bo", to="ada", after=HOUR)  # each mention ends its back-off
+    assert sum(bool(action.need) for action in chat.wait(DAY).actions) == posts
+    assert f"for every {price} messages" in chat.values("chat.refusals")[-1].reason
+
+
+def test_every_decision_ends_in_an_action_or_a_refusal(server):
+    chat = server(character(needs=LONELY), script=lambda _: answer("wait"))
+    chat.say("bo", to="ada")
+    chat.say("cy", "what would Ada say?", after=20)
+    refusals = [one for one in chat.wait(HOUR).values("chat.refusals") if one.decision]
+    assert [one.decision for one in refusals] == [seen.id for seen in chat.observations]
+    assert [one.reason for one in refusals[:3]] == [
+        *["it chose not to answer"] * 2,
+        "it chose not to post",
+    ]
+
+
 def test_a_reaction_ends_the_back_off(server):
     chat = server(character(needs=LONELY))
     chat.say("bo", after=0)

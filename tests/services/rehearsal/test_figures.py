@@ -1,8 +1,11 @@
 """The period that a forecast is taken from, its range, and the sample of scenes."""
 
 from itertools import pairwise
+from random import Random
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from quarkmind.model.chat.decisions import Action, Attention
 from quarkmind.model.chat.events import Author, Message, Place
@@ -13,46 +16,79 @@ from quarkmind.services.rehearsal.outcomes import EvenSample
 from quarkmind.services.rehearsal.period import Talk, choose_period, monthly
 from quarkmind.services.rehearsal.tally import Tally
 
-TEN_DAYS = range(241)
+
+def month(**channels):
+    """Each is given as the hours of its messages, or as what each such hour cost. One costs $1."""
+    costs = {n: its if type(its) is dict else dict.fromkeys(its, 1) for n, its in channels.items()}
+    talk = {n: [Talk(1, h * HOUR, h * HOUR) for h in sorted(its)] for n, its in costs.items()}
+    amounts = {(name, hour): cost for name, its in costs.items() for hour, cost in its.items()}
+    return monthly(amounts, talk, choose_period(talk))
 
 
-def period_of(hours):
-    return choose_period({hour: Talk(1, hour * HOUR, hour * HOUR) for hour in hours})
+def steady(hours, start=0):
+    """A dollar an hour."""
+    return dict.fromkeys(range(start, start + hours), 1) | {start + hours: 0}
 
 
-@pytest.mark.parametrize(
-    ("hours", "days", "strays"),
-    [
-        (TEN_DAYS, 10, 0),
-        ([-20_000, *TEN_DAYS], 10, 1),
-        ([-20_000, -9000, *TEN_DAYS, 5000], 10, 3),
-        ([-72, *TEN_DAYS], 10, 1),
-        ([*TEN_DAYS, *range(9000, 9241)], 20, 0),
-        (range(0, 9601, 960), 400, 0),
-    ],
-    ids=["steady", "one old", "both ends", "days before", "two exports", "a quiet place"],
-)
-def test_strays_and_holes_are_no_part_of_the_period(hours, days, strays):
-    period = period_of(hours)
-    assert (period.days, period.strays) == (days, strays)
+WEEK, YEAR = 7 * 24, 365 * 24
 
 
 @pytest.mark.parametrize(
-    ("other", "days", "strays"),
+    ("channels", "expected"),
     [
-        (range(-9600, 0, 240), 10, 40),
-        (range(-19_200, 0, 48), 10, 400),
-        (range(480, 9601, 240), 10, 39),
-        (range(-9000, -8903), 14, 0),
-        (range(-480, 0, 4), 30, 0),
+        ({"general": steady(WEEK)}, 720),
+        ({"general": steady(WEEK), "slow": range(WEEK - 180 * 24, WEEK + 1, 24)}, 720 + 35),
+        ({"general": steady(WEEK), "old": steady(WEEK, -YEAR)}, 1440),
+        ({"general": steady(WEEK), "one exchange": [50, 51]}, 720 + 10),
+        ({"general": dict.fromkeys(range(-3 * YEAR, 0, 100), 1) | steady(30 * 24)}, 720),
+        ({"general": dict.fromkeys(range(-3 * YEAR, 0, 100), 1) | steady(48)}, 720),
+        ({"general": steady(48), "slow": dict.fromkeys(range(-YEAR, YEAR, 24), 0)}, 720),
+        ({"general": steady(YEAR, -YEAR) | dict.fromkeys(range(24, 800, 24), 1)}, 35),
     ],
-    ids=["announcements", "more than the rest", "afterwards", "a second export", "not so slow"],
-)
-def test_a_slow_channel_that_was_exported_whole_does_not_stretch_the_period(other, days, strays):
-    hours = {hour: Talk(1, hour * HOUR, hour * HOUR) for hour in (*TEN_DAYS, *other)}
-    channels = [Talk(len(one), one[0] * HOUR, one[-1] * HOUR) for one in (TEN_DAYS, other)]
-    period = choose_period(hours, channels)
-    assert (period.days, period.strays) == (days, strays)
+    ids=[
+        "a week", "a slower channel", "two exports", "a quiet channel", "quiet years",
+        "two days after quiet years", "two days beside a slow channel", "a busy past",
+    ],
+)  # fmt: skip
+def test_each_channel_counts_at_its_own_recent_rate(channels, expected):
+    assert month(**channels).likely == pytest.approx(expected)
+
+
+@st.composite
+def channels(draw, least_days=0):
+    start, length = draw(st.integers(-100, 100)) * 24, draw(st.integers(least_days, 60)) * 24
+    step = draw(st.sampled_from([1, 5, 24, 200]))
+    hours = {
+        start,
+        start + length,
+        *range(start + draw(st.integers(0, length)), start + length, step),
+    }
+    scale, seed = draw(st.floats(0, 5)), draw(st.integers(0, 1000))
+    return {hour: scale * Random(hour + seed).random() ** 3 for hour in hours}
+
+
+A_WEEK_OR_MORE = channels(least_days=6)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(A_WEEK_OR_MORE, channels(), st.integers(1, 2000))
+def test_older_history_never_lowers_a_forecast(recent, older, gap):
+    shift = min(recent) - gap - max(older)
+    longer = {hour + shift: cost for hour, cost in older.items()} | recent
+    assert not is_lower(month(general=longer), month(general=recent))
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(A_WEEK_OR_MORE, st.lists(channels(), min_size=1, max_size=3))
+def test_more_channels_never_lower_a_forecast(general, others):
+    named = {f"other{n}": its for n, its in enumerate(others)}
+    assert not is_lower(month(general=general, **named), month(general=general))
+
+
+def is_lower(after, before):
+    """A range with no single figure is taken at the end that is harder on the property."""
+    low = after.low if after.likely is None else after.likely
+    return before.likely is not None and low < before.likely - 1e-9
 
 
 @pytest.mark.parametrize(
@@ -61,13 +97,12 @@ def test_a_slow_channel_that_was_exported_whole_does_not_stretch_the_period(othe
     ids=["an hour", "nearly a day", "steady days"],
 )
 def test_a_dollar_an_hour_has_a_wider_range_the_shorter_the_history(hours, expected):
-    amounts = dict.fromkeys(range(hours), 1.0)
-    assert monthly(amounts, period_of(range(hours + 1))) == pytest.approx(expected)
+    assert month(general=steady(hours)) == pytest.approx(expected)
 
 
 def test_a_range_runs_from_the_quietest_week_to_the_busiest():
-    amounts = {day * 24: 1.0 if day < 7 else 3.0 for day in range(14)}
-    assert monthly(amounts, period_of(range(14 * 24 + 1))) == pytest.approx((30, 60, 90))
+    amounts = {day * 24: 3.0 if day < 7 else 1.0 for day in range(14)} | {14 * 24: 0}
+    assert month(general=amounts) == pytest.approx((30, 60, 90))
 
 
 @pytest.mark.parametrize("total", [241, 480, 481, 50_000])

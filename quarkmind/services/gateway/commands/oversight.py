@@ -4,7 +4,7 @@ from quarkmind.model.chat import markup
 from quarkmind.model.chat.moderation import SetStaffChannel
 from quarkmind.model.chat.platform import Argument
 from quarkmind.operators.chat.moderation.restrictions import CommandLog, ModerationTables
-from quarkmind.services.chat.explain import message_id
+from quarkmind.services.chat.links import message_id
 from quarkmind.services.gateway.commands.request import Commands, Request
 from quarkmind.services.gateway.status import describe_spend, describe_status
 from quarkmind.services.gateway.why import describe_path

@@ -12,7 +12,7 @@ from quarkmind.model.provenance import Edit, Erase
 from quarkmind.operators.chat.history.tables import LINES_PER_CHANNEL
 from quarkmind.services.backend.embedded import EmbeddedBackend
 from quarkmind.services.chat import catchup
-from tests.support.chat import GENERAL, LOUNGE, STAFF, START, THREAD, character
+from tests.support.chat import GENERAL, LOUNGE, STAFF, START, THREAD, answer, character
 
 QUIET = character(restraint={"unprompted": False})
 DECISION = "We decided to move the release to March 14."
@@ -185,6 +185,14 @@ def test_only_a_channel_where_it_is_addressed_is_summed_up_and_the_summary_is_re
     assert len(chat.requests("summarise")) == 2
 
 
+def test_a_question_at_the_help_desk_starts_no_summaries(server):
+    chat = server(QUIET.but(help_in=("general",)), script=summariser)
+    chat.say("cy", "how do I clear the cache?")
+    assert chat.wait(700).observations[0].help_desk
+    chatter(chat, 170)
+    assert chat.requests("summarise") == []
+
+
 def test_deleting_a_message_drops_the_part_of_the_summary_that_drew_on_it(server):
     chat = server(QUIET, script=summariser)
     chat.say("cy", to="ada")
@@ -208,12 +216,14 @@ def test_without_a_working_model_it_does_not_keep_asking_for_summaries(server, s
 def test_catching_up_covers_only_the_given_channels_since_the_person_last_wrote(
     server, tmp_path, monkeypatch
 ):
-    chat = server(QUIET, home=tmp_path)
+    chat = server(QUIET, home=tmp_path, script=lambda _: answer(text="We decided on March 3."))
     chat.say("cy", "The deadline was January 2.")
     chat.say("bo", "noted")
     chat.say("cy", DECISION, after=3600)
     chat.say("cy", "We decided on a secret.", channel=STAFF)
     chatter(chat, LINES_PER_CHANNEL // 2)
+    chat.say("cy", to="ada")
+    assert chat.wait().posts
     chat.say("bo", "I am back")
     monkeypatch.setattr(catchup, "wall_clock", lambda: chat.at)
 
@@ -225,6 +235,7 @@ def test_catching_up_covers_only_the_given_channels_since_the_person_last_wrote(
     assert block.startswith("#general: ")
     assert f"cy, 1 min ago: {DECISION}" in block
     assert "January 2" not in block
+    assert "March 3" not in block
 
 
 def test_pictures_and_bare_links_do_not_push_a_date_out(server):
