@@ -119,7 +119,9 @@ def _conditions(
     groups += [("unless", keys) for keys in decorators.get("exclude_keys", ())]
     if given.selective:
         logic = given.extensions.get("selectiveLogic", getattr(given, "selectiveLogic", None))
-        groups.append((_LOGIC.get(str(logic), "also"), given.secondary_keys))
+        field = _LOGIC.get(str(logic or 0).removesuffix(".0"))
+        left_out["secondary keys of lore entries, under an unknown logic"] += not field
+        groups += [(field, given.secondary_keys)] if field else []
     fields: dict[str, list[str]] = {}
     for field, keys in groups:
         keys = [key for key in keys if key.strip()]

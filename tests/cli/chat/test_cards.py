@@ -163,6 +163,7 @@ def test_lore_entries(imported, entry, expected):
         (1, [True, True, False]),
         (2, [True, False, False]),
         (3, [False, False, True]),
+        (3.0, [False, False, True]),
     ],
 )
 def test_secondary_keys_follow_their_logic(imported, logic, shown):
