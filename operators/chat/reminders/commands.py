@@ -63,13 +63,13 @@ def read_command(text: str, names: Sequence[str], now: int, zone: str) -> Comman
     if not (verb := _SET.search(text)):
         return None
     opening, request = text[: verb.start()].strip(), text[verb.end() :].strip()
-    is_command = not _bare(leading_time(opening)[1] + " ", names) or opening[-1] in ".,;!?-"
+    opens_with_time = not _bare(leading_time(opening)[1] + " ", names)
     # "You remind me of Friday", and "remind me of the rules for Friday".
     recalls = request.lower().startswith("of ") and "span" not in trailing_time(request)[0]
-    if not is_command or recalls or _A_QUESTION.match(request):
+    if not (opens_with_time or opening[-1] in ".,;!?-") or recalls or _A_QUESTION.match(request):
         return None
     try:
-        phrase, about = split_time(opening, request)
+        phrase, about = split_time(opening, request, opens_with_time)
         if not phrase:
             meant = about.lower().startswith("to ") or verb[0].lower().startswith("set")
             return Unclear(_NO_TIME) if meant else None

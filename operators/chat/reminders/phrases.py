@@ -40,7 +40,7 @@ HOUR = rf"(?:\d{{1,2}}(?:[:.]\d\d)?|{SPELLED})"
 ENDS = r"(?![\w'/]|[:.]\d)"
 
 _YEAR, _HALF = r"(?:,? \d{4})?", r" ?[ap]\.?m\b\.?"
-_NO_NOUN_NEXT = r"(?= ?(?:$|[,.:@\d]|(?:to|that|about|at|in the)\b))"
+_NO_NOUN_NEXT = r"(?= ?(?:$|[,.:@)\d]|(?:to|that|about|at|in the)\b))"
 _AMOUNTS = (
     rf"{AMOUNT}(?:,? ?(?:and )?{AMOUNT}){{0,3}}"
     r"(?:(?:(?<=h)|(?<=hr)|(?<=hrs)|(?<=hour)|(?<=hours)) ?[0-5]?\d"  # "1 hour 30"
@@ -53,11 +53,11 @@ PIECES = {
     "date": rf"(?:(?:at|on|in) )?\d{{4}}-\d\d-\d\d|(?:on )?(?:the )?(?:{MONTH} (?:the )?"
     rf"(?:{NTH}|\d{{1,2}}){_YEAR}|(?:{NTH}|\d{{1,2}}) (?:of )?{MONTH}{_YEAR})|on the {NTH}"
     rf"|(?:the )?{NTH}{_NO_NOUN_NEXT}|on \d{{1,2}}[/.]\d{{1,2}}(?:[/.]\d{{2,4}})?",
-    "day": rf"(?:the )?(?:{'|'.join(DAYS_AHEAD)})",
+    "day": rf"(?:the |later )?(?:{'|'.join(DAYS_AHEAD)})",
     "weekday": rf"(?:on )?(?:next |this )?{WEEKDAY}",
     "clock": rf"(?:(?:(?:at|around|by|@) ?)?(?:{HOUR}(?:{_HALF}| o'?clock)|\d{{1,2}}:\d\d"
     rf"|noon|midday|midnight)|(?:at|around|@) ?{HOUR})(?: sharp)?",
-    "part": rf"(?:in the |this |at )?(?:{'|'.join(PARTS)})",
+    "part": rf"(?:in the |(?:later )?this |at |later )?(?:{'|'.join(PARTS)})",
     "zone": rf"(?:in )?\(?(?:{PLAIN_ZONE}|{ZONE_OR_WORDS})\)?",
 }
 _PATTERNS = {

@@ -70,8 +70,10 @@ def _after_span(span: str, now: datetime) -> datetime:
 
 def _days(words: Phrase, today: datetime) -> list[datetime]:
     """One piece fixes the day, and any other must agree with it."""
-    named = words.get("day", "today" * bool(re.match("this|tonight", words.get("part", ""))))
-    near = today + timedelta(days=DAYS_AHEAD[named.removeprefix("the ")]) if named else None
+    named = words.get("day", "today" * bool(re.search("this|tonight", words.get("part", ""))))
+    near = (
+        today + timedelta(days=DAYS_AHEAD[re.sub("^(?:the|later) ", "", named)]) if named else None
+    )
     weekday = _weekday(words["weekday"]) if "weekday" in words else None
     if "date" in words:
         days = _dates(re.sub(r"^(?:at |on |in )?|the ", "", words["date"]), today, "span" in words)

@@ -36,22 +36,24 @@ _NAMES = {
 _BY_WORD = {word: zone for zone, words in _NAMES.items() for word in words.split()}
 _REGIONS = ("Europe", "America", "Asia", "Australia", "Africa", "Pacific", "Atlantic", "Indian")
 _OFFSET = r"(?:utc|gmt) ?([+-]) ?(\d{1,2})(?::?([0-5]\d))?"
-_ABBREVIATIONS = "|".join(word for word in _BY_WORD if len(word) <= 4 and word != "uk")
+_ALSO_WORDS = ("central", "mountain", "uk", "india", "japan", "korea")
+_ABBREVIATIONS = "|".join(word for word in _BY_WORD if word not in _ALSO_WORDS)
+_TIME = r"(?: standard| daylight)? time"
 
 PLAIN_ZONE = (
-    rf"{_OFFSET}|(?:{'|'.join(_REGIONS)})(?:/[a-z_-]+){{1,2}}|(?:{_ABBREVIATIONS})(?: time)?"
+    rf"{_OFFSET}|(?:{'|'.join(_REGIONS)})(?:/[a-z_-]+){{1,2}}|(?:{_ABBREVIATIONS})(?:{_TIME})?"
 )
-"""Matches what can only be a zone."""
+"""Matches what is seldom anything but a zone."""
 ZONE_OR_WORDS = (
     r"(?!(?:to|that|about|of|it|its|is|for|the)\b)[a-z]+(?: [a-z]+)? time"
-    rf"|(?:{'|'.join(_BY_WORD)})(?=[),.:]|$| (?:to|that|about|on|tomorrow)\b)"
+    rf"|(?:{'|'.join(_ALSO_WORDS)})(?=[),.:]|$| (?:to|that|about|on|tomorrow)\b)"
 )
-"""Matches what is a zone if it follows a time. "At 9 Central Park" names none."""
+"""Matches what is a zone if it follows a time. "At 9 Central Park" may name none."""
 
 
 def find_zone(words: str) -> tzinfo | None:
     """The zone of an IANA name, a city, an abbreviation or an offset. `str` gives a name back."""
-    name = re.sub(r" time$", "", words.strip(), flags=re.IGNORECASE)
+    name = re.sub(rf"{_TIME}$", "", words.strip(), flags=re.IGNORECASE)
     if offset := re.fullmatch(_OFFSET, name, re.IGNORECASE):
         ahead = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         return timezone(-ahead if offset[1] == "-" else ahead) if int(offset[2]) <= 14 else None

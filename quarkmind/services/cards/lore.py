@@ -94,8 +94,10 @@ def _entry(given: BookEntry, macros: Macros, left_out: Counter[str]) -> LoreEntr
     keys = {} if constant else {field: usable(its) for field, its in written.items()}
     text = macros.expand(DECORATOR.sub("", given.content))
     needed = ["keys", *(name for name in ("also", "also_all") if written.get(name))]
-    if not text or not (constant or all(map(keys.get, needed))):
-        left_out["lore entries with no text, or no usable key"] += 1
+    # Without one of its keys, a list that must be said whole would be another condition.
+    lacks_one = any(len(its) < len({*written[f]}) for f, its in keys.items() if f.endswith("_all"))
+    if not text or lacks_one or not (constant or all(map(keys.get, needed))):
+        left_out["lore entries with no text, or without a key that they need"] += 1
         return None
     if len(text) > LONGEST_ENTRY:
         left_out[f"the ends of lore entries over {LONGEST_ENTRY:,} characters"] += 1
@@ -124,7 +126,7 @@ def _conditions(
         groups += [(field, given.secondary_keys)] if field else []
     fields: dict[str, list[str]] = {}
     for field, keys in groups:
-        keys = [key for key in keys if key.strip()]
+        keys = [key.strip() for key in keys if key.strip()]
         if field == "also" and keys and fields.get(field):  # each such group must hold
             if len(keys) > 1:
                 left_out["a lore entry's further lists of additional keys"] += 1

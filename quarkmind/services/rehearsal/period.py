@@ -1,7 +1,7 @@
 """Scales what was spent in each channel to a month at that channel's recent rate, and sums them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import TypeAlias
@@ -12,7 +12,6 @@ from quarkmind.model.rehearsal import MONTH, SHORTEST_PERIOD, WEEK, Period, Rang
 _NEARLY_A_WEEK = 6  # days; a week's export is shorter than 7 from its first message to its last
 _HALF_A_DAY = 0.5
 _ENOUGH = 10  # messages, for a short stretch to be told from chance
-_SPARSER = 10  # times
 _LEAST_DAYS: dict[Spread, int] = {"weeks": 2 * WEEK, "days": 3, "guess": 0}
 
 
@@ -32,11 +31,13 @@ Amounts: TypeAlias = Mapping[tuple[str, int], float]
 
 
 def choose_period(channels: Channels) -> Period:
-    """The recent stretch of the channel that had the most messages in its own last week."""
+    """The recent stretch of the busiest channel: by its last week, or its month if it is over."""
+    end = max(talk[-1].last for talk in channels.values())
     main = max(channels.values(), key=lambda talk: (_count(talk, _NEARLY_A_WEEK), talk[-1].last))
-    first, end = _recent_start(main), max(talk[-1].last for talk in channels.values())
+    if end - main[-1].last > DAY:  # it may have been one evening's event
+        main = max(channels.values(), key=lambda talk: _count(talk, MONTH))
     return Period(
-        first=first,
+        first=_recent_start(main),
         last=main[-1].last,
         channels=len(channels),
         older=sum(_count(talk) - _count(talk, MONTH) for talk in channels.values()),
@@ -82,31 +83,17 @@ def daily_amounts(amounts: Amounts, period: Period) -> list[float]:
 def _rate(by_hour: Mapping[int, float], talk: Sequence[Talk], exported: float) -> float:
     """A day's amount, in the dearest of the stretches that run up to the channel's last message.
 
-    Older history only adds stretches to choose from, so it cannot lower the rate. A channel with
-    little talk was presumably `exported` for as many days as the busiest.
+    Older history only adds stretches to choose from, so it cannot lower a week's rate. A channel
+    with a shorter history was presumably `exported` for as many days as the busiest.
     """
-    own = (talk[-1].last - _recent_start(talk)) / DAY
+    last = talk[-1].last
+    least = min(max((last - _recent_start(talk)) / DAY, exported), _NEARLY_A_WEEK)
     hours, total, rates = sorted(by_hour), 0.0, []
-    for start, days in _stretches(talk, min(max(own, exported), _NEARLY_A_WEEK)):
+    for start in (hour.first for hour in reversed(talk) if last - hour.first <= MONTH * DAY):
         while hours and hours[-1] >= start // HOUR:
             total += by_hour[hours.pop()]
-        rates.append(total / days)
+        rates.append(total / max((last - start) / DAY, least))
     return max(rates)
-
-
-def _stretches(talk: Sequence[Talk], least: float) -> Iterator[tuple[int, float]]:
-    """The start of each within the last month, the latest first, and its length in days.
-
-    One under `least` is taken as that long, unless the channel only came to life with it.
-    """
-    in_week, messages = _count(talk, _NEARLY_A_WEEK), 0
-    for hour in reversed(talk):
-        if (days := (talk[-1].last - hour.first) / DAY) > MONTH:
-            return
-        messages += hour.messages
-        is_sudden = (in_week - messages) * _SPARSER * days < messages * (least - days)
-        stands_alone = is_sudden and messages >= _ENOUGH and days >= _HALF_A_DAY
-        yield hour.first, days if stands_alone else max(days, least)
 
 
 def _recent_start(talk: Sequence[Talk]) -> int:

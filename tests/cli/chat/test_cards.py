@@ -147,6 +147,10 @@ def test_a_card_sets_nothing_but_text_and_is_told_so(imported):
         ({"keys": ["/(?<=a)b/"]}, None),
         ({"keys": ["a"], "selective": True, "secondary_keys": ["/(/"]}, None),
         ({"keys": ["a"], "content": " "}, None),
+        (
+            {"keys": ["a"], "selective": True, "secondary_keys": ["b", "/(/"], "selectiveLogic": 3},
+            None,
+        ),
     ],
 )
 def test_lore_entries(imported, entry, expected):

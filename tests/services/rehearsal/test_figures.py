@@ -41,13 +41,15 @@ WEEK, YEAR = 7 * 24, 365 * 24
         ({"general": steady(WEEK), "old": steady(WEEK, -YEAR)}, 1440),
         ({"general": steady(WEEK), "one exchange": [50, 51]}, 720 + 10),
         ({"general": dict.fromkeys(range(-3 * YEAR, 0, 100), 1) | steady(30 * 24)}, 720),
-        ({"general": dict.fromkeys(range(-3 * YEAR, 0, 100), 1) | steady(48)}, 720),
-        ({"general": steady(48), "slow": dict.fromkeys(range(-YEAR, YEAR, 24), 0)}, 720),
+        ({"general": {-YEAR: 1, -200: 0} | steady(48)}, 720),
+        ({"general": steady(4 * WEEK), "one day's event": steady(24, 240)}, 720 + 120),
+        ({"general": steady(48), "slow": dict.fromkeys(range(-YEAR, 48, 24), 0)}, 720),
         ({"general": steady(YEAR, -YEAR) | dict.fromkeys(range(24, 800, 24), 1)}, 35),
     ],
     ids=[
         "a week", "a slower channel", "two exports", "a quiet channel", "quiet years",
-        "two days after quiet years", "two days beside a slow channel", "a busy past",
+        "two days after a long silence", "an event",
+        "two days beside a slow channel", "a busy past",
     ],
 )  # fmt: skip
 def test_each_channel_counts_at_its_own_recent_rate(channels, expected):
@@ -71,11 +73,17 @@ A_WEEK_OR_MORE = channels(least_days=6)
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)
-@given(A_WEEK_OR_MORE, channels(), st.integers(1, 2000))
-def test_older_history_never_lowers_a_forecast(recent, older, gap):
+@given(A_WEEK_OR_MORE, A_WEEK_OR_MORE, channels(), st.integers(1, 2000))
+def test_older_history_never_lowers_a_forecast(recent, other, older, gap):
     shift = min(recent) - gap - max(older)
     longer = {hour + shift: cost for hour, cost in older.items()} | recent
     assert not is_lower(month(general=longer), month(general=recent))
+    assert not is_lower(month(general=longer, other=other), month(general=recent, other=other))
+
+
+def test_a_crowded_evening_in_the_past_is_not_taken_for_the_whole_history():
+    general = [Talk(1, hour * HOUR, hour * HOUR) for hour in range(4 * WEEK + 1)]
+    assert choose_period({"general": general, "event": [Talk(300, HOUR, 2 * HOUR)]}).days == 28
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)

@@ -50,7 +50,17 @@ def when(asked):
         ("at 5pm to check every door", "03-01 17:00", "check every door"),
         ("at 5pm to pay the 2nd instalment", "03-01 17:00", "pay the 2nd instalment"),
         ("at 5pm go to the gym", "03-01 17:00", "go to the gym"),
-        ("at 5pm Central Park run", "03-01 17:00", "Central Park run"),
+        ("at 8pm eastern raid night", "03-02 01:00", "raid night"),
+        ("at 8pm Eastern Standard Time to go", "03-02 01:00", "go"),
+        ("tomorrow to call her at 5pm", "03-02 17:00", "call her"),
+        ("tomorrow to take vitamin A at 8pm", "03-02 20:00", "take vitamin A"),
+        ("to call her tomorrow", "03-02 09:00", "call her"),
+        ("about game night friday at 7", "03-07 19:00", "game night"),
+        ("on friday to pay rent on the 14th", "03-14 09:00", "pay rent"),
+        ("to do my daily in 2 hours", "03-01 14:00", "do my daily"),
+        ("tomorrow finish that essay", "03-02 09:00", "finish that essay"),
+        ("to check on it later tonight", "03-01 21:00", "check on it"),
+        ("to check the oven in 10 minutes lol 🙏", "03-01 12:10", "check the oven"),
         ("to turn the oven on at 5pm", "03-01 17:00", "turn the oven on"),
         ("to review PR 1234 tomorrow", "03-02 09:00", "review PR 1234"),
         ("in 1 minute this is a test", "03-01 12:01", "this is a test"),
@@ -81,7 +91,7 @@ def test_a_time_is_read_whole(words, due, text):
         ("remind me at 5 or 6 to call", '"or 6"'),
         ("remind me at 10 to 5", '"to 5"'),
         ("remind me in 1 hour 30 pushups", '"30 pushups"'),
-        ("remind me to leave 10 minutes before 5pm", "same message"),
+        ("remind me to leave 10 minutes before 5pm", '"10 minutes before"'),
         ("remind me to leave at quarter past 5pm", '"past 5pm"'),
         ("remind me to call Bo tommorow at 9", '"tommorow"'),
         ("remind me at 9am to call Bo this weekend", '"this weekend"'),
@@ -89,11 +99,28 @@ def test_a_time_is_read_whole(words, due, text):
         ("remind me at 5pm to eat and at 6pm to run", '"at 6pm"'),
         ("remind me to book a table for Friday at 7pm", '"at 7pm"'),
         ("I see the dentist on Friday. Remind me at 9am", '"on Friday"'),
+        ("remind me at 5pm Central Park run", '"Central Park run"'),
+        ("remind me at 8pm Berlin call mom", '"Berlin call mom"'),
+        ("remind me at 8pm to call mom (german time)", '"(german time)"'),
+        ("remind me on friday at 3pm to pay (the 14th)", '"the 14th"'),
+        ("remind me on the 15th to pay rent in april", '"in april"'),
+        ("remind me to vote same time tomorrow", '"same time"'),
+        ("remind me to call Bo 530pm tomorrow", '"530pm"'),
+        ("remind me to go tmro at 5pm", '"tmro"'),
+        ("remind me tomorrow nite buy milk", '"nite buy milk"'),
+        ("remind me at 9pm to take meds (daily)", "only remind you once"),
+        ("remind me to leave an hour before my flight tomorrow at 5pm", '"an hour before"'),
+        ("remind me at 8pm to study for the exam on monday", '"on monday"'),
+        ("tomorrow is my exam, remind me at 8pm to study", '"tomorrow"'),
         ("tomorrow, remind me today to pay", '"tomorrow"'),
     ],
 )
 def test_a_time_that_is_read_only_in_part_sets_nothing(words, cause):
     assert cause in read(words).problem
+
+
+def test_a_greeting_is_no_time():
+    assert when(read("morning! remind me at 5 to go")) == NOW.replace(hour=17)
 
 
 ZONES = {"": "UTC", " BRT": "America/Sao_Paulo", " Asia/Tokyo": "Asia/Tokyo", " UTC+2": "Etc/GMT-2"}

@@ -326,9 +326,14 @@ def test_all_the_text_of_a_result_is_shown(chat):
     ]
 
 
-def test_structured_content_that_repeats_the_text_is_shown_once():
-    result = {
-        "content": [{"text": "17 in\nstock"}],
-        "structuredContent": {"result": "17 in\nstock"},
-    }
-    assert result_text(result) == "17 in\nstock"
+@pytest.mark.parametrize(
+    ("text", "structured", "is_added"),
+    [
+        ("17 in\nstock", {"result": "17 in\nstock"}, False),
+        (json.dumps({"city": "Zürich"}), {"city": "Zürich"}, False),
+        ("3 seats", {"seats": 3, "waiting": 3}, True),
+    ],
+)
+def test_structured_content_is_shown_unless_it_is_the_text(text, structured, is_added):
+    shown = result_text({"content": [{"text": text}], "structuredContent": structured})
+    assert shown == text + f"\n{json.dumps(structured)}" * is_added
