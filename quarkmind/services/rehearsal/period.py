@@ -59,7 +59,10 @@ def monthly(amounts: Amounts, channels: Channels, period: Period) -> Range:
         by_channel.setdefault(channel, {})[hour] = amount
 
     def over(days: float) -> float:
-        return MONTH * sum(_rate(its, channels[name], days) for name, its in by_channel.items())
+        return MONTH * sum(
+            _rate(its, channels[name], 0 if _was_cut_short(channels[name], period) else days)
+            for name, its in by_channel.items()
+        )
 
     if (spread := spread_of(period)) == "hours":
         return Range(over(1), None, over(max(period.days, SHORTEST_PERIOD)))
@@ -94,6 +97,12 @@ def _rate(by_hour: Mapping[int, float], talk: Sequence[Talk], exported: float) -
             total += by_hour[hours.pop()]
         rates.append(total / max((last - start) / DAY, least))
     return max(rates)
+
+
+def _was_cut_short(talk: Sequence[Talk], period: Period) -> bool:
+    """A channel with a day or more of talk up to the end may have been exported for only that."""
+    is_current = talk[-1].last > period.last - DAY
+    return is_current and talk[-1].last - talk[0].first >= DAY and _count(talk) >= _ENOUGH
 
 
 def _recent_start(talk: Sequence[Talk]) -> int:

@@ -44,12 +44,14 @@ WEEK, YEAR = 7 * 24, 365 * 24
         ({"general": {-YEAR: 1, -200: 0} | steady(48)}, 720),
         ({"general": steady(4 * WEEK), "one day's event": steady(24, 240)}, 720 + 120),
         ({"general": steady(48), "slow": dict.fromkeys(range(-YEAR, 48, 24), 0)}, 720),
+        ({"general": steady(48), "long": dict.fromkeys(range(-YEAR, 48, 2), 0)}, 720),
         ({"general": steady(YEAR, -YEAR) | dict.fromkeys(range(24, 800, 24), 1)}, 35),
     ],
     ids=[
         "a week", "a slower channel", "two exports", "a quiet channel", "quiet years",
         "two days after a long silence", "an event",
-        "two days beside a slow channel", "a busy past",
+        "two days beside a slow channel", "two days beside a longer one",
+        "a busy past",
     ],
 )  # fmt: skip
 def test_each_channel_counts_at_its_own_recent_rate(channels, expected):
