@@ -54,7 +54,7 @@ class Trouble(NamedTuple):
 
 class HelpDesk(NamedTuple):
     questions: Counter[str]
-    """By how they ended: `left to people`, `answered`, `no answer` or `held back`."""
+    """By how they ended: `taken up`, `solved`, `answered`, `no answer` or `held back`."""
     gaps: list[GapGroup]
     """Those with no answer, and any such that were put to the character itself."""
 
@@ -112,8 +112,10 @@ class Period(NamedTuple):
     channels: int
     older: int
     """Messages that set no rate, as they lie over a month before their channel's last."""
-    ended: int
-    """Channels whose last message is over a month before the history's."""
+    ended: tuple[str, ...] = ()
+    """The names of channels whose last message is over a month before the history's."""
+    brief: tuple[str, ...] = ()
+    """Of those whose short spell of talk is spread over the period."""
 
     @property
     def days(self) -> float:

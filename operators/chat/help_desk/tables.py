@@ -12,7 +12,7 @@ from quarkmind.operators.durable.timers import Timers
 from quarkmind.operators.tables.rules import PER_CHANNEL, About, InPlace, Times
 
 _MOST_QUESTIONS = 30
-TAKEN_UP, SOLVED = LEFT_TO_PEOPLE = ("someone took the question up", "its author solved it")
+TAKEN_UP, SOLVED = ("someone took the question up", "its author solved it")
 """The reasons for a silence where it was not needed."""
 
 

@@ -37,6 +37,7 @@ _DIGITS = r"\d+(?:[/.:-]\d+)+"
 _LOOSE_HOUR = (
     r"\d{1,4}(?: ?[ap]m|[ap])|\d\d?h\d*|(?:same|this) time|nite|eve|eod|(?:lunch|dinner|bed)time"
 )
+_SPELLED_NTH = r"(?:t[a-z]+ty[ -])?(?:first|second|third|[a-z]+th)"
 _FILLER = "lol|lmao|haha|xd|ok|okay"
 _CONNECTIVE = r"(?:to|that|about|of)\b"
 _AGAIN = r"everyday|(?:hour|dai|night|week|biweek|fortnight|month|year|annual)ly"
@@ -90,11 +91,12 @@ _MENTIONS = {
             rf"(?:on|in|at|this|next|after|over|end of) (?:the )?(?:{_PERIOD}|{_FEAST})",
             r"tonight|tonite|tm[orw]{1,4}|tom[oz]+|2m(?:oro|rw|orrow)",
         ),
-        "date": (PIECES["date"], r"\d\d?/\d\d?(?:/\d+)?"),
+        "date": (PIECES["date"], rf"on the {_SPELLED_NTH}(?=\W*$| at )", r"\d\d?/\d\d?(?:/\d+)?"),
         "month": (rf"(?:in|this|next|end of) (?:{MONTH}|month)",),
         "clock": (
             *(PIECES[kind] for kind in ("stamp", "span", "clock")),
-            rf"{_LOOSE_HOUR}|after work|(?:at|around|by|after) (?:\d\w*|half|quarter|breakfast"
+            rf"{_LOOSE_HOUR}|(?:[01]\d|2[0-3])(?:00|15|30|45)|after work"
+            r"|(?:at|around|by|after|before) (?:\d\w*|half|quarter|breakfast"
             r"|lunch|dinner|supper|dawn|dusk|sunrise|sunset)",
         ),
         "part": (PIECES["part"],),

@@ -47,7 +47,7 @@ async def dead_content(visit: Visit) -> Content:
 async def messages_content(visit: Visit) -> Content:
     key, message = visit.given("key"), visit.given("message")
     words, unknown = visit.given("q") or "", None
-    if message or link_in(words):
+    if message or (link_in(words) and len(words.split()) == 1):
         try:
             cases = await inquiry.why(visit.backend, message or words, key)
         except inquiry.NoRecord as error:

@@ -84,7 +84,9 @@ async def _path(backend: Backend, key: str, heard: Attention) -> list[tuple[int,
 
     reminders = [r for r in records if isinstance(r, Action) and r.pings is not None]
     if reminders := [action for action in reminders if message in action.asked]:
-        return [_describe(record, message) for record in (heard, *reminders, *early)]
+        unposted = await _holding(backend, [topics.REFUSALS], [x.id for x in reminders], key)
+        after = sorted([*reminders, *early, *(r for _, r in unposted)], key=lambda r: r.at)
+        return [_describe(record, message) for record in (heard, *after)]
 
     path = [_describe(record, message) for record in (heard, *early)]
     for wake in wakes:

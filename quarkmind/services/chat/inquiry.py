@@ -78,4 +78,6 @@ def _against(member: Membership, place: Place, was_read: bool) -> str | None:
         return f"{unread}: its file rules out {place.name or place.id}, in never_in."
     if place.name and not may_use(character, place):
         return f"{unread}: its file allows only {', '.join(character.channels)}."
-    return f"{unread}. It reads only where its file allows, and it may both view and send messages."
+    if place.name:
+        return f"{unread}, though its file allows it. Check that it has Send Messages there."
+    return f"{unread}. It is a thread, or the bot cannot view it."

@@ -3,12 +3,12 @@
 from quarkmind.model.character import Character
 from quarkmind.model.chat import topics
 from quarkmind.model.chat.action_kinds import ACTION_KINDS
-from quarkmind.model.chat.decisions import Action, Refusal
+from quarkmind.model.chat.decisions import Action
 from quarkmind.model.chat.platform import Caller
 from quarkmind.model.record import MINUTE
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
-from quarkmind.services.chat.explain import explain
+from quarkmind.services.chat.inquiry import NoRecord, why
 
 _NO_RECORD = (
     "It has no record of that message in a channel that you can read. It does not read channels "
@@ -34,17 +34,13 @@ async def describe_path(
             return "That is a notice that it was set to give. No model wrote it."
         message = action.target if action.target in action.asked else action.asked[-1]
         lines.append(f"That is its answer to message {message}, which went this way:")
-    steps = [
-        f"{step.stage}: {step.summary}"
-        for step in await explain(backend, message, caller.key)
-        if step.character == character.key and step.channel in readable
-    ]
-    steps = steps or [
-        f"could not answer: {refusal.reason}"
-        for refusal in await _refusals(backend, caller.key, message)
-        if refusal.character == character.key and refusal.channel in readable
-    ]
-    return "\n".join(lines + steps) if steps else _NO_RECORD
+    try:
+        (case,) = await why(backend, message, caller.key)
+    except NoRecord:
+        return _NO_RECORD
+    steps = [f"{x.stage}: {x.summary}" for x in case.steps if x.character == character.key]
+    steps += [f"{x.outcome}: {x.cause}" for x in case.verdicts if x.character == character.key]
+    return "\n".join(lines + steps) if steps and case.said.place.id in readable else _NO_RECORD
 
 
 async def _behind_post(
@@ -74,9 +70,3 @@ async def _behind_post(
         and action.at - MINUTE <= post.at <= (action.expires or action.at) + MINUTE
     ]
     return max(candidates, key=fit, default=None)
-
-
-async def _refusals(backend: Backend, key: str, message: str) -> list[Refusal]:
-    """For a message that it never took in."""
-    entries = backend.read([topics.REFUSALS.name], key=key)
-    return [r async for e in entries if message in (r := Refusal.from_json(e.payload)).messages]

@@ -11,10 +11,10 @@ from quarkmind.model.llm import ModelReply
 from quarkmind.model.record import HOUR
 from quarkmind.model.rehearsal import HelpDesk
 from quarkmind.model.topic import Envelope
-from quarkmind.operators.chat.help_desk.tables import LEFT_TO_PEOPLE
+from quarkmind.operators.chat.help_desk.tables import SOLVED, TAKEN_UP
 
 _MOST_GAPS = 10_000
-_ENDINGS = ("held back", "no answer", "left to people", "answered")
+_ENDINGS = ("held back", "no answer", "solved", "taken up", "answered")
 """Where characters differ over a question, the later in this list counts."""
 
 
@@ -54,8 +54,8 @@ class HelpTally:
 
 
 def _ending(refusal: Refusal) -> str:
-    if refusal.reason in LEFT_TO_PEOPLE:
-        return "left to people"
+    if refusal.reason in (TAKEN_UP, SOLVED):
+        return "solved" if refusal.reason == SOLVED else "taken up"
     return "no answer" if refusal.layer == "help desk" and refusal.decision else "held back"
 
 

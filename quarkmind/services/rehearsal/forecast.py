@@ -53,7 +53,7 @@ def forecast(
     """`price` names a model to price every character at. None if no message was heard."""
     if not tally.channels:
         return None
-    period = choose_period(tally.channels)
+    period = choose_period(tally.channels, tally.names)
     all_dollars, all_tokens, characters = [], [], []
     for character in cast:
         dollars, tokens = _Amounts(), _Amounts()

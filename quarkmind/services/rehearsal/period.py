@@ -30,18 +30,27 @@ Amounts: TypeAlias = Mapping[tuple[str, int], float]
 """By channel, and hour since the epoch."""
 
 
-def choose_period(channels: Channels) -> Period:
-    """The recent stretch of the busiest channel: by its last week, or its month if it is over."""
+def choose_period(channels: Channels, names: Mapping[str, str] = {}) -> Period:
+    """The recent stretch of the busiest channel. A short burst that is over does not count."""
     end = max(talk[-1].last for talk in channels.values())
-    main = max(channels.values(), key=lambda talk: (_count(talk, _NEARLY_A_WEEK), talk[-1].last))
-    if end - main[-1].last > DAY:  # it may have been one evening's event
-        main = max(channels.values(), key=lambda talk: _count(talk, MONTH))
-    return Period(
-        first=_recent_start(main),
-        last=main[-1].last,
-        channels=len(channels),
-        older=sum(_count(talk) - _count(talk, MONTH) for talk in channels.values()),
-        ended=sum(end - talk[-1].last > MONTH * DAY for talk in channels.values()),
+
+    def weight(talk: Sequence[Talk]) -> tuple[bool, int, int]:
+        is_usual = end - talk[-1].last < DAY or _recent_days(talk) >= _NEARLY_A_WEEK
+        return is_usual, _count(talk, _NEARLY_A_WEEK), talk[-1].last
+
+    main = max(channels.values(), key=weight)
+    older = sum(_count(talk) - _count(talk, MONTH) for talk in channels.values())
+    period = Period(_recent_start(main), main[-1].last, len(channels), older)
+
+    def is_thinned(talk: Sequence[Talk]) -> bool:
+        is_short = 2 * _recent_days(talk) < min(period.days, _NEARLY_A_WEEK)
+        return is_short and _count(talk, WEEK) >= _ENOUGH and not _was_cut_short(talk, period)
+
+    by_size = sorted(channels.items(), key=lambda channel: -_count(channel[1], MONTH))
+    named = [(names.get(channel, channel), talk) for channel, talk in by_size]
+    return period._replace(
+        ended=tuple(name for name, talk in named if end - talk[-1].last > MONTH * DAY),
+        brief=tuple(name for name, talk in named if is_thinned(talk)),
     )
 
 
@@ -90,7 +99,7 @@ def _rate(by_hour: Mapping[int, float], talk: Sequence[Talk], exported: float) -
     with a shorter history was presumably `exported` for as many days as the busiest.
     """
     last = talk[-1].last
-    least = min(max((last - _recent_start(talk)) / DAY, exported), _NEARLY_A_WEEK)
+    least = min(max(_recent_days(talk), exported), _NEARLY_A_WEEK)
     hours, total, rates = sorted(by_hour), 0.0, []
     for start in (hour.first for hour in reversed(talk) if last - hour.first <= MONTH * DAY):
         while hours and hours[-1] >= start // HOUR:
@@ -103,6 +112,10 @@ def _was_cut_short(talk: Sequence[Talk], period: Period) -> bool:
     """A channel with a day or more of talk up to the end may have been exported for only that."""
     is_current = talk[-1].last > period.last - DAY
     return is_current and talk[-1].last - talk[0].first >= DAY and _count(talk) >= _ENOUGH
+
+
+def _recent_days(talk: Sequence[Talk]) -> float:
+    return (talk[-1].last - _recent_start(talk)) / DAY
 
 
 def _recent_start(talk: Sequence[Talk]) -> int:

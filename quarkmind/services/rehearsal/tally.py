@@ -36,6 +36,8 @@ class Tally:
     def __init__(self) -> None:
         self.channels: defaultdict[str, list[Talk]] = defaultdict(list)
         """The hours in which messages were heard. A thread's short life counts in its channel."""
+        self.names: dict[str, str] = {}
+        """Of those channels."""
         self.spending = Spending()
         self.spoke: Counter[tuple[str, str]] = Counter()
         """By character, and `answers` or `unprompted`."""
@@ -131,6 +133,7 @@ class Tally:
             hours = self.channels[self._heard_in]
             if not hours or hours[-1].last // HOUR < message.at // HOUR:
                 hours.append(Talk(0, message.at, message.at))
+                self.names[self._heard_in] = message.channel.parent_name or message.channel.name
             hours[-1].messages += 1
             hours[-1].last = max(hours[-1].last, message.at)
         self._outcomes.attend(attention)

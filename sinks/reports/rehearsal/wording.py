@@ -18,6 +18,7 @@ from quarkmind.model.rehearsal import (
 from quarkmind.model.wording import plural
 from quarkmind.sinks.reports.pages import in_utc
 
+_NAMED = 3
 _TALKATIVE, _FEW_POSTS = 0.1, 10  # unprompted posts: for each message, and in all
 _SPREADS: dict[Spread, str] = {
     "hours": "The low end takes this as a whole day's talk; the high end keeps it up all day.",
@@ -173,12 +174,14 @@ def _about_posts(run: Rehearsal) -> Iterator[str]:
 
 def help_desk(desk: HelpDesk, stress: str = "{}") -> str:
     """`stress` is the form of its main figure."""
-    count, people = desk.questions, desk.questions["left to people"]
+    count, people = desk.questions, desk.questions["taken up"]
+    solved = f", and askers solved {count['solved']:,}" * bool(count["solved"])
+    others = count.total() - people - count["solved"]
     taken = stress.format(f"{count['answered']:,}")
     held = f", and held back from {count['held back']:,}" * bool(count["held back"])
     return (
-        f"{plural(count.total(), 'question')}: people took up {people:,}; of the other "
-        f"{count.total() - people:,} it would have taken {taken}. It had no answer to "
+        f"{plural(count.total(), 'question')}: people took up {people:,}{solved}; of the other "
+        f"{others:,} it would have taken {taken}. It had no answer to "
         f"{count['no answer']:,}{held}."
     )
 
@@ -205,9 +208,20 @@ def _about_period(period: Period) -> Iterator[str]:
         )
     if period.ended:
         yield (
-            f"Counted as if still in use: {plural(period.ended, 'channel')} with no message in the "
-            "last 30 days of the history."
+            "Counted as if still in use, though silent for the last 30 days of the history: "
+            f"{_channels(period.ended)}."
         )
+    if period.brief:
+        yield (
+            f"Only a short spell of talk is in the history of {_channels(period.brief)}. It is "
+            "counted as coming about once a week. If it goes on all the time, it would cost far "
+            "more than this range: export a week of it."
+        )
+
+
+def _channels(names: tuple[str, ...]) -> str:
+    more = f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
+    return ", ".join(f"#{name[:40]}" for name in names[:_NAMED]) + more
 
 
 def _about_cost(run: Rehearsal, forecast: Forecast) -> Iterator[str]:

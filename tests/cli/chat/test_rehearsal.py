@@ -153,7 +153,7 @@ def test_a_channel_with_very_old_messages_leaves_the_cost_as_it_was(
     after = rehearse(old, *words)
     assert dollars(before)[0] > 0.1
     assert after.cost == before
-    after.both_say("2 channels, each at its own recent rate", "in use: 1 channel with no message")
+    after.both_say("2 channels, each at its own recent rate", "days of the history: #rules.")
 
 
 def talk(first_id, count, start, span):
@@ -178,6 +178,14 @@ def test_a_slower_channel_or_quiet_years_do_not_lower_the_forecast(rehearse, cha
         shown.both_say("from over 30 days before the end of a channel")
 
 
+def test_a_channel_with_only_a_short_spell_of_talk_is_named(rehearse, character, tmp_path):
+    general = export(tmp_path / "a.json", talk(5000, 100, 0, 7 * DAY))
+    event = export(tmp_path / "b.json", talk(1, 150, -200 * DAY, 2 * HOUR), id="11", name="event")
+    shown = rehearse(general, event, *character())
+    assert shown.cost.startswith("about")
+    shown.both_say("Only a short spell of talk is in the history of #event.")
+
+
 def test_the_default_character_says_little_unasked_and_much_is_flagged(rehearse, tmp_path):
     week = export(tmp_path / "a.json", talk(1, 350, 0, 7 * DAY))
     usual = rehearse(week)
@@ -197,7 +205,7 @@ def test_a_scene_has_times_and_shows_what_each_reply_answers(rehearse, character
     assert (
         shown.text(".asked") == "user2 12:01 In reply to user1: use the blue cable is that right?"
     )
-    assert shown.text(".said").startswith("Pip 12:01, reply, stock line In reply to user2: is that")
+    assert shown.text(".said").startswith("Pip 12:01, reply to user2, stock line")
 
 
 def test_the_help_desks_tallies_agree(rehearse, character, tmp_path):

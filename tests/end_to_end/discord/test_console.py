@@ -84,7 +84,7 @@ def test_it_names_the_missing_permission_and_claims_no_post_that_is_not_made(dis
         link = f"{address}path?q=https://discord.com/channels/{GUILD}/{NEWS}/"
         await_words(link + str(asked), cause)
         assert re.search("in #news · .* · Test ", get(link + str(asked))[1])
-        assert "may both view and send" in (page := get(link + str(unnamed))[1])
+        assert "Check that it has Send Messages" in (page := get(link + str(unnamed))[1])
         assert "staff" not in page
 
         discord.failures += [(503, 0)] * 3
@@ -95,3 +95,7 @@ def test_it_names_the_missing_permission_and_claims_no_post_that_is_not_made(dis
         assert discord.posts == []
         await_words(address + "path?person=user6", "answered Ada: it wrote an answer")
         assert len(discord.posts) == 1
+
+        discord.answer_to(reminder := discord.mention("remind me in 4 seconds to nod", author=7))
+        discord.failures.append((403, 50013))
+        await_words(f"{address}path?message={reminder}", "not posted discord:")

@@ -216,6 +216,7 @@ def test_moderators_pause_resume_and_ask_why(discord, up, tmp_path):
     discord.command("resume", permissions=MODERATOR)
     asked = answered(discord, discord.mention("my question"))
     assert "let the reply through" in why(f"{discord.api}/channels/1/2/{asked}")
+    until(lambda: why(asked).endswith("answered: it wrote an answer"))
     assert "no record" in why(answered(discord, discord.mention(channel=STAFF)))
     beside = quarkmind("chat", "why", asked, "--home", tmp_path / "home").stdout
     for part in ("direct: a mention", "my question", "built-in responder", "the governor"):

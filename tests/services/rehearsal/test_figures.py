@@ -71,7 +71,12 @@ def channels(draw, least_days=0):
     return {hour: scale * Random(hour + seed).random() ** 3 for hour in hours}
 
 
-A_WEEK_OR_MORE = channels(least_days=6)
+def covers_a_week(hours):
+    """A stray message before a week's silence is no part of what was exported."""
+    return choose_period({"": [Talk(1, h * HOUR, h * HOUR) for h in sorted(hours)]}).days >= 6
+
+
+A_WEEK_OR_MORE = channels(least_days=6).filter(covers_a_week)
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)

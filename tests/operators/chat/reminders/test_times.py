@@ -112,6 +112,10 @@ def test_a_time_is_read_whole(words, due, text):
         ("remind me to leave an hour before my flight tomorrow at 5pm", '"an hour before"'),
         ("remind me at 8pm to study for the exam on monday", '"on monday"'),
         ("tomorrow is my exam, remind me at 8pm to study", '"tomorrow"'),
+        ("remind me to vote on the fifth at 9pm", '"on the fifth"'),
+        ("remind me tomorrow to leave before 7am", '"before 7am"'),
+        ("remind me tomorrow to call Bo 1700", '"1700"'),
+        ("remind me at 8pm to take pills for the next 5 days", "only remind you once"),
         ("tomorrow, remind me today to pay", '"tomorrow"'),
     ],
 )
