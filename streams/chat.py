@@ -2,7 +2,7 @@
 
 from quarkmind.model import llm
 from quarkmind.model.chat import decisions, events, topics
-from quarkmind.model.knowledge.records import KNOWLEDGE_INPUT, Publish, Rescope
+from quarkmind.model.knowledge.records import GAPS, KNOWLEDGE_INPUT, Gap, Publish, Rescope
 from quarkmind.model.mind.records import TEMPERAMENTS
 from quarkmind.model.provenance import Rewind
 from quarkmind.model.record import Tick
@@ -21,7 +21,14 @@ from quarkmind.operators.chat.attention import classes, conversations, early
 from quarkmind.operators.chat.context import compression, digest, quotes
 from quarkmind.operators.chat.deciding import closing, dm_budget, waking
 from quarkmind.operators.chat.deciding.tables import Decisions
-from quarkmind.operators.chat.help_desk import stages as help_desk
+from quarkmind.operators.chat.help_desk import (
+    answers,
+    following,
+    gaps,
+    handover,
+    offering,
+    weekly_note,
+)
 from quarkmind.operators.chat.history import intake
 from quarkmind.operators.chat.moderation import restrictions, staff_alerts
 from quarkmind.operators.chat.reminders import stages as reminders
@@ -59,14 +66,18 @@ CHAT = Processor(
         # An intent is heard
         dm_budget.count_spend,
         closing.close_decisions,
-        help_desk.yield_to_people,
+        offering.yield_to_people,
         reminders.set_proposed_reminders,
         acting.govern_and_pace,
         # What they set going
         heartbeats.schedule_heartbeats,
         heartbeats.wake_on_heartbeats,
-        help_desk.follow_questions,
-        help_desk.offer_help,
+        following.follow_questions,
+        offering.offer_help,
+        answers.keep_answers,
+        gaps.record_gaps,
+        handover.hand_over,
+        weekly_note.post_weekly_note,
         notices.publish_notices,
         rolling.summarise_channels,
         experience.share_experience,
@@ -98,6 +109,7 @@ CHAT = Processor(
         **{kind: topics.EXPERIENCES for kind in topics.EXPERIENCES.kinds if kind is not Tick},
         **dict.fromkeys(topics.ERASURES.kinds, topics.ERASURES),
         events.Message: topics.EVENTS,
+        Gap: GAPS,
         Publish: KNOWLEDGE_INPUT,
         Rescope: KNOWLEDGE_INPUT,
     },

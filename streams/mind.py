@@ -2,10 +2,10 @@
 
 from quarkmind.model import llm
 from quarkmind.model.chat import decisions, topics
-from quarkmind.model.knowledge.records import FOUND, GAPS, KNOWLEDGE_INPUT, Gap, Lookup
+from quarkmind.model.knowledge.records import FOUND, KNOWLEDGE_INPUT, Lookup
 from quarkmind.model.mind import records
 from quarkmind.model.provenance import AlsoErased, Erase, Expired
-from quarkmind.operators.mind.deciding import consulting, gaps, intent, prompt
+from quarkmind.operators.mind.deciding import consulting, intent, prompt
 from quarkmind.operators.mind.deciding.tables import give_up_erased
 from quarkmind.operators.mind.growth import evolution, temperament
 from quarkmind.operators.mind.memory import forgetting, remembering
@@ -32,7 +32,6 @@ MIND = Processor(
         prompt.ask_for_decision,
         steps.use_tools,
         intent.parse_intent,
-        gaps.record_gaps,
         # An idle heartbeat. Of the three jobs, the first that has work takes the turn.
         jobs.receive_job_answers,
         temperament.follow_signals,
@@ -51,9 +50,7 @@ MIND = Processor(
         Expired: llm.POOL_CONTROL,
         AlsoErased: topics.ERASURES,
         forgetting.EraseInChat: topics.EVENTS,
-        decisions.Refusal: topics.REFUSALS,
         Lookup: KNOWLEDGE_INPUT,
-        Gap: GAPS,
         records.ToolUse: records.TOOL_USES,
         records.TemperamentChange: records.TEMPERAMENTS,
         records.Signal: records.SIGNALS,

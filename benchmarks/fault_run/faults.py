@@ -16,6 +16,7 @@ from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.record import DAY, Tick
 from quarkmind.model.topic import Envelope
 from quarkmind.streams.sources.pages.folders import find_pages
+from quarkmind.streams.sources.pages.formats import read_passages
 from quarkmind.wall_clock import wall_clock
 from tests.support import discord_server as places
 from tests.support.bot import bot_variables, write_character
@@ -74,7 +75,7 @@ class System:
         """The passages that only the library or only the folder has."""
         held = Counter(row["text"] for row in self.deployment.table("knowledge.passages").values())
         pages = find_pages([str(self.docs)], None, print)
-        written = Counter(one.text for page in pages for one in page.passages())
+        written = Counter(one.text for page in pages for one in read_passages(page))
         return ((held - written) + (written - held)).total()
 
     def reminders_wrong(self):

@@ -112,6 +112,7 @@ class ChannelState(Record):
 
 
 _NO_STATE = ChannelState()
+_ECHO_WITHIN = 10 * SECOND
 
 
 @dataclass(frozen=True)
@@ -149,6 +150,13 @@ class Members:
         self.channel_states[f"{channel}/{member.key}"] = self.state_in(channel, member).but(
             **changes
         )
+
+    def expect_echo(self, channel: str, member: Membership, sources: Sources, at: int) -> None:
+        """It posts what no model decided on. That line is traced to these sources, for erasure."""
+        state = self.state_in(channel, member)
+        unechoed = state.drawn_from if at - state.posted_at < _ECHO_WITHIN else ()
+        drawn_from = tuple(dict.fromkeys((*sources, *unechoed)))
+        self.change_state(channel, member, posted_at=at, drawn_from=drawn_from)
 
     def authors_of(self, channel: str, message: str) -> list[Membership]:
         """The present character that lately wrote this message, if one did."""

@@ -1,14 +1,15 @@
-"""Puts a server's pins, read-only channels and solved questions into its characters' libraries."""
+"""Puts a server's pins, read-only channels and saved answers into its characters' libraries."""
 
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, TypeAlias
 
 from reactivex import compose
 
 from quarkmind.model.character import Character
-from quarkmind.model.chat.access import lists, may_quote, may_use
+from quarkmind.model.chat import markup
+from quarkmind.model.chat.access import lists, may_quote
 from quarkmind.model.chat.audience import channels_in
 from quarkmind.model.chat.events import Join, Message, Notices, Place
 from quarkmind.model.knowledge.records import (
@@ -23,27 +24,26 @@ from quarkmind.model.knowledge.splitting import split_text
 from quarkmind.model.provenance import Edit, Erase, Expired, Outdated, Sources
 from quarkmind.model.record import Record
 from quarkmind.model.table import ScanTable
-from quarkmind.model.topic import live_key
 from quarkmind.operators.chat.attention.classes import Noticed
-from quarkmind.operators.chat.history.lines import Line
 from quarkmind.operators.chat.membership import Members, Membership
-from quarkmind.operators.prompting import label
 from quarkmind.operators.stage import Operator, before, on, stage
 from quarkmind.operators.tables.rules import InPlace, Times, Words
 from quarkmind.operators.tables.tombstones import Tombstones
 from quarkmind.operators.tables.upkeep import Amended, Evict, when_amended
 
 MOST_NOTICES = 2000
-_LONGEST_LINE = 1500  # of a solved question
-_ORIGINS = {"pin": "pinned in #{}", "post": "#{}", "solved": "a solved question in #{}"}
+_ORIGINS = {"pin": "pinned in #{}", "post": "#{}", "solved": "an answer in #{}"}
+_NOWHERE = "unapproved"
+
+Kind: TypeAlias = Literal["pin", "post", "solved"]
 
 
 class Notice(Record):
-    """A pin, a post in a read-only channel or a solved question, that a library holds."""
+    """A pin, a post in a read-only channel or a saved answer, that a library holds."""
 
     wide: ClassVar[bool] = True
 
-    kind: Literal["pin", "post", "solved"]
+    kind: Kind
     character: str
     place: Place
     scope: str
@@ -52,26 +52,27 @@ class Notice(Record):
     link: str
     checksum: int = 0
     sources: Sources
+    approved_by: str = ""
+    """For an answer: the staff member who wrote or saved it."""
+
+    @property
+    def in_use(self) -> bool:
+        return self.kind != "solved" or bool(self.approved_by)
 
     @property
     def name(self) -> str:
         return f"{self.sources[0].message}/{self.character}"
 
+    def document(self, server: str) -> str:
+        """What the library calls it."""
+        return f"{POSTS}{server}/{self.name}"
+
     def of_text(self, text: str) -> "Notice":
         return self.but(checksum=zlib.crc32(text.encode()))
 
     def edited(self, edit: Edit) -> "Notice | None":
-        """A solved question may hold what was edited out."""
+        """An answer was approved as it stood, and may hold what was edited out."""
         return None if self.kind == "solved" else self.of_text(edit.text)
-
-
-@dataclass(slots=True)
-class Solved:
-    """A question, and then the answers that its author accepted."""
-
-    member: Membership
-    place: Place
-    lines: tuple[Line, ...]
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ class NoticeBoard:
     def address(self, notice: Notice) -> dict[str, str]:
         server = self.members[notice.character].server
         library = library_of(notice.character, server)
-        return {"library": library, "document": f"{POSTS}{server}/{notice.name}"}
+        return {"library": library, "document": notice.document(server)}
 
 
 @stage(emits=(Publish, Rescope, Outdated))
@@ -118,7 +119,7 @@ def publish_notices(board: NoticeBoard) -> Operator:
 
     def offer(member: Membership, message: Message, pinned: bool) -> Iterator[Publish]:
         if kind := _kind(member.character, message.channel, pinned, message.author.staff):
-            notice = _notice(kind, member, message.channel, (message.source,))
+            notice = notice_of(kind, member, message.channel, (message.source,))
             yield from board.put(notice, message.text, message.at)
 
     def hear(noticed: Noticed) -> Iterator[Publish] | None:
@@ -142,12 +143,6 @@ def publish_notices(board: NoticeBoard) -> Operator:
         for message in event.messages:
             yield from offer(member, message, pinned=True)
 
-    def keep_solution(solved: Solved) -> Iterator[Publish]:
-        lines, place = solved.lines, solved.place
-        notice = _notice("solved", solved.member, place, tuple(line.source for line in lines))
-        said = (f"{label(x.name, x.author, x.staff)}: {x.text[:_LONGEST_LINE]}" for x in lines)
-        return board.put(notice, "\n".join(said), lines[-1].at)
-
     def follow(amended: Amended[Notice]) -> Iterator[Publish | Outdated]:
         cause = amended.cause
         assert not isinstance(cause, Evict)
@@ -162,21 +157,20 @@ def publish_notices(board: NoticeBoard) -> Operator:
                 continue
             if not _wanted(join.character, notice):
                 yield board.withdraw(notice, join.at)
-            elif notice.scope != (scope := _scope(join.server, notice.place)):
+            elif notice.scope != (scope := _scope(join.server, notice)):
                 board.notices[notice.name] = notice.but(scope=scope)
                 yield Rescope(at=join.at, scope=scope, **board.address(notice))
 
     return compose(
         before(Noticed, hear),
         on(Notices, replace_all),
-        on(Solved, keep_solution),
         when_amended(board.notices, follow),
         before(Join, rejoin),
         before(Expired, lambda end: [board.withdraw(n, end.at) for n in board.notices.values()]),
     )
 
 
-def _kind(character: Character, place: Place, pinned: bool, staff: bool) -> str | None:
+def _kind(character: Character, place: Place, pinned: bool, staff: bool) -> Kind | None:
     if not may_quote(character, place):
         return None
     # Anyone may talk in a thread under an announcement.
@@ -189,31 +183,32 @@ def _kind(character: Character, place: Place, pinned: bool, staff: bool) -> str 
 
 def _wanted(character: Character, notice: Notice) -> bool:
     if notice.kind == "solved":
-        return lists(character.help_in, notice.place) and may_use(character, notice.place)
+        return may_quote(character, notice.place)
     return _kind(character, notice.place, notice.kind == "pin", staff=True) is not None
 
 
-def _notice(kind: str, member: Membership, place: Place, sources: Sources) -> Notice:
-    server, in_thread = live_key(member.server), place.kind == "thread"
-    path = (server, place.id, sources[0].message)
-    return Notice.model_validate(
-        {
-            "kind": kind,
-            "character": member.key,
-            "place": place.but(topic=""),
-            "scope": _scope(member.server, place),
-            "origin": _ORIGINS[kind].format(place.parent_name or "" if in_thread else place.name),
-            "heading": place.name if in_thread else "",
-            "link": f"https://discord.com/channels/{'/'.join(path)}" * "".join(path).isdecimal(),
-            "sources": sources,
-        }
+def notice_of(
+    kind: Kind, member: Membership, place: Place, sources: Sources, approved_by: str = ""
+) -> Notice:
+    in_thread = place.kind == "thread"
+    notice = Notice(
+        kind=kind,
+        character=member.key,
+        place=place.but(topic=""),
+        scope="",
+        origin=_ORIGINS[kind].format(place.parent_name or "" if in_thread else place.name),
+        heading=place.name if in_thread else "",
+        link=markup.message_link(member.server, place.id, sources[0].message),
+        sources=sources,
+        approved_by=approved_by,
     )
+    return notice.but(scope=_scope(member.server, notice))
 
 
-def _scope(server: str, place: Place) -> str:
-    return post_scope(server, channels_in(place.scope)[0])
+def _scope(server: str, notice: Notice) -> str:
+    return post_scope(server, channels_in(notice.place.scope)[0] if notice.in_use else _NOWHERE)
 
 
 def _keeping_order(notice: Notice) -> tuple[bool, int]:
-    """Solved questions make way first: a rule stays true however old it is."""
+    """Answers make way first: a rule stays true however old it is."""
     return notice.kind != "solved", notice.sources[0].at

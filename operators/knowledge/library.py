@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from reactivex import compose
 
 from quarkmind.model.knowledge.records import (
+    EVERYWHERE,
     POSTS,
     Catalogue,
     Found,
@@ -16,9 +17,12 @@ from quarkmind.model.knowledge.records import (
     is_under,
     short_name,
 )
-from quarkmind.operators.knowledge.ranking import find_passages
+from quarkmind.model.wording import shorten
+from quarkmind.operators.knowledge.ranking import find_passages, weighted_terms
 from quarkmind.operators.knowledge.tables import PASSAGES, Document, KnowledgeTables, Numbering
 from quarkmind.operators.stage import Operator, before, on, stage
+
+_NEAR_TITLES, _SPREAD_TITLES, _LONGEST_TITLE = 5, 12, 80
 
 
 @stage()
@@ -53,14 +57,12 @@ def answer_lookups(tables: KnowledgeTables) -> Operator:
     """Give each lookup one answer, under its server's key. Keyed by library; keeps nothing."""
 
     def answer(lookup: Lookup) -> Iterator[Found]:
-        matches, coverage = search_library(tables, lookup.query)
-        yield Found(
-            at=lookup.at,
-            server=lookup.server,
-            decision=lookup.decision,
-            matches=tuple(matches),
-            coverage=coverage,
-        )
+        found = Found(at=lookup.at, server=lookup.server, decision=lookup.decision)
+        if lookup.titles_only:
+            yield found.but(titles=_titles(tables, lookup.query), is_empty=not tables.passages)
+        else:
+            matches, coverage = search_library(tables, lookup.query)
+            yield found.but(matches=tuple(matches), coverage=coverage)
 
     return before(Lookup, answer)
 
@@ -69,7 +71,19 @@ def search_library(tables: KnowledgeTables, query: Query) -> tuple[list[Match], 
     """By words alone while the passages have no vectors, or some of another model."""
     state = tables.embedding.get(PASSAGES)
     usable = state and state.choice.model and state.done_to >= state.stale_to
-    return find_passages(tables.passages, query if usable else query.but(vectors=()))
+    if not usable:
+        query = query.but(vectors=(), searches=tuple(x.but(vector="") for x in query.searches))
+    return find_passages(tables.passages, query)
+
+
+def _titles(tables: KnowledgeTables, query: Query) -> tuple[str, ...]:
+    """Those nearest to the question, then some from all over. No post's, as those are words."""
+    index, weights = tables.passages.index(PASSAGES), weighted_terms(query.question, query.earlier)
+    near = index.search(weights, [EVERYWHERE], _NEAR_TITLES)
+    pages = [name for name in tables.documents if not name.startswith(POSTS)]
+    spread = [tables.documents[name].first for name in pages[:: len(pages) // _SPREAD_TITLES + 1]]
+    shown = (tables.passages[f"{PASSAGES}/{number}"] for number in (*near, *spread))
+    return tuple(dict.fromkeys(shorten(one.heading or one.origin, _LONGEST_TITLE) for one in shown))
 
 
 def store_document(tables: KnowledgeTables, publish: Publish) -> None:

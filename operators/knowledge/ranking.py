@@ -6,7 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from quarkmind.model.knowledge.records import Match, Passage, Query, pack_vector, unpack_vector
-from quarkmind.model.questions import asks, is_search_phrase, sentences, subject_terms
+from quarkmind.model.questions import (
+    asks,
+    is_search_phrase,
+    needs_looking_up,
+    sentences,
+    subject_terms,
+)
 from quarkmind.model.search import Index, IndexEntry, SearchTable
 from quarkmind.operators.knowledge.tables import PASSAGES
 
@@ -20,12 +26,13 @@ COVERED = 1.0
 """The coverage from which the help desk may speak."""
 QUOTABLE = 0.7
 """That from which a passage is quoted to someone who asked, with no model to judge it."""
-_RELEVANT_TO_A_QUESTION, _RELEVANT_TO_A_REMARK = 0.4, 0.7
+_RELEVANT_TO_A_QUESTION, _RELEVANT_TO_A_REMARK = 0.35, 0.7
 _LEANED_ON = 2  # turns
 
 _CANDIDATES, _MOST_MATCHES, _JUDGED = 100, 16, 3
 _FROM_ITS_PAGE, _FROM_BESIDE_IT = 1, 0.3  # shares of the best score there
 _OUTDONE = 0.7
+_FIRST_PLACE = 2  # small, so that the best of one search beats what all of them find mediocre
 _FLOOR = 0.35  # of the best score
 _EARLIER_VECTORS = (0.3, 0.25, 0.1, 0.05)
 _SIMILAR = 0.55  # the cosine that counts as a coverage of 1
@@ -62,27 +69,49 @@ def _turns(earlier: Sequence[str]) -> Iterator[tuple[str, float]]:
 
 
 def find_passages(passages: SearchTable[Passage], query: Query) -> tuple[list[Match], float]:
-    """The matches, best first, and their coverage. There are none if it is too low to matter."""
-    index, weights = passages.index(PASSAGES), weighted_terms(query.question, query.earlier)
+    """The matches, best first, and their coverage. There are none if it is too low to matter.
+
+    The question and each of its searches are ranked apart, and then merged by their places.
+    """
+    index, merged, covered = passages.index(PASSAGES), defaultdict[int, float](float), 0.0
+    searches = (
+        Query(
+            question=f"{one.text}?", vectors=(one.vector,) * bool(one.vector), scopes=query.scopes
+        )
+        for one in query.searches
+    )
+    scores: dict[int, float] = {}
+    for one in (query, *searches):
+        ranked, its_coverage = _rank(index, one)
+        covered, scores = max(covered, its_coverage), ranked | scores
+        for place, number in enumerate(ranked):
+            merged[number] += 1 / (place + _FIRST_PLACE)
+    best = sorted(merged, key=lambda number: -merged[number])[:_MOST_MATCHES]
+    return [
+        Match(
+            number=n, score=round(scores[n], 2), passage=passages[f"{PASSAGES}/{n}"].but(vector="")
+        )
+        for n in best
+    ], covered
+
+
+def _rank(index: Index, query: Query) -> tuple[dict[int, float], float]:
+    """The scores of the passages that matter, best first, and their coverage."""
+    weights = weighted_terms(query.question, query.earlier)
     if vector := _blend(query.vectors):
         scores = index.search_both(weights, vector, query.scopes, _CANDIDATES)
     else:
         scores = index.search(weights, query.scopes, _CANDIDATES)
     if not scores:
-        return [], 0
+        return {}, 0
     scores = _with_their_pages(scores, index.entries)
     ranked = sorted(scores, key=lambda number: -scores[number])[:_MOST_MATCHES]
     ranked = _answer_first(index, query, ranked)
     covered = _coverage(index, query, ranked[:_JUDGED])
     if not _is_relevant(index, query, covered, ranked[:_JUDGED]):
-        return [], covered
-    return [
-        Match(
-            number=n, score=round(scores[n], 2), passage=passages[f"{PASSAGES}/{n}"].but(vector="")
-        )
-        for n in ranked
-        if n == ranked[0] or scores[n] >= _FLOOR * max(scores.values())
-    ], covered
+        return {}, covered
+    least = _FLOOR * max(scores.values())
+    return {n: scores[n] for n in ranked if n == ranked[0] or scores[n] >= least}, covered
 
 
 def _with_their_pages(
@@ -117,7 +146,8 @@ def _answer_first(index: Index, query: Query, ranked: list[int]) -> list[int]:
 
 def _is_relevant(index: Index, query: Query, covered: float, best: Sequence[int]) -> bool:
     """A question may lean on the turns before it. A remark must have a word in the passages."""
-    asked = asks(query.question) or is_search_phrase(query.question)
+    described = needs_looking_up(query.question) and not query.is_small_talk
+    asked = described or asks(query.question) or is_search_phrase(query.question)
     if covered >= (_RELEVANT_TO_A_QUESTION if asked else _RELEVANT_TO_A_REMARK):
         return True
     if not (asks(query.question) or covered):

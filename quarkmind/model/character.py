@@ -4,7 +4,14 @@ from functools import cached_property
 from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
 from quarkmind.model.call_settings import LlmSettings, Tools
 from quarkmind.model.profile import ChannelManners, Examples, Lorebook, Profile
@@ -33,6 +40,18 @@ DEFAULT_TERMS = {
     "Ni": "looks for the one pattern beneath things and where it leads",
     "Ne": "chases possibilities and unexpected connections",
 }
+
+
+def is_address(entry: str) -> bool:
+    return "://" in entry
+
+
+def _is_plain_site(address: str) -> bool:
+    try:
+        url = HttpUrl(address)
+    except ValueError:
+        return False
+    return not (url.username or url.password or url.query or url.fragment)
 
 
 class Disposition(Section):
@@ -220,15 +239,17 @@ class CharacterCore(Section):
     memory_limit: int = Field(5000, ge=10)
     """The most memories it keeps in one server. The least valuable go first."""
     knowledge: tuple[PathOrName, ...] = Field((), max_length=100)
-    """Files and folders that it answers from, relative to this file."""
+    """Files and folders that it answers from, relative to this file, and sites by address."""
     knowledge_url: str | None = Field(None, pattern=r"^https?://[^\s<>]+$", max_length=300)
-    """Where those pages are published. A source's link is this, then the page's path."""
+    """Where the files are published. `{path}` stands for a file's path without its extension."""
     knowledge_channels: tuple[IdOrName, ...] = ()
     """Read-only channels, such as rules and announcements, whose posts it answers from."""
     pins: bool | None = None
     """Whether it answers from pinned messages. By default it does if it has other knowledge."""
     embeddings: PathOrName | None = None
     """Also search by meaning: a Hugging Face model in ONNX form, a folder, or litellm:MODEL."""
+    search_first: bool = True
+    """Whether a model is asked what to search its knowledge for, in one short call a question."""
     learn_from: tuple[IdOrName, ...] = ()
     """Channels whose talk it remembers though nobody addressed it."""
     help_in: tuple[IdOrName, ...] = ()
@@ -239,6 +260,23 @@ class CharacterCore(Section):
     perception: Perception = Perception()
     budget: Budget = Budget()
     stock: StockLines = StockLines()
+
+    @field_validator("knowledge")
+    @classmethod
+    def _has_plain_addresses(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
+        """The character is published as a record, so an address may hold no password or token."""
+        if any(is_address(one) and not _is_plain_site(one) for one in entries):
+            raise ValueError("a site is like https://example.org/docs, with no login, ? or #")
+        return entries
+
+    @property
+    def paths(self) -> list[str]:
+        """The files and folders of its knowledge."""
+        return [entry for entry in self.knowledge if not is_address(entry)]
+
+    @property
+    def sites(self) -> list[str]:
+        return [entry for entry in self.knowledge if is_address(entry)]
 
     @cached_property
     def key(self) -> str:
@@ -273,7 +311,13 @@ class Character(CharacterCore):
     allow_bots: bool = False
     """Whether other bots may address it."""
     allow_pings: bool = False
-    """Whether its posts may ping people. They never ping roles or everyone."""
+    """Whether its posts may ping people. They never ping everyone, nor a role but `help_role`."""
+    help_role: IdOrName | None = None
+    """The role to ping for what it cannot answer in `help_in`. It counts as staff there."""
+    help_pings_per_hour: int = Field(4, ge=1, le=60)
+    """How often that role may be pinged in one server. For one person's questions it is once."""
+    solved_tags: tuple[Name, ...] = Field(("solved", "resolved", "answered"), max_length=20)
+    """The tags that mark a forum post as solved."""
     needs: NeedRates = NeedRates()
     restraint: Restraint = Restraint()
     profile: Profile = Profile()

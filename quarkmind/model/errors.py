@@ -12,6 +12,7 @@ class InputError(QuarkMindError):
 
     def __init__(self, subject: object, cause: str) -> None:
         super().__init__(f"{subject}: {cause}")
+        self.subject, self.cause = str(subject), cause
 
 
 class WiringError(QuarkMindError, ValueError):

@@ -126,6 +126,9 @@ ERASED = Failure(kind="erased", detail="it drew on words that were since erased"
 EMBED = "embed"
 """The purpose of a request for vectors: one for each part of its prompt."""
 
+SEARCH = "search"
+"""The purpose of a request for what to search a library for."""
+
 REPAIR = "repair"
 """The purpose of the request that follows a malformed decision."""
 

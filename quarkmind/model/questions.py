@@ -25,6 +25,7 @@ _PERSONAL = re.compile(
     r"|are you|my name)\b",
     re.IGNORECASE,
 )
+_A_STORY = 4  # terms
 _SENTENCE = re.compile(r"(?<=[.!?])\s+|(?<=[。！？\n])")
 _COURTESY = frozenset(
     terms(
@@ -33,6 +34,7 @@ _COURTESY = frozenset(
         question someone somebody anybody everyone guys folks possible able anything something
         thing thought stuck idea wondering sorry much many lot lol lmao haha hahaha cool nice
         great good awesome morning night evening today bye going sure yep nope cheers welcome
+        cant dont doesnt didnt isnt wont theres whats thats ive actually literally basically stuff
         """
     )
 )
@@ -53,7 +55,12 @@ def asks_for_facts(text: str) -> bool:
 
 def is_search_phrase(text: str) -> bool:
     """Bare keywords, as people type into a search box: "refund policy"."""
-    return bool(subject_terms(text)) and len(subject_terms(text)) == len(words(text))
+    return bool(subject_terms(text)) and all(map(subject_terms, words(text)))
+
+
+def needs_looking_up(text: str) -> bool:
+    """Whether it is more than small talk. People describe a symptom without asking anything."""
+    return asks_for_facts(text) or len(subject_terms(text)) >= _A_STORY
 
 
 def subject_terms(text: str) -> list[str]:

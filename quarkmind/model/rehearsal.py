@@ -57,6 +57,8 @@ class HelpDesk(NamedTuple):
     """By how they ended: `taken up`, `solved`, `answered`, `no answer` or `held back`."""
     gaps: list[GapGroup]
     """Those with no answer, and any such that were put to the character itself."""
+    pings: int = 0
+    """How often it would have called `help_role`."""
 
 
 class Rehearsal(NamedTuple):

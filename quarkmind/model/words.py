@@ -39,6 +39,13 @@ _UNSPACED_STOP = re.compile(
     "|ありがとう|こんにちは|ください|ですか|ますか|です|ます|[をはがのにでとかも]"
     "|안녕하세요|감사합니다|어떻게"
 )
+_JOINT = re.compile(r"[._](?<=\w.)\w|[A-Z](?<=[a-z].)|-(?<=\d-)\d|--\w", re.ASCII)
+_IDENTIFIER = re.compile(
+    r"--[a-z]\w*+(?:-\w+)+|\b(?:\d++(?:-\d+)+|(?=[^\W_]*?(?:[._]\w|[a-z][A-Z]))\w++(?:\.\w+)*)",
+    re.ASCII,
+)
+_VERSION = re.compile(r"(?:\b[vV])?(?<!\d)(\d++(?:\.\d+)+)")
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _LONGEST_TERM = 40
 _stem = Stemmer.Stemmer("english", 0).stemWord  # with no cache of its own it is thread-safe
 
@@ -79,8 +86,36 @@ def _patterns(phrases: tuple[str, ...]) -> tuple[list[str], list[tuple[str, str,
 
 
 def terms(text: str) -> list[str]:
-    """In order, with repeats. Scripts without spaces give overlapping pairs of characters."""
+    """With repeats. Scripts without spaces give overlapping pairs of characters.
+
+    An identifier gives itself and its parts. Those of version 1.4.2 are only 1.4, or 1.2.4 would
+    match it as well.
+    """
     text = _MARKUP.sub(" ", text) if "://" in text or "<" in text else text
+    if not _JOINT.search(text):
+        return _word_terms(text)
+    wholes: list[str] = []
+
+    def take_apart(found: re.Match[str]) -> str:
+        its, parts = _identifier(found[0])
+        wholes.extend(its)
+        return parts
+
+    return _word_terms(_IDENTIFIER.sub(take_apart, text)) + wholes
+
+
+@lru_cache(maxsize=50_000)
+def _identifier(name: str) -> tuple[list[str], str]:
+    """Its own terms, and its parts as words. `max_size` and `maxSize` are the same."""
+    versions = [version.split(".") for version in _VERSION.findall(name)]
+    wholes = [".".join(one[:n]) for one in versions for n in range(2, min(len(one), 4) + 1)]
+    parts = _CAMEL.sub(" ", _VERSION.sub(" ", name))
+    if not versions:
+        wholes += filter(None, [_term("".join(words(name.replace("_", " "))))])
+    return wholes, parts
+
+
+def _word_terms(text: str) -> list[str]:
     if text.isascii():
         return [*filter(None, map(_term, words(text.replace("_", " "))))]
     found: list[str] = []

@@ -55,6 +55,7 @@ class DiscordSink(ChatSink):
         if action.kind == "react":
             return [as_reaction(action.text, self._guild(action))]
         mentions = "".join(f"<@{user}> " for user in action.pings or ())
+        mentions += "".join(f"{role.mention} " for role in self._roles(action))
         return split_message(mentions + with_emoji(action.text, self._guild(action)))
 
     async def deliver(self, action: Action, part: Part) -> None:
@@ -116,7 +117,10 @@ class DiscordSink(ChatSink):
         options: dict[str, Any] = {
             "nonce": part.nonce,
             "allowed_mentions": discord.AllowedMentions(
-                everyone=False, roles=False, users=only or pings, replied_user=pings
+                everyone=False,
+                roles=self._roles(action) or False,
+                users=only or pings,
+                replied_user=pings,
             ),
         }
         if action.target and part.number == 0 and self._reads_history(action):
@@ -130,6 +134,23 @@ class DiscordSink(ChatSink):
                 if error.code != _REPLY_NEEDS_HISTORY:
                     raise
         await channel.send(part.text, **options)
+
+    def _roles(self, action: Action) -> list[discord.Role]:
+        """The one that it pings, if any. A mention that would notify nobody is not posted."""
+        if not action.role:
+            return []
+        channel, wanted = self.client.get_channel(int(action.channel)), action.role.lstrip("@")
+        if not isinstance(channel, discord.abc.GuildChannel | discord.Thread):
+            raise Undeliverable("the channel is archived or gone")
+        known = (role for role in channel.guild.roles if not role.is_default())
+        roles = [one for one in known if wanted.casefold() in (str(one.id), one.name.casefold())]
+        if len(roles) != 1:
+            cause = "several roles are called" if roles else "the server has no role"
+            raise Undeliverable(f"{cause} {wanted}, which is its help_role", forbidden=True)
+        if not (roles[0].mentionable or channel.permissions_for(channel.guild.me).mention_everyone):
+            cause = 'turn on "Allow anyone to @mention this role"'
+            raise Undeliverable(f"it may not ping {roles[0].name}; {cause}", forbidden=True)
+        return roles
 
     def _channel(self, channel: str) -> discord.PartialMessageable:
         return self.client.get_partial_messageable(int(channel))

@@ -25,11 +25,13 @@ CHAT, HELP = Place(id="5001", name="chat"), Place(id="5002", name="help")
 THREAD = Place(id="5003", name="a thread", kind="thread", parent="5001", parent_name="chat")
 ADA = character(
     help_in=["help"],
+    help_role="Helpers",
     embeddings="litellm:tiny",
     disposition={"dominant": "Ti", "auxiliary": "Ne"},
     restraint={
         "answers_per_person": 20,
         "answers_per_minute": 20,
+        "messages_per_unprompted": 1000,
         "quiet_hours": "12:15-13:00",
         "answers_in_quiet_hours": True,
     },
@@ -115,6 +117,7 @@ class BusyServer(Server):
             self.send(self.write(who, "agreed, {}", channel=THREAD, context=[quote(first)]))
             self.send(self.write(who, "remind me in 2 days to water {}", to="ada")).wait(5)
             self.send(self.write(who, "what does the valve {} cost?", to="ada")).wait(5)
+            self.send(self.write(who, "is the {} pump sold?", to="ada", channel=HELP)).wait(5)
         for number in range(200):
             self.send(self.write([*PEOPLE][number % 3], "chatter {}"))
         self.wait(400)

@@ -19,6 +19,7 @@ GUILD, OTHER_GUILD = "4194304", "8388608"  # on shards 1 and 0 of two
 GENERAL, STAFF, NEWS, THREAD, DM, ELSEWHERE = "10", "11", "12", "13", "14", "20"
 FORUM, NO_HISTORY, ADULTS = "16", "17", "18"
 MUTED, MEMBERS, MODERATORS = "31", "32", "33"  # roles
+SOLVED, URGENT = "41", "42"  # the forum's tags
 PARTY = "700000000000000001"  # a custom emoji
 OWNER, OWNER_DM = "5", "15"
 ADA, EVE = "900000000000000001", "900000000000000002"
@@ -107,7 +108,11 @@ class DiscordServer:
         self._add(GENERAL, "general", [overwrite(MUTED, deny=VIEW | SEND)], topic="Anything goes")
         self._add(STAFF, "staff", staff)
         self._add(NEWS, "news", [overwrite(GUILD, deny=SEND)])
-        self._add(FORUM, "help", type=15, topic="Say which version you run")
+        tags = [
+            {"id": tag, "name": name, "moderated": False, "emoji_id": None, "emoji_name": None}
+            for tag, name in ((SOLVED, "✅ Solved"), (URGENT, "Not solved"))
+        ]
+        self._add(FORUM, "help", type=15, topic="Say which version you run", available_tags=tags)
         self._add(NO_HISTORY, "tickets", [overwrite(GUILD, deny=HISTORY)])
         self._add(ADULTS, "adults", nsfw=True)
         self._add(ELSEWHERE, "elsewhere")
@@ -173,6 +178,17 @@ class DiscordServer:
             self.dispatch("THREAD_CREATE", self._channel(thread))
         return thread
 
+    def tag(self, post, *tags, archived=False):
+        self.channels[post]["applied_tags"] = list(tags)
+        self.channels[post]["thread_metadata"]["archived"] = archived
+        self.dispatch("THREAD_UPDATE", self._channel(post))
+
+    def react(self, message, emoji, user=1):
+        found = self._find(message)
+        which = {"message_id": message, "message_author_id": found["author"]["id"], "burst": False}
+        what = {"user_id": str(user), "emoji": {"id": None, "name": emoji}, "type": 0}
+        self.dispatch("MESSAGE_REACTION_ADD", self._where(found["channel_id"]) | which | what)
+
     def attachment(self, name, content, content_type="text/plain; charset=utf-8"):
         self.files[name] = content
         links = dict.fromkeys(["url", "proxy_url"], f"{self.api}/files/{name}")
@@ -232,15 +248,16 @@ class DiscordServer:
         resolved = {"channels": {target: self._channel(target) | {"permissions": "0"}}}
         return self._as_member(data | {"resolved": resolved}, user, GENERAL)
 
-    def use_menu(self, message, user=1):
-        """Use the one command in a message's context menu."""
-        (name,), found = [c["name"] for c in self.commands if c["type"] == 3], self._find(message)
+    def use_menu(self, message, user=1, name="Why it spoke or not"):
+        """Use a command in a message's context menu."""
+        assert any((c["name"], c["type"]) == (name, 3) for c in self.commands)
+        found = self._find(message)
         data = {"name": name, "type": 3, "target_id": message}
         resolved = {"messages": {message: self._over_rest(found)}}
         return self._as_member(data | {"resolved": resolved}, user, found["channel_id"])
 
     def _as_member(self, data, user, channel):
-        rules = self.channels[channel]["permission_overwrites"]
+        rules = self.channels[channel].get("permission_overwrites", ())
         here = any(rule["id"] == str(user) and int(rule["allow"]) & MODERATOR for rule in rules)
         moderates = here or MODERATORS in self.roles.get(str(user), ())
         answers = self._interact(data, user, MODERATOR * moderates, channel)
@@ -352,6 +369,7 @@ class DiscordServer:
             "id": guild, "name": "Test", "owner_id": OWNER, "member_count": 9, "unavailable": False,
             "roles": [
                 {"id": role, "name": name, "permissions": str(may), "colors": {"primary_color": 0}}
+                | {"mentionable": role == MODERATORS}
                 for role, name, may in roles
             ],
             "members": [self._member(bot)],

@@ -2,9 +2,12 @@
 
 from quarkmind.model.chat.events import Place
 from quarkmind.services.knowledge.publishing import DOCUMENTS, pages_for_history
+from quarkmind.streams.sources.pages.folders import File
 from tests.support.chat import character
 
 HELP = Place(id="20", name="help")
+CACHE = "how do I clear the thumbnail cache?"
+PRINTER = "my laser printer shows error 49, any ideas?"
 PAGES = {
     "install.md": "# Installing\n\n## On Linux\n\nUnpack it and run `setup.sh` as root.\n\n"
     "## On Windows\n\nDouble-click the installer, and reboot when it asks.\n",
@@ -31,6 +34,12 @@ def publish(chat, member):
     records = list(pages_for_history([member], chat.store.rows(DOCUMENTS), skipped.append, False))
     chat.replay.run(records)
     return [record.value for record in records], skipped
+
+
+def page(folder, name, content, url=None):
+    (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return File(name, path.suffix.lower(), path, folder, url)
 
 
 def pdf(*pages):

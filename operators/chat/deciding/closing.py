@@ -19,6 +19,7 @@ from quarkmind.operators.chat.deciding.tables import (
     Decisions,
     ModelFailed,
     Proposal,
+    Stumped,
     Unanswered,
 )
 from quarkmind.operators.chat.history.lines import Line
@@ -41,7 +42,7 @@ _EDITED = Failure(kind="erased", detail="it repeated words that were since edite
 _LOST = Failure(kind="timeout", detail="no answer came from the mind")
 
 
-@stage(emits=(Proposal, Refusal, Unanswered, ModelFailed, Closed))
+@stage(emits=(Proposal, Refusal, Unanswered, Stumped, ModelFailed, Closed))
 def close_decisions(
     decisions: Decisions,
     members: Members,
@@ -59,7 +60,7 @@ def close_decisions(
 
     def close(
         settled: Settled[Decision, Intent],
-    ) -> Iterator[Proposal | Refusal | Unanswered | ModelFailed]:
+    ) -> Iterator[Proposal | Refusal | Unanswered | Stumped | ModelFailed]:
         decision, intent, at = settled.request, settled.reply, clock.now()
         member, asked = members[decision.character], decision.asked
         if not decision.need:
@@ -81,19 +82,31 @@ def close_decisions(
             put_back(bursts, Batch(decision.name, asked, at, at), again)
         resume(bursts, decision.name, at)
 
+        lack = intent.lack if intent and not failure else None
         if intent and not failure and intent.kind != WAIT:
             yield Proposal(member, decision, intent)
-            return
+        else:
+            yield from explain(decision, intent, failure, waits=bool(again))
+        if lack or (decision.help_desk and failure and failure.kind != "erased"):
+            yield Stumped(members[decision.character], decision, lack)
+
+    def explain(
+        decision: Decision, intent: Intent | None, failure: Failure | None, waits: bool
+    ) -> Iterator[Refusal | Unanswered | ModelFailed]:
+        member, asked, at = members[decision.character], decision.asked, clock.now()
         if asked and not any(line.human for line in asked):  # no post, but a call was paid for
             history.take_bot_turn(decision.channel)
         if failure:
             objection = Objection(_LAYER_OF_FAILURE.get(failure.kind, "model"), failure.detail)
             refusal = objection.refusal(member, decision.channel, at, asked, decision.id)
-            yield refusal.but(waits=bool(again))
+            yield refusal.but(waits=waits)
             yield ModelFailed(member, failure)
             if failure.kind != "erased" and not decision.help_desk:
                 yield Unanswered(member, decision.channel, asked, decision.expires)
-        elif intent and not decision.help_desk:  # there the mind has given its reason
+        elif intent and intent.lack and decision.help_desk:
+            objection = Objection("help desk", intent.lack.reason)
+            yield objection.refusal(member, decision.channel, at, asked, decision.id)
+        elif intent:
             reason = f"answer{_STOCK_WAITS * intent.stock}" if not decision.need else "post"
             objection = Objection("model", f"{DECLINED} {reason}")
             yield objection.refusal(member, decision.channel, at, asked, decision.id)

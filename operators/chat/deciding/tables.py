@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated
 
-from quarkmind.model.chat.decisions import Intent, Need
+from quarkmind.model.chat.decisions import Intent, Lack, Need
 from quarkmind.model.durable import Burst, Pending, Uses
 from quarkmind.model.llm import Failure
 from quarkmind.model.record import MINUTE, Record
@@ -64,6 +64,16 @@ class Unanswered:
     channel: str
     asked: tuple[Line, ...]
     expires: int | None = None
+
+
+@dataclass(slots=True)
+class Stumped:
+    """It has no sourced answer to a decision's question."""
+
+    member: Membership
+    decision: Decision
+    lack: Lack | None
+    """None if its model failed, which says nothing of its knowledge."""
 
 
 @dataclass(slots=True)

@@ -3,7 +3,7 @@
 import re
 
 from quarkmind.model.chat.events import Message
-from quarkmind.model.questions import asks, subject_terms
+from quarkmind.model.questions import asks, sentences, subject_terms
 from quarkmind.operators.chat.help_desk.tables import HelpQuestion
 from quarkmind.operators.chat.history.lines import Line
 
@@ -24,6 +24,14 @@ _ADVICE = _pattern(
 )
 _TO_A_PERSON = _pattern(r"\b(?:your|(?:did|do|are|have|were) you|you (?:can|could|need|have))\b")
 _ANYONE = _pattern(r"\b(?:(?:how|where) (?:do|can) you|^do you (?:support|offer|know))\b")
+_FOR_DETAILS = _pattern(
+    r"^\W*(?:(?:on|in|with|and) )?(?:which|what) (?:\w+ ?){1,2}(?:is (?:it|this|that))?\W*$"
+    r"|^\W*(?:(?:is|does|did|was) (?:it|that|this) (?:\w+ ?){1,2}\?|any (?:errors?|logs?)\b)"
+    r"|\bwhat(?:['’]s| is| does| do) the (?:exact )?(?:error|logs?|output|console)\b"
+)
+_OWN_TROUBLE = _pattern(r"\b(?:i|im|my|me|we|our|any ?(?:one|body)|some ?(?:one|body)|how to)\b")
+_ASKS_BACK = _pattern(r"[?？]|^\W*(?:which|what|where|when|why|(?:can|could|do|did|are) you)\b")
+_SUGGESTS = _pattern(r"`|https?://|\b(?:tr(?:y|ied)|why not|how about)\b")
 _SOLVED = _pattern(
     r"\b(?:thanks?|thx|ty|solved|fixed|resolved|(?:that|it|this) (?:worked|works|did it)"
     r"|works now|working now|figured it out|nvm|never ?mind)\b"
@@ -60,8 +68,26 @@ def reads_as_an_answer(line: Line, question: str) -> bool:
     """For a line that addresses nobody, since in a quiet channel people seldom bother to."""
     shared = set(subject_terms(line.text)) & set(subject_terms(question))
     if asks(line.text):  # a question back, unless its "you" means anyone
+        if _FOR_DETAILS.search(line.text) and not asks_for_themselves(line.text):
+            return True
         return bool(_TO_A_PERSON.search(line.text) and (shared or not _ANYONE.search(line.text)))
     return bool(shared or _ADVICE.search(line.text))
+
+
+def asks_a_person(text: str) -> bool:
+    return bool(_TO_A_PERSON.search(text)) and not (
+        _ANYONE.search(text) or _OWN_TROUBLE.search(text)
+    )
+
+
+def asks_for_themselves(text: str) -> bool:
+    return any(asks(one) and _OWN_TROUBLE.search(one) for one in sentences(text))
+
+
+def only_asks(text: str) -> bool:
+    """Whether a response to a question only asks something back, and suggests nothing."""
+    told = [one for one in sentences(text) if not asks(one) and len(subject_terms(one)) > 1]
+    return asks(text) and bool(_ASKS_BACK.search(text)) and not (told or _SUGGESTS.search(text))
 
 
 def says_solved(text: str) -> bool:

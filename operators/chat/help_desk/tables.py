@@ -1,18 +1,26 @@
 """The questions that the help desk follows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, ClassVar, Literal
 
+from quarkmind.model.chat.decisions import Refusal
 from quarkmind.model.durable import Due, Timer
-from quarkmind.model.record import Record
+from quarkmind.model.record import MINUTE, Record
 from quarkmind.model.table import Table
+from quarkmind.operators.chat.history.lines import Line
+from quarkmind.operators.chat.history.tables import History
 from quarkmind.operators.chat.membership import Membership
+from quarkmind.operators.chat.restraint import Objection
 from quarkmind.operators.durable.timers import Timers
 from quarkmind.operators.tables.rules import PER_CHANNEL, About, InPlace, Times
 
 _MOST_QUESTIONS = 30
-TAKEN_UP, SOLVED = ("someone took the question up", "its author solved it")
+CATCHING_UP = MINUTE
+"""How long a question waits on after an outage, as its answer may be just behind it."""
+TAKEN_UP = Objection("help desk", "someone took the question up")
+SOLVED = Objection("help desk", "the question was solved")
 """The reasons for a silence where it was not needed."""
 
 
@@ -27,6 +35,8 @@ class HelpQuestion(Record):
     """`offered`: its wait is over. `taken`: someone else has taken it up."""
     answers: tuple[str, ...] = ()
     """The latest messages that people gave in answer."""
+    by_staff: tuple[str, ...] = ()
+    """Those of them that staff wrote, and that ask nothing."""
 
 
 class HelpChannel(Record):
@@ -88,3 +98,15 @@ class HelpDesk:
     def wait(self, member: Membership, channel: str, message: str, until: int) -> None:
         due = HelpDue(character=member.key, channel=channel, message=message)
         self.timers.set(f"{member.key}/{message}", until, due)
+
+
+def held_lines(history: History, channel: str, messages: Iterable[str]) -> tuple[Line, ...]:
+    """Those that history still holds, as they now read."""
+    found = (history.find(channel, message) for message in messages)
+    return tuple(line for line in found if line and line.attention)
+
+
+def silence(
+    objection: Objection, member: Membership, channel: str, question: HelpQuestion, at: int
+) -> Refusal:
+    return objection.refusal(member, channel, at).but(messages=question.messages)

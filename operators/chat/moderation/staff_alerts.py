@@ -47,6 +47,8 @@ def alert_staff(tables: AlertTables, members: Members, history: History, clock: 
             for told in [name for name in cooldowns.table if name.startswith(_group(member, ""))]:
                 del cooldowns.table[told]
             text = "I will say here when my budget is spent, my model fails or I lack a permission."
+            if member.character.has_knowledge:
+                text += " Each week I will list the questions that I could not answer."
             yield from post(members[member.key], "chosen", text, max(event.at, clock.now()))
 
     def budget_spent(refusal: Refusal) -> Iterator[Action]:

@@ -36,7 +36,7 @@ from quarkmind.operators.tables.upkeep import Amended, when_amended
 
 _RETRY_WHILE_PAUSED = 5 * MINUTE
 _NO_BAR = ("quiet hours", "restored")
-_ECHO_WITHIN = 10 * SECOND
+
 _ASK_AGAIN = 'When should it be? Ask again, as in "remind me on 3 April at 14:30 to call Bo".'
 
 
@@ -176,10 +176,7 @@ def _reply(
     expires: int,
 ) -> Action:
     """A reply to the first of `sources`. Its echo will be traced to them, for erasure."""
-    state = members.state_in(place.id, member)
-    unechoed = state.drawn_from if at - state.posted_at < _ECHO_WITHIN else ()
-    drawn_from = tuple(dict.fromkeys((*sources, *unechoed)))
-    members.change_state(place.id, member, posted_at=at, drawn_from=drawn_from)
+    members.expect_echo(place.id, member, sources, at)
     return member.stock_action(
         f"reminder-{sources[0].message}",
         at,

@@ -15,7 +15,10 @@ _MARKER = re.compile(
     rf"{_CODE}|(?:\s+|(?<=[.!?。\]]))\[(\d{{1,2}}(?:, ?\d{{1,2}})*)\](?!\()", re.DOTALL
 )
 _ADDRESS = r"https?://[^\s<>()\[\]\"`]*[^\s<>()\[\]\"`.,;:!?]"
-_LINK = re.compile(rf"{_CODE}|\[([^\[\]]*)\]\(<?({_ADDRESS})>?\)| ?<?({_ADDRESS})>?", re.DOTALL)
+_RELATIVE = r"[\w./#-][\w./#%-]*[./#][\w./#%-]*"
+_LINK = re.compile(
+    rf"{_CODE}|\[([^\[\]]*)\]\(<?({_ADDRESS}|{_RELATIVE})>?\)| ?<?({_ADDRESS})>?", re.DOTALL
+)
 _DECLINES = re.compile(
     r"(?:n['’]t|not) (?:know|sure|cover|find|say|mention|have (?:any |that )?info|see\b)"
     r"|no info|nothing (?:about|in|on)\b",
@@ -67,7 +70,7 @@ def cite(text: str, named: Collection[int] | None, question: Question) -> tuple[
         return marker[1] or ""
 
     def check_link(link: re.Match[str]) -> str:
-        known = link[1] or (address := link[3] or link[4]) in prompt
+        known = link[1] or ("://" in (address := link[3] or link[4]) and address in prompt)
         return link[0] if known or any(address == one.link for one in shown) else link[2] or ""
 
     text = _SOURCE_LINE.sub("", _MARKER.sub(take_marker, text) if shown else text).strip() or text

@@ -1,27 +1,31 @@
 """Looks a question up in the character's library, before the prompt is built."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 from reactivex import compose
 
-from quarkmind.model.chat.decisions import Observation
+from quarkmind.model.chat.decisions import Lack, Observation
 from quarkmind.model.knowledge.records import (
+    LONGEST_GAP,
     EmbedWith,
     Found,
     Lookup,
     Query,
+    Search,
     library_of,
     library_scopes,
 )
-from quarkmind.model.llm import EMBED, ModelRequest, Priority
+from quarkmind.model.llm import EMBED, SEARCH, ModelRequest, Priority
 from quarkmind.model.mind.records import MindReply
-from quarkmind.model.questions import asks, subject_terms
+from quarkmind.model.questions import asks, needs_looking_up, subject_terms
 from quarkmind.model.record import SECOND
 from quarkmind.operators.durable.request_reply import Requests, Settled
 from quarkmind.operators.knowledge.embedding import embedding_request
 from quarkmind.operators.knowledge.ranking import EMBEDDED_TURNS, TURNS
-from quarkmind.operators.mind.deciding.tables import Briefed, Questions, Search
+from quarkmind.operators.mind.deciding.searching import read_searches, search_request
+from quarkmind.operators.mind.deciding.tables import Briefed, Consultation, InFlight, Questions
 from quarkmind.operators.stage import Operator, on, stage
 from quarkmind.operators.tables.tombstones import Tombstones
 
@@ -30,44 +34,71 @@ _OPENING_MENTION = re.compile(r"^@\S+\s+")
 _QUOTED = re.compile(r"^(?:> |Sources?: ).*", re.MULTILINE)
 _PATIENCE = 45 * SECOND
 _LONGEST_TURN = 2000
+_TITLES = "titles"
 
 
 @stage(emits=(Briefed, Lookup, ModelRequest, MindReply))
 def consult_library(tables: Questions, tombstones: Tombstones) -> Operator:
     """Fetch the passages for each observation that could use some. Others go straight on.
 
-    Keyed by server. Keeps the observation meanwhile. With embeddings, the pool first gives the
-    question its vector. If that fails, words alone search; if the library is slow, a live decision
-    goes on without it.
+    Keyed by server. Keeps the observation meanwhile. A model is first shown some of the library's
+    titles, and says what to search for; with embeddings, the pool then gives the vectors. If either
+    fails, words search. If the library is slow, a live decision goes on without it.
     """
-    searches = Requests(tables.searches)
+    consultations = Requests(tables.searches)
 
     def begin(seen: Observation) -> Iterator[Briefed | Lookup | ModelRequest]:
         question = question_of(seen)
-        wanted = subject_terms(question) or (asks(question) and _earlier(seen))
-        wanted = wanted and seen.persona.has_knowledge and seen.asked
+        follows_up = asks(question) and bool(_earlier(seen))
+        wanted = (
+            seen.persona.has_knowledge and seen.asked and (subject_terms(question) or follows_up)
+        )
         if not wanted or tombstones.cover(seen.sources):
             yield Briefed(seen)
+            return
+        waiting = Consultation(observation=seen)
+        consultations.open(seen.id, waiting, seen.expiry(_PATIENCE))
+        is_bare = not subject_terms(question)  # such as "why?"
+        if seen.persona.search_first and (seen.help_desk or is_bare or needs_looking_up(question)):
+            yield _lookup(waiting).but(decision=f"{seen.id}/{_TITLES}", titles_only=True)
         else:
-            searches.open(seen.id, Search(observation=seen), seen.expiry(_PATIENCE))
-            yield _embedding_request(seen) if seen.persona.embeddings else _lookup(seen)
+            yield _embed_or_look_up(waiting)
 
-    def with_vectors(reply: MindReply) -> Iterator[Lookup | MindReply]:
-        if reply.purpose != EMBED:
+    def ask_what_to_search(found: Found) -> Iterator[Found | Lookup | ModelRequest]:
+        decision, _, step = found.decision.rpartition("/")
+        if step != _TITLES:
+            yield found
+        elif row := consultations.table.get(decision):
+            seen = row.request.observation
+            if found.is_empty:
+                yield _lookup(row.request)
+            else:
+                yield search_request(seen, question_of(seen), _earlier(seen), found.titles)
+
+    def receive(reply: MindReply) -> Iterator[Lookup | ModelRequest | MindReply]:
+        if reply.purpose not in (SEARCH, EMBED):
             yield reply
-        elif waiting := searches.table.get(reply.id.removesuffix(f"/{EMBED}")):
-            yield _lookup(waiting.request.observation, "" if reply.failure else reply.text)
+        elif row := consultations.table.get(decision := reply.id.rpartition("/")[0]):
+            if reply.purpose == EMBED:
+                yield _lookup(row.request, () if reply.failure else reply.text.split())
+            else:
+                searches = read_searches(reply)
+                waiting = row.request.but(searches=searches or (), is_small_talk=searches == ())
+                consultations.table[decision] = row.but(request=waiting)
+                yield _embed_or_look_up(waiting)
 
-    def brief(settled: Settled[Search, Found]) -> Iterator[Briefed]:
+    def brief(settled: Settled[Consultation, Found]) -> Iterator[Briefed]:
         if found := settled.reply:
             kept = (m for m in found.matches if not tombstones.cover(m.passage.sources))
             found = found.but(matches=tuple(kept))
-        yield Briefed(settled.request.observation, found, settled.request.edited)
+        waiting = settled.request
+        yield Briefed(waiting.observation, found, waiting.edited, waiting.searches)
 
     return compose(
         on(Observation, begin),
-        on(MindReply, with_vectors),
-        searches.settle(Found, lambda found: found.decision),
+        on(Found, ask_what_to_search),
+        on(MindReply, receive),
+        consultations.settle(Found, lambda found: found.decision),
         on(Settled, brief),
     )
 
@@ -77,6 +108,11 @@ def question_of(seen: Observation) -> str:
     text = _unaddressed(seen.topic, seen)
     titled = seen.channel.kind == "thread" and (seen.help_desk or seen.channel.id in seen.asked)
     return (f"{seen.channel.name}\n{text}" if titled else text).strip()[:_LONGEST_TURN]
+
+
+def lack_of(asked: InFlight | Briefed, reason: str) -> Lack:
+    question = question_of(asked.observation)[:LONGEST_GAP]
+    return Lack(reason=reason, question=question, searches=() if asked.edited else asked.searches)
 
 
 def _unaddressed(text: str, seen: Observation) -> str:
@@ -95,13 +131,7 @@ def _earlier(seen: Observation) -> tuple[str, ...]:
     return tuple(_unaddressed(_QUOTED.sub("", turn), seen)[:_LONGEST_TURN] for turn in turns)
 
 
-def _lookup(seen: Observation, vectors: str = "") -> Lookup:
-    return look_up(seen, question_of(seen), _earlier(seen), vectors)
-
-
-def look_up(
-    seen: Observation, question: str, earlier: tuple[str, ...] = (), vectors: str = ""
-) -> Lookup:
+def look_up(seen: Observation, query: Query) -> Lookup:
     """A search of what the character may use where it is asked."""
     server = seen.id.partition("/")[0]
     return Lookup(
@@ -109,22 +139,33 @@ def look_up(
         library=library_of(seen.character, server),
         server=server,
         decision=seen.id,
-        query=Query(
-            question=question,
-            earlier=earlier,
-            vectors=tuple(vectors.split()),
-            scopes=library_scopes(server, seen.showable),
-        ),
+        query=query.but(scopes=library_scopes(server, seen.showable)),
         sources=seen.sources,
     )
 
 
-def _embedding_request(seen: Observation) -> ModelRequest:
-    texts = (question_of(seen), *_earlier(seen)[::-1][:EMBEDDED_TURNS])
+def _lookup(waiting: Consultation, vectors: Sequence[str] = ()) -> Lookup:
+    """`vectors` are those of the searches, and then the question's."""
+    seen, count = waiting.observation, len(waiting.searches)
+    pairs = zip_longest(waiting.searches, vectors[:count], fillvalue="")
+    query = Query(
+        question=question_of(seen),
+        earlier=_earlier(seen),
+        vectors=tuple(vectors[count:]),
+        searches=tuple(Search(text=text, vector=vector) for text, vector in pairs),
+        is_small_talk=waiting.is_small_talk,
+    )
+    return look_up(seen, query)
+
+
+def _embed_or_look_up(waiting: Consultation) -> ModelRequest | Lookup:
+    if not (seen := waiting.observation).persona.embeddings:
+        return _lookup(waiting)
+    texts = (*waiting.searches, question_of(seen), *_earlier(seen)[::-1][:EMBEDDED_TURNS])
     choice = EmbedWith.of(seen.persona, library="")
     return embedding_request(choice, f"{seen.id}/{EMBED}", seen.at, texts).but(
         priority=Priority.ANSWER,
         asker="mind",
-        expires=seen.expiry(_PATIENCE // 2),
+        expires=seen.expiry(_PATIENCE * 2 // 3),
         sources=seen.sources,
     )

@@ -16,7 +16,8 @@ from quarkmind.model.provenance import one_for_each_author
 from quarkmind.operators.durable.request_reply import Requests, Settled
 from quarkmind.operators.mind.deciding.answer_forms import NO_TARGET
 from quarkmind.operators.mind.deciding.citations import cite
-from quarkmind.operators.mind.deciding.tables import Question, Questions, Unanswered, do_nothing
+from quarkmind.operators.mind.deciding.consulting import lack_of
+from quarkmind.operators.mind.deciding.tables import Question, Questions, do_nothing
 from quarkmind.operators.mind.memory.remembering import store_memory
 from quarkmind.operators.mind.memory.tables import Memories, Memory, scopes_retold
 from quarkmind.operators.prompting import MalformedAnswer, read_answer, template
@@ -42,7 +43,7 @@ class _Choice(BaseModel):
     remember: str | None = None
 
 
-@stage(emits=(Intent, ModelRequest, Unanswered))
+@stage(emits=(Intent, ModelRequest))
 def parse_intent(tables: Questions, memories: Memories) -> Operator:
     """Give every question exactly one intent. A malformed answer gets one attempt at repair.
 
@@ -52,7 +53,7 @@ def parse_intent(tables: Questions, memories: Memories) -> Operator:
 
     def parse(
         settled: Settled[Question, MindReply],
-    ) -> Iterator[Intent | ModelRequest | Unanswered]:
+    ) -> Iterator[Intent | ModelRequest]:
         question, reply = settled.request, settled.reply
         assert reply is not None  # a question has no deadline: the pool answers each one
         seen = question.observation
@@ -65,9 +66,10 @@ def parse_intent(tables: Questions, memories: Memories) -> Operator:
             yield _repair_or_fail(questions, question, reply, problem)
             return
         choice, cited = _with_sources(choice, question)
+        lack = None
         if question.needs_source and not cited and (seen.help_desk or seen.direct):
             cause = "the passages found do not answer it"
-            yield Unanswered(seen, cause if question.citations else "no passage bears on it")
+            lack = lack_of(question, cause if question.citations else "no passage bears on it")
         if choice.remember and not question.edited:
             _remember(memories, question, choice.remember)
         yield Intent(
@@ -80,6 +82,7 @@ def parse_intent(tables: Questions, memories: Memories) -> Operator:
             text=choice.text or "",
             usage=reply.usage,
             stock=reply.model == STOCK,
+            lack=lack,
             scope=question.whole_scope,
             sources=question.request.sources,
         )

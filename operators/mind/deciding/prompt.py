@@ -21,7 +21,7 @@ from quarkmind.operators.durable.request_reply import Requests
 from quarkmind.operators.knowledge.ranking import COVERED, QUOTABLE
 from quarkmind.operators.mind.deciding.answer_forms import hosted_schema, local_schema, stock_answer
 from quarkmind.operators.mind.deciding.citations import as_citations, choose_passages
-from quarkmind.operators.mind.deciding.consulting import question_of
+from quarkmind.operators.mind.deciding.consulting import lack_of, question_of
 from quarkmind.operators.mind.deciding.recollection import (
     Recollection,
     guiding_insights,
@@ -31,9 +31,9 @@ from quarkmind.operators.mind.deciding.tables import (
     Briefed,
     Question,
     Questions,
-    Unanswered,
     do_nothing,
 )
+from quarkmind.operators.mind.deciding.taught import with_facts
 from quarkmind.operators.mind.growth.temperament import habits, stock_opening
 from quarkmind.operators.mind.growth.weights import (
     UNFORMED,
@@ -78,14 +78,14 @@ class _Body(NamedTuple):
     thoughts: tuple[Memory, ...]
 
 
-@stage(emits=(ModelRequest, Intent, Unanswered))
+@stage(emits=(ModelRequest, Intent))
 def ask_for_decision(
     tables: Questions, memories: Memories, growth: GrowthTables, tombstones: Tombstones
 ) -> Operator:
     """Build the prompt. Its first part is the same on every call, so providers can cache it.
 
-    Keyed by server. Keeps each question until its answer comes. The help desk pays for no call
-    unless the passages cover its question.
+    Keyed by server. Keeps each question until its answer comes. The help desk asks for no
+    decision unless the passages cover its question.
     """
     questions, dispositions, signals = (
         Requests(tables.questions),
@@ -93,17 +93,19 @@ def ask_for_decision(
         growth.signals,
     )
 
-    def decide(briefed: Briefed) -> Iterator[ModelRequest | Intent | Unanswered]:
-        seen, found = briefed.observation, briefed.found
+    def decide(briefed: Briefed) -> Iterator[ModelRequest | Intent]:
+        seen, found, searches = briefed.observation, briefed.found, briefed.searches
+        if seen.help_desk and found:
+            found = with_facts(found, memories, seen, (question_of(seen), *searches))
         if tombstones.cover(seen.sources):
             yield do_nothing(seen, ERASED)
         elif seen.help_desk and found is None:
             yield do_nothing(seen, _NO_LIBRARY)
         elif seen.help_desk and found and not (found.matches and found.coverage >= COVERED):
-            yield Unanswered(seen, "its knowledge does not cover the question")
-            yield do_nothing(seen)
+            lack = lack_of(briefed, "its knowledge does not cover the question")
+            yield do_nothing(seen).but(lack=lack, sources=seen.sources)
         else:
-            question = build(seen, found).but(edited=briefed.edited)
+            question = build(seen, found).but(edited=briefed.edited, searches=searches)
             questions.open(seen.id, question)
             yield question.request
 

@@ -63,7 +63,8 @@ class Recollection:
             if number in self._taken or left <= _SPEAKER_TOKENS:
                 continue
             memory = self._memories.memories[f"{self._seen.character}/{number}"]
-            if memory.channel == TAUGHT:
+            # Nobody asked it there, so it passes on no hearsay.
+            if memory.channel == TAUGHT or (self._seen.help_desk and not memory.staff):
                 continue
             if only_news and not memory.tells:
                 continue

@@ -46,6 +46,8 @@ class InFlight(Record):
     observation: Observation
     edited: bool = False
     """Whether it holds words that were since edited out, so that nothing is to be noted from it."""
+    searches: tuple[str, ...] = ()
+    """What a model would search its library for."""
 
     def after_edit(self, edit: Edit) -> Self:
         """The decision goes on, as its call may be paid for."""
@@ -75,8 +77,10 @@ class Question(InFlight):
         return joined((self.scope, *(thought.scope for thought in self.thoughts)))
 
 
-class Search(InFlight):
-    """A decision that waits for its question's vector, and then for passages."""
+class Consultation(InFlight):
+    """A decision that waits for what to search for, for vectors, and then for passages."""
+
+    is_small_talk: bool = False
 
 
 @dataclass(slots=True)
@@ -86,14 +90,7 @@ class Briefed:
     observation: Observation
     found: Found | None = None
     edited: bool = False
-
-
-@dataclass(slots=True)
-class Unanswered:
-    """The character's knowledge did not answer what this observation asked."""
-
-    observation: Observation
-    reason: str
+    searches: tuple[str, ...] = ()
 
 
 def do_nothing(seen: Observation, failure: Failure | None = None) -> Intent:
@@ -115,7 +112,9 @@ _TIMES = Times(ahead=("expires",))
 @dataclass(frozen=True)
 class Questions:
     searches: Annotated[  # by decision
-        Table[Pending[Search]], replace(_WORDS, of=lambda one: one.observation.sources), _TIMES
+        Table[Pending[Consultation]],
+        replace(_WORDS, of=lambda one: one.observation.sources),
+        _TIMES,
     ]
     questions: Annotated[  # by request
         Table[Pending[Question]], replace(_WORDS, of=lambda one: one.request.sources), _TIMES

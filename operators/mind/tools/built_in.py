@@ -10,7 +10,7 @@ from quarkmind.model.call_settings import BUILT_IN
 from quarkmind.model.character import Character
 from quarkmind.model.chat.audience import joined
 from quarkmind.model.chat.decisions import Intent, Observation
-from quarkmind.model.knowledge.records import Lookup
+from quarkmind.model.knowledge.records import Lookup, Query
 from quarkmind.model.provenance import Sources
 from quarkmind.operators.mind.deciding.consulting import look_up
 from quarkmind.operators.mind.deciding.recollection import Recollection
@@ -46,7 +46,7 @@ class Tool(NamedTuple):
 SEARCH_KNOWLEDGE = Tool(
     "Search your documents for more passages.",
     {"query": "a few key words"},
-    lambda context, arguments: look_up(context.seen, arguments["query"]),
+    lambda context, arguments: look_up(context.seen, Query(question=arguments["query"])),
     lambda character, _: character.has_knowledge,
 )
 

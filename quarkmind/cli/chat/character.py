@@ -20,6 +20,10 @@ def new(
     name: Annotated[str | None, Option(metavar="N", help="What it is called.")] = None,
     describe: Annotated[str | None, Option(metavar="TEXT", help="It, in your own words.")] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Where to write it.")] = None,
+    knowledge: Annotated[
+        list[str] | None,
+        Option(metavar="SOURCE", help="A file, folder, site or #channel to answer from."),
+    ] = None,
     force: Annotated[bool, Option("--force", help="Overwrite the file if it exists.")] = False,
     home: Home = None,
     model: Model = None,
@@ -31,7 +35,7 @@ def new(
     from quarkmind.runtime.settings import Settings
 
     settings = Settings.with_flags(home=home, model=model, api_base=api_base)
-    run_wizard(settings, name, describe, out, force, as_json)
+    run_wizard(settings, name, describe, out, knowledge or [], force, as_json)
 
 
 @app.command("import")
@@ -52,9 +56,12 @@ def check(
     files: Annotated[list[Path], Argument(help="Character files, or folders of them.")],
     as_json: Json = False,
 ) -> None:
-    """Check character files, and report every one that is bad."""
+    """Check character files and what they answer from, and report every one that is bad."""
+    from quarkmind.cli.chat.passages import report_skipped
     from quarkmind.cli.common.screen import printable
     from quarkmind.model.errors import InputError, QuarkMindError
+    from quarkmind.model.wording import plural
+    from quarkmind.services.knowledge.checking import check_sources
     from quarkmind.streams.sources.files.character_file import (
         character_paths,
         read_character,
@@ -64,9 +71,11 @@ def check(
     problems = []
     for path in character_paths(files):
         try:
-            name = read_character(path).name
-            line = json.dumps({"file": str(path), "character": name})
-            print(line if as_json else printable(f"{path}: {name} is fine"))
+            pages = check_sources(character := read_character(path), path, report_skipped)
+            line = json.dumps({"file": str(path), "character": character.name, "pages": len(pages)})
+            read = f", and {plural(len(pages), 'page')} could be read" * bool(pages)
+            link = next((f". A link to try: {page.link}" for page in pages if page.link), "")
+            print(line if as_json else printable(f"{path}: {character.name} is fine{read}{link}"))
         except InputError as error:
             problems.append(str(error))
     if problems:

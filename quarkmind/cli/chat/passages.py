@@ -53,8 +53,10 @@ def print_matches(query: str, matches: Sequence[Match], coverage: float, as_json
 def gap_json(group: GapGroup) -> str:
     return json.dumps(
         {
+            "subject": group.subject,
             "question": group.question,
             "count": len(group.gaps),
+            "disliked": group.disliked,
             "people": group.people,
             "last_at": group.last_at,
             "also_asked_as": group.other_wordings(),
@@ -67,10 +69,14 @@ def draw_gaps(screen: Screen, groups: Sequence[GapGroup], limit: int, title: str
     total = sum(len(group.gaps) for group in groups)
     screen.heading("Gaps", title or f"{plural(total, 'question')} that it could not answer")
     for group in groups[:limit]:
-        screen.line((f"{len(group.gaps):>5}×  ", "bold"), group.question)
+        count = (f"{len(group.gaps):>5}×  ", "bold")
+        if group.subject:
+            screen.line(count, (group.subject, "bold"))
+        screen.line(" " * 8 if group.subject else count, group.question)
         for wording in group.other_wordings()[:_WORDINGS]:
             screen.line(" " * 8, (wording, "dim"))
         who = plural(group.people, "person", "people")
+        who += f", {group.disliked:,} answered but disliked" * bool(group.disliked)
         screen.line(" " * 8, (f"{who}, last on {spell_day(group.last_at // DAY)}", "dim italic"))
     if len(groups) > limit:
         screen.line(" " * 8, (f"and {plural(len(groups) - limit, 'more subject')}", "dim"))

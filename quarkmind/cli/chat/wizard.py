@@ -8,7 +8,12 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from quarkmind.cli.chat.wizard_places import ask_about_places
+from quarkmind.cli.chat.wizard_places import (
+    NO_SOURCE,
+    ask_about_places,
+    lacks_sources,
+    with_knowledge,
+)
 from quarkmind.cli.common.screen import Screen, notify, printable
 from quarkmind.model.character import Character
 from quarkmind.model.errors import InputError, QuarkMindError, describe_invalid
@@ -36,6 +41,7 @@ def run_wizard(
     name: str | None,
     description: str | None,
     out: Path | None,
+    knowledge: list[str],
     force: bool,
     as_json: bool,
 ) -> None:
@@ -60,8 +66,12 @@ def run_wizard(
 
     if asks:
         out, force = _choose_file(out, name, force)
-        character = ask_about_places(character, out)
     assert out is not None
+    character = with_knowledge(character, knowledge, out)
+    if asks:
+        character = ask_about_places(character, out)
+    elif lacks_sources(character):
+        raise InputError("--knowledge", f"{NO_SOURCE}. Give a file, a folder, a site or a #channel")
     write_character(out, to_toml(character), force)
     if as_json:
         print(json.dumps({"file": str(out), "character": character.model_dump(mode="json")}))

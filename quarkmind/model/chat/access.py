@@ -68,6 +68,11 @@ def may_answer(character: Character, author: Author) -> bool:
     return _listed(character.roles, author.roles)
 
 
+def is_helper(character: Character, author: Author) -> bool:
+    """Whether their word counts as the staff's at its help desk."""
+    return author.staff or bool(character.help_role and has_role([character.help_role], author))
+
+
 def has_role(roles: Sequence[str], author: Author) -> bool:
     """True if none is given."""
     return _listed(roles, author.roles)

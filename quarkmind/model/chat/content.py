@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 
 from quarkmind.model.chat.events import LONGEST_QUOTE, Message, Quoted
+from quarkmind.model.decoding import decode_text
 from quarkmind.model.record import LONGEST_MESSAGE
 from quarkmind.model.wording import shorten
 
@@ -63,12 +64,8 @@ def is_small_text_file(name: str, size: int) -> bool:
 
 
 def text_file(name: str, content: bytes) -> str:
-    """The file as a code block, or nothing if it is not UTF-8 text."""
-    try:
-        text = content.decode("utf-8-sig").replace("\r\n", "\n").strip("\n")
-    except UnicodeDecodeError:
-        return ""
-    if "\0" in text or not text.strip():
+    """The file as a code block, or nothing if it is not text."""
+    if not (text := (decode_text(content) or "").strip("\n")).strip():
         return ""
     if (over := len(text) - LONGEST_FILE) > 0:
         half = LONGEST_FILE // 2

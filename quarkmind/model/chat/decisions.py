@@ -87,10 +87,19 @@ class Observation(Event):
         return self.at + patience if self.expires else None
 
 
+class Lack(Record):
+    """Why a character's knowledge did not answer a question."""
+
+    worded = ("question", "searches")
+    reason: str
+    question: str
+    searches: tuple[str, ...] = ()
+
+
 class Intent(Event):
     """The mind's one answer to an observation."""
 
-    worded = ("text", "reminder")
+    worded = ("text", "reminder", "lack")
     decision: str
     character: str
     channel: str
@@ -102,6 +111,7 @@ class Intent(Event):
     usage: Usage = Usage()
     reminder: ReminderRequest | None = None
     """One to set for the asker. Chat then writes the text."""
+    lack: Lack | None = None
     scope: str = ""
     """That of the memories and posts that it drew on."""
     sources: Sources = ()
@@ -125,6 +135,8 @@ class Action(Event):
     """The messages that it answers."""
     pings: tuple[str, ...] | None = None
     """If given, it pings these people and nobody else, whatever `allow_pings` says."""
+    role: str | None = None
+    """The one role that it pings, by id or name."""
     expires: int | None = None
     parent: str | None = None
     """The channel that its own is a thread of."""

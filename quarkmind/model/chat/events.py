@@ -8,6 +8,7 @@ from quarkmind.model.character import Character
 from quarkmind.model.chat.audience import Audience
 from quarkmind.model.chat.moderation import (
     CommandGiven,
+    DeleteAnswer,
     DeleteThought,
     Restrict,
     SetStaffChannel,
@@ -131,6 +132,23 @@ class Notices(Event):
     messages: tuple[Message, ...] = ()
 
 
+class SaveAnswer(Event):
+    """A moderator approves a message as a source. Its context holds the question."""
+
+    type: Literal["save-answer"] = "save-answer"
+    character: str
+    by: str
+    message: Message
+
+
+class MarkedSolved(Event):
+    """A forum post has one of the character's `solved_tags`."""
+
+    type: Literal["marked-solved"] = "marked-solved"
+    character: str
+    channel: Id
+
+
 class Reaction(Event):
     type: Literal["reaction"] = "reaction"
     message: Id
@@ -238,6 +256,9 @@ ChatEvent = Annotated[
     | Teach
     | DeleteThought
     | CommandGiven
+    | SaveAnswer
+    | DeleteAnswer
+    | MarkedSolved
     | Notices,
     Field(discriminator="type"),
 ]

@@ -67,6 +67,13 @@ class DeleteThought(Event):
     number: int
 
 
+class DeleteAnswer(Event):
+    type: Literal["delete-answer"] = "delete-answer"
+    character: str
+    by: str
+    message: str
+
+
 class CommandGiven(Event):
     """Who gave a moderator's command. It holds ids and numbers, and nobody's words."""
 

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 from quarkmind.model.character import Character
 from quarkmind.model.chat.audience import Audience
 from quarkmind.model.chat.decisions import Action
+from quarkmind.model.chat.events import Message
 from quarkmind.model.record import Event, Record
 
 Rank = Literal["anyone", "channel", "server"]
@@ -34,7 +35,10 @@ class Command(NamedTuple):
     rank: Rank = "anyone"
     arguments: tuple[Argument, ...] = ()
     menu: str | None = None
-    """Its title in a message's context menu, which gives the message's id as its argument."""
+    """Its title in a message's context menu, which gives the message's id as its argument.
+
+    With no argument it is only in the menu, and its caller holds the message itself.
+    """
     read_only: bool = False
 
 
@@ -50,6 +54,8 @@ class Caller(NamedTuple):
     """The channels whose past messages may be shown to them here."""
     server_moderator: bool = False
     name: str = ""
+    message: Message | None = None
+    """The one whose menu they used, with its context, if the character may read it."""
 
 
 class Host(Protocol):

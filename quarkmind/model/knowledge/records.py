@@ -13,6 +13,7 @@ from pydantic import Field
 
 from quarkmind.model.character import Budget, CharacterCore
 from quarkmind.model.chat.audience import Showable
+from quarkmind.model.knowledge.splitting import FENCED
 from quarkmind.model.llm import ModelReply
 from quarkmind.model.provenance import Sources
 from quarkmind.model.record import Event, Record
@@ -77,7 +78,7 @@ class Passage(Searchable):
     @property
     def place(self) -> str:
         """Its scope within its server."""
-        return self.scope.rpartition("/")[2]
+        return self.scope.partition("/")[2]
 
     @property
     def with_heading(self) -> str:
@@ -87,7 +88,10 @@ class Passage(Searchable):
     def index_entry(self) -> tuple[list[str], IndexEntry]:
         name = self.origin.rpartition("/")[2].rpartition(".")[0]  # of a file, without its suffix
         page = self.sources[0].message if self.sources else self.origin
-        return terms(f"{name} {self.heading} {self.text}"), IndexEntry(self.scope, page)
+        own_heading, parts = self.heading.rpartition("›")[2], FENCED.split(self.text)
+        found = terms(" ".join((name, self.heading, own_heading, *parts[::2])))
+        # An example repeats its names, and is no more about them for that.
+        return [*found, *dict.fromkeys(terms(" ".join(parts[1::2])))], IndexEntry(self.scope, page)
 
     def embedding(self) -> bytes:
         return unpack_vector(self.vector)
@@ -156,13 +160,23 @@ class EmbedWith(Event):
         return cls(at=0, library=library, model=persona.embeddings).but(**payer)
 
 
+class Search(Record):
+    worded = ("text", "vector")
+    text: str
+    vector: str = ""
+
+
 class Query(Record):
-    worded = ("question", "earlier", "vectors")
+    worded = ("question", "earlier", "vectors", "searches")
     question: str
     earlier: tuple[str, ...] = ()
     """The turns before it, oldest first."""
     vectors: tuple[str, ...] = ()
     """Those of the question, then of the turns before it, latest first."""
+    searches: tuple[Search, ...] = ()
+    """What a model would search for."""
+    is_small_talk: bool = False
+    """Whether a model has said that there is nothing to search for."""
     scopes: tuple[str, ...] | None = None
     """None, which is for the owner alone, finds private posts too."""
 
@@ -174,6 +188,8 @@ class Lookup(Event):
     server: str
     decision: str
     query: Query
+    titles_only: bool = False
+    """It asks only what the files are called, so that a model can search in their words."""
     sources: Sources = ()
 
 
@@ -192,12 +208,15 @@ class Found(Event):
     """Best first."""
     coverage: float = 0
     """How much of the question the best of them holds. From 1, they count as covering it."""
+    titles: tuple[str, ...] = ()
+    is_empty: bool = False
+    """Both are for a lookup of titles. An empty library is not worth a model's searches."""
 
 
 class Gap(Event):
     """A question that its knowledge did not answer."""
 
-    worded = ("question",)
+    worded = ("question", "searches")
     bulky: ClassVar[bool] = True
 
     character: str
@@ -205,6 +224,11 @@ class Gap(Event):
     question: str
     reason: str
     sources: Sources
+    scope: str = ""
+    """By default, its channel alone."""
+    searches: tuple[str, ...] = ()
+    disliked: bool = False
+    """Whether it did answer, and got a 👎."""
 
 
 KnowledgeEvent = Annotated[

@@ -9,7 +9,7 @@ Rows: TypeAlias = defaultdict[str, dict[str, Any]]
 _WERE_CORE = {
     "chat": "early notices cooldowns reminders latest_turns quotes key_lines temperaments "
     "objections commands summary_requests help bursts summaries",
-    "mind": "searches people gaps",
+    "mind": "searches people",
     "game": "matches timings prompt_cooldowns prompt_rates conditions phases arcs builds_so_far "
     "advice_cooldowns advice_rates outlines commentary_cooldowns advisory_cooldowns past_drills "
     "builds",
@@ -20,6 +20,7 @@ _RENAMED = {
     "chat.focus": "chat.channel_states",
     "chat.allowances": "chat.answers",
     "chat.core.spend": "chat.dm_spend",
+    "mind.core.gaps": "chat.gaps",
     "mind.shelves": "mind.memory_progress",
     "game.core.tolls": "game.losses",
     "game.watches": "game.moments",
@@ -46,6 +47,7 @@ _SPLIT = {
     },
 }
 _TAKEN = {*_RENAMED.values(), *(new for split in _SPLIT.values() for new, _ in split.values())}
+_TAKEN |= {"chat.help_pings", "chat.note_timers"}
 """Names that were free for plug-ins."""
 _FALL_DUE = (
     *("chat.deadlines", "chat.decisions", "chat.core.reminders", "chat.core.bursts"),

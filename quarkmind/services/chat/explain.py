@@ -81,6 +81,8 @@ async def _path(backend: Backend, key: str, heard: Attention) -> list[tuple[int,
     early = [
         r for r in records if isinstance(r, Refusal) and message in r.messages and not r.decision
     ]
+    late = [r for r in early if wakes and r.layer == "help desk" and r.at >= wakes[0].at]
+    early = [r for r in early if r not in late]
 
     reminders = [r for r in records if isinstance(r, Action) and r.pings is not None]
     if reminders := [action for action in reminders if message in action.asked]:
@@ -91,13 +93,15 @@ async def _path(backend: Backend, key: str, heard: Attention) -> list[tuple[int,
     path = [_describe(record, message) for record in (heard, *early)]
     for wake in wakes:
         steps = (f"{wake.id}/step-{n}" for n in range(1, MOST_STEPS + 1) if wake.tools)
-        found = await _holding(
-            backend, _AFTER_A_WAKE, [wake.id, f"{wake.id}/repair", *steps], key, retractions
-        )
+        calls = (f"{wake.id}/{purpose}" for purpose in (llm.SEARCH, llm.REPAIR))
+        found = await _holding(backend, _AFTER_A_WAKE, [wake.id, *calls, *steps], key, retractions)
         of_wake = [wake, *(r for _, r in found)]
         stages = [(_step(r), _describe(r, message)) for r in of_wake]
         stages.sort(key=lambda stage: (stage[0], _ORDER.index(stage[1][1])))
         path += (described for _, described in stages)
+    called = {r.id: r for r in records if isinstance(r, Action) and r.role and r.id in aimed}
+    unposted = await _holding(backend, [topics.REFUSALS], called, key) if called else []
+    path += (_describe(r, message) for r in (*called.values(), *(r for _, r in unposted), *late))
     if waits_for:
         path.append((heard.at, "waits", waits_for, ""))
     elif not wakes and not early and heard.attention == "direct":
@@ -111,10 +115,12 @@ def _step(record: Event) -> int:
     """How many tool calls came before it."""
     if isinstance(record, ToolUse):
         return record.step - 1
+    if isinstance(record, Observation) or getattr(record, "purpose", None) == llm.SEARCH:
+        return -1
     if isinstance(record, ModelRequest | ModelReply):
         last = record.id.rpartition("/")[2]
         return MOST_STEPS + 1 if last == llm.REPAIR else int(last.partition("step-")[2] or 0)
-    return 0 if isinstance(record, Observation | Found) else MOST_STEPS + 1
+    return 0 if isinstance(record, Found) else MOST_STEPS + 1
 
 
 def _describe(record: Event, message: str) -> tuple[int, str, str, str]:
@@ -143,6 +149,8 @@ def _describe(record: Event, message: str) -> tuple[int, str, str, str]:
         case ToolUse():
             stage, summary = "called", f"{record.tool}: {record.outcome}"
             detail = f"{json.dumps(record.arguments, ensure_ascii=False)}\n{record.result}"
+        case Action() if record.role:
+            stage, summary, detail = "handed over", f"to the role {record.role}", record.text
         case Action() if record.pings is not None:
             stage, detail = "acted", record.text
             summary = (

@@ -197,6 +197,10 @@ class Presence:
     async def run_command(
         self, name: str, caller: Caller, arguments: Mapping[str, str] = {}
     ) -> list[str]:
+        if message := caller.message:
+            erased = await self._erased(caller.key, [message.source])
+            kept = None if erased else await self._without_erased_context(caller.key, message)
+            caller = caller._replace(message=kept)
         request = Request(
             self._backend,
             self.character,

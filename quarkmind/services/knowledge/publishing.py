@@ -16,7 +16,8 @@ from quarkmind.services.backend.protocol import Backend
 from quarkmind.sinks.embedding.onnx import local_vectors
 from quarkmind.streams.knowledge import KNOWLEDGE
 from quarkmind.streams.sources.pages.changes import PageChanges, check_paths
-from quarkmind.streams.sources.pages.folders import Skipped
+from quarkmind.streams.sources.pages.page import Skipped
+from quarkmind.streams.sources.pages.sites import Sites
 from quarkmind.wall_clock import wall_clock
 
 log = logging.getLogger(__name__)
@@ -53,9 +54,10 @@ def pages_for_history(
     """What must precede a replay or a feed. Its time is 0, so that it moves no clock."""
     check_knowledge(cast, embeds_here)
     stored = None if documents is None else list(documents)
+    sites = Sites(waits=True)
     for character in cast:
         library = replayed_key(character.key)
-        changes = PageChanges(library, editions(stored, library), skipped)
+        changes = PageChanges(library, editions(stored, library), sites, skipped)
         yield from changes.since_last_look(character, at=0)
 
 
@@ -80,6 +82,7 @@ async def follow_knowledge(
     check_knowledge(cast(), embeds_here=False)
     followed: dict[str, PageChanges] = {}
     problems: dict[str, str] = {}
+    sites = Sites(waits=False)
     while True:
         characters = {character.key: character for character in cast()}
         followed = {key: one for key, one in followed.items() if key in characters}
@@ -87,12 +90,12 @@ async def follow_knowledge(
             try:
                 if library not in followed:
                     held = editions(await read_documents(backend, library), library)
-                    followed[library] = PageChanges(library, held, _log_skipped)
+                    followed[library] = PageChanges(library, held, sites, _log_skipped)
                 changes = followed[library].since_last_look(character, wall_clock())
                 while batch := await asyncio.to_thread(list, islice(changes, _AT_ONCE)):
                     await backend.publish(batch)
                 problems.pop(library, None)
-                away = ", ".join(map(str, followed[library].out_of_reach))
+                away = ", ".join(followed[library].out_of_reach)
                 tell(library, away and f"finds nothing in {away}, and keeps the pages that it had")
             except Exception as error:
                 followed.pop(library, None)  # what it thinks was published may not have been

@@ -8,11 +8,11 @@ from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.knowledge.records import Gap, Match, Query, library_of, library_scopes
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import is_live, replayed_key
+from quarkmind.operators.chat.help_desk.gaps import GapTables
 from quarkmind.operators.chat.membership import Membership
 from quarkmind.operators.knowledge.embedding import embedding_request
 from quarkmind.operators.knowledge.library import search_library
 from quarkmind.operators.knowledge.tables import PASSAGES, KnowledgeTables
-from quarkmind.operators.mind.deciding.gaps import GapTables
 from quarkmind.runtime.embedded.session import open_replay
 from quarkmind.runtime.models import model_pool
 from quarkmind.runtime.settings import Settings
@@ -20,9 +20,9 @@ from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat import lookups
 from quarkmind.services.knowledge.publishing import DOCUMENTS, pages_for_history
 from quarkmind.stores.sqlite.ledger import SqliteLedger
+from quarkmind.streams.chat import CHAT
 from quarkmind.streams.knowledge import KNOWLEDGE
-from quarkmind.streams.mind import MIND
-from quarkmind.streams.sources.pages.folders import Skipped
+from quarkmind.streams.sources.pages.page import Skipped
 
 
 async def read_library(
@@ -76,6 +76,6 @@ async def read_gaps(backend: Backend, members: Iterable[Membership]) -> list[Gap
     return [
         gap
         for member in members
-        async for row in backend.rows(MIND.declared(GapTables).gaps, member.server)
+        async for row in backend.rows(CHAT.declared(GapTables).gaps, member.server)
         if (gap := row.value).character == member.key
     ]

@@ -1,8 +1,10 @@
 """What the help desk did in a rehearsal, and what each character's model calls used."""
 
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+
+from cachetools import FIFOCache
 
 from quarkmind.model.chat.decisions import Action, Observation, Refusal
 from quarkmind.model.knowledge.gap_groups import group_gaps
@@ -24,7 +26,8 @@ class HelpTally:
         self._is_question = is_question
         self._endings: dict[tuple[str, str], str] = {}  # by key, and a question's first message
         self._offered: dict[str, tuple[str, str]] = {}  # by decision
-        self._gaps: deque[Gap] = deque(maxlen=_MOST_GAPS)
+        self._gaps: FIFOCache[tuple[str, str, str], Gap] = FIFOCache(_MOST_GAPS)
+        self._pings = 0
 
     @property
     def questions(self) -> Counter[str]:
@@ -38,24 +41,26 @@ class HelpTally:
                 self._end(self._offered[record.id], "held back")
             elif type(record) is Action and record.id in self._offered:
                 self._end(self._offered[record.id], "answered")
+            elif type(record) is Action and record.role:
+                self._pings += 1
             elif type(record) is Refusal:
                 if question := self._offered.get(record.decision or ""):
                     self._end(question, _ending(record))
                 elif self._is_question(record):
                     self._end((key, record.messages[0]), _ending(record))
             elif type(record) is Gap:
-                self._gaps.append(record)
+                self._gaps[key, record.character, record.sources[0].message] = record
 
     def finish(self) -> HelpDesk:
-        return HelpDesk(self.questions, group_gaps(self._gaps))
+        return HelpDesk(self.questions, group_gaps(self._gaps.values()), self._pings)
 
     def _end(self, question: tuple[str, str], how: str) -> None:
         self._endings[question] = max(how, self._endings.get(question, how), key=_ENDINGS.index)
 
 
 def _ending(refusal: Refusal) -> str:
-    if refusal.reason in (TAKEN_UP, SOLVED):
-        return "solved" if refusal.reason == SOLVED else "taken up"
+    if refusal.reason in (TAKEN_UP.reason, SOLVED.reason):
+        return "solved" if refusal.reason == SOLVED.reason else "taken up"
     return "no answer" if refusal.layer == "help desk" and refusal.decision else "held back"
 
 

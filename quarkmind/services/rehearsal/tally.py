@@ -156,7 +156,7 @@ class Tally:
         return channel if hours and reply.at - hours[-1].last < DAY else self._heard_in
 
     def _act(self, action: Action) -> None:
-        if action.stock and action.text == SIGN:
+        if action.role or (action.stock and action.text == SIGN):  # neither is an answer
             return
         kind = "unprompted" if action.need else "answers"
         self._did[action.kind] += 1

@@ -34,6 +34,7 @@ ATTENTION = {
 }
 PURPOSES = {
     "decide": "Deciding what to say",
+    "search": "Choosing what to search for",
     "repair": "Repairing a malformed answer",
     "importance": "Rating a memory",
     "reflect": "Reflecting on memories",
@@ -179,10 +180,11 @@ def help_desk(desk: HelpDesk, stress: str = "{}") -> str:
     others = count.total() - people - count["solved"]
     taken = stress.format(f"{count['answered']:,}")
     held = f", and held back from {count['held back']:,}" * bool(count["held back"])
+    pings = f" It would have pinged its help role {plural(desk.pings, 'time')}." * bool(desk.pings)
     return (
         f"{plural(count.total(), 'question')}: people took up {people:,}{solved}; of the other "
         f"{others:,} it would have taken {taken}. It had no answer to "
-        f"{count['no answer']:,}{held}."
+        f"{count['no answer']:,}{held}.{pings}"
     )
 
 

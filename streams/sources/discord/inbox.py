@@ -8,10 +8,19 @@ from weakref import WeakValueDictionary
 import discord
 
 from quarkmind.model.chat import content
-from quarkmind.model.chat.access import may_use
-from quarkmind.model.chat.events import LONGEST_QUOTE, Author, Message, Place, Quoted, Undelivered
+from quarkmind.model.chat.access import lists, may_use
+from quarkmind.model.chat.events import (
+    LONGEST_QUOTE,
+    Author,
+    MarkedSolved,
+    Message,
+    Place,
+    Quoted,
+    Undelivered,
+)
 from quarkmind.model.chat.platform import Host
 from quarkmind.model.provenance import Edit, Erase
+from quarkmind.model.words import words
 from quarkmind.streams.sources.discord.audiences import audiences_of
 from quarkmind.streams.sources.discord.authors import Authors
 from quarkmind.streams.sources.discord.clock import DiscordClock
@@ -59,15 +68,31 @@ class Inbox:
             return None
         return await message_record(message, place, self._me, self.authors)
 
-    async def hear(self, key: str, message: discord.Message, place: Place) -> None:
+    async def with_context(self, message: discord.Message, place: Place) -> Message | None:
         if record := await self.read(message, place):
             self._context.put(message.id, content.quote(record))
             if message.author.id != self._me:
                 context = await self._context.of(message, partial(self._quote, place))
                 record = record.but(context=context)
+        return record
+
+    async def hear(self, key: str, message: discord.Message, place: Place) -> None:
+        if record := await self.with_context(message, place):
             if message.guild:
                 self.announce(message.guild)
             await self._host.publish(key, record.but(at=record.at + self._clock.ahead))
+            await self.note_tags(message.channel)  # it may have been tagged during a gap
+
+    async def note_tags(self, post: object) -> None:
+        """Say so if it is a forum post at the help desk that is tagged as solved."""
+        character = self._host.character
+        if not (character.help_in and isinstance(post, discord.Thread)):
+            return
+        solved = {" ".join(words(tag)) or tag for tag in character.solved_tags}
+        has = {" ".join(words(tag.name)) or tag.name for tag in post.applied_tags}
+        if has & solved and (place := self.usable(post)) and lists(character.help_in, place):
+            marked = MarkedSolved(at=self._host.now(), character=character.key, channel=place.id)
+            await self._host.publish(str(post.guild.id), marked)
 
     async def cannot_answer(self, message: discord.Message) -> None:
         """Record a mention or a DM in a place that its file, or Discord, does not allow."""

@@ -179,6 +179,13 @@ class Listener(discord.AutoShardedClient):
         await self.inbox.erase_channel(str(channel.guild.id), channel.id)
         await self.inbox.server_changed(channel.guild)
 
+    async def on_raw_thread_update(self, event: discord.RawThreadUpdateEvent) -> None:
+        # The library drops an archived thread from its cache, and posts are tagged as they close.
+        if guild := self.get_guild(event.guild_id):
+            async with self.inbox.turn(event.thread_id):
+                thread = discord.Thread(guild=guild, state=self._connection, data=event.data)
+                await self.inbox.note_tags(thread)
+
     async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
         await self.inbox.erase_channel(str(event.guild_id), event.thread_id)
 

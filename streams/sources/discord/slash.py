@@ -9,6 +9,7 @@ import discord
 from discord import Interaction, app_commands
 
 from quarkmind.model.chat.platform import Argument, Caller, Command, Host
+from quarkmind.streams.sources.discord.listener import Listener
 from quarkmind.streams.sources.discord.places import key_of, readable_by
 
 T = TypeVar("T")
@@ -24,6 +25,7 @@ _Channel = (
 )
 _GROUPS = {
     "alerts": "Where it reports its troubles.",
+    "answers": "The saved answers that it cites.",
     "memories": "What it remembers.",
     "memory": "What it holds about you.",
     "mute": "Silence it.",
@@ -33,10 +35,16 @@ _GROUPS = {
 _TYPES = {"number": app_commands.Range[int, 0], "channel": _Channel, "person": discord.User}
 
 
-def command_tree(client: discord.Client, host: Host) -> app_commands.CommandTree[discord.Client]:
+def command_tree(client: Listener, host: Host) -> app_commands.CommandTree[Listener]:
     tree = app_commands.CommandTree(client)
     groups: dict[str, app_commands.Group] = {}
     for command in host.commands:
+        if command.menu:
+            tree.add_command(
+                _shown_by_rank(_menu_item(command.menu, command, client, host), command)
+            )
+            if not command.arguments:
+                continue
         group, _, name = command.name.rpartition(" ")
         if group and group not in groups:
             groups[group] = app_commands.Group(name=group, description=_GROUPS.get(group, group))
@@ -45,8 +53,6 @@ def command_tree(client: discord.Client, host: Host) -> app_commands.CommandTree
             groups[group].add_command(_slash_command(name, command, host))
         else:
             tree.add_command(_shown_by_rank(_slash_command(name, command, host), command))
-        if command.menu:
-            tree.add_command(_shown_by_rank(_menu_item(command.menu, command, host), command))
     return tree
 
 
@@ -81,9 +87,18 @@ def _parameter(argument: Argument) -> Parameter:
     )
 
 
-def _menu_item(title: str, command: Command, host: Host) -> app_commands.ContextMenu:
+def _menu_item(
+    title: str, command: Command, client: Listener, host: Host
+) -> app_commands.ContextMenu:
     async def run(interaction: Interaction, message: discord.Message) -> None:
-        await _run(host, command, interaction, {command.arguments[0].name: message})
+        if command.arguments:
+            await _run(host, command, interaction, {command.arguments[0].name: message})
+            return
+        await interaction.response.defer(ephemeral=True)
+        place = client.inbox.usable(client.get_channel(message.channel.id) or message.channel)
+        record = await client.inbox.with_context(message, place) if place else None
+        caller = _caller(interaction)._replace(message=record)
+        await _answer(interaction, await host.run_command(command.name, caller))
 
     return app_commands.ContextMenu(name=title, callback=run)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from quarkmind.model.character import Character
+from quarkmind.model.character import Character, is_address
 from quarkmind.model.errors import InputError, describe_invalid
 from quarkmind.streams.sources.files.opening import read_text
 
@@ -65,7 +65,8 @@ def _with_whole_paths(character: Character, folder: Path) -> Character:
     model = character.embeddings
     if model and (model.startswith((".", "~")) or os.path.isdir(whole(model))):  # noqa: PTH112
         model = whole(model)
-    return character.but(knowledge=tuple(map(whole, character.knowledge)), embeddings=model)
+    knowledge = tuple(one if is_address(one) else whole(one) for one in character.knowledge)
+    return character.but(knowledge=knowledge, embeddings=model)
 
 
 def _with_plain_names(fields: dict[str, object], section: type[BaseModel]) -> dict[str, object]:

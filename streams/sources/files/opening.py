@@ -1,11 +1,11 @@
 """Opening a file that a user named."""
 
-import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from quarkmind.model.decoding import NOT_TEXT, decode_text
 from quarkmind.model.errors import InputError
 
 
@@ -29,7 +29,6 @@ def open_input(path: Path, largest: int | None = None) -> Iterator[BinaryIO]:
 
 def read_text(path: Path, largest: int) -> str:
     with open_input(path, largest) as file:
-        try:
-            return io.TextIOWrapper(file, encoding="utf-8-sig").read()
-        except UnicodeDecodeError:
-            raise InputError(path, "it is not UTF-8 text") from None
+        if (text := decode_text(file.read())) is None:
+            raise InputError(path, NOT_TEXT)
+    return text

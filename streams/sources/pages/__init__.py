@@ -1,1 +1,1 @@
-"""The files that a character answers from."""
+"""The files and sites that a character answers from."""

@@ -1,6 +1,8 @@
-"""What has changed in a character's files, as the records of `knowledge.input`."""
+"""What has changed in a character's files and sites, as the records of `knowledge.input`."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from quarkmind.model.character import Character
@@ -10,55 +12,105 @@ from quarkmind.model.knowledge.records import (
     Catalogue,
     Edition,
     EmbedWith,
+    Passage,
     Publish,
     is_under,
     short_name,
 )
 from quarkmind.model.topic import Envelope
-from quarkmind.streams.sources.pages.folders import (
-    Page,
-    Skipped,
-    find_pages,
-    is_out_of_reach,
-    names_of,
-)
+from quarkmind.streams.sources.pages.folders import find_pages, is_out_of_reach, names_of
+from quarkmind.streams.sources.pages.formats import read_passages
+from quarkmind.streams.sources.pages.page import Page, Skipped
+from quarkmind.streams.sources.pages.sites import Sites
 
 _KEPT = "nothing is there, so any pages that it had there are kept"
 _PART = 100  # passages in one record, which keeps it far under Kafka's megabyte
+_MOST_NAMED = 10
+
+
+@dataclass
+class Survey:
+    """What a character's `knowledge` holds now."""
+
+    pages: list[Page] = field(default_factory=list)
+    problems: list[InputError] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)
+    """How the names start of the pages that cannot be looked at."""
+    gone: set[str] = field(default_factory=set)
+    """Those of them that are known to have gone."""
+    out_of_reach: list[str] = field(default_factory=list)
+    """The folders and sites that had nothing to show."""
+
+
+def survey(character: Character, sites: Sites, at: int) -> Survey:
+    """Raises `InputError` past the limits."""
+    found = Survey()
+    found.pages = find_pages(character.paths, character.knowledge_url, found.problems.append)
+    for place, root in enumerate(map(Path, character.paths), 1):
+        if is_out_of_reach(root):
+            found.problems.append(InputError(root, _KEPT))
+            found.kept += names_of(root, place)
+            found.out_of_reach.append(str(root))
+    for address in character.sites:
+        from quarkmind.streams.sources.pages.crawling import name_of
+
+        reading = sites.latest(address, at)
+        found.kept += [] if reading and reading.whole else [name_of(address)]
+        if reading:
+            found.pages += reading.pages
+            found.problems += reading.problems
+            found.gone |= reading.gone
+            found.out_of_reach += [address] * (not reading.pages)
+    found.pages = list({page.name: page for page in found.pages}.values())  # sites may overlap
+    return found
+
+
+def in_groups(problems: Iterable[InputError]) -> Iterator[InputError]:
+    """One for each cause, so that a folder of scripts takes one line."""
+    groups = defaultdict[str, list[str]](list)
+    for problem in problems:
+        groups[problem.cause].append(problem.subject)
+    for cause, names in groups.items():
+        more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
+        yield InputError(", ".join(names[:_MOST_NAMED]) + more, cause)
 
 
 class PageChanges:
-    """Compares files with what a library holds, so that only what changed is read and sent."""
+    """Compares pages with what a library holds, so that only what changed is read and sent."""
 
-    def __init__(self, library: str, held: Mapping[str, Edition] | None, skipped: Skipped) -> None:
-        """`held` is None if that is not known. Then every file is sent."""
+    def __init__(
+        self, library: str, held: Mapping[str, Edition] | None, sites: Sites, skipped: Skipped
+    ) -> None:
+        """`held` is None if that is not known. Then every page is sent."""
         self._library, self._held, self._skipped = library, dict(held or {}), skipped
+        self._sites = sites
         self._looked_at: set[Page] = set()
         self._problems: set[str] = set()
         self._catalogue: Catalogue | None = None
         self._may_hold_files = held != {}
         self._choice: EmbedWith | None = None
-        self.out_of_reach: list[Path] = []
-        """The paths of the character's knowledge that had nothing to show at the last look."""
+        self.out_of_reach: list[str] = []
+        """The folders and sites that had nothing to show at the last look."""
 
     def since_last_look(self, character: Character, at: int) -> Iterator[Envelope]:
-        """Raises `InputError` past the limits. A file that cannot be read is withdrawn."""
-        roots = dict(enumerate(map(Path, character.knowledge), 1))
-        away = {place: root for place, root in roots.items() if is_out_of_reach(root)}
-        found = [InputError(root, _KEPT) for root in away.values()]
-        pages = find_pages(character.knowledge, character.knowledge_url, found.append)
-        for problem in found:
-            if str(problem) not in self._problems:
-                self._skipped(problem)
-        self._problems, self.out_of_reach = set(map(str, found)), [*away.values()]
-        for page in pages:
+        """Raises `InputError` past the limits. A page that cannot be read is withdrawn."""
+        found = survey(character, self._sites, at)
+        problems = [problem for problem in found.problems if str(problem) not in self._problems]
+        self._problems, self.out_of_reach = set(map(str, found.problems)), found.out_of_reach
+        for page in found.pages:
             if page not in self._looked_at:
-                yield from self._refresh(page, at)
-        self._looked_at = set(pages)
-        names = {page.name for page in pages}
-        kept = tuple(name for place, root in away.items() for name in names_of(root, place))
-        self._held = {n: one for n, one in self._held.items() if n in names or is_under(n, kept)}
-        yield from self._list(kept, at, wanted=bool(roots))
+                yield from self._refresh(page, at, problems.append)
+        for problem in in_groups(problems):
+            self._skipped(problem)
+        self._looked_at, names = set(found.pages), {page.name for page in found.pages}
+        kept = tuple(found.kept)
+        for name in sorted(self._held.keys() - names):
+            if not is_under(name, kept):
+                del self._held[name]
+            elif name in found.gone:  # which the catalogue would keep, with the rest of its site
+                for part in range(self._held.pop(name).parts):
+                    yield self._publish(at, _part(name, part))
+        yield from self._list(kept, at, wanted=bool(character.knowledge))
         choice = EmbedWith.of(character, self._library)
         if choice != self._choice and (character.has_knowledge or self._choice):
             self._choice = choice
@@ -73,29 +125,30 @@ class PageChanges:
             self._catalogue = catalogue
             yield Envelope(KNOWLEDGE_INPUT, self._library, catalogue.but(at=at))
 
-    def _refresh(self, page: Page, at: int) -> Iterator[Envelope]:
+    def _refresh(self, page: Page, at: int, skipped: Skipped) -> Iterator[Envelope]:
         before = self._held.get(page.name)
         try:
             digest = page.digest()
             if before and before.digest == digest:
                 return
-            passages = page.passages()
+            passages = read_passages(page)
         except InputError as problem:
-            self._skipped(problem)
+            skipped(problem)
             self._held.pop(page.name, None)
             return
         edition = Edition(digest=digest, parts=-(-len(passages) // _PART))
         # The first part has the edition and goes last, so a file cut short is sent again.
         for part in reversed(range(edition.parts)):
-            publish = Publish(
-                at=at,
-                library=self._library,
-                document=_part(page.name, part),
-                edition=None if part else edition,
-                passages=tuple(passages[part * _PART : (part + 1) * _PART]),
-            )
-            yield Envelope(KNOWLEDGE_INPUT, self._library, publish)
+            its = passages[part * _PART : (part + 1) * _PART]
+            yield self._publish(at, _part(page.name, part), its, None if part else edition)
         self._held[page.name] = edition
+
+    def _publish(
+        self, at: int, name: str, passages: Sequence[Passage] = (), edition: Edition | None = None
+    ) -> Envelope:
+        where = {"library": self._library, "document": name}
+        publish = Publish(at=at, edition=edition, passages=tuple(passages), **where)
+        return Envelope(KNOWLEDGE_INPUT, self._library, publish)
 
 
 def _part(name: str, number: int) -> str:
@@ -104,7 +157,7 @@ def _part(name: str, number: int) -> str:
 
 def check_paths(character: Character) -> None:
     """At the start, a path that leads nowhere is a mistake in the file, not a deleted page."""
-    for root in character.knowledge:
+    for root in character.paths:
         try:
             Path(root).stat()
         except (OSError, ValueError):

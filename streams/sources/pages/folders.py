@@ -1,69 +1,44 @@
-"""Finds the pages that a character's `knowledge` names, and reads each as passages."""
+"""Finds the files that a character's `knowledge` names."""
 
-import hashlib
+import mimetypes
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
-from urllib.parse import quote
 
 from quarkmind.model.errors import InputError
-from quarkmind.model.knowledge.records import Passage
-from quarkmind.model.knowledge.splitting import split_text
 from quarkmind.streams.sources.files.opening import open_input
-from quarkmind.streams.sources.pages.formats import (
-    LARGEST_PDF,
-    LARGEST_TEXT,
-    READERS,
-    read_sections,
-)
+from quarkmind.streams.sources.pages import links
+from quarkmind.streams.sources.pages.formats import READERS
+from quarkmind.streams.sources.pages.page import LARGEST_TEXT, MOST_BYTES, Page, Skipped
 
 MOST_FILES = 10_000
-MOST_BYTES = 100_000_000
-"""Of all files but PDFs, whose bytes are mostly pictures."""
 
-Skipped: TypeAlias = Callable[[InputError], None]
-
-_READING = 2
-"""Raised when a file would be read differently, so that libraries take every file anew."""
-_LONGEST_HEADING = 150
 _NOT_THE_OWNERS = ("node_modules", "lost+found", "System Volume Information", "$RECYCLE.BIN")
-# In a folder these are reported, since their owner expects them to be read. Pictures are not.
-_OTHER_DOCUMENTS = (".doc", ".docx", ".odt", ".rtf", ".pages", ".epub", ".pptx")
+_PICTURES = mimetypes.MimeTypes()  # Python's own list, the same on every machine
+_PICTURES.add_type("image/webp", ".webp")
 
 
-class Page(NamedTuple):
+@dataclass(frozen=True)
+class File(Page):
     path: Path
-    name: str
-    """Its path from the folder's parent, such as `docs/install.md`."""
-    link: str
-    stamp: tuple[int, ...]
+    folder: Path
+    """That which `url` stands for."""
+    url: str | None = None
+    stamp: tuple[int, ...] = ()
     """Its times and size, which change when it is saved or its permissions are."""
 
-    def digest(self) -> str:
-        """Of all that its passages are made from."""
-        with open_input(self.path, self.largest) as file:
-            digest = hashlib.sha256(file.read())
-        digest.update(f"{self.link} {_READING}".encode())
-        return digest.hexdigest()[:32]
-
     @property
-    def largest(self) -> int:
-        return LARGEST_PDF if self.path.suffix.lower() == ".pdf" else LARGEST_TEXT
+    def place(self) -> str:
+        return str(self.path)
 
-    def passages(self) -> list[Passage]:
-        return [
-            Passage(
-                origin=self.name,
-                heading=" › ".join(headings[-3:])[-_LONGEST_HEADING:],
-                link=f"{self.link}#{quote(anchor[:100], '=')}"
-                if self.link and anchor
-                else self.link,
-                text=text,
-            )
-            for headings, anchor, whole in read_sections(self.path)
-            for text in split_text(whole)
-        ]
+    def content(self) -> bytes:
+        with open_input(self.path, self.largest) as file:
+            return file.read()
+
+    def address(self, link: str = "") -> str:
+        within = _printable(self.path.relative_to(self.folder))
+        return links.followed(self.url, self.folder, within, link) if self.url else ""
 
 
 def find_pages(roots: Sequence[str], url: str | None, skipped: Skipped) -> list[Page]:
@@ -83,12 +58,9 @@ def find_pages(roots: Sequence[str], url: str | None, skipped: Skipped) -> list[
                 seen.add(real)
                 name = _printable(path.relative_to(root.parent))
                 name = f"{place}/{name}" if name in pages else name
-                within = (
-                    name.rpartition("/")[2] if path == root else _printable(path.relative_to(root))
-                )
-                link = f"{url.rstrip('/')}/{quote(within)}" if url else ""
+                folder = root.parent if path == root else root
                 stamp = status.st_mtime_ns, status.st_ctime_ns, status.st_size
-                page = pages[name] = Page(path, name, link, stamp)
+                page = pages[name] = File(name, path.suffix.lower(), path, folder, url, stamp)
                 size += status.st_size * (status.st_size <= page.largest == LARGEST_TEXT)
             if len(pages) > MOST_FILES or size > MOST_BYTES:
                 limit = f"{MOST_FILES:,} files or {MOST_BYTES:,} bytes of text"
@@ -115,17 +87,24 @@ def _files(root: Path, skipped: Skipped) -> Iterator[Path]:
     def report(error: OSError) -> None:
         skipped(InputError(error.filename, (error.strerror or "unreadable").lower()))
 
-    if is_out_of_reach(root):
-        return
-    if not root.is_dir():
-        yield root
-        return
-    for folder, folders, names in os.walk(root, onerror=report):
-        folders[:] = sorted(f for f in folders if not _is_passed_over(f))
-        for path in (Path(folder, name) for name in sorted(names)):
-            hidden = path.name.startswith((".", "~$"))
-            if not hidden and path.suffix.lower() in (*READERS, *_OTHER_DOCUMENTS):
-                yield path
+    def walk() -> Iterator[Path]:
+        for folder, folders, names in os.walk(root, onerror=report):
+            folders[:] = sorted(f for f in folders if not _is_passed_over(f))
+            shown = (name for name in sorted(names) if not name.startswith((".", "~$")))
+            yield from (Path(folder, name) for name in shown if not is_picture(name))
+
+    for path in () if is_out_of_reach(root) else walk() if root.is_dir() else [root]:
+        if (suffix := path.suffix.lower()) in READERS:
+            yield path
+        else:
+            kind = f"{suffix} files" if suffix else "files with no extension"
+            skipped(InputError(path, f"it does not read {kind}"))
+
+
+def is_picture(name: str) -> bool:
+    """Or a sound or a film. Nobody expects those to be read."""
+    kind = _PICTURES.types_map[True].get(os.path.splitext(name)[1].lower(), "")  # noqa: PTH122
+    return kind.startswith(("image/", "audio/", "video/"))
 
 
 def _is_passed_over(name: str) -> bool:

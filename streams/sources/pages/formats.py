@@ -1,106 +1,151 @@
-"""Markdown, text, HTML and PDF files, as sections under their headings."""
+"""Reads a page of any format as passages. Most are rendered first, as their readers see them."""
 
+import io
 import logging
-import re
 import warnings
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import BinaryIO
+from urllib.parse import quote
 
+from quarkmind.model.decoding import NOT_TEXT, decode_text
 from quarkmind.model.errors import InputError
-from quarkmind.model.knowledge.splitting import Section
-from quarkmind.streams.sources.files.opening import open_input, read_text
-from quarkmind.streams.sources.pages import visible
-from quarkmind.streams.sources.pages.pdf_text import visible_text
+from quarkmind.model.knowledge.records import Passage
+from quarkmind.model.knowledge.splitting import Section, split_text
+from quarkmind.streams.sources.pages.front_matter import split_front_matter
+from quarkmind.streams.sources.pages.page import LARGEST_TEXT, Page, Unreadable
 
-LARGEST_TEXT = 5_000_000  # bytes of a file, or characters out of a PDF
-LARGEST_PDF = 50_000_000
-
-_FRONT_MATTER = re.compile(
-    r"\A\s*(---|\+\+\+) *\n(?:(?:#[^\n]*)?\n)*+([\"']?\w[\w \"'-]*[:=].*?\n)"
-    r"(?:\1|\.\.\.) *\n",
-    re.DOTALL,
-)
-_TITLE_FIELD = re.compile(r"^title ?[:=](.+)", re.MULTILINE)
+_LONGEST_HEADING = 150
 
 
-def read_sections(path: Path) -> list[Section]:
-    """Raises `InputError` for a file that cannot be read, or that holds no text."""
-    if not (reader := READERS.get(path.suffix.lower())):
-        raise InputError(path, "it is not Markdown, text, HTML or PDF")
+def read_passages(page: Page) -> list[Passage]:
+    """Raises `InputError` for a page that cannot be read, or that holds no text."""
+    link = page.address()
+    return [
+        Passage(
+            origin=page.name,
+            heading=" › ".join(headings[-3:])[-_LONGEST_HEADING:],
+            link=f"{link}#{quote(anchor[:100], '=')}" if link and anchor else link,
+            text=text,
+        )
+        for headings, anchor, whole in read_sections(page)
+        for text in split_text(whole)
+    ]
+
+
+def read_sections(page: Page) -> list[Section]:
     try:
-        sections = [section for section in reader(path) if section.text.strip()]
-    except RecursionError:
-        raise InputError(path, "it is nested too deeply") from None
-    if any("\0" in section.text for section in sections):
-        raise InputError(path, "it is not UTF-8 text")
+        sections = [one for one in READERS[page.suffix](page) if one.text.strip()]
+    except InputError:
+        raise
+    except Exception as error:  # a damaged file can make a library raise anything
+        raise InputError(page.place, _cause(page, error)) from None
     if not sections:
-        scanned = "; a scan needs OCR first" if reader is _pdf else ""
-        raise InputError(path, f"it holds no text{scanned}")
+        scanned = "; a scan needs OCR first" * (page.suffix == ".pdf")
+        raise InputError(page.place, f"it holds no text{scanned}")
     return sections
 
 
-def _text(path: Path) -> Iterator[Section]:
-    yield Section((), "", read_text(path, LARGEST_TEXT))
+def _cause(page: Page, error: Exception) -> str:
+    match error:
+        case Unreadable():
+            return str(error)
+        case RecursionError():
+            return "it is nested too deeply"
+        case ModuleNotFoundError():
+            return "reading it takes the documents extra: pip install '.[documents]'"
+    return f"not a readable {page.suffix[1:].upper()} file: {' '.join(str(error).split())[:200]}"
 
 
-def _rst(path: Path) -> Iterator[Section]:
-    yield Section((), "", visible.without_rst_comments(read_text(path, LARGEST_TEXT)))
+def _decoded(page: Page) -> str:
+    if (text := decode_text(page.content())) is None:
+        raise Unreadable(NOT_TEXT)
+    return text
 
 
-def _markdown(path: Path) -> Iterator[Section]:
-    """It is rendered first, since only then is it plain what a reader sees."""
-    text, title = read_text(path, LARGEST_TEXT), ""
-    if matter := _FRONT_MATTER.match(text):
-        text = text[matter.end() :]
-        title = field[1].strip().strip("\"'") if (field := _TITLE_FIELD.search(matter[2])) else ""
-    if "\0" in text:
-        raise InputError(path, "it is not UTF-8 text")
-    html = visible.markdown_as_html(text, path.suffix.lower() == ".mdx")
-    return _sections_of(f"<main>{html}", title)
+def _text(page: Page) -> Iterator[Section]:
+    yield Section((), "", _decoded(page))
 
 
-def _html(path: Path) -> Iterator[Section]:
-    with open_input(path, LARGEST_TEXT) as file:
-        return _sections_of(file)
+def _markdown(page: Page) -> Iterator[Section]:
+    from quarkmind.streams.sources.pages.markdown import markdown_as_html
+
+    fields, text = split_front_matter(_decoded(page))
+    html = markdown_as_html(text, page.suffix == ".mdx")
+    return _sections_of(page, html, fields.get("title", ""))
 
 
-def _sections_of(html: str | BinaryIO, title: str = "") -> Iterator[Section]:
+def _rst(page: Page) -> Iterator[Section]:
+    from quarkmind.streams.sources.pages.rst import rst_as_html
+
+    return _sections_of(page, rst_as_html(_decoded(page)))
+
+
+def _word(page: Page) -> Iterator[Section]:
+    from quarkmind.streams.sources.pages.converted import word_as_html
+
+    return (one._replace(anchor="") for one in _sections_of(page, word_as_html(page.content())))
+
+
+def _notebook(page: Page) -> Iterator[Section]:
+    from quarkmind.streams.sources.pages.converted import notebook_as_html
+
+    return _sections_of(page, notebook_as_html(_decoded(page)))
+
+
+def _csv(page: Page) -> Iterator[Section]:
+    from quarkmind.streams.sources.pages.converted import csv_as_html
+
+    return (one._replace(anchor="") for one in _sections_of(page, csv_as_html(_decoded(page))))
+
+
+def _openapi(page: Page) -> Iterator[Section]:
+    from quarkmind.streams.sources.pages.markdown import markdown_as_html
+    from quarkmind.streams.sources.pages.openapi import openapi_as_markdown
+
+    html = markdown_as_html(openapi_as_markdown(_decoded(page)))
+    return (one._replace(anchor="") for one in _sections_of(page, html))
+
+
+def _sections_of(page: Page, html: str | None = None, title: str = "") -> Iterator[Section]:
+    """`html` is what the page was rendered as, unless it is HTML itself."""
     from bs4 import BeautifulSoup
 
     from quarkmind.streams.sources.pages.sections import sections_of
+    from quarkmind.streams.sources.pages.visible import apply_styles
 
     with warnings.catch_warnings(action="ignore"):  # that it looks like XML, or a file's name
-        page = BeautifulSoup(html, "lxml")  # Python's own parser is quadratic on unclosed tags
-    visible.apply_styles(page)
-    body = page.find("main") or page.find(role="main") or page
-    if page.title and not (title or body.h1):
-        title = " ".join(page.title.get_text().split())
-    return sections_of(body, title)
+        # Python's own parser is quadratic on unclosed tags.
+        tree = BeautifulSoup(page.content() if html is None else f"<main>{html}", "lxml")
+    apply_styles(tree)
+    body = tree.find("main") or tree.find(role="main") or tree
+    if html is None and len(articles := body.find_all("article")) == 1 and articles[0].h1:
+        body = articles[0]  # beside it are a list of its headings, and links to other pages
+    if tree.title and not (title or body.h1):
+        title = " ".join(tree.title.get_text().split())
+    return sections_of(body, title, page.address)
 
 
-def _pdf(path: Path) -> Iterator[Section]:
+def _pdf(page: Page) -> Iterator[Section]:
     from pypdf import PdfReader
+
+    from quarkmind.streams.sources.pages.pdf_text import visible_text
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it warns of each flaw that it mends
     length = 0
-    with open_input(path, LARGEST_PDF) as file:
-        try:
-            for number, page in enumerate(PdfReader(file).pages, 1):
-                text = visible_text(page).replace("\0", "").encode(errors="replace").decode()
-                yield Section((f"page {number}",), f"page={number}", text)
-                if (length := length + len(text)) > LARGEST_TEXT:
-                    break
-        except Exception as error:  # a damaged file can make the library raise anything
-            raise InputError(path, f"not a readable PDF: {error}") from None
-    if length > LARGEST_TEXT:
-        raise InputError(path, f"its text is over the limit of {LARGEST_TEXT:,} characters")
+    for number, sheet in enumerate(PdfReader(io.BytesIO(page.content())).pages, 1):
+        text = visible_text(sheet).replace("\0", "").encode(errors="replace").decode()
+        yield Section((f"page {number}",), f"page={number}", text)
+        if (length := length + len(text)) > LARGEST_TEXT:
+            raise Unreadable(f"its text is over the limit of {LARGEST_TEXT:,} characters")
 
 
-READERS: dict[str, Callable[[Path], Iterator[Section]]] = {
+READERS: dict[str, Callable[[Page], Iterator[Section]]] = {
     **dict.fromkeys((".md", ".markdown", ".mdx"), _markdown),
     **dict.fromkeys((".txt", ".text"), _text),
+    **dict.fromkeys((".html", ".htm"), _sections_of),
+    **dict.fromkeys((".csv", ".tsv"), _csv),
+    **dict.fromkeys((".json", ".yaml", ".yml"), _openapi),
     ".rst": _rst,
-    **dict.fromkeys((".html", ".htm"), _html),
     ".pdf": _pdf,
+    ".docx": _word,
+    ".ipynb": _notebook,
 }

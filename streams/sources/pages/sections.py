@@ -1,7 +1,12 @@
 """A page's tree, as light Markdown under its headings. It visits each element once."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import pairwise
+from typing import NamedTuple
+from urllib.parse import quote, urlsplit
 
 from bs4.element import NavigableString, PageElement, Tag
 
@@ -16,22 +21,36 @@ _BLOCKS = {
     "summary", "dl", "dt", "dd", "caption", "hr", "address", "fieldset",
 }  # fmt: skip
 _SPACES = re.compile(r"[ \t\r\f\n\0]+")
+_FIRST_ROW = re.compile(r"^\| .*\n", re.MULTILINE)
+_IN_ADDRESS = "%/:?#[]@!$&'*+,;=~"  # a bracket or a space would end the link
 _BREAK = "\0"  # stands for a heading in the text, until that is cut into sections
 
 
-def sections_of(body: Tag, title: str) -> Iterator[Section]:
-    writer = _Writer()
+class _Heading(NamedTuple):
+    level: int
+    words: str
+    """Empty where a definition ends, and the section around it goes on."""
+    anchor: str
+
+
+def sections_of(body: Tag, title: str, address: Callable[[str], str]) -> Iterator[Section]:
+    """`address` makes a relative link whole, or gives nothing if it cannot."""
+    writer = _Writer(address)
     first, *texts = writer.write(body).split(_BREAK)
-    trail = {0: title}
-    yield Section((title,) if title else (), "", first)
-    for (level, words, anchor), text in zip(writer.headings, texts, strict=True):
-        trail = {n: above for n, above in trail.items() if n < level} | {level: words}
-        yield Section(tuple(dict.fromkeys(filter(None, trail.values()))), anchor, text)
+    trail = [_Heading(0, title, "")]
+    yield Section((title,) if title else (), "", first if texts else first.strip() or title)
+    for (heading, after), text in zip(pairwise([*writer.headings, trail[0]]), texts, strict=True):
+        trail = [*(above for above in trail if above.level < heading.level), heading]
+        if not (text.strip() or after.level > heading.level):
+            text = heading.words  # it is all that the page says here
+        anchor = next((one.anchor for one in reversed(trail) if one.anchor), "")
+        yield Section(tuple(dict.fromkeys(one.words for one in trail if one.words)), anchor, text)
 
 
 class _Writer:
-    def __init__(self) -> None:
-        self.headings: list[tuple[int, str, str]] = []
+    def __init__(self, address: Callable[[str], str]) -> None:
+        self.headings: list[_Heading] = []
+        self._address, self._slugs, self._defined = address, Counter[str](), len(_HEADINGS) + 1
 
     def write(self, node: PageElement) -> str:
         if not isinstance(node, Tag):  # a comment and its like are subclasses
@@ -49,7 +68,11 @@ class _Writer:
             return f"| {' | '.join(cells)} |\n"
         if node.name in ("thead", "tbody", "tfoot", "table"):
             rows = self._join(x for x in node.children if isinstance(x, Tag))
-            return f"\n\n{rows}\n" if node.name == "table" else rows
+            return f"\n\n{_FIRST_ROW.sub(_ruled, rows, 1)}\n" if node.name == "table" else rows
+        if node.name == "dl" and node.find("dt", class_="sig", recursive=False):
+            return self._definitions(node)
+        if node.name == "a":
+            return self._link(str(node.get("href", "")), self._join(node.children))
         return _marked(node, self._join(node.children))
 
     def _join(self, nodes: Iterable[PageElement]) -> str:
@@ -59,9 +82,43 @@ class _Writer:
         words = " ".join("".join(_plain(node)).split())
         given = _HEADING_ID.search(words)
         words = words[: given.start()].strip() if given else words
-        anchor = given[1] if given else str(node.get("id") or _slug(words))
-        self.headings.append((_HEADINGS[node.name], words, anchor))
+        if not words:
+            return ""
+        anchor = given[1] if given else _own_id(node) or self._slug(words)
+        self.headings.append(_Heading(_HEADINGS[node.name], words, anchor))
         return _BREAK
+
+    def _slug(self, heading: str) -> str:
+        """As GitHub and most site generators make it. They number those that repeat."""
+        slug = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+        self._slugs[slug] += 1
+        return slug if self._slugs[slug] == 1 else f"{slug}-{self._slugs[slug] - 1}"
+
+    def _definitions(self, node: Tag) -> str:
+        """Sphinx describes a setting or a function so. Each is a section, below any heading."""
+        level, parts = self._defined, []
+        self._defined += 1
+        for child in node.children:
+            if isinstance(child, Tag) and child.name == "dt" and not is_hidden(child):
+                signature = " ".join("".join(_plain(child)).split())
+                name = signature.partition("(")[0]
+                self.headings.append(_Heading(level, name, str(child.get("id", ""))))
+                parts.append(_BREAK + f"`{signature}`" * (signature != name))
+            else:
+                parts.append(self.write(child))
+        self._defined -= 1
+        self.headings.append(_Heading(level, "", ""))
+        return "".join(parts) + _BREAK
+
+    def _link(self, link: str, text: str) -> str:
+        words, link = text.strip(), link.replace(_BREAK, "").strip()
+        if not (words and link) or link.startswith("#") or link == words or _BREAK in words:
+            return text
+        with suppress(ValueError):
+            address = link if urlsplit(link).scheme else self._address(link)
+            if address.startswith(("http://", "https://")):
+                return text.replace(words, f"[{words}]({quote(address, _IN_ADDRESS)})", 1)
+        return text
 
     def _items(self, node: Tag) -> Iterator[str]:
         start = str(node.get("start", ""))
@@ -84,9 +141,8 @@ def _marked(node: Tag, text: str) -> str:
         return f"\n\n{words}\n\n"
     if not words or _BREAK in words:
         return text
-    if node.name == "a" and (address := node.get("href")) and address != words:
-        return text.replace(words, f"[{words}]({str(address).replace(_BREAK, '')})", 1)
-    mark = _MARKS.get(node.name, "")
+    is_literal = node.name == "span" and "literal" in node.get_attribute_list("class")  # docutils'
+    mark = "`" if is_literal else _MARKS.get(node.name, "")
     return text.replace(words, mark + words + mark, 1)
 
 
@@ -108,6 +164,17 @@ def _language(block: Tag) -> str:
     return next((c.removeprefix("language-") for c in classes if c.startswith("language-")), "")
 
 
-def _slug(heading: str) -> str:
-    """As GitHub and most site generators make it."""
-    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+def _own_id(heading: Tag) -> str:
+    """Its own, that of the section that it opens, or that of an anchor inside it."""
+    around = heading.parent
+    is_section = around and (
+        around.name == "section" or "section" in around.get_attribute_list("class")
+    )
+    opened = around if around and is_section and around.find(list(_HEADINGS)) is heading else None
+    holders = filter(None, (heading, opened, *heading.find_all("a")))
+    return str(next(filter(None, (one.get("id") or one.get("name") for one in holders)), ""))
+
+
+def _ruled(row: re.Match[str]) -> str:
+    """The rule under it marks a table's first row as its header."""
+    return f"{row[0]}{'|-' * (row[0].count(' | ') + 1)}|\n"

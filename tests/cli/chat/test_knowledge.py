@@ -42,6 +42,7 @@ def test_gaps_and_why_read_the_home(rehearsed):
     why = quarkmind("chat", "why", 1, *home).stdout
     assert "showing these sources (1) and memories (0)" in why
     assert "The cache (docs/cache.md)" in why
+    assert why.index("the model to search") < why.index("in its knowledge") < why.index("to decide")
     assert "does not cover the question" in quarkmind("chat", "why", 2, *home).stdout
 
 
@@ -67,3 +68,32 @@ def test_a_real_embedding_model_finds_a_passage_that_shares_no_word(docs, tmp_pa
 
     written.write_text('name = "A"\nknowledge = ["docs"]\nembeddings = "docs"')
     quarkmind("knowledge", "search", "x", *flags).refused("embeddings", "model.onnx")
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ("", "nothing to answer from"),
+        ('knowledge = ["scripts"]', "nothing to answer from"),
+        ('knowledge = ["dcos"]', "no such file or folder"),
+        ('knowledge_channels = ["rules"]', None),
+        ('knowledge = ["docs"]\nknowledge_url = "https://example.org/{path}"', None),
+    ],
+)
+def test_check_passes_a_help_desk_only_if_it_has_a_source(docs, tmp_path, lines, cause):
+    (tmp_path / "scripts").mkdir()
+    (tmp_path / "scripts/a.py").write_text("pass")
+    (tmp_path / "a.toml").write_text(f'name = "A"\nhelp_in = ["help"]\n{lines}')
+    run = quarkmind("character", "check", "a.toml", cwd=tmp_path)
+    assert (run.status, (cause or "") in run.stderr) == (2 if cause else 0, True)
+    tried = "3 pages could be read. A link to try: https://example.org/billing"
+    assert (tried in run.stdout) == ("url" in lines)
+
+
+def test_nor_does_the_wizard_write_one_without(docs, tmp_path):
+    new = ["character", "new", "--name", "A", "--describe", "A clerk who helps in #help"]
+    run = quarkmind(*new, "--out", "a.toml", cwd=tmp_path)
+    assert (run.status, (tmp_path / "a.toml").exists()) == (2, False)
+    assert "needs something to answer from" in run.stderr
+    assert quarkmind(*new, "--out", "a.toml", "--knowledge", "docs", cwd=tmp_path).status == 0
+    assert 'knowledge = ["docs"]' in (tmp_path / "a.toml").read_text()

@@ -53,7 +53,8 @@ def test_a_server_of_format_2_opens_whole_and_its_reminders_are_posted(deploymen
     store_old_rows(deployment, rows=BUSY_ROWS, version=2)
     with pytest.raises(QuarkMindError, match="Redis holds format 2"):
         deployment.table("chat.members")
-    deployment.worker("chat").ready()
+    worker = deployment.worker("chat")
+    until(lambda: "claimed" in worker.log)  # it may never be ready: the decisions in flight fail
 
     def reminded():
         actions = deployment.values("chat.actions").get("1", [])

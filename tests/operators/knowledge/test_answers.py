@@ -68,6 +68,7 @@ SOURCE = "\nSource: [The cache (docs/cache.md)](<https://example.org/cache.md#th
         (answer(text="Purge it."), "Purge it." + SOURCE),
         (answer(text="Run widget purge.", sources=[]), "Run widget purge." + SOURCE),
         (answer(text="Purge it.\nSource: secrets.md", sources=[1]), "Purge it." + SOURCE),
+        (answer(text="See [it](../a.md#b).", sources=[1]), "See it." + SOURCE),
         (answer(text="See [this](https://made.up/a) https://made.up/b.", sources=[7]), "See this."),
         (
             answer(text="I don't know how to clear the thumbnail cache."),
@@ -246,3 +247,85 @@ def test_a_pin_from_before_scopes_named_channels_is_found_again_after_a_join(inf
     chat.replay = Replay(chat.runner)
     assert "dawn" not in ask(chat, "when does the vault open?", channel=LOUNGE)
     assert "dawn" in ask(chat.join(reader(docs)), "when does the vault open?", channel=LOUNGE)
+
+
+SYMPTOM = "every picture looks blurry and stale since yesterday"
+
+
+def searching(queries):
+    return lambda request: queries if request.purpose == "search" else None
+
+
+def test_the_prompt_is_filled_from_all_that_a_model_would_search_for(informed):
+    chat = informed(script=searching({"queries": ["clear thumbnail cache", "refund invoices"]}))
+    ask(chat, "I run it on a laptop")
+    chat.say("bo", SYMPTOM, to="ada", after=30)
+    assert "widget purge" in (prompt := chat.wait().prompts()[-1])
+    assert "five working days" in prompt
+    (shown,) = chat.prompts("search")
+    assert all(part in shown for part in (f"> {SYMPTOM}", "on a laptop", "Installing › On Linux"))
+
+
+@pytest.mark.parametrize(
+    "reply", [Failure(kind="provider", detail="down"), "no JSON", {"queries": 3}, {"queries": []}]
+)
+def test_if_the_search_request_fails_words_answer(informed, reply):
+    chat = informed(script=searching(reply))
+    assert "widget purge" in ask(chat, CACHE)
+    assert [r.purpose for r in chat.values("llm.requests")] == ["search", "decide"]
+
+
+@pytest.mark.parametrize(
+    "line", ["hi, how are you?", "lol nice", "I love pizza", "do you like cats?"]
+)
+def test_small_talk_pays_for_no_search(informed, line):
+    ask(chat := informed(), line)
+    assert chat.requests("search") == []
+
+
+def test_nor_does_a_character_that_has_it_turned_off(informed):
+    assert "widget purge" in ask(chat := informed(search_first=False), CACHE)
+    assert chat.requests("search") == []
+
+
+def test_searches_are_embedded_too(informed):
+    def script(request):
+        return {"queries": ["money"]} if request.purpose == "search" else meaning(request)
+
+    ask(chat := informed(script=script, embeddings="a/model"), "¿me lo devuelven?")
+    assert "five working days" in chat.prompts()[-1]
+
+
+@pytest.mark.parametrize(
+    ("question", "word"),
+    [
+        ("what changed in release 1.4.2?", "herons"),
+        ("what changed in release v1.2.4?", "otters"),
+        ("what changed in release 1.4?", "herons"),
+        ("what changed in release 2.1.4?", "can't find"),
+        ("what is max_size?", "badgers"),
+        ("what is SIZE_MAX?", "voles"),
+        ("how do I set the retry delay?", "foxes"),
+    ],
+)
+def test_an_identifier_is_found_whole_and_by_its_parts(informed, docs, question, word):
+    (docs / "a.md").write_text(
+        "# Release 1.2.4\nFor otters.\n# Release 1.4.2\nFor herons.\n# maxSize\nFor badgers.\n"
+        "# SIZE_MAX\nFor voles.\n# setRetryDelay\nFor foxes."
+    )
+    assert word in ask(informed(), question)
+
+
+def test_with_no_model_it_does_not_quote_the_steps_that_someone_wants_undone(informed, docs):
+    (docs / "a.md").write_text("# Delete your account\nTo delete your account, press Wipe.")
+    assert "press Wipe" in ask(chat := informed(), "How do I delete my account?")
+    assert "press Wipe" not in ask(chat, "How do I undo a delete of my account?")
+
+
+@pytest.mark.parametrize(("reply", "shown"), [(None, True), ({"queries": []}, False)])
+def test_a_long_remark_gets_passages_unless_a_model_calls_it_small_talk(informed, reply, shown):
+    ask(
+        chat := informed(script=searching(reply)),
+        "my old laptop hangs and beeps after the installer and a reboot",
+    )
+    assert ("Double-click" in chat.prompts()[-1]) == shown

@@ -55,7 +55,7 @@ def test_its_timers_fire_and_its_answers_come_as_they_did(make, tmp_path):
     for topic in ("chat.actions", "chat.refusals", "chat.needs"):
         expected = [one["value"] for one in map(json.loads, then) if one["topic"] == topic]
         # Pins are out of its prompts until its gateway has joined again.
-        apart = {"sources", "scope", "parent"}
+        apart = {"sources", "scope", "parent", "role"}
         found = [one.model_dump(mode="json", exclude=apart) for one in chat.values(topic)]
         assert found == [{k: v for k, v in one.items() if k not in apart} for one in expected]
     assert chat.values("dead.letters") == []

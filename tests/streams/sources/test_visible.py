@@ -2,8 +2,8 @@
 
 import pytest
 
-from quarkmind.streams.sources.pages.folders import Page
-from tests.support.knowledge import pdf
+from quarkmind.streams.sources.pages.formats import read_passages
+from tests.support.knowledge import page, pdf
 
 SEEN = "Refunds take five days."
 IN_HTML = [
@@ -39,8 +39,8 @@ IN_MARKDOWN = [
 
 
 def read(tmp_path, name, content):
-    (path := tmp_path / name).write_bytes(content.encode() if type(content) is str else content)
-    return "\n".join(f"{one.heading}\n{one.text}" for one in Page(path, name, "", ()).passages())
+    passages = read_passages(page(tmp_path, name, content))
+    return "\n".join(f"{one.heading}\n{one.text}" for one in passages)
 
 
 @pytest.mark.parametrize(
@@ -54,6 +54,15 @@ def read(tmp_path, name, content):
         ("a.rst", "\n\n.. todo:: secret\n\n.. [a secret]\n\n- .. secret\n\n.. index:: secret"),
         ("a.mdx", "\n\n<Tab>\n    One\n\n    Two {/* secret */}\n</Tab>"),
         ("a.mdx", '<span style={{display: "none"}}>secret</span>'),
+        ("a.mdx", "\n\nimport {\n  secret,\n} from 'a'\nexport const b = {\n\n  c: 'secret',\n}"),
+        ("a.mdx", "{false && <p>it's a secret</p>}"),
+        ("a.mdx", '\n\n<Card\n  icon="secret"\n\n  onClick={() => secret > 1}\n>\nA card\n</Card>'),
+        ("a.mdx", "\n\n<Box hidden>\n\nsecret\n\n</Box>"),
+        ("a.md", "\n\nimport secret from '@theme/Tabs';\n\n<Tabs groupId='secret'>A</Tabs>"),
+        ("a.md", '{% hint style="secret" %} {{< figure src="secret" >}}'),
+        ("a.md", "![a](data:image/svg+xml;base64,secret) `data:image/png;base64,secret`"),
+        ("a.rst", "\n\n.. raw:: html\n\n   secret\n\n.. only:: staff\n\n   secret"),
+        ("a.rst", "\n\n.. _secret:\n\n.. toctree::\n   :hidden:\n\n   secret"),
     ],
 )
 def test_hidden_text_is_left_out_and_the_rest_stays(tmp_path, name, hidden):
@@ -77,11 +86,11 @@ def test_so_is_front_matter(tmp_path, matter):
         ("a.md", "Write `<!-- this -->` or `{/* that */}`."),
         ("a.md", "```html\n<p hidden>a</p> <!-- this --> {# that #}\n\n  ${#array} {/* b */}\n```"),
         ("a.md", "Set the <title> first.\n\nThen add a <script> tag."),
-        ("a.rst", ".. _the site: https://example.org"),
         ("a.md", "Intro.\n\nPush to <main>, or use /ban <user> <reason>.\n\nEnd."),
         ("a.md", "A comment starts with <!-- and so on."),
         ("a.md", "1. One\n2. **Two**, with [a link](https://example.org/a)\n   - nested"),
-        ("a.rst", ".. note:: Keep this.\n\n.. code-block:: sh\n\n   make\n\n.. [1] A footnote."),
+        ("a.mdx", "Use `<Tab x={1}>`.\n\n```js\nimport a from 'a'\n\n<Tab>{a}</Tab>\n```"),
+        ("a.md", "```js\nimport a from 'a'\n:::\n```\n\nA set is written {1, 2}."),
     ],
 )
 def test_what_a_reader_sees_stays_as_it_is(tmp_path, name, shown):
@@ -94,7 +103,7 @@ def test_so_does_what_a_click_unfolds(tmp_path, tag):
 
 
 @pytest.mark.parametrize(
-    "page",
+    "html",
     [
         f'<p class="hidden md:block">{SEEN}</p>',
         f"<style>.t{{display:none}}.t.on{{display:block}}</style><p class='t on'>{SEEN}</p>",
@@ -105,8 +114,8 @@ def test_so_does_what_a_click_unfolds(tmp_path, tag):
         f'<div style="font-size:0"><p style="font-size:1rem">{SEEN}</p></div>',
     ],
 )
-def test_and_what_another_style_shows(tmp_path, page):
-    assert SEEN in read(tmp_path, "a.html", page)
+def test_and_what_another_style_shows(tmp_path, html):
+    assert SEEN in read(tmp_path, "a.html", html)
 
 
 def test_an_escaped_comment_is_text(tmp_path):
@@ -120,8 +129,8 @@ def picture(matrix):
 @pytest.mark.parametrize("elsewhere", ["", "72 750 400 1 re f", picture("20 0 0 20 500 760")])
 @pytest.mark.parametrize("style", ["3 Tr", "1 1 1 rg", "1 g", "0 -900 Td"])
 def test_a_pdfs_invisible_text_is_left_out(tmp_path, style, elsewhere):
-    page = pdf(f"{SEEN}) Tj ET {elsewhere} BT /F1 12 Tf 72 300 Td {style} (secret")
-    text = read(tmp_path, "a.pdf", page)
+    file = pdf(f"{SEEN}) Tj ET {elsewhere} BT /F1 12 Tf 72 300 Td {style} (secret")
+    text = read(tmp_path, "a.pdf", file)
     assert (SEEN in text, "secret" in text) == (True, False)
 
 
@@ -129,8 +138,8 @@ def test_a_pdfs_invisible_text_is_left_out(tmp_path, style, elsewhere):
     ("ground", "style"), [("0 g 50 280 300 50 re f", "1 g"), (picture("612 0 0 792 0 0"), "3 Tr")]
 )
 def test_but_not_white_text_on_a_dark_ground_nor_that_of_a_scan(tmp_path, ground, style):
-    page = pdf(f"A) Tj ET {ground} BT /F1 12 Tf 72 300 Td {style} (headline")
-    assert "headline" in read(tmp_path, "a.pdf", page)
+    file = pdf(f"A) Tj ET {ground} BT /F1 12 Tf 72 300 Td {style} (headline")
+    assert "headline" in read(tmp_path, "a.pdf", file)
 
 
 @pytest.mark.parametrize("name", ["a.md", "a.txt", "a.html"])

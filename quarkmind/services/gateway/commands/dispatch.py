@@ -6,13 +6,20 @@ from quarkmind.model.chat import markup
 from quarkmind.model.chat.moderation import CommandGiven
 from quarkmind.model.chat.platform import Command
 from quarkmind.services.chat.lookups import with_archived_threads
-from quarkmind.services.gateway.commands import memories, oversight, personal, reminders, silencing
+from quarkmind.services.gateway.commands import (
+    answers,
+    memories,
+    oversight,
+    personal,
+    reminders,
+    silencing,
+)
 from quarkmind.services.gateway.commands.request import Forbidden, Rejected, Request
 
 log = logging.getLogger(__name__)
 
 COMMANDS = silencing.COMMANDS | oversight.COMMANDS | memories.COMMANDS | personal.COMMANDS
-COMMANDS |= reminders.COMMANDS
+COMMANDS |= reminders.COMMANDS | answers.COMMANDS
 _LOGGED = {"channel": markup.channel, "person": markup.person, "number": str, "duration": str}
 
 

@@ -1,19 +1,10 @@
 import pytest
 
-from quarkmind.model.chat.events import Pause, Place, Reaction
-from quarkmind.model.knowledge.gap_groups import group_gaps
+from quarkmind.model.chat.events import Pause, Place
 from quarkmind.model.provenance import Edit, Erase
 from quarkmind.model.record import Tick
 from tests.support.chat import GENERAL, answer, seconds
-from tests.support.knowledge import HELP, publish, reader
-
-CACHE = "how do I clear the thumbnail cache?"
-PRINTER = "my laser printer shows error 49, any ideas?"
-
-
-@pytest.fixture
-def desk(informed):
-    return lambda **options: informed(help_in=["help"], **options)
+from tests.support.knowledge import CACHE, HELP, PRINTER, publish, reader
 
 
 def reasons(chat):
@@ -46,7 +37,7 @@ def test_only_questions_in_its_channels_count(desk, text, channel):
         ("cy", "hm", "reply", True),
         ("cy", "bo: hm", "", True),
         ("cy", "try a purge", "", True),
-        ("cy", "which version do you have?", "", True),
+        ("cy", "have you tried a restart?", "", True),
         ("cy", "hm", "thread", True),
         ("bo", "nvm, fixed", "", True),
         ("cy", "same here", "reply", False),
@@ -79,10 +70,10 @@ def test_a_forum_post_asks_in_its_title(desk):
     chat = desk()
     post = Place(id="100", name="Clearing the thumbnail cache", kind="thread", parent_name="help")
     chat.say("bo", "see title", channel=post)
-    assert "widget purge" in chat.wait(600).actions[0].text
+    assert "docs/cache.md" in chat.wait(600).actions[0].text
 
 
-def test_an_uncovered_question_costs_no_call_and_is_recorded(desk):
+def test_an_uncovered_question_costs_no_decision_and_is_recorded(desk):
     chat = desk()
     chat.say("bo", PRINTER, channel=HELP)
     assert chat.wait(600).requests() == chat.actions == []
@@ -146,39 +137,47 @@ def test_two_characters_give_one_answer(desk, docs):
     assert len(chat.wait(3600).actions) == 1
 
 
-@pytest.mark.parametrize(
-    ("response", "solved"), [("thanks, that worked", True), ("✅", True), ("thanks, but no", False)]
-)
-def test_a_solved_question_answers_the_next_until_its_helper_is_forgotten(desk, response, solved):
+def test_with_no_model_it_points_to_a_page_and_posts_no_steps(desk, docs):
+    (docs / "a.md").write_text("# Delete your account\nTo delete your account, press Wipe.")
     chat = desk()
-    question = chat.say("bo", PRINTER, channel=HELP)
-    tip = chat.say("cy", "Downgrade the firmware.", channel=HELP, reply_to=question)
-    if response == "✅":
-        chat.send(Reaction(at=chat.at, message=tip, channel="20", user="bo", emoji=response))
-    else:
-        chat.say("bo", response, channel=HELP, reply_to=tip)
-    chat.say("di", "what is error 49 on a laser printer?", channel=HELP, after=86_400)
-    said = [action.text for action in chat.wait(600).actions]
-    assert ["Downgrade" in text and "a solved question in #help" in text for text in said] == [
-        True
-    ] * solved
-    chat.send(Erase(at=chat.at, authors=["cy"]))
-    assert not any(b"Downgrade" in row.payload for row in chat.rows())
-
-
-def test_gaps_are_grouped_with_the_most_frequent_first(desk):
-    chat = desk()
-    for number, question in enumerate(
-        (
-            "how do I reset my router?",
-            "How can I reset my password?",
-            "forgot my password, is there a way of resetting it?",
-            "where is the password reset link?",
-        )
-    ):
-        chat.say(f"p{number}", question, channel=HELP, after=7200)
-    groups = group_gaps(chat.wait(600).values("mind.gaps"))
-    assert [(group.question, group.people) for group in groups] == [
-        ("How can I reset my password?", 3),
-        ("how do I reset my router?", 1),
+    chat.say("bo", "How do I delete my account?", channel=HELP)
+    assert [action.text for action in chat.wait(600).actions] == [
+        "This may help, though I can't be sure that it answers you.\n"
+        "Source: Delete your account (docs/a.md)"
     ]
+
+
+def test_it_searches_as_a_model_says(desk):
+    searches = {"queries": ["clear thumbnail cache"]}
+    chat = desk(script=lambda request: searches if request.purpose == "search" else None)
+    chat.say("bo", "why is every picture blurry?", channel=HELP)
+    assert "widget purge" in chat.wait(600).prompts()[0]
+
+
+@pytest.mark.parametrize("back", ["which version do you have?", "what OS?", "is it synced?"])
+def test_a_question_back_is_no_plea_for_help_and_starts_the_wait_again(desk, back):
+    chat = desk()
+    question = chat.say("bo", CACHE, channel=HELP)
+    chat.say("cy", back, channel=HELP, after=299)
+    assert [(a.target, seconds(a)) for a in chat.wait(86_400).actions] == [(question, 900)]
+    assert len(chat.observations) == 1
+
+
+def test_so_does_the_answer_to_it_until_advice_comes(desk):
+    for advice in (False, True):
+        chat = desk()
+        question = chat.say("bo", CACHE, channel=HELP)
+        back = chat.say("cy", "which version?", channel=HELP, reply_to=question, after=299)
+        detail = chat.say("bo", "the latest", channel=HELP, reply_to=back, after=300)
+        if advice:
+            chat.say("cy", "purge it", channel=HELP, after=500)
+        woke = [(seen.asked, seconds(seen)) for seen in chat.wait(3600).observations]
+        assert woke == [((question, detail), 1200)] * (not advice)
+
+
+def test_a_helpers_later_questions_are_part_of_the_help_unless_they_are_their_own(desk):
+    chat = desk()
+    chat.say("cy", "restart it", channel=HELP, reply_to=chat.say("bo", PRINTER, channel=HELP))
+    chat.say("cy", "does the toner tray close properly?", channel=HELP, after=400)
+    own = chat.say("cy", CACHE, channel=HELP, after=400)
+    assert [seen.asked for seen in chat.wait(3600).observations] == [(own,)]

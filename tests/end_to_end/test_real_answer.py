@@ -1,4 +1,4 @@
-"""SmolLM2 behind llama-server gives one cited answer. It proves the wiring, not the wit."""
+"""SmolLM2 behind llama-server searches, and gives one cited answer. It proves only the wiring."""
 
 from tests.support.cli import quarkmind
 from tests.support.exports import export, message
@@ -16,5 +16,7 @@ def test_a_real_model_answers_from_a_page_and_the_page_is_cited(docs, tmp_path):
         run = quarkmind("chat", "replay", chat, *flags, QUARKMIND_MODEL_TIMEOUT="300")
     action = run.values("chat.actions")[0]
     print(run.values("mind.replies")[0]["text"], action["text"])
+    searched = run.values("knowledge.input")[-1]["query"]["searches"]
+    assert searched, run.values("mind.replies")[0]
     assert not action["stock"]
     assert action["text"].endswith("\nSource: docs/billing.txt")

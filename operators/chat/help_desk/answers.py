@@ -1,0 +1,76 @@
+"""The answers that staff wrote or approved, which the help desk cites to the next who asks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from reactivex import compose
+
+from quarkmind.model.chat.access import may_quote
+from quarkmind.model.chat.events import Message, Place, Quoted, SaveAnswer
+from quarkmind.model.chat.moderation import DeleteAnswer
+from quarkmind.model.knowledge.records import Publish
+from quarkmind.operators.chat.help_desk.tables import HelpDesk, held_lines
+from quarkmind.operators.chat.history.lines import Line
+from quarkmind.operators.chat.history.tables import History
+from quarkmind.operators.chat.membership import Membership
+from quarkmind.operators.chat.notices import NoticeBoard, notice_of
+from quarkmind.operators.stage import Operator, on, stage
+
+_LONGEST_QUESTION, _LONGEST_ANSWER = 300, 4000
+
+
+@dataclass(slots=True)
+class Solved:
+    """A question is solved, and staff wrote these answers to it."""
+
+    member: Membership
+    place: Place
+    asked: tuple[Line, ...]
+    answers: tuple[Line, ...]
+
+
+@stage(emits=Publish)
+def keep_answers(board: NoticeBoard, desk: HelpDesk, history: History) -> Operator:
+    """Put each such answer into the library, under its first message's id. Keyed by server."""
+
+    def keep(solved: Solved) -> Iterator[Publish]:
+        last = solved.answers[-1]
+        return put(solved.member, solved.place, solved.asked, solved.answers, last.author, last.at)
+
+    def save(event: SaveAnswer) -> Iterator[Publish]:
+        member, message = board.members.get(event.character), event.message
+        if not (member and may_quote(member.character, place := message.channel)):
+            return
+        asked: Sequence[Line | Quoted] = (
+            next(
+                (
+                    held_lines(history, place.id, one.messages)
+                    for one in desk.questions(place.id, member.key)
+                    if message.id in one.answers
+                ),
+                (),
+            )
+            or message.context[:1]
+        )
+        yield from put(member, place, asked, [message], event.by, event.at)
+
+    def put(
+        member: Membership,
+        place: Place,
+        asked: Sequence[Line | Quoted],
+        answers: Sequence[Line | Message],
+        by: str,
+        at: int,
+    ) -> Iterator[Publish]:
+        question = " ".join(" ".join(one.text for one in asked).split())[:_LONGEST_QUESTION]
+        answer = "\n".join(one.text for one in answers)[:_LONGEST_ANSWER]
+        text = f"A member asked: {question}\n" * bool(question) + f"Staff approved this: {answer}"
+        sources = tuple(one.source for one in (*answers, *asked))
+        return board.put(notice_of("solved", member, place, sources, by), text, at)
+
+    def delete(event: DeleteAnswer) -> Iterator[Publish]:
+        notice = board.notices.get(f"{event.message}/{event.character}")
+        if notice and notice.kind == "solved":
+            yield board.withdraw(notice, event.at)
+
+    return compose(on(Solved, keep), on(SaveAnswer, save), on(DeleteAnswer, delete))

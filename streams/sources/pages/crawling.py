@@ -1,0 +1,271 @@
+"""Reads a site: the pages below one address, from its links, its sitemaps and `llms.txt`."""
+
+import asyncio
+import posixpath
+import re
+import zlib
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import httpx
+from lxml import etree, html
+from protego import Protego
+
+from quarkmind.model.errors import InputError
+from quarkmind.streams.sources.pages.folders import is_picture
+from quarkmind.streams.sources.pages.formats import READERS
+from quarkmind.streams.sources.pages.page import LARGEST_TEXT, MOST_BYTES, Page
+
+AGENT = "QuarkMind"
+MOST_PAGES = 2000
+MOST_SECONDS = 300
+
+_REQUEST_SECONDS, _AT_ONCE, _MOST_REDIRECTS, _MOST_SITEMAPS = 20, 4, 5, 20
+_LONGEST_ADDRESS = 300
+_SUFFIXES = {
+    "text/html": ".html",
+    "application/xhtml+xml": ".html",
+    "text/markdown": ".md",
+    "application/pdf": ".pdf",
+}
+_SAME_PAGE = re.compile(r"(?:/index)?(?:\.html?)?(?:\.md)?$")
+_NOT_PAGES = re.compile(
+    r"/(?:_sources/|llms(?:-\w+)?\.txt$|sitemap[^/]*\.xml)|\.(?:css|js|zip|gz)$"
+)
+_MARKDOWN_LINK = re.compile(r"\]\(<?([^\s()<>]+)")
+
+
+@dataclass(frozen=True)
+class SitePage(Page):
+    url: str
+    packed: bytes = field(repr=False)
+
+    @property
+    def place(self) -> str:
+        return self.url
+
+    def content(self) -> bytes:
+        return zlib.decompress(self.packed)
+
+    def address(self, link: str = "") -> str:
+        return next(map(str, _joined(httpx.URL(self.url), [link], whole=True)), "")
+
+
+@dataclass
+class Crawl:
+    pages: list[SitePage] = field(default_factory=list)
+    gone: set[str] = field(default_factory=set)
+    """The names of the pages that the site says are not there, or not to be read."""
+    problems: list[InputError] = field(default_factory=list)
+    whole: bool = True
+    """Whether these are all its pages. If not, any that were read before are to be kept."""
+
+
+class _Reply(NamedTuple):
+    url: httpx.URL
+    headers: httpx.Headers
+    body: bytes
+
+
+class _Absent(Exception):
+    """The site has nothing to read there. The message says why."""
+
+
+class _Down(Exception):
+    """It may have, at another time."""
+
+
+def name_of(address: str | httpx.URL) -> str:
+    """One name for all the addresses of a page, such as `/a/`, `/a/index.html` and `/a.md`."""
+    url = httpx.URL(address)
+    path = _SAME_PAGE.sub("", posixpath.normpath(f"/{url.path.lstrip('/')}"), 1)
+    return " ".join(f"{url.netloc.decode()}{path}".rstrip("/").split())
+
+
+async def crawl(address: str, known: Iterable[str] = (), most: int | None = None) -> Crawl:
+    """`known` are the addresses that it had before. With `most`, it only takes a sample."""
+    headers = {"User-Agent": AGENT, "Accept-Encoding": "gzip"}
+    async with httpx.AsyncClient(headers=headers, timeout=None) as client:
+        crawler = _Crawler(client, httpx.URL(address), most)
+        try:
+            async with asyncio.timeout(MOST_SECONDS):
+                await crawler.run(known)
+        except TimeoutError:
+            crawler.fail(address, f"it stopped at the limit of {MOST_SECONDS} seconds")
+        except _Down as cause:
+            crawler.fail(address, f"its robots.txt or sitemap is out of reach: {cause}")
+    if not (crawler.found.pages or crawler.found.problems):
+        crawler.fail(address, "no page there may be read")
+    if not crawler.found.pages:  # more likely a fault of the site's than the end of it
+        return Crawl(problems=crawler.found.problems, whole=False)
+    return crawler.found
+
+
+class _Crawler:
+    def __init__(self, client: httpx.AsyncClient, start: httpx.URL, most: int | None) -> None:
+        self.found = Crawl()
+        self._client, self._start, self._sample = client, start, most
+        self._root, self._robots = name_of(start), Protego.parse("")
+        self._waiting, self._queued, self._read = deque[httpx.URL](), set[str](), set[str]()
+        self._bytes = 0
+
+    def fail(self, address: object, cause: str) -> None:
+        self.found.problems.append(InputError(address, cause))
+        self.found.whole = False
+
+    async def run(self, known: Iterable[str]) -> None:
+        robots = await self._listing(self._start.join("/robots.txt"))
+        self._robots = Protego.parse(robots.decode("utf-8-sig", errors="replace"))
+        self._queue([self._start])
+        self._queue([url async for url in self._mapped()])
+        await self._drain()
+        # These often lead to Markdown copies, so they come after the pages themselves.
+        for url in self._beside("llms.txt"):
+            listed = (await self._listing(url)).decode(errors="replace")
+            self._queue(_joined(url, _MARKDOWN_LINK.findall(listed)))
+        await self._drain()
+        if not self.found.whole:  # a page that is down may have been the only way to these
+            self._queue(map(httpx.URL, known))
+            await self._drain()
+        if self._waiting and not self._sample:
+            cause = f"it stopped at the limit of {MOST_PAGES:,} pages or {MOST_BYTES:,} bytes"
+            self.found.problems.append(InputError(self._start, cause))
+
+    def _beside(self, name: str) -> list[httpx.URL]:
+        """Where such a file may be: at the address, or at the top of the site."""
+        paths = (f"{self._start.path.rstrip('/')}/{name}", f"/{name}")
+        return [self._start.copy_with(path=path) for path in dict.fromkeys(paths)]
+
+    async def _mapped(self) -> AsyncIterator[httpx.URL]:
+        maps = [*_joined(self._start, self._robots.sitemaps), *self._beside("sitemap.xml")]
+        done = set[httpx.URL]()
+        while maps and len(done) < _MOST_SITEMAPS:
+            if (url := maps.pop(0)) in done or not self._is_own(url):
+                continue
+            done.add(url)
+            with suppress(zlib.error, etree.XMLSyntaxError):
+                body = await self._listing(url)
+                if url.path.endswith(".gz") and not body.startswith(b"<"):
+                    body = zlib.decompressobj(wbits=31).decompress(body, LARGEST_TEXT)
+                tree = etree.fromstring(body.strip(), etree.XMLParser(resolve_entities=False))
+                maps += _joined(url, (x.text or "" for x in tree.iterfind("{*}sitemap/{*}loc")))
+                for page in _joined(url, (x.text or "" for x in tree.iterfind("{*}url/{*}loc"))):
+                    yield page
+
+    def _is_own(self, url: httpx.URL) -> bool:
+        return (url.scheme, url.netloc) == (
+            self._start.scheme,
+            self._start.netloc,
+        ) and not url.userinfo
+
+    def _is_below(self, url: httpx.URL) -> bool:
+        return self._is_own(url) and f"{name_of(url)}/".startswith(f"{self._root}/")
+
+    def _queue(self, urls: Iterable[httpx.URL]) -> None:
+        """An address with a query is a search or a view of another page, and they never end."""
+        for url in urls:
+            wanted = not (url.query or is_picture(url.path) or _NOT_PAGES.search(url.path))
+            is_new = str(url) not in self._queued and len(self._queued) <= 10 * MOST_PAGES
+            if is_new and ((wanted and self._is_below(url)) or url is self._start):
+                self._queued.add(str(url))
+                self._waiting.append(url)
+
+    async def _drain(self) -> None:
+        delay = self._robots.crawl_delay(AGENT) or 0
+        most = self._sample or MOST_PAGES
+        while self._waiting and len(self.found.pages) < most and self._bytes < MOST_BYTES:
+            count = min(1 if delay else _AT_ONCE, len(self._waiting), most - len(self.found.pages))
+            urls = [
+                url
+                for _ in range(count)
+                if name_of(url := self._waiting.popleft()) not in self._read
+            ]
+            for reply in await asyncio.gather(*map(self._visit, urls)):
+                if reply and name_of(reply.url) not in self._read:
+                    self._keep(reply)
+
+    async def _visit(self, url: httpx.URL) -> _Reply | None:
+        try:
+            return await self._get(url, self._is_below)
+        except _Absent as cause:
+            self.found.gone.add(name_of(url))
+            self.found.problems.append(InputError(url, str(cause)))
+        except _Down as cause:
+            self.fail(url, str(cause))
+        return None
+
+    def _keep(self, reply: _Reply) -> None:
+        url, body, name = reply.url, reply.body, name_of(reply.url)
+        kind = reply.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+        suffix = _SUFFIXES.get(kind) or posixpath.splitext(url.path)[1].lower()
+        suffix = ".txt" if kind == "text/plain" and suffix not in READERS else suffix
+        rules, links = reply.headers.get("X-Robots-Tag", ""), list[str]()
+        if suffix == ".html":
+            with suppress(etree.LxmlError):
+                tree = html.document_fromstring(body)
+                rules += " ".join(tree.xpath("//meta[@name='robots']/@content"))
+                links = tree.xpath("//a/@href")
+        elif suffix == ".md":
+            links = _MARKDOWN_LINK.findall(body.decode(errors="replace"))
+        self._read.add(name)
+        self._bytes += len(body)
+        self._queue(_joined(url, () if "nofollow" in rules.lower() else dict.fromkeys(links)))
+        if suffix not in READERS or "noindex" in rules.lower():
+            cause = "it asks not to be indexed" if suffix in READERS else f"it does not read {kind}"
+            self.found.problems.append(InputError(url, cause))
+            self.found.gone.add(name)
+        else:
+            self.found.pages.append(SitePage(name, suffix, str(url), zlib.compress(body)))
+
+    async def _listing(self, url: httpx.URL) -> bytes:
+        """A file that a site need not have."""
+        try:
+            return (await self._get(url, self._is_own)).body
+        except _Absent:
+            return b""
+
+    async def _get(self, url: httpx.URL, may_go: Callable[[httpx.URL], bool]) -> _Reply:
+        for _ in range(_MOST_REDIRECTS):
+            if not self._robots.can_fetch(str(url), AGENT):
+                raise _Absent("robots.txt forbids it")
+            await asyncio.sleep(self._robots.crawl_delay(AGENT) or 0)
+            try:
+                async with (
+                    asyncio.timeout(_REQUEST_SECONDS),
+                    self._client.stream("GET", url) as reply,
+                ):
+                    if not reply.next_request:
+                        return _Reply(url, reply.headers, await _body_of(reply))
+                    url = reply.next_request.url.copy_with(fragment=None)
+            except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
+                raise _Down(f"it did not answer ({type(error).__name__})") from None
+            if not may_go(url):
+                elsewhere = url.copy_with(query=None, userinfo=b"")
+                raise _Absent(
+                    f"it redirects to {elsewhere}, which the character's file does not name"
+                )
+        raise _Absent("it redirects too often")
+
+
+async def _body_of(reply: httpx.Response) -> bytes:
+    if not reply.is_success:
+        is_down = reply.is_server_error or reply.status_code in (408, 429)
+        raise (_Down if is_down else _Absent)(f"it answered {reply.status_code}")
+    body = bytearray()
+    async for chunk in reply.aiter_bytes():
+        body += chunk
+        if len(body) > LARGEST_TEXT:
+            raise _Absent(f"it is over the limit of {LARGEST_TEXT:,} bytes")
+    return bytes(body)
+
+
+def _joined(base: httpx.URL, links: Iterable[str], whole: bool = False) -> Iterator[httpx.URL]:
+    """Unless `whole`, without their anchors."""
+    for link in links:
+        with suppress(httpx.InvalidURL, ValueError):
+            url = base.join(link.strip() if whole else link.strip().partition("#")[0])
+            if len(str(url)) <= _LONGEST_ADDRESS:
+                yield url
