@@ -29,8 +29,9 @@ QUOTABLE = 0.7
 _RELEVANT_TO_A_QUESTION, _RELEVANT_TO_A_REMARK = 0.35, 0.7
 _LEANED_ON = 2  # turns
 
-_CANDIDATES, _MOST_MATCHES, _JUDGED = 100, 16, 3
+_CANDIDATES, _MOST_MATCHES, _JUDGED = 100, 24, 3
 _FROM_ITS_PAGE, _FROM_BESIDE_IT = 1, 0.3  # shares of the best score there
+_LENT_BY_MEANING = 0.35  # of those: a page's passages are all near each other in meaning anyway
 _OUTDONE = 0.7
 _FIRST_PLACE = 2  # small, so that the best of one search beats what all of them find mediocre
 _FLOOR = 0.35  # of the best score
@@ -104,7 +105,7 @@ def _rank(index: Index, query: Query) -> tuple[dict[int, float], float]:
         scores = index.search(weights, query.scopes, _CANDIDATES)
     if not scores:
         return {}, 0
-    scores = _with_their_pages(scores, index.entries)
+    scores = _with_their_pages(scores, index.entries, _LENT_BY_MEANING if vector else 1)
     ranked = sorted(scores, key=lambda number: -scores[number])[:_MOST_MATCHES]
     ranked = _answer_first(index, query, ranked)
     covered = _coverage(index, query, ranked[:_JUDGED])
@@ -115,7 +116,7 @@ def _rank(index: Index, query: Query) -> tuple[dict[int, float], float]:
 
 
 def _with_their_pages(
-    scores: Mapping[int, float], entries: Mapping[int, IndexEntry]
+    scores: Mapping[int, float], entries: Mapping[int, IndexEntry], share: float
 ) -> dict[int, float]:
     """An answer often stands beside the words that match. `scores` are best first."""
     best_of_page: dict[str, float] = {}
@@ -128,7 +129,7 @@ def _with_their_pages(
             if n in scores and entries[n].channel == page
         )
         lent = _FROM_ITS_PAGE * best_of_page.setdefault(page, score)
-        raised[number] = score + lent + _FROM_BESIDE_IT * max(beside, default=0)
+        raised[number] = score + share * (lent + _FROM_BESIDE_IT * max(beside, default=0))
     return raised
 
 

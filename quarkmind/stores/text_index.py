@@ -14,7 +14,7 @@ Scores = NDArray[np.float64]
 
 _SATURATION, _LENGTH_PENALTY = 1.2, 0.75  # BM25's k1 and b
 _COMMONEST = 0.15  # of the weight of a term in one row; a product's name is on all its pages
-_MEANING = 0.5  # its share of a blended score
+_MEANING = 0.75  # its share of a blended score
 _BLOCK = 1024  # vectors widened at a time, which fit in the processor's cache
 _ROW = np.dtype([("number", np.int64), ("length", np.int32), ("scope", np.int32), ("norm", float)])
 

@@ -31,6 +31,7 @@ from quarkmind.operators.mind.deciding.tables import (
     Briefed,
     Question,
     Questions,
+    asked_by,
     do_nothing,
 )
 from quarkmind.operators.mind.deciding.taught import with_facts
@@ -129,11 +130,7 @@ def ask_for_decision(
             id=seen.id,
             purpose="decide",
             priority=Priority.ANSWER if seen.asked and not seen.help_desk else Priority.UNPROMPTED,
-            asker="mind",
-            account=seen.character,
-            budget=persona.budget,
-            model=persona.model,
-            settings=persona.llm,
+            **asked_by(seen),
             prompt=(
                 PromptPart(role="system", content=system),
                 PromptPart(role="user", content=user, images=seen.images),

@@ -8,6 +8,7 @@ from pydantic import BaseModel, JsonValue
 from quarkmind.model.chat.decisions import Observation
 from quarkmind.model.llm import SEARCH, STOCK, ModelReply, ModelRequest, Priority, PromptPart
 from quarkmind.model.record import SECOND
+from quarkmind.operators.mind.deciding.tables import asked_by
 from quarkmind.operators.prompting import MalformedAnswer, object_schema, read_answer, template
 
 _SYSTEM, _USER = template(__package__, "search.j2"), template(__package__, "search_now.j2")
@@ -22,18 +23,14 @@ class _Answer(BaseModel):
 def search_request(
     seen: Observation, question: str, earlier: Sequence[str], titles: Sequence[str]
 ) -> ModelRequest:
-    persona, user = seen.persona, _USER.render(question=question, earlier=earlier, titles=titles)
+    user = _USER.render(question=question, earlier=earlier, titles=titles)
     few: dict[str, JsonValue] = {"type": "array", "maxItems": _MOST}
     return ModelRequest(
         at=seen.at,
         id=f"{seen.id}/{SEARCH}",
         purpose=SEARCH,
         priority=Priority.UNPROMPTED if seen.help_desk else Priority.ANSWER,
-        asker="mind",
-        account=seen.character,
-        budget=persona.budget,
-        model=persona.model,
-        settings=persona.llm,
+        **asked_by(seen),
         prompt=(
             PromptPart(role="system", content=_SYSTEM.render(seen=seen)),
             PromptPart(role="user", content=user),

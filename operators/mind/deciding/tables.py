@@ -93,6 +93,13 @@ class Briefed:
     searches: tuple[str, ...] = ()
 
 
+def asked_by(seen: Observation) -> dict[str, Any]:
+    """The fields of a decision's requests that say who asks, who pays and which model answers."""
+    persona = seen.persona
+    payer = {"account": seen.character, "budget": persona.budget}
+    return {"asker": "mind", "model": persona.model, "settings": persona.llm, **payer}
+
+
 def do_nothing(seen: Observation, failure: Failure | None = None) -> Intent:
     """An intent that only frees the channel for the next decision."""
     return Intent(

@@ -58,7 +58,8 @@ def csv_as_html(text: str) -> str:
     rows = max(([r for r in one if "".join(r).strip()] for one in readings), key=_regularity)
     first = next((n for n, row in enumerate(rows) if sum(map(bool, row)) > 1), 0)
     title = "".join(f"<h1>{escape(''.join(row))}</h1>" for row in rows[:first])
-    cells = ("".join(f"<td>{escape(cell)}</td>" for cell in row) for row in rows[first:])
+    width = max((n + 1 for row in rows for n, cell in enumerate(row) if cell), default=0)
+    cells = ("".join(f"<td>{escape(cell)}</td>" for cell in row[:width]) for row in rows[first:])
     return f"{title}<table>{''.join(f'<tr>{row}</tr>' for row in cells)}</table>"
 
 

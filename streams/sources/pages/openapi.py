@@ -29,11 +29,14 @@ def openapi_as_markdown(text: str) -> str:
 
 
 def _blocks(spec: dict[str, Any]) -> Iterator[str]:
-    info, shared = spec.get("info", {}), spec.get("components", {})
-    yield from (f"# {info.get('title', 'API')}", _text(info.get("description")))
+    info, shared = spec.get("info") or {}, spec.get("components") or {}
+    yield from (
+        f"# {' '.join(_text(info.get('title')).split()) or 'API'}",
+        _text(info.get("description")),
+    )
     yield from (f"Server: `{_text(server.get('url'))}`" for server in spec.get("servers", ()))
     for path, item in (spec.get("paths") or {}).items():
-        for method in filter(item.__contains__, _METHODS):
+        for method in filter((item or {}).get, _METHODS):
             operation = item[method]
             yield f"## {method.upper()} `{path}` {_text(operation.get('summary'))}"
             yield _text(operation.get("description")) + " Deprecated." * bool(

@@ -76,6 +76,7 @@ def test_a_notebook_gives_its_prose_and_code_and_no_output(tmp_path):
     "saved",
     [
         'Plan,Price\nSolo,"5,50"\nTeam,9\n',
+        "Plan;Price;\nSolo;5,50;\nTeam;9;\n",
         "sep=;\r\nPlan;Price\r\n;\r\nSolo;5,50\r\n\r\nTeam;9",
         "Prices\t\n\nPlan\tPrice\nSolo\t5,50\nTeam\t9\n".encode("utf-16"),
     ],
