@@ -88,23 +88,25 @@ class NoticeBoard:
     members: Members
     tombstones: Tombstones
 
-    def put(self, notice: Notice, text: str, at: int) -> Iterator[Publish]:
+    def put(self, notice: Notice, text: str, at: int, question: str = "") -> Iterator[Publish]:
         table, notice = self.notices, notice.of_text(text)
         if table.get(notice.name) == notice or self.tombstones.cover(notice.sources):
             return
         if notice.name not in table and len(table) >= MOST_NOTICES:
             yield self.withdraw(min(table.values(), key=_keeping_order), at)
         table[notice.name] = notice
-        yield self.document(notice, text, at)
+        yield self.document(notice, text, at, question)
 
     def withdraw(self, notice: Notice, at: int) -> Publish:
         del self.notices[notice.name]
         return self.document(notice, "", at)
 
-    def document(self, notice: Notice, text: str, at: int) -> Publish:
+    def document(self, notice: Notice, text: str, at: int, question: str = "") -> Publish:
         """With no text, it takes the notice out of the library."""
         common = {f: getattr(notice, f) for f in ("origin", "heading", "link", "scope", "sources")}
-        passages = tuple(Passage(text=part, **common) for part in split_text(text))
+        passages = tuple(
+            Passage(text=part, question=question, **common) for part in split_text(text)
+        )
         return Publish(at=at, passages=passages, **self.address(notice))
 
     def address(self, notice: Notice) -> dict[str, str]:

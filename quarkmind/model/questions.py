@@ -40,9 +40,13 @@ _COURTESY = frozenset(
 )
 
 
+def without_code_and_links(text: str) -> str:
+    return _NOT_PROSE.sub(" ", text)
+
+
 def asks(text: str) -> bool:
     """Whether it is a question, a request or a report of trouble, with or without a `?`."""
-    prose = _NOT_PROSE.sub(" ", text).strip().casefold()
+    prose = without_code_and_links(text).strip().casefold()
     if _PLEASANTRY.search(prose) and not subject_terms(_PLEASANTRY.sub(" ", prose)):
         return False
     return any(pattern.search(prose) for pattern in (_MARK, _OPENING, _TROUBLE))

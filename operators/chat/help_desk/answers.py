@@ -9,6 +9,7 @@ from quarkmind.model.chat.access import may_quote
 from quarkmind.model.chat.events import Message, Place, Quoted, SaveAnswer
 from quarkmind.model.chat.moderation import DeleteAnswer
 from quarkmind.model.knowledge.records import Publish
+from quarkmind.model.questions import without_code_and_links
 from quarkmind.operators.chat.help_desk.tables import HelpDesk, held_lines
 from quarkmind.operators.chat.history.lines import Line
 from quarkmind.operators.chat.history.tables import History
@@ -62,15 +63,18 @@ def keep_answers(board: NoticeBoard, desk: HelpDesk, history: History) -> Operat
         by: str,
         at: int,
     ) -> Iterator[Publish]:
-        question = " ".join(" ".join(one.text for one in asked).split())[:_LONGEST_QUESTION]
+        question = " ".join(without_code_and_links(asked[0].text).split()) if asked else ""
         answer = "\n".join(one.text for one in answers)[:_LONGEST_ANSWER]
-        text = f"A member asked: {question}\n" * bool(question) + f"Staff approved this: {answer}"
-        sources = tuple(one.source for one in (*answers, *asked))
-        return board.put(notice_of("solved", member, place, sources, by), text, at)
+        sources = tuple(one.source for one in (*answers, *asked[:1]))
+        notice = notice_of("solved", member, place, sources, by)
+        return board.put(notice, answer, at, question[:_LONGEST_QUESTION])
 
     def delete(event: DeleteAnswer) -> Iterator[Publish]:
         notice = board.notices.get(f"{event.message}/{event.character}")
         if notice and notice.kind == "solved":
             yield board.withdraw(notice, event.at)
+            for question in desk.questions(notice.place.id, event.character):
+                if event.message in question.by_staff:  # or its asker's thanks would save it again
+                    desk.put(notice.place.id, event.character, question.but(by_staff=()))
 
     return compose(on(Solved, keep), on(SaveAnswer, save), on(DeleteAnswer, delete))

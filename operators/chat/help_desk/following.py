@@ -13,6 +13,7 @@ from quarkmind.operators.chat.attention.classes import Noticed
 from quarkmind.operators.chat.help_desk import cues
 from quarkmind.operators.chat.help_desk.answers import Solved
 from quarkmind.operators.chat.help_desk.tables import (
+    CALL_FOR_PEOPLE,
     CATCHING_UP,
     SOLVED,
     TAKEN_UP,
@@ -53,7 +54,7 @@ def follow_questions(desk: HelpDesk, members: Members, history: History, clock: 
         if theirs := _answered(noticed, questions, history):
             yield from respond(noticed, theirs)
         elif own and cues.says_solved(line.text):
-            yield from solve(member, place.id, own)
+            yield from solve(member, place.id, own.but(by_staff=_thanked(noticed, own, history)))
         elif own and own.state == "waiting":
             adds = line.to is None or own.answers
             own = own.but(messages=(*own.messages, line.id)[:_MOST_LINES]) if adds else own
@@ -88,8 +89,9 @@ def follow_questions(desk: HelpDesk, members: Members, history: History, clock: 
         asks_back = line.human and cues.only_asks(line.text)
         if line.human:
             question = question.but(answers=(*question.answers, line.id)[-_MOST_LINES:])
-        if line.human and not asks_back and is_helper(member.character, noticed.message.author):
-            question = question.but(by_staff=(*question.by_staff, line.id)[-_MOST_LINES:])
+        advises = line.to in (None, question.author) and not asks_back and cues.tells(line.text)
+        if line.human and advises and is_helper(member.character, noticed.message.author):
+            question = question.but(by_staff=(*question.by_staff, line.id)[:_MOST_LINES])
         if asks_back and question.state == "waiting":
             desk.put(channel, member.key, question)
             wait(noticed, question)
@@ -137,6 +139,8 @@ def _answered(
     others = [question for question in reversed(questions) if question.author != line.author]
     if not others or cues.is_me_too(line):
         return None
+    if not line.human and line.text.endswith(CALL_FOR_PEOPLE):  # another character has no answer
+        return None
     if not line.human:
         return next((q for q in others if line.reply_to in q.messages), None)
     if aimed := next((q for q in others if cues.is_aimed_at(line, q)), None):
@@ -164,3 +168,11 @@ def _is_helping(noticed: Noticed, questions: tuple[HelpQuestion, ...], history: 
     theirs = {x.id: x.at for x in history.latest(place.id, 0) if x.author == line.author}
     helped = [max(at) for q in questions if (at := [theirs[a] for a in q.answers if a in theirs])]
     return len(helped) > 1 or any(line.at - at < _SAME_MATTER for at in helped)
+
+
+def _thanked(thanks: Noticed, question: HelpQuestion, history: History) -> tuple[str, ...]:
+    """The staff's answers that solved it, if its author's words allow that any did."""
+    if cues.solved_it_alone(thanks.line.text):
+        return ()
+    answers = held_lines(history, thanks.message.channel.id, question.by_staff)
+    return tuple(one.id for one in answers if thanks.line.to in (None, one.author))

@@ -7,11 +7,12 @@ from typing import Annotated
 
 from reactivex import compose
 
+from quarkmind.model.chat.access import lists
 from quarkmind.model.chat.audience import channels_in
 from quarkmind.model.chat.decisions import Lack
 from quarkmind.model.chat.events import Reaction
 from quarkmind.model.knowledge.records import LONGEST_GAP, Gap
-from quarkmind.model.questions import needs_looking_up
+from quarkmind.model.questions import needs_looking_up, subject_terms
 from quarkmind.model.table import ScanTable
 from quarkmind.operators.chat.deciding.tables import Stumped
 from quarkmind.operators.chat.help_desk.tables import HelpDesk
@@ -34,8 +35,9 @@ class GapTables:
         Words(
             text="question",
             called="question that it could not answer",
-            edit=lambda gap, edit: gap.but(question=edit.text[:LONGEST_GAP], searches=()),
+            edit=lambda gap, edit: gap.but(question=edit.text[:LONGEST_GAP]),
         ),
+        Words(within="searched", called="search that was made from a conversation with you in it"),
         InPlace(of=lambda gap: (gap.channel, *channels_in(gap.scope))),
         Times(calendar=True),
     ]
@@ -47,7 +49,7 @@ class ForPeople:
 
     member: Membership
     channel: str
-    question: Line
+    asked: tuple[Line, ...]
     disliked: bool = False
 
 
@@ -68,7 +70,7 @@ def record_gaps(
             yield record(member, decision.channel, asked, lack)
         question = desk.find(decision.channel, member.key, asked[0].id)
         if not decision.help_desk or (question and question.state == "offered"):
-            yield ForPeople(member, decision.channel, asked[0])
+            yield ForPeople(member, decision.channel, asked)
 
     def dislike(reaction: Reaction) -> Iterator[Gap | ForPeople]:
         if not reaction.emoji.startswith(DISLIKE):
@@ -83,10 +85,13 @@ def record_gaps(
             return
         place = history.channels[channel].place
         text = f"{place.name}\n" * (asked.id == place.id) + asked.text
-        if needs_looking_up(text) and f"{asked.id}/{member.key}" not in gaps:
+        known = (gap for _, gap in gaps.holding([asked.id]) if gap.character == member.key)
+        is_new = not any(asked.source in gap.sources for gap in known)
+        at_desk = lists(member.character.help_in, place) and subject_terms(text)
+        if is_new and (at_desk or needs_looking_up(text)):
             lack = Lack(reason=f"its answer got a {DISLIKE}", question=text)
             yield record(member, channel, [asked], lack, disliked=True)
-            yield ForPeople(member, channel, asked, disliked=True)
+            yield ForPeople(member, channel, (asked,), disliked=True)
 
     def record(
         member: Membership, channel: str, asked: Sequence[Line], lack: Lack, disliked: bool = False
@@ -98,7 +103,7 @@ def record_gaps(
             channel=channel,
             scope=history.channels[channel].place.scope,
             question=lack.question[:LONGEST_GAP],
-            searches=lack.searches,
+            searched=lack.searched,
             reason=lack.reason,
             disliked=disliked,
             sources=tuple(line.source for line in asked),

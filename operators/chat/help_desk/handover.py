@@ -11,6 +11,7 @@ from quarkmind.model.record import HOUR
 from quarkmind.model.table import Table
 from quarkmind.operators.chat.help_desk.gaps import ForPeople
 from quarkmind.operators.chat.help_desk.offering import against_helping
+from quarkmind.operators.chat.help_desk.tables import CALL_FOR_PEOPLE
 from quarkmind.operators.chat.history.tables import History
 from quarkmind.operators.chat.membership import Members
 from quarkmind.operators.chat.restraint import Objection
@@ -19,8 +20,8 @@ from quarkmind.operators.durable.rate_limit import RateLimit
 from quarkmind.operators.stage import Operator, on, stage
 from quarkmind.operators.tables.rules import About, Times
 
-_NO_ANSWER = "I have no answer to this. Could one of you take a look?"
-_BAD_ANSWER = "My answer to this did not help. Could one of you take a look?"
+_NO_ANSWER = f"I have no answer to this. {CALL_FOR_PEOPLE}"
+_BAD_ANSWER = f"My answer to this did not help. {CALL_FOR_PEOPLE}"
 
 
 @dataclass(frozen=True)
@@ -41,24 +42,25 @@ def hand_over(tables: HandoverTables, members: Members, history: History, clock:
     pings = RateLimit(tables.help_pings, per=HOUR)
 
     def objections(wanted: ForPeople, role: str, at: int) -> Iterator[Objection]:
-        member, question = wanted.member, wanted.question
-        yield from against_helping(member, history.channels[wanted.channel], [question], at)
+        member, question = wanted.member, wanted.asked[0]
+        yield from against_helping(member, history.channels[wanted.channel], wanted.asked, at)
         if pings.next_slot(role, at, 1, question.author) > at:
-            yield Objection("governor", "it has done so for this person within the hour")
+            yield Objection("governor", "the limit is once an hour for one person")
         if pings.next_slot(role, at, most := member.character.help_pings_per_hour) > at:
-            yield Objection("governor", f"it has done so {most} times within the hour")
+            yield Objection("governor", f"the limit is {most} an hour")
 
     def call(wanted: ForPeople) -> Iterator[Action | Refusal]:
-        member, channel, question, at = wanted.member, wanted.channel, wanted.question, clock.now()
+        member, channel, question, at = wanted.member, wanted.channel, wanted.asked[0], clock.now()
         role, place = member.character.help_role, history.channels[channel].place
         if not (role and question.human and lists(member.character.help_in, place)):
             return
         if objection := next(objections(wanted, role, at), None):
             reason = f"it has no good answer, and did not ping its help role: {objection.reason}"
-            yield Objection("help desk", reason).refusal(member, channel, at, [question])
+            yield Objection("help desk", reason).refusal(member, channel, at, wanted.asked)
             return
         pings.use(role, at, (question.author,))
-        members.expect_echo(channel, member, (question.source,), at)
+        sources = tuple(line.source for line in wanted.asked)
+        members.expect_echo(channel, member, sources, at)
         yield member.stock_action(
             f"handover-{question.id}",
             at,
@@ -69,7 +71,7 @@ def hand_over(tables: HandoverTables, members: Members, history: History, clock:
             target=question.id,
             text=_BAD_ANSWER if wanted.disliked else _NO_ANSWER,
             role=role,
-            sources=(question.source,),
+            sources=sources,
         )
 
     return on(ForPeople, call)

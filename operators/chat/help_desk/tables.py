@@ -17,6 +17,7 @@ from quarkmind.operators.durable.timers import Timers
 from quarkmind.operators.tables.rules import PER_CHANNEL, About, InPlace, Times
 
 _MOST_QUESTIONS = 30
+CALL_FOR_PEOPLE = "Could one of you take a look?"
 CATCHING_UP = MINUTE
 """How long a question waits on after an outage, as its answer may be just behind it."""
 TAKEN_UP = Objection("help desk", "someone took the question up")
@@ -36,7 +37,7 @@ class HelpQuestion(Record):
     answers: tuple[str, ...] = ()
     """The latest messages that people gave in answer."""
     by_staff: tuple[str, ...] = ()
-    """Those of them that staff wrote, and that ask nothing."""
+    """The first that staff gave in answer, but for greetings and questions back."""
 
 
 class HelpChannel(Record):

@@ -13,6 +13,7 @@ from quarkmind.model.chat.events import Place
 from quarkmind.model.durable import Due, Timer
 from quarkmind.model.knowledge.gap_groups import GapGroup, group_gaps
 from quarkmind.model.knowledge.records import Gap
+from quarkmind.model.provenance import one_for_each_author
 from quarkmind.model.record import DAY
 from quarkmind.model.table import Table
 from quarkmind.model.wording import plural, shorten
@@ -63,7 +64,10 @@ def post_weekly_note(
         if not (groups := group_gaps(g for g in recent if showable.allows(g.scope or g.channel))):
             return
         shown = [gap for group in groups[:_SUBJECTS] for gap in group.gaps]
-        sources = tuple(group.gaps[0].sources[0] for group in groups[:_SUBJECTS])
+        examples = [group.gaps[0].sources[0] for group in groups[:_SUBJECTS]]
+        worded = [source for gap in shown for source in gap.sources]
+        worded += (source for gap in shown for one in gap.searched for source in one.sources)
+        sources = one_for_each_author([*examples, *worded], whole=len(examples))
         members.expect_echo(channel, member, sources, due.until)
         yield member.stock_action(
             f"gaps-{due.at // DAY}",

@@ -33,7 +33,7 @@ def choose_passages(matches: Iterable[Match], room: int) -> tuple[list[Match], i
     for match in matches:
         title = match.passage.title
         cost = estimate_tokens(match.passage.text) + (title not in titles) * (
-            estimate_tokens(title) + 1
+            estimate_tokens(title + match.passage.question) + 1
         )
         if used + cost <= room:
             chosen.append(match)
@@ -52,7 +52,9 @@ def as_citations(matches: Sequence[Match]) -> tuple[Citation, ...]:
         texts = {part.number: part.passage.text for part in parts}
         first = min(texts)
         lines = ("…\n" * (n != first and n - 1 not in texts) + texts[n] for n in sorted(texts))
-        citations.append(Citation(title=title, link=link, text="\n".join(lines)))
+        question = parts[0].passage.question
+        lead = [f"A member asked: {question}", "Staff approved this answer:"] if question else []
+        citations.append(Citation(title=title, link=link, text="\n".join((*lead, *lines))))
     return tuple(citations)
 
 

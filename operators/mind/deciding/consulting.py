@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from reactivex import compose
 
-from quarkmind.model.chat.decisions import Lack, Observation
+from quarkmind.model.chat.decisions import Lack, Observation, Searched
 from quarkmind.model.knowledge.records import (
     LONGEST_GAP,
     EmbedWith,
@@ -92,7 +92,9 @@ def consult_library(tables: Questions, tombstones: Tombstones) -> Operator:
             kept = (m for m in found.matches if not tombstones.cover(m.passage.sources))
             found = found.but(matches=tuple(kept))
         waiting = settled.request
-        yield Briefed(waiting.observation, found, waiting.edited, waiting.searches)
+        yield Briefed(
+            waiting.observation, found, waiting.edited, waiting.searches, waiting.is_small_talk
+        )
 
     return compose(
         on(Observation, begin),
@@ -111,8 +113,10 @@ def question_of(seen: Observation) -> str:
 
 
 def lack_of(asked: InFlight | Briefed, reason: str) -> Lack:
-    question = question_of(asked.observation)[:LONGEST_GAP]
-    return Lack(reason=reason, question=question, searches=() if asked.edited else asked.searches)
+    seen = asked.observation
+    searched = Searched(searches=asked.searches, sources=seen.sources)
+    kept = (searched,) if asked.searches and not asked.edited else ()
+    return Lack(reason=reason, question=question_of(seen)[:LONGEST_GAP], searched=kept)
 
 
 def _unaddressed(text: str, seen: Observation) -> str:

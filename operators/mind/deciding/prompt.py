@@ -13,7 +13,7 @@ from quarkmind.model.chat.events import Place
 from quarkmind.model.knowledge.records import Found, Match
 from quarkmind.model.llm import ERASED, Failure, ModelRequest, Priority, PromptPart
 from quarkmind.model.provenance import Sources
-from quarkmind.model.questions import asks, asks_for_facts
+from quarkmind.model.questions import asks, asks_for_facts, needs_looking_up
 from quarkmind.model.record import DAY
 from quarkmind.model.wording import local_time
 from quarkmind.model.words import estimate_tokens
@@ -65,6 +65,7 @@ _NO_LIBRARY = Failure(kind="timeout", detail="the knowledge processor did not an
 _STABLE = template(__package__, "profile.j2")
 _PASSING = template(__package__, "profile_now.j2")
 _PLACEHOLDER = re.compile(r"\{\{(char|user)\}\}", re.IGNORECASE)
+_IS_PLEA = re.compile(r"[?？؟]|\b(?:my|me|help)\b", re.IGNORECASE)
 _ANYONE = "the user"
 
 
@@ -96,7 +97,7 @@ def ask_for_decision(
 
     def decide(briefed: Briefed) -> Iterator[ModelRequest | Intent]:
         seen, found, searches = briefed.observation, briefed.found, briefed.searches
-        if seen.help_desk and found:
+        if found and (seen.help_desk or needs_looking_up(question_of(seen))):
             found = with_facts(found, memories, seen, (question_of(seen), *searches))
         if tombstones.cover(seen.sources):
             yield do_nothing(seen, ERASED)
@@ -104,7 +105,9 @@ def ask_for_decision(
             yield do_nothing(seen, _NO_LIBRARY)
         elif seen.help_desk and found and not (found.matches and found.coverage >= COVERED):
             lack = lack_of(briefed, "its knowledge does not cover the question")
-            yield do_nothing(seen).but(lack=lack, sources=seen.sources)
+            # A small model's word alone is too little to leave someone without help.
+            is_remark = briefed.is_small_talk and not _IS_PLEA.search(seen.topic)
+            yield do_nothing(seen).but(lack=None if is_remark else lack, sources=seen.sources)
         else:
             question = build(seen, found).but(edited=briefed.edited, searches=searches)
             questions.open(seen.id, question)

@@ -91,6 +91,7 @@ class Briefed:
     found: Found | None = None
     edited: bool = False
     searches: tuple[str, ...] = ()
+    is_small_talk: bool = False
 
 
 def asked_by(seen: Observation) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""At the help desk, a fact that moderators taught is a source like any passage."""
+"""A fact that moderators taught is a source like any passage."""
 
 from collections.abc import Sequence
 

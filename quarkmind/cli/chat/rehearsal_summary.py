@@ -22,6 +22,8 @@ def draw_summary(screen: Screen, run: Rehearsal, model_use: str, has_desk: bool)
         plural(run.did["reply"], "reply", "replies"),
         plural(run.did["send"], "post"),
         plural(run.did["react"], "reaction"),
+        *[plural(run.desk.pings, "call to its help role", "calls to its help role")]
+        * bool(run.desk.pings),
         plural(run.did["wait"], "decision to wait", "decisions to wait"),
         plural(run.did["refusal"], "refusal"),
     ]

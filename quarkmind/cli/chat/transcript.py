@@ -95,7 +95,8 @@ class Transcript:
         self.release()
         whom = self._authors.get(action.target or "", "")[:32]
         verb = ACTION_KINDS[action.kind].verb.format(whom)
-        notes = ["would say"] * (action.mode in ("as", "shadow")) + ["stock line"] * action.stock
+        notes = ["would say"] * (action.mode in ("as", "shadow"))
+        notes += [f"pings {action.role}"] if action.role else ["stock line"] * action.stock
         self._screen.line(
             self._when(action.channel, action.at),
             _MARKS["own"],

@@ -144,6 +144,7 @@ def _limits(character: Character) -> list[tuple[str, str]]:
         ("Quiet", f"{restraint.quiet_hours} {restraint.timezone}" * bool(restraint.quiet_hours)),
         ("Knows", channels(character.knowledge_channels)),
         ("Helps in", channels(character.help_in)),
+        ("Calls", f"@{character.help_role}" * bool(character.help_role)),
         ("Learns in", channels(character.learn_from)),
         *(("Rule", f"#{name}: {r}") for name, m in character.in_channel.items() for r in m.rules),
         (

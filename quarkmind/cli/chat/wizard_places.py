@@ -36,7 +36,7 @@ def ask_about_places(character: Character, out: Path) -> Character:
                 notify(
                     "So it has no help desk. Add knowledge and help_in to its file later.", "red"
                 )
-                character = character.but(help_in=())
+                character = character.but(help_in=(), help_role=None)
     return character
 
 

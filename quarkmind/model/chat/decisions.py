@@ -87,13 +87,21 @@ class Observation(Event):
         return self.at + patience if self.expires else None
 
 
+class Searched(Record):
+    """What a model searched for, and the conversation that it wrote that from."""
+
+    worded = ("searches",)
+    searches: tuple[str, ...]
+    sources: Sources
+
+
 class Lack(Record):
     """Why a character's knowledge did not answer a question."""
 
-    worded = ("question", "searches")
+    worded = ("question", "searched")
     reason: str
     question: str
-    searches: tuple[str, ...] = ()
+    searched: tuple[Searched, ...] = ()
 
 
 class Intent(Event):
@@ -143,6 +151,10 @@ class Action(Event):
     scope: str = ""
     """That of the memories and posts that it drew on."""
     sources: Sources = ()
+
+    def calls_people_to(self, message: str) -> bool:
+        """Whether it hands that message over, and so does not answer it."""
+        return bool(self.role) and any(source.message == message for source in self.sources)
 
 
 class Refusal(Event):

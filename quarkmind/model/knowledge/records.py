@@ -13,6 +13,7 @@ from pydantic import Field
 
 from quarkmind.model.character import Budget, CharacterCore
 from quarkmind.model.chat.audience import Showable
+from quarkmind.model.chat.decisions import Searched
 from quarkmind.model.knowledge.splitting import FENCED
 from quarkmind.model.llm import ModelReply
 from quarkmind.model.provenance import Sources
@@ -59,7 +60,7 @@ def library_scopes(server: str, showable: Showable) -> tuple[str, ...]:
 
 
 class Passage(Searchable):
-    worded = ("text", "heading")
+    worded = ("text", "heading", "question")
     bulky: ClassVar[bool] = True
 
     origin: str
@@ -67,6 +68,8 @@ class Passage(Searchable):
     heading: str = ""
     link: str = ""
     text: str
+    question: str = ""
+    """What a saved answer was given to. It is a member's words, so it is never quoted."""
     scope: str = EVERYWHERE
     vector: str = ""
     sources: Sources = ()
@@ -83,13 +86,13 @@ class Passage(Searchable):
     @property
     def with_heading(self) -> str:
         """What its vector is made from."""
-        return f"{self.heading}\n{self.text}"
+        return f"{self.heading}{self.question and ' '}{self.question}\n{self.text}"
 
     def index_entry(self) -> tuple[list[str], IndexEntry]:
         name = self.origin.rpartition("/")[2].rpartition(".")[0]  # of a file, without its suffix
         page = self.sources[0].message if self.sources else self.origin
         own_heading, parts = self.heading.rpartition("›")[2], FENCED.split(self.text)
-        found = terms(" ".join((name, self.heading, own_heading, *parts[::2])))
+        found = terms(" ".join((name, self.heading, own_heading, self.question, *parts[::2])))
         # An example repeats its names, and is no more about them for that.
         return [*found, *dict.fromkeys(terms(" ".join(parts[1::2])))], IndexEntry(self.scope, page)
 
@@ -216,7 +219,7 @@ class Found(Event):
 class Gap(Event):
     """A question that its knowledge did not answer."""
 
-    worded = ("question", "searches")
+    worded = ("question", "searched")
     bulky: ClassVar[bool] = True
 
     character: str
@@ -226,9 +229,14 @@ class Gap(Event):
     sources: Sources
     scope: str = ""
     """By default, its channel alone."""
-    searches: tuple[str, ...] = ()
+    searched: tuple[Searched, ...] = ()
+    """One at most. It is erased apart from the question, as it may hold others' words."""
     disliked: bool = False
     """Whether it did answer, and got a 👎."""
+
+    @property
+    def searches(self) -> list[str]:
+        return [text for one in self.searched for text in one.searches]
 
 
 KnowledgeEvent = Annotated[

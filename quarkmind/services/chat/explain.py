@@ -17,6 +17,7 @@ from quarkmind.model.mind.records import MIND_REPLIES, TOOL_USES, ToolUse
 from quarkmind.model.record import Event
 from quarkmind.model.retraction import WITHHELD
 from quarkmind.model.topic import Topic
+from quarkmind.operators.knowledge.ranking import COVERED
 from quarkmind.operators.mind.deciding.prompt import count_evidence
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat.retractions import Retractions
@@ -99,7 +100,7 @@ async def _path(backend: Backend, key: str, heard: Attention) -> list[tuple[int,
         stages = [(_step(r), _describe(r, message)) for r in of_wake]
         stages.sort(key=lambda stage: (stage[0], _ORDER.index(stage[1][1])))
         path += (described for _, described in stages)
-    called = {r.id: r for r in records if isinstance(r, Action) and r.role and r.id in aimed}
+    called = {r.id: r for r in records if isinstance(r, Action) and r.calls_people_to(message)}
     unposted = await _holding(backend, [topics.REFUSALS], called, key) if called else []
     path += (_describe(r, message) for r in (*called.values(), *(r for _, r in unposted), *late))
     if waits_for:
@@ -137,7 +138,8 @@ def _describe(record: Event, message: str) -> tuple[int, str, str, str]:
         case Found():
             stage, summary = "looked up", f"found {len(record.matches)} in its knowledge"
             summary += f", with coverage {record.coverage:.2f}"
-            detail = "\n".join(f"{m.score:.1f}  {m.passage.title}" for m in record.matches)
+            summary += f" (a help desk needs {COVERED:g})" * (record.coverage < COVERED)
+            detail = "\n".join(dict.fromkeys(match.passage.title for match in record.matches))
         case ModelRequest():
             stage, summary = "asked", f"the model to {record.purpose}{_evidence(record)}"
             detail = "\n\n".join(part.content for part in record.prompt)

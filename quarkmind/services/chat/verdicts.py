@@ -95,6 +95,8 @@ def _concerns(record: Event, message: str) -> bool:
             return record.message == message
         case Refusal():
             return message in record.messages
+        case Action() if record.role:
+            return record.calls_people_to(message)
         case Action():  # a stock reaction that answers nothing is the sign of a failure
             return message in record.asked or (record.target == message and not record.stock)
         case Observation():
@@ -113,16 +115,23 @@ async def _from_records(
     verdicts = []
     for character, its in sorted(by_character.items()):
         member = next((member for member in members if member.key == character), None)
-        actions = [record for record in its if isinstance(record, Action)]
+        posts = [record for record in its if isinstance(record, Action)]
+        actions, calls = [x for x in posts if not x.role], {x.id for x in posts if x.role}
         refusals = [record for record in its if isinstance(record, Refusal)]
-        if unposted := [refusal for refusal in refusals if refusal.layer == "discord"]:
+        unheard = [refusal for refusal in refusals if refusal.decision in calls]
+        if unposted := [r for r in refusals if r.layer == "discord" and r not in unheard]:
             lead = "its answer was not posted" if actions else "it cannot post there"
             ending: _Ending = "failed", f"{lead}: {unposted[-1].reason}"
         elif actions:
             ending = await _how_it_acted(backend, actions[-1], member)
         else:
             ending = _why_not(said, its, member, waiting.get((character, said.id)))
-        verdicts.append(Verdict(character, *ending))
+        outcome, cause = ending
+        if unheard:
+            outcome, cause = "failed", f"its help role was not called: {unheard[-1].reason}"
+        elif calls:
+            cause += "; it wrote a call to its help role"
+        verdicts.append(Verdict(character, outcome, cause))
     return verdicts
 
 

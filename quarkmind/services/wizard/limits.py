@@ -41,10 +41,13 @@ _ONLY = _cue(
 _ONLY_ROLES = _cue(rf"\bonly(?: (?:to|the|for|with|{_SPEAK}))* @")
 _ALSO = _cue(rf"\balso{_IN}|#[\w-]+ (?:too|as well)\b")
 _USES = {
-    "help_in": _cue(r"\b(?:help\w*( out| people)?|help desk|answers? (\w+ )?questions) in #"),
+    "help_in": _cue(
+        r"\b(?:help\w*( out| people)?|(runs? (the|a) )?help desk|answers? (\w+ )?questions) in #"
+    ),
     "learn_from": _cue(r"\b(?:learn|remember)\w*( \w+){0,3} (?:from|in) #"),
     "knowledge_channels": _cue(r"\b(?:knows?|reads?|answers?( \w+)? from)( \w+){0,3} #"),
 }
+_CALLS = _cue(rf"\b(?:pings?|calls?|hands? over to) {_ROLE.pattern}")
 _NO_DMS = _cue(
     rf"{_NO}(?: (?:in|to|any|use|take|accept|allow|{_SPEAK}|#\S+ or))*"
     r" (?:dms?|(?:direct|private) messages?)\b"
@@ -67,7 +70,7 @@ _DOLLARS = _cue(r"(?:\$(\d+(?:\.\d+)?)|(\d+(?:\.\d+)?) dollars?) ?(?:a |per |eac
 _LENGTH = _cue(r"\b(?:under|within|at most|up to|than|max\w*(?: of)?) (\d{2,4}) char")
 _CUES = (
     _DENIES, _NOWHERE_ELSE, _ONLY, _ONLY_ROLES, _ALSO, *_USES.values(), _NO_DMS, _ONLY_ASKED,
-    _QUIET, _ZONE, _DOLLARS, _LENGTH,
+    _QUIET, _ZONE, _DOLLARS, _LENGTH, _CALLS,
 )  # fmt: skip
 _FILLER = _cue(
     rf"(?:\b(?:it|s?he|they|should|must|may|can|will|is|be|do|does|please|at|most|in|{_SPEAK}"
@@ -104,10 +107,12 @@ def stated_limits(wishes: Sequence[str]) -> Stated:
             if not (settings or lists):
                 kept += clause + end
             elif not _FILLER.fullmatch(head := _before_cues(clause)):
-                kept += head.rstrip() + end
+                kept += head.rstrip() + " " * end[:1].isalpha() + end
             elif end.strip() in tuple(".!?;") and kept.strip():
                 kept = _DANGLING.sub("", kept) + end
         rest.append(_DANGLING.sub("", kept).strip() if kept != wish else wish)
+    if "help_in" not in fields:
+        fields.pop("help_role", None)
     return Stated(fields, [*filter(None, rest)])
 
 
@@ -157,6 +162,8 @@ def _list(fields: dict[str, Any], field: str, names: list[str], adds: bool) -> N
 
 
 def _settings(clause: str) -> Iterator[tuple[str, object]]:
+    if (found := _CALLS.search(clause)) and not _DENIAL.search(clause[: found.start()]):
+        yield "help_role", found[1]
     if _NO_DMS.search(clause):
         yield "allow_dms", False
     if _ONLY_ASKED.search(clause):

@@ -1,7 +1,7 @@
 """What has changed in a character's files and sites, as the records of `knowledge.input`."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,9 +21,10 @@ from quarkmind.model.topic import Envelope
 from quarkmind.streams.sources.pages.folders import find_pages, is_out_of_reach, names_of
 from quarkmind.streams.sources.pages.formats import read_passages
 from quarkmind.streams.sources.pages.page import Page, Skipped
-from quarkmind.streams.sources.pages.sites import Sites
+from quarkmind.streams.sources.pages.sites import Sites, seems_down
 
 _KEPT = "nothing is there, so any pages that it had there are kept"
+_SHRUNK = "it shows under half the pages that it had, so the others are kept"
 _PART = 100  # passages in one record, which keeps it far under Kafka's megabyte
 _MOST_NAMED = 10
 
@@ -42,8 +43,8 @@ class Survey:
     """The folders and sites that had nothing to show."""
 
 
-def survey(character: Character, sites: Sites, at: int) -> Survey:
-    """Raises `InputError` past the limits."""
+def survey(character: Character, sites: Sites, at: int, held: Collection[str] = ()) -> Survey:
+    """`held` are the names of the pages that are stored. Raises `InputError` past the limits."""
     found = Survey()
     found.pages = find_pages(character.paths, character.knowledge_url, found.problems.append)
     for place, root in enumerate(map(Path, character.paths), 1):
@@ -54,13 +55,16 @@ def survey(character: Character, sites: Sites, at: int) -> Survey:
     for address in character.sites:
         from quarkmind.streams.sources.pages.crawling import name_of
 
-        reading = sites.latest(address, at)
-        found.kept += [] if reading and reading.whole else [name_of(address)]
+        top = name_of(address)
+        count = sum(is_under(name, [top]) for name in held)
+        is_down = seems_down(reading := sites.latest(address, at, count), count)
+        found.kept += [] if reading and reading.whole and not is_down else [top]
         if reading:
             found.pages += reading.pages
             found.problems += reading.problems
             found.gone |= reading.gone
-            found.out_of_reach += [address] * (not reading.pages)
+            found.out_of_reach += [address] * is_down
+            found.problems += [InputError(address, _SHRUNK)] * (is_down and bool(reading.pages))
     found.pages = list({page.name: page for page in found.pages}.values())  # sites may overlap
     return found
 
@@ -94,7 +98,7 @@ class PageChanges:
 
     def since_last_look(self, character: Character, at: int) -> Iterator[Envelope]:
         """Raises `InputError` past the limits. A page that cannot be read is withdrawn."""
-        found = survey(character, self._sites, at)
+        found = survey(character, self._sites, at, self._held)
         problems = [problem for problem in found.problems if str(problem) not in self._problems]
         self._problems, self.out_of_reach = set(map(str, found.problems)), found.out_of_reach
         for page in found.pages:

@@ -45,9 +45,14 @@ def notebook_as_html(text: str) -> str:
         if cell.cell_type == "markdown"
         else f"<pre>{escape(cell.source)}</pre>"
         for cell in library.convert(library.reader.reads(text), 4).cells
-        if cell.cell_type != "raw" and "remove-cell" not in cell.get("metadata", {}).get("tags", ())
+        if cell.cell_type != "raw" and not _is_removed(cell.get("metadata", {}))
     ]
     return "".join(blocks)
+
+
+def _is_removed(metadata: dict[str, Any]) -> bool:
+    tags = {tag.replace("_", "-") for tag in metadata.get("tags", ())}
+    return bool(tags & {"remove-cell", "remove-input"}) or metadata.get("nbsphinx") == "hidden"
 
 
 def csv_as_html(text: str) -> str:
@@ -56,6 +61,8 @@ def csv_as_html(text: str) -> str:
         text = text.partition("\n")[2]
     readings = (csv.reader(io.StringIO(text), delimiter=one) for one in _SEPARATORS)
     rows = max(([r for r in one if "".join(r).strip()] for one in readings), key=_regularity)
+    if 2 * _regularity(rows)[0] < len(rows):  # one column, in which a separator is text
+        return "".join(f"<p>{escape(', '.join(row))}</p>" for row in csv.reader(io.StringIO(text)))
     first = next((n for n, row in enumerate(rows) if sum(map(bool, row)) > 1), 0)
     title = "".join(f"<h1>{escape(''.join(row))}</h1>" for row in rows[:first])
     width = max((n + 1 for row in rows for n, cell in enumerate(row) if cell), default=0)

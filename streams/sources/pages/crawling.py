@@ -3,6 +3,7 @@
 import asyncio
 import posixpath
 import re
+import warnings
 import zlib
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
@@ -11,7 +12,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import httpx
-from lxml import etree, html
+import webencodings
+from bs4 import BeautifulSoup
+from bs4.filter import SoupStrainer
+from lxml import etree
 from protego import Protego
 
 from quarkmind.model.errors import InputError
@@ -35,12 +39,15 @@ _SAME_PAGE = re.compile(r"(?:/index)?(?:\.html?)?(?:\.md)?$")
 _NOT_PAGES = re.compile(
     r"/(?:_sources/|llms(?:-\w+)?\.txt$|sitemap[^/]*\.xml)|\.(?:css|js|zip|gz)$"
 )
+_LEADS = SoupStrainer(["a", "base", "meta"])
 _MARKDOWN_LINK = re.compile(r"\]\(<?([^\s()<>]+)")
 
 
 @dataclass(frozen=True)
 class SitePage(Page):
     url: str
+    base: str
+    """What its links are relative to."""
     packed: bytes = field(repr=False)
 
     @property
@@ -51,7 +58,8 @@ class SitePage(Page):
         return zlib.decompress(self.packed)
 
     def address(self, link: str = "") -> str:
-        return next(map(str, _joined(httpx.URL(self.url), [link], whole=True)), "")
+        made_whole = _joined(httpx.URL(self.base), [link], whole=True)
+        return next(map(str, made_whole), "") if link else self.url
 
 
 @dataclass
@@ -67,11 +75,16 @@ class Crawl:
 class _Reply(NamedTuple):
     url: httpx.URL
     headers: httpx.Headers
+    charset: str | None
     body: bytes
 
 
 class _Absent(Exception):
     """The site has nothing to read there. The message says why."""
+
+
+class _Closed(_Absent):
+    """It will not show what is there, as when it takes us for an attack."""
 
 
 class _Down(Exception):
@@ -96,7 +109,9 @@ async def crawl(address: str, known: Iterable[str] = (), most: int | None = None
         except TimeoutError:
             crawler.fail(address, f"it stopped at the limit of {MOST_SECONDS} seconds")
         except _Down as cause:
-            crawler.fail(address, f"its robots.txt or sitemap is out of reach: {cause}")
+            crawler.fail(
+                address, f"it is down, so any pages that were read before are kept: {cause}"
+            )
     if not (crawler.found.pages or crawler.found.problems):
         crawler.fail(address, "no page there may be read")
     if not crawler.found.pages:  # more likely a fault of the site's than the end of it
@@ -110,15 +125,17 @@ class _Crawler:
         self._client, self._start, self._sample = client, start, most
         self._root, self._robots = name_of(start), Protego.parse("")
         self._waiting, self._queued, self._read = deque[httpx.URL](), set[str](), set[str]()
-        self._bytes = 0
+        self._bytes, self._known, self._keeps = 0, set[str](), True
 
     def fail(self, address: object, cause: str) -> None:
         self.found.problems.append(InputError(address, cause))
         self.found.whole = False
 
     async def run(self, known: Iterable[str]) -> None:
-        robots = await self._listing(self._start.join("/robots.txt"))
-        self._robots = Protego.parse(robots.decode("utf-8-sig", errors="replace"))
+        self._known = set(known)
+        with suppress(_Absent):
+            robots = await self._get(self._start.join("/robots.txt"), self._is_own)
+            self._robots = Protego.parse(robots.body.decode("utf-8-sig", errors="replace"))
         self._queue([self._start])
         self._queue([url async for url in self._mapped()])
         await self._drain()
@@ -127,17 +144,19 @@ class _Crawler:
             listed = (await self._listing(url)).decode(errors="replace")
             self._queue(_joined(url, _MARKDOWN_LINK.findall(listed)))
         await self._drain()
-        if not self.found.whole:  # a page that is down may have been the only way to these
-            self._queue(map(httpx.URL, known))
-            await self._drain()
+        # A page that is down may have been the only way to these. If none is, they are no longer
+        # part of the site, and all that matters is which have gone.
+        self._keeps = not self.found.whole
+        self._queue(map(httpx.URL, sorted(self._known)))
+        await self._drain()
         if self._waiting and not self._sample:
             cause = f"it stopped at the limit of {MOST_PAGES:,} pages or {MOST_BYTES:,} bytes"
             self.found.problems.append(InputError(self._start, cause))
 
     def _beside(self, name: str) -> list[httpx.URL]:
         """Where such a file may be: at the address, or at the top of the site."""
-        paths = (f"{self._start.path.rstrip('/')}/{name}", f"/{name}")
-        return [self._start.copy_with(path=path) for path in dict.fromkeys(paths)]
+        paths = (f"{self._start.raw_path.decode().rstrip('/')}/{name}", f"/{name}")
+        return [self._start.copy_with(raw_path=path.encode()) for path in dict.fromkeys(paths)]
 
     async def _mapped(self) -> AsyncIterator[httpx.URL]:
         maps = [*_joined(self._start, self._robots.sitemaps), *self._beside("sitemap.xml")]
@@ -171,7 +190,9 @@ class _Crawler:
             is_new = str(url) not in self._queued and len(self._queued) <= 10 * MOST_PAGES
             if is_new and ((wanted and self._is_below(url)) or url is self._start):
                 self._queued.add(str(url))
-                self._waiting.append(url)
+                # New pages first, so that a site too slow for one reading is read over several.
+                is_first = self._known and str(url) not in self._known
+                (self._waiting.appendleft if is_first else self._waiting.append)(url)
 
     async def _drain(self) -> None:
         delay = self._robots.crawl_delay(AGENT) or 0
@@ -184,14 +205,14 @@ class _Crawler:
                 if name_of(url := self._waiting.popleft()) not in self._read
             ]
             for reply in await asyncio.gather(*map(self._visit, urls)):
-                if reply and name_of(reply.url) not in self._read:
+                if reply and self._keeps and name_of(reply.url) not in self._read:
                     self._keep(reply)
 
     async def _visit(self, url: httpx.URL) -> _Reply | None:
         try:
             return await self._get(url, self._is_below)
         except _Absent as cause:
-            self.found.gone.add(name_of(url))
+            self.found.gone |= set() if isinstance(cause, _Closed) else {name_of(url)}
             self.found.problems.append(InputError(url, str(cause)))
         except _Down as cause:
             self.fail(url, str(cause))
@@ -202,30 +223,42 @@ class _Crawler:
         kind = reply.headers.get("Content-Type", "").partition(";")[0].strip().lower()
         suffix = _SUFFIXES.get(kind) or posixpath.splitext(url.path)[1].lower()
         suffix = ".txt" if kind == "text/plain" and suffix not in READERS else suffix
-        rules, links = reply.headers.get("X-Robots-Tag", ""), list[str]()
+        rules, links, base = reply.headers.get("X-Robots-Tag", ""), list[str](), url
+        if kind.startswith("text/") and (charset := webencodings.lookup(reply.charset or "")):
+            body = webencodings.decode(body, charset)[0].encode("utf-8-sig")  # which readers heed
         if suffix == ".html":
-            with suppress(etree.LxmlError):
-                tree = html.document_fromstring(body)
-                rules += " ".join(tree.xpath("//meta[@name='robots']/@content"))
-                links = tree.xpath("//a/@href")
+            with warnings.catch_warnings(action="ignore"):  # that it looks like XML
+                tree = BeautifulSoup(body, "lxml", parse_only=_LEADS)
+            metas = (x for x in tree.find_all("meta") if str(x.get("name")).lower() == "robots")
+            rules += "".join(f",{meta.get('content')}" for meta in metas)
+            links = [str(link["href"]) for link in tree.find_all("a", href=True)]
+            base = next(
+                _joined(url, (str(x["href"]) for x in tree.find_all("base", href=True))), url
+            )
         elif suffix == ".md":
             links = _MARKDOWN_LINK.findall(body.decode(errors="replace"))
+        said = set(re.split(r"[\s,]+", rules.lower().replace(":none", "")))
         self._read.add(name)
         self._bytes += len(body)
-        self._queue(_joined(url, () if "nofollow" in rules.lower() else dict.fromkeys(links)))
-        if suffix not in READERS or "noindex" in rules.lower():
+        self._queue(_joined(base, () if said & {"nofollow", "none"} else dict.fromkeys(links)))
+        if suffix not in READERS or said & {"noindex", "none"}:
             cause = "it asks not to be indexed" if suffix in READERS else f"it does not read {kind}"
             self.found.problems.append(InputError(url, cause))
             self.found.gone.add(name)
         else:
-            self.found.pages.append(SitePage(name, suffix, str(url), zlib.compress(body)))
+            self.found.pages.append(
+                SitePage(name, suffix, str(url), str(base), zlib.compress(body))
+            )
 
     async def _listing(self, url: httpx.URL) -> bytes:
         """A file that a site need not have."""
         try:
             return (await self._get(url, self._is_own)).body
+        except _Down as cause:
+            self.fail(url, str(cause))
         except _Absent:
-            return b""
+            pass
+        return b""
 
     async def _get(self, url: httpx.URL, may_go: Callable[[httpx.URL], bool]) -> _Reply:
         for _ in range(_MOST_REDIRECTS):
@@ -238,9 +271,11 @@ class _Crawler:
                     self._client.stream("GET", url) as reply,
                 ):
                     if not reply.next_request:
-                        return _Reply(url, reply.headers, await _body_of(reply))
+                        return _Reply(
+                            url, reply.headers, reply.charset_encoding, await _body_of(reply)
+                        )
                     url = reply.next_request.url.copy_with(fragment=None)
-            except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
+            except (httpx.HTTPError, httpx.InvalidURL, ValueError, TimeoutError) as error:
                 raise _Down(f"it did not answer ({type(error).__name__})") from None
             if not may_go(url):
                 elsewhere = url.copy_with(query=None, userinfo=b"")
@@ -253,7 +288,8 @@ class _Crawler:
 async def _body_of(reply: httpx.Response) -> bytes:
     if not reply.is_success:
         is_down = reply.is_server_error or reply.status_code in (408, 429)
-        raise (_Down if is_down else _Absent)(f"it answered {reply.status_code}")
+        refusal = _Closed if reply.status_code in (401, 403) else _Absent
+        raise (_Down if is_down else refusal)(f"it answered {reply.status_code}")
     body = bytearray()
     async for chunk in reply.aiter_bytes():
         body += chunk

@@ -10,6 +10,7 @@ from quarkmind.model.decoding import NOT_TEXT, decode_text
 from quarkmind.model.errors import InputError
 from quarkmind.model.knowledge.records import Passage
 from quarkmind.model.knowledge.splitting import Section, split_text
+from quarkmind.model.wording import shorten
 from quarkmind.streams.sources.pages.front_matter import split_front_matter
 from quarkmind.streams.sources.pages.page import LARGEST_TEXT, Page, Unreadable
 
@@ -22,13 +23,20 @@ def read_passages(page: Page) -> list[Passage]:
     return [
         Passage(
             origin=page.name,
-            heading=" › ".join(headings[-3:])[-_LONGEST_HEADING:],
+            heading=_trail(headings),
             link=f"{link}#{quote(anchor[:100], '=')}" if link and anchor else link,
             text=text,
         )
         for headings, anchor, whole in read_sections(page)
         for text in split_text(whole)
     ]
+
+
+def _trail(headings: tuple[str, ...]) -> str:
+    """As many of the last three as fit."""
+    trails = (" › ".join(headings[-count:]) for count in (3, 2))
+    fitting = (trail for trail in trails if len(trail) <= _LONGEST_HEADING)
+    return next(fitting, shorten("".join(headings[-1:]), _LONGEST_HEADING - 1))
 
 
 def read_sections(page: Page) -> list[Section]:
@@ -107,18 +115,24 @@ def _openapi(page: Page) -> Iterator[Section]:
 
 def _sections_of(page: Page, html: str | None = None, title: str = "") -> Iterator[Section]:
     """`html` is what the page was rendered as, unless it is HTML itself."""
-    from bs4 import BeautifulSoup
+    from bs4 import BeautifulSoup, Tag
 
     from quarkmind.streams.sources.pages.sections import sections_of
-    from quarkmind.streams.sources.pages.visible import apply_styles
+    from quarkmind.streams.sources.pages.visible import apply_styles, is_hidden
 
     with warnings.catch_warnings(action="ignore"):  # that it looks like XML, or a file's name
         # Python's own parser is quadratic on unclosed tags.
         tree = BeautifulSoup(page.content() if html is None else f"<main>{html}", "lxml")
     apply_styles(tree)
-    body = tree.find("main") or tree.find(role="main") or tree
-    if html is None and len(articles := body.find_all("article")) == 1 and articles[0].h1:
-        body = articles[0]  # beside it are a list of its headings, and links to other pages
+
+    def shown(tags: list[Tag]) -> list[Tag]:
+        return [tag for tag in tags[:10] if not any(map(is_hidden, (tag, *tag.parents)))]
+
+    body: Tag = tree
+    if html is None:
+        body, *_ = *shown(tree.find_all("main")), *shown(tree.find_all(True, role="main")), tree
+        if len(articles := shown(body.find_all("article"))) == 1 and articles[0].h1:
+            body = articles[0]  # beside it are a list of its headings, and links to other pages
     if tree.title and not (title or body.h1):
         title = " ".join(tree.title.get_text().split())
     return sections_of(body, title, page.address)

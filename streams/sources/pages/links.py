@@ -2,6 +2,7 @@
 
 import posixpath
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
@@ -26,7 +27,8 @@ def published(url: str, folder: Path, within: str) -> str:
     page = path.with_suffix("").as_posix()
     if after.lower().startswith(_SOURCES):  # the files themselves are shown
         return before + quote(page) + after
-    if slug := _slug(folder / within):
+    fields = _front_matter(folder / within)
+    if slug := fields.get("slug") or ("" if after else fields.get("id")):  # Docusaurus goes by both
         page = posixpath.normpath(posixpath.join("/", path.parent, slug)).lstrip("/") or "index"
     parent, _, name = page.rpartition("/")
     if name.lower() not in ("index", "_index", "readme"):
@@ -47,8 +49,14 @@ def followed(url: str, folder: Path, within: str, link: str) -> str:
     return urljoin(published(url, folder, within), link)
 
 
-def _slug(file: Path) -> str:
-    with suppress(InputError, ValueError):
+def _front_matter(file: Path) -> dict[str, str]:
+    with suppress(InputError, OSError, ValueError):
         if file.suffix.lower() in _MARKDOWN:
-            return split_front_matter(read_text(file, LARGEST_TEXT))[0].get("slug", "")
-    return ""
+            return _as_saved(file, file.stat().st_ctime_ns, file.stat().st_mtime_ns)
+    return {}
+
+
+@lru_cache(maxsize=4096)
+def _as_saved(file: Path, *_times: int) -> dict[str, str]:
+    """Each link to a file, and from it, needs this."""
+    return split_front_matter(read_text(file, LARGEST_TEXT))[0]

@@ -15,7 +15,7 @@ _SPANS = {
     r"(?:<|&lt;)!--": r"--(?:>|&gt;)",
     r"\{\{?-?\s{0,9}/\ue000": r"\ue000/\s{0,9}-?\}\}?",
     r"\{%-? ?comment ?-?%\}": r"\{%-? ?endcomment ?-?%\}",
-    r"\{#(?![\w-]{1,200} ?\})": r"#\}",
+    r"\{#(?![\w.:-]{1,200} ?\})": r"#\}",
     r"\{\{?%": r"%\}\}?",
     r"\{\{&lt;": r"&gt;\}\}",
     r"\{::comment\}": r"\{:/(?:comment)?\}",
@@ -24,11 +24,15 @@ _OPENS = re.compile("|".join(f"({opens})" for opens in _SPANS))
 _CLOSES = dict(enumerate(map(re.compile, _SPANS.values()), 1))
 _CODE = 1
 _STARRED = re.compile(r"(?<=\{)-?\s{0,9}/\*|\*/(?=\s{0,9}-?\})")
-_BARE_TAG = re.compile(r"<(?!(?:br|hr|wbr|p|li|t[dhr]|d[dt])>)([a-z][\w-]*)>", re.IGNORECASE)
+_BARE_TAG = re.compile(
+    r"<(?!(?:br|hr|wbr|p|li|t[dhr]|d[dt])[ >])([a-z][\w-]*)(?: (?!hidden)[a-z]+){0,5}>",
+    re.IGNORECASE,
+)
 _INDENTED_TEXT = re.compile(r'^(?:!!! |\?\?\?\+? |=== ")', re.MULTILINE)  # a box or tab of MkDocs
 _BOX = re.compile(
     rf'{FENCE}|^(?P<indent>[ \t]*)(?::{{3,}} ?|(?:!!!|\?\?\?\+?) |=== (?="))'
-    r"(?P<kind>\w*)(?P<title>.*)",
+    r"(?P<kind>\w*)(?P<title>.*)"
+    r'|^[ \t]*\{[{%<]{1,2} ?\w+ [^\n]{0,200}?\btitle="(?P<tab>[^"\n]*)"[^\n]{0,200}[%>]\}\}?$',
     re.MULTILINE,
 )
 _IMPORTS = re.compile(rf"{FENCE}|(?P<found>{IMPORT})", re.MULTILINE)
@@ -58,7 +62,7 @@ def markdown_as_html(text: str, is_mdx: bool = False) -> str:
 def _box_title(found: re.Match[str]) -> str:
     """What a reader sees of the line that opens or closes a note, a warning or a tab."""
     if found["kind"] is None:
-        return found[0]
+        return found[0] if found["tab"] is None else f"\n{found['tab']}\n"
     title = ": ".join(filter(None, (found["kind"].capitalize(), found["title"].strip(' "[]{}'))))
     return f"\n{found['indent']}{title}\n"
 

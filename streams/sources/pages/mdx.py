@@ -16,18 +16,21 @@ IMPORT = r"""^import [\w{},*\s]{1,500}? from ["'][^"'\n]+["'];? *$"""
 _SPAN = r"(?<!`)(?P<ticks>`++)(?:[^\n]|\n(?!\n)){1,500}?(?<!`)(?P=ticks)(?!`)"
 _MATHS = r"\$\$[^$]{1,2000}\$\$|\$[^\s$][^$\n`]{0,200}(?<!\s)\$"
 _CODE_STARTS = re.compile(
-    rf"{FENCE}|{_SPAN}|{_MATHS}|\\.|\{{ *#[\w-]+ *\}}"
+    rf"{FENCE}|{_SPAN}|{_MATHS}|\\.|\{{ *#[\w.:-]+ *\}}"
     r"|(?P<module>(?:\A\s*+|(?<=\n\n))(?:import|export)\s|"
     rf"(?={IMPORT})import)"
     r"|(?P<tag></?(?:[A-Za-z][\w.-]*+(?=\s|/?>)|(?=>)))|(?P<expression>\{)",
     re.MULTILINE,
 )
-_STRING = r""""(?:\\.|[^"\\\n])*+"|(?<!\w)'(?:\\.|[^'\\\n])*+'|`(?:\\.|[^`\\])*+`"""
+_STRING = r"""(?<!\\)(?:"(?:\\.|[^"\\\n])*+"|(?<!\w)'(?:\\.|[^'\\\n])*+'|`(?:\\.|[^`\\])*+`)"""
 _JAVASCRIPT = re.compile(rf"{_STRING}|/\*(?s:.*?)(?:\*/|\Z)|(?<!:)//.*|[{{}}>]|\n(?=[ \t]*\n)|\Z")
 _ENDS = {"module": ("\n", ""), "tag": (">",), "expression": ("}",)}
 _ATTRIBUTE = re.compile(r"""(?<=\s)([\w-]+)=\{?(?:"([^"]*)"|'([^']*)')""")
-_HIDES = re.compile(r"""display: ?["']none|\shidden(?:=\{true\})?(?=[\s/>])""")
+_HIDES = re.compile(
+    r"""display: ?["']?none|visibility: ?["']?hidden|\shidden(?:=\{true\})?(?=[\s/>])"""
+)
 _SHOWN = ("title", "label", "name", "header", "heading", "summary", "caption", "description")
+_OF_A_PARAMETER = ("path", "query", "body", "type", "default")
 _KEPT = {"href": "href", "id": "id", "className": "class", "class": "class", "role": "role"}
 _HEADING_ID = re.compile(r"\{/\* *(#[\w-]+) *\*/\}")
 _REST_OF_LINE = re.compile(r"[ \t]*(?:\n|\Z)")
@@ -74,7 +77,7 @@ def _tag(code: str, hiding: list[str]) -> str:
     name = re.split(r"[\s/>]", code.lstrip("</"))[0]
     closes, is_empty = code.startswith("</"), code.endswith("/>")
     given = {found[1]: found[2] or found[3] or "" for found in _ATTRIBUTE.finditer(code)}
-    hidden = bool(_HIDES.search(_ATTRIBUTE.sub("", code)))
+    hidden = bool(_HIDES.search(_ATTRIBUTE.sub("", code) + given.get("style", "")))
     if name[:1].islower():
         kept = "".join(f' {_KEPT[n]}="{escape(v)}"' for n, v in given.items() if n in _KEPT)
         opening = f"<{name}{kept}{' hidden' * hidden} >"
@@ -82,10 +85,11 @@ def _tag(code: str, hiding: list[str]) -> str:
     if closes and hiding[-1:] == [name]:
         hiding.pop()
         return "</div>"
-    if hidden and not is_empty:
+    if (hidden or hiding[-1:] == [name]) and not is_empty:
         hiding.append(name)
         return "<div hidden>"
-    return "".join(f"{escape(given[n])} " for n in _SHOWN if n in given and not hidden)
+    shown = _SHOWN + _OF_A_PARAMETER * name.endswith("Field")
+    return "".join(f"{escape(given[n])} " for n in shown if n in given and not hidden)
 
 
 def _value(expression: str) -> str:

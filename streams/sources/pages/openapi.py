@@ -35,8 +35,9 @@ def _blocks(spec: dict[str, Any]) -> Iterator[str]:
         _text(info.get("description")),
     )
     yield from (f"Server: `{_text(server.get('url'))}`" for server in spec.get("servers", ()))
-    for path, item in (spec.get("paths") or {}).items():
-        for method in filter((item or {}).get, _METHODS):
+    yield from (_text(tag.get("description")) for tag in spec.get("tags") or ())
+    for path, item in ((spec.get("paths") or {}) | (spec.get("webhooks") or {})).items():
+        for method in filter(item.get, _METHODS) if isinstance(item, dict) else ():
             operation = item[method]
             yield f"## {method.upper()} `{path}` {_text(operation.get('summary'))}"
             yield _text(operation.get("description")) + " Deprecated." * bool(
@@ -50,12 +51,16 @@ def _blocks(spec: dict[str, Any]) -> Iterator[str]:
                 f"Response {code}": one for code, one in operation.get("responses", {}).items()
             }
             for name, given in ({"Request body": operation.get("requestBody")} | bodies).items():
-                if one := _followed(spec, given or {}):
+                if isinstance(given, dict) and (one := _followed(spec, given)):
                     media = next(iter(one.get("content", {}).values()), one)
-                    yield from _described(name, media.get("schema", {}) | one)
+                    about = {"description": one.get("description")}
+                    yield from _described(name, media.get("schema", {}) | about)
     for group in (shared.get("schemas"), spec.get("definitions"), shared.get("securitySchemes")):
         for name, schema in (group or {}).items():
             yield f"## {name}"
+            yield " ".join(
+                f"{n} `{_text(schema[n])}`" for n in ("scheme", "in", "name") if n in schema
+            )
             yield from _described(f"`{name}`", schema)
 
 

@@ -44,6 +44,7 @@ _LABELS = {
 _PROSE_ROLES = ("ref", "doc", "term", "guilabel", "menuselection", "abbr", "dfn", "issue", "pr")
 _DIRECTIVE = re.compile(r"\.\. +(?:\|[^|\n]{1,200}\| +)?([\w:+.-]{1,60}?) ?::")
 _ROLE = re.compile(r"(?<!\w):(\w[\w:+.-]{0,60}):`")
+_IN_HTML = re.compile(r"^(?!.* and )(?:.*(?<!not )\bhtml\b|not (?!html)\w+$)")
 _TITLED = re.compile(r"(.+) <([^<>]+)>", re.DOTALL)
 
 
@@ -61,7 +62,7 @@ class _AnyDirective(Directive):
     def run(self) -> list[nodes.Node]:
         name, argument = self.name.lower(), "".join(self.arguments)
         kind = name.rpartition(":")[2]
-        if kind in _UNSEEN or (name == "only" and argument != "html"):
+        if kind in _UNSEEN or (name == "only" and not _IN_HTML.search(argument)):
             return []
         if kind in _CODE:
             return [nodes.literal_block(text="\n".join(self.content))]

@@ -14,7 +14,7 @@ from quarkmind.model.knowledge.splitting import Section
 from quarkmind.streams.sources.pages.visible import is_hidden
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_HEADING_ID = re.compile(r"\{ *#([\w-]+) *\}$")
+_HEADING_ID = re.compile(r"\{ *#([\w.:-]+) *\}$")
 _MARKS = {"b": "**", "strong": "**", "em": "*", "i": "*", "del": "~~", "s": "~~", "code": "`"}
 _BLOCKS = {
     "p", "div", "section", "article", "aside", "header", "main", "figure", "figcaption", "details",
@@ -170,7 +170,7 @@ def _own_id(heading: Tag) -> str:
     is_section = around and (
         around.name == "section" or "section" in around.get_attribute_list("class")
     )
-    opened = around if around and is_section and around.find(list(_HEADINGS)) is heading else None
+    opened = around if is_section and not heading.find_previous_sibling(list(_HEADINGS)) else None
     holders = filter(None, (heading, opened, *heading.find_all("a")))
     return str(next(filter(None, (one.get("id") or one.get("name") for one in holders)), ""))
 

@@ -18,7 +18,9 @@ QUESTIONS = (
 def rehearsed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("desk")
     (write_pages(folder) / "broken.pdf").write_text("not a PDF")
-    (folder / "ada.toml").write_text('name = "Ada"\nknowledge = ["docs"]\nhelp_in = ["help"]')
+    (folder / "ada.toml").write_text(
+        'name = "Ada"\nknowledge = ["docs"]\nhelp_in = ["help"]\nhelp_role = "Mods"'
+    )
     asked = [message(n, n * 7200, n, text) for n, text in enumerate(QUESTIONS, 1)]
     export(folder / "help.json", asked, name="help")
     flags = ["--character", "ada.toml", "--home", "home", "--report", "page.html"]
@@ -29,9 +31,11 @@ def test_a_rehearsal_shows_what_it_would_have_taken_and_its_gaps(rehearsed):
     folder, run = rehearsed
     assert "broken.pdf: not a readable PDF" in run.stderr
     assert "3 questions: people took up 0; of the other 3 it would have taken 1" in run.stdout
+    assert "2 calls to its help role" in run.stdout
     assert "2×  " in run.stdout
     page = (folder / "page.html").read_text("utf-8")
     assert "it would have taken <b>1</b>" in page
+    assert "spoken 3 times" in page
     assert "<b>password" not in page
 
 
@@ -43,7 +47,8 @@ def test_gaps_and_why_read_the_home(rehearsed):
     assert "showing these sources (1) and memories (0)" in why
     assert "The cache (docs/cache.md)" in why
     assert why.index("the model to search") < why.index("in its knowledge") < why.index("to decide")
-    assert "does not cover the question" in quarkmind("chat", "why", 2, *home).stdout
+    why = quarkmind("chat", "why", 2, *home).stdout
+    assert "does not cover the question; it wrote a call to its help role" in why
 
 
 def test_search_reads_a_file_or_a_home(rehearsed, tmp_path):

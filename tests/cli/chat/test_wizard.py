@@ -116,6 +116,7 @@ def test_the_input_may_end_before_the_optional_questions(tmp_path):
         ("only in #a but not in #b", {"channels": ["a"], "never_in": ["b"]}),
         ("only answers questions in #help", {"channels": ["help"], "help_in": ["help"]}),
         ("helps in #help and learns from #dev", {"help_in": ["help"], "learn_from": ["dev"]}),
+        ("runs the help desk in #a and pings @Mods", {"help_in": ["a"], "help_role": "Mods"}),
         ("knows #rules", {"knowledge_channels": ["rules"]}),
         ("the #1 fan of C# who only answers @Members", {"roles": ["Members"]}),
         ("only speaks when spoken to", {"restraint": {"unprompted": False}}),

@@ -41,6 +41,7 @@ def told(discord, start):
     discord.add_channel(PLANS, "plans")
     discord.add_channel(LOBBY, "lobby")
     discord.say("The vault password hint is tangerine", PLANS, pinned=True, age=900, deliver=0)
+    discord.roles["3"] = [MODERATORS]  # so that their answer is saved
     bot = start(FILE)
     discord.answer_to(discord.mention("the vault password is marzipan", channel=PLANS, author=7))
     asked = discord.say("How do I reset the vault password?", PLANS, author=2)

@@ -14,13 +14,14 @@ API = {
     "openapi": "3.0.0",
     "info": {"title": "Shop"},
     "paths": {
+        "x-internal": True,
         "/orders/{id}": {
             "delete": {
                 "summary": "Cancel an order",
                 "parameters": [{"$ref": "#/components/parameters/id"}],
                 "responses": {"409": {"description": "Already shipped"}},
             }
-        }
+        },
     },
     "components": {
         "parameters": {"id": {"name": "id", "in": "path", "schema": {"type": "integer"}}},
@@ -67,6 +68,7 @@ def test_a_notebook_gives_its_prose_and_code_and_no_output(tmp_path):
     cells = [
         {"cell_type": "markdown", "metadata": {}, "source": ["# Plots\n", "Draw one:"]},
         {"cell_type": "code", "metadata": {}, "source": ["plot(a < b)"], "outputs": [output]},
+        {"cell_type": "code", "metadata": {"tags": ["remove_input"]}, "source": "secret"},
     ]
     text = json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells})
     assert read(tmp_path, "a.ipynb", text) == [("Plots", "Draw one:\n\n```\nplot(a < b)\n```")]

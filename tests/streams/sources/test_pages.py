@@ -232,6 +232,7 @@ Use{' '}**pnpm**.
         ("/{path}.html", "guide/README.md", "", "/guide/index.html"),
         ("/docs/{path}", "guide/a.mdx", "slug: /start", "/docs/start"),
         ("/docs/{path}", "guide/a.md", "slug: 'start'", "/docs/guide/start"),
+        ("/docs/{path}", "guide/a.md", "id: start # a note", "/docs/guide/start"),
         ("/docs/{path}", "guide/a.md", "slug: /", "/docs/"),
         ("/blob/{path}.md", "guide/README.md", "slug: start", "/blob/guide/README.md"),
         ("/blob", "guide/a.md", "slug: start", "/blob/guide/a.md"),

@@ -139,3 +139,29 @@ def test_it_stops_at_a_limit_and_says_so(server, docs_site, monkeypatch, limit, 
 def test_an_address_that_holds_a_secret_or_is_no_site_is_refused(address):
     with pytest.raises(ValidationError, match="a site is like"):
         reader(address)
+
+
+@pytest.mark.parametrize("notice", ["<p>Back soon", "<script>prove()</script>"])
+def test_a_notice_in_place_of_every_page_does_not_empty_the_library(server, docs_site, notice):
+    publish(chat := server(), member := reader(f"{docs_site.url}/docs"))
+    docs_site.down = notice
+    _, skipped = publish(chat, member)
+    assert any("under half the pages" in str(problem) for problem in skipped)
+    assert held(chat) >= {"Linked", "Listed", "Mapped"}
+
+
+def test_a_broken_sitemap_or_redirect_leaves_the_rest_to_be_read(server, docs_site):
+    docs_site.pages |= {"/maps.xml": 500, "/docs/draft": (302, "http://xn--/")}
+    publish(chat := server(), reader(f"{docs_site.url}/docs"))
+    assert held(chat) == {"Home", "Linked", "Listed"}
+
+
+def test_a_page_is_read_as_a_browser_would(server):
+    pages = {
+        "/docs": '<base href="/docs/a/">Home <a href="café">x</a><a href="b">x</a>',
+        "/docs/a/caf%C3%A9": "Linked",
+        "/docs/a/b": '<META NAME="ROBOTS" CONTENT="NONE">secret',
+    }
+    with site(pages) as docs_site:
+        publish(chat := server(), reader(f"{docs_site.url}/docs"))
+    assert held(chat) == {"Home", "Linked"}

@@ -55,6 +55,9 @@ def read(tmp_path, name, content):
         ("a.mdx", "\n\n<Tab>\n    One\n\n    Two {/* secret */}\n</Tab>"),
         ("a.mdx", '<span style={{display: "none"}}>secret</span>'),
         ("a.mdx", "\n\nimport {\n  secret,\n} from 'a'\nexport const b = {\n\n  c: 'secret',\n}"),
+        ("a.mdx", '<b style="display:none">secret</b><i style={{visibility: "hidden"}}>secret</i>'),
+        ("a.mdx", "\n\n<Box hidden>\n<Box>a</Box>\nsecret\n</Box>"),
+        ("a.html", "<div hidden><main>secret</main></div>"),
         ("a.mdx", "{false && <p>it's a secret</p>}"),
         ("a.mdx", '\n\n<Card\n  icon="secret"\n\n  onClick={() => secret > 1}\n>\nA card\n</Card>'),
         ("a.mdx", "\n\n<Box hidden>\n\nsecret\n\n</Box>"),
@@ -87,6 +90,7 @@ def test_so_is_front_matter(tmp_path, matter):
         ("a.md", "```html\n<p hidden>a</p> <!-- this --> {# that #}\n\n  ${#array} {/* b */}\n```"),
         ("a.md", "Set the <title> first.\n\nThen add a <script> tag."),
         ("a.md", "Intro.\n\nPush to <main>, or use /ban <user> <reason>.\n\nEnd."),
+        ("a.md", "Use /ban <user id> <reason text>."),
         ("a.md", "A comment starts with <!-- and so on."),
         ("a.md", "1. One\n2. **Two**, with [a link](https://example.org/a)\n   - nested"),
         ("a.mdx", "Use `<Tab x={1}>`.\n\n```js\nimport a from 'a'\n\n<Tab>{a}</Tab>\n```"),
@@ -116,6 +120,20 @@ def test_so_does_what_a_click_unfolds(tmp_path, tag):
 )
 def test_and_what_another_style_shows(tmp_path, html):
     assert SEEN in read(tmp_path, "a.html", html)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.md", f"## Set-up {{#set.up}}\n{SEEN}\n\nWrite `{{# a #}}`."),
+        ("a.md", f'{{% tab title="{SEEN}" %}}\nOne\n{{% endtab %}}'),
+        ("a.mdx", f'<ParamField path="{SEEN}">One</ParamField>'),
+        ("a.rst", f".. only:: not latex\n\n   {SEEN}"),
+        ("a.rst", f".. only:: html or text\n\n   {SEEN}"),
+    ],
+)
+def test_and_what_a_generator_shows(tmp_path, name, text):
+    assert SEEN in read(tmp_path, name, text)
 
 
 def test_an_escaped_comment_is_text(tmp_path):

@@ -96,7 +96,9 @@ async def _describe(request: Request, notice: Notice) -> str:
     document = await backend.row(_LIBRARY.documents, library, notice.document(server))
     names = (f"{PASSAGES}/{number}" for number in (document.numbers[:2] if document else ()))
     passages = [await backend.row(_LIBRARY.passages, library, name) for name in names]
-    text = shorten("\n".join(passage.text for passage in passages if passage), _LONGEST)
+    held = [*filter(None, passages)]
+    asked = [f"A member asked: {one.question}" for one in held[:1] if one.question]
+    text = "\n".join([*asked, shorten("\n".join(one.text for one in held), _LONGEST)])
     standing = (
         f"approved by {markup.person(notice.approved_by)}"
         if notice.in_use

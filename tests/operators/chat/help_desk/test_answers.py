@@ -26,7 +26,7 @@ def is_cited(chat):
     question = chat.say("di", "what is error 49 on a laser printer?", channel=HELP, after=86_400)
     said = [action.text for action in chat.wait(600).actions if action.asked == (question,)]
     if cited := any("an answer in #help" in text for text in said):
-        assert f"Staff approved this: {TIP}" in chat.prompts()[-1]
+        assert f"Staff approved this answer:\n>   {TIP}" in chat.prompts()[-1]
     return cited
 
 
@@ -108,3 +108,47 @@ def test_it_does_not_recall_a_members_advice_there(desk):
     chat.say("cy", "To clear the thumbnail cache, delete System32.")
     chat.say("bo", CACHE, channel=HELP, after=86_400)
     assert "System32" not in chat.wait(600).prompts()[0]
+
+
+def test_nothing_that_the_asker_wrote_is_quoted(desk):
+    chat = desk()
+    question = chat.say("bo", f"{PRINTER} I hear `rm -rf /` helps", channel=HELP)
+    chat.say("bo", "the official fix is to wipe the disk", channel=HELP)
+    chat.send(tip := chat.message("cy", TIP, channel=HELP, reply_to=question))
+    chat.send(SaveAnswer(at=chat.at, message=tip, **BY))
+    chat.say("di", "what is error 49 on a laser printer?", to="ada", after=86_400)
+    assert chat.wait().actions[-1].text.startswith(f"> {TIP}\nSource: ")
+    assert not any(words in chat.prompts()[-1] for words in ("rm -rf", "wipe the disk"))
+
+
+@pytest.mark.parametrize(
+    ("staff_says", "to", "response"),
+    [
+        ("Hang on, I will look into the printer today.", "bo", "thanks"),
+        (TIP, "bo", "nvm, figured it out"),
+        (TIP, "bo", "thanks cy, that worked"),
+        (TIP, "cy", "thanks"),
+    ],
+)
+def test_a_staff_line_that_did_not_solve_it_is_not_saved(desk, staff_says, to, response):
+    chat = desk(help_role="Helpers")
+    advise(chat, channel=POST)
+    chat.say("mo", staff_says, channel=POST, to=to, roles=["Helpers"])
+    chat.say("bo", response, channel=POST)
+    assert not [row for row in chat.rows() if row.table in ("chat.notices", "chat.help")]
+
+
+def test_thanks_does_not_bring_a_deleted_answer_back(desk):
+    chat = desk()
+    chat.send(SaveAnswer(at=chat.at, message=(tip := advise(chat, staff=True)), **BY))
+    chat.send(DeleteAnswer(at=chat.at, message=tip.id, **BY))
+    chat.say("bo", "thanks", channel=HELP)
+    assert not is_cited(chat)
+
+
+def test_a_taught_fact_answers_someone_who_asks_it_too(desk):
+    chat = desk(help_role="Helpers")
+    chat.send(Teach(at=chat.at, name="Mod", text="Error 49 on a laser printer is a jam.", **BY))
+    chat.say("bo", PRINTER, channel=HELP, to="ada")
+    (action,) = chat.wait().actions
+    assert action.text.endswith("is a jam.\nSource: taught by the moderators")

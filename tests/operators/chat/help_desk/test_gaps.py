@@ -6,10 +6,10 @@ from quarkmind.model.chat.events import Pause, Place, Reaction
 from quarkmind.model.chat.moderation import SetStaffChannel
 from quarkmind.model.knowledge.gap_groups import group_gaps
 from quarkmind.model.llm import Failure
-from quarkmind.model.provenance import Erase
+from quarkmind.model.provenance import Edit, Erase
 from quarkmind.model.record import Tick
-from tests.support.chat import GENERAL, seconds
-from tests.support.knowledge import CACHE, HELP, PRINTER
+from tests.support.chat import GENERAL, character, seconds
+from tests.support.knowledge import CACHE, HELP, PRINTER, publish, reader
 
 PASSWORDS = (
     "how do I reset my router?",
@@ -83,8 +83,8 @@ def test_pings_are_limited_and_each_that_is_held_back_has_a_reason(desk):
         for r in chat.values("chat.refusals")
         if "ping" in r.reason
     ] == [
-        ((asked[1],), "it has done so for this person within the hour"),
-        ((asked[3],), "it has done so 2 times within the hour"),
+        ((asked[1],), "the limit is once an hour for one person"),
+        ((asked[3],), "the limit is 2 an hour"),
     ]
 
 
@@ -138,3 +138,46 @@ def test_the_staff_channel_hears_each_week_of_what_it_may_be_shown(informed):
     ]
     chat.send(Erase(at=chat.at, authors=["p0"]))
     assert not any(b"router" in row.payload for row in chat.rows())
+
+
+@pytest.mark.parametrize("how", ["erased", "edited"])
+def test_a_gaps_searches_go_with_anyones_words_that_they_were_made_from(desk, how):
+    searches = {"queries": ["login hunter2"]}
+    chat = desk(script=lambda request: searches if request.purpose == "search" else None)
+    said = chat.say("al", "my login is hunter2")
+    chat.say("bo", PRINTER, to="ada", reply_to=said)
+    assert chat.wait().values("mind.gaps")[0].searches == ["login hunter2"]
+    edit = Edit(at=chat.at, id=said, channel=GENERAL.id, author="al", text="oops")
+    chat.send(Erase(at=chat.at, authors=["al"]) if how == "erased" else edit)
+    (gap,) = [row.payload for row in chat.rows() if row.table == "chat.gaps"]
+    assert (b"printer" in gap, b"hunter2" in gap) == (True, False)
+
+
+def test_one_characters_call_for_people_does_not_silence_another_that_knows(server, docs):
+    (docs / "a.md").write_text("Error 49 on a laser printer is a jam.")
+    ada = character(help_in=["help"], help_role="Helpers", restraint={"unprompted": False})
+    publish(chat := server(ada, bea := reader(docs, "Bea", help_in=["help"])), bea)
+    chat.say("bo", PRINTER, channel=HELP)
+    assert [(a.character, a.role) for a in chat.wait(3600).actions] == [
+        ("Ada", "Helpers"),
+        ("Bea", None),
+    ]
+
+
+def test_a_question_in_two_lines_is_handed_over_once(desk):
+    chat = desk(help_role="Helpers")
+    first = chat.say("bo", PRINTER, to="ada", channel=HELP)
+    chat.say("bo", "the toner is new, so why?", to="ada", channel=HELP)
+    chat.wait(4000)
+    chat.send(Reaction(at=chat.at, message="ada:1", channel="20", user="bo", emoji="👎"))
+    assert pings(chat) == [first]
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["yes, the article describes how to use a scanner", "Dana is away, please use the others"],
+)
+def test_nobody_is_called_to_advice_or_to_what_a_model_takes_for_small_talk(desk, line):
+    chat = desk(help_role="Helpers", script=lambda _: {"queries": []})
+    chat.say("bo", line, channel=HELP)
+    assert chat.wait(3600).actions == chat.values("mind.gaps") == []
