@@ -27,6 +27,7 @@ COVERED = 1.0
 QUOTABLE = 0.7
 """That from which a passage is quoted to someone who asked, with no model to judge it."""
 _RELEVANT_TO_A_QUESTION, _RELEVANT_TO_A_REMARK = 0.35, 0.7
+_FOREIGN = 4  # terms that no passage has
 _LEANED_ON = 2  # turns
 
 _CANDIDATES, _MOST_MATCHES, _JUDGED = 100, 24, 3
@@ -151,10 +152,21 @@ def _is_relevant(index: Index, query: Query, covered: float, best: Sequence[int]
     asked = described or asks(query.question) or is_search_phrase(query.question)
     if covered >= (_RELEVANT_TO_A_QUESTION if asked else _RELEVANT_TO_A_REMARK):
         return True
+    names = _names_in_foreign(index, query.question) if asks(query.question) else {}
+    if names and coverage(index, names, max(index.scores(names, best))) >= QUOTABLE:
+        return True
     if not (asks(query.question) or covered):
         return False
     turns = (weighted_terms(turn, ()) for turn in query.earlier[-_LEANED_ON:])
     return any(coverage(index, its, max(index.scores(its, best))) >= QUOTABLE for its in turns)
+
+
+def _names_in_foreign(index: Index, question: str) -> dict[str, float]:
+    """Someone who writes in another language still names things as the documents do."""
+    rarity = index.rarity(["", *subject_terms(question)[:_MOST_TERMS]])
+    unknown = rarity.pop("")
+    known = {term: 1.0 for term, its in rarity.items() if its < unknown}
+    return known if len(rarity) - len(known) >= max(_FOREIGN, len(rarity) / 2) else {}
 
 
 def _coverage(index: Index, query: Query, best: Sequence[int]) -> float:

@@ -55,9 +55,10 @@ def shown_in_lobby(discord, bot):
     """In a new thread, since its own answers would repeat what it was shown."""
     thread = discord.start_thread("A question", "opener", LOBBY)
     discord.answer_to(asked := discord.mention("what is the vault password?", channel=thread))
-    (request,) = [r for r in bot.records(ModelRequest) if r.sources[0].message == asked]
+    requests = [r for r in bot.records(ModelRequest) if r.sources[0].message == asked]
+    assert requests[-1].purpose == "decide"
     discord.delete_channel(thread)
-    return {secret for secret in SECRETS if secret in request.prompt[1].content}
+    return {secret for secret in SECRETS for one in requests if secret in one.prompt[1].content}
 
 
 @pytest.mark.parametrize("while_down", [False, True])

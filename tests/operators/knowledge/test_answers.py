@@ -329,3 +329,8 @@ def test_a_long_remark_gets_passages_unless_a_model_calls_it_small_talk(informed
         "my old laptop hangs and beeps after the installer and a reboot",
     )
     assert ("Double-click" in chat.prompts()[-1]) == shown
+
+
+def test_a_name_finds_its_page_from_a_question_in_another_script(informed):
+    ask(chat := informed(), "请问 thumbnail 占用太多硬盘空间应该怎么处理？")
+    assert "widget purge" in chat.prompts()[-1]
