@@ -25,8 +25,8 @@ _ADVICE = _pattern(
 _TO_A_PERSON = _pattern(r"\b(?:your|(?:did|do|are|have|were) you|you (?:can|could|need|have))\b")
 _ANYONE = _pattern(r"\b(?:(?:how|where) (?:do|can) you|^do you (?:support|offer|know))\b")
 _FOR_DETAILS = _pattern(
-    r"^\W*(?:(?:on|in|with|and) )?(?:which|what) (?:\w+ ?){1,2}(?:is (?:it|this|that))?\W*$"
-    r"|^\W*(?:(?:is|does|did|was) (?:it|that|this) (?:\w+ ?){1,2}\?|any (?:errors?|logs?)\b)"
+    r"^\W*(?:(?:on|in|with|and) )?(?:which|what) \w++(?: \w++)?? ?(?:is (?:it|this|that))?\W*$"
+    r"|^\W*(?:(?:is|does|did|was) (?:it|that|this) \w++(?: \w++)?? ?\?|any (?:errors?|logs?)\b)"
     r"|\bwhat(?:['’]s| is| does| do) the (?:exact )?(?:error|logs?|output|console)\b"
     r"|\b(?:can|could) you (?:please )?(?:post|paste|share|send) "
     r"(?:what|the|a) (?:the )?(?:error|log|screen)"
@@ -83,12 +83,6 @@ def reads_as_an_answer(line: Line, question: str) -> bool:
             return True
         return bool(_TO_A_PERSON.search(line.text) and (shared or not _ANYONE.search(line.text)))
     return bool(shared or _ADVICE.search(line.text))
-
-
-def asks_a_person(text: str) -> bool:
-    return bool(_TO_A_PERSON.search(text)) and not (
-        _ANYONE.search(text) or _OWN_TROUBLE.search(text)
-    )
 
 
 def asks_for_themselves(text: str) -> bool:

@@ -163,7 +163,7 @@ def _is_helping(noticed: Noticed, questions: tuple[HelpQuestion, ...], history: 
     line, place = noticed.line, noticed.message.channel
     if place.kind == "thread" or cues.asks_for_themselves(line.text):
         return False
-    if cues.asks_a_person(line.text) or is_helper(noticed.member.character, noticed.message.author):
+    if is_helper(noticed.member.character, noticed.message.author):
         return bool(questions)
     theirs = {x.id: x.at for x in history.latest(place.id, 0) if x.author == line.author}
     helped = [max(at) for q in questions if (at := [theirs[a] for a in q.answers if a in theirs])]

@@ -6,10 +6,9 @@ import re
 import warnings
 import zlib
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import httpx
 import webencodings
@@ -19,15 +18,15 @@ from lxml import etree
 from protego import Protego
 
 from quarkmind.model.errors import InputError
+from quarkmind.streams.sources.pages.fetching import AGENT, Absent, Closed, Down, Fetcher, Reply
 from quarkmind.streams.sources.pages.folders import is_picture
 from quarkmind.streams.sources.pages.formats import READERS
 from quarkmind.streams.sources.pages.page import LARGEST_TEXT, MOST_BYTES, Page
 
-AGENT = "QuarkMind"
 MOST_PAGES = 2000
 MOST_SECONDS = 300
 
-_REQUEST_SECONDS, _AT_ONCE, _MOST_REDIRECTS, _MOST_SITEMAPS = 20, 4, 5, 20
+_AT_ONCE, _MOST_SITEMAPS = 4, 20
 _LONGEST_ADDRESS = 300
 _SUFFIXES = {
     "text/html": ".html",
@@ -72,25 +71,6 @@ class Crawl:
     """Whether these are all its pages. If not, any that were read before are to be kept."""
 
 
-class _Reply(NamedTuple):
-    url: httpx.URL
-    headers: httpx.Headers
-    charset: str | None
-    body: bytes
-
-
-class _Absent(Exception):
-    """The site has nothing to read there. The message says why."""
-
-
-class _Closed(_Absent):
-    """It will not show what is there, as when it takes us for an attack."""
-
-
-class _Down(Exception):
-    """It may have, at another time."""
-
-
 def name_of(address: str | httpx.URL) -> str:
     """One name for all the addresses of a page, such as `/a/`, `/a/index.html` and `/a.md`."""
     url = httpx.URL(address)
@@ -108,7 +88,7 @@ async def crawl(address: str, known: Iterable[str] = (), most: int | None = None
                 await crawler.run(known)
         except TimeoutError:
             crawler.fail(address, f"it stopped at the limit of {MOST_SECONDS} seconds")
-        except _Down as cause:
+        except Down as cause:
             crawler.fail(
                 address, f"it is down, so any pages that were read before are kept: {cause}"
             )
@@ -122,8 +102,8 @@ async def crawl(address: str, known: Iterable[str] = (), most: int | None = None
 class _Crawler:
     def __init__(self, client: httpx.AsyncClient, start: httpx.URL, most: int | None) -> None:
         self.found = Crawl()
-        self._client, self._start, self._sample = client, start, most
-        self._root, self._robots = name_of(start), Protego.parse("")
+        self._site, self._start, self._sample = Fetcher(client), start, most
+        self._root = name_of(start)
         self._waiting, self._queued, self._read = deque[httpx.URL](), set[str](), set[str]()
         self._bytes, self._known, self._keeps = 0, set[str](), True
 
@@ -133,9 +113,9 @@ class _Crawler:
 
     async def run(self, known: Iterable[str]) -> None:
         self._known = set(known)
-        with suppress(_Absent):
-            robots = await self._get(self._start.join("/robots.txt"), self._is_own)
-            self._robots = Protego.parse(robots.body.decode("utf-8-sig", errors="replace"))
+        with suppress(Absent):
+            robots = await self._site.get(self._start.join("/robots.txt"), self._is_own)
+            self._site.robots = Protego.parse(robots.body.decode("utf-8-sig", errors="replace"))
         self._queue([self._start])
         self._queue([url async for url in self._mapped()])
         await self._drain()
@@ -159,7 +139,7 @@ class _Crawler:
         return [self._start.copy_with(raw_path=path.encode()) for path in dict.fromkeys(paths)]
 
     async def _mapped(self) -> AsyncIterator[httpx.URL]:
-        maps = [*_joined(self._start, self._robots.sitemaps), *self._beside("sitemap.xml")]
+        maps = [*_joined(self._start, self._site.robots.sitemaps), *self._beside("sitemap.xml")]
         done = set[httpx.URL]()
         while maps and len(done) < _MOST_SITEMAPS:
             if (url := maps.pop(0)) in done or not self._is_own(url):
@@ -175,10 +155,8 @@ class _Crawler:
                     yield page
 
     def _is_own(self, url: httpx.URL) -> bool:
-        return (url.scheme, url.netloc) == (
-            self._start.scheme,
-            self._start.netloc,
-        ) and not url.userinfo
+        here = self._start
+        return url.scheme == here.scheme and url.netloc == here.netloc and not url.userinfo
 
     def _is_below(self, url: httpx.URL) -> bool:
         return self._is_own(url) and f"{name_of(url)}/".startswith(f"{self._root}/")
@@ -195,7 +173,7 @@ class _Crawler:
                 (self._waiting.appendleft if is_first else self._waiting.append)(url)
 
     async def _drain(self) -> None:
-        delay = self._robots.crawl_delay(AGENT) or 0
+        delay = self._site.delay
         most = self._sample or MOST_PAGES
         while self._waiting and len(self.found.pages) < most and self._bytes < MOST_BYTES:
             count = min(1 if delay else _AT_ONCE, len(self._waiting), most - len(self.found.pages))
@@ -208,17 +186,17 @@ class _Crawler:
                 if reply and self._keeps and name_of(reply.url) not in self._read:
                     self._keep(reply)
 
-    async def _visit(self, url: httpx.URL) -> _Reply | None:
+    async def _visit(self, url: httpx.URL) -> Reply | None:
         try:
-            return await self._get(url, self._is_below)
-        except _Absent as cause:
-            self.found.gone |= set() if isinstance(cause, _Closed) else {name_of(url)}
+            return await self._site.get(url, self._is_below)
+        except Absent as cause:
+            self.found.gone |= set() if isinstance(cause, Closed) else {name_of(url)}
             self.found.problems.append(InputError(url, str(cause)))
-        except _Down as cause:
+        except Down as cause:
             self.fail(url, str(cause))
         return None
 
-    def _keep(self, reply: _Reply) -> None:
+    def _keep(self, reply: Reply) -> None:
         url, body, name = reply.url, reply.body, name_of(reply.url)
         kind = reply.headers.get("Content-Type", "").partition(";")[0].strip().lower()
         suffix = _SUFFIXES.get(kind) or posixpath.splitext(url.path)[1].lower()
@@ -253,49 +231,12 @@ class _Crawler:
     async def _listing(self, url: httpx.URL) -> bytes:
         """A file that a site need not have."""
         try:
-            return (await self._get(url, self._is_own)).body
-        except _Down as cause:
+            return (await self._site.get(url, self._is_own)).body
+        except Down as cause:
             self.fail(url, str(cause))
-        except _Absent:
+        except Absent:
             pass
         return b""
-
-    async def _get(self, url: httpx.URL, may_go: Callable[[httpx.URL], bool]) -> _Reply:
-        for _ in range(_MOST_REDIRECTS):
-            if not self._robots.can_fetch(str(url), AGENT):
-                raise _Absent("robots.txt forbids it")
-            await asyncio.sleep(self._robots.crawl_delay(AGENT) or 0)
-            try:
-                async with (
-                    asyncio.timeout(_REQUEST_SECONDS),
-                    self._client.stream("GET", url) as reply,
-                ):
-                    if not reply.next_request:
-                        return _Reply(
-                            url, reply.headers, reply.charset_encoding, await _body_of(reply)
-                        )
-                    url = reply.next_request.url.copy_with(fragment=None)
-            except (httpx.HTTPError, httpx.InvalidURL, ValueError, TimeoutError) as error:
-                raise _Down(f"it did not answer ({type(error).__name__})") from None
-            if not may_go(url):
-                elsewhere = url.copy_with(query=None, userinfo=b"")
-                raise _Absent(
-                    f"it redirects to {elsewhere}, which the character's file does not name"
-                )
-        raise _Absent("it redirects too often")
-
-
-async def _body_of(reply: httpx.Response) -> bytes:
-    if not reply.is_success:
-        is_down = reply.is_server_error or reply.status_code in (408, 429)
-        refusal = _Closed if reply.status_code in (401, 403) else _Absent
-        raise (_Down if is_down else refusal)(f"it answered {reply.status_code}")
-    body = bytearray()
-    async for chunk in reply.aiter_bytes():
-        body += chunk
-        if len(body) > LARGEST_TEXT:
-            raise _Absent(f"it is over the limit of {LARGEST_TEXT:,} bytes")
-    return bytes(body)
 
 
 def _joined(base: httpx.URL, links: Iterable[str], whole: bool = False) -> Iterator[httpx.URL]:

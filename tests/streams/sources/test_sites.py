@@ -4,7 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from quarkmind.model.record import DAY, HOUR
-from quarkmind.streams.sources.pages import crawling
+from quarkmind.streams.sources.pages import crawling, fetching
 from quarkmind.streams.sources.pages.changes import PageChanges
 from quarkmind.streams.sources.pages.sites import Sites
 from tests.support.knowledge import publish, reader
@@ -126,7 +126,7 @@ def test_files_do_not_wait_for_a_slow_site(docs_site, docs):
     ],
 )
 def test_it_stops_at_a_limit_and_says_so(server, docs_site, monkeypatch, limit, value, cause):
-    monkeypatch.setattr(crawling, limit, value)
+    monkeypatch.setattr(fetching if limit == "LARGEST_TEXT" else crawling, limit, value)
     docs_site.pages["/docs/mapped"] += " " * 200
     _, skipped = publish(chat := server(), reader(f"{docs_site.url}/docs"))
     assert any(cause in str(problem) for problem in skipped)

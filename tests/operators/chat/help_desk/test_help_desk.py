@@ -58,7 +58,10 @@ def test_it_leaves_a_question_that_a_person_takes_up(desk, who, text, how, taken
     assert any(question in r.messages for r in chat.values("chat.refusals")) == taken
 
 
-@pytest.mark.parametrize("text", ["Can I get a refund?", "also how long is a refund, thanks"])
+@pytest.mark.parametrize(
+    "text",
+    ["Can I get a refund?", "also how long is a refund, thanks", "what is your refund rule?"],
+)
 def test_a_short_or_polite_question_counts_after_an_earlier_one(desk, text):
     chat = desk()
     chat.say("bo", PRINTER, channel=HELP)
