@@ -41,12 +41,13 @@ def run(envelopes, budget):
             rows = [StoredRow(t, key, *row) for t in state.slight for row in store[t, key].items()]
             state.load(key, rows, without=state.bulky)
             loads += 1
-        try:
-            outputs += engine.process(envelope)
-        except NotLoaded as missing:
-            state.fill(key, missing.table, dict(store[missing.table, key]))
-            outputs += engine.process(envelope)
-            fills += 1
+        while True:
+            try:
+                outputs += engine.process(envelope)
+                break
+            except NotLoaded as missing:
+                state.fill(key, missing.table, dict(store[missing.table, key]))
+                fills += 1
         for table, _, name, payload in state.take_changes():
             store[table, key][name] = payload
             if payload == DELETED:

@@ -3,6 +3,7 @@
 import json
 
 from quarkmind.streams.sources.pages.folders import find_pages
+from quarkmind.streams.sources.pages.formats import read_passages
 from tests.support.bot import bot_variables, write_character
 from tests.support.discord_server import discord_server
 from tests.support.exports import export, message
@@ -66,5 +67,5 @@ def test_the_library_equals_the_folder_after_changes_behind_stopped_workers(depl
         deployment.work_off()
     held = [row["text"] for row in deployment.table("knowledge.passages").values()]
     assert sorted(held) == sorted(
-        one.text for page in find_pages([str(docs)], None, print) for one in page.passages()
+        one.text for page in find_pages([str(docs)], None, print) for one in read_passages(page)
     )
