@@ -1,5 +1,6 @@
 """Counts, lengths, dates and shortened texts, as people read them, in any locale."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from zoneinfo import ZoneInfo
@@ -30,6 +31,12 @@ def spell_day(day: int) -> str:
 def plural(count: float, noun: str, many: str | None = None) -> str:
     """The count, rounded, with its noun."""
     return f"{round(count):,} {noun if round(count) == 1 else many or noun + 's'}"
+
+
+def some_of(names: Sequence[str], most: int) -> str:
+    """The first few, and how many more there are."""
+    more = f" and {len(names) - most:,} more" * (len(names) > most)
+    return ", ".join(names[:most]) + more
 
 
 def spell_length(span: int) -> str:

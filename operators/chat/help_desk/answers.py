@@ -42,17 +42,9 @@ def keep_answers(board: NoticeBoard, desk: HelpDesk, history: History) -> Operat
         member, message = board.members.get(event.character), event.message
         if not (member and may_quote(member.character, place := message.channel)):
             return
-        asked: Sequence[Line | Quoted] = (
-            next(
-                (
-                    held_lines(history, place.id, one.messages)
-                    for one in desk.questions(place.id, member.key)
-                    if message.id in one.answers
-                ),
-                (),
-            )
-            or message.context[:1]
-        )
+        answered = (q for q in desk.questions(place.id, member.key) if message.id in q.answers)
+        followed = next((question.messages for question in answered), ())
+        asked = held_lines(history, place.id, followed) or message.context[:1]
         yield from put(member, place, asked, [message], event.by, event.at)
 
     def put(

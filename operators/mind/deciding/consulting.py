@@ -48,17 +48,13 @@ def consult_library(tables: Questions, tombstones: Tombstones) -> Operator:
     consultations = Requests(tables.searches)
 
     def begin(seen: Observation) -> Iterator[Briefed | Lookup | ModelRequest]:
-        question = question_of(seen)
-        follows_up = asks(question) and bool(_earlier(seen))
-        wanted = (
-            seen.persona.has_knowledge and seen.asked and (subject_terms(question) or follows_up)
-        )
-        if not wanted or tombstones.cover(seen.sources):
-            yield Briefed(seen)
-            return
         waiting = Consultation(observation=seen)
-        consultations.open(seen.id, waiting, seen.expiry(_PATIENCE))
+        question = question_of(seen) if seen.persona.has_knowledge and seen.asked else ""
         is_bare = not subject_terms(question)  # such as "why?"
+        if (is_bare and not (asks(question) and _earlier(seen))) or tombstones.cover(seen.sources):
+            yield Briefed(waiting)
+            return
+        consultations.open(seen.id, waiting, seen.expiry(_PATIENCE))
         if seen.persona.search_first and (seen.help_desk or is_bare or needs_looking_up(question)):
             yield _lookup(waiting).but(decision=f"{seen.id}/{_TITLES}", titles_only=True)
         else:
@@ -91,10 +87,7 @@ def consult_library(tables: Questions, tombstones: Tombstones) -> Operator:
         if found := settled.reply:
             kept = (m for m in found.matches if not tombstones.cover(m.passage.sources))
             found = found.but(matches=tuple(kept))
-        waiting = settled.request
-        yield Briefed(
-            waiting.observation, found, waiting.edited, waiting.searches, waiting.is_small_talk
-        )
+        yield Briefed(settled.request, found)
 
     return compose(
         on(Observation, begin),
@@ -112,7 +105,7 @@ def question_of(seen: Observation) -> str:
     return (f"{seen.channel.name}\n{text}" if titled else text).strip()[:_LONGEST_TURN]
 
 
-def lack_of(asked: InFlight | Briefed, reason: str) -> Lack:
+def lack_of(asked: InFlight, reason: str) -> Lack:
     seen = asked.observation
     searched = Searched(searches=asked.searches, sources=seen.sources)
     kept = (searched,) if asked.searches and not asked.edited else ()

@@ -96,7 +96,8 @@ def ask_for_decision(
     )
 
     def decide(briefed: Briefed) -> Iterator[ModelRequest | Intent]:
-        seen, found, searches = briefed.observation, briefed.found, briefed.searches
+        asked, found = briefed.consultation, briefed.found
+        seen, searches = asked.observation, asked.searches
         if found and (seen.help_desk or needs_looking_up(question_of(seen))):
             found = with_facts(found, memories, seen, (question_of(seen), *searches))
         if tombstones.cover(seen.sources):
@@ -104,12 +105,12 @@ def ask_for_decision(
         elif seen.help_desk and found is None:
             yield do_nothing(seen, _NO_LIBRARY)
         elif seen.help_desk and found and not (found.matches and found.coverage >= COVERED):
-            lack = lack_of(briefed, "its knowledge does not cover the question")
+            lack = lack_of(asked, "its knowledge does not cover the question")
             # A small model's word alone is too little to leave someone without help.
-            is_remark = briefed.is_small_talk and not _IS_PLEA.search(seen.topic)
+            is_remark = asked.is_small_talk and not _IS_PLEA.search(seen.topic)
             yield do_nothing(seen).but(lack=None if is_remark else lack, sources=seen.sources)
         else:
-            question = build(seen, found).but(edited=briefed.edited, searches=searches)
+            question = build(seen, found).but(edited=asked.edited, searches=searches)
             questions.open(seen.id, question)
             yield question.request
 

@@ -87,11 +87,8 @@ class Consultation(InFlight):
 class Briefed:
     """An observation, with what its character's library has on it if that was searched."""
 
-    observation: Observation
+    consultation: Consultation
     found: Found | None = None
-    edited: bool = False
-    searches: tuple[str, ...] = ()
-    is_small_talk: bool = False
 
 
 def asked_by(seen: Observation) -> dict[str, Any]:

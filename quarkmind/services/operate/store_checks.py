@@ -10,6 +10,7 @@ from aiokafka.errors import KafkaError
 from redis import RedisError, ResponseError
 
 from quarkmind.model.errors import QuarkMindError
+from quarkmind.model.wording import some_of
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.kafka.deployment import Deployment, all_topics
 from quarkmind.runtime.kafka.outages import describe
@@ -116,7 +117,7 @@ async def _replicas(deployment: Deployment) -> Finding:
     least = {t: int(configs.get(t, {}).get("min.insync.replicas", 1)) for t in found}
 
     def some(topics: list[str]) -> str:
-        return topics[0] + (f" and {len(topics) - 1} more" if topics[1:] else "")
+        return some_of(topics, 1)
 
     if few := [t for t, (replicas, _) in found.items() if replicas < wanted]:
         fix = "Add replicas with kafka-reassign-partitions, or set QUARKMIND_REPLICAS."

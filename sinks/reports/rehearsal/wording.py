@@ -15,7 +15,7 @@ from quarkmind.model.rehearsal import (
     Spread,
     Trouble,
 )
-from quarkmind.model.wording import plural
+from quarkmind.model.wording import plural, some_of
 from quarkmind.sinks.reports.pages import in_utc
 
 _NAMED = 3
@@ -222,8 +222,7 @@ def _about_period(period: Period) -> Iterator[str]:
 
 
 def _channels(names: tuple[str, ...]) -> str:
-    more = f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
-    return ", ".join(f"#{name[:40]}" for name in names[:_NAMED]) + more
+    return some_of([f"#{name[:40]}" for name in names], _NAMED)
 
 
 def _about_cost(run: Rehearsal, forecast: Forecast) -> Iterator[str]:

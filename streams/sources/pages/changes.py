@@ -18,6 +18,7 @@ from quarkmind.model.knowledge.records import (
     short_name,
 )
 from quarkmind.model.topic import Envelope
+from quarkmind.model.wording import some_of
 from quarkmind.streams.sources.pages.folders import find_pages, is_out_of_reach, names_of
 from quarkmind.streams.sources.pages.formats import read_passages
 from quarkmind.streams.sources.pages.page import Page, Skipped
@@ -75,8 +76,7 @@ def in_groups(problems: Iterable[InputError]) -> Iterator[InputError]:
     for problem in problems:
         groups[problem.cause].append(problem.subject)
     for cause, names in groups.items():
-        more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
-        yield InputError(", ".join(names[:_MOST_NAMED]) + more, cause)
+        yield InputError(some_of(names, _MOST_NAMED), cause)
 
 
 class PageChanges:

@@ -90,7 +90,7 @@ def _rst(page: Page) -> Iterator[Section]:
 def _word(page: Page) -> Iterator[Section]:
     from quarkmind.streams.sources.pages.converted import word_as_html
 
-    return (one._replace(anchor="") for one in _sections_of(page, word_as_html(page.content())))
+    return _without_anchors(page, word_as_html(page.content()))
 
 
 def _notebook(page: Page) -> Iterator[Section]:
@@ -102,14 +102,18 @@ def _notebook(page: Page) -> Iterator[Section]:
 def _csv(page: Page) -> Iterator[Section]:
     from quarkmind.streams.sources.pages.converted import csv_as_html
 
-    return (one._replace(anchor="") for one in _sections_of(page, csv_as_html(_decoded(page))))
+    return _without_anchors(page, csv_as_html(_decoded(page)))
 
 
 def _openapi(page: Page) -> Iterator[Section]:
     from quarkmind.streams.sources.pages.markdown import markdown_as_html
     from quarkmind.streams.sources.pages.openapi import openapi_as_markdown
 
-    html = markdown_as_html(openapi_as_markdown(_decoded(page)))
+    return _without_anchors(page, markdown_as_html(openapi_as_markdown(_decoded(page))))
+
+
+def _without_anchors(page: Page, html: str) -> Iterator[Section]:
+    """For a file whose link is a download."""
     return (one._replace(anchor="") for one in _sections_of(page, html))
 
 
