@@ -47,7 +47,7 @@ _SPLIT = {
     },
 }
 _TAKEN = {*_RENAMED.values(), *(new for split in _SPLIT.values() for new, _ in split.values())}
-_TAKEN |= {"chat.help_pings", "chat.note_timers"}
+_TAKEN |= {"chat.audiences", "chat.help_pings", "chat.leads", "chat.note_timers"}
 """Names that were free for plug-ins."""
 _FALL_DUE = (
     *("chat.deadlines", "chat.decisions", "chat.core.reminders", "chat.core.bursts"),

@@ -69,6 +69,12 @@ def test_no_row_is_lost_and_a_plug_ins_rows_make_way():
     assert [row.name for row in rows if row.table == "chat.members"] == ["Ada"]
 
 
+@pytest.mark.parametrize("name", ["audiences", "help_pings", "leads", "note_timers"])
+def test_so_do_those_in_a_table_whose_name_is_new_in_format_3(name):
+    (row,) = upgraded(2, "1", [StoredRow(f"chat.{name}", "1", "a", b'{"thanks":4}')])
+    assert (row.table, row.payload) == (f"chat.own_{name}", b'{"thanks":4}')
+
+
 def test_forgetting_names_the_tables_of_a_plug_in_that_is_not_loaded(tmp_path):
     old_store(tmp_path)
     SqliteStore(tmp_path).commit([StoredRow("chat.notes", "1", "a", b'{"source":["5","77",0]}')])
