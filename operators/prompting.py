@@ -3,10 +3,11 @@
 import json
 import re
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from pydantic import BaseModel, JsonValue, ValidationError
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from quarkmind.model.errors import describe_invalid
 
@@ -96,3 +97,19 @@ def object_schema(fields: dict[str, JsonValue]) -> dict[str, JsonValue]:
         "required": [*fields],
         "additionalProperties": False,
     }
+
+
+class _Strict(GenerateJsonSchema):
+    def field_is_required(self, *_: Any, **__: Any) -> bool:
+        return True
+
+    def default_schema(self, schema: Any) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def model_schema(self, schema: Any) -> JsonSchemaValue:
+        return super().model_schema(schema) | {"additionalProperties": False}
+
+
+def schema_of(shape: type[BaseModel]) -> dict[str, JsonValue]:
+    """A class's JSON schema, in that form too."""
+    return shape.model_json_schema(schema_generator=_Strict)

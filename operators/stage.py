@@ -47,6 +47,9 @@ def branch(kind: Kinds[Any], *operators: Operator, keep: bool = False) -> Operat
 
     With `keep`, each record is also passed on as it was, ahead of what the operators make of it.
     """
+    for part in operators:
+        if isinstance(part, Stage) and not all(issubclass(k, kind) for k in part.consumes):
+            raise WiringError(f"{part.name} needs other records too: put it outside `branch`")
     return Step(as_tuple(kind), _through(operators, "a branch"), keep)
 
 

@@ -1,6 +1,6 @@
 """QuarkMind's public Python API. Every other module is private, and may change in any release."""
 
-from quarkmind.model.character import Character
+from quarkmind.model.character import Budget, Character
 from quarkmind.model.chat.decisions import Action, Attention, Intent, Observation, Refusal
 from quarkmind.model.chat.events import Author, Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS
@@ -9,6 +9,7 @@ from quarkmind.model.durable import (
     Cooldown,
     Due,
     Held,
+    Late,
     Limited,
     Panes,
     Pending,
@@ -20,19 +21,23 @@ from quarkmind.model.game.advice import Advice, Outcome
 from quarkmind.model.game.frame import Frame
 from quarkmind.model.game.review import GameResult
 from quarkmind.model.game.topics import FRAMES
-from quarkmind.model.llm import Failure, ModelRequest
+from quarkmind.model.llm import Failure, ModelRequest, Priority
 from quarkmind.model.provenance import Edit, Erase, Source, Sources
 from quarkmind.model.record import DAY, HOUR, MINUTE, SECOND, Event, Record, Tick
 from quarkmind.model.table import Table
 from quarkmind.model.topic import Envelope, Topic
-from quarkmind.operators.durable.aggregate import Hopping, Session, Tumbling, Window, aggregate
+from quarkmind.operators.durable.aggregate import aggregate
+from quarkmind.operators.durable.ask_model import Answered, ask_model
 from quarkmind.operators.durable.common import Refused
 from quarkmind.operators.durable.cooldown import cooldown
 from quarkmind.operators.durable.debounce import Batch, debounce
+from quarkmind.operators.durable.folding import Window
 from quarkmind.operators.durable.rate_limit import rate_limit
 from quarkmind.operators.durable.request_reply import Settled, request_reply
+from quarkmind.operators.durable.shapes import Hopping, Session, Tumbling
 from quarkmind.operators.durable.sustained import Sustained, sustained
 from quarkmind.operators.durable.timers import Timers
+from quarkmind.operators.prompting import quote
 from quarkmind.operators.stage import Operator, after, before, branch, on, stage
 from quarkmind.operators.tables.rules import About, Exempt, InPlace, Times, Words
 from quarkmind.runtime.embedded.driver import Driver
@@ -55,9 +60,11 @@ __all__ = [
     "About",
     "Action",
     "Advice",
+    "Answered",
     "Attention",
     "Author",
     "Batch",
+    "Budget",
     "Burst",
     "Character",
     "Cooldown",
@@ -76,6 +83,7 @@ __all__ = [
     "InPlace",
     "Intent",
     "Join",
+    "Late",
     "Limited",
     "Message",
     "ModelRequest",
@@ -85,6 +93,7 @@ __all__ = [
     "Panes",
     "Pending",
     "Place",
+    "Priority",
     "Processor",
     "QuarkMindError",
     "Record",
@@ -108,12 +117,14 @@ __all__ = [
     "Words",
     "after",
     "aggregate",
+    "ask_model",
     "before",
     "branch",
     "cooldown",
     "debounce",
     "install",
     "on",
+    "quote",
     "rate_limit",
     "request_reply",
     "stage",

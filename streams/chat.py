@@ -2,6 +2,7 @@
 
 from quarkmind.model import llm
 from quarkmind.model.chat import decisions, events, topics
+from quarkmind.model.durable import LATE_RECORDS, Late
 from quarkmind.model.knowledge.records import GAPS, KNOWLEDGE_INPUT, Gap, Publish, Rescope
 from quarkmind.model.mind.records import TEMPERAMENTS
 from quarkmind.model.provenance import Rewind
@@ -109,6 +110,7 @@ CHAT = Processor(
         **{kind: topics.EXPERIENCES for kind in topics.EXPERIENCES.kinds if kind is not Tick},
         **dict.fromkeys(topics.ERASURES.kinds, topics.ERASURES),
         events.Message: topics.EVENTS,
+        Late: LATE_RECORDS,
         Gap: GAPS,
         Publish: KNOWLEDGE_INPUT,
         Rescope: KNOWLEDGE_INPUT,
@@ -117,4 +119,5 @@ CHAT = Processor(
     bound_time=timekeeping.bound_time,
     repair=Repair((topics.OBSERVATIONS, topics.INTENTS), Decisions, closing.forget_answered),
     trusted=True,
+    built_in=True,
 )

@@ -1,10 +1,11 @@
 """The game processor: perception, advice, play and review. It is keyed by player."""
 
 from quarkmind.model import llm
+from quarkmind.model.durable import LATE_RECORDS
 from quarkmind.model.game import topics as sc2
 from quarkmind.model.game.ladder import CLIENT
 from quarkmind.operators.game.agent import case, economics, milestones, strategy, tactics
-from quarkmind.operators.game.asking import ask_model, give_up_questions
+from quarkmind.operators.game.asking import ask_questions, give_up_questions
 from quarkmind.operators.game.coach import coaching, compliance, trust, wording
 from quarkmind.operators.game.ladder import checks, companion, prompts
 from quarkmind.operators.game.lifecycle import follow_games
@@ -52,7 +53,7 @@ GAME = Processor(
         # Coaching, advisory and commentary share the way to the model.
         wording.request_wording,
         remarks.request_remark,
-        ask_model,
+        ask_questions,
         remarks.deliver_remark,
         wording.deliver_advice,
         # What is learned
@@ -67,6 +68,7 @@ GAME = Processor(
         checks.check_prompts,
     ],
     reads=(sc2.FRAMES, sc2.GAME_REPLIES, CLIENT),
-    writes={topic.holds: topic for topic in (*sc2.OUTPUTS, llm.REQUESTS)},
+    writes={topic.holds: topic for topic in (*sc2.OUTPUTS, llm.REQUESTS, LATE_RECORDS)},
     trusted=True,
+    built_in=True,
 )

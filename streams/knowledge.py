@@ -15,4 +15,5 @@ KNOWLEDGE = Processor(
     reads=(KNOWLEDGE_INPUT, KNOWLEDGE_REPLIES),
     writes={Found: FOUND, llm.ModelRequest: llm.REQUESTS},
     seldom_used=True,
+    built_in=True,
 )

@@ -2,6 +2,7 @@
 
 from quarkmind.model import llm
 from quarkmind.model.chat import decisions, topics
+from quarkmind.model.durable import LATE_RECORDS, Late
 from quarkmind.model.knowledge.records import FOUND, KNOWLEDGE_INPUT, Lookup
 from quarkmind.model.mind import records
 from quarkmind.model.provenance import AlsoErased, Erase, Expired
@@ -50,6 +51,7 @@ MIND = Processor(
         Expired: llm.POOL_CONTROL,
         AlsoErased: topics.ERASURES,
         forgetting.EraseInChat: topics.EVENTS,
+        Late: LATE_RECORDS,
         Lookup: KNOWLEDGE_INPUT,
         records.ToolUse: records.TOOL_USES,
         records.TemperamentChange: records.TEMPERAMENTS,
@@ -57,4 +59,5 @@ MIND = Processor(
         records.Evolution: records.EVOLUTIONS,
     },
     trusted=True,
+    built_in=True,
 )

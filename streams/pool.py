@@ -10,12 +10,8 @@ from quarkmind.streams.processor import Processor
 
 def with_pool(*askers: Processor) -> list[Processor]:
     """These processors, and a pool that answers each on the topic of replies that it reads."""
-    replies = {
-        asker.name: topic
-        for asker in askers
-        for topic in asker.reads
-        if issubclass(topic.kinds[0], llm.ModelReply)
-    }
+    askers = tuple(asker.wired for asker in askers if asker.name != "pool")
+    replies = {asker.name: asker.replies for asker in askers if asker.replies}
     pool = Processor(
         "pool",
         [keep_tombstones, apply_rules, hold_requests({n: t.holds for n, t in replies.items()})],
@@ -23,6 +19,7 @@ def with_pool(*askers: Processor) -> list[Processor]:
         writes={topic.holds: topic for topic in replies.values()},
         handed=(llm.ModelReply,),
         trusted=True,
+        built_in=True,
     )
     return [*askers, pool]
 

@@ -7,14 +7,16 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from reactivex import Observable, compose
 
-from quarkmind.model.durable import Deadline
+from quarkmind.model.durable import LATE_RECORDS, Deadline, Late, Panes, Pending, Watermark
 from quarkmind.model.errors import WiringError
+from quarkmind.model.llm import REQUESTS, ModelReply, ModelRequest, replies_in
 from quarkmind.model.provenance import Erase
 from quarkmind.model.record import Event, Record, Tick
 from quarkmind.model.table import AnyRow, Declared, Table
 from quarkmind.model.topic import Topic
-from quarkmind.operators.durable.aggregate import Window
+from quarkmind.operators.durable.ask_model import Answered
 from quarkmind.operators.durable.debounce import Batch
+from quarkmind.operators.durable.folding import Window
 from quarkmind.operators.durable.request_reply import Settled
 from quarkmind.operators.stage import Operator, Stage, declare, stages_of
 from quarkmind.operators.tables.declarations import (
@@ -68,7 +70,7 @@ class Processor:
     """Operators in order; or one function of the records and of an instance of `tables`."""
     tables: type = NoTables
     reads: tuple[Topic, ...] = ()
-    """The first is its source topic, where its ticks go."""
+    """The first is its source topic. Its ticks go there, if that holds `Tick`."""
     writes: Mapping[type[Event], Topic] = field(default_factory=dict)
     """Where each type of record goes on leaving the pipeline. Other types end there."""
     handed: tuple[type[Event], ...] = ()
@@ -80,6 +82,9 @@ class Processor:
     """Most deployments leave its tables empty, so it takes no cache from a worker's other roles."""
     trusted: bool = False
     """Skips validating each row and output as it is made, which the built-in ones do for speed."""
+
+    built_in: bool = False
+    """Its topics are all QuarkMind's own, and a live key's deadlines never wait for a backfill."""
 
     def with_operator(
         self,
@@ -95,13 +100,30 @@ class Processor:
         """
         new = _place(operator, tables)
         if first:
-            pipeline = (replace(new, private=(Batch, Settled, Window)), *self._placed)
+            pipeline = (replace(new, private=(Answered, Batch, Settled, Window)), *self._placed)
         else:
             pipeline = (*self._placed, new)
         writes = {**self.writes, **(writes or {})}
         copy = replace(self, pipeline=pipeline, writes=writes, trusted=False)
         _ = copy.all_tables  # so that a mistake in them is raised at the caller's line
         return copy
+
+    @cached_property
+    def wired(self) -> "Processor":
+        """With the topics that its durable operators need: for a model, and for late records."""
+        rows, reads, writes = self.row_types.values(), tuple(self.reads), dict(self.writes)
+        if any(issubclass(row, Panes) for row in rows):
+            writes.setdefault(Late, LATE_RECORDS)
+        if any(issubclass(row, Pending) for row in rows):
+            writes.setdefault(ModelRequest, REQUESTS)
+            reads += () if self.replies else (replies_in(f"{self.name}.model-replies"),)
+        same = (reads, writes) == (self.reads, self.writes)
+        return self if same else replace(self, reads=reads, writes=writes)
+
+    @property
+    def replies(self) -> Topic | None:
+        """The topic on which the pool answers it."""
+        return next((t for t in self.reads if issubclass(t.kinds[0], ModelReply)), None)
 
     @cached_property
     def _placed(self) -> tuple[_Placed, ...]:
@@ -148,23 +170,25 @@ class Processor:
 
     def _stages_over(self, tables: AllTables) -> tuple[Stage, ...]:
         placed = self._placed
-        has_rules = any(table.rules for table, _ in tables)
+        has_rules = any(table.rules for table, _ in tables if table.row_type is not Watermark)
         if has_rules and all(one.make is not apply_rules for one in placed):
             placed = (_place(apply_rules), *placed)
         return tuple(stage for one in placed for stage in one.stages(tables))
 
     def check(self) -> None:
         """Raise `WiringError`, naming the stage or table, if the pipeline cannot work."""
-        _ = self._checked
+        if not (isinstance(self.reads, tuple | list) and self.reads):
+            raise WiringError(f"{self.name} reads no topic: write reads=(TOPIC,)")
+        _ = self.wired._checked
 
     @cached_property
     def _checked(self) -> None:
-        if not self.reads:
-            raise WiringError(f"{self.name} reads no topic")
-        if self.timed_tables and Tick not in self.reads[0].kinds:
-            problem = f"needs ticks, so {self.reads[0].name} must hold `Tick` as well"
-            raise WiringError(f"{self.timed_tables[0].name} {problem}")
         reads = [*self.handed, *(kind for topic in self.reads for kind in topic.kinds)]
+        reads += [Tick] if self.timed_tables else []
+        for topic in (*self.reads, *self.writes.values()):
+            if wrong := [kind for kind in topic.kinds if not issubclass(kind, Event)]:
+                problem = f"holds {_names(wrong)}, which must extend `Event` to be on a topic"
+                raise WiringError(f"{topic.name} {problem}", wrong[0].__name__)
         for rule, table, _ in self.all_tables.under(Rule):
             if type(rule) in (Words, About) and Erase not in reads:
                 raise WiringError(
@@ -207,12 +231,12 @@ def _check_wiring(
             continue
         if missing := _follow(stage, arriving):
             problem = f"consumes {_names(missing)}, which nothing before it gives"
-            raise WiringError(f"{processor}: the stage {stage.name} {problem}")
+            raise WiringError(f"{processor}: the stage {stage.name} {problem}", stage.name)
         wanted = {*writes, *(kind for later in stages[number:] for kind in later.consumes)}
         wanted -= {*stage.private} - {*stage.consumes}
         if unused := [kind for kind in stage.emits or () if not _meets(kind, wanted)]:
             problem = f"emits {_names(unused)}, which no later stage consumes and no topic takes"
-            raise WiringError(f"{processor}: the stage {stage.name} {problem}")
+            raise WiringError(f"{processor}: the stage {stage.name} {problem}", stage.name)
 
 
 def _follow(stage: Stage, arriving: set[type]) -> list[type]:

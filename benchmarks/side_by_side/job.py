@@ -11,9 +11,8 @@ from pydantic import TypeAdapter
 from reactivex import create
 
 from quarkmind.model.chat.topics import EVENTS
-from quarkmind.model.record import FOREVER
 from quarkmind.model.struct_row import StructRow, nested_fields, read_nested
-from quarkmind.model.table import ScanTable
+from quarkmind.model.table import NOTHING_DUE, ScanTable
 from quarkmind.streams.chat import CHAT
 
 OUTPUTS = sorted({topic.name for topic in CHAT.writes.values()} - {EVENTS.name})
@@ -88,7 +87,7 @@ class Job:
 
 class _Table(ScanTable):
     def __init__(self, job, name, kind):
-        self._job, self._name, self._kind = job, name, kind
+        self._job, self.name, self._kind = job, name, kind
 
     def __getitem__(self, name):
         if (row := self.get(name)) is None:
@@ -101,33 +100,33 @@ class _Table(ScanTable):
     def holding(self, *_):
         raise NotImplementedError("only edits, erasures and a 501st channel need this")
 
-    def soonest(self):
-        return min([row.at for row in rows]) if (rows := self.values()) else FOREVER
+    def first_due(self):
+        return min([(row.at, name) for name, row in self.items()]) if self else NOTHING_DUE
 
 
 class _Whole(_Table):
     def _rows(self):
         session = self._job.session
-        if (rows := session.read.get(self._name)) is None:
-            rows = session.read[self._name] = session.store.get(self._name, self._kind) or {}
+        if (rows := session.read.get(self.name)) is None:
+            rows = session.read[self.name] = session.store.get(self.name, self._kind) or {}
         return rows
 
     def _to_change(self):
         session = self._job.session
-        if self._name not in session.written:  # a copy, as a store may share what it has parsed
-            session.read[self._name], session.written[self._name] = dict(self._rows()), self._kind
-        session.listed.pop(self._name, None)
-        return session.read[self._name]
+        if self.name not in session.written:  # a copy, as a store may share what it has parsed
+            session.read[self.name], session.written[self.name] = dict(self._rows()), self._kind
+        session.listed.pop(self.name, None)
+        return session.read[self.name]
 
     def get(self, name, default=None):
-        rows = self._job.session.read.get(self._name)
+        rows = self._job.session.read.get(self.name)
         return (self._rows() if rows is None else rows).get(name, default)
 
     def values(self):
         listed = self._job.session.listed
-        if (found := listed.get(self._name)) is None:
+        if (found := listed.get(self.name)) is None:
             rows = self._rows()
-            found = listed[self._name] = list(map(rows.get, sorted(rows)))
+            found = listed[self.name] = list(map(rows.get, sorted(rows)))
         return found
 
     def __setitem__(self, name, row):
@@ -153,24 +152,24 @@ class _Timed(_Whole):
         return used
 
     def _rows(self):
-        return super()._rows() if self._name in self._used() else {}
+        return super()._rows() if self.name in self._used() else {}
 
     def _to_change(self):
         rows, session = super()._to_change(), self._job.session
-        if self._name not in (used := self._used()):
-            session.read[_USED], session.written[_USED] = [*used, self._name], _Names
+        if self.name not in (used := self._used()):
+            session.read[_USED], session.written[_USED] = [*used, self.name], _Names
         return rows
 
 
 class _Rows(_Table):
     def get(self, name, default=None):
-        session, name = self._job.session, f"{self._name}/{name}"
+        session, name = self._job.session, f"{self.name}/{name}"
         if name not in session.read:
             session.read[name] = session.store.get(name, self._kind)
         return session.read[name] or default
 
     def __setitem__(self, name, row):
-        session, name = self._job.session, f"{self._name}/{name}"
+        session, name = self._job.session, f"{self.name}/{name}"
         session.read[name], session.written[name] = row, self._kind
 
     __delitem__ = __iter__ = __len__ = _Table.holding

@@ -53,7 +53,7 @@ def move_clock(kind: Kinds[R], clock: Clock, tables: AllTables, at: At[R]) -> Op
     def first_after(passed: int) -> int:
         due = FOREVER
         for table in timed:
-            if (first := table.soonest()) <= passed:  # its owner has let it stand
+            if (first := table.first_due()[0]) <= passed:  # its owner has let it stand
                 first = min((row.at for row in table.values() if row.at > passed), default=due)
             if first < due:
                 due = first

@@ -5,11 +5,18 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from quarkmind.model.durable import Deadline, Payload, Timer
-from quarkmind.model.record import Tick
-from quarkmind.model.table import Table
+from quarkmind.model.record import FOREVER, Tick
+from quarkmind.model.table import Table, scanned
 from quarkmind.operators.stage import Kinds, Operator, before, declare
 
 Row = TypeVar("Row", bound=Deadline)
+
+
+def due_by(table: Table[Row], time: int) -> Iterator[tuple[str, Row]]:
+    """The row that falls due first, again and again. The caller deletes or postpones each."""
+    rows = scanned(table)
+    while (first := rows.first_due())[0] <= time and first[0] < FOREVER:
+        yield first[1], rows[first[1]]
 
 
 def when_due(table: Table[Row], take: Callable[[str, Row, Tick], Iterable[object]]) -> Operator:
@@ -18,17 +25,11 @@ def when_due(table: Table[Row], take: Callable[[str, Row, Tick], Iterable[object
     It must delete or postpone each. Every timer, window and timeout fires through this.
     """
 
-    def due_by(tick: Tick) -> list[tuple[int, str]]:
-        rows = ((name, row) for name, row in table.items() if row.at <= tick.at)
-        return sorted(
-            (row.at, name) for name, row in rows if type(tick) is Tick or not row.waits_for_runner
-        )
-
     def fire(tick: Tick) -> Iterator[object]:
-        while table and (due := due_by(tick)):
-            for at, name in due:
-                if (row := table.get(name)) and row.at == at:
-                    yield from take(name, row, tick)
+        for name, row in due_by(table, tick.at):
+            if row.waits_for_runner and type(tick) is not Tick:
+                return
+            yield from take(name, row, tick)
 
     return before(Tick, fire)
 

@@ -2,9 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from operator import attrgetter
 from typing import TypeVar
 
 from pydantic import BaseModel, JsonValue
@@ -15,13 +13,11 @@ from quarkmind.model.durable import Pending
 from quarkmind.model.game.advice import Advisory, Commentary
 from quarkmind.model.game.clock import loops, milliseconds
 from quarkmind.model.game.moments import Tier
-from quarkmind.model.game.topics import GameReply
-from quarkmind.model.llm import STOCK, ModelRequest, Priority, PromptPart
+from quarkmind.model.llm import ModelReply, ModelRequest, Priority, PromptPart
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
-from quarkmind.operators.durable.request_reply import Requests, Settled
+from quarkmind.operators.durable.ask_model import Answered, Asking, read_reply
 from quarkmind.operators.game.analysis import Ended, FrameAnalysis
-from quarkmind.operators.prompting import MalformedAnswer, read_answer
 from quarkmind.operators.stage import Operator, before, branch, on, stage
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -71,16 +67,14 @@ class Answer(Record):
     """Exactly one for each question, in the order of asking within a game and purpose."""
 
     question: Question
-    reply: GameReply | None
+    reply: ModelReply | None
     on_time: bool | None
     """None when the wait was cut short, which says nothing about the model's speed."""
 
     def read(self, shape: type[Shape]) -> Shape | None:
         """What a model said, if one answered in time and in this shape."""
-        if self.reply and not self.reply.failure and self.reply.model != STOCK:
-            with suppress(MalformedAnswer):
-                return read_answer(self.reply.text, shape)
-        return None
+        answer: Shape | None = read_reply(self.reply, shape)[0] if self.reply else None
+        return answer
 
 
 def question(
@@ -112,7 +106,6 @@ def question(
             id=name,
             purpose=purpose,
             priority=priority,
-            asker="game",
             account="coach",
             prompt=(
                 PromptPart(role="system", content=prompt[0]),
@@ -145,34 +138,32 @@ def give_up_questions(tables: QuestionTables) -> Operator:
 
 
 @stage(emits=(ModelRequest, Answer))
-def ask_model(tables: QuestionTables) -> Operator:
+def ask_questions(tables: QuestionTables) -> Operator:
     """Publish each request, and answer it by its reply. Keeps the unanswered questions."""
-    requests = Requests(tables.questions)
+    asking = Asking(tables.questions)
 
     def ask(ask: Ask) -> Iterator[Record]:
         new = ask.question
         yield from _give_up(
             tables, lambda q: (q.game, q.purpose) == (new.game, new.purpose), ask.loop
         )
-        requests.open(new.id, new)
-        yield ask.request
+        yield asking.ask(new, ask.request)
 
     return compose(
         on(StopWaiting, lambda stop: _give_up(tables, lambda q: q.id == stop.id, stop.loop)),
         on(Ask, ask),
-        requests.settle(GameReply, answers=attrgetter("id")),
-        branch(Settled, ops.map(_answer)),
+        asking.answers(),
+        branch(Answered, ops.map(_answer)),
     )
 
 
 def _give_up(
     tables: QuestionTables, which: Callable[[Question], bool], loop: int
 ) -> Iterator[Answer]:
-    for late in Requests(tables.questions).abandon(which):
+    for late in Asking(tables.questions).abandon(which):
         yield Answer(question=late, reply=None, on_time=False if loop > late.due else None)
 
 
-def _answer(settled: Settled[Question, GameReply]) -> Answer:
-    reply = settled.reply
-    slow = reply is None or (reply.failure and reply.failure.kind in ("expired", "timeout"))
-    return Answer(question=settled.request, reply=reply, on_time=not slow)
+def _answer(answered: Answered[Question, str]) -> Answer:
+    slow = answered.failure and answered.failure.kind in ("expired", "timeout")
+    return Answer(question=answered.record, reply=answered.reply, on_time=not slow)

@@ -5,9 +5,16 @@ from itertools import islice
 
 from reactivex import compose
 
-from quarkmind.model.knowledge.records import EmbedWith, KnowledgeReply, Lookup, Passage, Publish
-from quarkmind.model.llm import EMBED, ModelRequest, Priority, PromptPart
-from quarkmind.operators.knowledge.tables import PASSAGES, Embedding, KnowledgeTables, Numbering
+from quarkmind.model.knowledge.records import EmbedWith, Lookup, Passage, Publish
+from quarkmind.model.llm import EMBED, ModelReply, ModelRequest, Priority, PromptPart
+from quarkmind.operators.durable.ask_model import Answered, Asking
+from quarkmind.operators.knowledge.tables import (
+    PASSAGES,
+    Embedding,
+    EmbeddingBatch,
+    KnowledgeTables,
+    Numbering,
+)
 from quarkmind.operators.stage import Operator, on, stage
 
 _BATCH = 32
@@ -21,48 +28,45 @@ def embed_passages(tables: KnowledgeTables) -> Operator:
     failed call it rests until the next lookup or document.
     """
 
+    batches = Asking(tables.embedding_batches)
+
     def choose(choice: EmbedWith) -> Iterator[ModelRequest]:
         state = tables.embedding.get(PASSAGES)
+        batches.table.clear()  # which also frees a request whose reply was dead-lettered
         if state and state.choice.model == choice.model:
-            # Also frees a request whose reply was dead-lettered.
-            tables.embedding[PASSAGES] = state.but(choice=choice, asked=())
+            tables.embedding[PASSAGES] = state.but(choice=choice)
         else:
             tables.embedding[PASSAGES] = Embedding(
                 choice=choice, stale_to=_end(tables), requests=state.requests if state else 0
             )
         return ask(choice)
 
-    def ask(cause: EmbedWith | Publish | Lookup | KnowledgeReply) -> Iterator[ModelRequest]:
+    def ask(cause: EmbedWith | Publish | Lookup | ModelReply) -> Iterator[ModelRequest]:
         state = tables.embedding.get(PASSAGES)
-        if not (state and state.choice.model) or state.asked or state.done_to == _end(tables):
+        if not (state and state.choice.model) or batches.table or state.done_to == _end(tables):
             return
         batch = dict(islice(_without_vectors(tables, state), _BATCH))
         state = tables.embedding[PASSAGES] = state.but(
             done_to=min(batch, default=_end(tables)),
-            asked=tuple(batch),
             requests=state.requests + 1,
         )
         if batch:
             texts = (passage.with_heading for passage in batch.values())
             request = embedding_request(state.choice, _request_id(state), cause.at, texts)
-            yield request.but(sources=tuple(s for p in batch.values() for s in p.sources))
+            sources = tuple(s for p in batch.values() for s in p.sources)
+            yield batches.ask(EmbeddingBatch(passages=tuple(batch)), request.but(sources=sources))
 
-    def receive(reply: KnowledgeReply) -> Iterator[ModelRequest]:
-        state, vectors = tables.embedding.get(PASSAGES), reply.text.split()
-        if not (state and state.asked and reply.id == _request_id(state)):
-            return
-        if reply.failure or len(vectors) != len(state.asked):
-            tables.embedding[PASSAGES] = state.but(asked=())
-            return
-        for number, vector in zip(state.asked, vectors, strict=True):
-            if passage := tables.passages.get(name := f"{PASSAGES}/{number}"):
-                tables.passages[name] = passage.but(vector=vector)
-        tables.embedding[PASSAGES] = state.but(asked=(), done_to=state.asked[-1] + 1)
-        yield from ask(reply)
+    def receive(answered: Answered[EmbeddingBatch, str]) -> Iterator[ModelRequest]:
+        numbers, vectors = answered.record.passages, (answered.answer or "").split()
+        if answered.reply and len(vectors) == len(numbers):
+            for number, vector in zip(numbers, vectors, strict=True):
+                if passage := tables.passages.get(name := f"{PASSAGES}/{number}"):
+                    tables.passages[name] = passage.but(vector=vector)
+            tables.embedding[PASSAGES] = tables.embedding[PASSAGES].but(done_to=numbers[-1] + 1)
+            yield from ask(answered.reply)
 
-    return compose(
-        on(EmbedWith, choose), on(Publish, ask), on(Lookup, ask), on(KnowledgeReply, receive)
-    )
+    asks = (on(EmbedWith, choose), on(Publish, ask), on(Lookup, ask))
+    return compose(*asks, batches.answers(), on(Answered, receive))
 
 
 def _without_vectors(tables: KnowledgeTables, state: Embedding) -> Iterator[tuple[int, Passage]]:
@@ -83,13 +87,12 @@ def _request_id(state: Embedding) -> str:
 def embedding_request(
     choice: EmbedWith, request_id: str, at: int, texts: Iterable[str]
 ) -> ModelRequest:
-    """For the knowledge processor, in the background, unless the caller changes that."""
+    """In the background, unless the caller changes that."""
     return ModelRequest(
         at=at,
         id=request_id,
         purpose=EMBED,
         priority=Priority.BACKGROUND,
-        asker="knowledge",
         account=choice.account,
         budget=choice.budget,
         model=choice.model,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
+from quarkmind.model.durable import Pending
 from quarkmind.model.knowledge.records import Edition, EmbedWith, Passage
 from quarkmind.model.record import Record
 from quarkmind.model.search import SearchTable
@@ -38,8 +39,10 @@ class Embedding(Record):
     stale_to: int = 0
     """Passages before this number may have the vectors of another model."""
     requests: int = 0
-    asked: tuple[int, ...] = ()
-    """The passages of the request in flight."""
+
+
+class EmbeddingBatch(Record):
+    passages: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -50,3 +53,4 @@ class KnowledgeTables:
     documents: Table[Document]  # by name
     numbering: Table[Numbering]
     embedding: Table[Embedding]
+    embedding_batches: Table[Pending[EmbeddingBatch]]  # by request; one at a time

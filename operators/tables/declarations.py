@@ -12,11 +12,11 @@ from typing import Annotated, Any, ClassVar, TypeVar, cast, get_args, get_origin
 from msgspec import Struct
 from pydantic import BaseModel
 
-from quarkmind.model.durable import Burst, Limited, Pending, Timer
+from quarkmind.model.durable import Burst, Limited, Pending, Timer, Watermark, Windows
 from quarkmind.model.errors import WiringError
 from quarkmind.model.provenance import Source
 from quarkmind.model.record import Record
-from quarkmind.model.table import Declared
+from quarkmind.model.table import WINDOW_MARKS, AnyRow, Declared
 from quarkmind.operators.tables.rules import Exempt, InPlace, Rule, Tied, Times, UsualWords, Words
 
 T = TypeVar("T")
@@ -93,11 +93,17 @@ def declare_tables(processor: str, kinds: Iterable[type]) -> AllTables:
                     "CHANGELOG.md says where the rows of an earlier release are."
                 )
             if name not in declared:
-                declared[name] = _declared(f"{processor}.{name}", hint)
+                try:
+                    declared[name] = _declared(f"{processor}.{name}", hint)
+                except WiringError as error:
+                    raise WiringError(str(error), name) from None
 
     for kind in kinds:
         if kind is not AllTables:
             add(kind)
+    if any(issubclass(table.row_type, Windows) for table in declared.values()):
+        marks = f"{processor}.{WINDOW_MARKS}"
+        declared[WINDOW_MARKS] = Declared(marks, Watermark, (Times(reset=True),))
     return AllTables(declared, declared, owners)
 
 
@@ -116,7 +122,9 @@ def check_row(table: Declared[Any], name: str, row: object) -> None:
 
 def _declared(name: str, hint: Any) -> Declared[Any]:
     table, *rules = get_args(hint) if get_origin(hint) is Annotated else (hint,)
-    row = get_args(table)[-1]
+    row = (get_args(table) or (None,))[-1]
+    if not (isinstance(row, type) and issubclass(row, AnyRow)):
+        raise WiringError(f"{name}: declare it as Table[Row], where Row extends `Record`")
     if issubclass(row, Record) and row.__pydantic_generic_metadata__["parameters"]:
         raise WiringError(f"{name}: say what its rows hold, as in {row.__name__}[MyRecord]")
     for rule in rules:

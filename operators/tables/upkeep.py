@@ -178,7 +178,7 @@ def _rewind(tables: AllTables, event: Rewind) -> None:
                 continue
             new = _put_back(row, "", times, event)
             if isinstance(row, Panes):
-                new = new.but(at=min(row.at, (event.at // DAY + 1) * DAY))
+                new = new.but(at=min(row.at, (event.at // DAY + 1) * DAY), mark=None)
             elif isinstance(row, Deadline):
                 new = new.but(at=_brought_nearer(row.at, event))
             if new != row:

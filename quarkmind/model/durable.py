@@ -4,8 +4,10 @@ from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from pydantic import Field
 
+from quarkmind.model.provenance import Sources
 from quarkmind.model.record import FOREVER, NEVER, Event, Record
 from quarkmind.model.struct_row import StructRow
+from quarkmind.model.topic import Topic
 
 T = TypeVar("T")
 
@@ -71,13 +73,26 @@ class Cooldown(Record):
     """How often it has been started since it was last reset."""
 
 
+class Watermark(Record):
+    """How far windows have closed. It is what makes a record late."""
+
+    closed: int = NEVER
+    """A window that ends at or before this takes no more records."""
+    emitted: int = NEVER
+    """The latest end of a session that has closed."""
+
+
 class Panes(Record, Generic[T]):
-    """The open panes of an aggregation that only its own records move on."""
+    """The open panes of an aggregation that only its group's own records move on."""
 
     panes: dict[int, T] = {}
     """Aligned panes go by their number since the epoch, and the others by their start."""
     at: int = FOREVER
-    """When the open window closes."""
+    """When the first open window closes."""
+    ends: dict[int, int] = Field({}, exclude_if=lambda ends: not ends)
+    """Of sessions that have a grace, by their start."""
+    mark: Watermark | None = Field(None, exclude_if=lambda mark: mark is None)
+    """That of a group with a clock of its own. `Windows` share their key's."""
 
 
 class Windows(Panes[T], Deadline, Generic[T]):
@@ -98,3 +113,19 @@ class Pending(Deadline, Generic[T]):
     waits_for_runner: ClassVar[bool] = True  # the reply may be waiting in another topic
 
     request: T
+
+
+class Late(Event):
+    """Notes a record that came after a window of its time had closed."""
+
+    worded = ("value",)
+    table: str
+    group: str
+    closed: int
+    """Windows had closed up to this time."""
+    value: str = ""
+    """The record as JSON, if it is an event."""
+    sources: Sources = ()
+
+
+LATE_RECORDS = Topic("late.records", Late)

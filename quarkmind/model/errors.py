@@ -18,6 +18,11 @@ class InputError(QuarkMindError):
 class WiringError(QuarkMindError, ValueError):
     """A pipeline cannot work as it is put together."""
 
+    def __init__(self, message: str, culprit: str = "") -> None:
+        super().__init__(message)
+        self.culprit = culprit
+        """The name of the function, class or table that is at fault, if one is."""
+
     @classmethod
     def completed(cls, name: str) -> "WiringError":
         return cls(f"{name} completed, as `take` does, and would drop every later record")

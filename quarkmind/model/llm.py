@@ -1,9 +1,10 @@
 """Model calls, as request and reply records."""
 
 from enum import IntEnum
+from functools import cache
 from typing import Literal, Self, TypeAlias
 
-from pydantic import JsonValue
+from pydantic import JsonValue, create_model
 
 from quarkmind.model.call_settings import LlmSettings
 from quarkmind.model.character import Budget
@@ -51,8 +52,8 @@ class ModelRequest(Event):
     id: str
     purpose: str
     priority: Priority
-    asker: str
-    """The processor that the reply goes to."""
+    asker: str = ""
+    """The processor that the reply goes to. `Asking.ask` fills it in."""
     account: str
     """Who pays: a character's name, or `coach`."""
     budget: Budget = Budget()
@@ -66,6 +67,8 @@ class ModelRequest(Event):
     """Hosted providers compile and cache each distinct schema, so it should seldom change."""
     local_schema: dict[str, JsonValue] | None = None
     """A narrower schema for local models, such as one that lists the ids to choose from."""
+    tell_schema: bool = False
+    """Whether the prompt leaves the answer's form to the schema, so that a model must see that."""
     max_tokens: int
     """For the answer. A model that thinks first is given more."""
     quick: bool = False
@@ -122,6 +125,10 @@ class Failure(Record):
 
 EXPIRED = Failure(kind="expired", detail="its time ran out before the model answered")
 ERASED = Failure(kind="erased", detail="it drew on words that were since erased")
+NO_MODEL = Failure(kind="unusable", detail="no model is set")
+
+ASK = "ask"
+"""The purpose of a request that `ask_model` has written."""
 
 EMBED = "embed"
 """The purpose of a request for vectors: one for each part of its prompt."""
@@ -160,6 +167,12 @@ class ModelReply(Event):
     def to(cls, request: ModelRequest, **result: object) -> Self:
         heading = {name: getattr(request, name) for name in _ECHOED}
         return cls.model_validate(heading | result)
+
+
+@cache
+def replies_in(topic: str) -> Topic:
+    """A processor's topic of replies. It has a type of its own, by which the pool addresses it."""
+    return Topic(topic, create_model("ModelReply", __base__=ModelReply, __module__=__name__))
 
 
 REQUESTS = Topic("llm.requests", ModelRequest)

@@ -36,6 +36,13 @@ Those it answered come first. If all passed on, every line would soon trace to e
 """
 
 
+def sources_in(part: object) -> Sources:
+    """Those of a message, or of a text that was made from some. Anything else has none."""
+    found = getattr(part, "source", None) or getattr(part, "sources", None)
+    given = found if type(found) is tuple else (found,)
+    return tuple(one for one in given if isinstance(one, Source))
+
+
 def one_for_each_author(sources: Iterable[Source], whole: int = 0) -> Sources:
     """Enough to erase by person, and by message for the first `whole` of them."""
     kept: dict[object, Source] = {}

@@ -83,12 +83,17 @@ class Record(BaseModel):
 class Event(Record):
     """A record that can be published."""
 
+    model_config = ConfigDict(validate_by_name=True)  # a field with an alias must read back
+
     at: int
     """Event time, in epoch milliseconds."""
 
 
 class Tick(Event):
     """Moves a key's clock when nothing else does."""
+
+    # Otherwise a malformed record of a topic that also holds ticks would be read as one.
+    model_config = ConfigDict(extra="forbid")
 
     type: Literal["tick"] = "tick"
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, MutableMapping, Sequ
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, NoReturn, TypeAlias, TypeVar, cast
 
-from quarkmind.model.record import Record
+from quarkmind.model.record import FOREVER, Record
 from quarkmind.model.struct_row import StructRow
 
 AnyRow: TypeAlias = Record | StructRow
@@ -14,20 +14,29 @@ Row = TypeVar("Row", bound=AnyRow)
 Table: TypeAlias = MutableMapping[str, Row]
 """The rows that one table holds for the key being processed. It iterates in order of name."""
 
+WINDOW_MARKS = "window-marks"
+"""The table that has the watermark of each table of windows. No field can take this name."""
+NOTHING_DUE = (FOREVER, "")
+
 DELETED = b""
 """The payload that deletes a stored row."""
 
 
 class ScanTable(MutableMapping[str, Row]):
-    """A table with many rows, of which an erasure needs few."""
+    """A table with many rows, of which an erasure or a tick needs few."""
+
+    name: str
+    """As it is stored, such as `chat.needs`."""
+    marks: "Table[Any]"
+    """For a table of windows: its processor's table of `WINDOW_MARKS`."""
 
     @abstractmethod
     def holding(self, ids: Collection[str]) -> list[tuple[str, Row]]:
         """The rows in which any of these ids appears, found without parsing the others."""
 
     @abstractmethod
-    def soonest(self) -> int:
-        """When the first of its deadlines falls due, without a look at each."""
+    def first_due(self) -> tuple[int, str]:
+        """The time and name of the row that falls due first, without a look at each."""
 
     def several(self, names: Sequence[str]) -> list[Row]:
         """These rows, which all exist. A runner that lacks some can fetch them together."""
@@ -69,6 +78,11 @@ class Declared(MutableMapping[str, Row]):
         raise TypeError(f"{self.name} has no rows yet: read it while handling a record")
 
     __getitem__ = __setitem__ = __delitem__ = __iter__ = __len__ = _refuse
+
+
+def scanned(table: Table[Row]) -> ScanTable[Row]:
+    """Every table that an operator is given is one, while it handles a record."""
+    return cast(ScanTable[Row], table)
 
 
 def declaration_of(table: Table[Row]) -> Declared[Row]:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 from pydantic import TypeAdapter
 
-from quarkmind.model.record import DeadLetter, Event
+from quarkmind.model.record import DeadLetter, Event, Tick
 
 _REPLAYED = "history:"
 STAMP = "quarkmind"
@@ -38,7 +38,17 @@ class Topic:
     holds: Any
     """An `Event` class, or a discriminated union of them."""
     keyed_by: str | None = None
-    """The field that holds the key of a record written here. By default it has its input's key."""
+    """The field that holds a record's key. By default an output has its input's key."""
+
+    @property
+    def origin(self) -> str:
+        """The name by which its users know it."""
+        return self.name
+
+    def key_of(self, record: Event, otherwise: str) -> str:
+        if not self.keyed_by or type(record) is Tick:
+            return otherwise
+        return str(getattr(record, self.keyed_by))
 
     @cached_property
     def _adapter(self) -> TypeAdapter[Event]:

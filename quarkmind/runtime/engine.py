@@ -6,9 +6,11 @@ from pydantic import ValidationError
 from reactivex import Subject, abc, create
 
 from quarkmind.model.errors import WiringError, describe_invalid
-from quarkmind.model.record import SECOND, DeadLetter, Record
+from quarkmind.model.llm import ModelRequest
+from quarkmind.model.record import SECOND, DeadLetter, Record, Tick
 from quarkmind.model.topic import DEAD_LETTERS, Envelope, is_live
 from quarkmind.operators.durable.clock import Clock
+from quarkmind.runtime.blame import users_line
 from quarkmind.runtime.state import State
 from quarkmind.runtime.views import NotLoaded
 from quarkmind.streams.processor import Processor
@@ -25,8 +27,11 @@ class Engine:
         self._bounded_topic = processor.reads[0] if self._bound and max_skew is not None else None
         self.now: int | None = None
         """Stands for the wall clock, where a runner must be able to repeat a run."""
-        self.processor = processor
         processor.check()
+        self.processor = processor = processor.wired
+        paced = processor.timed_tables and not processor.built_in
+        self._paced = {t.name for t in processor.reads if paced and t is not processor.replies}
+        self._latest: dict[str, int] = {}
         self.state = State(processor.row_types)
         self.tables = processor.over(self.state.views)
         self._declared = {table.name: table for table, _ in processor.all_tables}
@@ -53,11 +58,12 @@ class Engine:
                 raise WiringError.completed("the pipeline")
             if not self.processor.trusted:
                 self.state.validate_staged(self._declared)
+                self._check_requests()
                 self._results[:] = (r.validated() for r in self._results if type(r) in routes)
             outputs = []
             for result in self._results:
                 if topic := routes.get(type(result)):
-                    its_key = getattr(result, topic.keyed_by) if topic.keyed_by else key
+                    its_key = topic.key_of(result, key) if topic.keyed_by else key
                     outputs.append(Envelope(topic, its_key, result))
         except NotLoaded:
             self.state.discard_staged()
@@ -65,26 +71,44 @@ class Engine:
         except Exception as error:
             self.state.discard_staged()
             self._subscribe()  # an error ends an Rx subscription
-            name, at = envelope.topic.name, envelope.value.at
+            name, at = envelope.topic.origin, envelope.value.at
             return [self.dead_letter(name, key, envelope.payload, at, error)]
         finally:
             self._results.clear()
         self.state.keep_staged()
+        if self._paced and envelope.topic.name in self._paced and type(envelope.value) is not Tick:
+            self._latest[key] = envelope.value.at
         return outputs
+
+    def take_latest(self) -> dict[str, int]:
+        """The time of the last record of each key that has had one since this was last asked."""
+        latest, self._latest = self._latest, {}
+        return latest
 
     def dead_letter(
         self, topic: str, key: str, payload: bytes, at: int, error: Exception
     ) -> Envelope:
         cause = describe_invalid(error) if isinstance(error, ValidationError) else str(error)
+        where = users_line(error)
         letter = DeadLetter(
             at=at,
             topic=topic,
             key=key,
             value=payload.decode(errors="backslashreplace"),
             processor=self.processor.name,
-            cause=f"{type(error).__name__}: {cause}",
+            cause=f"{type(error).__name__}: {cause}" + (f" ({where})" if where else ""),
         )
         return Envelope(DEAD_LETTERS, key, letter)
+
+    def _check_requests(self) -> None:
+        """A request that is dropped on its way out would never be answered."""
+        sent = {result.id for result in self._results if type(result) is ModelRequest}
+        for table, name in self.state.staged_additions():
+            if name.startswith(f"{table}/") and name not in sent:  # as `ask_model` names its rows
+                raise WiringError(
+                    "an operator after ask_model dropped its request: put stock Rx operators "
+                    "inside `branch`"
+                )
 
     def _subscribe(self) -> None:
         source, observers = Subject[Record](), list[abc.ObserverBase[Record]]()

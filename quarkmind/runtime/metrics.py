@@ -7,6 +7,7 @@ from typing import cast
 from prometheus_client import Counter, Gauge, Histogram
 
 from quarkmind.model import llm
+from quarkmind.model.durable import LATE_RECORDS, Late
 from quarkmind.model.topic import DEAD_LETTERS, Envelope, Topic
 from quarkmind.streams.installed import PROCESSORS
 
@@ -17,6 +18,7 @@ ROWS = Counter("quarkmind_rows_written", "Table rows written or deleted", ["proc
 LOADS = Counter(
     "quarkmind_cache_misses", "Keys, rows and bulky tables read from Redis", ["processor", "part"]
 )
+LATE = Counter("quarkmind_late_records", "Records that missed a window", ["table"])
 CLAIMS = Counter("quarkmind_claims", "Partitions claimed and loaded afresh", ["processor"])
 RECOVERIES = Counter("quarkmind_recoveries", "Partitions caught up from Kafka", ["processor"])
 COMMIT = Histogram("quarkmind_commit_seconds", "Time of one commit to Redis", ["processor"])
@@ -77,5 +79,5 @@ OBSERVERS: dict[Topic, Callable[[Envelope], None]] = {
     for processor in PROCESSORS
     for kind, topic in processor.writes.items()
     if issubclass(kind, llm.ModelReply)
-}
+} | {LATE_RECORDS: lambda envelope: LATE.labels(cast(Late, envelope.value).table).inc()}
 """For the topics whose committed records are looked into."""

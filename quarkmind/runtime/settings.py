@@ -28,6 +28,8 @@ class Settings(BaseSettings):
     api_base: str | None = None
     max_skew: float = Field(5, ge=0)
     """Seconds by which a live record may be ahead of this machine's clock, uncorrected."""
+    backfill_pause: float = Field(15, ge=0)
+    """Seconds without an old record, after which the wall clock closes what such records opened."""
     model_timeout: float = Field(60, gt=0)
     """Seconds that one call may take."""
     model_patience: float = Field(90, ge=0)

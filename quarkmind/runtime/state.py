@@ -6,10 +6,18 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, TypeAlias
 
+from quarkmind.model.durable import Deadline, Windows
 from quarkmind.model.search import Searchable
-from quarkmind.model.table import DELETED, AnyRow, Declared, StoredRow
+from quarkmind.model.table import DELETED, WINDOW_MARKS, AnyRow, Declared, StoredRow
 from quarkmind.operators.tables.declarations import check_row
-from quarkmind.runtime.views import INDEXED_ROW_BYTES, Rows, SearchView, Selection, TableView
+from quarkmind.runtime.views import (
+    INDEXED_ROW_BYTES,
+    DeadlineView,
+    Rows,
+    SearchView,
+    Selection,
+    TableView,
+)
 
 Watcher: TypeAlias = Callable[[str, str, Any], None]
 """Told a key, a row's name, and the row or None."""
@@ -32,6 +40,13 @@ class _Cached:
     writes: int = 0
     """Since its size was taken."""
     listed: dict[str, Any] = field(default_factory=dict)
+    schedules: dict[str, Any] = field(default_factory=dict)
+
+
+def _view_of(row: type[AnyRow]) -> type[TableView]:
+    if issubclass(row, Searchable):
+        return SearchView
+    return DeadlineView if issubclass(row, Deadline) else TableView
 
 
 class State:
@@ -44,10 +59,10 @@ class State:
     def __init__(self, row_types: Mapping[str, type[AnyRow]]) -> None:
         selected = self._selected = Selection()
         self._undo = selected.undo
-        self.views = {
-            name: (SearchView if issubclass(row, Searchable) else TableView)(name, row, selected)
-            for name, row in row_types.items()
-        }
+        self.views = {name: _view_of(row)(name, row, selected) for name, row in row_types.items()}
+        for name, row in row_types.items():
+            if issubclass(row, Windows):
+                self.views[name].marks = self.views[f"{name.rpartition('.')[0]}.{WINDOW_MARKS}"]
         self.bulky = [name for name, row in row_types.items() if row.bulky]
         self.slight = [name for name, row in row_types.items() if not row.bulky]
         self._keys: OrderedDict[str, _Cached] = OrderedDict()
@@ -94,6 +109,7 @@ class State:
             cached.used = self._uses = self._uses + 1
             selected.key, selected.tables = key, cached.tables
             selected.partial, selected.listed = cached.partial, cached.listed
+            selected.schedules = cached.schedules
 
     def watch(self, table: str, watcher: Watcher) -> None:
         """Call `watcher` for each row of `table` that a record has written."""
@@ -104,6 +120,11 @@ class State:
         for table, name in dict.fromkeys((view.name, name) for view, name, _ in self._undo):
             self.views[table].validate(name)
             check_row(declared[table], name, self._selected.tables[table].get(name))
+
+    def staged_additions(self) -> list[tuple[str, str]]:
+        """The table and name of each row that the record has added."""
+        new = ((view.name, name) for view, name, before in self._undo if before is None)
+        return [(table, name) for table, name in new if name in self._selected.tables[table]]
 
     def keep_staged(self) -> None:
         key, changed, watchers = self._selected.key, self._changed, self._watchers
@@ -123,6 +144,7 @@ class State:
         for view, name, before in reversed(self._undo):
             view.forget(selected.key)
             selected.listed.pop(view.name, None)
+            selected.schedules.pop(view.name, None)
             if before is None:
                 del selected.tables[view.name][name]
             else:

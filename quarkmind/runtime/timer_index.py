@@ -1,11 +1,13 @@
 """An index of deadlines, so that time costs only what is due."""
 
-import heapq
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from quarkmind.model.durable import Deadline
-from quarkmind.model.record import FOREVER
+from quarkmind.model.record import FOREVER, SECOND
+from quarkmind.runtime.schedule import Schedule
 from quarkmind.runtime.state import Watcher
+
+_OLD = 2 * SECOND
 
 
 class TimerIndex:
@@ -13,35 +15,86 @@ class TimerIndex:
 
     def __init__(self, keeps_time_of: Callable[[str], bool]) -> None:
         self._keeps_time_of = keeps_time_of
-        self._times: dict[tuple[str, str], int] = {}
-        self._heap: list[tuple[int, str, str]] = []  # may hold entries since moved or removed
+        self._rows: dict[str, Schedule] = {}  # by key
+        self._keys = Schedule()  # by their first deadlines
 
     def watcher(self, table: str) -> Watcher:
         """What keeps the index in step with one table."""
         return lambda key, name, deadline: self._note(key, f"{table}/{name}", deadline)
 
-    def _note(self, key: str, name: str, deadline: Deadline | None) -> None:
-        if deadline is None or deadline.at >= FOREVER or not self._keeps_time_of(key):
-            self._times.pop((key, name), None)
-        elif self._times.get((key, name)) != deadline.at:
-            self._times[key, name] = deadline.at
-            heapq.heappush(self._heap, (deadline.at, key, name))
-            if len(self._heap) > 2 * len(self._times) + 100:
-                self._heap = sorted((at, *row) for row, at in self._times.items())
-
     def next_at(self) -> int | None:
-        while self._heap:
-            at, key, name = self._heap[0]
-            if self._times.get((key, name)) == at:
-                return at
-            heapq.heappop(self._heap)
-        return None
+        first = self._keys.first()
+        return first[0] if first else None
 
     def pop_due(self, now: int) -> tuple[str, int] | None:
-        """Take the earliest deadline that is due, as its key and its time."""
-        at = self.next_at()
-        if at is None or at > now:
+        """Take the key that is due first, with the time of the tick that it is to get."""
+        if not (first := self._keys.first()) or first[0] > now:
             return None
-        _, key, name = heapq.heappop(self._heap)
-        del self._times[key, name]
+        key, at = first[1], now - self._wait(first[1])
+        while (row := self._rows[key].first()) and row[0] <= at:
+            self._rows[key].discard(row[1])
+        self._place(key)
         return key, at
+
+    def _wait(self, key: str) -> int:
+        """How long past its deadlines a key is ticked."""
+        return 0
+
+    def _note(self, key: str, name: str, deadline: Deadline | None) -> None:
+        if deadline is not None and deadline.at < FOREVER and self._keeps_time_of(key):
+            if key not in self._rows:
+                self._rows[key] = Schedule()
+            self._rows[key].set(name, deadline.at)
+        elif key in self._rows:
+            self._rows[key].discard(name)
+        self._place(key)
+
+    def _place(self, key: str) -> None:
+        if key in self._rows and (first := self._rows[key].first()):
+            self._keys.set(key, first[0] + self._wait(key))
+        else:
+            self._rows.pop(key, None)
+            self._keys.discard(key)
+
+
+class LiveTimers(TimerIndex):
+    """Keeps the wall clock from closing the windows of old records while more are still coming.
+
+    A key whose last record was old keeps that record's time for `pause`, and then goes on from it
+    at the wall clock's pace. Once no old record has come for `pause`, every key catches up.
+    """
+
+    def __init__(self, keeps_time_of: Callable[[str], bool], pause: float) -> None:
+        super().__init__(keeps_time_of)
+        self._pause = int(pause * SECOND)
+        self._behind: dict[str, int] = {}
+        self._catch_up_at = FOREVER
+
+    def saw(self, times: Mapping[str, int], now: int) -> None:
+        """These keys have just had a record of this time."""
+        for key, at in times.items() if self._pause else ():
+            if now - at > _OLD:
+                self._catch_up_at = now + self._pause
+                self._behind[key] = self._catch_up_at - at
+            else:
+                self._behind.pop(key, None)
+            self._place(key)
+
+    def resume(self, now: int) -> None:
+        """After a start. A key whose deadline is long past may be in the middle of a backfill."""
+        firsts = ((key, rows.first()) for key, rows in self._rows.items())
+        self.saw({key: first[0] for key, first in firsts if first}, now)
+
+    def next_at(self) -> int | None:
+        at = super().next_at()
+        return min(at or FOREVER, self._catch_up_at) if self._behind else at
+
+    def pop_due(self, now: int) -> tuple[str, int] | None:
+        if now >= self._catch_up_at:
+            behind, self._behind, self._catch_up_at = self._behind, {}, FOREVER
+            for key in behind:
+                self._place(key)
+        return super().pop_due(now)
+
+    def _wait(self, key: str) -> int:
+        return self._behind.get(key, 0)

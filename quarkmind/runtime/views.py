@@ -4,12 +4,11 @@ from collections import OrderedDict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
-from quarkmind.model.durable import Deadline
-from quarkmind.model.record import FOREVER
 from quarkmind.model.search import SearchTable
-from quarkmind.model.table import AnyRow, ScanTable
+from quarkmind.model.table import NOTHING_DUE, AnyRow, ScanTable
+from quarkmind.runtime.schedule import Schedule
 
 if TYPE_CHECKING:
     from quarkmind.stores.text_index import TextIndex
@@ -51,11 +50,6 @@ def nearby(name: str) -> list[str]:
     return [f"{group}/{n}" for n in range(max(int(number) - _NEARBY + 1, 0), int(number) + 1)]
 
 
-class Listing(NamedTuple):
-    rows: list[AnyRow]
-    soonest: int
-
-
 @dataclass(slots=True)
 class Selection:
     """The key being processed. A processor's views share it, so one change moves them all."""
@@ -64,8 +58,10 @@ class Selection:
     tables: dict[str, Rows] = field(default_factory=dict)
     partial: Collection[str] = ()
     """The tables of which the store may have more rows."""
-    listed: dict[str, Listing] = field(default_factory=dict)
+    listed: dict[str, list[AnyRow]] = field(default_factory=dict)
     """Of the tables that have not changed since they were last listed."""
+    schedules: dict[str, Schedule] = field(default_factory=dict)
+    """Of the tables that have been asked what falls due."""
     undo: list[Undo] = field(default_factory=list)
 
 
@@ -142,10 +138,15 @@ class TableView(ScanTable[Any]):
         return [(name, self.get(name)) for name in sorted(self._whole())]
 
     def values(self) -> Any:
-        return (self._selected.listed.get(self.name) or self._list()).rows.copy()
+        """Every message asks a few tables that seldom change, so the answer is kept."""
+        if (rows := self._selected.listed.get(self.name)) is None:
+            rows = [self.get(name) for name in sorted(self._whole())]
+            if not self.as_json:
+                self._selected.listed[self.name] = rows
+        return rows.copy()
 
-    def soonest(self) -> int:
-        return (self._selected.listed.get(self.name) or self._list()).soonest
+    def first_due(self) -> tuple[int, str]:
+        return NOTHING_DUE
 
     def holding(self, ids: Collection[str]) -> list[tuple[str, Any]]:
         wanted, rows = {one.encode() for one in ids}, self._whole().items() if ids else ()
@@ -176,18 +177,30 @@ class TableView(ScanTable[Any]):
         sample = [len(row) for row in islice(reversed(rows.values()), 4) if type(row) is bytes]
         return _ROW_OVERHEAD + (sum(sample) // len(sample) if sample else self.length)
 
-    def _list(self) -> Listing:
-        """Every message asks a few tables that seldom change, so the answer is kept."""
-        rows = [self.get(name) for name in sorted(self._whole())]
-        found = Listing(rows, min((r.at for r in rows if isinstance(r, Deadline)), default=FOREVER))
-        if not self.as_json:
-            self._selected.listed[self.name] = found
-        return found
-
     def _whole(self) -> Rows:
         if self.name in self._selected.partial:
             raise NotLoaded(self.name)
         return self._selected.tables[self.name]
+
+
+class DeadlineView(TableView):
+    """A table whose rows fall due."""
+
+    def __setitem__(self, name: str, row: Any) -> None:
+        super().__setitem__(name, row)
+        if (schedule := self._selected.schedules.get(self.name)) is not None:
+            schedule.set(name, row.at)
+
+    def __delitem__(self, name: str) -> None:
+        super().__delitem__(name)
+        if (schedule := self._selected.schedules.get(self.name)) is not None:
+            schedule.discard(name)
+
+    def first_due(self) -> tuple[int, str]:
+        if (schedule := self._selected.schedules.get(self.name)) is None:
+            schedule = Schedule({name: row.at for name, row in self.items()})
+            self._selected.schedules[self.name] = schedule
+        return schedule.first() or NOTHING_DUE
 
 
 class SearchView(TableView, SearchTable[Any]):

@@ -127,7 +127,7 @@ class LanguageModel:
     def _most_tokens(self, call: Call) -> int:
         """Of the prompt and the answer. No token is shorter than a byte."""
         prompt = len(str(self._schema(call.request))) + _TOKENS_PER_IMAGE * len(call.images)
-        prompt += sum(len(part.content.encode()) for part in call.request.prompt)
+        prompt += sum(len(part.content.encode()) for part in self._prompt(call))
         return prompt + call.max_tokens
 
     def greatest_cost(self, call: Call) -> Spend:
@@ -153,7 +153,7 @@ class LanguageModel:
     async def complete(self, call: Call) -> Result:
         try:
             images = {url: await self._as_sent(url) for url in call.images}
-            messages = [_message(part, images) for part in call.request.prompt]
+            messages = [_message(part, images) for part in self._prompt(call)]
             options = self._connection() | self._options(call)
             response = await complete_as_text(messages=messages, **options)
         except Exception as error:
@@ -219,6 +219,18 @@ class LanguageModel:
         name = "decide" if purpose == REPAIR else purpose  # the name is part of what is cached
         schema = {"name": name, "strict": True, "schema": self._schema(call.request)}
         return {"type": call.format, "json_schema": schema}
+
+    def _prompt(self, call: Call) -> tuple[PromptPart, ...]:
+        """A hosted model is shown the schema that it is held to. A local one is only held to it."""
+        request = call.request
+        if not request.tell_schema or (call.format == "json_schema" and not self.is_local):
+            return request.prompt
+        form = "Answer with one JSON object that fits this schema: " + json.dumps(
+            self._schema(request)
+        )
+        own = [part.content for part in request.prompt if part.role == "system"]
+        system = PromptPart(role="system", content="\n\n".join([*own, form]))
+        return system, *(part for part in request.prompt if part.role != "system")
 
     def _schema(self, request: ModelRequest) -> object:
         return (self.is_local and request.local_schema) or request.answer_schema

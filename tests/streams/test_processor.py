@@ -71,15 +71,6 @@ def test_a_declared_stage_keeps_stock_operators_in_a_branch():
         api.stage()(lambda: compose(api.on(Add, print), ops.map(str)))()
 
 
-def test_a_window_needs_a_source_that_takes_ticks():
-    @dataclass
-    class Tables:
-        windows: api.Table[api.Windows[int]]
-
-    with pytest.raises(api.WiringError, match="adds must hold `Tick`"):
-        api.Driver(SUM.with_operator(lambda _: api.after(Add, print), tables=Tables))
-
-
 @pytest.mark.parametrize("processor", PROCESSORS, ids=lambda processor: processor.name)
 def test_built_in_stages_are_declared_and_share_out_the_tables(processor):
     operators = [one for one in operators_of(processor) if one["name"] not in SERVE_ALL]

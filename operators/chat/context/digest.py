@@ -22,7 +22,8 @@ from quarkmind.operators.chat.history.lines import (
     line_copies,
 )
 from quarkmind.operators.chat.history.tables import History
-from quarkmind.operators.durable.aggregate import Hopping, aggregate
+from quarkmind.operators.durable.aggregate import aggregate
+from quarkmind.operators.durable.shapes import Hopping
 from quarkmind.operators.prompting import plain_name
 from quarkmind.operators.stage import Operator, stage
 from quarkmind.operators.tables.rules import PER_CHANNEL

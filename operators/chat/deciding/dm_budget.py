@@ -12,8 +12,9 @@ from quarkmind.model.table import Table
 from quarkmind.operators.chat.deciding.tables import Unanswered, Wake
 from quarkmind.operators.chat.history.tables import History
 from quarkmind.operators.chat.restraint import Objection
-from quarkmind.operators.durable.aggregate import Tumbling, aggregate
+from quarkmind.operators.durable.aggregate import aggregate
 from quarkmind.operators.durable.clock import Clock
+from quarkmind.operators.durable.shapes import Tumbling
 from quarkmind.operators.stage import Operator, on, stage
 from quarkmind.operators.tables.rules import Times
 

@@ -1,7 +1,6 @@
 """Has each stretch of a channel summed up, and keeps the last few."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
@@ -9,9 +8,8 @@ from pydantic import BaseModel
 from reactivex import compose
 
 from quarkmind.model.chat.access import may_use
-from quarkmind.model.chat.topics import ChatReply
 from quarkmind.model.durable import Cooldown, Pending
-from quarkmind.model.llm import STOCK, ModelRequest, Priority, PromptPart
+from quarkmind.model.llm import NO_MODEL, ModelRequest, Priority, PromptPart
 from quarkmind.model.provenance import NEAREST, Sources
 from quarkmind.model.record import DAY, HOUR, Record
 from quarkmind.model.table import Table
@@ -20,10 +18,10 @@ from quarkmind.operators.chat.history.lines import Line
 from quarkmind.operators.chat.history.tables import History
 from quarkmind.operators.chat.history.transcript import Transcript
 from quarkmind.operators.chat.membership import Members, Membership
+from quarkmind.operators.durable.ask_model import Answered, Asking
 from quarkmind.operators.durable.clock import Clock
 from quarkmind.operators.durable.cooldown import COOLDOWN_TIMES, Cooldowns
-from quarkmind.operators.durable.request_reply import Requests, Settled
-from quarkmind.operators.prompting import MalformedAnswer, object_schema, read_answer, template
+from quarkmind.operators.prompting import object_schema, template
 from quarkmind.operators.stage import Operator, before, on, stage
 from quarkmind.operators.tables.rules import IN_A_REQUEST, PER_CHANNEL, Times, Words
 
@@ -98,7 +96,7 @@ def summarise_channels(
     Keyed by server. A character has one request out at a time. Each part has its own sources, so an
     erasure costs one part. With no model, or a failing one, it asks again only after a while.
     """
-    summaries, requests = tables.summaries, Requests(tables.summary_requests)
+    summaries, requests = tables.summaries, Asking(tables.summary_requests)
     cooldowns = Cooldowns(tables.summary_cooldowns)
 
     def is_due(noticed: Noticed, name: str) -> bool:
@@ -127,27 +125,25 @@ def summarise_channels(
         request = _request(member, f"{member.server}/{name}/summary-{end}", lines, at)
         part = SummaryPart(at=noticed.line.at, end=end, sources=request.sources)
         waiting = SummaryRequest(id=request.id, character=member.key, channel=channel, part=part)
-        requests.open(member.key, waiting, member.expiry(at + 2 * _PATIENCE))
-        yield request
+        yield requests.ask(waiting, request, member.key, member.expiry(at + 2 * _PATIENCE))
 
-    def keep(settled: Settled[SummaryRequest, ChatReply]) -> None:
-        request, reply = settled.request, settled.reply
-        if reply is None or reply.failure or reply.model == STOCK:
-            cause = "no model" if reply and reply.model == STOCK else "summary failed"
-            cooldowns.start(f"{cause}/{request.character}", clock.now())
-            return
-        with suppress(MalformedAnswer):
-            text = read_answer(reply.text, _Answer).summary.strip()[:_LONGEST_PART]
+    def keep(answered: Answered[SummaryRequest, _Answer]) -> None:
+        request, failure = answered.record, answered.failure
+        if answered.answer:
+            text = answered.answer.summary.strip()[:_LONGEST_PART]
             if text and (summary := summaries.get(request.name)):
                 parts = (*summary.parts, request.part.but(text=text))[-_PARTS_KEPT:]
                 summaries[request.name] = summary.but(parts=parts)
+        elif failure and failure.kind != "malformed":
+            cause = "no model" if failure == NO_MODEL else "summary failed"
+            cooldowns.start(f"{cause}/{request.character}", clock.now())
 
     return compose(
         before(Noticed, lambda one: None if one.line.number % _CHECK_EVERY else ask(one)),
-        requests.settle(
-            ChatReply, lambda reply: reply.account, lambda one, reply: one.id == reply.id
+        requests.answers(
+            _Answer, lambda reply: reply.account, lambda one, reply: one.id == reply.id
         ),
-        on(Settled, keep),
+        on(Answered, keep),
     )
 
 
@@ -159,7 +155,6 @@ def _request(member: Membership, name: str, lines: list[Line], at: int) -> Model
         id=name,
         purpose="summarise",
         priority=Priority.BACKGROUND,
-        asker="chat",
         account=member.key,
         budget=member.character.budget,
         model=member.character.model,

@@ -11,7 +11,9 @@ from quarkmind.model.game.clock import milliseconds
 from quarkmind.model.game.frame import Frame
 from quarkmind.model.record import Record
 from quarkmind.model.table import Table
-from quarkmind.operators.durable.aggregate import Session, Window, aggregate
+from quarkmind.operators.durable.aggregate import aggregate
+from quarkmind.operators.durable.folding import Window
+from quarkmind.operators.durable.shapes import Session
 from quarkmind.operators.game.analysis import Ended, FrameAnalysis, Game, gated, runs
 from quarkmind.operators.game.asking import StopWaiting
 from quarkmind.operators.game.coach.tables import CoachTables, Commitment, Option

@@ -10,7 +10,9 @@ from quarkmind.model.durable import Panes
 from quarkmind.model.game.catalog import TYPES, army_of, value_of
 from quarkmind.model.game.frame import Frame
 from quarkmind.model.record import Record
-from quarkmind.operators.durable.aggregate import Hopping, Window, aggregate
+from quarkmind.operators.durable.aggregate import aggregate
+from quarkmind.operators.durable.folding import Window
+from quarkmind.operators.durable.shapes import Hopping
 from quarkmind.operators.game.analysis import FrameAnalysis, Losses
 from quarkmind.operators.game.perception.tables import PerceptionTables
 from quarkmind.operators.stage import Operator, branch, on, stage

@@ -12,7 +12,9 @@ from quarkmind.model.game.catalog import army_of, value_of
 from quarkmind.model.game.frame import Frame
 from quarkmind.model.game.moments import Summary, Theme
 from quarkmind.model.record import Record
-from quarkmind.operators.durable.aggregate import Session, Tumbling, Window, aggregate
+from quarkmind.operators.durable.aggregate import aggregate
+from quarkmind.operators.durable.folding import Window
+from quarkmind.operators.durable.shapes import Session, Tumbling
 from quarkmind.operators.game.analysis import FrameAnalysis, runs
 from quarkmind.operators.game.perception.moments import MOMENTS
 from quarkmind.operators.game.perception.tables import PerceptionTables, Period, SummaryState

@@ -18,10 +18,10 @@ from quarkmind.model.knowledge.records import (
     library_scopes,
 )
 from quarkmind.model.llm import EMBED, SEARCH, ModelRequest, Priority
-from quarkmind.model.mind.records import MindReply
 from quarkmind.model.questions import asks, needs_looking_up, subject_terms
 from quarkmind.model.record import SECOND
-from quarkmind.operators.durable.request_reply import Requests, Settled
+from quarkmind.operators.durable.ask_model import Answered, Asking
+from quarkmind.operators.durable.request_reply import Settled
 from quarkmind.operators.knowledge.embedding import embedding_request
 from quarkmind.operators.knowledge.ranking import EMBEDDED_TURNS, TURNS
 from quarkmind.operators.mind.deciding.searching import read_searches, search_request
@@ -37,7 +37,7 @@ _LONGEST_TURN = 2000
 _TITLES = "titles"
 
 
-@stage(emits=(Briefed, Lookup, ModelRequest, MindReply))
+@stage(emits=(Briefed, Lookup, ModelRequest))
 def consult_library(tables: Questions, tombstones: Tombstones) -> Operator:
     """Fetch the passages for each observation that could use some. Others go straight on.
 
@@ -45,7 +45,15 @@ def consult_library(tables: Questions, tombstones: Tombstones) -> Operator:
     titles, and says what to search for; with embeddings, the pool then gives the vectors. If either
     fails, words search. If the library is slow, a live decision goes on without it.
     """
-    consultations = Requests(tables.searches)
+    consultations = Asking(tables.searches)
+
+    def send(waiting: Consultation, request: Lookup | ModelRequest) -> Lookup | ModelRequest:
+        """All of a consultation's steps share one deadline."""
+        name, until = waiting.observation.id, waiting.observation.expiry(_PATIENCE)
+        if isinstance(request, ModelRequest):
+            return consultations.ask(waiting, request, name, until)
+        consultations.open(name, waiting, until)
+        return request
 
     def begin(seen: Observation) -> Iterator[Briefed | Lookup | ModelRequest]:
         waiting = Consultation(observation=seen)
@@ -54,11 +62,11 @@ def consult_library(tables: Questions, tombstones: Tombstones) -> Operator:
         if (is_bare and not (asks(question) and _earlier(seen))) or tombstones.cover(seen.sources):
             yield Briefed(waiting)
             return
-        consultations.open(seen.id, waiting, seen.expiry(_PATIENCE))
         if seen.persona.search_first and (seen.help_desk or is_bare or needs_looking_up(question)):
-            yield _lookup(waiting).but(decision=f"{seen.id}/{_TITLES}", titles_only=True)
+            titles = _lookup(waiting).but(decision=f"{seen.id}/{_TITLES}", titles_only=True)
+            yield send(waiting, titles)
         else:
-            yield _embed_or_look_up(waiting)
+            yield send(waiting, _embed_or_look_up(waiting))
 
     def ask_what_to_search(found: Found) -> Iterator[Found | Lookup | ModelRequest]:
         decision, _, step = found.decision.rpartition("/")
@@ -69,19 +77,19 @@ def consult_library(tables: Questions, tombstones: Tombstones) -> Operator:
             if found.is_empty:
                 yield _lookup(row.request)
             else:
-                yield search_request(seen, question_of(seen), _earlier(seen), found.titles)
+                request = search_request(seen, question_of(seen), _earlier(seen), found.titles)
+                yield send(row.request, request)
 
-    def receive(reply: MindReply) -> Iterator[Lookup | ModelRequest | MindReply]:
-        if reply.purpose not in (SEARCH, EMBED):
-            yield reply
-        elif row := consultations.table.get(decision := reply.id.rpartition("/")[0]):
-            if reply.purpose == EMBED:
-                yield _lookup(row.request, () if reply.failure else reply.text.split())
-            else:
-                searches = read_searches(reply)
-                waiting = row.request.but(searches=searches or (), is_small_talk=searches == ())
-                consultations.table[decision] = row.but(request=waiting)
-                yield _embed_or_look_up(waiting)
+    def receive(answered: Answered[Consultation, str]) -> Iterator[object]:
+        waiting, reply = answered.record, answered.reply
+        if reply is None:
+            yield Briefed(waiting)
+        elif reply.purpose == EMBED:
+            yield send(waiting, _lookup(waiting, (answered.answer or "").split()))
+        else:
+            searches = read_searches(reply)
+            waiting = waiting.but(searches=searches or (), is_small_talk=searches == ())
+            yield send(waiting, _embed_or_look_up(waiting))
 
     def brief(settled: Settled[Consultation, Found]) -> Iterator[Briefed]:
         if found := settled.reply:
@@ -92,7 +100,11 @@ def consult_library(tables: Questions, tombstones: Tombstones) -> Operator:
     return compose(
         on(Observation, begin),
         on(Found, ask_what_to_search),
-        on(MindReply, receive),
+        consultations.answers(
+            named=lambda reply: reply.id.rpartition("/")[0],
+            matches=lambda _, reply: reply.purpose in (SEARCH, EMBED),
+        ),
+        on(Answered, receive),
         consultations.settle(Found, lambda found: found.decision),
         on(Settled, brief),
     )
@@ -162,7 +174,6 @@ def _embed_or_look_up(waiting: Consultation) -> ModelRequest | Lookup:
     choice = EmbedWith.of(seen.persona, library="")
     return embedding_request(choice, f"{seen.id}/{EMBED}", seen.at, texts).but(
         priority=Priority.ANSWER,
-        asker="mind",
         expires=seen.expiry(_PATIENCE * 2 // 3),
         sources=seen.sources,
     )

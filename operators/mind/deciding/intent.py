@@ -5,15 +5,13 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
-from reactivex import compose
 
 from quarkmind.model.chat.action_kinds import ACTION_KINDS, WAIT, ActionOrWait
 from quarkmind.model.chat.audience import joined
 from quarkmind.model.chat.decisions import Intent, Observation
-from quarkmind.model.llm import STOCK, Failure, ModelRequest, PromptPart
-from quarkmind.model.mind.records import MindReply
+from quarkmind.model.llm import STOCK, Failure, ModelReply, ModelRequest, PromptPart
 from quarkmind.model.provenance import one_for_each_author
-from quarkmind.operators.durable.request_reply import Requests, Settled
+from quarkmind.operators.durable.ask_model import Answered, Asking
 from quarkmind.operators.mind.deciding.answer_forms import NO_TARGET
 from quarkmind.operators.mind.deciding.citations import cite
 from quarkmind.operators.mind.deciding.consulting import lack_of
@@ -49,12 +47,10 @@ def parse_intent(tables: Questions, memories: Memories) -> Operator:
 
     Keyed by server. Keeps the question again while its repair is out.
     """
-    questions = Requests(tables.questions)
+    questions = Asking(tables.questions)
 
-    def parse(
-        settled: Settled[Question, MindReply],
-    ) -> Iterator[Intent | ModelRequest]:
-        question, reply = settled.request, settled.reply
+    def parse(answered: Answered[Question, str]) -> Iterator[Intent | ModelRequest]:
+        question, reply = answered.record, answered.reply
         assert reply is not None  # a question has no deadline: the pool answers each one
         seen = question.observation
         if reply.failure:
@@ -87,7 +83,7 @@ def parse_intent(tables: Questions, memories: Memories) -> Operator:
             sources=question.request.sources,
         )
 
-    return compose(questions.settle(MindReply, lambda reply: reply.id), on(Settled, parse))
+    return on(Answered, parse)
 
 
 def _with_sources(choice: _Choice, question: Question) -> tuple[_Choice, bool]:
@@ -139,7 +135,7 @@ def _read_choice(answer: str, seen: Observation) -> _Choice:
 
 
 def _repair_or_fail(
-    questions: Requests[Question], question: Question, reply: MindReply, problem: MalformedAnswer
+    questions: Asking[Question], question: Question, reply: ModelReply, problem: MalformedAnswer
 ) -> Intent | ModelRequest:
     first = question.request
     if first.id != question.observation.id:
@@ -153,5 +149,4 @@ def _repair_or_fail(
         PromptPart(role="user", content=_REPAIR.render(problem=problem)),
     )
     repair = first.but(id=f"{first.id}/repair", purpose="repair", prompt=prompt)
-    questions.open(repair.id, question.but(request=repair))
-    return repair
+    return questions.ask(question.but(request=repair), repair)

@@ -17,7 +17,7 @@ from quarkmind.model.questions import asks, asks_for_facts, needs_looking_up
 from quarkmind.model.record import DAY
 from quarkmind.model.wording import local_time
 from quarkmind.model.words import estimate_tokens
-from quarkmind.operators.durable.request_reply import Requests
+from quarkmind.operators.durable.ask_model import Asking
 from quarkmind.operators.knowledge.ranking import COVERED, QUOTABLE
 from quarkmind.operators.mind.deciding.answer_forms import hosted_schema, local_schema, stock_answer
 from quarkmind.operators.mind.deciding.citations import as_citations, choose_passages
@@ -90,7 +90,7 @@ def ask_for_decision(
     decision unless the passages cover its question.
     """
     questions, dispositions, signals = (
-        Requests(tables.questions),
+        Asking(tables.questions),
         growth.dispositions,
         growth.signals,
     )
@@ -111,8 +111,7 @@ def ask_for_decision(
             yield do_nothing(seen).but(lack=None if is_remark else lack, sources=seen.sources)
         else:
             question = build(seen, found).but(edited=asked.edited, searches=searches)
-            questions.open(seen.id, question)
-            yield question.request
+            yield questions.ask(question, question.request)
 
     def build(seen: Observation, found: Found | None) -> Question:
         persona, grown = seen.persona, dispositions.get(seen.character, UNFORMED)

@@ -1,15 +1,15 @@
 """Asks a model what to search a library for."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from pydantic import BaseModel, JsonValue
 
 from quarkmind.model.chat.decisions import Observation
-from quarkmind.model.llm import SEARCH, STOCK, ModelReply, ModelRequest, Priority, PromptPart
+from quarkmind.model.llm import SEARCH, ModelReply, ModelRequest, Priority, PromptPart
 from quarkmind.model.record import SECOND
+from quarkmind.operators.durable.ask_model import read_reply
 from quarkmind.operators.mind.deciding.tables import asked_by
-from quarkmind.operators.prompting import MalformedAnswer, object_schema, read_answer, template
+from quarkmind.operators.prompting import object_schema, template
 
 _SYSTEM, _USER = template(__package__, "search.j2"), template(__package__, "search_now.j2")
 _MOST, _LONGEST = 3, 200
@@ -49,11 +49,8 @@ def search_request(
 
 def read_searches(reply: ModelReply) -> tuple[str, ...] | None:
     """None if no model answered. A malformed answer is not worth a repair, as words can answer."""
-    if reply.model == STOCK:
+    answer, failure = read_reply(reply, _Answer)
+    if failure:
         return None
-    with suppress(MalformedAnswer):
-        given = (
-            " ".join(one.split())[:_LONGEST] for one in read_answer(reply.text, _Answer).queries
-        )
-        return tuple(dict.fromkeys(filter(None, given)))[:_MOST]
-    return None
+    given = (" ".join(one.split())[:_LONGEST] for one in answer.queries)
+    return tuple(dict.fromkeys(filter(None, given)))[:_MOST]

@@ -92,10 +92,10 @@ class Briefed:
 
 
 def asked_by(seen: Observation) -> dict[str, Any]:
-    """The fields of a decision's requests that say who asks, who pays and which model answers."""
+    """The fields of a decision's requests that say who pays and which model answers."""
     persona = seen.persona
     payer = {"account": seen.character, "budget": persona.budget}
-    return {"asker": "mind", "model": persona.model, "settings": persona.llm, **payer}
+    return {"model": persona.model, "settings": persona.llm, **payer}
 
 
 def do_nothing(seen: Observation, failure: Failure | None = None) -> Intent:

@@ -18,7 +18,8 @@ from quarkmind.model.mind.records import (
 )
 from quarkmind.model.provenance import one_for_each_author
 from quarkmind.model.record import DAY
-from quarkmind.operators.durable.aggregate import Window, aggregate
+from quarkmind.operators.durable.aggregate import aggregate
+from quarkmind.operators.durable.folding import Window
 from quarkmind.operators.mind.growth import weights as arithmetic
 from quarkmind.operators.mind.growth.weights import (
     UNFORMED,

@@ -17,7 +17,7 @@ from quarkmind.model.mind.records import (
 )
 from quarkmind.model.record import DAY, Record
 from quarkmind.model.table import Table
-from quarkmind.operators.durable.aggregate import Hopping
+from quarkmind.operators.durable.shapes import Hopping
 from quarkmind.operators.tables.rules import Times, Words
 
 WINDOW = Hopping(size=28 * DAY, step=DAY)

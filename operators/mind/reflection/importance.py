@@ -16,8 +16,8 @@ from quarkmind.operators.mind.memory.remembering import note_moment, progress_of
 from quarkmind.operators.mind.memory.tables import Memories, Memory
 from quarkmind.operators.mind.reflection import heuristics
 from quarkmind.operators.mind.reflection.jobs import (
-    Answered,
     Job,
+    JobDone,
     Jobs,
     Work,
     begin,
@@ -58,18 +58,18 @@ def score_importance(jobs: Jobs, memories: Memories) -> Operator:
             if batch:
                 yield begin(jobs, memories, idle, _work(idle, batch))
 
-    def record(answered: Answered) -> None:
-        if answered.job.purpose != "importance":
+    def record(done: JobDone) -> None:
+        if done.job.purpose != "importance":
             return
-        character, asked = answered.job.idle.persona.key, answered.job.memories
+        character, asked = done.job.idle.persona.key, done.job.memories
         with suppress(MalformedAnswer):
-            scores = read_answer(answered.text, _Scores).scores
+            scores = read_answer(done.text, _Scores).scores
             if len(scores) != len(asked):
                 return
             scored = {
-                number: memory.but(importance=score / 10, heuristic=answered.heuristic)
+                number: memory.but(importance=score / 10, heuristic=done.heuristic)
                 for number, score in zip(asked, scores, strict=True)
-                if (memory := answered.memories.get(number))
+                if (memory := done.memories.get(number))
             }
             for number, memory in scored.items():
                 memories.put(character, number, memory)
@@ -86,9 +86,7 @@ def score_importance(jobs: Jobs, memories: Memories) -> Operator:
             left = memories_by_number(memories, character, job.memories)
             _await_reflection(memories, character, left)
 
-    return compose(
-        when_amended(jobs.jobs, offer_again), before(Answered, record), before(Idle, ask)
-    )
+    return compose(when_amended(jobs.jobs, offer_again), before(JobDone, record), before(Idle, ask))
 
 
 def _work(idle: Idle, batch: dict[int, Memory]) -> Work:

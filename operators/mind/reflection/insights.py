@@ -17,7 +17,7 @@ from quarkmind.operators.mind.memory.recall import retell
 from quarkmind.operators.mind.memory.remembering import progress_of, response_to, store_memory
 from quarkmind.operators.mind.memory.tables import Memories, Memory, scopes_retold
 from quarkmind.operators.mind.reflection import heuristics
-from quarkmind.operators.mind.reflection.jobs import Answered, Jobs, Work, begin, memories_by_number
+from quarkmind.operators.mind.reflection.jobs import JobDone, Jobs, Work, begin, memories_by_number
 from quarkmind.operators.prompting import MalformedAnswer, read_answer, template
 from quarkmind.operators.stage import Operator, before, stage
 
@@ -62,13 +62,13 @@ def reflect(jobs: Jobs, memories: Memories) -> Operator:
             if found := memories_by_number(memories, persona.key, numbers):
                 yield begin(jobs, memories, idle, _reflection(idle, found))
 
-    def record(answered: Answered) -> None:
-        if answered.job.purpose != "reflect" or not answered.memories:
+    def record(done: JobDone) -> None:
+        if done.job.purpose != "reflect" or not done.memories:
             return
-        idle, about = answered.job.idle, list(answered.memories.values())
+        idle, about = done.job.idle, list(done.memories.values())
         persona = idle.persona
         with suppress(MalformedAnswer):
-            texts = dict.fromkeys(filter(None, read_answer(answered.text, _Insights).insights))
+            texts = dict.fromkeys(filter(None, read_answer(done.text, _Insights).insights))
             for text in list(texts)[:_MOST_INSIGHTS]:
                 insight = Memory(
                     kind="insight",
@@ -77,8 +77,8 @@ def reflect(jobs: Jobs, memories: Memories) -> Operator:
                     channel=about[-1].channel,
                     text=text[:_LONGEST_INSIGHT],
                     importance=_INSIGHT_IMPORTANCE,
-                    heuristic=answered.heuristic,
-                    sources=answered.job.sources,
+                    heuristic=done.heuristic,
+                    sources=done.job.sources,
                     drawn_from=one_for_each_author(s for m in about for s in m.drawn_from),
                 )
                 number = store_memory(memories, persona.key, insight, persona.memory_limit)
@@ -89,7 +89,7 @@ def reflect(jobs: Jobs, memories: Memories) -> Operator:
                     insights=(*progress.insights, (number, ""))[-_INSIGHTS_AT_HAND:],
                 )
 
-    return compose(before(Answered, record), before(Idle, ask))
+    return compose(before(JobDone, record), before(Idle, ask))
 
 
 @stage(emits=(ModelRequest, Classified))
@@ -113,15 +113,15 @@ def classify_insights(jobs: Jobs, memories: Memories, growth: GrowthTables) -> O
             if insight and not (grown and grown.frozen):
                 yield begin(jobs, memories, idle, _classification(grown, idle, insight))
 
-    def record(answered: Answered) -> Iterator[Classified]:
-        if answered.job.purpose != "classify":
+    def record(done: JobDone) -> Iterator[Classified]:
+        if done.job.purpose != "classify":
             return
-        idle = answered.job.idle
+        idle = done.job.idle
         try:
-            named = (read_answer(answered.text, _Term).term or "").strip().casefold()
+            named = (read_answer(done.text, _Term).term or "").strip().casefold()
         except MalformedAnswer:
             return
-        for number, insight in answered.memories.items():
+        for number, insight in done.memories.items():
             for term in idle.persona.disposition.terms:
                 if term.casefold() == named:
                     progress = progress_of(memories, idle.persona.key)
@@ -129,9 +129,9 @@ def classify_insights(jobs: Jobs, memories: Memories, growth: GrowthTables) -> O
                         (n, term if n == number else its) for n, its in progress.insights
                     )
                     memories.memory_progress[idle.persona.key] = progress.but(insights=latest)
-                    yield Classified(idle, number, insight, term, answered.heuristic)
+                    yield Classified(idle, number, insight, term, done.heuristic)
 
-    return compose(before(Answered, record), before(Idle, ask))
+    return compose(before(JobDone, record), before(Idle, ask))
 
 
 def _scope_of(insight: str, about: list[Memory]) -> str:

@@ -11,11 +11,10 @@ from reactivex import compose
 from quarkmind.model.chat.topics import Idle
 from quarkmind.model.durable import Pending
 from quarkmind.model.llm import STOCK, ModelRequest, Priority, PromptPart
-from quarkmind.model.mind.records import MindReply
 from quarkmind.model.provenance import NEAREST, Sources
 from quarkmind.model.record import HOUR, Record
 from quarkmind.model.table import Table
-from quarkmind.operators.durable.request_reply import Requests, Settled
+from quarkmind.operators.durable.ask_model import Answered, Asking
 from quarkmind.operators.mind.memory.remembering import progress_of
 from quarkmind.operators.mind.memory.tables import Memories, Memory
 from quarkmind.operators.prompting import object_schema
@@ -40,7 +39,7 @@ class Job(Record):
 
 
 @dataclass(slots=True)
-class Answered:
+class JobDone:
     """The model has answered a job about these memories, given by number."""
 
     job: Job
@@ -68,26 +67,24 @@ class Work(NamedTuple):
     """The answer when no model is set."""
 
 
-@stage(emits=(Answered, Idle))
+@stage(emits=(JobDone, Idle))
 def receive_job_answers(jobs: Jobs, memories: Memories) -> Operator:
     """Hand on each job's answer, and then the idle heartbeat again, for the next job.
 
     Keyed by server. A failed call records nothing and ends the work until the next idle heartbeat.
     """
 
-    def take(settled: Settled[Job, MindReply]) -> Iterator[Answered | Idle]:
-        job, reply = settled.request, settled.reply
-        if reply and not reply.failure:
+    def take(answered: Answered[Job, str]) -> Iterator[JobDone | Idle]:
+        if (reply := answered.reply) and not answered.failure:
+            job = answered.record
             about = memories_by_number(memories, reply.account, job.memories)
-            yield Answered(job, about, reply.text, heuristic=reply.model == STOCK)
+            yield JobDone(job, about, reply.text, heuristic=reply.model == STOCK)
             yield job.idle
 
-    return compose(
-        Requests(jobs.jobs).settle(
-            MindReply, lambda reply: reply.account, lambda job, reply: job.request == reply.id
-        ),
-        on(Settled, take),
+    answers = Asking(jobs.jobs).answers(
+        named=lambda reply: reply.account, matches=lambda job, reply: job.request == reply.id
     )
+    return compose(answers, on(Answered, take))
 
 
 def begin(jobs: Jobs, memories: Memories, idle: Idle, work: Work) -> ModelRequest:
@@ -98,7 +95,6 @@ def begin(jobs: Jobs, memories: Memories, idle: Idle, work: Work) -> ModelReques
         id=f"{idle.server}/{persona.key}/{work.purpose}-{progress.jobs + 1}",
         purpose=work.purpose,
         priority=Priority.BACKGROUND,
-        asker="mind",
         account=persona.key,
         budget=persona.budget,
         model=persona.model,
@@ -119,8 +115,7 @@ def begin(jobs: Jobs, memories: Memories, idle: Idle, work: Work) -> ModelReques
         idle=idle,
     )
     # A live request has long expired by then, so its reply must have been dead-lettered.
-    Requests(jobs.jobs).open(persona.key, job, idle.expiry(2 * _PATIENCE))
-    return request
+    return Asking(jobs.jobs).ask(job, request, persona.key, idle.expiry(2 * _PATIENCE))
 
 
 def memories_by_number(

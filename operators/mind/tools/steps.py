@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from reactivex import compose
@@ -10,7 +10,6 @@ from reactivex import compose
 from quarkmind.model.call_settings import BUILT_IN, Toolbox
 from quarkmind.model.chat.audience import joined
 from quarkmind.model.chat.decisions import Intent
-from quarkmind.model.durable import Pending
 from quarkmind.model.knowledge.records import Found, Lookup
 from quarkmind.model.llm import (
     CHARACTERS_PER_TOKEN,
@@ -20,10 +19,9 @@ from quarkmind.model.llm import (
     ModelRequest,
     ToolCall,
 )
-from quarkmind.model.mind.records import MindReply, ToolList, ToolSpec, ToolUse
-from quarkmind.model.record import SECOND, Tick
-from quarkmind.operators.durable.request_reply import Requests
-from quarkmind.operators.durable.timers import when_due
+from quarkmind.model.mind.records import ToolList, ToolSpec, ToolUse
+from quarkmind.model.record import SECOND
+from quarkmind.operators.durable.ask_model import Answered, Asking
 from quarkmind.operators.mind.deciding.citations import as_citations, choose_passages
 from quarkmind.operators.mind.deciding.tables import Question, Questions, ToolProgress
 from quarkmind.operators.mind.memory.tables import Memories
@@ -39,14 +37,14 @@ _LONGEST_ARGUMENTS = 4000
 _LIBRARY_PATIENCE = 90 * SECOND  # from the wake, so it includes the steps before
 
 
-@stage(emits=(ModelRequest, MindReply, Lookup, ToolUse, Intent))
+@stage(emits=(ModelRequest, Answered, Lookup, ToolUse, Intent))
 def use_tools(tables: Questions, memories: Memories, tombstones: Tombstones) -> Operator:
     """Offer a decision its tools, and run those that the model calls, until it answers.
 
     Keyed by server. The progress is kept in the decision's question, under the id of the one
     request that it awaits. The pool calls MCP tools. A decision without tools passes untouched.
     """
-    questions = Requests(tables.questions)
+    questions = Asking(tables.questions)
     steps = _Steps(questions, memories)
 
     def offer(request: ModelRequest) -> _Outputs:
@@ -57,13 +55,13 @@ def use_tools(tables: Questions, memories: Memories, tombstones: Tombstones) -> 
         else:
             yield request
 
-    def receive(reply: MindReply) -> Iterator[object]:
-        row = questions.table.get(reply.id)
-        if not (row and (progress := (question := row.request).tools)):
-            yield reply
-            return
-        del questions.table[reply.id]
-        if reply.purpose == LIST_TOOLS:
+    def receive(answered: Answered[Question, str]) -> Iterator[object]:
+        question, reply = answered.record, answered.reply
+        if not (progress := question.tools):
+            yield answered
+        elif reply is None:  # only a search has a deadline
+            yield from steps.finish(question, Result("the search took too long", failed=True))
+        elif reply.purpose == LIST_TOOLS:
             listed = ToolList() if reply.failure else ToolList.from_json(reply.text.encode())
             question = question.but(tools=progress.but(offered=(*progress.offered, *listed.tools)))
             yield steps.ask(question)
@@ -75,8 +73,9 @@ def use_tools(tables: Questions, memories: Memories, tombstones: Tombstones) -> 
             yield from steps.call(question.but(tools=spent), call)
         else:  # the answer goes on as if it were to the decision's first request
             name = reply.id if reply.purpose == REPAIR else question.observation.id
-            questions.open(name, question.but(request=question.request.but(id=name)))
-            yield reply.but(id=name, usage=reply.usage.plus(progress.usage))
+            question = question.but(request=question.request.but(id=name))
+            reply = reply.but(usage=reply.usage.plus(progress.usage))
+            yield replace(answered, record=question, reply=reply)
 
     def show_passages(found: Found) -> _Outputs:
         row = questions.table.get(found.decision)
@@ -93,22 +92,18 @@ def use_tools(tables: Questions, memories: Memories, tombstones: Tombstones) -> 
             result = Result(text or "No passage bears on this.", sources, scope=scope)
             yield from steps.finish(row.request.but(citations=shown), result)
 
-    def give_up(name: str, row: Pending[Question], _: Tick) -> _Outputs:
-        del questions.table[name]
-        return steps.finish(row.request, Result("the search took too long", failed=True))
-
     # `offer` comes first, so that it never sees the requests of later steps.
     return compose(
         on(ModelRequest, offer),
-        on(MindReply, receive),
+        questions.answers(),
+        on(Answered, receive),
         on(Found, show_passages),
-        when_due(questions.table, give_up),
     )
 
 
 @dataclass(frozen=True)
 class _Steps:
-    questions: Requests[Question]
+    questions: Asking[Question]
     memories: Memories
 
     def begin(self, question: Question) -> _Outputs:
@@ -125,8 +120,7 @@ class _Steps:
         request = with_tools(progress, _may_call(question), len(question.citations))
         if progress.done:
             request = request.but(id=f"{request.id}/step-{len(progress.done)}")
-        self.questions.open(request.id, question.but(request=request))
-        return request
+        return self.questions.ask(question.but(request=request), request)
 
     def call(self, question: Question, call: Call) -> _Outputs:
         seen, progress, toolbox = question.observation, _progress(question), _toolbox(question)
@@ -201,8 +195,7 @@ class _Steps:
             local_schema=None,
             stock="{}",
         )
-        self.questions.open(request.id, question.but(request=request))
-        return request
+        return self.questions.ask(question.but(request=request), request)
 
 
 def _against(use: ToolUse, progress: ToolProgress, toolbox: Toolbox) -> str | None:

@@ -47,7 +47,7 @@ class Printer:
             record = envelope.value
             if type(record) is DeadLetter:
                 self.screen.line(("  ! ", "red"), f"{record.processor} failed: {record.cause}")
-            elif envelope.topic.name.endswith(".replies") and isinstance(record, ModelReply):
+            elif isinstance(record, ModelReply):
                 self._count(record)
             if self.view:
                 self.view.show(envelope)

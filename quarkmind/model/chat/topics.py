@@ -16,7 +16,7 @@ from quarkmind.model.chat.decisions import (
 )
 from quarkmind.model.chat.events import ChatEvent, Growth, Reaction
 from quarkmind.model.chat.moderation import DeleteThought, Teach
-from quarkmind.model.llm import ModelReply
+from quarkmind.model.llm import replies_in
 from quarkmind.model.provenance import (
     AlsoErased,
     Edit,
@@ -81,10 +81,6 @@ Experience = Annotated[
 ]
 
 
-class ChatReply(ModelReply):
-    """A reply for the chat processor."""
-
-
 EVENTS = Topic("chat.events", ChatEvent)
 ATTENTION = Topic("chat.attention", Attention)
 OBSERVATIONS = Topic("chat.observations", Observation)
@@ -97,4 +93,4 @@ ERASURES = Topic("chat.erasures", Annotated[AlsoErased | Outdated, Field(discrim
 SKEWS = Topic("chat.skews", ClockSkew)
 
 
-CHAT_REPLIES = Topic("chat.replies", ChatReply)
+CHAT_REPLIES = replies_in("chat.replies")

@@ -18,7 +18,7 @@ from quarkmind.model.game.frame import Frame
 from quarkmind.model.game.ladder import LADDER_OUTPUTS
 from quarkmind.model.game.moments import Moment, Summary
 from quarkmind.model.game.review import Briefing, Drill, GameResult, Notice, Review
-from quarkmind.model.llm import ModelReply
+from quarkmind.model.llm import replies_in
 from quarkmind.model.record import Tick
 from quarkmind.model.topic import Topic
 
@@ -70,8 +70,4 @@ OUTPUTS = (
 )
 
 
-class GameReply(ModelReply):
-    """A reply for the game processor."""
-
-
-GAME_REPLIES = Topic("sc2.replies", GameReply)
+GAME_REPLIES = replies_in("sc2.replies")

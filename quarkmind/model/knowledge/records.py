@@ -15,7 +15,7 @@ from quarkmind.model.character import Budget, CharacterCore
 from quarkmind.model.chat.audience import Showable
 from quarkmind.model.chat.decisions import Searched
 from quarkmind.model.knowledge.splitting import FENCED
-from quarkmind.model.llm import ModelReply
+from quarkmind.model.llm import replies_in
 from quarkmind.model.provenance import Sources
 from quarkmind.model.record import Event, Record
 from quarkmind.model.search import IndexEntry, Searchable
@@ -249,8 +249,4 @@ FOUND = Topic("knowledge.found", Found, keyed_by="server")
 GAPS = Topic("mind.gaps", Gap)
 
 
-class KnowledgeReply(ModelReply):
-    """A reply for the knowledge processor."""
-
-
-KNOWLEDGE_REPLIES = Topic("knowledge.replies", KnowledgeReply)
+KNOWLEDGE_REPLIES = replies_in("knowledge.replies")

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from quarkmind.model.llm import ModelReply
+from quarkmind.model.llm import replies_in
 from quarkmind.model.provenance import Sources
 from quarkmind.model.record import Event, Record
 from quarkmind.model.topic import Topic
@@ -127,8 +127,4 @@ EVOLUTIONS = Topic("mind.evolutions", Evolution)
 TEMPERAMENTS = Topic("mind.temperaments", TemperamentChange)
 
 
-class MindReply(ModelReply):
-    """A reply for the mind processor."""
-
-
-MIND_REPLIES = Topic("mind.replies", MindReply)
+MIND_REPLIES = replies_in("mind.replies")

@@ -5,12 +5,12 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from quarkmind.model.errors import QuarkMindError
-from quarkmind.model.record import DeadLetter, Event
+from quarkmind.model.record import DeadLetter, Event, Tick
 from quarkmind.model.topic import Envelope, Topic
 from quarkmind.runtime.embedded.replay import Replay, Script
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
 from quarkmind.stores.sqlite.store import SqliteStore
-from quarkmind.streams.installed import PROCESSORS
+from quarkmind.streams.installed import installed_with
 from quarkmind.streams.processor import Processor
 
 
@@ -28,7 +28,7 @@ class Driver(AbstractContextManager["Driver"]):
         model: Script | None = None,
     ) -> None:
         self._model = model
-        self._processors = {processor.name: processor for processor in (*PROCESSORS, *processors)}
+        self._processors = {processor.name: processor for processor in installed_with(*processors)}
         self._sinks, self._store = list(sinks), SqliteStore(None)
         self._committed: list[Envelope] = []
         self._start()
@@ -43,9 +43,7 @@ class Driver(AbstractContextManager["Driver"]):
         Raises `QuarkMindError` afterwards if any of them made an operator raise.
         """
         start = len(self._committed)
-        self._replay.run(
-            Envelope(e.topic, e.key, e.topic.parse(e.value.to_json(checked=False))) for e in source
-        )
+        self._replay.run(map(_as_read, source))
         for envelope in self._committed[start:]:
             if isinstance(letter := envelope.value, DeadLetter):
                 raise QuarkMindError(f"{letter.processor} failed on {letter.topic}: {letter.cause}")
@@ -59,7 +57,7 @@ class Driver(AbstractContextManager["Driver"]):
 
     def rows(self, table: str, key: str) -> dict[str, Any]:
         """The committed rows of a table such as `chat.needs`, by name."""
-        kind = self._processors[table.partition(".")[0]].row_types[table]
+        kind = self._processors[table.rpartition(".")[0]].row_types[table]
         stored = self._store.stored([table], key)
         return {row.name: kind.model_validate_json(row.payload) for row in stored}
 
@@ -77,3 +75,11 @@ class Driver(AbstractContextManager["Driver"]):
         for envelope in envelopes:
             for sink in self._sinks:
                 sink(envelope)
+
+
+def _as_read(envelope: Envelope) -> Envelope:
+    """A tick can be sent to any topic's readers."""
+    topic, record = envelope.topic, envelope.value
+    if type(record) is Tick:
+        return envelope
+    return Envelope(topic, envelope.key, topic.parse(record.to_json(checked=False)))

@@ -4,11 +4,10 @@ import asyncio
 from contextlib import suppress
 from typing import NoReturn
 
-from quarkmind.model.record import Tick
-from quarkmind.model.topic import Envelope, Topic, is_live
+from quarkmind.model.topic import Envelope, is_live
 from quarkmind.runtime.dispatcher import Dispatcher
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
-from quarkmind.runtime.timer_index import TimerIndex
+from quarkmind.runtime.timer_index import LiveTimers
 from quarkmind.sinks.llm.pool import ModelPool
 from quarkmind.streams.pool import PENDING
 from quarkmind.wall_clock import wall_clock
@@ -19,16 +18,19 @@ _LONGEST_SLEEP = 0.5  # seconds; also how soon a command from another process is
 class Live:
     """Sends ticks when live deadlines fall due, and never waits for a model."""
 
-    def __init__(self, runner: EmbeddedRunner, models: ModelPool) -> None:
+    def __init__(
+        self, runner: EmbeddedRunner, models: ModelPool, backfill_pause: float = 0
+    ) -> None:
         self.runner = runner
         self._work = asyncio.Event()
         self._dispatcher = Dispatcher(models.respond, models.concurrency)
         self._dispatcher.on_finished = self._work.set
         runner.watch(PENDING, self._dispatcher.note)
-        self._timers: dict[Topic, TimerIndex] = {}
-        for table, source in runner.timed_tables():
-            timers = self._timers.setdefault(source, TimerIndex(is_live))
-            runner.watch(table, timers.watcher(table.name))
+        self._timers = {e: LiveTimers(is_live, backfill_pause) for e in runner.timed_engines()}
+        for engine, timers in self._timers.items():
+            runner.keep_time(engine, timers)
+            if not engine.processor.built_in:
+                timers.resume(wall_clock())
 
     @property
     def busy(self) -> bool:
@@ -59,9 +61,10 @@ class Live:
             self.runner.resolve(key, reply)
         self.runner.drain()
         now = wall_clock()
-        for source, timers in self._timers.items():
+        for engine, timers in self._timers.items():
+            timers.saw(engine.take_latest(), now)
             while due := timers.pop_due(now):
-                self.runner.send(Envelope(source, due[0], Tick(at=now)))
+                self.runner.tick(engine, *due)
                 self.runner.drain()
         if self.runner.uncommitted:
             self.runner.commit()

@@ -8,8 +8,7 @@ from typing import TypeAlias
 
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.llm import EMBED, Failure, ModelReply, ModelRequest
-from quarkmind.model.record import FOREVER, Tick
-from quarkmind.model.topic import Envelope, Topic
+from quarkmind.model.topic import Envelope
 from quarkmind.runtime.dispatcher import Dispatcher
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
 from quarkmind.runtime.timer_index import TimerIndex
@@ -50,8 +49,8 @@ class Replay(AbstractContextManager["Replay"]):
         self._loop = asyncio.Runner()
         self._dispatcher = Dispatcher(self._models.respond, self._models.concurrency)
         self._model_has_answered = False
-        self._timers: dict[Topic, TimerIndex] = {}
         self._keys: set[str] = set()
+        self._timers = {e: TimerIndex(self._keys.__contains__) for e in runner.timed_engines()}
         runner.watch(PENDING, self._dispatcher.note)
 
     def __exit__(self, *_: object) -> None:
@@ -73,20 +72,18 @@ class Replay(AbstractContextManager["Replay"]):
         """Keep time for this key. Other keys in the store belong to other histories."""
         if key not in self._keys:
             self._keys.add(key)
-            for table, source in self.runner.timed_tables():
-                timers = self._timers.setdefault(source, TimerIndex(self._keys.__contains__))
-                self.runner.watch(table, timers.watcher(table.name), key)
+            for engine, timers in self._timers.items():
+                self.runner.keep_time(engine, timers, key)
 
     def tick(self, until: int) -> bool:
         """Send a tick for the earliest deadline up to this time, if there is one."""
-        due = [
-            (at, t) for t, timers in self._timers.items() if (at := timers.next_at()) is not None
-        ]
-        at, source = min(due, key=lambda pair: pair[0], default=(FOREVER, None))
-        if source and (first := self._timers[source].pop_due(until)):
-            self.runner.send(Envelope(source, first[0], Tick(at=at)))
-            return True
-        return False
+        first, soonest = None, until + 1
+        for engine, timers in self._timers.items():
+            if (at := timers.next_at()) is not None and at < soonest:
+                first, soonest = engine, at
+        if first and (due := self._timers[first].pop_due(soonest)):
+            self.runner.tick(first, *due)
+        return first is not None
 
     def step(self) -> bool:
         """Process the next record or, when none is left, answer the most urgent request."""

@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 from quarkmind.model.llm import REQUESTS, ModelReply
+from quarkmind.model.record import Event, Tick
 from quarkmind.model.table import Declared
 from quarkmind.model.topic import DEAD_LETTERS, Envelope, Topic
 from quarkmind.runtime.embedded.log_upkeep import LogUpkeep
 from quarkmind.runtime.engine import Engine
 from quarkmind.runtime.migration import upgrade
 from quarkmind.runtime.state import Watcher
+from quarkmind.runtime.timer_index import TimerIndex
 from quarkmind.runtime.views import NotLoaded
 from quarkmind.stores.sqlite.store import SqliteStore
 from quarkmind.streams.pool import PENDING
@@ -50,16 +52,25 @@ class EmbeddedRunner:
         self._next_offset = store.end_offset()
         self._queue = deque(self._unprocessed())
         self._uncommitted: list[tuple[int, Envelope]] = []
-        self._inbox_taken = 0
+        self._inbox_taken = self._handed = 0
         written = (t for engine in self.engines.values() for t in engine.processor.writes.values())
         topics = self._topics | {topic.name: topic for topic in (*written, DEAD_LETTERS)}
         self._upkeep = LogUpkeep(store, topics) if store.path else None
 
     @property
     def uncommitted(self) -> int:
-        return len(self._uncommitted)
+        return len(self._uncommitted) + self._handed
 
     def send(self, envelope: Envelope) -> None:
+        topic = envelope.topic
+        if type(envelope.value) is Tick and Tick not in topic.kinds:  # it stays out of that topic
+            self.drain()
+            for engine in self._readers.get(topic.name, ()):
+                self._process(engine, envelope)
+            self._handed += 1
+            return
+        if topic.keyed_by and (key := topic.key_of(envelope.value, envelope.key)) != envelope.key:
+            envelope = Envelope(topic, key, envelope.value)
         entry = (self._next_offset, envelope)
         self._next_offset += 1
         self._uncommitted.append(entry)
@@ -68,9 +79,10 @@ class EmbeddedRunner:
 
     def collect_inbox(self) -> None:
         """Take in what other processes have posted to the store."""
-        topics = self._topics
         for number, name, key, payload in self.store.inbox(self._inbox_taken):
-            self.send(Envelope(topics[name], key, topics[name].parse(payload), payload))
+            # That of a plug-in which is not loaded waits in the log.
+            topic = self._topics.get(name) or Topic(name, Event)
+            self.send(Envelope(topic, key, topic.parse(payload), payload))
             self._inbox_taken = number
 
     def step(self) -> bool:
@@ -99,10 +111,17 @@ class EmbeddedRunner:
         engine.state.select(key)
         return engine.tables.of(kind)
 
-    def timed_tables(self) -> list[tuple[Declared[Any], Topic]]:
-        """Each table whose rows fall due, with the topic where its ticks go."""
-        processors = [engine.processor for engine in self.engines.values()]
-        return [(table, p.reads[0]) for p in processors for table in p.timed_tables]
+    def timed_engines(self) -> list[Engine]:
+        """Those with rows that fall due."""
+        return [engine for engine in self.engines.values() if engine.processor.timed_tables]
+
+    def keep_time(self, engine: Engine, timers: TimerIndex, key: str | None = None) -> None:
+        """Keep `timers` in step with an engine's deadlines."""
+        for table in engine.processor.timed_tables:
+            self.watch(table, timers.watcher(table.name), key)
+
+    def tick(self, engine: Engine, key: str, at: int) -> None:
+        self.send(Envelope(engine.processor.reads[0], key, Tick(at=at)))
 
     def watch(self, table: Declared[Any], watcher: Watcher, key: str | None = None) -> None:
         """Tell `watcher` of a table's stored rows, for one key or all, and of every later write."""
@@ -111,7 +130,7 @@ class EmbeddedRunner:
         self._engine_of(table).state.watch(table.name, watcher)
 
     def _engine_of(self, table: Declared[Any]) -> Engine:
-        return self.engines[table.name.partition(".")[0]]
+        return self.engines[table.name.rpartition(".")[0]]
 
     def commit(self) -> None:
         states = [engine.state for engine in self.engines.values()]
@@ -126,7 +145,7 @@ class EmbeddedRunner:
             },
             self._inbox_taken,
         )
-        committed, self._uncommitted = self._uncommitted, []
+        committed, self._uncommitted, self._handed = self._uncommitted, [], 0
         for state in states:
             state.trim(CACHE_BYTES)
         if self._upkeep:

@@ -80,7 +80,8 @@ def open_live(
 ) -> Iterator[Live]:
     with open_runner(home, listener) as runner:
         try:
-            yield Live(runner, model_pool(settings, SqliteLedger(runner.store), cast))
+            models = model_pool(settings, SqliteLedger(runner.store), cast)
+            yield Live(runner, models, settings.backfill_pause)
         except (KeyboardInterrupt, CancelledError):
             runner.retract()  # nothing may run here for days
             raise

@@ -60,7 +60,6 @@ _PROBE = ModelRequest(
     id="doctor",
     purpose="doctor",
     priority=Priority.ANSWER,
-    asker="mind",
     account="doctor",
     prompt=(PromptPart(role="user", content='Answer with the JSON {"ok": true}.'),),
     answer_schema=object_schema({"ok": {"type": "boolean"}}),

@@ -7,9 +7,9 @@ from typing import Any
 
 from quarkmind.model.chat.decisions import Action, Attention, Intent, Observation, Refusal
 from quarkmind.model.chat.events import Join, Message, Place
-from quarkmind.model.chat.topics import ChatReply
+from quarkmind.model.chat.topics import CHAT_REPLIES
 from quarkmind.model.llm import EMBED, LIST_TOOLS, STOCK, TOOL, ModelReply
-from quarkmind.model.mind.records import MindReply
+from quarkmind.model.mind.records import MIND_REPLIES
 from quarkmind.model.record import DAY, HOUR, DeadLetter
 from quarkmind.model.rehearsal import Rehearsal, Scene, Scenes, Trouble, TroubleKind
 from quarkmind.model.topic import Envelope
@@ -65,8 +65,8 @@ class Tally:
             Intent: self._intend,
             Action: self._act,
             Refusal: self._refuse,
-            MindReply: self._pay,
-            ChatReply: self._pay,
+            MIND_REPLIES.holds: self._pay,
+            CHAT_REPLIES.holds: self._pay,
             DeadLetter: lambda letter: self._note_trouble("processor", letter.at, letter.cause),
         }
 

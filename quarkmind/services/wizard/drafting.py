@@ -34,7 +34,6 @@ def draft_character(models: ModelPool, name: str, wishes: Sequence[str]) -> Draf
             id=f"draft-{attempt}",
             purpose="draft",
             priority=Priority.ANSWER,
-            asker="mind",
             account="wizard",
             prompt=(PromptPart(role="user", content=prompt),),
             answer_schema=draft_schema(),

@@ -10,6 +10,7 @@ from reactivex import compose
 
 from quarkmind import api
 from quarkmind.api import Table, Tick, on
+from quarkmind.model.durable import LATE_RECORDS
 from quarkmind.operators.stage import before
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
@@ -149,7 +150,7 @@ def run(name, records, restarts=(), ticks=True):
         if not ticks:
             replay.runner.send(envelope)
         replay.run([envelope] if ticks else [])
-    assert {envelope.topic for envelope in published} <= {SOURCE, RESULTS}
+    assert {envelope.topic for envelope in published} <= {SOURCE, RESULTS, LATE_RECORDS}
     said = [envelope.value.said for envelope in published if envelope.topic is RESULTS]
     return said, {row.name: row.payload for row in store.stored(["test.rows"])}
 
@@ -178,7 +179,7 @@ END = [Tick(at=1000)]
         ("cooldown", at(0, 9, 10), ["a0", "not 9 until 10", "a10"]),
         ("cooldown", at(0) + at(1, 2, value=2), ["a0", "a1", "not 2 until 11"]),
         ("tumbling", at(1, 9, 10, 35), ["a0-10=2", "a10-20=1", "a30-40=1"]),
-        ("tumbling", at(11, 5), ["a10-20=2"]),  # a late record is not lost
+        ("tumbling", at(11, 5), ["a10-20=1"]),  # a late record counts in none
         ("changes", at(1, 9, 10), ["a0-10=1", "a0-10=2", "a10-20=1"]),
         ("hopping", at(1, 11, 12), ["a-10-10=1", "a0-20=3", "a10-30=2"]),
         ("session", at(0, 4, 8, 13), ["a0-13=3", "a13-18=1"]),

@@ -5,7 +5,7 @@ from functools import cache
 
 from quarkmind.model.game.clock import milliseconds
 from quarkmind.model.game.frame import Casualty, Frame, Player, Setup
-from quarkmind.model.game.topics import FRAMES, GAME_REPLIES, GameReply
+from quarkmind.model.game.topics import FRAMES, GAME_REPLIES
 from quarkmind.model.topic import Envelope
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
@@ -96,7 +96,7 @@ class Match:
 
     def reply(self, text="", **fields):
         request = self.values("llm.requests")[-1]
-        reply = GameReply.to(request, model="a-model", text=text, **fields)
+        reply = GAME_REPLIES.holds.to(request, model="a-model", text=text, **fields)
         self.account.send(Envelope(GAME_REPLIES, KEY, reply))
         return self
 

@@ -1,0 +1,234 @@
+"""Which windows a record counts in, and when they close, for each shape."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, Generic, TypeVar
+
+from quarkmind.model.durable import Deadline, Late, Panes, Watermark
+from quarkmind.model.provenance import sources_in
+from quarkmind.model.record import FOREVER, Event, Tick
+from quarkmind.model.table import Table, scanned
+from quarkmind.operators.durable.common import At, By, T
+from quarkmind.operators.durable.timers import due_by
+
+A = TypeVar("A")
+
+_NO_MARK = Watermark()
+
+
+@dataclass(slots=True)
+class Window(Generic[T, A]):
+    group: str
+    start: int
+    end: int
+    panes: dict[int, A]
+    """A hopping window has one for each step that had records. The others have just one."""
+    record: T | None = None
+    """The record that changed it, or that was its last. None if time alone closed it."""
+
+    @property
+    def value(self) -> A:
+        """The fold of a tumbling or a session window."""
+        (value,) = self.panes.values()
+        return value
+
+
+@dataclass
+class Folding(ABC):
+    """What the shapes have in common: the watermark, and what it closes."""
+
+    table: Table[Any]
+    empty: Panes[Any]
+    shape: Any
+    grace: int
+    by: By[Any]
+    at: At[Any]
+    zero: Callable[[Any], Any]
+    add: Callable[[Any, Any], Any]
+    merge: Any
+    full: Callable[[Any, Any], object] | None
+    emit: str
+
+    def __post_init__(self) -> None:
+        self._by_key = isinstance(self.empty, Deadline)
+        self._step: int = getattr(self.shape, "step", 1)
+
+    def take(self, record: object) -> Iterator[object]:
+        group, now = self.by(record), self.at(record)
+        mark = self._mark(group)
+        # In whole steps, so that most records leave an aligned window's watermark as it is.
+        if (closed := (now - self.grace) // self._step * self._step) > mark.closed:
+            for window in self._closed_by(group, closed + self.grace):
+                mark = mark.but(emitted=max(mark.emitted, window.end))
+                if self.emit == "close":
+                    yield window
+            self._keep_mark(mark := mark.but(closed=closed))
+        yield from self.count(group, self.table.get(group, self.empty), mark, record, now)
+        yield record
+
+    def close_on_tick(self, group: str, state: Panes[Any], _: Tick) -> Iterator[object]:
+        """The watermark moves to the window's end, and not to the tick, which may be years on."""
+        for window in self._close(group, state):
+            if window.end > (mark := self._mark(group)).emitted:
+                self._keep_mark(Watermark(closed=max(mark.closed, window.end), emitted=window.end))
+            if self.emit == "close":
+                yield window
+
+    @abstractmethod
+    def count(
+        self, group: str, state: Panes[Any], mark: Watermark, record: object, now: int
+    ) -> Iterator[object]:
+        """Add a record to its windows."""
+
+    @abstractmethod
+    def without_first(self, group: str, state: Panes[Any]) -> Window[Any, Any]:
+        """Take the window that closes first out of the table."""
+
+    def _close(self, group: str, state: Panes[Any]) -> Iterator[Window[Any, Any]]:
+        if not state.panes:  # an erasure has taken them
+            del self.table[group]
+        else:
+            yield self.without_first(group, state)
+
+    def _closed_by(self, group: str, time: int) -> Iterator[Window[Any, Any]]:
+        if self._by_key:
+            for due, state in due_by(self.table, time):
+                yield from self._close(due, state)
+        else:
+            while (state := self.table.get(group)) and state.at <= time:
+                yield from self._close(group, state)
+
+    def _write(self, group: str, state: Panes[Any], mark: Watermark, **changes: object) -> None:
+        self.table[group] = state.but(**changes, mark=None if self._by_key else mark)
+
+    def _mark(self, group: str) -> Watermark:
+        if self._by_key:
+            mark: Watermark = (table := scanned(self.table)).marks.get(table.name, _NO_MARK)
+            return mark
+        return self.table.get(group, self.empty).mark or _NO_MARK
+
+    def _keep_mark(self, mark: Watermark) -> None:
+        if self._by_key:
+            scanned(self.table).marks[scanned(self.table).name] = mark
+
+    def _late(self, group: str, mark: Watermark, record: object, now: int) -> Late:
+        value = record.to_json().decode() if isinstance(record, Event) else ""
+        about = {"table": scanned(self.table).name, "group": group, "closed": mark.closed}
+        at = record.at if isinstance(record, Event) else now
+        return Late(at=at, value=value, sources=sources_in(record), **about)
+
+
+class Aligned(Folding):
+    """Tumbling and hopping windows. A pane is named by its number since the epoch."""
+
+    def count(
+        self, group: str, state: Panes[Any], mark: Watermark, record: object, now: int
+    ) -> Iterator[object]:
+        step, size = self._step, self.shape.size
+        pane = now // step
+        end = max(pane * step, mark.closed) + step  # of its first window that is still open
+        in_none = end > pane * step + size
+        if in_none or (end > pane * step + step and self.emit == "close"):
+            yield self._late(group, mark, record, now)
+        if in_none:
+            return
+        before = state.panes.get(pane)
+        value = self.add(self.zero(record) if before is None else before, record)
+        if value is not before or not (self._by_key or mark is state.mark):
+            panes = state.panes | {pane: value}
+            self._write(group, state, mark, panes=panes, at=min(state.at, end + self.grace))
+        if self.emit == "change":
+            yield self._window(group, self.table[group], end, record)
+
+    def without_first(self, group: str, state: Panes[Any]) -> Window[Any, Any]:
+        step = self._step
+        # The grace may have been another when the row was written, and a pane may be erased.
+        end = max(-((self.grace - state.at) // step), min(state.panes) + 1) * step
+        if left := self.shape.panes_at(state.panes, end):
+            following = max(end, min(left) * step) + step
+            self.table[group] = state.but(panes=left, at=following + self.grace)
+        else:
+            del self.table[group]
+        return self._window(group, state, end)
+
+    def _window(
+        self, group: str, state: Panes[Any], end: int, record: object = None
+    ) -> Window[Any, Any]:
+        start, step = end - self.shape.size, self._step
+        panes = {n: state.panes[n] for n in sorted(state.panes) if start <= n * step < end}
+        return Window(group, start, end, panes, record)
+
+
+class Sessions(Folding):
+    """A pane is named by its session's start. Only with a grace can several be open."""
+
+    def count(
+        self, group: str, state: Panes[Any], mark: Watermark, record: object, now: int
+    ) -> Iterator[object]:
+        ends, until = self._ends(state), min(now + self.shape.gap, FOREVER)
+        joined = [start for start in sorted(ends) if start < until and now < ends[start]]
+        start, end = min([now, *joined]), max([until, *(ends[one] for one in joined)])
+        # Unless an open session covers it, it may belong to one that has been emitted.
+        if not (joined and joined[0] <= now) and (now < mark.emitted or end <= mark.closed):
+            yield self._late(group, mark, record, now)
+            return
+        folds = [state.panes[one] for one in joined] or [self.zero(record)]
+        value = self.add(reduce(self.merge, folds), record)
+        if self.full and self.full(value, record):
+            self.table.pop(group, None)
+            if self.emit != "never":
+                yield Window(group, start, now, {start: value}, record)
+            return
+        ends = {one: ends[one] for one in ends if one not in joined} | {start: end}
+        self._keep(group, state.but(panes=state.panes | {start: value}), mark, ends)
+        if self.emit == "change":
+            yield Window(group, start, end, {start: value}, record)
+
+    def without_first(self, group: str, state: Panes[Any]) -> Window[Any, Any]:
+        ends = self._ends(state)
+        end = ends.pop(start := min(ends))
+        if ends:
+            self._keep(group, state, state.mark or _NO_MARK, ends)
+        else:
+            del self.table[group]
+        return Window(group, start, end, {start: state.panes[start]})
+
+    def _ends(self, state: Panes[Any]) -> dict[int, int]:
+        return {start: state.ends.get(start, state.at) for start in state.panes}
+
+    def _keep(self, group: str, state: Panes[Any], mark: Watermark, ends: dict[int, int]) -> None:
+        panes, at = {start: state.panes[start] for start in ends}, min(ends.values()) + self.grace
+        listed = ends if self.grace or len(ends) > 1 else {}
+        self._write(group, state, mark, panes=panes, ends=listed, at=min(at, FOREVER))
+
+
+class Chained(Folding):
+    """Unaligned windows. The record that reaches one's end is its last, and starts the next."""
+
+    def count(
+        self, group: str, state: Panes[Any], mark: Watermark, record: object, now: int
+    ) -> Iterator[object]:
+        start, size = next(iter(state.panes), now), self.shape.size
+        if now < (start if state.panes else mark.emitted):
+            yield self._late(group, mark, record, now)
+            return
+        before = state.panes.get(start)
+        value = self.add(self.zero(record) if before is None else before, record)
+        if now >= start + size or (self.full and self.full(value, record)):
+            self.table[group] = state.but(panes={now: self.zero(record)}, at=now + size)
+            if self.emit != "never":
+                yield Window(group, start, now, {start: value}, record)
+            return
+        if value is not before:
+            self.table[group] = state.but(panes={start: value}, at=start + size)
+        if self.emit == "change":
+            yield Window(group, start, start + size, {start: value}, record)
+
+    def without_first(self, group: str, state: Panes[Any]) -> Window[Any, Any]:
+        del self.table[group]
+        return Window(group, min(state.panes), state.at, state.panes)
+
+    def _closed_by(self, group: str, time: int) -> Iterator[Window[Any, Any]]:
+        return iter(())

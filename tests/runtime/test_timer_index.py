@@ -1,0 +1,51 @@
+"""When a live key is ticked, if its records are old."""
+
+from quarkmind.model.durable import Deadline
+from quarkmind.runtime.timer_index import LiveTimers
+
+NOW, PAUSE = 10**9, 15_000
+
+
+def timers(**deadlines):
+    index = LiveTimers(lambda _: True, PAUSE / 1000)
+    for key, at in deadlines.items():
+        index.watcher("t")(key, "row", Deadline(at=at))
+    return index
+
+
+def test_a_fresh_key_is_ticked_on_time_beside_a_backfill():
+    index = timers(fresh=NOW + 500, old=10_000)
+    index.saw({"fresh": NOW - 100, "old": 9_999}, NOW)
+    assert index.pop_due(NOW + 499) is None
+    assert (index.pop_due(NOW + 500), index.pop_due(NOW + 500)) == (("fresh", NOW + 500), None)
+
+
+def test_an_old_key_waits_until_old_records_stop_coming():
+    index = timers(old=3_600_000)
+    index.saw({"old": 1}, NOW)
+    for passed in range(10_000, 100_000, 10_000):
+        assert index.pop_due(NOW + passed) is None
+        index.saw({"other": 1}, NOW + passed)
+    assert index.next_at() == NOW + 90_000 + PAUSE
+    assert index.pop_due(index.next_at()) == ("old", NOW + 90_000 + PAUSE)
+
+
+def test_in_a_stream_that_always_lags_a_silent_key_is_ticked_by_its_own_time():
+    index = timers(silent=10_000)
+    index.saw({"silent": 4_000}, NOW)
+    index.saw({"other": 14_000}, NOW + 10_000)
+    assert index.pop_due(index.next_at()) == ("silent", 10_000)
+
+
+def test_a_key_that_catches_up_stops_waiting():
+    index = timers(key=NOW + 10)
+    index.saw({"key": 1}, NOW)
+    index.saw({"key": NOW}, NOW)
+    assert index.pop_due(NOW + 10) == ("key", NOW + 10)
+
+
+def test_after_a_start_only_deadlines_that_are_long_past_wait():
+    index = timers(old=10_000, recent=NOW - 100)
+    index.resume(NOW)
+    assert (index.pop_due(NOW), index.pop_due(NOW)) == (("recent", NOW), None)
+    assert index.next_at() == NOW + PAUSE
