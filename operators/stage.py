@@ -6,7 +6,7 @@ the pipeline before the step continues. A stage is a named run of steps that dec
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
@@ -77,7 +77,7 @@ def declare(name: str, operator: Operator, emits: Kinds[Any] | None, *arguments:
         if emits is not None:
             raise WiringError(f"{name}: put its stock Rx operators inside `branch`")
         inner = (Stage(name, (Step((object,), _through((operator,), name), keep=False),)),)
-    steps = tuple(step for part in inner for step in part.steps)
+    steps = tuple(replace(s, part_of=s.part_of or name) for part in inner for s in part.steps)
     parts = [part for part in inner if part.emits is not None]
     uses = tuple(
         dict.fromkeys(used for part in parts for used in (part.name, *part.uses) if used != name)
@@ -106,6 +106,8 @@ class Step:
     keep: bool
     leads: bool = False
     """Whether `handle` runs ahead of the later stages, for a record that is kept."""
+    part_of: str = ""
+    """The name of the innermost stage that was declared around it."""
 
     def __call__(self, source: Observable[Any]) -> Observable[Any]:
         return Stage(getattr(self.handle, "__name__", "step"), (self,))(source)

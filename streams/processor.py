@@ -121,6 +121,11 @@ class Processor:
         return self if same else replace(self, reads=reads, writes=writes)
 
     @property
+    def serves(self) -> str:
+        """The name of the processor whose work it does, which is its own."""
+        return self.name
+
+    @property
     def replies(self) -> Topic | None:
         """The topic on which the pool answers it."""
         return next((t for t in self.reads if issubclass(t.kinds[0], ModelReply)), None)
@@ -164,9 +169,10 @@ class Processor:
         """In order. A pipeline with bare Rx operators counts as one stage."""
         return self._stages_over(self.all_tables)
 
-    def operator(self, tables: AllTables) -> Operator:
+    def operator(self, tables: AllTables, wrap: Callable[[Stage], Stage] | None = None) -> Operator:
         """The whole pipeline, as one Rx operator."""
-        return compose(*self._stages_over(tables))
+        stages = self._stages_over(tables)
+        return compose(*(map(wrap, stages) if wrap else stages))
 
     def _stages_over(self, tables: AllTables) -> tuple[Stage, ...]:
         placed = self._placed

@@ -1,7 +1,6 @@
 """The `quarkmind` command."""
 
 import gc
-import importlib
 import io
 import os
 import sys
@@ -12,10 +11,10 @@ from typer import Exit, Option, Typer
 
 from quarkmind.cli.chat import character, knowledge, memory
 from quarkmind.cli.chat import commands as chat
-from quarkmind.cli.common.options import PlainHelp
+from quarkmind.cli.common.options import PlainHelp, use_plugin
 from quarkmind.cli.demo import demo
 from quarkmind.cli.game import coach, play
-from quarkmind.cli.operate import dead, feed, inspect, state, status, tap, worker
+from quarkmind.cli.operate import dead, feed, inspect, run, state, status, tap, worker
 
 app = Typer(
     cls=PlainHelp,
@@ -31,7 +30,7 @@ def prepare_environment() -> None:
     if (path := Path(".env")).is_file():
         _load_variables(path)
     if name := os.environ.get("QUARKMIND_PLUGIN"):
-        _load_plugin(name)
+        use_plugin(name)
 
 
 def _load_variables(path: Path) -> None:
@@ -45,16 +44,6 @@ def _load_variables(path: Path) -> None:
         raise InputError(path, "it cannot be read as UTF-8 text") from None
 
 
-def _load_plugin(name: str) -> None:
-    from quarkmind.model.errors import InputError
-
-    try:
-        setup = importlib.import_module(name).setup
-    except (ImportError, AttributeError) as error:
-        raise InputError("QUARKMIND_PLUGIN", str(error)) from None
-    setup()
-
-
 app.command()(demo)
 app.command()(chat.up)
 app.add_typer(chat.app, name="chat")
@@ -64,6 +53,7 @@ app.add_typer(knowledge.app, name="knowledge")
 app.add_typer(coach.app, name="coach")
 app.command()(play.play)
 
+app.command(rich_help_panel="Operate")(run.run)
 app.command(rich_help_panel="Operate")(worker.worker)
 app.command(rich_help_panel="Operate")(feed.feed)
 app.command(rich_help_panel="Operate")(tap.tap)

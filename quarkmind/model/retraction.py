@@ -60,11 +60,16 @@ class Retracted:
         ids = (channel.id, channel.parent) if isinstance(channel, Record) else (channel,)  # type: ignore[attr-defined]
         return any(isinstance(one, str) and one in self.channels for one in ids)
 
+    def touches(self, entry: Entry) -> bool:
+        """Whether it names anything that was taken back."""
+        expired = entry.written <= self._keys.get(entry.key, NEVER)
+        return expired or bool(self._hints and not self._hints.isdisjoint(_strings(entry)))
+
     def apply(self, entry: Entry) -> Entry:
         """The very same entry, if it holds no such words."""
-        expired = entry.written <= self._keys.get(entry.key, NEVER)
-        if not expired and (not self._hints or self._hints.isdisjoint(_strings(entry))):
+        if not self.touches(entry):
             return entry
+        expired = entry.written <= self._keys.get(entry.key, NEVER)
         try:
             record = self._topics[entry.topic].parse(entry.payload)
         except ValidationError:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import from_json, to_json
 
 from quarkmind.model.record import DeadLetter, Event, Tick
 
@@ -62,6 +63,16 @@ class Topic:
     def parse(self, payload: bytes) -> Event:
         event: Event = self._adapter.validator.validate_json(payload)
         return event
+
+    def dated(self, payload: bytes, written: int) -> tuple[Event, bytes]:
+        """Another program's record. If it has no time of its own, it gets that of its writing."""
+        try:
+            return self.parse(payload), payload
+        except ValidationError as error:
+            if not any(e["type"] == "missing" and e["loc"][-1:] == ("at",) for e in error.errors()):
+                raise
+        payload = to_json({"at": written} | from_json(payload))
+        return self.parse(payload), payload
 
     def __repr__(self) -> str:
         return self.name
@@ -176,4 +187,12 @@ def stamp_of(headers: Headers) -> tuple[bytes, int] | None:
             source, _, digits = value.rpartition(b"/")
             if digits.isdigit() and len(digits) < 19 and source.isascii():
                 return source, int(digits)
+    return None
+
+
+def mover_of(headers: Headers) -> tuple[str, str] | None:
+    """The processor and the partition that moved a record here, if one did."""
+    if (MOVED, b"") in headers and (stamp := stamp_of(headers)):
+        *_, processor, partition = ["", *stamp[0].decode().split("/")]
+        return processor, partition
     return None

@@ -1,15 +1,20 @@
 """The settings of a deployment."""
 
+import re
 import ssl
 from collections.abc import Collection
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, SecretStr
 
 from quarkmind.model.errors import InputError
 from quarkmind.runtime.settings import Settings
 from quarkmind.stores.sqlite.store import FILE_NAME
+
+if TYPE_CHECKING:
+    from quarkmind.sinks.kafka.oauth import Tokens
 
 
 class DeploymentSettings(Settings):
@@ -19,7 +24,7 @@ class DeploymentSettings(Settings):
     prefix: str = Field("", pattern=r"^[A-Za-z0-9._-]{0,100}$")
     """Starts every topic, group and Redis key, so that deployments can share their servers."""
     partitions: int | None = Field(None, ge=1, le=4096)
-    """For a new deployment. An existing one must have this many."""
+    """For a new deployment. An existing one must have, or have had, this many."""
     replicas: int | None = Field(None, ge=1)
     """For new topics. By default three, or as many as the cluster is set up for."""
     min_in_sync: int | None = Field(None, ge=1)
@@ -32,7 +37,12 @@ class DeploymentSettings(Settings):
     kafka_key: Path | None = None
     kafka_username: str | None = None
     kafka_password: SecretStr | None = None
-    kafka_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    kafka_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"] = "PLAIN"
+    kafka_token_file: Path | None = None
+    kafka_token_url: str | None = None
+    """With it, the user name and the password are an OAuth client's id and secret."""
+    kafka_scope: str | None = None
+    kafka_extensions: str = Field("", pattern=r"^(\w+=[^,]+(, *\w+=[^,]+)*)?$")
 
     session_timeout: float = Field(15, ge=1)
     """Seconds of silence after which a worker's partitions go to others."""
@@ -80,15 +90,38 @@ class DeploymentSettings(Settings):
             raise InputError("--kafka", "give Kafka's HOST:PORT here or in QUARKMIND_KAFKA")
         tls = self._tls() if self.kafka_tls or self.kafka_ca or self.kafka_cert else None
         protocol = "SSL" if tls else "PLAINTEXT"
+        signs_in = self.kafka_username or self.kafka_tokens
         return {
             "bootstrap_servers": [host.strip() for host in self.kafka.split(",")],
             "client_id": "quarkmind",
-            "security_protocol": f"SASL_{protocol}" if self.kafka_username else protocol,
+            "security_protocol": f"SASL_{protocol}" if signs_in else protocol,
             "ssl_context": tls,
             "sasl_mechanism": self.kafka_mechanism,
+            "sasl_oauth_token_provider": self.kafka_tokens,
             "sasl_plain_username": self.kafka_username,
             "sasl_plain_password": (self.kafka_password or SecretStr("")).get_secret_value(),
         }
+
+    @cached_property
+    def kafka_tokens(self) -> "Tokens | None":
+        file, url = self.kafka_token_file, self.kafka_token_url
+        if (self.kafka_mechanism == "OAUTHBEARER") != bool(file or url) or (file and url):
+            cause = "OAUTHBEARER goes with one of QUARKMIND_KAFKA_TOKEN_FILE and _TOKEN_URL"
+            raise InputError("QUARKMIND_KAFKA_MECHANISM", cause)
+        if not (file or url):
+            return None
+        if url and not (self.kafka_username and self.kafka_password):
+            cause = "give the client's id and secret as QUARKMIND_KAFKA_USERNAME and _PASSWORD"
+            raise InputError("QUARKMIND_KAFKA_TOKEN_URL", cause)
+        if url and not re.match(r"https://|http://(localhost|127\.0\.0\.1)(:\d+)?/", url):
+            raise InputError(
+                "QUARKMIND_KAFKA_TOKEN_URL", "the secret goes there, so it needs https"
+            )
+        from quarkmind.sinks.kafka.oauth import Tokens
+
+        secret = (self.kafka_password or SecretStr("")).get_secret_value()
+        extra = dict(re.findall(r"(\w+)=([^,]+)", self.kafka_extensions))
+        return Tokens(file, url, (self.kafka_username or "", secret), self.kafka_scope, extra)
 
     def _tls(self) -> ssl.SSLContext:
         try:

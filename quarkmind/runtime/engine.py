@@ -11,7 +11,9 @@ from quarkmind.model.record import SECOND, DeadLetter, Record, Tick
 from quarkmind.model.topic import DEAD_LETTERS, Envelope, is_live
 from quarkmind.operators.durable.clock import Clock
 from quarkmind.runtime.blame import users_line
+from quarkmind.runtime.stage_taps import StageTaps
 from quarkmind.runtime.state import State
+from quarkmind.runtime.tracer import Tracer
 from quarkmind.runtime.views import NotLoaded
 from quarkmind.streams.processor import Processor
 from quarkmind.wall_clock import wall_clock
@@ -20,7 +22,9 @@ from quarkmind.wall_clock import wall_clock
 class Engine:
     """A long-lived pipeline with its state. A record takes full effect, or none."""
 
-    def __init__(self, processor: Processor, max_skew: float | None = None) -> None:
+    def __init__(
+        self, processor: Processor, max_skew: float | None = None, taps: StageTaps | None = None
+    ) -> None:
         """With `max_skew`, live records may be only so many seconds ahead of the wall clock."""
         self._max_skew = int((max_skew or 0) * SECOND)
         self._bound: Any = processor.bound_time
@@ -37,6 +41,8 @@ class Engine:
         self._declared = {table.name: table for table, _ in processor.all_tables}
         self._clock: Any = self.tables.of(Clock) if self._bound else None
         self._results: list[Any] = []
+        self._taps = taps or StageTaps()
+        self._tracer: Tracer | None = None
         self._subscribe()
 
     def process(self, envelope: Envelope) -> list[Envelope]:
@@ -44,6 +50,19 @@ class Engine:
 
         After `NotLoaded` it has had no effect: fill that table, and run it again.
         """
+        if not (self._taps.open or self._tracer):
+            return self._process(envelope)
+        if bool(self._taps.open) != bool(self._tracer):  # while none is on, no stage is wrapped
+            self._tracer = Tracer(self.state) if self._taps.open else None
+            self._subscribe()
+        if tracer := self._tracer:
+            tracer.begin(self._taps.on(self.processor.name, envelope.key))
+        outputs = self._process(envelope)
+        if tracer:
+            tracer.end(envelope.value)
+        return outputs
+
+    def _process(self, envelope: Envelope) -> list[Envelope]:
         key, routes = envelope.key, self.processor.writes
         self.state.select(key)
         try:
@@ -95,7 +114,7 @@ class Engine:
             topic=topic,
             key=key,
             value=payload.decode(errors="backslashreplace"),
-            processor=self.processor.name,
+            processor=self.processor.serves,
             cause=f"{type(error).__name__}: {cause}" + (f" ({where})" if where else ""),
         )
         return Envelope(DEAD_LETTERS, key, letter)
@@ -118,7 +137,8 @@ class Engine:
             return source.subscribe(observer)
 
         self._completed = False
-        results = create(connect).pipe(self.processor.operator(self.tables))
+        wrap = self._tracer.wrap if self._tracer else None
+        results = create(connect).pipe(self.processor.operator(self.tables, wrap))
         # With no error handler, Rx raises an error out of `on_next`.
         results.subscribe(self._results.append, on_completed=self._complete)
         # Stages subscribe just once, so they can do without the subject's locks.

@@ -121,6 +121,16 @@ class State:
             self.views[table].validate(name)
             check_row(declared[table], name, self._selected.tables[table].get(name))
 
+    @property
+    def staged(self) -> int:
+        """How many writes the record has made."""
+        return len(self._undo)
+
+    def staged_since(self, count: int) -> list[tuple[str, str, object]]:
+        """The table, name and present row of each write after the first `count`."""
+        written = dict.fromkeys((view.name, name) for view, name, _ in self._undo[count:])
+        return [(table, name, self._selected.tables[table].get(name)) for table, name in written]
+
     def staged_additions(self) -> list[tuple[str, str]]:
         """The table and name of each row that the record has added."""
         new = ((view.name, name) for view, name, before in self._undo if before is None)

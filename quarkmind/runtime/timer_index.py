@@ -70,6 +70,10 @@ class LiveTimers(TimerIndex):
         self._behind: dict[str, int] = {}
         self._catch_up_at = FOREVER
 
+    @property
+    def holds_back(self) -> bool:
+        return bool(self._behind)
+
     def saw(self, times: Mapping[str, int], now: int) -> None:
         """These keys have just had a record of this time."""
         for key, at in times.items() if self._pause else ():

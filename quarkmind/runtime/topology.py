@@ -33,6 +33,7 @@ def choose(name: str, known: Collection[str], noun: str) -> str:
         return found[0]
     near = found or get_close_matches(name, known)
     hint = f"Did you mean {' or '.join(near)}?" if near else "`quarkmind topology` lists them."
+    hint += " For your own, give --plugin FILE.py." if all(p.built_in for p in PROCESSORS) else ""
     raise InputError(name[:80], f"no such {noun}. {hint}")
 
 

@@ -6,13 +6,15 @@ from contextlib import suppress
 from functools import wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar
 
-from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.admin import AIOKafkaAdminClient, NewPartitions, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.coordinator.protocol import ConsumerProtocolMemberAssignment
 from aiokafka.errors import (
+    InvalidPartitionsError,
     InvalidReplicationFactorError,
     KafkaConnectionError,
     KafkaError,
+    KafkaTimeoutError,
     TopicAlreadyExistsError,
     for_code,
 )
@@ -182,6 +184,19 @@ class Admin:
             if len(await self.partition_counts(topics)) == len(topics):
                 return
             await asyncio.sleep(0.1)
+
+    @_retried
+    async def grow(self, topics: Mapping[str, int]) -> None:
+        """Give each topic so many partitions, and wait until they show."""
+        wanted = {self._prefix + topic: NewPartitions(count) for topic, count in topics.items()}
+        with suppress(InvalidPartitionsError):  # another process has got there first
+            await self._client.create_partitions(wanted)
+        for _ in range(100):
+            found = await self.partition_counts(topics)
+            if all(found[topic] >= topics[topic] for topic in found):
+                return
+            await asyncio.sleep(0.1)
+        raise KafkaTimeoutError("the new partitions do not show")
 
     @_retried
     async def offsets(self, group: str) -> dict[tuple[str, int], int]:

@@ -1,6 +1,7 @@
 """Writes records to Kafka, in batches and in order."""
 
 import asyncio
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -20,6 +21,8 @@ LARGEST_RECORD = 1_000_000
 LONGEST_KEY = 1000
 FORMAT = "quarkmind-format"
 """The header that gives a record's format. A record without it has format 1."""
+COUNTS_LAST = 1.0
+"""Seconds for which a topic's partition count is trusted."""
 
 _Place: TypeAlias = tuple[str, int]
 _Queue: TypeAlias = list[tuple[Outgoing, Headers]]
@@ -53,6 +56,7 @@ class Publisher:
         self._prefix = prefix
         self._producer: AIOKafkaProducer | None = None
         self._starting = asyncio.Lock()
+        self._counted_at = -math.inf
 
     async def aclose(self) -> None:
         producer, self._producer = self._producer, None
@@ -78,6 +82,13 @@ class Publisher:
                 raise KafkaTimeoutError(f"no acknowledgement in {_SEND_TIMEOUT} s") from None
             raise
 
+    async def partitions(self, topic: str) -> int:
+        """How many a topic has, as of `COUNTS_LAST` ago at most."""
+        producer, now = await self._started(), asyncio.get_running_loop().time()
+        if now - self._counted_at > COUNTS_LAST and await producer.client.force_metadata_update():
+            self._counted_at = now
+        return len(await producer.partitions_for(self._prefix + topic))
+
     async def settle(self) -> None:
         """Wait for what is on its way, which includes sends that were cancelled."""
         if self._producer:
@@ -92,6 +103,10 @@ class Publisher:
         # A batch waits for the one before it. Were it to land after that one had failed, readers
         # would take the second try of the earlier records for repeats.
         offsets = {}
+        for topic, n in queues:  # the topic may just have grown
+            while n not in await producer.partitions_for(self._prefix + topic):
+                await asyncio.sleep(0.1)
+                await producer.client.force_metadata_update()
         for batches in zip_longest(*(_batches(producer, queue) for queue in queues.values())):
             sends = {
                 (topic, n): await producer.send_batch(batch, self._prefix + topic, partition=n)

@@ -10,7 +10,8 @@ import uuid
 from contextlib import aclosing, contextmanager
 
 import redis
-from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka import AIOKafkaProducer
+from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 
 from quarkmind.model.topic import WHOLE
 from quarkmind.runtime.deployment_settings import DeploymentSettings
@@ -40,6 +41,47 @@ def administer(deployment, change):
         await admin.close()
 
     asyncio.run(run())
+
+
+def create_topic(deployment, name, partitions, **configs):
+    topic = NewTopic(deployment.prefix + name, partitions, 1, topic_configs=configs)
+    administer(deployment, lambda admin: admin.create_topics([topic]))
+
+
+def produce(deployment, topic, records, abort=False, **options):
+    """As another program would. Each record is a key and a value."""
+
+    async def run():
+        hosts = deployment.settings.kafka
+        async with AIOKafkaProducer(bootstrap_servers=hosts, **options) as producer:
+            if in_transaction := "transactional_id" in options:
+                await producer.begin_transaction()
+            for key, value in records:
+                payload = value if isinstance(value, bytes) else json.dumps(value).encode()
+                await producer.send(deployment.prefix + topic, payload, key and key.encode())
+            await producer.flush()
+            if in_transaction:
+                await (producer.abort_transaction if abort else producer.commit_transaction)()
+
+    asyncio.run(run())
+
+
+def consume(deployment, topic):
+    """All that a topic physically holds, as a consumer that knows none of our headers sees it."""
+
+    async def run(connections):
+        (count,) = (await (await connections.admin()).partition_counts([topic])).values()
+        held = await connections.reader.extents([(topic, n) for n in range(count)])
+        return [one for part in (await connections.reader.read(held)).values() for one in part]
+
+    return deployment.connected(run)
+
+
+def partition_count(deployment, topic):
+    async def run(connections):
+        return (await (await connections.admin()).partition_counts([topic]))[topic]
+
+    return deployment.connected(run)
 
 
 class Worker(subprocess.Popen):
@@ -137,9 +179,11 @@ class Deployment(System):
         self._workers = []
 
     def worker(self, *words, command=COMMAND, env=None, **more):
+        return self.start([*command, "worker", *words], env, **more)
+
+    def start(self, command, env=None, **more):
         log = self._folder / f"{self.prefix}{len(self._workers)}.log"
-        variables = self.variables(**more) | (env or {})
-        self._workers.append(Worker([*command, "worker", *words], log, variables))
+        self._workers.append(Worker(command, log, self.variables(**more) | (env or {})))
         return self._workers[-1]
 
     def connected(self, work):

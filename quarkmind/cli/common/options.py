@@ -1,14 +1,12 @@
 """Flags that several commands share, and how `--help` names their values."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option
 from typer.core import TyperArgument, TyperGroup, TyperOption
-
-if TYPE_CHECKING:
-    pass
 
 Home = Annotated[
     Path | None,
@@ -39,8 +37,27 @@ Dates = Annotated[
     Literal["day-first", "month-first"] | None,
     Option("--dates", help="How to read 01/02/2026, if a CSV file does not show it."),
 ]
-if TYPE_CHECKING:
-    pass
+
+
+def use_plugin(given: str | None) -> str | None:
+    """It must come before the modules that list the topics and tables are imported."""
+    if given:
+        from quarkmind.runtime.plugins import load_plugin
+
+        load_plugin(given)
+        os.environ["QUARKMIND_PLUGIN"] = given
+    return given
+
+
+Plugin = Annotated[
+    str | None,
+    Option(
+        "--plugin",
+        metavar="FILE.py",
+        callback=use_plugin,
+        help="A file with processors of your own (QUARKMIND_PLUGIN).",
+    ),
+]
 
 
 class _Option(TyperOption):

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from quarkmind.cli.common.options import Home, Json
+from quarkmind.cli.common.options import Home, Json, Plugin
 from quarkmind.cli.common.store_options import Kafka, Redis, store_to_read
 
 app = Typer(help="Records that could not be processed.", no_args_is_help=True)
@@ -18,6 +18,7 @@ def list_(
     everything: Annotated[bool, Option("--all", help="Also those that were handled.")] = False,
     kafka: Kafka = None,
     redis: Redis = None,
+    plugin: Plugin = None,
     home: Home = None,
     as_json: Json = False,
 ) -> None:
@@ -53,6 +54,7 @@ def retry(
     ] = None,
     kafka: Kafka = None,
     redis: Redis = None,
+    plugin: Plugin = None,
     home: Home = None,
 ) -> None:
     """Send letters back to their topics, once. Exits with 1 if some must be mended first."""
@@ -93,6 +95,7 @@ def dismiss(
     ids: Annotated[list[str], Argument(help="From `dead list`.")],
     kafka: Kafka = None,
     redis: Redis = None,
+    plugin: Plugin = None,
     home: Home = None,
 ) -> None:
     """Mark letters as handled, and send nothing."""

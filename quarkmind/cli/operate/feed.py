@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from quarkmind.cli.common.options import AsAuthor, Characters, Dates, Home, Json
+from quarkmind.cli.common.options import AsAuthor, Characters, Dates, Home, Json, Plugin
 from quarkmind.cli.common.store_options import Kafka, Partitions, Redis
 from quarkmind.cli.game.options import Player
 
@@ -30,6 +30,7 @@ def feed(
     ] = False,
     kafka: Kafka = None,
     redis: Redis = None,
+    plugin: Plugin = None,
     partitions: Partitions = None,
     home: Home = None,
     as_json: Json = False,
@@ -62,8 +63,8 @@ def feed(
 
     cast = read_characters(character or [])
     with read_feed(files, cast, as_author, player, verbatim, dates, skipped) as envelopes:
-        if not (settings.kafka or (settings.home and not settings.redis)):
-            # The default home is never fed unasked.
+        if not (settings.kafka or ((settings.home or plugin) and not settings.redis)):
+            # The default home is fed only beside `run`.
             raise InputError("--kafka", "give Kafka's HOST:PORT (QUARKMIND_KAFKA), or else --home")
         has_tables = settings.redis or not settings.deployed
         erasures = with_backend(settings, read_erasures)
@@ -81,6 +82,7 @@ def _deliver(settings: "DeploymentSettings", envelopes: Iterable["Envelope"]) ->
     from quarkmind.services.backend.opening import with_backend
 
     if not settings.deployed:
-        with suppress(HomeInUse), open_replay(settings, None) as replay:
+        at_home = settings.model_copy(update={"home": settings.lasting_home})
+        with suppress(HomeInUse), open_replay(at_home, None) as replay:
             return replay.run(envelopes)
     return with_backend(settings, lambda backend: backend.publish(envelopes))

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from quarkmind.cli.common.options import Home, Json
+from quarkmind.cli.common.options import Home, Json, Plugin
 from quarkmind.cli.common.store_options import Kafka, Key, Redis, store_to_read
 
 
@@ -15,6 +15,7 @@ def lag(
     wait: Annotated[bool, Option("--wait", help="First wait until nothing is left to do.")] = False,
     kafka: Kafka = None,
     redis: Redis = None,
+    plugin: Plugin = None,
     home: Home = None,
     as_json: Json = False,
 ) -> None:
@@ -48,6 +49,7 @@ def table(
     key: Key = None,
     kafka: Kafka = None,
     redis: Redis = None,
+    plugin: Plugin = None,
     home: Home = None,
     as_json: Json = False,
 ) -> None:
@@ -83,6 +85,7 @@ def topology(
     mermaid: Annotated[bool, Option("--mermaid", help="Draw it as a Mermaid flowchart.")] = False,
     kafka: Kafka = None,
     redis: Redis = None,
+    plugin: Plugin = None,
     home: Home = None,
     as_json: Json = False,
 ) -> None:

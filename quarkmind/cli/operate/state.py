@@ -5,10 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from quarkmind.cli.common.options import Home
+from quarkmind.cli.common.options import Home, Plugin
 from quarkmind.cli.common.store_options import Kafka, Partitions, Redis, store_to_read
 
-app = Typer(help="Back up, recover and move all state.", no_args_is_help=True)
+app = Typer(help="Back up, recover, move and repartition all state.", no_args_is_help=True)
+
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
 
 
 @app.command("export")
@@ -19,6 +21,7 @@ def export_(
     ] = False,
     kafka: Kafka = None,
     redis: Redis = None,
+    plugin: Plugin = None,
     home: Home = None,
 ) -> None:
     """Write every table to a file."""
@@ -50,6 +53,7 @@ def import_(
     ] = False,
     kafka: Kafka = None,
     redis: Redis = None,
+    plugin: Plugin = None,
     partitions: Partitions = None,
     home: Home = None,
 ) -> None:
@@ -91,14 +95,14 @@ def backup(
 
 @app.command()
 def recover(
-    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
+    yes: Yes = False,
     kafka: Kafka = None,
     redis: Redis = None,
+    plugin: Plugin = None,
     home: Home = None,
 ) -> None:
     """Go on after Redis lost or rolled back its data, by catching up from Kafka."""
     import asyncio
-    import sys
     from contextlib import aclosing
 
     from quarkmind.cli.common.screen import notify
@@ -129,11 +133,8 @@ def recover(
             notify(f"Beyond retention, and lost with what came of them: {lost}.", "yellow")
         else:
             notify("Nothing that is needed is beyond retention.")
-        if not yes:
-            notify("Catch up from Kafka? [y/n]", "bold")
-            if (await asyncio.to_thread(sys.stdin.readline)).strip().lower() not in ("y", "yes"):
-                notify("Nothing was changed.")
-                return
+        if not (yes or await _agrees("Catch up from Kafka?")):
+            return
         results = [result async for result in recovering.recover(deployment, shortfall)]
         records, resent = sum(r.records for r in results), sum(r.resent for r in results)
         notify(
@@ -152,3 +153,55 @@ def recover(
 
     with explained(settings):
         asyncio.run(connected())
+
+
+@app.command()
+def repartition(
+    count: Annotated[int, Argument(metavar="N", min=1, max=4096, help="The new count.")],
+    yes: Yes = False,
+    kafka: Kafka = None,
+    redis: Redis = None,
+    plugin: Plugin = None,
+    home: Home = None,
+) -> None:
+    """Grow to N partitions, beside running workers. If it is cut short, run it again."""
+    from contextlib import aclosing
+
+    from quarkmind.cli.common.screen import notify
+    from quarkmind.model.errors import InputError
+    from quarkmind.runtime.deployment_settings import DeploymentSettings
+    from quarkmind.runtime.kafka.deployment import Deployment
+    from quarkmind.services.backend.opening import with_backend
+    from quarkmind.services.backend.protocol import Backend
+    from quarkmind.services.operate.repartitioning import grow, present_count
+
+    given = DeploymentSettings.with_flags(kafka=kafka, redis=redis, home=home)
+    settings = given.model_copy(update={"partitions": None})
+    if not settings.deployed:
+        raise InputError("--kafka and --redis", "a home has no partitions")
+
+    async def run(backend: Backend) -> None:
+        async with aclosing(Deployment(settings)) as deployment:
+            present = await present_count(deployment, backend, count)
+            question = f"Grow from {present} to {count} partitions? It cannot be undone."
+            if count > present and not (yes or await _agrees(question)):
+                return
+            idle = await grow(deployment, backend, present, count)
+        notify(f"The deployment has {count} partitions.")
+        if idle:
+            notify(f"No worker runs {', '.join(idle)}. Their keys move when one starts.")
+
+    with_backend(settings, run)
+
+
+async def _agrees(question: str) -> bool:
+    import asyncio
+    import sys
+
+    from quarkmind.cli.common.screen import notify
+
+    notify(f"{question} [y/n]", "bold")
+    if (await asyncio.to_thread(sys.stdin.readline)).strip().lower() in ("y", "yes"):
+        return True
+    notify("Nothing was changed.")
+    return False

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from quarkmind.cli.common.options import ApiBase, Characters, Home, Json, Model
+from quarkmind.cli.common.options import ApiBase, Characters, Home, Json, Model, Plugin
 from quarkmind.cli.common.store_options import Kafka, Redis, store_to_read
 
 _COLOURS = {"ok": "bold green", "down": "bold red"}
@@ -13,7 +13,11 @@ _FINDING_COLOURS = {"ok": "green", "note": "yellow", "fail": "bold red"}
 
 
 def status(
-    kafka: Kafka = None, redis: Redis = None, home: Home = None, as_json: Json = False
+    kafka: Kafka = None,
+    redis: Redis = None,
+    plugin: Plugin = None,
+    home: Home = None,
+    as_json: Json = False,
 ) -> None:
     """Whether it is working, in one line. Exits with 1 unless it is."""
     from contextlib import aclosing
@@ -44,6 +48,7 @@ def doctor(
     character: Characters = None,
     kafka: Kafka = None,
     redis: Redis = None,
+    plugin: Plugin = None,
     home: Home = None,
     model: Model = None,
     api_base: ApiBase = None,
@@ -90,6 +95,7 @@ def console(
     home: Home = None,
     kafka: Kafka = None,
     redis: Redis = None,
+    plugin: Plugin = None,
 ) -> None:
     """Watch it think, in a read-only web page."""
     from quarkmind.cli.common.screen import notify

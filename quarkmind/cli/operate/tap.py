@@ -5,12 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from quarkmind.cli.common.options import Home, Json
+from quarkmind.cli.common.options import Home, Json, Plugin
 from quarkmind.cli.common.store_options import Kafka, Key, Redis, store_to_read
 
 
 def tap(
-    topics: Annotated[list[str], Argument(help="Topics, or patterns such as 'chat.*'.")],
+    topics: Annotated[
+        list[str],
+        Argument(help="Topics, such as chat.actions or 'chat.*'; or stages, such as 'chat/*'."),
+    ],
     offset: Annotated[
         str,
         Option("-o", "--offset", help="beginning, end, 42, -10, 5:20, @-1h or @-1h:end."),
@@ -32,12 +35,16 @@ def tap(
         ),
     ] = None,
     exit_at_end: Annotated[bool, Option("-e", "--exit", help="Stop at the end.")] = False,
+    seconds: Annotated[
+        float, Option("--for", metavar="SECONDS", min=1, max=3600, help="How long to tap stages.")
+    ] = 60,
     kafka: Kafka = None,
     redis: Redis = None,
+    plugin: Plugin = None,
     home: Home = None,
     as_json: Json = False,
 ) -> None:
-    """Read topics and follow them. In a pipe, it prints JSON lines that `feed` takes."""
+    """Follow topics or stages. In a pipe, it prints JSON lines; `feed` takes those of topics."""
     from contextlib import aclosing
     from fnmatch import filter as matching
 
@@ -53,10 +60,20 @@ def tap(
     from quarkmind.wall_clock import wall_clock
 
     settings = store_to_read(home, kafka, redis)
+    conditions = [Condition(text) for text in where or []]
+    if any("/" in name for name in topics):
+        from quarkmind.cli.operate.stages import print_stages
+        from quarkmind.model.errors import InputError
+        from quarkmind.services.operate.stage_taps import tap_on
+
+        if exit_at_end or offset not in ("beginning", "end") or partition is not None:
+            raise InputError("-e, -o and -p", "a stage keeps nothing, so it is tapped from now on")
+        stages, lines = tap_on(topics, key), as_json or not sys.stdout.isatty()
+        with_backend(settings, lambda b: print_stages(b, stages, seconds, count, conditions, lines))
+        return
     names = {name for t in topics for name in matching(TOPICS, t) or [choose(t, TOPICS, "topic")]}
     span = parse_span(offset, wall_clock())
     span = span._replace(stop=span.stop or (END if exit_at_end else None))
-    conditions = [Condition(text) for text in where or []]
 
     async def follow(backend: Backend) -> None:
         left, show = count, EntryPrinter(as_json or not sys.stdout.isatty(), conditions)

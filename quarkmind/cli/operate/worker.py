@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from quarkmind.cli.common.options import ApiBase, Characters, Model
+from quarkmind.cli.common.options import ApiBase, Characters, Model, Plugin
 from quarkmind.cli.common.store_options import Kafka, Metrics, Partitions, Redis
 
 
@@ -15,6 +15,7 @@ def worker(
     ] = None,
     kafka: Kafka = None,
     redis: Redis = None,
+    plugin: Plugin = None,
     partitions: Partitions = None,
     model: Model = None,
     api_base: ApiBase = None,
@@ -28,10 +29,10 @@ def worker(
     """Run processors on Kafka and Redis. Start more workers to share the partitions."""
     from quarkmind.model.errors import InputError
     from quarkmind.runtime.deployment_settings import DeploymentSettings
+    from quarkmind.runtime.kafka.importing import ROLES, is_foreign
     from quarkmind.services.gateway.platforms import PLATFORMS
-    from quarkmind.streams.installed import PROCESSORS
 
-    usual = [processor.name for processor in PROCESSORS]
+    usual = [role.name for role in ROLES]
     names, known = set(roles or usual), [*usual, *PLATFORMS]
     if unknown := names - set(known):
         raise InputError(min(unknown)[:60], f"no such role; choose from {', '.join(known)}")
@@ -57,11 +58,11 @@ def worker(
     from quarkmind.services.backend.deployed import checking_in
     from quarkmind.services.chat.metrics import count_outcomes
 
-    extras: list[Extra] = [checking_in(settings, names - platforms)] if names - platforms else []
+    chosen = [role for role in ROLES if {role.name, role.serves} & names]
+    checked = [role.name for role in chosen if not is_foreign(role)]
+    extras: list[Extra] = [checking_in(settings, checked)] if checked else []
     if platforms:
         from quarkmind.services.gateway.worker_role import gateway_role
 
         extras.append(gateway_role(settings, platforms, character or [], shadow))
-    uvloop.run(
-        run_worker(settings, [p for p in PROCESSORS if p.name in names], extras, count_outcomes())
-    )
+    uvloop.run(run_worker(settings, chosen, extras, count_outcomes()))

@@ -9,6 +9,7 @@ from quarkmind.runtime.dispatcher import Dispatcher
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
 from quarkmind.runtime.timer_index import LiveTimers
 from quarkmind.sinks.llm.pool import ModelPool
+from quarkmind.stores.folder_channels import FolderChannels
 from quarkmind.streams.pool import PENDING
 from quarkmind.wall_clock import wall_clock
 
@@ -43,6 +44,11 @@ class Live:
 
     async def run(self) -> NoReturn:
         """Work until cancelled. Calls cut off then are still pending for the next run."""
+        taps, path = None, self.runner.store.path
+        if path:
+            channels = FolderChannels(path.parent)
+            channels.clear()
+            taps = asyncio.create_task(self.runner.stage_taps.serve(channels, self.runner.engines))
         try:
             while True:
                 self._work.clear()
@@ -51,6 +57,8 @@ class Live:
                     async with asyncio.timeout(self._seconds_to_spare()):
                         await self._work.wait()
         finally:
+            if taps:
+                taps.cancel()
             self._dispatcher.forget(lambda *_: True)
 
     def catch_up(self) -> None:

@@ -11,6 +11,7 @@ from quarkmind.model.topic import DEAD_LETTERS, Envelope, Topic
 from quarkmind.runtime.embedded.log_upkeep import LogUpkeep
 from quarkmind.runtime.engine import Engine
 from quarkmind.runtime.migration import upgrade
+from quarkmind.runtime.stage_taps import StageTaps
 from quarkmind.runtime.state import Watcher
 from quarkmind.runtime.timer_index import TimerIndex
 from quarkmind.runtime.views import NotLoaded
@@ -41,7 +42,8 @@ class EmbeddedRunner:
     ) -> None:
         store.upgrade(upgrade.TABLES, upgrade.changes)
         self.store = store
-        self.engines = {processor.name: Engine(processor, max_skew) for processor in processors}
+        self.stage_taps = StageTaps()
+        self.engines = {one.name: Engine(one, max_skew, self.stage_taps) for one in processors}
         self._listener = listener
         self._readers: dict[str, list[Engine]] = {}
         self._topics: dict[str, Topic] = {}

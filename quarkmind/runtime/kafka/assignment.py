@@ -5,34 +5,32 @@ import gc
 import logging
 from collections.abc import Awaitable, Callable, Collection
 from functools import partial
-from typing import TypeAlias
 
 from aiokafka.errors import KafkaError
 from redis import RedisError
 
-from quarkmind.model.record import Tick
 from quarkmind.runtime import metrics
 from quarkmind.runtime.kafka.computation import Shared
+from quarkmind.runtime.kafka.deployment import Deployment
+from quarkmind.runtime.kafka.handover import make_way
+from quarkmind.runtime.kafka.importing import is_foreign
 from quarkmind.runtime.kafka.journal import Journal
 from quarkmind.runtime.kafka.outages import heed_cancellation
-from quarkmind.runtime.kafka.partition import Partition, RolledBack
-from quarkmind.runtime.kafka.recovery import Recovered
+from quarkmind.runtime.kafka.partition import NotYet, Partition, RolledBack
 from quarkmind.stores.redis.lease import Fenced
 
 log = logging.getLogger(__name__)
-
-Recover: TypeAlias = Callable[[Shared, int], Awaitable[Recovered | None]]
 
 
 class Assignment:
     """A partition that is assigned again after a rebalance keeps its cache and its model calls."""
 
-    def __init__(self, shared: Shared, tasks: asyncio.TaskGroup, recover: Recover) -> None:
+    def __init__(self, shared: Shared, tasks: asyncio.TaskGroup, deployment: Deployment) -> None:
         self.held: dict[int, Partition] = {}
         self.outage: str | None = None
         self.recovering: dict[int, asyncio.Task[None]] = {}
         self._assigned: Collection[int] = ()
-        self._recover = recover
+        self._deployment = deployment
         self._dropped = False
         metrics.RECOVERIES.labels(shared.processor.name)
         self._journal = Journal(shared.reader, shared.processor.name)
@@ -54,8 +52,9 @@ class Assignment:
         if self._dropped:  # its pipeline holds its cache in a cycle, and full collections are rare
             self._dropped = False
             gc.collect()
+        count = self._shared.identity.partitions
         for partition in self.all():
-            if partition.number not in assigned:
+            if partition.number not in assigned or partition.partitions != count:
                 async with partition.lock:
                     self.drop(partition)
         if assigned != self._assigned:
@@ -83,7 +82,7 @@ class Assignment:
                     return True
                 except Fenced:
                     log.warning("claimed elsewhere", extra=self._fields(partition.number))
-                except RedisError as error:
+                except (KafkaError, RedisError) as error:
                     self._report(error)
                 except BaseException:
                     self.drop(partition)  # or the next batch could commit past this one
@@ -109,24 +108,43 @@ class Assignment:
     async def _claim(self, numbers: Collection[int]) -> None:
         await self._shared.store.redis.ping()  # so that its outage costs Kafka nothing
         await self._shared.publisher.settle()
-        journalled = await self._journal.last_steps(numbers)
+        await self._deployment.follow_growth(shared := self._shared)
+        count = shared.identity.partitions
+        if any(partition.partitions != count for partition in self.all()):
+            return  # they are dropped first
+        if not is_foreign(shared.processor):  # the topics may have grown since
+            numbers = [number for number in numbers if number < count]
+        self._keep_calls(self._assigned)
+        journalled, way = await self._journal.last_steps(numbers), list[bool]()
+
+        async def make_way_once() -> bool:
+            way.extend([] if way else [await make_way(shared, count)])
+            return way[0]
+
         for number in numbers:
-            partition = Partition(self._shared, number)
+            if shared.identity.partitions != count:
+                return
+            partition = Partition(shared, number)
             try:
-                await partition.claim(journalled.get(number))
+                await partition.claim(journalled.get(number), make_way_once)
+            except (Fenced, NotYet):
+                continue
             except RolledBack:
                 log.error("Redis has lost commits; catching up", extra=self._fields(number))
                 self.recovering[number] = self._tasks.create_task(self._catch_up(number))
                 continue
             self.held[number] = partition
             self._publishing[number] = self._tasks.create_task(
-                partition.publish(partial(self._apply_tick, partition))
+                partition.publish(partial(self.use, partition))
             )
             log.info("claimed", extra=self._fields(number))
 
     async def _catch_up(self, number: int) -> None:
         try:
-            if result := await self._recover(self._shared, number):
+            result = await self._deployment.recover(self._shared, number)
+            if result and not result.finished:
+                await asyncio.sleep(0.2)  # and the next claim goes on with it
+            elif result:
                 metrics.RECOVERIES.labels(self._shared.processor.name).inc()
                 log.warning("caught up", extra=self._fields(number) | vars(result))
         except Fenced:
@@ -136,13 +154,10 @@ class Assignment:
         heed_cancellation()
         del self.recovering[number]
 
-    async def _apply_tick(self, partition: Partition, keys: Collection[str], tick: Tick) -> None:
-        await self.use(partition, partial(partition.apply_tick, keys, tick))
-
     def _keep_calls(self, assigned: Collection[int]) -> None:
         self._assigned = assigned
         if self._shared.calls:
-            self._shared.calls.keep_only(assigned)
+            self._shared.calls.keep_only(assigned, self._shared.identity.partitions)
 
     def _report(self, error: KafkaError | RedisError) -> None:
         what = "Redis failed" if isinstance(error, RedisError) else "Kafka failed"

@@ -70,8 +70,9 @@ class Calls:
             if (key, name) not in self._uncommitted:
                 self.dispatcher.note(key, name, request)
 
-    def keep_only(self, partitions: Collection[int]) -> None:
+    def keep_only(self, partitions: Collection[int], count: int) -> None:
         """The others' requests are still in the table, for their next holders to call."""
+        self._partitions = count
 
         def is_ours(key: str, _: str) -> bool:
             return partition_of(key, self._partitions) in partitions

@@ -11,10 +11,12 @@ from typing import Any
 from quarkmind.model.table import Declared, StoredRow
 from quarkmind.model.topic import DEAD_LETTERS, Envelope, Outgoing
 from quarkmind.runtime import metrics
+from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.engine import Engine
 from quarkmind.runtime.kafka.calls import Calls
 from quarkmind.runtime.kafka.group_commit import GroupCommit
 from quarkmind.runtime.kafka.intake import Intake
+from quarkmind.runtime.stage_taps import StageTaps
 from quarkmind.runtime.state import Watcher
 from quarkmind.runtime.views import NotLoaded
 from quarkmind.sinks.kafka.publisher import Publisher
@@ -33,13 +35,16 @@ class Shared:
 
     processor: Processor
     identity: Identity
+    counts: Sequence[int]
+    """Each partition count that the deployment has had. The last is its identity's."""
     store: RedisStore
     publisher: Publisher
     reader: RangeReader
     calls: Calls | None
     cache_bytes: int
-    max_skew: float
+    settings: DeploymentSettings
     commits: GroupCommit
+    stage_taps: StageTaps | None
     partitions: int = 1
     """How many divide the cache between them."""
     slice_lock: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -67,7 +72,7 @@ class Computation:
         self, shared: Shared, number: int, before_loading: Callable[[], Awaitable[None]] = _nothing
     ) -> None:
         self._before_loading = before_loading
-        self.engine = Engine(shared.processor, shared.max_skew)
+        self.engine = Engine(shared.processor, shared.settings.max_skew, shared.stage_taps)
         self.intake = Intake(self.engine, number, shared.identity.partitions)
         self.outputs: list[Outgoing] = []
         self.changes: list[StoredRow] = []

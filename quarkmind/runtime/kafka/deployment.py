@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
 from functools import cached_property
 
@@ -11,40 +12,46 @@ from quarkmind.model.llm import REQUESTS
 from quarkmind.model.record import DAY, FORMAT_VERSION
 from quarkmind.model.topic import DEAD_LETTERS
 from quarkmind.runtime.deployment_settings import DeploymentSettings
+from quarkmind.runtime.kafka.calls import Calls
 from quarkmind.runtime.kafka.computation import Shared
+from quarkmind.runtime.kafka.group_commit import GroupCommit
+from quarkmind.runtime.kafka.importing import ROLES
 from quarkmind.runtime.kafka.journal import PREFIX
 from quarkmind.runtime.kafka.recovery import Recovered, Recovery
 from quarkmind.runtime.kafka.side_tables import SIDE_TOPIC, SideTables
+from quarkmind.runtime.kafka.topics import (
+    COUNTS_TOPIC,
+    FOREIGN,
+    READ,
+    all_topics,
+    co_partitioned,
+    count_record,
+    read_counts,
+)
 from quarkmind.runtime.migration import upgrade
-from quarkmind.runtime.topology import TOPICS
+from quarkmind.runtime.stage_taps import StageTaps
 from quarkmind.sinks.kafka.admin import Admin, Replication, compacted, expiring
 from quarkmind.sinks.kafka.publisher import Publisher, partition_of
 from quarkmind.stores.redis.tables import Identity, RedisStore
 from quarkmind.streams.installed import PROCESSORS
+from quarkmind.streams.processor import Processor
 from quarkmind.streams.sources.kafka.ranges import RangeReader
 
 DEFAULT_PARTITIONS = 4
 _OLD_DEAD_LETTER_RETENTION = 30 * DAY  # format 1 kept them longer than the words in them should be
-_TO_RESIZE = (
-    "Keys would reach the wrong workers. To resize, run `quarkmind state export`, and import "
-    "under a new QUARKMIND_PREFIX."
-)
-
 # Left to itself, aiokafka prints each failed connection beside our one message.
 logging.getLogger("aiokafka").addHandler(logging.NullHandler())
-
-
-def all_topics() -> list[str]:
-    return [*TOPICS, *(PREFIX + processor.name for processor in PROCESSORS), SIDE_TOPIC]
 
 
 class Deployment:
     def __init__(self, settings: DeploymentSettings) -> None:
         self.settings = settings
+        self.stage_taps = StageTaps()
         self._opened = AsyncExitStack()
         self._admin: Admin | None = None
         self._partitions: int | None = None
         self._identity: Identity | None = None
+        self._counts: list[int] = []
         self._side_tables: SideTables | None = None
         self._recovering = asyncio.Lock()
 
@@ -74,17 +81,58 @@ class Deployment:
         if self._side_tables or not await (await self.admin()).partition_counts([SIDE_TOPIC]):
             return self._side_tables
         if identity := await self.store.identity():
-            self._side_tables = SideTables(
-                self.store, self.publisher, self.reader, identity.partitions
-            )
+            first, *_ = await self.counts() or [identity.partitions]  # their keys never move
+            self._side_tables = SideTables(self.store, self.publisher, self.reader, first)
         return self._side_tables
+
+    def shared(
+        self, processor: Processor, calls: Calls | None, cache_bytes: int, linger: float
+    ) -> Shared:
+        """For a role, once the deployment is prepared."""
+        assert self._identity
+        clients = self.store, self.publisher, self.reader
+        limits = cache_bytes, self.settings, GroupCommit(self.store, linger)
+        return Shared(
+            processor, self._identity, self._counts, *clients, calls, *limits, self.stage_taps
+        )
+
+    async def counts(self) -> list[int]:
+        """Each partition count that it has had or is growing to, if it has ever grown."""
+        exists = await (await self.admin()).partition_counts([COUNTS_TOPIC])
+        return await read_counts(self.reader) if exists else []
+
+    async def order_growth(self, old: int, new: int) -> None:
+        """From here on, any worker or command that looks will carry it through."""
+        settings, admin = self.settings, await self.admin()
+        if not await admin.partition_counts([COUNTS_TOPIC]):
+            kept = {COUNTS_TOPIC: (1, compacted(int(settings.retention_days * DAY)))}
+            await admin.create(kept, Replication(settings.replicas, settings.min_in_sync))
+        await self.publisher.send((count_record(count), []) for count in (old, new))
+
+    async def follow_growth(self, shared: Shared | None = None) -> None:
+        """Carry out the growth that was ordered, first in Kafka and then in Redis. Tell a role."""
+        assert self._identity
+        admin = await self.admin()
+        found = await admin.partition_counts(all_topics())
+        counts = await self.counts() or [self._identity.partitions]  # second, so it is no older
+        _refuse_other_counts(found, counts)
+        wanted = dict.fromkeys(co_partitioned(), counts[-1])
+        wanted |= {journal: found.get(topic, 0) for journal, topic in FOREIGN.items()}
+        if short := {topic: n for topic, n in wanted.items() if found.get(topic, n) < n}:
+            await admin.grow(short)
+        if len(counts) > 1:
+            await self.store.grow(counts[-1])
+        if len(counts) >= len(self._counts):
+            self._identity, self._counts = self._identity._replace(partitions=counts[-1]), counts
+        if shared:
+            shared.identity, shared.counts = self._identity, self._counts
 
     async def recover(self, shared: Shared, number: int) -> Recovered | None:
         """One partition at a time, which bounds the memory that it takes."""
         async with self._recovering:
             if side_tables := await self.side_tables():
                 await side_tables.catch_up()
-            return await Recovery(shared, number, self.settings.accept_loss).run()
+            return await Recovery(shared, number).run()
 
     async def admin(self) -> Admin:
         if not self._admin:
@@ -95,31 +143,42 @@ class Deployment:
     async def check(self, rebuilding: bool = False) -> tuple[int, list[str]]:
         """The partition count that everything agrees on, and the topics that are missing."""
         stored = await self.store.identity() if self.settings.redis else None
-        counts = await (await self.admin()).partition_counts(all_topics())
-        missing = [topic for topic in all_topics() if topic not in counts]
-        counts.pop(SIDE_TOPIC, None)
+        found = await (await self.admin()).partition_counts(all_topics())
+        missing = [topic for topic in all_topics() if topic not in found]
         if stored and stored.format > FORMAT_VERSION:
             raise QuarkMindError(
                 f"Redis holds format {stored.format}, and this release reads up to "
                 f"{FORMAT_VERSION}. Upgrade QuarkMind."
             )
-        usual = Counter(counts.values()).most_common(1)[0][0] if counts else None
-        asked = self.settings.partitions
-        count = stored.partitions if stored else usual or asked or DEFAULT_PARTITIONS
-        for subject, found in [*counts.items(), ("--partitions", asked or count)]:
-            if found != count:
-                raise QuarkMindError(
-                    f"{subject} has {found} partitions, but the deployment was made with {count}. "
-                    + _TO_RESIZE
-                )
+        ours = Counter(found[topic] for topic in co_partitioned() if topic in found)
+        usual, asked = ours.most_common(1)[0][0] if ours else None, self.settings.partitions
+        made = stored.partitions if stored else usual or asked or DEFAULT_PARTITIONS
+        counts = await self.counts() or [made]
+        _refuse_other_counts(found, counts)
+        if asked and asked not in counts:
+            raise QuarkMindError(
+                f"--partitions is {asked}, but the deployment has {counts[-1]}. To grow it, run "
+                "`quarkmind state repartition N`."
+            )
         if self.settings.redis and not stored and not rebuilding:
             await self._refuse_lost_store()
-        return count, missing
+        return counts[-1], missing
+
+    async def refuse_compaction(self) -> None:
+        """A key has many records, and compaction would keep only the last."""
+        journals = [PREFIX + role.name for role in ROLES]
+        for topic, config in (await (await self.admin()).configs({*READ, *journals})).items():
+            if "compact" in config.get("cleanup.policy", ""):
+                raise QuarkMindError(
+                    f"{self.settings.prefix}{topic} is compacted, so Kafka would delete all but "
+                    "each key's last record. Set cleanup.policy=delete on it, with kafka-configs."
+                )
 
     async def prepare_topics(self, rebuilding: bool = False) -> int:
         """Create what is missing, and return the partition count."""
         if not self._partitions:
             count, missing = await self.check(rebuilding)
+            await self.refuse_compaction()
             if missing:
                 await self._create(missing, count)
                 count, _ = await self.check(rebuilding)  # another process may have got there first
@@ -136,6 +195,7 @@ class Deployment:
                 await side_tables.adopt()
                 await side_tables.catch_up()
             self._identity = identity._replace(format=FORMAT_VERSION)
+            await self.follow_growth()
         return self._identity
 
     async def _create(self, missing: list[str], partitions: int) -> None:
@@ -143,10 +203,11 @@ class Deployment:
         retention = int(settings.retention_days * DAY)
         if DEAD_LETTERS.name not in missing:
             await self._shorten_dead_letters(retention)
+        theirs = await admin.partition_counts(FOREIGN.values())
         topics = {
             topic: (1, compacted(retention))
             if topic == SIDE_TOPIC
-            else (partitions, expiring(retention))
+            else (theirs.get(FOREIGN.get(topic, ""), partitions), expiring(retention))
             for topic in missing
         }
         await admin.create(topics, Replication(settings.replicas, settings.min_in_sync))
@@ -192,3 +253,13 @@ class Deployment:
                     "Starting would repeat every output. Correct --redis, restore Redis, or "
                     "rebuild it from Kafka with `quarkmind state recover`."
                 )
+
+
+def _refuse_other_counts(found: Mapping[str, int], counts: Sequence[int]) -> None:
+    for topic in co_partitioned():
+        if found.get(topic, counts[-1]) not in counts:
+            most = max(found[topic], counts[-1])
+            raise QuarkMindError(
+                f"{topic} has {found[topic]} partitions, but the deployment has {counts[-1]}, so "
+                f"keys would reach the wrong workers. Run `quarkmind state repartition {most}`."
+            )

@@ -2,11 +2,13 @@
 
 from collections.abc import AsyncIterator, Collection
 
-from quarkmind.model.record import Record
+from quarkmind.model.record import HOUR, Record
 from quarkmind.model.topic import Outgoing
 from quarkmind.streams.sources.kafka.ranges import RangeReader
 
 PREFIX = "journal."
+SKEW = HOUR
+"""Allowed for between workers' clocks, where a topic is searched by a step's time."""
 _TAIL = 200  # records; a holder that was replaced may have sent old ones again
 
 
@@ -29,6 +31,12 @@ class Step(Record):
     """Kafka had acknowledged every sequence below this."""
     recovery: bool = False
     """It began a new generation, and its outputs were left over from earlier steps."""
+    skipped: bool = False
+    """It applied none of the records up to its offsets."""
+    partitions: int = 0
+    """The count by which it held its keys. 0 stands for the deployment's first."""
+    parked: dict[str, int] | None = None
+    """The offsets from which some records were still parked afterwards."""
 
 
 class Journal:

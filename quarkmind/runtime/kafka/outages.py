@@ -42,6 +42,10 @@ def describe(error: KafkaError | RedisError, settings: DeploymentSettings) -> st
         wrong = "password" if isinstance(error, AuthenticationError) else "address"
         where = redact(settings.redis_url)
         return f"Redis at {where}: {error} Check the {wrong} in --redis or QUARKMIND_REDIS."
+    if (tokens := settings.kafka_tokens) and tokens.problem:
+        return redact(f"Kafka at {settings.kafka} needs a token, and {tokens.problem}.")
+    if "Authorization" in type(error).__name__:
+        return f"Kafka at {settings.kafka}: {error}. docs/deployment.md lists the ACLs to grant."
     if isinstance(error, KafkaConnectionError):
         return (
             f"Kafka at {settings.kafka} cannot be reached, or refuses the login. Check that it "

@@ -13,12 +13,14 @@ from itertools import chain, repeat
 from aiokafka import ConsumerRecord
 
 from quarkmind.model.errors import QuarkMindError
-from quarkmind.model.record import HOUR, Tick
+from quarkmind.model.record import Tick
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope, HighWater, Outgoing, stamp_of
 from quarkmind.runtime.kafka.answered import AnsweredRequests, repaired_rows
 from quarkmind.runtime.kafka.computation import Computation, Replayed, Shared
-from quarkmind.runtime.kafka.journal import Journal, Step
+from quarkmind.runtime.kafka.handover import Handover, make_way
+from quarkmind.runtime.kafka.importing import Importer
+from quarkmind.runtime.kafka.journal import SKEW, Journal, Step
 from quarkmind.stores.redis.lease import Batch, Lease
 from quarkmind.streams.pool import PENDING
 from quarkmind.wall_clock import wall_clock
@@ -28,7 +30,6 @@ GENERATION = 10**12
 
 _CHUNK = 2000  # records in one commit
 _LARGEST_CHUNK = 100_000  # the last steps go in one commit, unless they come to more than this
-_SKEW = HOUR  # allowed for between workers' clocks, where a topic is searched by time
 
 
 @dataclass
@@ -42,22 +43,24 @@ class Recovered:
     """Records that retention had deleted, by topic."""
     exact: bool = True
     """Whether the steps gave as many outputs as they did the first time."""
+    finished: bool = True
+    """If not, it has come to where the deployment grew, and must go on once the others have."""
 
 
 class Recovery:
     """It commits as it goes, so another can take over from it. It may raise `Fenced`."""
 
-    def __init__(self, shared: Shared, number: int, accept_loss: bool) -> None:
-        self._shared = replace(shared, calls=None)
+    def __init__(self, shared: Shared, number: int) -> None:
+        self._shared = replace(shared, calls=None, stage_taps=None)
         self._number = number
-        self._accept_loss = accept_loss
         self._name = shared.processor.name
         self._topics = {topic.name: topic for topic in shared.processor.reads}
-        self._lease = Lease(shared.store, shared.identity.id, self._name, number)
+        self._lease = Lease(shared.store, shared.identity, self._name, number)
         self._journal = Journal(shared.reader, self._name)
         self._work = Computation(self._shared, number)
         self._result = Recovered()
         self._answered: AnsweredRequests | None = None
+        self._handover: Handover
         self._cursors: dict[str, _Cursor] = {}
         self._marks: dict[str, HighWater] = {}
         self._chunk: dict[str, list[Iterable[Envelope]]] = defaultdict(list)
@@ -72,15 +75,21 @@ class Recovery:
         before = self._lease.progress
         if not last or last.number <= before.commits:
             return None
+        handover = self._handover = Handover(self._shared, self._number, self._work.intake, before)
         await self._open_cursors(last)
         if sent := [batch.sequence for batch in outbox if batch.sequence < last.published]:
             await self._lease.trim(sent)
 
         unsure: list[Step] = []  # the steps whose outputs may not all be in Kafka
         async for step in self._journal.steps(self._number, before.commits, last.number):
+            if step.partitions > handover.partitions:
+                if self._result.commits or not await make_way(self._shared, step.partitions):
+                    await self._commit_chunk()
+                    return replace(self._result, finished=False)
+                handover.enter(step.partitions, step.parked or before.offsets, self._marks)
             if not self._result.commits and PENDING.name in self._shared.processor.row_types:
                 whole = step.number > before.commits + 1 or not before.commits
-                await self._find_answered(0 if whole else min(step.at, last.at) - _SKEW)
+                await self._find_answered(0 if whole else min(step.at, last.at) - SKEW)
             if step.sequence >= last.published:
                 if not unsure:
                     await self._commit_chunk()
@@ -96,11 +105,12 @@ class Recovery:
         for place, held in extents.items():
             start, stop = before.offsets.get(place[0], 0), last.offsets.get(place[0], 0)
             wanted = range(max(start, held.start), min(stop, held.stop))
-            if lost := len(range(start, stop)) - len(wanted):
+            lost = len(range(start, stop)) - len(wanted)
+            if lost and not isinstance(self._shared.processor, Importer):  # which keeps no rows
                 self._result.lost[place[0]] = lost
             self._cursors[place[0]] = _Cursor(reader.scan(place, wanted), start)
             self._marks[place[0]] = HighWater(before.marks.get(place[0], {}))
-        if self._result.lost and not self._accept_loss:
+        if self._result.lost and not self._shared.settings.accept_loss:
             raise QuarkMindError(
                 f"Redis has lost commits of {self._name} partition {self._number}, and retention "
                 f"has deleted {self._result.lost.total():,} of the records behind them. Restore a "
@@ -124,13 +134,15 @@ class Recovery:
         while heads := await _heads(self._cursors, stops):
             topic = min(heads, key=heads.__getitem__)
             until = min((at for other, at in heads.items() if other != topic), default=None)
-            self._admit(
-                topic, await self._cursors[topic].take(stops[topic], until, _CHUNK), step.at
-            )
+            records = await self._cursors[topic].take(stops[topic], until, _CHUNK)
+            if not step.skipped:
+                taken = self._work.intake.admit(self._topics[topic], records, self._marks[topic])
+                self._add(*taken, step.at, len(records))
             if self._chunk_size > most:
                 await self._commit_chunk()
         for topic, stop in stops.items():
             self._cursors[topic].offset = stop
+        await self._release(step)
         source = self._shared.processor.reads[0]
         for key in step.ticked:
             self._chunk[key].append(
@@ -140,15 +152,29 @@ class Recovery:
         self._result.commits += 1
         self._done = step.number
 
-    def _admit(self, topic: str, records: list[ConsumerRecord], now: int) -> None:
-        intake = self._work.intake
-        admitted, diverted = intake.admit(self._topics[topic], records, self._marks[topic])
+    async def _release(self, step: Step) -> None:
+        """Add the parked records that the step applied."""
+        if self._handover.parked:
+            for name, until in (step.offsets if step.parked is None else step.parked).items():
+                topic = self._topics.get(name)
+                if topic and (count := until - self._handover.start_of(topic)) > 0:
+                    self._add(*await self._handover.release(topic, until), step.at, count)
+            if step.parked is None:
+                self._handover.finish()
+
+    def _add(
+        self,
+        admitted: Mapping[str, Iterable[Envelope]],
+        diverted: list[Outgoing],
+        now: int,
+        count: int,
+    ) -> None:
         self._work.outputs += diverted
         for key, envelopes in admitted.items():
             settled = self._answered.after(envelopes) if self._answered else envelopes
             self._chunk[key].append(map(Replayed, settled, repeat(now)))
-        self._chunk_size += len(records)
-        self._result.records += len(records)
+        self._chunk_size += count
+        self._result.records += count
 
     async def _run_chunk(self) -> tuple[list[Outgoing], list[StoredRow]]:
         chunk, self._chunk, self._chunk_size = self._chunk, defaultdict(list), 0
@@ -163,7 +189,8 @@ class Recovery:
     async def _commit(self, rows: Iterable[StoredRow], batch: Batch, **changes: int) -> None:
         offsets = {topic: cursor.offset for topic, cursor in self._cursors.items()}
         marks = {topic: dict(seen) for topic, seen in self._marks.items()}
-        progress = self._lease.progress.but(offsets=offsets, marks=marks, **changes)
+        held = {"partitions": self._handover.partitions, "parked": self._handover.parked}
+        progress = self._lease.progress.but(offsets=offsets, marks=marks, **held, **changes)
         await self._lease.commit(rows, progress, batch)
 
     async def _begin_generation(self, last: Step, unsure: list[Step]) -> None:
@@ -189,6 +216,8 @@ class Recovery:
             outputs=len(outputs),
             published=first,
             recovery=True,
+            partitions=last.partitions,
+            parked=last.parked,
         )
         batch = Batch(first, [self._journal.record(self._number, step), *outputs])
         sequence = first + len(batch.records)
@@ -201,7 +230,7 @@ class Recovery:
         """One key's outputs reach a topic in order, so those that did are its first ones."""
         reader, arrived = self._shared.reader, Counter[tuple[str, int, bytes]]()
         sources = {f"{step.store}/{self._name}/{self._number}".encode() for step in steps}
-        since = min(step.at for step in steps) - _SKEW
+        since = min(step.at for step in steps) - SKEW
         for place in {output[:2] for output in outputs}:
             seen = HighWater()
             async for record in reader.scan(place, await reader.since(place, since)):

@@ -18,9 +18,7 @@ from quarkmind.model.topic import Topic
 from quarkmind.runtime import metrics
 from quarkmind.runtime.kafka.assignment import Assignment
 from quarkmind.runtime.kafka.calls import MOST_PENDING, Calls
-from quarkmind.runtime.kafka.computation import Shared
 from quarkmind.runtime.kafka.deployment import Deployment
-from quarkmind.runtime.kafka.group_commit import GroupCommit
 from quarkmind.runtime.kafka.partition import Partition
 from quarkmind.runtime.kafka.watchdog import Watchdog
 from quarkmind.sinks.llm.pool import ModelPool
@@ -102,24 +100,13 @@ class Role:
         self._calls = (
             Calls(models, identity.partitions, self._calls_changed.set) if models else None
         )
-        store, publisher = deployment.store, deployment.publisher
-        shared = Shared(
-            processor,
-            identity,
-            store,
-            publisher,
-            deployment.reader,
-            self._calls,
-            cache_bytes,
-            settings.max_skew,
-            GroupCommit(store, linger),
-        )
+        shared = deployment.shared(processor, self._calls, cache_bytes, linger)
         group = settings.group(processor.name)
         self._member = Member(
             settings.kafka_client(), settings.prefix, group, settings.session_timeout
         )
-        self._assignment = Assignment(shared, tasks, deployment.recover)
-        self.watchdog = Watchdog(settings, shared, self._member, self._assignment)
+        self._assignment = Assignment(shared, tasks, deployment)
+        self.watchdog = Watchdog(deployment, shared, self._member, self._assignment)
 
     def stop(self) -> None:
         self._stopping = True
@@ -155,7 +142,6 @@ class Role:
         if assigned is None:
             await self._member.changed.wait()
             return
-        self.watchdog.check_partition_counts()
         if not await self._assignment.match(assigned):
             await asyncio.sleep(_RETRY)
             return
@@ -167,7 +153,7 @@ class Role:
         if sum(partition.relay.size for partition in held.values()) > _MOST_UNSENT:
             await asyncio.sleep(0.05)
             return
-        timeout = _BRIEF if busy else 0.2 if self._assignment.recovering else 2.0
+        timeout = _BRIEF if busy else 0.2 if len(held) < len(assigned) else 2.0
         if self._calls and len(self._calls.dispatcher) > MOST_PENDING:
             wanted, timeout = (
                 {p: n for p, n in wanted.items() if p[0] != REQUESTS.name},
@@ -178,20 +164,23 @@ class Role:
         except OffsetOutOfRangeError:
             await self._face_loss(held, wanted)
             return
-        for (topic, number), records in fetched.items():
-            for start in range(0, len(records), _BATCH):
+        for (topic, number), (records, end) in fetched.items():
+            for start in range(0, len(records) or 1, _BATCH):
                 self._in_flight.add(number, len(batch := records[start : start + _BATCH]))
-                held[number].take(topic, batch)
-                self._tasks.create_task(self._apply(held[number], self._topics[topic], batch))
+                until = batch[-1].offset + 1 if start + _BATCH < len(records) else end
+                held[number].take(topic, until)
+                self._tasks.create_task(
+                    self._apply(held[number], self._topics[topic], batch, until)
+                )
         if len(self._assignment) < len(held):
             await asyncio.sleep(_RETRY)  # if the partition has moved, the group will soon say so
 
     async def _apply(
-        self, partition: Partition, topic: Topic, records: Sequence[ConsumerRecord]
+        self, partition: Partition, topic: Topic, records: Sequence[ConsumerRecord], until: int
     ) -> None:
         """A partition's batches keep their order, as its lock is first come, first served."""
         try:
-            work = partial(partition.apply, topic, records)
+            work = partial(partition.apply, topic, records, until)
             if not self._stopping and await self._assignment.use(partition, work):
                 self._calls_changed.set()
         finally:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import suppress
 from itertools import islice
 from typing import TypeAlias
@@ -10,9 +10,11 @@ from typing import TypeAlias
 from quarkmind.model.record import Tick
 from quarkmind.model.topic import Outgoing, is_live
 from quarkmind.runtime import metrics
+from quarkmind.runtime.kafka.barriers import until_read, width_of
+from quarkmind.runtime.kafka.computation import Shared
+from quarkmind.runtime.kafka.importing import importers_of
 from quarkmind.runtime.kafka.outages import despite_outages
-from quarkmind.runtime.timer_index import TimerIndex
-from quarkmind.sinks.kafka.publisher import Publisher
+from quarkmind.runtime.timer_index import LiveTimers
 from quarkmind.wall_clock import wall_clock
 
 Apply: TypeAlias = Callable[[Collection[str], Tick], Awaitable[object]]
@@ -34,12 +36,13 @@ class Ticker:
     the partition's next holder.
     """
 
-    def __init__(self, publisher: Publisher, topic: str, partition: int) -> None:
-        self.timers = TimerIndex(is_live)
+    def __init__(self, shared: Shared, partition: int) -> None:
+        self.timers = LiveTimers(is_live, shared.settings.backfill_pause)
         self.unsent = 0
         self._last_written = 0  # of the last record applied, by its producer's clock
-        self._publisher = publisher
-        self._place = topic, partition
+        self._shared = shared
+        self._importers = importers_of(shared.processor.name)
+        self._place = shared.processor.reads[0].name, partition
         self._sent_at = deque([-1] * _UNREAD_SENDS, _UNREAD_SENDS)  # offsets
         self._read_to = 0
         self._awaited: int | None = None
@@ -55,7 +58,7 @@ class Ticker:
     def due_after(self, written: int, now: int) -> tuple[str, ...]:
         """The keys to tick at the end of a batch whose last record was written at this time."""
         self._last_written = written
-        if abs(now - written) > _CAUGHT_UP:
+        if not self._may_be_direct(now):
             return ()
         return tuple(dict(islice(iter(lambda: self.timers.pop_due(now), None), _MOST_DIRECT)))
 
@@ -77,17 +80,32 @@ class Ticker:
         return self.timers.next_at() if self._read_to > self._sent_at[0] else None
 
     async def _tick(self, now: int, apply: Apply) -> None:
+        direct = self._may_be_direct(now)
+        if not (direct or self._shared.processor.built_in):
+            await despite_outages(self._until_caught_up)  # the backlog may show a key to be old
         keys = dict(iter(lambda: self.timers.pop_due(now), None))
-        if abs(now - self._last_written) <= _CAUGHT_UP and len(keys) <= _MOST_DIRECT:
+        if keys and direct and len(keys) <= _MOST_DIRECT:
             await apply(keys, Tick(at=now))
-        else:
-            await self._queue(keys, Tick(at=now))
+        elif keys:
+            await self._queue(keys)
 
-    async def _queue(self, keys: Collection[str], tick: Tick) -> None:
-        payload = tick.to_json()
-        ticks = [Outgoing(*self._place, key.encode(), payload) for key in keys]
-        self.unsent = len(ticks)
-        offsets = await despite_outages(lambda: self._publisher.send((t, []) for t in ticks))
+    def _may_be_direct(self, now: int) -> bool:
+        in_step = not (self._importers or self.timers.holds_back)
+        return in_step and abs(now - self._last_written) <= _CAUGHT_UP
+
+    async def _until_caught_up(self) -> None:
+        for importer in self._importers:
+            await until_read(self._shared, importer, await width_of(self._shared, importer))
+        end = await self._shared.reader.end(self._place)
+        while self._read_to < end:
+            await asyncio.sleep(0.01)
+
+    async def _queue(self, times: Mapping[str, int]) -> None:
+        ticks = [
+            Outgoing(*self._place, k.encode(), Tick(at=at).to_json()) for k, at in times.items()
+        ]
+        self.unsent, send = len(ticks), self._shared.publisher.send
+        offsets = await despite_outages(lambda: send((tick, []) for tick in ticks))
         self.unsent = 0
         self._sent_at.append(offsets[self._place])
         metrics.WRITTEN.labels(self._place[0]).inc(len(ticks))

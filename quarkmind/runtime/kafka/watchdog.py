@@ -9,10 +9,12 @@ from redis import RedisError
 
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.runtime import metrics
-from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.kafka.assignment import Assignment
 from quarkmind.runtime.kafka.computation import Shared
+from quarkmind.runtime.kafka.deployment import Deployment
+from quarkmind.runtime.kafka.importing import is_foreign
 from quarkmind.runtime.supervision import heed_cancellation
+from quarkmind.stores.redis.server import unfit
 from quarkmind.streams.sources.kafka.member import Member
 from quarkmind.streams.sources.kafka.ranges import Place
 
@@ -26,9 +28,10 @@ _STALLED = "records wait, but none moves"
 
 class Watchdog:
     def __init__(
-        self, settings: DeploymentSettings, shared: Shared, member: Member, assignment: Assignment
+        self, deployment: Deployment, shared: Shared, member: Member, assignment: Assignment
     ) -> None:
-        self._settings = settings
+        self._deployment = deployment
+        self._settings = deployment.settings
         self._shared = shared
         self._member = member
         self._assignment = assignment
@@ -76,21 +79,23 @@ class Watchdog:
                 await self._member.publish_offsets(offsets)
                 self._shown = offsets
 
-    def check_partition_counts(self) -> None:
-        made = self._shared.identity.partitions
-        for topic in self._shared.processor.reads:
-            if (count := self._member.partition_count(topic.name)) > made:
-                raise QuarkMindError(
-                    f"{topic.name} now has {count} partitions, but the deployment was made with "
-                    f"{made}. Export its state, and import it under a new QUARKMIND_PREFIX."
-                )
+    async def _follow_growth(self) -> None:
+        """Raises `QuarkMindError` if the topics were given partitions by other means."""
+        shared, stored = self._shared, await self._shared.store.identity()
+        topics = () if is_foreign(shared.processor) else shared.processor.reads
+        counts = {self._member.partition_count(topic.name) for topic in topics} - {0}
+        if stored and {stored.partitions, *counts} != {shared.identity.partitions}:
+            await self._deployment.follow_growth(shared)
+            await self._member.refresh()
+            self._member.changed.set()
 
     async def _examine(self) -> str | None:
         # An idle holder would not otherwise learn of an import, or of a thawed worker's claim.
         for partition in self._assignment.all():
             await self._assignment.use(partition, partition.verify)
-        with suppress(RedisError):  # the partitions have reported it
-            self._eviction = await self._shared.store.eviction()
+        with suppress(KafkaError, RedisError):  # the partitions have reported it
+            await self._follow_growth()
+            self._eviction = await unfit(self._shared.store.redis, self._shared.store.space)
         heed_cancellation()
         offsets = self.offsets()
         try:
@@ -114,8 +119,7 @@ class Watchdog:
         metrics.OUTBOX.labels(self._shared.processor.name).set(unsent)
 
         seen, self._last_seen = self._last_seen, (offsets, [relay.published for relay in relays])
-        # A lag of one can be a transaction's end mark, which is no record.
-        behind = any(ends[place] > offset + 1 for place, offset in offsets.items())
+        behind = any(ends[place] > offset for place, offset in offsets.items())
         calling = self._shared.calls and len(self._shared.calls.dispatcher)
         ticking = any(partition.ticker.unsent for partition in self._assignment.all())
         waiting = unsent or ticking or (behind and not calling)

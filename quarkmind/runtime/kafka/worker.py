@@ -6,10 +6,8 @@ import logging
 import signal
 import sys
 from collections.abc import Callable, Coroutine, Sequence
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from typing import Any, TypeAlias
-
-from redis import ResponseError
 
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.search import Searchable
@@ -20,7 +18,9 @@ from quarkmind.runtime.kafka.rewriting import keep_rewriting
 from quarkmind.runtime.kafka.role import Role
 from quarkmind.runtime.models import model_pool
 from quarkmind.runtime.monitor import Checks, Health, monitored
+from quarkmind.stores.redis.channels import RedisChannels
 from quarkmind.stores.redis.ledger import RedisLedger
+from quarkmind.stores.redis.server import risks, unfit
 from quarkmind.streams.pool import PENDING
 from quarkmind.streams.processor import Processor
 
@@ -64,13 +64,12 @@ async def _run_roles(
 ) -> None:
     health.parts["worker"] = lambda: "starting"
     await deployment.store.redis.ping()
-    with suppress(ResponseError):  # a user may be denied INFO
-        if eviction := await deployment.store.eviction():
-            raise QuarkMindError(eviction)
+    store = deployment.store
+    if problem := await unfit(store.redis, store.space):
+        raise QuarkMindError(problem)
     identity = await deployment.prepare()
-    with suppress(ResponseError):  # hosted servers often hide CONFIG
-        if risks := await deployment.store.risks():
-            log.warning("a crash of Redis could lose or repeat records", extra={"set": risks})
+    if unsafe := await risks(store.redis):
+        log.warning("a crash of Redis could lose or repeat records", extra={"set": unsafe})
 
     names = [processor.name for processor in processors]
     cache_bytes = deployment.settings.cache_bytes(names) // _cache_shares(processors)
@@ -90,6 +89,8 @@ async def _run_roles(
         others = [tasks.create_task(extra(health)) for extra in extras]
         others.append(tasks.create_task(collect_in_short_pauses()))
         others.append(tasks.create_task(keep_rewriting(deployment.store)))
+        channels = RedisChannels(store)
+        others.append(tasks.create_task(deployment.stage_taps.serve(channels, names)))
         health.parts["worker"] = lambda: "draining" if stop.is_set() else None
         log.info("started", extra={"roles": names, "partitions": identity.partitions})
 

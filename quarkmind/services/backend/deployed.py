@@ -18,15 +18,17 @@ from typing import Any
 from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.record import FORMAT_VERSION
 from quarkmind.model.table import StoredRow
-from quarkmind.model.topic import WHOLE, Entry, Envelope, Lag, Outgoing, Span
+from quarkmind.model.topic import WHOLE, Entry, Envelope, Lag, Outgoing, Span, Topic
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.kafka.deployment import Deployment
+from quarkmind.runtime.kafka.importing import ROLES, importers_of
 from quarkmind.runtime.kafka.rewriting import rewrite_file
 from quarkmind.runtime.kafka.side_tables import SIDE_TOPIC, rows_in_topic
 from quarkmind.runtime.migration.upgrade import upgraded
 from quarkmind.runtime.topology import OWNED_TABLES, TABLES, TOPICS
 from quarkmind.services.backend.protocol import RUNNING, Backend, CheckIn, States, keep_checking_in
 from quarkmind.sinks.kafka.publisher import LARGEST_RECORD, partition_of
+from quarkmind.stores.redis.channels import RedisChannels
 from quarkmind.stores.redis.liveness import RedisCheckIns
 from quarkmind.streams.installed import PROCESSORS
 from quarkmind.streams.processor import Processor
@@ -84,36 +86,43 @@ class DeployedBackend(Backend):
             raise InputError(f"partition {partition}", f"there are only {count}, from 0")
         wanted = [(t, n) for t in counts for n in range(counts[t]) if partition in (None, n)]
         client, prefix = self._settings.kafka_client(), self._settings.prefix
-        async with aclosing(read_topics(client, prefix, wanted, span, key)) as entries:
+        async with aclosing(
+            read_topics(client, prefix, wanted, span, key, partition is None)
+        ) as entries:
             async for entry in entries:
                 yield entry
 
     async def publish(self, envelopes: Iterable[Envelope]) -> None:
-        count = await self._deployment.prepare_topics()
+        await self._deployment.prepare_topics()
+        publisher = self._deployment.publisher
         remaining = iter(envelopes)
         while batch := list(islice(remaining, _PUBLISH_BATCH)):
             for e in batch:
                 if len(e.payload) > LARGEST_RECORD:
                     cause = f"a record is over the limit of {LARGEST_RECORD:,} bytes"
                     raise InputError(e.topic.name, cause)
-            await self._deployment.publisher.send(
-                (Outgoing(e.topic.name, partition_of(e.key, count), e.key.encode(), e.payload), [])
-                for e in batch
+            counts = {t: await publisher.partitions(t.name) for t in {e.topic for e in batch}}
+            placed = ((e, partition_of(e.key, counts[e.topic])) for e in batch)
+            await publisher.send(
+                (Outgoing(e.topic.name, n, e.key.encode(), e.payload), []) for e, n in placed
             )
+
+    def way_to(self, processor: str, topic: Topic) -> Topic:
+        return next((i.copy for i in importers_of(processor) if i.copy.origin == topic.name), topic)
 
     async def lag(self) -> list[Lag]:
         settings, admin = self._settings, await self._deployment.admin()
-        readers = {topic.name: p.name for p in PROCESSORS for topic in p.reads}
-        counts = await admin.partition_counts(readers)
-        places = [(t, n) for t in readers for n in range(counts.get(t, 0))]
+        counts = await admin.partition_counts({t.name for role in ROLES for t in role.reads})
+        reads = [(role.name, topic.name) for role in ROLES for topic in role.reads]
+        places = [(role, t, n) for role, t in reads for n in range(counts.get(t, 0))]
         # Redis first: if nothing lies past its offsets a moment later, all was truly done.
-        progress = await self._deployment.store.progress([(readers[t], t, n) for t, n in places])
-        ends = await end_offsets(settings.kafka_client(), settings.prefix, places)
-        members = await admin.members([settings.group(p.name) for p in PROCESSORS])
+        progress = await self._deployment.store.progress(places)
+        ends = await end_offsets(settings.kafka_client(), settings.prefix, [p[1:] for p in places])
+        members = await admin.members([settings.group(role.name) for role in ROLES])
         return [
-            Lag(group, topic, n, at, end, end - at, members.get((group, topic, n)), outbox)
-            for (topic, n), (at, outbox), end in zip(places, progress, ends, strict=True)
-            for group in [settings.group(readers[topic])]
+            Lag(group, topic, n, at, end, max(end - at, 0), members.get((group, topic, n)), outbox)
+            for (role, topic, n), (at, outbox), end in zip(places, progress, ends, strict=True)
+            for group in [settings.group(role)]
         ]
 
     async def totals(self) -> dict[str, int]:
@@ -137,6 +146,9 @@ class DeployedBackend(Backend):
     async def check_ins(self) -> dict[str, CheckIn]:
         found = await RedisCheckIns(self._deployment.store).read()
         return {name: CheckIn(*one) for name, one in found.items()}
+
+    def channels(self) -> RedisChannels:
+        return RedisChannels(self._deployment.store)
 
     def probes(self) -> Mapping[str, Callable[[], Awaitable[object]]]:
         async def kafka() -> int:

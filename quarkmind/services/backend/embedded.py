@@ -17,6 +17,7 @@ from quarkmind.runtime.embedded.session import HomeInUse, is_running, open_runne
 from quarkmind.runtime.migration import upgrade
 from quarkmind.runtime.topology import OWNED_TABLES, TOPICS
 from quarkmind.services.backend.protocol import Backend, CheckIn, States
+from quarkmind.stores.folder_channels import FolderChannels
 from quarkmind.stores.sqlite.reader import SqliteReader
 from quarkmind.streams.installed import PROCESSORS
 from quarkmind.streams.processor import Processor
@@ -132,6 +133,9 @@ class EmbeddedBackend(Backend):
         except (FileNotFoundError, ValueError):  # a power cut can leave it empty
             return {}
         return {name: CheckIn(state, wall_clock() - at) for name, state in states.items()}
+
+    def channels(self) -> FolderChannels:
+        return FolderChannels(self._home)
 
     def probes(self) -> Mapping[str, Callable[[], Awaitable[object]]]:
         return {}

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, NoReturn, Protocol, TypeAlias, TypeVar
 
 from quarkmind.model.record import SECOND
 from quarkmind.model.table import DELETED, Declared, Keyed, Row, StoredRow, Table, declaration_of
-from quarkmind.model.topic import WHOLE, Entry, Envelope, Lag, Span
+from quarkmind.model.topic import WHOLE, Entry, Envelope, Lag, Span, Topic
+from quarkmind.model.tracing import Channels
 from quarkmind.runtime.state import State
 from quarkmind.runtime.supervision import heed_cancellation
 from quarkmind.streams.pool import PENDING
@@ -84,6 +85,10 @@ class Backend(Protocol):
     async def publish(self, envelopes: Iterable[Envelope]) -> None:
         """Send records to the processors that read them. Returns once they are safely stored."""
 
+    def way_to(self, processor: str, topic: Topic) -> Topic:
+        """Where to publish a record that this processor is to take as one of this topic's."""
+        return topic
+
     async def lag(self) -> list[Lag]: ...
 
     async def totals(self) -> dict[str, int]:
@@ -97,6 +102,9 @@ class Backend(Protocol):
 
     async def check_ins(self) -> dict[str, CheckIn]:
         """What each last said."""
+
+    def channels(self) -> Channels:
+        """To its running processes."""
 
     def probes(self) -> Mapping[str, Callable[[], Awaitable[object]]]:
         """For each service that it needs, by name, a cheap call that fails while it is down."""

@@ -48,15 +48,15 @@ class Retractions:
         made = min(entry.written, entry.event_time(decode(entry.payload))) if self._from else 0
         return (await self.since(made)).apply(entry)
 
-    async def since(self, at: int) -> Retracted:
-        """All that bears on a record of this time."""
+    async def since(self, at: int, fresh: bool = False) -> Retracted:
+        """All that bears on a record of this time: as of a second ago or, with `fresh`, of now."""
         now, wanted = wall_clock(), max(at - IN_FLIGHT, 0)
         if self._from == FOREVER:
             await add_forgotten_people(self._backend, self._known)
         if wanted < self._from:  # twice as far as it must, so that it seldom has to again
             self._from = max(wanted - max(now - wanted, 0), 0)
             await self._learn(self._from)
-        elif now > self._fresh_until:
+        elif fresh or now > self._fresh_until:
             await self._learn(self._read_at - _OVERLAP)
         return self._known
 

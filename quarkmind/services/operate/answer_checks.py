@@ -32,10 +32,10 @@ async def check_workers(backend: Backend, prefix: str) -> Finding:
     def role(group: str) -> str:
         return group.removeprefix(f"{prefix}quarkmind-")
 
-    if idle := sorted({role(row.group) for row in rows if row.lag > 1 and not row.consumer_id}):
+    if idle := sorted({role(row.group) for row in rows if row.lag and not row.consumer_id}):
         fix = f"Start `quarkmind worker {' '.join(idle)}`."
         return Finding("Workers", "fail", f"records wait, and nothing runs {', '.join(idle)}", fix)
-    if (worst := max(rows, key=lambda row: row.lag, default=None)) and worst.lag > 1:
+    if (worst := max(rows, key=lambda row: row.lag, default=None)) and worst.lag:
         span = Span(*(Position("offset", worst.current_offset + n) for n in (0, 1)))
         async for entry in backend.read([worst.topic], span, partition=worst.partition):
             if (waited := wall_clock() - entry.written) > _LONGEST_WAIT:

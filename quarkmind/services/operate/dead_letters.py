@@ -53,7 +53,12 @@ class Letter(NamedTuple):
         """What it holds. Raises `InputError` if that is no valid record."""
         value = self.value
         return record_of(
-            f"letter {self.id}", TOPICS, value.topic, value.key, mended or value.value.encode()
+            f"letter {self.id}",
+            TOPICS,
+            value.topic,
+            value.key,
+            mended or value.value.encode(),
+            value.at,
         )
 
 
@@ -107,7 +112,10 @@ async def retry(backend: Backend, records: Iterable[tuple[Letter, Envelope]]) ->
     erasures = await read_erasures(backend)
     for letter, envelope in records:
         if f'"{WITHHELD}"'.encode() not in envelope.payload:
-            await backend.publish(without_the_forgotten(erasures, [envelope]))
+            topic, record = envelope.topic, envelope.value
+            way = backend.way_to(letter.value.processor, topic)
+            again = Envelope(way, envelope.key, record)
+            await backend.publish(without_the_forgotten(erasures, [again]))
         await mark(backend, letter, "retried")
 
 

@@ -1,23 +1,22 @@
 """`state recover`: brings Redis up to date from Kafka, with or without workers running."""
 
 import asyncio
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.record import FOREVER
-from quarkmind.runtime.kafka.computation import Shared
 from quarkmind.runtime.kafka.deployment import Deployment
-from quarkmind.runtime.kafka.group_commit import GroupCommit
+from quarkmind.runtime.kafka.importing import ROLES, Importer
 from quarkmind.runtime.kafka.journal import Journal, Step
 from quarkmind.runtime.kafka.recovery import Recovered
+from quarkmind.runtime.kafka.topics import all_topics
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat.forgetting import FORGOTTEN, forget_person, read_opt_outs
 from quarkmind.stores.redis.lease import Fenced
 from quarkmind.stores.redis.tables import Progress
 from quarkmind.streams.chat import CHAT
-from quarkmind.streams.installed import PROCESSORS
 from quarkmind.streams.processor import Processor
 from quarkmind.wall_clock import wall_clock
 
@@ -40,10 +39,13 @@ class Shortfall:
 
 async def find_shortfall(deployment: Deployment) -> Shortfall:
     """Changes nothing."""
-    count, missing = await deployment.check(rebuilding=True)
+    _, missing = await deployment.check(rebuilding=True)
+    counts = await (await deployment.admin()).partition_counts(all_topics())
     shortfall = Shortfall(emptied=not await deployment.store.identity())
-    for processor in PROCESSORS:
+    for processor in ROLES:
         journal = Journal(deployment.reader, processor.name)
+        names = (journal.topic, *(topic.name for topic in processor.reads))
+        count = min((counts[name] for name in names if name in counts), default=0)
         steps = {} if journal.topic in missing else await journal.last_steps(range(count))
         shown = await (await deployment.admin()).offsets(deployment.settings.group(processor.name))
         topics = [topic.name for topic in processor.reads if topic.name not in missing]
@@ -51,13 +53,14 @@ async def find_shortfall(deployment: Deployment) -> Shortfall:
         for n in range(count):
             stored = await deployment.store.position(processor.name, n)
             last = steps.get(n)
-            if not last and (shortfall.emptied or not stored.commits):
+            is_new = isinstance(processor, Importer) and not shown  # its topic's past is not ours
+            if not (last or is_new) and (shortfall.emptied or not stored.commits):
                 floor = {t: held[t, n].start * shortfall.emptied for t in topics}
                 last = _stand_in(stored, {t: max(shown.get((t, n), 0), floor[t]) for t in topics})
             if last and last.number > stored.commits:
                 shortfall.behind.append((processor, n, last))
                 shortfall.commits += last.number - stored.commits
-                for t in topics:
+                for t in () if isinstance(processor, Importer) else topics:
                     gone = min(held[t, n].start, last.offsets.get(t, 0)) - stored.offsets.get(t, 0)
                     shortfall.lost += {t: gone} if gone > 0 else {}
                 if processor.name == CHAT.name and not shortfall.emptied:
@@ -77,29 +80,26 @@ async def recover(deployment: Deployment, shortfall: Shortfall) -> AsyncIterator
         for processor, n, step in shortfall.behind
         if not step.store
     )
-    identity, store = await deployment.prepare(), deployment.store
-    for processor, n, last in shortfall.behind:
-        shared = Shared(
-            processor,
-            identity,
-            store,
-            deployment.publisher,
-            deployment.reader,
-            None,
-            deployment.settings.cache_bytes([processor.name]),
-            deployment.settings.max_skew,
-            GroupCommit(deployment.store, 0),
-        )
+    await deployment.prepare()
+    behind = deque(shortfall.behind)
+    while behind:
+        processor, n, last = behind.popleft()
+        store, cache = deployment.store, deployment.settings.cache_bytes([processor.name])
         while (await store.position(processor.name, n)).commits < last.number:
             try:
-                if result := await deployment.recover(shared, n):
-                    yield result
+                result = await deployment.recover(deployment.shared(processor, None, cache, 0), n)
             except Fenced:
                 before = None
                 while before != (before := await store.position(processor.name, n)):
                     if before.commits >= last.number:
                         break
                     await asyncio.sleep(_WORKER_SILENCE)
+                continue
+            if result:
+                yield result
+                if not result.finished:
+                    behind.append((processor, n, last))
+                    break
 
 
 async def erase_again(backend: Backend, shortfall: Shortfall) -> int:
@@ -130,4 +130,5 @@ def _stand_in(stored: Progress, offsets: dict[str, int]) -> Step | None:
         offsets={t: max(offset, stored.offsets.get(t, 0)) for t, offset in offsets.items()},
         sequence=stored.sequence,
         published=stored.sequence + 1,
+        partitions=stored.partitions,
     )

@@ -12,12 +12,13 @@ from redis import RedisError, ResponseError
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.wording import some_of
 from quarkmind.runtime.deployment_settings import DeploymentSettings
-from quarkmind.runtime.kafka.deployment import Deployment, all_topics
+from quarkmind.runtime.kafka.deployment import Deployment
 from quarkmind.runtime.kafka.outages import describe
+from quarkmind.runtime.kafka.topics import FOREIGN, all_topics
 from quarkmind.services.backend.opening import open_backend
 from quarkmind.services.operate.answer_checks import Finding, check_answers, check_workers
 from quarkmind.services.operate.recovering import find_shortfall
-from quarkmind.stores.redis.tables import SAFE_SETTINGS
+from quarkmind.stores.redis.server import SAFE_SETTINGS, info, risks, unfit
 
 _NEARLY_FULL = 0.8
 _LEAST_FREE = 1e9  # bytes
@@ -77,29 +78,30 @@ async def _kafka(deployment: Deployment) -> Finding:
 
 
 async def _redis(deployment: Deployment) -> Finding:
-    info = await deployment.store.redis.info()
-    if info.get("aof_last_write_status", "ok") != "ok":
+    store = deployment.store
+    problem, told = await unfit(store.redis, store.space), await info(store.redis)
+    unsafe = await risks(store.redis)
+    if told.get("aof_last_write_status", "ok") != "ok":
         return Finding("Redis", "fail", "it cannot write its append-only file", "Check its disk.")
-    try:
-        risks = await deployment.store.risks()
-    except ResponseError:
-        if eviction := await deployment.store.eviction():
-            return Finding("Redis", "fail", eviction)
+    if problem and not (unsafe and "maxmemory-policy" in problem):
+        raise QuarkMindError(problem)
+    if told.get("role", "master") != "master":
+        return Finding("Redis", "fail", "it is a replica", "Give the primary's address.")
+    if unsafe:
+        detail = "its persistence or eviction settings could lose state and repeat records"
+        return Finding("Redis", "fail", detail, f"Set in redis.conf: {', '.join(unsafe)}")
+    if told.get("used_memory", 0) > _NEARLY_FULL * told.get("maxmemory", 0) > 0:
+        return Finding("Redis", "fail", "it is nearly full", "Raise maxmemory.")
+    if unsafe is None:
         wanted = ", ".join(f"{name} {value}" for name, value in SAFE_SETTINGS.items())
         return Finding("Redis", "note", "it hides its settings", f"Ask its provider for {wanted}.")
-    if risks:
-        detail = "its persistence or eviction settings could lose state and repeat records"
-        return Finding("Redis", "fail", detail, f"Set in redis.conf: {', '.join(risks)}")
-    if info.get("cluster_enabled"):
-        fix = "Use one primary: a commit spans many keys."
-        return Finding("Redis", "fail", "it is a Redis Cluster", fix)
-    if info["used_memory"] > _NEARLY_FULL * info["maxmemory"] > 0:
-        return Finding("Redis", "fail", "it is nearly full", "Raise maxmemory.")
-    return Finding("Redis", "ok", f"{info['redis_version']}, syncs each commit and evicts nothing")
+    version = f"{told['redis_version']}, " if "redis_version" in told else ""
+    return Finding("Redis", "ok", f"{version}syncs each commit and evicts nothing")
 
 
 async def _topics(deployment: Deployment) -> Finding:
     count, missing = await deployment.check()
+    await deployment.refuse_compaction()
     if missing:
         fix = "`quarkmind worker` creates them."
         return Finding("Topics", "note", f"{len(missing)} missing", fix)
@@ -110,7 +112,7 @@ async def _replicas(deployment: Deployment) -> Finding:
     admin, settings = await deployment.admin(), deployment.settings
     wanted = settings.replicas or await admin.usual_replicas()
     needed = settings.min_in_sync or max(wanted - 1, 1)
-    found = await admin.replicas(all_topics())
+    found = await admin.replicas([t for t in all_topics() if t not in FOREIGN.values()])
     if not found:
         return Finding("Replicas", "ok", f"new topics will have {wanted}, with {needed} in sync")
     configs = await admin.configs(found)

@@ -1,15 +1,17 @@
 -- Writes a batch's rows, offsets and outputs, all or none. Returns 0 if the writer is out of date.
 local progress, outbox = KEYS[1], KEYS[2]
-local store, epoch, before, after, sequence, outputs = unpack(ARGV, 3, 8)
+local store, count, epoch, before, after, sequence, outputs = unpack(ARGV, 3, 9)
 
 local stored = redis.call('HMGET', progress, 'epoch', 'position')
-if redis.call('HGET', space .. 'identity', 'id') ~= store
+local identity = redis.call('HMGET', space .. 'identity', 'id', 'partitions')
+if identity[1] ~= store
+  or identity[2] ~= count
   or stored[1] ~= epoch
   or (stored[2] or '') ~= before then
   return 0
 end
 redis.call('HLEN', outbox)
-local rows = read_rows(ARGV[9])
+local rows = read_rows(ARGV[10])
 
 -- A full Redis refuses only a script's first write, and only if that write takes memory.
 redis.call('HSET', progress, 'position', after)

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Outgoing
-from quarkmind.stores.redis.tables import Progress, RedisStore, ScriptCall, pack_rows
+from quarkmind.stores.redis.tables import Identity, Progress, RedisStore, ScriptCall, pack_rows
 
 _HEADING = struct.Struct("!?HBHI")  # moved, partition, and the lengths of topic, key and payload
 
 
 class Fenced(Exception):
-    """Someone else has claimed the partition since."""
+    """Someone else has claimed the partition since, or the deployment has grown."""
 
 
 class Batch(NamedTuple):
@@ -24,11 +24,13 @@ class Batch(NamedTuple):
 
 
 class Lease:
-    def __init__(self, store: RedisStore, store_id: str, processor: str, partition: int) -> None:
-        self.source = f"{store_id}/{processor}/{partition}".encode()
+    def __init__(
+        self, store: RedisStore, identity: Identity, processor: str, partition: int
+    ) -> None:
+        self.source = f"{identity.id}/{processor}/{partition}".encode()
         self.progress = Progress()
         self._store = store
-        self._store_id = store_id
+        self._identity = identity
         self._partition = partition
         self._keys = [
             store.progress_key(processor, partition),
@@ -39,7 +41,7 @@ class Lease:
 
     async def claim(self) -> list[Batch]:
         """Fence every earlier holder. Returns what they committed and may not have published."""
-        claimed = await self._store.run("claim", self._partition, self._keys, self._store_id)
+        claimed = await self._store.run("claim", self._partition, self._keys, self._identity.id)
         if claimed is None:
             raise QuarkMindError(
                 "Redis no longer holds this deployment: it was emptied, or restarted without its "
@@ -60,7 +62,7 @@ class Lease:
     ) -> None:
         """After any error, whether it took effect is unknown until the next claim."""
         after = progress.to_json()
-        checks = (self._store_id, self._epoch, self._stored)
+        checks = (self._identity.id, self._identity.partitions, self._epoch, self._stored)
         writes = (after, batch.sequence, _pack(batch.records), pack_rows(rows))
         call = ScriptCall("commit", self._partition, self._keys, (*checks, *writes))
         if not await (through(call) if through else self._store.run(*call[:3], *call.args)):

@@ -2,29 +2,23 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from importlib.resources import files
 from typing import Any, NamedTuple
 
 import msgpack
-from redis.asyncio import Redis
-from redis.asyncio.retry import Retry
-from redis.backoff import NoBackoff
 from redis.exceptions import NoScriptError, RedisError
 
-from quarkmind.model.errors import InputError
 from quarkmind.model.record import FORMAT_VERSION, Record
 from quarkmind.model.table import DELETED, StoredRow
+from quarkmind.stores.redis.server import connect
 
-SAFE_SETTINGS = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
-
-_SCRIPTS = ("charge", "claim", "commit", "follow", "load", "progress", "upgrade", "write")
+_SCRIPTS = ("charge", "claim", "commit", "follow", "grow", "load", "progress", "upgrade", "write")
 _UPGRADED = {3: "upgraded:3", 2: "upgraded"}  # the keys that have reached a format so far
-_TIMEOUT = 10  # seconds
 
 
 class Identity(NamedTuple):
-    """Fixed when a deployment first starts."""
+    """Set when a deployment first starts. Its partitions can grow."""
 
     id: str
     partitions: int
@@ -36,6 +30,13 @@ class ScriptCall(NamedTuple):
     partition: int
     keys: Sequence[str]
     args: Sequence[Any]
+
+
+class Parked(Record):
+    """Where a partition began to read past the records of keys that were still on their way."""
+
+    offsets: dict[str, int]
+    marks: dict[str, dict[bytes, int]]
 
 
 class Progress(Record):
@@ -51,6 +52,9 @@ class Progress(Record):
     """The number of its last step in the journal."""
     at: int = 0
     """When that step was made."""
+    partitions: int = 0
+    """The count by which it holds its keys. 0 stands for the deployment's first."""
+    parked: Parked | None = None
 
     @classmethod
     def parse(cls, stored: bytes | None) -> "Progress":
@@ -60,18 +64,7 @@ class Progress(Record):
 class RedisStore:
     def __init__(self, url: str, prefix: str) -> None:
         self.space = f"{prefix}quarkmind:"
-        try:
-            self.redis: Any = Redis.from_url(
-                url,
-                protocol=2,
-                socket_timeout=_TIMEOUT,
-                socket_connect_timeout=_TIMEOUT,
-                retry=Retry(NoBackoff(), 0),  # only the caller knows what is safe to repeat
-                max_connections=10_000,
-            )
-        except ValueError:
-            cause = "not a URL such as redis://HOST:6379/0, or rediss://… for TLS"
-            raise InputError("--redis", cause) from None
+        self.redis: Any = connect(url)
         self._scripts = {n: self.redis.register_script(_lua("rows") + _lua(n)) for n in _SCRIPTS}
 
     async def aclose(self) -> None:
@@ -118,6 +111,23 @@ class RedisStore:
             together.hsetnx(f"{self.space}identity", field, value)
         await together.execute()
         return await self.identity() or offered
+
+    async def grow(self, partitions: int) -> None:
+        """From now on, a holder that goes by a smaller count can commit nothing."""
+        await self.run("grow", 0, [], partitions)
+
+    async def reindex(self, tables: Iterable[str], count: int, home: Callable[[str], int]) -> None:
+        """List each key under its partition. Rows are stored by key alone, so they stay as is."""
+        for table in tables:
+            indexes = [f"{self.space}keys:{table}:{n}" for n in range(count)]
+            together = self.redis.pipeline(transaction=False)
+            for index in indexes:
+                together.smembers(index)
+            for index, keys in zip(indexes, await together.execute(), strict=True):
+                for key in keys:
+                    if (right := indexes[home(key.decode())]) != index:
+                        together.smove(index, right, key)
+            await together.execute()
 
     async def tables(self) -> list[str]:
         return sorted(name.decode() for name in await self.redis.smembers(f"{self.space}tables"))
@@ -209,34 +219,33 @@ class RedisStore:
         await together.unlink(*(self.space + done for done in _UPGRADED.values())).execute()
 
     async def progress(self, places: Sequence[tuple[str, str, int]]) -> list[tuple[int, int]]:
-        """For each processor, topic and partition: the next offset, and the size of the outbox."""
+        """For each processor, topic and partition: the offset to apply, and the outbox's size."""
         keys = [key(p, n) for p, _, n in places for key in (self.progress_key, self.outbox_key)]
         found = await self.run("progress", 0, keys)
         return [
-            (Progress.parse(stored).offsets.get(topic, 0), outbox)
+            ((progress.parked or progress).offsets.get(topic, 0), outbox)
             for (_, topic, _), stored, outbox in zip(places, found[::2], found[1::2], strict=True)
+            for progress in [Progress.parse(stored)]
         ]
+
+    async def positions(self, processor: str, count: int) -> list[Progress]:
+        """Of each of a processor's partitions."""
+        together = self.redis.pipeline(transaction=False)
+        for number in range(count):
+            together.hget(self.progress_key(processor, number), "position")
+        return [Progress.parse(stored) for stored in await together.execute()]
+
+    async def unpublished(self, outboxes: Sequence[str]) -> set[tuple[str, bytes]]:
+        """The batches in these outboxes."""
+        together = self.redis.pipeline(transaction=False)
+        for outbox in outboxes:
+            together.hkeys(outbox)
+        found = zip(outboxes, await together.execute(), strict=True)
+        return {(outbox, batch) for outbox, batches in found for batch in batches}
 
     async def position(self, processor: str, partition: int) -> Progress:
         stored = await self.redis.hget(self.progress_key(processor, partition), "position")
         return Progress.parse(stored)
-
-    async def eviction(self) -> str | None:
-        """What is wrong, if Redis may drop rows. INFO tells even where CONFIG is hidden."""
-        policy = str((await self.redis.info("memory")).get("maxmemory_policy"))
-        if policy.startswith("allkeys"):  # the others evict only keys that expire
-            return (
-                f"Redis has maxmemory-policy {policy}, so it would drop servers' state unnoticed. "
-                "Set maxmemory-policy noeviction."
-            )
-        return None
-
-    async def risks(self) -> list[str]:
-        """The server's settings that could lose or repeat records, each as the line to set."""
-        found: dict[str, str] = {}
-        for name in SAFE_SETTINGS:
-            found |= await self.redis.config_get(name)
-        return [f"{name} {safe}" for name, safe in SAFE_SETTINGS.items() if found.get(name) != safe]
 
 
 def pack_rows(rows: Iterable[StoredRow]) -> bytes:

@@ -17,12 +17,15 @@ from quarkmind.streams.sources.files.opening import open_input
 LONGEST_LINE = 8_000_000
 """In bytes."""
 
+_OWN_TOPICS = "For one of your own, give --plugin FILE.py."
+
 Shape = TypeVar("Shape", bound=BaseModel | StructRow)
 
 
 class _RecordLine(BaseModel):
     topic: str
-    key: str = Field(max_length=1000)
+    key: str = Field("", max_length=1000)
+    timestamp: int | None = None
     value: Any
 
 
@@ -62,13 +65,20 @@ def read_record_lines(
     """
     for where, text in json_lines(path):
         line = parse_line(_RecordLine, where, text)
-        envelope = record_of(where, topics, line.topic, line.key, to_json(line.value))
+        envelope = record_of(
+            where, topics, line.topic, line.key, to_json(line.value), line.timestamp
+        )
         if not isinstance(letter := envelope.value, DeadLetter):
             yield envelope, False
             continue
         where += " (a dead letter that must be mended first)"
         try:
-            yield record_of(where, topics, letter.topic, letter.key, letter.value.encode()), True
+            yield (
+                record_of(
+                    where, topics, letter.topic, letter.key, letter.value.encode(), letter.at
+                ),
+                True,
+            )
         except InputError as error:
             if not unmended:
                 raise
@@ -85,13 +95,20 @@ def read_record(path: Path) -> bytes:
 
 
 def record_of(
-    where: str, topics: Mapping[str, Topic], name: str, key: str, payload: bytes
+    where: str,
+    topics: Mapping[str, Topic],
+    name: str,
+    key: str,
+    payload: bytes,
+    written: int | None = None,
 ) -> Envelope:
     if name not in topics:
-        raise InputError(where, f"there is no topic {name[:60]!r}")
-    if not key and name != "dead.letters":
+        raise InputError(where, f"there is no topic {name[:60]!r}. {_OWN_TOPICS}")
+    topic = topics[name]
+    if not (key or topic.keyed_by) and name != "dead.letters":
         raise InputError(where, "the record has no key")
     try:
-        return Envelope(topics[name], key, topics[name].parse(payload))
+        record = topic.parse(payload) if written is None else topic.dated(payload, written)[0]
+        return Envelope(topic, topic.key_of(record, key), record)
     except ValidationError as error:
         raise InputError(where, f"not a record of {name}: {describe_invalid(error)}") from None

@@ -10,7 +10,7 @@ import uuid
 import weakref
 from collections.abc import Collection, Coroutine, Mapping
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import faust
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
@@ -25,6 +25,12 @@ T = TypeVar("T")
 _FETCH_BYTES = 2_500_000  # from each broker; this bounds a worker's memory under a backlog
 _FETCH_WAIT_MS = 1000
 _LEAVE_TIMEOUT = 5  # seconds
+
+
+class Fetched(NamedTuple):
+    records: list[ConsumerRecord]
+    until: int
+    """The next offset to read. It is past any aborted records and transactions' end marks."""
 
 
 class _PartitionRecords(fetcher.PartitionRecords):  # type: ignore[misc]
@@ -50,7 +56,9 @@ class _Listener(driver.ConsumerRebalanceListener):
         self._thread.reassign(None)
 
     async def on_partitions_assigned(self, assigned: Any) -> None:
-        self._thread.reassign(frozenset(partition.partition for partition in assigned))
+        # While topics are being grown their counts differ, and Faust shares each count out apart.
+        source = self._thread.app.member.source
+        self._thread.reassign(frozenset(one.partition for one in assigned if one.topic == source))
 
 
 class _Thread(driver.AIOKafkaConsumerThread):
@@ -126,6 +134,8 @@ class Member:
         """The partitions held, in every topic alike. None during a rebalance."""
         self.changed = asyncio.Event()
         self.positions: dict[Place, int | None] = {}
+        self.source = ""
+        """The first of its topics."""
         self._prefix = prefix
         self._app: Any = _App(
             group,
@@ -139,6 +149,7 @@ class Member:
         self._app.member = self
 
     async def join(self, topics: Collection[str]) -> None:
+        self.source = self._prefix + next(iter(topics))
         self._app.finalize()
         await self._app.start()
         await self._app.consumer.subscribe([self._prefix + topic for topic in topics])
@@ -147,7 +158,7 @@ class Member:
         with suppress(TimeoutError):  # without Kafka, the group notices by itself
             await asyncio.wait_for(self._app.stop(), _LEAVE_TIMEOUT)
 
-    async def fetch(self, wanted: Mapping[Place, int], timeout: float) -> dict[Place, list[Any]]:
+    async def fetch(self, wanted: Mapping[Place, int], timeout: float) -> dict[Place, Fetched]:
         """The records from these offsets on, or none once `changed` is set.
 
         Partitions that are left out are paused.
@@ -177,9 +188,15 @@ class Member:
         """As Kafka last told it, or 0."""
         return len(self._kafka.partitions_for_topic(self._prefix + topic) or ())
 
-    async def _fetch(
-        self, wanted: Mapping[Place, int], timeout: float
-    ) -> dict[Place, list[ConsumerRecord]]:
+    async def refresh(self) -> None:
+        """Ask Kafka about the topics now. If they have grown, the group shares them out anew."""
+
+        async def ask() -> None:
+            await self._kafka._client.force_metadata_update()
+
+        await self._in_thread(ask())
+
+    async def _fetch(self, wanted: Mapping[Place, int], timeout: float) -> dict[Place, Fetched]:
         kafka, positions = self._kafka, self.positions
         if self.assigned is None:
             return {}
@@ -205,8 +222,13 @@ class Member:
         if all(records[-1].offset + 1 >= kafka.highwater(p) for p, records in fetched.items()):
             # With no backlog, a fetch made now would hold back whatever comes before the next call.
             kafka.pause(*kafka.assignment())
-        batches = {self._short(partition): records for partition, records in fetched.items()}
-        positions |= {place: records[-1].offset + 1 for place, records in batches.items()}
+        batches = {}
+        for partition in kafka.assignment():
+            if (start := positions.get(place := self._short(partition))) is not None:
+                until = kafka._subscription.subscription.assignment.state_value(partition).position
+                if until > start:
+                    batches[place] = Fetched(fetched.get(partition, []), until)
+                    positions[place] = until
         return batches
 
     @property

@@ -1,7 +1,7 @@
 """Reads given ranges of offsets, with their headers, outside any group."""
 
 import asyncio
-from collections.abc import AsyncIterator, Collection, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Collection, Mapping
 from typing import Any, TypeAlias
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
@@ -39,8 +39,11 @@ class RangeReader:
         return {place: range(firsts[p], ends[p]) for place, p in full.items()}
 
     async def end(self, place: Place) -> int:
-        (end,) = (await (await self._started()).end_offsets([self._full(place)])).values()
-        return int(end)
+        return (await self.ends([place]))[place]
+
+    async def ends(self, places: Collection[Place]) -> dict[Place, int]:
+        found = await (await self._started()).end_offsets([*map(self._full, places)])
+        return {place: found[self._full(place)] for place in places}
 
     async def since(self, place: Place, time: int) -> range:
         """The offsets from the first record that was written at this time or later."""
@@ -81,6 +84,13 @@ class RangeReader:
         """A page at a time."""
         for start in range(0, len(offsets), _PAGE):
             for record in (await self.read({place: offsets[start : start + _PAGE]}))[place]:
+                yield record
+
+    async def scan_back(self, place: Place, offsets: range) -> AsyncGenerator[ConsumerRecord, None]:
+        """From the last to the first."""
+        for stop in range(len(offsets), 0, -_PAGE):
+            page = offsets[max(stop - _PAGE, 0) : stop]
+            for record in reversed((await self.read({place: page}))[place]):
                 yield record
 
     async def _started(self) -> AIOKafkaConsumer:

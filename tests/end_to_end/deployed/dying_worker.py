@@ -1,19 +1,22 @@
-"""`python dying_worker.py MOMENT worker ...`: a worker that is killed at a chosen moment."""
+"""`python dying_worker.py MOMENT worker ...`: a command that is killed at a chosen moment."""
 
 import os
 import signal
 import sys
+from pkgutil import resolve_name
 
+from quarkmind.cli.common.options import use_plugin
 from quarkmind.cli.main import main
-from quarkmind.runtime.kafka.ticker import Ticker
 from quarkmind.sinks.kafka.publisher import Publisher
-from quarkmind.stores.redis.lease import Lease
 
 MOMENTS = {
-    "before-relay": (Publisher, "send"),
-    "mid-relay": (Publisher, "send"),
-    "before-trim": (Lease, "trim"),
-    "before-tick": (Ticker, "_tick"),
+    "before-relay": ("sinks.kafka.publisher:Publisher", "send"),
+    "mid-relay": ("sinks.kafka.publisher:Publisher", "send"),
+    "before-trim": ("stores.redis.lease:Lease", "trim"),
+    "before-tick": ("runtime.kafka.ticker:Ticker", "_tick"),
+    "mid-release": ("runtime.kafka.handover:Handover", "finish"),
+    "before-topics-grow": ("sinks.kafka.admin:Admin", "grow"),
+    "before-redis-grows": ("stores.redis.tables:RedisStore", "grow"),
 }
 
 
@@ -29,5 +32,9 @@ async def send_half_and_die(publisher, records, send=Publisher.send):
 
 if __name__ == "__main__":
     moment = sys.argv.pop(1)
-    setattr(*MOMENTS[moment], send_half_and_die if moment == "mid-relay" else die)
+    if "--plugin" in sys.argv:
+        use_plugin(sys.argv[sys.argv.index("--plugin") + 1])
+    owner, method = MOMENTS[moment]
+    fault = send_half_and_die if moment == "mid-relay" else die
+    setattr(resolve_name(f"quarkmind.{owner}"), method, fault)
     main()

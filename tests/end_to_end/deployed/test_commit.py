@@ -30,7 +30,7 @@ async def store(own_redis):
 
 
 async def claimed(store):
-    lease = Lease(store, (await store.found(1)).id, "chat", 0)
+    lease = Lease(store, await store.found(1), "chat", 0)
     lease.unsent = await lease.claim()
     return lease
 

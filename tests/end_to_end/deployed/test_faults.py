@@ -15,7 +15,7 @@ from quarkmind.wall_clock import wall_clock
 from scripts.local_services import Kafka
 from tests.support.chat import answer
 from tests.support.console import await_status, console, get
-from tests.support.deployment import needed
+from tests.support.deployment import consume, needed
 from tests.support.provider import provider
 from tests.support.traffic import Traffic, join, message, replayed
 from tests.support.waiting import until
@@ -69,18 +69,18 @@ def test_a_worker_killed_again_and_again(deployment, assert_exact):
     assert_exact(deployment, traffic)
 
 
-@pytest.mark.parametrize("moment", ["before-relay", "before-trim"])
+@pytest.mark.parametrize("moment", ["before-relay", "mid-relay", "before-trim"])
 def test_a_worker_killed_between_commit_and_the_end_of_the_relay(deployment, assert_exact, moment):
     traffic = Traffic(deployment)
     traffic.send(WAVE // 2)
     assert deployment.worker("chat", command=[*DYING, moment]).wait(60) == -signal.SIGKILL
     assert any(row.outbox for row in deployment.ask(lambda backend: backend.lag()))
-    assert bool(deployment.read("chat.attention")) == (moment == "before-trim")
+    assert bool(deployment.read("chat.attention")) == (moment != "before-relay")
 
-    worker = deployment.worker()
+    deployment.worker()
     assert_exact(deployment, traffic)
-    if moment == "before-trim":  # Kafka holds that batch twice, and the mind has read it once
-        assert worker.metric("quarkmind_repeats_dropped_total") > 0
+    for topic in ("chat.attention", "chat.experiences"):
+        assert len(consume(deployment, topic)) == len(deployment.read(topic))
 
 
 def test_a_worker_frozen_past_its_timeout_and_thawed(deployment, assert_exact):

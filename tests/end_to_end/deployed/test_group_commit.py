@@ -22,7 +22,7 @@ async def store(own_redis):
 
 
 async def claimed(store, partition):
-    lease = Lease(store, (await store.found(3)).id, "chat", partition)
+    lease = Lease(store, await store.found(3), "chat", partition)
     await lease.claim()
     return lease
 

@@ -1,0 +1,61 @@
+"""`state repartition`: orders a deployment to grow, and follows the workers as they do it."""
+
+import asyncio
+from collections.abc import Collection
+
+from quarkmind.model.errors import InputError, QuarkMindError
+from quarkmind.runtime.kafka.deployment import Deployment
+from quarkmind.runtime.kafka.importing import ROLES, is_foreign
+from quarkmind.runtime.kafka.topics import co_partitioned
+from quarkmind.services.backend.protocol import Backend
+
+_LOOK_EVERY = 0.25  # seconds
+
+
+async def present_count(deployment: Deployment, backend: Backend, wanted: int) -> int:
+    """The count that it has or is growing to. Raises unless it can go on to `wanted`."""
+    if not (identity := await deployment.store.identity()):
+        raise QuarkMindError(
+            "This Redis holds no deployment. For a new one, give `quarkmind worker --partitions N`."
+        )
+    counts = await deployment.counts() or [identity.partitions]
+    found = await (await deployment.admin()).partition_counts(co_partitioned())
+    if wanted < (most := max(counts[-1], *found.values())):
+        raise InputError(wanted, f"there are {most} partitions, and Kafka cannot take any away")
+    if wanted > counts[-1] and len(counts) > 1:
+        prefix = deployment.settings.group("")
+        waiting = {row.group.removeprefix(prefix) for row in await backend.lag() if row.lag}
+        if late := await unsettled(deployment, waiting | await _running(backend), counts[-1]):
+            raise QuarkMindError(
+                f"The growth to {counts[-1]} is unfinished for {', '.join(late)}. With its workers "
+                f"running, run `quarkmind state repartition {counts[-1]}` first."
+            )
+    return counts[-1]
+
+
+async def grow(deployment: Deployment, backend: Backend, present: int, wanted: int) -> list[str]:
+    """Returns once every running role has its keys, with the roles that will when they start."""
+    if wanted > present:
+        await deployment.order_growth(present, wanted)
+    await deployment.prepare()
+    if len(await deployment.counts()) < 2:
+        return []
+    while await unsettled(deployment, await _running(backend), wanted):
+        await asyncio.sleep(_LOOK_EVERY)
+    return await unsettled(deployment, [role.name for role in ROLES], wanted)
+
+
+async def unsettled(deployment: Deployment, roles: Collection[str], count: int) -> list[str]:
+    """Those with a partition that has not yet taken over its keys."""
+    found, foreign = [], {role.name for role in ROLES if is_foreign(role)}
+    for role in sorted(set(roles) - foreign):
+        positions = await deployment.store.positions(role, count)
+        if any(one.parked or one.partitions < count for one in positions):
+            found.append(role)
+    return found
+
+
+async def _running(backend: Backend) -> set[str]:
+    """By their check-ins, which also show the plug-ins that this command has not loaded."""
+    fresh = (name for name, last in (await backend.check_ins()).items() if last.fresh)
+    return {name.removeprefix("role/") for name in fresh if name.startswith("role/")}
