@@ -21,6 +21,7 @@ from quarkmind.wall_clock import wall_clock
 from tests.support import discord_server as places
 from tests.support.bot import bot_variables, write_character
 from tests.support.chat import answer
+from tests.support.cli import COMMAND
 from tests.support.deployment import Deployment
 from tests.support.knowledge import write_pages
 from tests.support.provider import provider
@@ -40,7 +41,7 @@ class System:
         self.deployment = Deployment(
             folder, kafka, redis.url, partitions=2, model="openai/test", api_base=model.url
         )
-        self.discord, self.unasked_exits = discord, 0
+        self.discord, self.unasked_exits, self.partitions = discord, 0, 2
         self.docs, self.reminders = write_pages(folder), []
         knowledge = f"knowledge = [{json.dumps(str(self.docs))}]"
         gateway = ("discord", "--character", write_character(folder / "cast", more=knowledge))
@@ -182,12 +183,26 @@ def empty_mount_point(system, *_):
     away.rename(system.docs)
 
 
+def repartition(system, chance, _):
+    """The command is killed somewhere on its way, and so perhaps is a worker. It is run again."""
+    system.partitions += chance.randint(1, 3)
+    words = ("state", "repartition", str(system.partitions), "--yes")
+    first = system.deployment.start([*COMMAND, *words])
+    time.sleep(chance.uniform(1, 4))
+    first.kill()
+    if chance.random() < 0.5:
+        kill_worker(system, chance, _)
+    again = system.deployment.start([*COMMAND, *words])
+    until(lambda: system.supervise() or again.poll() is not None, _SETTLING)
+    assert again.returncode == 0, again.log
+
+
 FAULTS = {
     fault.__name__: fault
     for fault in (
         kill_worker, freeze_worker, kill_gateway, freeze_gateway, kill_broker, restore_redis,
         wrong_clock, provider_outage, long_gateway_outage, pages_change_behind_workers,
-        empty_mount_point,
+        empty_mount_point, repartition,
     )
 }  # fmt: skip
 

@@ -156,10 +156,7 @@ class Deployment:
         counts = await self.counts() or [made]
         _refuse_other_counts(found, counts)
         if asked and asked not in counts:
-            raise QuarkMindError(
-                f"--partitions is {asked}, but the deployment has {counts[-1]}. To grow it, run "
-                "`quarkmind state repartition N`."
-            )
+            raise _other_count("--partitions", asked, counts)
         if self.settings.redis and not stored and not rebuilding:
             await self._refuse_lost_store()
         return counts[-1], missing
@@ -258,8 +255,13 @@ class Deployment:
 def _refuse_other_counts(found: Mapping[str, int], counts: Sequence[int]) -> None:
     for topic in co_partitioned():
         if found.get(topic, counts[-1]) not in counts:
-            most = max(found[topic], counts[-1])
-            raise QuarkMindError(
-                f"{topic} has {found[topic]} partitions, but the deployment has {counts[-1]}, so "
-                f"keys would reach the wrong workers. Run `quarkmind state repartition {most}`."
-            )
+            raise _other_count(topic, found[topic], counts)
+
+
+def _other_count(subject: str, count: int, counts: Sequence[int]) -> QuarkMindError:
+    has = f"{'has grown to' if len(counts) > 1 else 'was made with'} {counts[-1]}"
+    return QuarkMindError(
+        f"{subject} has {count} partitions, but the deployment {has}. Keys would reach the wrong "
+        "workers. To grow, run `quarkmind state repartition N`. To shrink, export its state, and "
+        "import that under a new QUARKMIND_PREFIX."
+    )

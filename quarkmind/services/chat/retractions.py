@@ -51,7 +51,7 @@ class Retractions:
     async def since(self, at: int, fresh: bool = False) -> Retracted:
         """All that bears on a record of this time: as of a second ago or, with `fresh`, of now."""
         now, wanted = wall_clock(), max(at - IN_FLIGHT, 0)
-        if self._from == FOREVER:
+        if fresh or self._from == FOREVER:  # a home's log keeps no erasure of a person
             await add_forgotten_people(self._backend, self._known)
         if wanted < self._from:  # twice as far as it must, so that it seldom has to again
             self._from = max(wanted - max(now - wanted, 0), 0)

@@ -38,7 +38,7 @@ def follow(tables: Tables):
         last = tables.last.get("last")
         tables.last["last"] = number
         if number.alarm_in:
-            timers.set(str(number.n), number.at + number.alarm_in, Alarm(n=number.n))
+            timers.set(f"{number.n:06}", number.at + number.alarm_in, Alarm(n=number.n))
         yield Seen(at=number.at, n=number.n, after=last.n if last else -1)
 
     ring = api.on(Alarm, lambda alarm: [Rung(at=alarm.at, n=alarm.n)])

@@ -97,11 +97,14 @@ def test_backup_restore_rolling_upgrade_and_resizing(deploy, own_redis, tmp_path
     new.ready()
     follow(deployment, "Rolling upgrade", 1)
 
-    follow(deployment, "Change the partition count", BACKUP=tmp_path / "state")
-    new.stop()
+    servers.ask(wait=False)
+    follow(deployment, "Change the partition count")
+    servers.assert_each_answered_once()
     follow(deployment, "Change the partition count", 1, BACKUP=tmp_path / "state")
-    larger = System(**deployment.fields | {"prefix": f"{deployment.prefix}v2.", "partitions": 8})
-    assert larger.table("chat.history") == deployment.table("chat.history")
+    new.stop()
+    follow(deployment, "Change the partition count", 2, BACKUP=tmp_path / "state")
+    smaller = System(**deployment.fields | {"prefix": f"{deployment.prefix}v2.", "partitions": 2})
+    assert smaller.table("chat.history") == deployment.table("chat.history")
 
 
 @pytest.fixture
