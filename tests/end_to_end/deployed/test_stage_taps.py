@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.support.chat import LOUNGE
 from tests.support.cli import COMMAND, environment
 from tests.support.needs import ROOT
 from tests.support.traffic import join, message
@@ -36,17 +37,19 @@ def running(system):
 
 
 def test_it_shows_one_keys_records_and_rows_until_they_are_erased(running):
-    running.publish([join(KEY), join("history:b"), message(KEY, 1, text="said before")])
+    running.publish(
+        [join(KEY), join("history:b"), message(KEY, 101, author="gone", text="said before")]
+    )
     running.drain()
     with started(running, "tap", "chat/*", "-k", KEY, sign="Tapping") as tap:
         running.publish([message("history:b", 2, text="other key"), message(KEY, 3, author="2")])
         moves = []
         while not (moves and moves[-1]["stage"] == "classify_attention"):
             moves.append(json.loads(tap.stdout.readline())["value"])
-        assert running.run("memory", "forget", "1", "--yes").status == 0
-        running.publish([message(KEY, 1, text="came again")])
+        assert running.run("memory", "forget", "gone", "--yes").status == 0
+        running.publish([message(KEY, 101, author="gone", text="came again")])
         running.drain()
-        running.publish([message(KEY, 4, author="2", text="the end")])
+        running.publish([message(KEY, 4, author="2", channel=LOUNGE, text="the end")])
         rest = ""
         while "the end" not in rest and tap.poll() is None:
             rest += tap.stdout.readline()
