@@ -20,10 +20,12 @@ class PoolTables:
     tombstones: Tombstones
 
 
-def hold_requests(askers: Mapping[str, type[ModelReply]]) -> Callable[[PoolTables], Operator]:
-    """`askers` has the type in which each processor takes its replies."""
+def hold_requests(
+    askers: Mapping[str, type[ModelReply]], otherwise: type[ModelReply]
+) -> Callable[[PoolTables], Operator]:
+    """`askers` has the types in which some processors take their replies."""
 
-    @stage(emits=tuple(askers.values()))
+    @stage(emits=(*askers.values(), otherwise))
     def answer_each_request_once(tables: PoolTables) -> Operator:
         """Hold a request until the runner brings its reply, and let only that one reply through.
 
@@ -31,15 +33,13 @@ def hold_requests(askers: Mapping[str, type[ModelReply]]) -> Callable[[PoolTable
         """
 
         def erased(request: ModelRequest) -> Iterator[ModelReply]:
-            yield askers[request.asker].to(request, failure=ERASED)
+            yield askers.get(request.asker, otherwise).to(request, failure=ERASED)
 
         def settle(reply: ModelReply) -> Iterator[ModelReply]:
             if request := tables.pending.pop(reply.id, None):
-                yield askers[request.asker].model_construct(**vars(reply))
+                yield askers.get(request.asker, otherwise).model_construct(**vars(reply))
 
         def admit(request: ModelRequest) -> Iterator[ModelReply]:
-            if request.asker not in askers:
-                raise ValueError(f"asker must be one of {', '.join(askers)}")
             if tables.tombstones.cover(request.sources):
                 yield from erased(request)
             elif request.id not in tables.pending:

@@ -12,11 +12,12 @@ def with_pool(*askers: Processor) -> list[Processor]:
     """These processors, and a pool that answers each on the topic of replies that it reads."""
     askers = tuple(asker.wired for asker in askers if asker.name != "pool")
     replies = {asker.name: asker.replies for asker in askers if asker.replies}
+    hold = hold_requests({name: topic.holds for name, topic in replies.items()}, llm.ANSWERS.holds)
     pool = Processor(
         "pool",
-        [keep_tombstones, apply_rules, hold_requests({n: t.holds for n, t in replies.items()})],
+        [keep_tombstones, apply_rules, hold],
         reads=(llm.REQUESTS, llm.POOL_CONTROL),
-        writes={topic.holds: topic for topic in replies.values()},
+        writes={topic.holds: topic for topic in (*replies.values(), llm.ANSWERS)},
         handed=(llm.ModelReply,),
         trusted=True,
         built_in=True,

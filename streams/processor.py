@@ -9,7 +9,7 @@ from reactivex import Observable, compose
 
 from quarkmind.model.durable import LATE_RECORDS, Deadline, Late, Panes, Pending, Watermark
 from quarkmind.model.errors import WiringError
-from quarkmind.model.llm import REQUESTS, ModelReply, ModelRequest, replies_in
+from quarkmind.model.llm import ANSWERS, REQUESTS, ModelReply, ModelRequest
 from quarkmind.model.provenance import Erase
 from quarkmind.model.record import Event, Record, Tick
 from quarkmind.model.table import AnyRow, Declared, Table
@@ -116,7 +116,7 @@ class Processor:
             writes.setdefault(Late, LATE_RECORDS)
         if any(issubclass(row, Pending) for row in rows):
             writes.setdefault(ModelRequest, REQUESTS)
-            reads += () if self.replies else (replies_in(f"{self.name}.model-replies"),)
+            reads += () if self.replies else (ANSWERS,)
         same = (reads, writes) == (self.reads, self.writes)
         return self if same else replace(self, reads=reads, writes=writes)
 

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 from quarkmind.model.durable import Deadline, Late, Panes, Watermark
 from quarkmind.model.provenance import sources_in
 from quarkmind.model.record import FOREVER, Event, Tick
-from quarkmind.model.table import Table, scanned
+from quarkmind.model.table import Table, Windowing, scanned
 from quarkmind.operators.durable.common import At, By, T
 from quarkmind.operators.durable.timers import due_by
 
@@ -57,13 +57,16 @@ class Folding(ABC):
 
     def take(self, record: object) -> Iterator[object]:
         group, now = self.by(record), self.at(record)
-        mark = self._mark(group)
+        mark, believed = self._mark(group), True
+        if self._by_key and max(now, mark.closed) > (horizon := self._windowing.horizon):
+            # One wrong clock must not make all of a key's other records late.
+            mark = _NO_MARK if now <= horizon else mark
+            believed = mark is _NO_MARK or mark.closed > horizon
         # In whole steps, so that most records leave an aligned window's watermark as it is.
-        if (closed := (now - self.grace) // self._step * self._step) > mark.closed:
+        if believed and (closed := (now - self.grace) // self._step * self._step) > mark.closed:
             for window in self._closed_by(group, closed + self.grace):
                 mark = mark.but(emitted=max(mark.emitted, window.end))
-                if self.emit == "close":
-                    yield window
+                yield from self._handed_on(window)
             self._keep_mark(mark := mark.but(closed=closed))
         yield from self.count(group, self.table.get(group, self.empty), mark, record, now)
         yield record
@@ -73,8 +76,7 @@ class Folding(ABC):
         for window in self._close(group, state):
             if window.end > (mark := self._mark(group)).emitted:
                 self._keep_mark(Watermark(closed=max(mark.closed, window.end), emitted=window.end))
-            if self.emit == "close":
-                yield window
+            yield from self._handed_on(window)
 
     @abstractmethod
     def count(
@@ -83,14 +85,29 @@ class Folding(ABC):
         """Add a record to its windows."""
 
     @abstractmethod
-    def without_first(self, group: str, state: Panes[Any]) -> Window[Any, Any]:
-        """Take the window that closes first out of the table."""
+    def without_first(self, group: str, state: Panes[Any]) -> Window[Any, Any] | None:
+        """Take the first window out of the table. If it is not due after all, postpone the row.
+
+        An erasure may have taken the one that was, or the grace may have been raised.
+        """
+
+    @property
+    def _windowing(self) -> Windowing:
+        return scanned(self.table).windowing
+
+    def _handed_on(self, window: Window[Any, Any]) -> Iterator[Window[Any, Any]]:
+        if self.emit == "close" and self._by_key:
+            self._windowing.closing = scanned(self.table).name, window.group
+            yield window
+            self._windowing.closing = None
+        elif self.emit == "close":
+            yield window
 
     def _close(self, group: str, state: Panes[Any]) -> Iterator[Window[Any, Any]]:
         if not state.panes:  # an erasure has taken them
             del self.table[group]
-        else:
-            yield self.without_first(group, state)
+        elif window := self.without_first(group, state):
+            yield window
 
     def _closed_by(self, group: str, time: int) -> Iterator[Window[Any, Any]]:
         if self._by_key:
@@ -101,17 +118,19 @@ class Folding(ABC):
                 yield from self._close(group, state)
 
     def _write(self, group: str, state: Panes[Any], mark: Watermark, **changes: object) -> None:
-        self.table[group] = state.but(**changes, mark=None if self._by_key else mark)
+        self.table[group] = state.but(
+            **changes, grace=self.grace, mark=None if self._by_key else mark
+        )
 
     def _mark(self, group: str) -> Watermark:
         if self._by_key:
-            mark: Watermark = (table := scanned(self.table)).marks.get(table.name, _NO_MARK)
+            mark: Watermark = self._windowing.marks.get(scanned(self.table).name, _NO_MARK)
             return mark
         return self.table.get(group, self.empty).mark or _NO_MARK
 
     def _keep_mark(self, mark: Watermark) -> None:
         if self._by_key:
-            scanned(self.table).marks[scanned(self.table).name] = mark
+            self._windowing.marks[scanned(self.table).name] = mark
 
     def _late(self, group: str, mark: Watermark, record: object, now: int) -> Late:
         value = record.to_json().decode() if isinstance(record, Event) else ""
@@ -138,17 +157,21 @@ class Aligned(Folding):
         value = self.add(self.zero(record) if before is None else before, record)
         if value is not before or not (self._by_key or mark is state.mark):
             panes = state.panes | {pane: value}
-            self._write(group, state, mark, panes=panes, at=min(state.at, end + self.grace))
+            self._write(
+                group, state, mark, panes=panes, at=min(state.at - state.grace, end) + self.grace
+            )
         if self.emit == "change":
             yield self._window(group, self.table[group], end, record)
 
-    def without_first(self, group: str, state: Panes[Any]) -> Window[Any, Any]:
+    def without_first(self, group: str, state: Panes[Any]) -> Window[Any, Any] | None:
         step = self._step
-        # The grace may have been another when the row was written, and a pane may be erased.
-        end = max(-((self.grace - state.at) // step), min(state.panes) + 1) * step
+        end = max(state.at - state.grace, (min(state.panes) + 1) * step)
+        if end + self.grace > state.at:
+            self.table[group] = state.but(at=end + self.grace, grace=self.grace)
+            return None
         if left := self.shape.panes_at(state.panes, end):
             following = max(end, min(left) * step) + step
-            self.table[group] = state.but(panes=left, at=following + self.grace)
+            self.table[group] = state.but(panes=left, at=following + self.grace, grace=self.grace)
         else:
             del self.table[group]
         return self._window(group, state, end)
@@ -186,9 +209,12 @@ class Sessions(Folding):
         if self.emit == "change":
             yield Window(group, start, end, {start: value}, record)
 
-    def without_first(self, group: str, state: Panes[Any]) -> Window[Any, Any]:
+    def without_first(self, group: str, state: Panes[Any]) -> Window[Any, Any] | None:
         ends = self._ends(state)
-        end = ends.pop(start := min(ends))
+        if ends[start := min(ends)] + self.grace > state.at:
+            self._keep(group, state, state.mark or _NO_MARK, ends)
+            return None
+        end = ends.pop(start)
         if ends:
             self._keep(group, state, state.mark or _NO_MARK, ends)
         else:
@@ -196,7 +222,7 @@ class Sessions(Folding):
         return Window(group, start, end, {start: state.panes[start]})
 
     def _ends(self, state: Panes[Any]) -> dict[int, int]:
-        return {start: state.ends.get(start, state.at) for start in state.panes}
+        return {start: state.ends.get(start, state.at - state.grace) for start in state.panes}
 
     def _keep(self, group: str, state: Panes[Any], mark: Watermark, ends: dict[int, int]) -> None:
         panes, at = {start: state.panes[start] for start in ends}, min(ends.values()) + self.grace

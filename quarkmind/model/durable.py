@@ -89,6 +89,8 @@ class Panes(Record, Generic[T]):
     """Aligned panes go by their number since the epoch, and the others by their start."""
     at: int = FOREVER
     """When the first open window closes."""
+    grace: int = Field(0, exclude_if=lambda grace: not grace)
+    """How long that is after its end. The operator's may have changed since."""
     ends: dict[int, int] = Field({}, exclude_if=lambda ends: not ends)
     """Of sessions that have a grace, by their start."""
     mark: Watermark | None = Field(None, exclude_if=lambda mark: mark is None)

@@ -176,4 +176,6 @@ def replies_in(topic: str) -> Topic:
 
 
 REQUESTS = Topic("llm.requests", ModelRequest)
+ANSWERS = replies_in("llm.answers")
+"""The replies for all processors of users' own, so that a pool needs none of their code."""
 POOL_CONTROL = Topic("llm.control", Erase | Expired)

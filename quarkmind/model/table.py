@@ -22,13 +22,25 @@ DELETED = b""
 """The payload that deletes a stored row."""
 
 
+@dataclass
+class Windowing:
+    """What a processor's tables of windows share with its engine."""
+
+    marks: Table[Any]
+    """Its table of `WINDOW_MARKS`."""
+    horizon: int = FOREVER
+    """A time past this is far ahead of the runner's."""
+    closing: tuple[str, str] | None = None
+    """The table and group of the window that the later stages are handling."""
+
+
 class ScanTable(MutableMapping[str, Row]):
     """A table with many rows, of which an erasure or a tick needs few."""
 
     name: str
     """As it is stored, such as `chat.needs`."""
-    marks: "Table[Any]"
-    """For a table of windows: its processor's table of `WINDOW_MARKS`."""
+    windowing: "Windowing"
+    """For a table of `Windows`."""
 
     @abstractmethod
     def holding(self, ids: Collection[str]) -> list[tuple[str, Row]]:

@@ -18,7 +18,7 @@ Receive: TypeAlias = Callable[[float], Awaitable[list[bytes]]]
 
 
 class Channels(Protocol):
-    """Messages between a system's processes. One that nobody listens for is dropped."""
+    """Messages between a system's processes. None is kept once it is read or abandoned."""
 
     async def send(self, channel: str, messages: list[bytes]) -> None: ...
 

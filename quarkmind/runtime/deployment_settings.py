@@ -16,6 +16,8 @@ from quarkmind.stores.sqlite.store import FILE_NAME
 if TYPE_CHECKING:
     from quarkmind.sinks.kafka.oauth import Tokens
 
+MOST_PARTITIONS = 4096
+
 
 class DeploymentSettings(Settings):
     kafka: str | None = None
@@ -23,7 +25,7 @@ class DeploymentSettings(Settings):
     redis: SecretStr | None = None
     prefix: str = Field("", pattern=r"^[A-Za-z0-9._-]{0,100}$")
     """Starts every topic, group and Redis key, so that deployments can share their servers."""
-    partitions: int | None = Field(None, ge=1, le=4096)
+    partitions: int | None = Field(None, ge=1, le=MOST_PARTITIONS)
     """For a new deployment. An existing one must have, or have had, this many."""
     replicas: int | None = Field(None, ge=1)
     """For new topics. By default three, or as many as the cluster is set up for."""

@@ -1,18 +1,22 @@
 """Runs records through one processor. Every runner is built on this."""
 
-from typing import Any
+from typing import Any, cast
 
 from pydantic import ValidationError
+from pydantic_core import to_json
 from reactivex import Subject, abc, create
 
 from quarkmind.model.errors import WiringError, describe_invalid
-from quarkmind.model.llm import ModelRequest
-from quarkmind.model.record import SECOND, DeadLetter, Record, Tick
+from quarkmind.model.llm import ANSWERS, ModelReply, ModelRequest
+from quarkmind.model.record import FOREVER, HOUR, SECOND, DeadLetter, Record, Tick
+from quarkmind.model.retraction import WITHHELD
 from quarkmind.model.topic import DEAD_LETTERS, Envelope, is_live
 from quarkmind.operators.durable.clock import Clock
+from quarkmind.operators.tables.rules import Words
 from quarkmind.runtime.blame import users_line
 from quarkmind.runtime.stage_taps import StageTaps
 from quarkmind.runtime.state import State
+from quarkmind.runtime.timer_index import Latest
 from quarkmind.runtime.tracer import Tracer
 from quarkmind.runtime.views import NotLoaded
 from quarkmind.streams.processor import Processor
@@ -27,15 +31,16 @@ class Engine:
     ) -> None:
         """With `max_skew`, live records may be only so many seconds ahead of the wall clock."""
         self._max_skew = int((max_skew or 0) * SECOND)
+        self._ahead = None if max_skew is None else max(self._max_skew, HOUR)
         self._bound: Any = processor.bound_time
         self._bounded_topic = processor.reads[0] if self._bound and max_skew is not None else None
         self.now: int | None = None
         """Stands for the wall clock, where a runner must be able to repeat a run."""
         processor.check()
         self.processor = processor = processor.wired
-        paced = processor.timed_tables and not processor.built_in
-        self._paced = {t.name for t in processor.reads if paced and t is not processor.replies}
-        self._latest: dict[str, int] = {}
+        self._paced = bool(processor.timed_tables) and not processor.built_in
+        self._latest = Latest()
+        self._set_aside: list[Envelope] = []
         self.state = State(processor.row_types)
         self.tables = processor.over(self.state.views)
         self._declared = {table.name: table for table, _ in processor.all_tables}
@@ -50,35 +55,42 @@ class Engine:
 
         After `NotLoaded` it has had no effect: fill that table, and run it again.
         """
-        if not (self._taps.open or self._tracer):
-            return self._process(envelope)
-        if bool(self._taps.open) != bool(self._tracer):  # while none is on, no stage is wrapped
-            self._tracer = Tracer(self.state) if self._taps.open else None
-            self._subscribe()
-        if tracer := self._tracer:
-            tracer.begin(self._taps.on(self.processor.name, envelope.key))
-        outputs = self._process(envelope)
-        if tracer:
-            tracer.end(envelope.value)
+        if self._taps.open or self._tracer:
+            self._follow_taps(envelope.key)
+        while (outputs := self._attempt(envelope)) is None:
+            pass
+        if self._tracer:
+            self._tracer.end(envelope.value)
+        if self._set_aside:
+            outputs, self._set_aside = self._set_aside + outputs, []
         return outputs
 
-    def _process(self, envelope: Envelope) -> list[Envelope]:
-        key, routes = envelope.key, self.processor.writes
+    def take_latest(self) -> Latest:
+        """The times of what has been applied since this was last asked."""
+        latest, self._latest = self._latest, Latest()
+        return latest
+
+    def _attempt(self, envelope: Envelope) -> list[Envelope] | None:
+        """None if a window was in its way, and it is to run again."""
+        key, record, routes = envelope.key, envelope.value, self.processor.writes
+        if envelope.topic is ANSWERS and cast(ModelReply, record).account != self.processor.name:
+            return []
         self.state.select(key)
+        if windowing := self.state.windowing:
+            live, windowing.closing = self._ahead is not None and is_live(key), None
+            windowing.horizon = (self.now or wall_clock()) + (self._ahead or 0) if live else FOREVER
         try:
             if envelope.topic is self._bounded_topic and is_live(key):
                 now = self.now or wall_clock()
-                times = self._clock.now(), now, now + self._max_skew
-                for record in self._bound(envelope.value, *times):
-                    self._push(record)
+                for bounded in self._bound(record, self._clock.now(), now, now + self._max_skew):
+                    self._push(bounded)
             else:
-                self._push(envelope.value)
+                self._push(record)
             if self._completed:
                 raise WiringError.completed("the pipeline")
             if not self.processor.trusted:
                 self.state.validate_staged(self._declared)
                 self._check_requests()
-                self._results[:] = (r.validated() for r in self._results if type(r) in routes)
             outputs = []
             for result in self._results:
                 if topic := routes.get(type(result)):
@@ -90,19 +102,38 @@ class Engine:
         except Exception as error:
             self.state.discard_staged()
             self._subscribe()  # an error ends an Rx subscription
-            name, at = envelope.topic.origin, envelope.value.at
-            return [self.dead_letter(name, key, envelope.payload, at, error)]
+            if (
+                windowing
+                and windowing.closing
+                and self._drop_row(*windowing.closing, envelope, error)
+            ):
+                return None
+            name = envelope.topic.origin
+            return [self.dead_letter(name, key, envelope.payload, record.at, error)]
         finally:
             self._results.clear()
         self.state.keep_staged()
-        if self._paced and envelope.topic.name in self._paced and type(envelope.value) is not Tick:
-            self._latest[key] = envelope.value.at
+        if self._paced and type(record) is not Tick:
+            times = self._latest.replies if envelope.topic is ANSWERS else self._latest.records
+            times[key] = max(record.at, times.get(key, record.at))
         return outputs
 
-    def take_latest(self) -> dict[str, int]:
-        """The time of the last record of each key that has had one since this was last asked."""
-        latest, self._latest = self._latest, {}
-        return latest
+    def _drop_row(self, table: str, group: str, envelope: Envelope, error: Exception) -> bool:
+        """Make a dead letter of a window that cannot be closed, or it would stop its whole key."""
+        if (row := self.state.views[table].pop(group, None)) is None:
+            return False  # this very record has opened it
+        self.state.keep_staged()
+        has_words = any(isinstance(rule, Words) for rule in self._declared[table].rules)
+        payload = to_json({"group": group, "row": WITHHELD if has_words else row})
+        self._set_aside.append(self.dead_letter(table, envelope.key, payload, row.at, error))
+        return True
+
+    def _follow_taps(self, key: str) -> None:
+        if bool(self._taps.open) != bool(self._tracer):  # while none is on, no stage is wrapped
+            self._tracer = Tracer(self.state) if self._taps.open else None
+            self._subscribe()
+        if self._tracer:
+            self._tracer.begin(self._taps.on(self.processor.name, key))
 
     def dead_letter(
         self, topic: str, key: str, payload: bytes, at: int, error: Exception
@@ -140,9 +171,14 @@ class Engine:
         wrap = self._tracer.wrap if self._tracer else None
         results = create(connect).pipe(self.processor.operator(self.tables, wrap))
         # With no error handler, Rx raises an error out of `on_next`.
-        results.subscribe(self._results.append, on_completed=self._complete)
+        keep = self._results.append if self.processor.trusted else self._keep_checked
+        results.subscribe(keep, on_completed=self._complete)
         # Stages subscribe just once, so they can do without the subject's locks.
         self._push = observers[0].on_next if self.processor.trusted else source.on_next
+
+    def _keep_checked(self, result: Any) -> None:
+        if type(result) in self.processor.writes:
+            self._results.append(result.validated())
 
     def _complete(self) -> None:
         self._completed = True

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, TypeAlias
 
-from quarkmind.model.durable import Deadline, Windows
+from quarkmind.model.durable import Deadline
 from quarkmind.model.search import Searchable
-from quarkmind.model.table import DELETED, WINDOW_MARKS, AnyRow, Declared, StoredRow
+from quarkmind.model.table import DELETED, WINDOW_MARKS, AnyRow, Declared, StoredRow, Windowing
 from quarkmind.operators.tables.declarations import check_row
 from quarkmind.runtime.views import (
     INDEXED_ROW_BYTES,
@@ -60,9 +60,11 @@ class State:
         selected = self._selected = Selection()
         self._undo = selected.undo
         self.views = {name: _view_of(row)(name, row, selected) for name, row in row_types.items()}
-        for name, row in row_types.items():
-            if issubclass(row, Windows):
-                self.views[name].marks = self.views[f"{name.rpartition('.')[0]}.{WINDOW_MARKS}"]
+        marks = [view for name, view in self.views.items() if name.endswith(WINDOW_MARKS)]
+        self.windowing = Windowing(marks[0]) if marks else None
+        for view in self.views.values():
+            if self.windowing:
+                view.windowing = self.windowing
         self.bulky = [name for name, row in row_types.items() if row.bulky]
         self.slight = [name for name, row in row_types.items() if not row.bulky]
         self._keys: OrderedDict[str, _Cached] = OrderedDict()
@@ -154,11 +156,12 @@ class State:
         for view, name, before in reversed(self._undo):
             view.forget(selected.key)
             selected.listed.pop(view.name, None)
-            selected.schedules.pop(view.name, None)
             if before is None:
                 del selected.tables[view.name][name]
             else:
                 selected.tables[view.name][name] = before
+        for view, name, _ in self._undo:
+            view.restored(name)
         self._undo.clear()
 
     def take_changes(self) -> list[StoredRow]:

@@ -1,13 +1,24 @@
 """An index of deadlines, so that time costs only what is due."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 from quarkmind.model.durable import Deadline
-from quarkmind.model.record import FOREVER, SECOND
+from quarkmind.model.record import FOREVER, HOUR, MINUTE, NEVER, SECOND
 from quarkmind.runtime.schedule import Schedule
 from quarkmind.runtime.state import Watcher
 
 _OLD = 2 * SECOND
+_OLD_REPLY = 5 * MINUTE  # it bears its request's time, and a model may be slow
+_LONGEST_HOLD = HOUR
+
+
+@dataclass
+class Latest:
+    """By key, the greatest times of what has just been applied."""
+
+    records: dict[str, int] = field(default_factory=dict)
+    replies: dict[str, int] = field(default_factory=dict)
 
 
 class TimerIndex:
@@ -53,20 +64,25 @@ class TimerIndex:
         if key in self._rows and (first := self._rows[key].first()):
             self._keys.set(key, first[0] + self._wait(key))
         else:
-            self._rows.pop(key, None)
-            self._keys.discard(key)
+            self._forget(key)
+
+    def _forget(self, key: str) -> None:
+        self._rows.pop(key, None)
+        self._keys.discard(key)
 
 
 class LiveTimers(TimerIndex):
     """Keeps the wall clock from closing the windows of old records while more are still coming.
 
-    A key whose last record was old keeps that record's time for `pause`, and then goes on from it
-    at the wall clock's pace. Once no old record has come for `pause`, every key catches up.
+    A key whose newest record was old keeps that record's time for `pause`, and then goes on from it
+    at the wall clock's pace, for an hour at most. Once no old record has come for `pause`, every
+    key catches up.
     """
 
     def __init__(self, keeps_time_of: Callable[[str], bool], pause: float) -> None:
         super().__init__(keeps_time_of)
         self._pause = int(pause * SECOND)
+        self._newest: dict[str, int] = {}
         self._behind: dict[str, int] = {}
         self._catch_up_at = FOREVER
 
@@ -74,20 +90,16 @@ class LiveTimers(TimerIndex):
     def holds_back(self) -> bool:
         return bool(self._behind)
 
-    def saw(self, times: Mapping[str, int], now: int) -> None:
-        """These keys have just had a record of this time."""
-        for key, at in times.items() if self._pause else ():
-            if now - at > _OLD:
-                self._catch_up_at = now + self._pause
-                self._behind[key] = self._catch_up_at - at
-            else:
-                self._behind.pop(key, None)
-            self._place(key)
+    def saw(self, latest: Latest, now: int) -> None:
+        self._hold(latest.records, now, _OLD)
+        old = {key: at for key, at in latest.replies.items() if now - at > _OLD_REPLY}
+        self._hold(old, now, _OLD_REPLY)
 
     def resume(self, now: int) -> None:
         """After a start. A key whose deadline is long past may be in the middle of a backfill."""
         firsts = ((key, rows.first()) for key, rows in self._rows.items())
-        self.saw({key: first[0] for key, first in firsts if first}, now)
+        self._hold({key: first[0] for key, first in firsts if first}, now, _OLD)
+        self._newest.clear()
 
     def next_at(self) -> int | None:
         at = super().next_at()
@@ -100,5 +112,23 @@ class LiveTimers(TimerIndex):
                 self._place(key)
         return super().pop_due(now)
 
+    def _hold(self, times: Mapping[str, int], now: int, old: int) -> None:
+        for key, at in times.items() if self._pause else ():
+            if is_old := now - (at := max(at, self._newest.get(key, NEVER))) > old:
+                self._catch_up_at = now + self._pause
+            if key in self._rows and (first := self._rows[key].first()):
+                self._newest[key] = at
+                if is_old:
+                    most = max(now - first[0], 0) + _LONGEST_HOLD
+                    self._behind[key] = min(now - at, most) + self._pause
+                else:
+                    self._behind.pop(key, None)
+                self._place(key)
+
     def _wait(self, key: str) -> int:
         return self._behind.get(key, 0)
+
+    def _forget(self, key: str) -> None:
+        super()._forget(key)
+        self._newest.pop(key, None)
+        self._behind.pop(key, None)

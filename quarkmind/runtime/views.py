@@ -170,6 +170,9 @@ class TableView(ScanTable[Any]):
     def forget(self, key: str) -> None:
         """Drop whatever the view has derived from this key's rows."""
 
+    def restored(self, name: str) -> None:
+        """A write to this row has been undone."""
+
     def weigh(self, rows: Rows) -> int:
         """The memory of one of these rows, estimated at a cost that does not grow with them."""
         if not self.as_json:
@@ -189,12 +192,19 @@ class DeadlineView(TableView):
     def __setitem__(self, name: str, row: Any) -> None:
         super().__setitem__(name, row)
         if (schedule := self._selected.schedules.get(self.name)) is not None:
-            schedule.set(name, row.at)
+            schedule.set(name, int(row.at))
 
     def __delitem__(self, name: str) -> None:
         super().__delitem__(name)
         if (schedule := self._selected.schedules.get(self.name)) is not None:
             schedule.discard(name)
+
+    def restored(self, name: str) -> None:
+        if (schedule := self._selected.schedules.get(self.name)) is not None:
+            if row := self.get(name):
+                schedule.set(name, row.at)
+            else:
+                schedule.discard(name)
 
     def first_due(self) -> tuple[int, str]:
         if (schedule := self._selected.schedules.get(self.name)) is None:

@@ -63,4 +63,4 @@ def test_topology_shows_its_stages_and_the_topics_that_it_was_given():
         ["ask_model"],
         ["rate_limit"],
     ]
-    assert own["reads"] == ["readings", "freezers.model-replies"]
+    assert own["reads"] == ["readings", "llm.answers"]

@@ -157,7 +157,7 @@ def recover(
 
 @app.command()
 def repartition(
-    count: Annotated[int, Argument(metavar="N", min=1, max=4096, help="The new count.")],
+    count: Annotated[int, Argument(metavar="N", help="The new count.")],
     yes: Yes = False,
     kafka: Kafka = None,
     redis: Redis = None,
@@ -169,7 +169,7 @@ def repartition(
 
     from quarkmind.cli.common.screen import notify
     from quarkmind.model.errors import InputError
-    from quarkmind.runtime.deployment_settings import DeploymentSettings
+    from quarkmind.runtime.deployment_settings import MOST_PARTITIONS, DeploymentSettings
     from quarkmind.runtime.kafka.deployment import Deployment
     from quarkmind.services.backend.opening import with_backend
     from quarkmind.services.backend.protocol import Backend
@@ -179,6 +179,8 @@ def repartition(
     settings = given.model_copy(update={"partitions": None})
     if not settings.deployed:
         raise InputError("--kafka and --redis", "a home has no partitions")
+    if count > MOST_PARTITIONS:
+        raise InputError(count, f"the most is {MOST_PARTITIONS:,} partitions")
 
     async def run(backend: Backend) -> None:
         async with aclosing(Deployment(settings)) as deployment:
@@ -186,7 +188,7 @@ def repartition(
             question = f"Grow from {present} to {count} partitions? It cannot be undone."
             if count > present and not (yes or await _agrees(question)):
                 return
-            idle = await grow(deployment, backend, present, count)
+            idle = await grow(deployment, backend, present, count, notify)
         notify(f"The deployment has {count} partitions.")
         if idle:
             notify(f"No worker runs {', '.join(idle)}. Their keys move when one starts.")

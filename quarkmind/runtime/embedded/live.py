@@ -47,7 +47,7 @@ class Live:
         taps, path = None, self.runner.store.path
         if path:
             channels = FolderChannels(path.parent)
-            channels.clear()
+            channels.clear()  # of what killed processes have left
             taps = asyncio.create_task(self.runner.stage_taps.serve(channels, self.runner.engines))
         try:
             while True:
@@ -59,6 +59,7 @@ class Live:
         finally:
             if taps:
                 taps.cancel()
+                channels.clear()
             self._dispatcher.forget(lambda *_: True)
 
     def catch_up(self) -> None:

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
 from functools import cached_property
 
@@ -15,18 +14,18 @@ from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.kafka.calls import Calls
 from quarkmind.runtime.kafka.computation import Shared
 from quarkmind.runtime.kafka.group_commit import GroupCommit
-from quarkmind.runtime.kafka.importing import ROLES
-from quarkmind.runtime.kafka.journal import PREFIX
 from quarkmind.runtime.kafka.recovery import Recovered, Recovery
 from quarkmind.runtime.kafka.side_tables import SIDE_TOPIC, SideTables
 from quarkmind.runtime.kafka.topics import (
     COUNTS_TOPIC,
     FOREIGN,
-    READ,
     all_topics,
     co_partitioned,
     count_record,
+    other_count,
     read_counts,
+    refuse_compaction,
+    refuse_other_counts,
 )
 from quarkmind.runtime.migration import upgrade
 from quarkmind.runtime.stage_taps import StageTaps
@@ -115,7 +114,7 @@ class Deployment:
         admin = await self.admin()
         found = await admin.partition_counts(all_topics())
         counts = await self.counts() or [self._identity.partitions]  # second, so it is no older
-        _refuse_other_counts(found, counts)
+        refuse_other_counts(found, counts)
         wanted = dict.fromkeys(co_partitioned(), counts[-1])
         wanted |= {journal: found.get(topic, 0) for journal, topic in FOREIGN.items()}
         if short := {topic: n for topic, n in wanted.items() if found.get(topic, n) < n}:
@@ -154,28 +153,18 @@ class Deployment:
         usual, asked = ours.most_common(1)[0][0] if ours else None, self.settings.partitions
         made = stored.partitions if stored else usual or asked or DEFAULT_PARTITIONS
         counts = await self.counts() or [made]
-        _refuse_other_counts(found, counts)
+        refuse_other_counts(found, counts)
         if asked and asked not in counts:
-            raise _other_count("--partitions", asked, counts)
+            raise other_count("--partitions", asked, counts)
         if self.settings.redis and not stored and not rebuilding:
             await self._refuse_lost_store()
         return counts[-1], missing
-
-    async def refuse_compaction(self) -> None:
-        """A key has many records, and compaction would keep only the last."""
-        journals = [PREFIX + role.name for role in ROLES]
-        for topic, config in (await (await self.admin()).configs({*READ, *journals})).items():
-            if "compact" in config.get("cleanup.policy", ""):
-                raise QuarkMindError(
-                    f"{self.settings.prefix}{topic} is compacted, so Kafka would delete all but "
-                    "each key's last record. Set cleanup.policy=delete on it, with kafka-configs."
-                )
 
     async def prepare_topics(self, rebuilding: bool = False) -> int:
         """Create what is missing, and return the partition count."""
         if not self._partitions:
             count, missing = await self.check(rebuilding)
-            await self.refuse_compaction()
+            await refuse_compaction(await self.admin(), self.settings.prefix)
             if missing:
                 await self._create(missing, count)
                 count, _ = await self.check(rebuilding)  # another process may have got there first
@@ -250,18 +239,3 @@ class Deployment:
                     "Starting would repeat every output. Correct --redis, restore Redis, or "
                     "rebuild it from Kafka with `quarkmind state recover`."
                 )
-
-
-def _refuse_other_counts(found: Mapping[str, int], counts: Sequence[int]) -> None:
-    for topic in co_partitioned():
-        if found.get(topic, counts[-1]) not in counts:
-            raise _other_count(topic, found[topic], counts)
-
-
-def _other_count(subject: str, count: int, counts: Sequence[int]) -> QuarkMindError:
-    has = f"{'has grown to' if len(counts) > 1 else 'was made with'} {counts[-1]}"
-    return QuarkMindError(
-        f"{subject} has {count} partitions, but the deployment {has}. Keys would reach the wrong "
-        "workers. To grow, run `quarkmind state repartition N`. To shrink, export its state, and "
-        "import that under a new QUARKMIND_PREFIX."
-    )

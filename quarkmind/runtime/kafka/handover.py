@@ -13,7 +13,7 @@ from functools import partial
 from quarkmind.model.topic import Envelope, HighWater, Outgoing, Topic
 from quarkmind.runtime.kafka.barriers import until_published, until_read, width_of
 from quarkmind.runtime.kafka.computation import Shared
-from quarkmind.runtime.kafka.importing import ROLES, is_foreign
+from quarkmind.runtime.kafka.importing import ROLES, Importer, is_foreign
 from quarkmind.runtime.kafka.intake import Intake
 from quarkmind.runtime.kafka.journal import Journal
 from quarkmind.sinks.kafka.publisher import COUNTS_LAST, partition_of
@@ -84,6 +84,9 @@ async def make_way(shared: Shared, count: int) -> bool:
 async def until_handed_on(shared: Shared) -> None:
     """Until all that was placed by the last count has been moved to its new partition."""
     await asyncio.sleep(2 * COUNTS_LAST)  # for the gateway and `feed` to learn the new one
+    reads = {topic.name for topic in shared.processor.reads}
     for role in ROLES:
-        await until_published(shared, role, await width_of(shared, role))
+        writes = [role.copy] if isinstance(role, Importer) else role.writes.values()
+        if any(topic.name in reads for topic in writes):
+            await until_published(shared, role, await width_of(shared, role))
     await until_read(shared, shared.processor, shared.counts[-2])

@@ -2,13 +2,11 @@
 
 from collections.abc import AsyncIterator, Collection
 
-from quarkmind.model.record import HOUR, Record
+from quarkmind.model.record import Record
 from quarkmind.model.topic import Outgoing
 from quarkmind.streams.sources.kafka.ranges import RangeReader
 
 PREFIX = "journal."
-SKEW = HOUR
-"""Allowed for between workers' clocks, where a topic is searched by a step's time."""
 _TAIL = 200  # records; a holder that was replaced may have sent old ones again
 
 

@@ -103,6 +103,10 @@ class Partition:
                 await use(self._release_parked)
             await self.ticker.run(lambda keys, tick: use(partial(self.apply_tick, keys, tick)))
 
+    @property
+    def is_taking_over(self) -> bool:
+        return self._handover.parked is not None
+
     def offset(self, topic: str) -> int:
         return self.lease.progress.offsets.get(topic, 0)
 

@@ -13,14 +13,14 @@ from itertools import chain, repeat
 from aiokafka import ConsumerRecord
 
 from quarkmind.model.errors import QuarkMindError
-from quarkmind.model.record import Tick
+from quarkmind.model.record import HOUR, Tick
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope, HighWater, Outgoing, stamp_of
 from quarkmind.runtime.kafka.answered import AnsweredRequests, repaired_rows
 from quarkmind.runtime.kafka.computation import Computation, Replayed, Shared
 from quarkmind.runtime.kafka.handover import Handover, make_way
-from quarkmind.runtime.kafka.importing import Importer
-from quarkmind.runtime.kafka.journal import SKEW, Journal, Step
+from quarkmind.runtime.kafka.importing import Copy, Importer
+from quarkmind.runtime.kafka.journal import Journal, Step
 from quarkmind.stores.redis.lease import Batch, Lease
 from quarkmind.streams.pool import PENDING
 from quarkmind.wall_clock import wall_clock
@@ -30,6 +30,7 @@ GENERATION = 10**12
 
 _CHUNK = 2000  # records in one commit
 _LARGEST_CHUNK = 100_000  # the last steps go in one commit, unless they come to more than this
+_SKEW = HOUR  # allowed for between workers' clocks, where a topic is searched by time
 
 
 @dataclass
@@ -89,7 +90,7 @@ class Recovery:
                 handover.enter(step.partitions, step.parked or before.offsets, self._marks)
             if not self._result.commits and PENDING.name in self._shared.processor.row_types:
                 whole = step.number > before.commits + 1 or not before.commits
-                await self._find_answered(0 if whole else min(step.at, last.at) - SKEW)
+                await self._find_answered(0 if whole else min(step.at, last.at) - _SKEW)
             if step.sequence >= last.published:
                 if not unsure:
                     await self._commit_chunk()
@@ -101,6 +102,9 @@ class Recovery:
     async def _open_cursors(self, last: Step) -> None:
         before, reader = self._lease.progress, self._shared.reader
         self._done = before.commits
+        # An earlier release read directly what is now copied.
+        originals = (topic.of for topic in self._topics.values() if isinstance(topic, Copy))
+        self._topics |= {topic.name: topic for topic in originals if topic.name in last.offsets}
         extents = await reader.extents([(topic, self._number) for topic in self._topics])
         for place, held in extents.items():
             start, stop = before.offsets.get(place[0], 0), last.offsets.get(place[0], 0)
@@ -230,7 +234,7 @@ class Recovery:
         """One key's outputs reach a topic in order, so those that did are its first ones."""
         reader, arrived = self._shared.reader, Counter[tuple[str, int, bytes]]()
         sources = {f"{step.store}/{self._name}/{self._number}".encode() for step in steps}
-        since = min(step.at for step in steps) - SKEW
+        since = min(step.at for step in steps) - _SKEW
         for place in {output[:2] for output in outputs}:
             seen = HighWater()
             async for record in reader.scan(place, await reader.since(place, since)):

@@ -6,8 +6,9 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import aclosing
 from time import monotonic
 
+from quarkmind.model.record import MINUTE
 from quarkmind.model.topic import MOVED, STAMP, Headers, Outgoing, stamp_of
-from quarkmind.runtime.kafka.journal import PREFIX, SKEW, Step
+from quarkmind.runtime.kafka.journal import PREFIX, Step
 from quarkmind.runtime.kafka.outages import despite_outages
 from quarkmind.sinks.kafka.publisher import Publisher
 from quarkmind.stores.redis.lease import Batch, Lease
@@ -96,7 +97,7 @@ class Relay:
         first, landed = batches[0].records[0], {}
         made = Step.from_json(first.payload).at if first.topic.startswith(PREFIX) else 0
         for place in {record[:2] for batch in batches for record in batch.records}:
-            since = await self._reader.since(place, made - SKEW)
+            since = await self._reader.since(place, made - MINUTE)
             async with aclosing(self._reader.scan_back(place, since)) as records:
                 async for record in records:
                     source, sequence = stamp_of(record.headers) or (b"", 0)

@@ -13,7 +13,7 @@ from aiokafka import ConsumerRecord
 from aiokafka.errors import KafkaError, OffsetOutOfRangeError
 
 from quarkmind.model.errors import QuarkMindError
-from quarkmind.model.llm import REQUESTS
+from quarkmind.model.llm import ANSWERS, REQUESTS
 from quarkmind.model.topic import Topic
 from quarkmind.runtime import metrics
 from quarkmind.runtime.kafka.assignment import Assignment
@@ -222,8 +222,11 @@ class Role:
                 if offset < first
                 else f"it ends at {end}: the topic was emptied or made anew"
             )
-            if not self._settings.accept_loss:
-                raise QuarkMindError(f"{loss}. To go on from offset {first}, give --accept-loss.")
-            log.error(loss)
+            if (topic, offset) != (ANSWERS.name, 0):  # whose past is other processors'
+                if not self._settings.accept_loss:
+                    raise QuarkMindError(
+                        f"{loss}. To go on from offset {first}, give --accept-loss."
+                    )
+                log.error(loss)
             await self._assignment.use(held[number], partial(held[number].skip_to, topic, first))
             self._assignment.drop(held[number])

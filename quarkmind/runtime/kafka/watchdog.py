@@ -24,6 +24,7 @@ _INTERVAL = 2  # seconds
 _KAFKA_TIMEOUT = 10
 _STALL = 30  # seconds without progress after which a role is not ready
 _STALLED = "records wait, but none moves"
+_GROWING = "taking over keys, once the roles before it have published what they hold"
 
 
 class Watchdog:
@@ -53,6 +54,7 @@ class Watchdog:
             or ("waiting for its partitions" if waiting else None)
             or (_STALLED if self._stalled and self._unwell > _STALL else None)
             or self._eviction
+            or (_GROWING if any(one.is_taking_over for one in self._assignment.all()) else None)
         )
 
     async def run(self) -> None:
@@ -63,7 +65,7 @@ class Watchdog:
             problem = await self._examine()
             # Capped, so that time for which the whole process was frozen does not count.
             passed = min(clock() - began, _INTERVAL + _KAFKA_TIMEOUT)
-            ailing = problem and not self._assignment.recovering
+            ailing = problem not in (None, _GROWING) and not self._assignment.recovering
             self._unwell = self._unwell + passed if ailing else 0
             if self._unwell > self._settings.patience:
                 name, patience = self._shared.processor.name, self._settings.patience
@@ -124,4 +126,5 @@ class Watchdog:
         ticking = any(partition.ticker.unsent for partition in self._assignment.all())
         waiting = unsent or ticking or (behind and not calling)
         self._stalled = bool(waiting) and seen == self._last_seen
-        return self.problem() or (_STALLED if self._stalled else None)
+        problem = self.problem()
+        return _STALLED if self._stalled and problem in (None, _GROWING) else problem

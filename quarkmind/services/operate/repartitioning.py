@@ -1,7 +1,8 @@
 """`state repartition`: orders a deployment to grow, and follows the workers as they do it."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from time import monotonic
 
 from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.runtime.kafka.deployment import Deployment
@@ -9,7 +10,7 @@ from quarkmind.runtime.kafka.importing import ROLES, is_foreign
 from quarkmind.runtime.kafka.topics import co_partitioned
 from quarkmind.services.backend.protocol import Backend
 
-_LOOK_EVERY = 0.25  # seconds
+_LOOK_EVERY, _TELL_EVERY = 0.25, 20  # seconds
 
 
 async def present_count(deployment: Deployment, backend: Backend, wanted: int) -> int:
@@ -25,7 +26,10 @@ async def present_count(deployment: Deployment, backend: Backend, wanted: int) -
     if wanted > counts[-1] and len(counts) > 1:
         prefix = deployment.settings.group("")
         waiting = {row.group.removeprefix(prefix) for row in await backend.lag() if row.lag}
-        if late := await unsettled(deployment, waiting | await _running(backend), counts[-1]):
+        for role in await _checked_in(backend, ever=True):
+            if any(one.parked for one in await deployment.store.positions(role, counts[-1])):
+                waiting.add(role)
+        if late := await unsettled(deployment, waiting | await _checked_in(backend), counts[-1]):
             raise QuarkMindError(
                 f"The growth to {counts[-1]} is unfinished for {', '.join(late)}. With its workers "
                 f"running, run `quarkmind state repartition {counts[-1]}` first."
@@ -33,14 +37,25 @@ async def present_count(deployment: Deployment, backend: Backend, wanted: int) -
     return counts[-1]
 
 
-async def grow(deployment: Deployment, backend: Backend, present: int, wanted: int) -> list[str]:
+async def grow(
+    deployment: Deployment, backend: Backend, present: int, wanted: int, tell: Callable[[str], None]
+) -> list[str]:
     """Returns once every running role has its keys, with the roles that will when they start."""
     if wanted > present:
         await deployment.order_growth(present, wanted)
     await deployment.prepare()
     if len(await deployment.counts()) < 2:
         return []
-    while await unsettled(deployment, await _running(backend), wanted):
+    tell_at = monotonic() + _TELL_EVERY
+    while late := await unsettled(deployment, await _checked_in(backend), wanted):
+        if monotonic() > tell_at:
+            tell_at += _TELL_EVERY
+            prefix, lag = deployment.settings.group(""), await backend.lag()
+            stuck = {
+                row.group.removeprefix(prefix) for row in lag if row.outbox and not row.consumer_id
+            }
+            advice = f" Start {', '.join(sorted(stuck))}, which holds output." if stuck else ""
+            tell(f"Keys are still moving in {', '.join(late)}.{advice}")
         await asyncio.sleep(_LOOK_EVERY)
     return await unsettled(deployment, [role.name for role in ROLES], wanted)
 
@@ -55,7 +70,7 @@ async def unsettled(deployment: Deployment, roles: Collection[str], count: int) 
     return found
 
 
-async def _running(backend: Backend) -> set[str]:
-    """By their check-ins, which also show the plug-ins that this command has not loaded."""
-    fresh = (name for name, last in (await backend.check_ins()).items() if last.fresh)
+async def _checked_in(backend: Backend, ever: bool = False) -> set[str]:
+    """The roles that run, or ever have. Plug-ins that this command has not loaded show too."""
+    fresh = (name for name, last in (await backend.check_ins()).items() if ever or last.fresh)
     return {name.removeprefix("role/") for name in fresh if name.startswith("role/")}

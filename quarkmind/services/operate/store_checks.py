@@ -14,7 +14,7 @@ from quarkmind.model.wording import some_of
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.kafka.deployment import Deployment
 from quarkmind.runtime.kafka.outages import describe
-from quarkmind.runtime.kafka.topics import FOREIGN, all_topics
+from quarkmind.runtime.kafka.topics import FOREIGN, all_topics, refuse_compaction
 from quarkmind.services.backend.opening import open_backend
 from quarkmind.services.operate.answer_checks import Finding, check_answers, check_workers
 from quarkmind.services.operate.recovering import find_shortfall
@@ -101,7 +101,7 @@ async def _redis(deployment: Deployment) -> Finding:
 
 async def _topics(deployment: Deployment) -> Finding:
     count, missing = await deployment.check()
-    await deployment.refuse_compaction()
+    await refuse_compaction(await deployment.admin(), deployment.settings.prefix)
     if missing:
         fix = "`quarkmind worker` creates them."
         return Finding("Topics", "note", f"{len(missing)} missing", fix)

@@ -197,7 +197,7 @@ class RedisStore:
         self, key: str, partition: int, tables: Collection[str], rows: Iterable[StoredRow]
     ) -> None:
         """Swap a key's rows in processors' tables for these, and make its workers reload."""
-        owners = {table.partition(".")[0] for table in tables}
+        owners = {table.rpartition(".")[0] for table in tables}
         epochs = [self.progress_key(owner, partition) for owner in owners]
         await self.run("write", partition, epochs, key, pack_rows(rows), *tables)
 

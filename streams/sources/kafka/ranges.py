@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Collection, Mapping
+from contextlib import asynccontextmanager
 from typing import Any, TypeAlias
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
@@ -21,8 +22,7 @@ class RangeReader:
         self._client = client
         self._prefix = prefix
         self._consumer: AIOKafkaConsumer | None = None
-        self._starting = asyncio.Lock()
-        self._reading = asyncio.Lock()
+        self._turn = asyncio.Lock()
 
     async def aclose(self) -> None:
         consumer, self._consumer = self._consumer, None
@@ -33,22 +33,26 @@ class RangeReader:
         """The offsets that each holds now."""
         if not places:
             return {}
-        consumer, full = await self._started(), {place: self._full(place) for place in places}
-        firsts = await consumer.beginning_offsets([*full.values()])
-        ends = await consumer.end_offsets([*full.values()])
+        full = {place: self._full(place) for place in places}
+        async with self._in_turn() as consumer:
+            firsts = await consumer.beginning_offsets([*full.values()])
+            ends = await consumer.end_offsets([*full.values()])
         return {place: range(firsts[p], ends[p]) for place, p in full.items()}
 
     async def end(self, place: Place) -> int:
         return (await self.ends([place]))[place]
 
     async def ends(self, places: Collection[Place]) -> dict[Place, int]:
-        found = await (await self._started()).end_offsets([*map(self._full, places)])
+        async with self._in_turn() as consumer:
+            found = await consumer.end_offsets([*map(self._full, places)])
         return {place: found[self._full(place)] for place in places}
 
     async def since(self, place: Place, time: int) -> range:
         """The offsets from the first record that was written at this time or later."""
-        consumer = await self._started()
-        (found,) = (await consumer.offsets_for_times({self._full(place): max(time, 0)})).values()
+        async with self._in_turn() as consumer:
+            (found,) = (
+                await consumer.offsets_for_times({self._full(place): max(time, 0)})
+            ).values()
         return range(found.offset, await self.end(place)) if found else range(0)
 
     async def read(self, wanted: Mapping[Place, range]) -> dict[Place, list[ConsumerRecord]]:
@@ -57,8 +61,8 @@ class RangeReader:
         unread = {self._full(place): place for place, offsets in wanted.items() if offsets}
         if not unread:
             return found
-        consumer, clock = await self._started(), asyncio.get_running_loop().time
-        async with self._reading:
+        clock = asyncio.get_running_loop().time
+        async with self._in_turn() as consumer:
             if consumer.assignment() != unread.keys():
                 consumer.assign([*unread])
             for partition, place in unread.items():
@@ -93,8 +97,10 @@ class RangeReader:
             for record in reversed((await self.read({place: page}))[place]):
                 yield record
 
-    async def _started(self) -> AIOKafkaConsumer:
-        async with self._starting:
+    @asynccontextmanager
+    async def _in_turn(self) -> AsyncIterator[AIOKafkaConsumer]:
+        """A read makes it forget where other topics are, which could starve a lookup."""
+        async with self._turn:
             if not self._consumer:
                 consumer = AIOKafkaConsumer(
                     **self._client,
@@ -110,7 +116,7 @@ class RangeReader:
                     await consumer.stop()
                     raise
                 self._consumer = consumer
-            return self._consumer
+            yield self._consumer
 
     def _full(self, place: Place) -> TopicPartition:
         return TopicPartition(self._prefix + place[0], place[1])

@@ -44,6 +44,8 @@ def test_a_changed_partition_count(deployment):
     more = {f"{deployment.prefix}chat.events": NewPartitions(6)}
     administer(deployment, lambda admin: admin.create_partitions(more))
     deployment.worker().refused("chat.events has 6 partitions", "made with 4")
+    assert deployment.run("state", "repartition", 8, "--yes").status == 0
+    deployment.worker().ready()
 
 
 def test_records_lost_to_retention_are_skipped_only_when_told(deploy):

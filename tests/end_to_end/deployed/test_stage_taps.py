@@ -63,7 +63,7 @@ def test_it_shows_one_keys_records_and_rows_until_they_are_erased(running):
 
     assert "has ended" in running.run("tap", "chat/*", "-k", KEY, "--for", 1).stderr
     if not running.settings.deployed:  # the first was killed
-        until(lambda: [p.name for p in (running.settings.home / "taps").iterdir()] == ["requests"])
+        until(lambda: not any(running.settings.home.glob("tap-*")))
 
 
 def test_it_says_what_is_wrong(system):

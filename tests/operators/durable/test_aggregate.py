@@ -1,5 +1,6 @@
 """Windows over records that come out of order."""
 
+import json
 from dataclasses import make_dataclass
 from functools import cache
 from operator import add
@@ -198,3 +199,48 @@ def test_a_tick_reads_only_the_rows_that_are_due(monkeypatch):
 def test_a_grace_that_cannot_hold_is_refused(shape, options, cause):
     with pytest.raises(api.WiringError, match=cause):
         api.aggregate(In, {}, shape, zero=int, add=add, **options)
+
+
+def engine_of(processor, rows=(), **options):
+    engine = Engine(processor, **options)
+    engine.state.load("k", rows)
+    return engine
+
+
+def fed(engine, *records):
+    return [out.value for one in records for out in engine.process(api.Envelope(SOURCE, "k", one))]
+
+
+@pytest.mark.parametrize("shape", [Tumbling(10), Session(2)])
+def test_when_an_erasure_takes_the_first_window_the_next_keeps_its_time(shape):
+    engine = engine_of(windows(shape, 5))
+    fed(engine, *at(8, 11))
+    row = (rows := engine.state.views["test.rows"])["a"]
+    rows["a"] = row.but(panes=dict(list(row.panes.items())[1:]))
+    assert fed(engine, Tick(at=15)) == []
+    assert [one.times for one in fed(engine, *at(12), END)] == [(11, 12)]
+
+
+@pytest.mark.parametrize(("before", "after"), [(3, 0), (3, 30), (13, 2)])
+def test_a_change_of_grace_loses_no_window(before, after):
+    first = engine_of(windows(Tumbling(10), before))
+    fed(first, *at(8, 11))
+    second = engine_of(windows(Tumbling(10), after), first.state.take_changes())
+    assert [(one.start, one.times) for one in fed(second, END)] == [(0, (8,)), (10, (11,))]
+
+
+def test_a_window_that_makes_a_later_stage_raise_is_a_dead_letter_and_the_key_goes_on():
+    def fail(_):
+        return api.before(Out, lambda out: [] if out.group != "a" else 1 / 0)
+
+    engine = engine_of(windows(Tumbling(10)).with_operator(fail))
+    letter, *rest = fed(engine, In(at=1), In(at=2, group="b"), In(at=12, group="b"), END)
+    assert (letter.topic, json.loads(letter.value)["row"]["panes"]) == ("test.rows", {"0": [1]})
+    assert [one.times for one in rest] == [(2,), (12,)]
+
+
+@pytest.mark.parametrize("times", [(1, 10**9, 2), (10**9, 1, 2)])
+def test_a_record_from_a_wrong_clock_makes_no_other_late(times):
+    engine = engine_of(windows(Tumbling(10)), max_skew=5)
+    engine.now = 3
+    assert [one.times for one in fed(engine, *at(*times), Tick(at=10))] == [(1, 2)]

@@ -8,6 +8,7 @@ from reactivex import compose
 from reactivex import operators as ops
 
 from quarkmind import api
+from quarkmind.model.llm import ModelReply
 from quarkmind.model.provenance import Erase
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
 from quarkmind.stores.sqlite.store import SqliteStore
@@ -162,3 +163,12 @@ def test_it_is_refused_where_no_reply_could_reach_it():
 
     with pytest.raises(api.WiringError, match="outside `branch`"):
         api.Driver(processor(pipeline=[inside]))
+
+
+def test_each_processor_takes_only_its_own_replies():
+    seen = []
+    second = processor("second").with_operator(lambda _: api.before(object, seen.append))
+    with api.Driver(processor(), second, model=lambda _: {"urgency": "low"}) as driver:
+        driver.send(TICKETS, "k", Ticket(at=1, text="help"))
+        assert outcomes(driver) == ["low", "low"]
+    assert [one for one in seen if isinstance(one, ModelReply)] == []
