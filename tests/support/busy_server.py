@@ -141,4 +141,7 @@ class BusyServer(Server):
             self.without_answers(self.write([*PEOPLE][number % 3], "more {}", 0.1))
         for who in PEOPLE:
             self.without_answers(self.write(who, "and {}", 0.1, to="ada"))
+        another = EmbedWith.of(ADA.but(embeddings="litellm:other"), "Ada")
+        self.runner.send(Envelope(KNOWLEDGE_INPUT, "Ada", another))
+        self.without_answers(Tick(at=self.at))
         return self
