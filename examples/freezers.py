@@ -46,6 +46,7 @@ class Tables:
     paged: api.Table[api.Limited[Page]]
 
 
+@api.stage(emits=Minute)
 def find_warm_minutes(tables: Tables) -> api.Operator:
     def if_warm(window: api.Window[Reading, tuple[Reading, ...]]) -> list[Minute]:
         readings = tuple(sorted(window.value, key=lambda reading: reading.at))
@@ -64,6 +65,7 @@ def find_warm_minutes(tables: Tables) -> api.Operator:
     return compose(minutes, api.on(api.Window, if_warm))
 
 
+@api.stage(emits=Page)
 def judge(tables: Tables) -> api.Operator:
     def describe(minute: Minute) -> str:
         lines = (
@@ -81,6 +83,7 @@ def judge(tables: Tables) -> api.Operator:
     return compose(verdicts, api.on(api.Answered, to_page))
 
 
+@api.stage()
 def limit_pages(tables: Tables) -> api.Operator:
     return api.rate_limit(
         Page, tables.paged, by=lambda page: page.freezer, count=2, per=api.HOUR, excess="drop"

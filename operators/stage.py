@@ -8,11 +8,13 @@ the pipeline before the step continues. A stage is a named run of steps that dec
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import wraps
+from types import GeneratorType
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 from reactivex import Observable, Subject, abc, never
 
 from quarkmind.model.errors import WiringError
+from quarkmind.model.record import Record
 
 Operator: TypeAlias = Callable[[Observable[Any]], Observable[Any]]
 R = TypeVar("R")
@@ -193,10 +195,15 @@ class _Routes(dict[type, _Route]):
         return self.setdefault(kind, self._find(kind))
 
 
+_PLAIN = {GeneratorType, list, tuple}
+
+
 def _run(route: _Route, record: object) -> None:
     for handle, onward in route:
         results = handle(record)
         if results and onward is not None:
+            if type(results) not in _PLAIN and isinstance(results, Record):
+                results = (results,)  # or its fields would be taken for its results
             for result in results:
                 _run(onward[type(result)], result)
 

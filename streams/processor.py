@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from reactivex import Observable, compose
 
-from quarkmind.model.durable import LATE_RECORDS, Deadline, Late, Panes, Pending, Watermark
+from quarkmind.model.durable import LATE_RECORDS, Deadline, Late, Panes, Pending, Timer, Watermark
 from quarkmind.model.errors import WiringError
 from quarkmind.model.llm import ANSWERS, REQUESTS, ModelReply, ModelRequest
 from quarkmind.model.provenance import Erase
@@ -47,6 +47,8 @@ class _Placed:
     def stages(self, tables: AllTables) -> tuple[Stage, ...]:
         given: list[object] = [tables.of(kind) for kind in self.tables]
         operator = self.make(*given)
+        if not callable(operator):
+            raise WiringError(f"{self.name} must return an operator, such as `on(...)`", self.name)
         if self.whole and (inner := stages_of(operator)):
             return inner
         if not isinstance(operator, Stage) or operator.name != self.name:
@@ -185,6 +187,13 @@ class Processor:
         """Raise `WiringError`, naming the stage or table, if the pipeline cannot work."""
         if not (isinstance(self.reads, tuple | list) and self.reads):
             raise WiringError(f"{self.name} reads no topic: write reads=(TOPIC,)")
+        for topic in (*self.reads, *self.writes.values()):
+            if not isinstance(topic, Topic):
+                raise WiringError(f"{self.name}: {topic!r} is no Topic: write Topic(NAME, Type)")
+        for kind, topic in self.writes.items():
+            if not (isinstance(kind, type) and issubclass(kind, topic.kinds)):
+                name = getattr(kind, "__name__", kind)
+                raise WiringError(f"{self.name} writes {name} to {topic}, which does not hold that")
         _ = self.wired._checked
 
     @cached_property
@@ -200,6 +209,10 @@ class Processor:
                 raise WiringError(
                     f"{table.name}: its rule cannot hold, as no erasure comes to {self.name}"
                 )
+        timers = [table.name for table in self.timed_tables if issubclass(table.row_type, Timer)]
+        if timers and not any(_meets(Tick, stage.consumes) for stage in self.stages):
+            problem = "nothing fires its rows. Compose in `Timers.fire()`"
+            raise WiringError(f"{timers[0]}: {problem}", timers[0].rpartition(".")[2])
         _check_wiring(self.name, self.stages, reads, self.writes)
 
     def tables_in(self, value: object) -> list[str]:

@@ -8,7 +8,7 @@ from reactivex import compose
 from quarkmind.model.durable import Deadline, Late, Panes, Windows
 from quarkmind.model.errors import WiringError
 from quarkmind.model.table import Table
-from quarkmind.operators.durable.common import EVENT_TIME, At, By, T, one_group
+from quarkmind.operators.durable.common import EVENT_TIME, At, By, T, need_functions, one_group
 from quarkmind.operators.durable.folding import Aligned, Chained, Folding, Sessions, Window
 from quarkmind.operators.durable.shapes import Hopping, Session, Shape, Tumbling
 from quarkmind.operators.durable.timers import when_due
@@ -45,6 +45,7 @@ def aggregate(
     window early, with the record just added. `row` is the table's row type: `Windows` close by
     their key's records and ticks, and `Panes` only by their group's, as a clock of its own needs.
     """
+    need_functions("aggregate", by=by, zero=zero, add=add)
     if isinstance(shape, Tumbling) and shape.aligned:
         shape = Hopping(shape.size, shape.size)
     if grace < 0:

@@ -27,7 +27,7 @@ from quarkmind.model.llm import (
 from quarkmind.model.provenance import sources_in
 from quarkmind.model.record import Record, Tick
 from quarkmind.model.table import Table, scanned
-from quarkmind.operators.durable.common import EVENT_TIME, At, By, T
+from quarkmind.operators.durable.common import EVENT_TIME, At, By, T, need_functions
 from quarkmind.operators.durable.request_reply import Requests
 from quarkmind.operators.durable.timers import when_due
 from quarkmind.operators.prompting import MalformedAnswer, read_answer, schema_of
@@ -121,6 +121,7 @@ def ask_model(
 
     The processor's name is the account that pays. Answers come in the order in which they finish.
     """
+    need_functions("ask_model", prompt=prompt)
     if not all(issubclass(one, Record) for one in as_tuple(kind)):
         raise WiringError("ask_model keeps what it asks about: make a `Record` of it first")
     if not (isinstance(answer, type) and issubclass(answer, BaseModel)):

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, Generic, TypeAlias, TypeVar
 
+from quarkmind.model.errors import WiringError
+
 T = TypeVar("T")
 
 By: TypeAlias = Callable[[T], str]
@@ -32,3 +34,12 @@ def one_group(_: object) -> str:
 
 def length_for(length: Length[T], record: T) -> int:
     return int(length(record) if callable(length) else length)
+
+
+def need_functions(operator: str, **given: object) -> None:
+    """Refuse now what would otherwise fail at every record."""
+    for name, value in given.items():
+        if not callable(value):
+            raise WiringError(
+                f"{operator}: `{name}` is a function, as in {name}=lambda record: ..."
+            )

@@ -14,6 +14,7 @@ from quarkmind.operators.durable.common import (
     Refused,
     T,
     length_for,
+    need_functions,
     one_group,
 )
 from quarkmind.operators.stage import Kinds, Operator, as_tuple, declare, on
@@ -62,6 +63,7 @@ def cooldown(
     at: At[T] = EVENT_TIME,
 ) -> Operator:
     """After a record, hold back its group's others for `length`, but for those of a higher rank."""
+    need_functions("cooldown", by=by)
     cooldowns = Cooldowns(table)
 
     def admit(record: T) -> Iterator[T | Refused[T]]:

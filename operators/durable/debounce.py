@@ -9,7 +9,16 @@ from reactivex import compose
 from quarkmind.model.durable import Burst
 from quarkmind.model.record import FOREVER
 from quarkmind.model.table import Table
-from quarkmind.operators.durable.common import EVENT_TIME, At, By, Length, T, length_for, one_group
+from quarkmind.operators.durable.common import (
+    EVENT_TIME,
+    At,
+    By,
+    Length,
+    T,
+    length_for,
+    need_functions,
+    one_group,
+)
 from quarkmind.operators.durable.timers import when_due
 from quarkmind.operators.stage import Kinds, Operator, declare, on
 
@@ -39,6 +48,7 @@ def debounce(
 
     `item` gives what is kept of a record. If it gives None, the record only prolongs an open burst.
     """
+    need_functions("debounce", by=by)
 
     def flush(group: str, burst: Burst[Any]) -> Batch[Any]:
         del table[group]

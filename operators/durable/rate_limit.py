@@ -8,7 +8,15 @@ from reactivex import compose
 
 from quarkmind.model.durable import Limited, Use, Uses
 from quarkmind.model.table import Table
-from quarkmind.operators.durable.common import EVENT_TIME, At, By, Refused, T, one_group
+from quarkmind.operators.durable.common import (
+    EVENT_TIME,
+    At,
+    By,
+    Refused,
+    T,
+    need_functions,
+    one_group,
+)
 from quarkmind.operators.durable.timers import when_due
 from quarkmind.operators.stage import Kinds, Operator, as_tuple, declare, on
 
@@ -58,6 +66,7 @@ def rate_limit(
     The others are dropped, or become `Refused`, or wait their turn in order. Past `most_waiting`
     of those, they too become `Refused`.
     """
+    need_functions("rate_limit", by=by)
     if count < 1 or per < 1:
         raise ValueError("rate_limit: count and per must be at least 1")
     span = int(per)

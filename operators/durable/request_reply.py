@@ -9,7 +9,7 @@ from reactivex import compose
 from quarkmind.model.durable import Pending
 from quarkmind.model.record import FOREVER, Tick
 from quarkmind.model.table import Table
-from quarkmind.operators.durable.common import EVENT_TIME, By
+from quarkmind.operators.durable.common import EVENT_TIME, By, need_functions
 from quarkmind.operators.durable.timers import when_due
 from quarkmind.operators.stage import Operator, declare, on
 
@@ -92,6 +92,7 @@ def request_reply(
     `matches` tells a late reply from the right one, and a new request settles the one it replaces.
     Requests pass on, as do replies that settle nothing. If `at` gives None, there is no timeout.
     """
+    need_functions("request_reply", by=by, answers=answers)
     requests = Requests(table)
 
     def keep(record: Request) -> Iterator[Request | Settled[Request, Reply]]:

@@ -57,6 +57,8 @@ class Session:
 def _whole(shape: object) -> None:
     """Lengths such as `1.5 * HOUR` are floats."""
     for name, value in vars(shape).items():
+        if not isinstance(value, int | float):
+            raise TypeError(f"a window's {name} is in milliseconds, as in 5 * SECOND")
         if isinstance(value, float):
             object.__setattr__(shape, name, int(value))
 

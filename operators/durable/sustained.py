@@ -6,7 +6,7 @@ from typing import Generic
 
 from quarkmind.model.durable import Held
 from quarkmind.model.table import Table
-from quarkmind.operators.durable.common import EVENT_TIME, At, By, T, one_group
+from quarkmind.operators.durable.common import EVENT_TIME, At, By, T, need_functions, one_group
 from quarkmind.operators.stage import Kinds, Operator, after, declare
 
 _NOTHING = Held()
@@ -56,6 +56,7 @@ def sustained(
 
     It fires again only after the condition has lapsed. Silence proves nothing, so ticks do nothing.
     """
+    need_functions("sustained", by=by, condition=condition)
     conditions, name = Conditions(table), "condition"
 
     def observe(record: T) -> Iterator[Sustained[T]]:

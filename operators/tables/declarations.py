@@ -7,7 +7,17 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cache
 from inspect import get_annotations, signature
-from typing import Annotated, Any, ClassVar, TypeVar, cast, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    NoReturn,
+    TypeVar,
+    cast,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 from msgspec import Struct
 from pydantic import BaseModel
@@ -27,7 +37,8 @@ _IN_ITS_CHANNEL = InPlace(of=lambda part: getattr(part, "channel", None))
 
 @dataclass(frozen=True)
 class NoTables:
-    pass
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(f"no table {name}: annotate the parameter with a @dataclass of tables")
 
 
 @dataclass(frozen=True)

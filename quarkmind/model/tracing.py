@@ -54,6 +54,8 @@ class Move(Record):
     operator: str = ""
     """The durable operator that acted, if one did."""
     took: Shown
+    passed: bool = False
+    """Whether the record itself went on."""
     emitted: tuple[Shown, ...] = ()
     wrote: tuple[Write, ...] = ()
     error: str = ""

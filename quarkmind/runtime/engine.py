@@ -139,7 +139,7 @@ class Engine:
         self, topic: str, key: str, payload: bytes, at: int, error: Exception
     ) -> Envelope:
         cause = describe_invalid(error) if isinstance(error, ValidationError) else str(error)
-        where = users_line(error)
+        where = users_line(error) or ", ".join(getattr(error, "__notes__", ()))
         letter = DeadLetter(
             at=at,
             topic=topic,

@@ -1,7 +1,10 @@
 """The Prometheus metrics that a runner keeps."""
 
+import logging
 from collections import Counter as Tally
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from time import monotonic
 from typing import cast
 
 from prometheus_client import Counter, Gauge, Histogram
@@ -10,6 +13,8 @@ from quarkmind.model import llm
 from quarkmind.model.durable import LATE_RECORDS, Late
 from quarkmind.model.topic import DEAD_LETTERS, Envelope, Topic
 from quarkmind.streams.installed import PROCESSORS
+
+log = logging.getLogger(__name__)
 
 READ = Counter("quarkmind_records_read", "Records processed and committed", ["topic"])
 WRITTEN = Counter("quarkmind_records_written", "Records committed for publishing", ["topic"])
@@ -68,6 +73,16 @@ def _count_reply(envelope: Envelope) -> None:
     DOLLARS.labels(reply.account).inc(max(used.cost, 0))
 
 
+def _count_late(envelope: Envelope) -> None:
+    LATE.labels(table := cast(Late, envelope.value).table).inc()
+    _warn_of_late(table, int(monotonic() // 60))
+
+
+@lru_cache
+def _warn_of_late(table: str, _minute: int) -> None:
+    log.warning("records missed their windows: see late.records", extra={"table": table})
+
+
 def count_call(model: str, outcome: str, seconds: float) -> None:
     CALLS.labels(model, outcome).inc()
     if outcome == "ok":
@@ -79,5 +94,5 @@ OBSERVERS: dict[Topic, Callable[[Envelope], None]] = {
     for processor in PROCESSORS
     for kind, topic in processor.writes.items()
     if issubclass(kind, llm.ModelReply)
-} | {LATE_RECORDS: lambda envelope: LATE.labels(cast(Late, envelope.value).table).inc()}
+} | {LATE_RECORDS: _count_late}
 """For the topics whose committed records are looked into."""

@@ -70,8 +70,13 @@ def _from_name(name: str) -> ModuleType:
 
 
 def _processors_in(module: ModuleType) -> dict[str, Processor]:
-    """By their variables. Of two with one name, the later stands."""
-    found = {one.name: (name, one) for name, one in vars(module).items() if type(one) is Processor}
+    """By their variables. Where `with_operator` has made one of another, the later stands."""
+    found: dict[str, tuple[str, Processor]] = {}
+    for variable, one in vars(module).items():
+        if type(one) is Processor:
+            if one.name in found and found[one.name][1].reads != one.reads:
+                raise WiringError(f"two processors are named {one.name}", variable)
+            found[one.name] = variable, one
     return dict(found.values())
 
 

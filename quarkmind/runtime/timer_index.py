@@ -3,12 +3,15 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from quarkmind.model.durable import Deadline
+from quarkmind.model.durable import Deadline, Windows
 from quarkmind.model.record import FOREVER, HOUR, MINUTE, NEVER, SECOND
+from quarkmind.model.topic import is_live
 from quarkmind.runtime.schedule import Schedule
 from quarkmind.runtime.state import Watcher
+from quarkmind.streams.processor import Processor
 
-_OLD = 2 * SECOND
+_OLD_FOR_WINDOWS = 2 * SECOND  # they would miss the records that are still on their way
+_OLD = 30 * SECOND  # longer than live records take through a window's grace and a model
 _OLD_REPLY = 5 * MINUTE  # it bears its request's time, and a model may be slow
 _LONGEST_HOLD = HOUR
 
@@ -79,8 +82,10 @@ class LiveTimers(TimerIndex):
     key catches up.
     """
 
-    def __init__(self, keeps_time_of: Callable[[str], bool], pause: float) -> None:
-        super().__init__(keeps_time_of)
+    def __init__(self, processor: Processor, pause: float) -> None:
+        super().__init__(is_live)
+        has_windows = any(issubclass(row, Windows) for row in processor.row_types.values())
+        self._old = _OLD_FOR_WINDOWS if has_windows else _OLD
         self._pause = int(pause * SECOND)
         self._newest: dict[str, int] = {}
         self._behind: dict[str, int] = {}
@@ -91,14 +96,14 @@ class LiveTimers(TimerIndex):
         return bool(self._behind)
 
     def saw(self, latest: Latest, now: int) -> None:
-        self._hold(latest.records, now, _OLD)
+        self._hold(latest.records, now, self._old)
         old = {key: at for key, at in latest.replies.items() if now - at > _OLD_REPLY}
         self._hold(old, now, _OLD_REPLY)
 
     def resume(self, now: int) -> None:
         """After a start. A key whose deadline is long past may be in the middle of a backfill."""
         firsts = ((key, rows.first()) for key, rows in self._rows.items())
-        self._hold({key: first[0] for key, first in firsts if first}, now, _OLD)
+        self._hold({key: first[0] for key, first in firsts if first}, now, self._old)
         self._newest.clear()
 
     def next_at(self) -> int | None:
@@ -120,7 +125,7 @@ class LiveTimers(TimerIndex):
                 self._newest[key] = at
                 if is_old:
                     most = max(now - first[0], 0) + _LONGEST_HOLD
-                    self._behind[key] = min(now - at, most) + self._pause
+                    self._behind[key] = min(now - at, most) + min(now - at, self._pause)
                 else:
                     self._behind.pop(key, None)
                 self._place(key)

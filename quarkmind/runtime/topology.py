@@ -1,6 +1,6 @@
 """The topics and tables of the system, as the processors are really wired."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 from typing import Any
 
@@ -43,12 +43,16 @@ def operators_of(processor: Processor) -> list[dict[str, Any]]:
         {
             "name": stage.name,
             "consumes": [kind.__name__ for kind in stage.consumes],
-            "emits": [k.__name__ for k in ((object,) if stage.emits is None else stage.emits)],
+            "emits": _names((object,) if stage.emits is None else stage.emits),
             "tables": processor.tables_in(stage.arguments),
             "built_on": list(stage.uses),
         }
         for stage in processor.stages
     ]
+
+
+def _names(kinds: Iterable[type]) -> list[str]:
+    return list(dict.fromkeys(kind.__name__ for kind in kinds))
 
 
 def wiring() -> Iterator[dict[str, Any]]:

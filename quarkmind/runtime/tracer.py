@@ -9,7 +9,7 @@ from msgspec import Struct
 from pydantic import BaseModel
 from pydantic_core import from_json, to_json
 
-from quarkmind.model.record import Event, Tick
+from quarkmind.model.record import Event, Record, Tick
 from quarkmind.model.retraction import RETRACTIONS
 from quarkmind.model.table import ScanTable
 from quarkmind.model.tracing import Move, Shown, Trace, Write
@@ -59,7 +59,7 @@ class Tracer:
         """Later stages run between two of its results, so its writes are noted around each."""
         operator = "" if step.part_of == stage else step.part_of
         move: dict[str, Any] = {"stage": stage, "operator": operator, "emitted": [], "wrote": []}
-        self._moves.append(move | {"took": _shown(record)})
+        self._moves.append(move | {"took": _shown(record), "passed": step.keep})
         move, results = self._moves[-1], _lazily(step, record)
         while True:
             before = self._state.staged
@@ -73,12 +73,16 @@ class Tracer:
             finally:
                 for table, name, row in self._state.staged_since(before):
                     move["wrote"].append(Write(table=table, name=str(name), value=_as_json(row)))
-            move["emitted"].append(_shown(result))
+            if result is record:
+                move["passed"] = True
+            else:
+                move["emitted"].append(_shown(result))
             yield result
 
 
 def _lazily(step: Step, record: object) -> Iterator[object]:
-    yield from step.handle(record) or ()
+    results = step.handle(record) or ()
+    yield from (results,) if isinstance(results, Record) else results
 
 
 def _shown(value: object) -> Shown:

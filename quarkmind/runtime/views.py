@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
+from pydantic import ValidationError
+
 from quarkmind.model.search import SearchTable
 from quarkmind.model.table import NOTHING_DUE, AnyRow, ScanTable
 from quarkmind.runtime.schedule import Schedule
@@ -164,7 +166,13 @@ class TableView(ScanTable[Any]):
         if (row := rows.get(name)) is not None:
             if not isinstance(row, AnyRow):
                 raise TypeError(f"{self.name} holds records, not {type(row).__name__}")
-            rows[name] = self._parse(row.to_json(checked=False))
+            if not isinstance(name, str):
+                raise TypeError(f"{self.name}: a row's name, which `by` gives, must be a str")
+            try:
+                rows[name] = self._parse(row.to_json(checked=False))
+            except ValidationError as error:
+                error.add_note(f"in a row of {self.name}")
+                raise
             self._selected.listed.pop(self.name, None)
 
     def forget(self, key: str) -> None:

@@ -110,6 +110,11 @@ class Admin:
         found = {t["topic"]: len(t["partitions"]) for t in await self._topics()}
         return {t: count for t in topics if (count := found.get(self._prefix + t))}
 
+    async def names(self) -> list[str]:
+        """Of all the topics under the prefix."""
+        found = (topic["topic"] for topic in await self._topics())
+        return sorted(t.removeprefix(self._prefix) for t in found if t.startswith(self._prefix))
+
     @_retried
     async def usual_replicas(self) -> int:
         """Three, or the size of a smaller cluster. Its settings count the brokers that are down."""

@@ -29,6 +29,12 @@ def changed(folder, old, new, at):
         ("api.Pending[Minute]", "api.Pending", "asked:", "say what its rows hold"),
         ("api.Table[api.Limited[Page]]", "api.Table[int]", "paged:", "extends `Record`"),
         ("class Page(api.Event)", "class Page(api.Record)", "class Page", "must extend `Event`"),
+        ("zero=lambda _: ()", "zero=()", "minutes = api.agg", "`zero` is a function"),
+        ("api.Tumbling(api.MINUTE)", "api.Tumbling('1m')", "api.Tumbling", "milliseconds"),
+        ("def judge(tables: Tables)", "def judge(tables)", "verdicts =", "@dataclass of tables"),
+        ("{Page: PAGES}", "{Minute: PAGES}", "FREEZERS", "does not hold that"),
+        ("reads=(READINGS,)", "reads=('readings',)", "FREEZERS", "is no Topic"),
+        ("minutes, judge,", "minutes, limit_pages, judge,", "def limit_pages", "nothing before it"),
         ("reads=(READINGS,)", "reads=READINGS", "FREEZERS", "reads=(TOPIC,)"),
     ],
 )
@@ -50,7 +56,7 @@ def test_a_dead_letter_names_the_line_that_raised(tmp_path):
     lines = tmp_path / "in.jsonl"
     lines.write_text(json.dumps({"topic": "readings", "key": "k", "timestamp": 5, "value": value}))
     given = ("--plugin", file, "--home", tmp_path)
-    assert quarkmind("feed", lines, *given).status == 0
+    assert "1 became dead letters: ZeroDivisionError" in quarkmind("feed", lines, *given).stderr
     (letter,) = quarkmind("tap", "dead.letters", "-e", *given).values("dead.letters")
     assert (letter["at"], letter["cause"]) == (5, f"ZeroDivisionError: division by zero ({line})")
 

@@ -1,13 +1,15 @@
 """When a live key is ticked, if its records are old."""
 
+from examples.freezers import FREEZERS
 from quarkmind.model.durable import Deadline
 from quarkmind.runtime.timer_index import Latest, LiveTimers
+from tests.end_to_end.deployed.sequences import FIRST
 
 NOW, PAUSE = 10**9, 15_000
 
 
-def timers(**deadlines):
-    index = LiveTimers(lambda _: True, PAUSE / 1000)
+def timers(processor=FREEZERS, **deadlines):
+    index = LiveTimers(processor, PAUSE / 1000)
     for key, at in deadlines.items():
         index.watcher("t")(key, "row", Deadline(at=at))
     return index
@@ -72,3 +74,10 @@ def test_the_answer_about_an_old_record_holds_its_key_and_a_slow_answer_does_not
     index = timers(old=10_000, live=NOW)
     index.saw(Latest(replies={"old": 9_000, "live": NOW - 30_000}), NOW)
     assert (index.pop_due(NOW), index.pop_due(NOW)) == (("live", NOW), None)
+
+
+def test_records_a_few_seconds_late_delay_a_window_a_little_and_a_timer_not_at_all():
+    windowed, timed = timers(key=NOW + 1000), timers(FIRST, key=NOW + 1000)
+    for index in (windowed, timed):
+        index.saw(Latest({"key": NOW - 3000}), NOW)
+    assert (windowed.next_at(), timed.next_at()) == (NOW + 7000, NOW + 1000)

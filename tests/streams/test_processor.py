@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import pytest
 from reactivex import compose
@@ -94,3 +94,25 @@ def test_built_in_stages_act_on_a_record_in_the_order_of_their_list(processor):
         if set(step.kinds) & set(later.kinds)
     ]
     assert overtaken == []
+
+
+def test_a_handler_may_return_one_record():
+    doubled = SUM.with_operator(lambda _: api.on(Add, lambda add: add), first=True)
+    outputs = []
+    for processor in (SUM, doubled):
+        with api.Driver(processor) as driver:
+            driver.send(SUM.reads[0], "k", Add(at=1, amount=2))
+            outputs.append([driver.records(topic) for topic in SUM.writes.values()])
+    assert outputs[0] == outputs[1] != [[]]
+
+
+def test_timers_that_nothing_fires_are_refused():
+    @dataclass
+    class Tables:
+        alarms: api.Table[api.Timer[api.Due]]
+
+    def forgetful(_: Tables):
+        return api.after(Add, print)
+
+    with pytest.raises(api.WiringError, match="alarms: nothing fires"):
+        api.Driver(api.Processor("own", [forgetful], reads=(ADDS,)))

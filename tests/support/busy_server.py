@@ -9,7 +9,13 @@ from quarkmind.model.chat.decisions import ClockSkew
 from quarkmind.model.chat.events import Join, Place, Undelivered
 from quarkmind.model.chat.moderation import CommandGiven, Restrict, SetStaffChannel, Teach
 from quarkmind.model.chat.topics import EVENTS
-from quarkmind.model.knowledge.records import KNOWLEDGE_INPUT, EmbedWith, pack_vectors
+from quarkmind.model.knowledge.records import (
+    KNOWLEDGE_INPUT,
+    EmbedWith,
+    Passage,
+    Publish,
+    pack_vectors,
+)
 from quarkmind.model.llm import Failure
 from quarkmind.model.provenance import Erase
 from quarkmind.model.record import DAY, Tick
@@ -141,7 +147,8 @@ class BusyServer(Server):
             self.without_answers(self.write([*PEOPLE][number % 3], "more {}", 0.1))
         for who in PEOPLE:
             self.without_answers(self.write(who, "and {}", 0.1, to="ada"))
-        another = EmbedWith.of(ADA.but(embeddings="litellm:other"), "Ada")
-        self.runner.send(Envelope(KNOWLEDGE_INPUT, "Ada", another))
+        page = Publish(at=0, library="Eve", document="a", passages=[Passage(origin="a", text="b")])
+        for record in (EmbedWith.of(ADA, "Eve"), page):
+            self.runner.send(Envelope(KNOWLEDGE_INPUT, "Eve", record))
         self.without_answers(Tick(at=self.at))
         return self

@@ -78,11 +78,21 @@ def feed(
 def _deliver(settings: "DeploymentSettings", envelopes: Iterable["Envelope"]) -> None:
     from contextlib import suppress
 
+    from quarkmind.cli.common.screen import notify
+    from quarkmind.model.record import DeadLetter
     from quarkmind.runtime.embedded.session import HomeInUse, open_replay
     from quarkmind.services.backend.opening import with_backend
 
+    causes: Counter[str] = Counter()
+
+    def note(committed: Iterable["Envelope"]) -> None:
+        causes.update(one.value.cause for one in committed if isinstance(one.value, DeadLetter))
+
     if not settings.deployed:
         at_home = settings.model_copy(update={"home": settings.lasting_home})
-        with suppress(HomeInUse), open_replay(at_home, None) as replay:
-            return replay.run(envelopes)
-    return with_backend(settings, lambda backend: backend.publish(envelopes))
+        with suppress(HomeInUse), open_replay(at_home, note) as replay:
+            replay.run(envelopes)
+            for cause, count in causes.most_common(3):
+                notify(f"{count:,} became dead letters: {cause}", "red")
+            return
+    with_backend(settings, lambda backend: backend.publish(envelopes))

@@ -48,14 +48,14 @@ def _print(screen: Screen | None, name: str, key: str, at: int, move: Move) -> N
     operator = f" ({move.operator})" if move.operator else ""
     screen.line((f"{spell_time(at, 'Z')} ", "dim"), (name, "cyan"), operator)
     lines = [("took", move.took.type, move.took.value)]
-    lines += [("emitted", one.type, one.value) for one in move.emitted if one != move.took]
+    lines += [("emitted", one.type, one.value) for one in move.emitted]
     for row in move.wrote:
         lines.append(
             ("deleted" if row.value is None else "wrote", f"{row.table}[{row.name}]", row.value)
         )
     for verb, what, value in lines:
         screen.line((f"    {verb:<8}", "dim"), (f"{what}  ", "yellow"), summarise(value))
-    if move.took in move.emitted:
+    if move.passed:
         screen.line(("    passed it on", "dim"))
     if move.error:
         screen.line(("    raised  ", "dim"), (move.error, "red"))

@@ -120,7 +120,12 @@ def recover(
 
     async def run(deployment: Deployment) -> None:
         shortfall = await recovering.find_shortfall(deployment)
+        if unloaded := await recovering.unloaded_roles(deployment):
+            advice = "Give --plugin FILE.py, or their workers catch up when they start."
+            notify(f"This leaves out {', '.join(unloaded)}. {advice}", "yellow")
         if not shortfall.behind:
+            if unloaded and shortfall.emptied:
+                raise InputError("--plugin", "Redis is empty, and only a plug-in has done work")
             if side_tables := await deployment.side_tables():
                 await side_tables.catch_up()
             notify("Redis has every commit that Kafka holds. There is nothing to recover.")

@@ -49,15 +49,20 @@ class Driver(AbstractContextManager["Driver"]):
                 raise QuarkMindError(f"{letter.processor} failed on {letter.topic}: {letter.cause}")
 
     def send(self, topic: Topic, key: str, *records: Event) -> None:
+        if not (isinstance(topic, Topic) and isinstance(key, str)):
+            raise TypeError("send takes a Topic, a key and then the records")
         self.run(Envelope(topic, key, record) for record in records)
 
-    def records(self, topic: str) -> list[Any]:
+    def records(self, topic: str | Topic) -> list[Any]:
         """All that a topic holds so far."""
-        return [envelope.value for envelope in self._committed if envelope.topic.name == topic]
+        name = topic if isinstance(topic, str) else topic.name
+        return [envelope.value for envelope in self._committed if envelope.topic.name == name]
 
     def rows(self, table: str, key: str) -> dict[str, Any]:
         """The committed rows of a table such as `chat.needs`, by name."""
-        kind = self._processors[table.rpartition(".")[0]].row_types[table]
+        kinds = {name: row for p in self._processors.values() for name, row in p.row_types.items()}
+        if not (kind := kinds.get(table)):
+            raise QuarkMindError(f"there is no table {table}: name it as PROCESSOR.TABLE")
         stored = self._store.stored([table], key)
         return {row.name: kind.model_validate_json(row.payload) for row in stored}
 

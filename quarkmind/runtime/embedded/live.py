@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from typing import NoReturn
 
-from quarkmind.model.topic import Envelope, is_live
+from quarkmind.model.topic import Envelope
 from quarkmind.runtime.dispatcher import Dispatcher
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
 from quarkmind.runtime.timer_index import LiveTimers
@@ -27,7 +27,7 @@ class Live:
         self._dispatcher = Dispatcher(models.respond, models.concurrency)
         self._dispatcher.on_finished = self._work.set
         runner.watch(PENDING, self._dispatcher.note)
-        self._timers = {e: LiveTimers(is_live, backfill_pause) for e in runner.timed_engines()}
+        self._timers = {e: LiveTimers(e.processor, backfill_pause) for e in runner.timed_engines()}
         for engine, timers in self._timers.items():
             runner.keep_time(engine, timers)
             if not engine.processor.built_in:

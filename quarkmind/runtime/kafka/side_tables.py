@@ -64,7 +64,9 @@ class SideTables:
             return
         held = (await self._reader.extents([_PLACE]))[_PLACE]
         known = {record.key async for record in self._reader.scan(_PLACE, held)}
-        tables = [table for table in await self._store.tables() if table not in TABLES]
+        unknown = [table for table in await self._store.tables() if table not in TABLES]
+        # A plug-in's are unknown too, if this process has not loaded it.
+        tables = [table for table in unknown if not await self._store.is_owned(table)]
         for key in await self._store.keys(tables):
             (rows,) = await self._store.load(tables, [key])
             if new := [row for row in rows if _name(row) not in known]:

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TypeAlias
 
 from quarkmind.model.record import Tick
-from quarkmind.model.topic import Outgoing, is_live
+from quarkmind.model.topic import Outgoing
 from quarkmind.runtime import metrics
 from quarkmind.runtime.kafka.barriers import until_read, width_of
 from quarkmind.runtime.kafka.computation import Shared
@@ -37,7 +37,7 @@ class Ticker:
     """
 
     def __init__(self, shared: Shared, partition: int) -> None:
-        self.timers = LiveTimers(is_live, shared.settings.backfill_pause)
+        self.timers = LiveTimers(shared.processor, shared.settings.backfill_pause)
         self.unsent = 0
         self._last_written = 0  # of the last record applied, by its producer's clock
         self._shared = shared

@@ -9,9 +9,9 @@ from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.record import FOREVER
 from quarkmind.runtime.kafka.deployment import Deployment
 from quarkmind.runtime.kafka.importing import ROLES, Importer
-from quarkmind.runtime.kafka.journal import Journal, Step
+from quarkmind.runtime.kafka.journal import PREFIX, Journal, Step
 from quarkmind.runtime.kafka.recovery import Recovered
-from quarkmind.runtime.kafka.topics import all_topics
+from quarkmind.runtime.kafka.topics import COUNTS_TOPIC, all_topics
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat.forgetting import FORGOTTEN, forget_person, read_opt_outs
 from quarkmind.stores.redis.lease import Fenced
@@ -69,6 +69,12 @@ async def find_shortfall(deployment: Deployment) -> Shortfall:
             # One made since the loss was sent only to the servers that Redis still knew.
             shortfall.blind.append(range(max(step.at for step in steps.values()), FOREVER))
     return shortfall
+
+
+async def unloaded_roles(deployment: Deployment) -> list[str]:
+    """Those that have a journal, and whose plug-in this process has not loaded."""
+    others = set(await (await deployment.admin()).names()) - {*all_topics(), COUNTS_TOPIC}
+    return sorted(name.removeprefix(PREFIX) for name in others if name.startswith(PREFIX))
 
 
 async def recover(deployment: Deployment, shortfall: Shortfall) -> AsyncIterator[Recovered]:

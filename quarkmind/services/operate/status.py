@@ -137,7 +137,8 @@ class StatusReader:
         notes = bots or await _without_bots(backend, bool(running))
         # In a home, a bot that is down says it all: a frozen one still holds the lock.
         if deployed or not notes or any(note.level != "down" for note in notes):
-            notes.insert(0, runner_note(running, deployed, lag.total()))
+            used = {row.topic for row in rows if row.log_end_offset}
+            notes.insert(0, runner_note(running, deployed, lag.total(), used))
         if lag.total():
             notes += backlog_notes(lag.total(), await _longest_wait(backend, rows), bool(running))
         notes += clock_notes(check_ins)

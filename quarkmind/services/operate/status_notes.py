@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from quarkmind.model.record import DAY, SECOND
@@ -29,10 +29,20 @@ class Note(NamedTuple):
     text: str
 
 
-def runner_note(running: set[str], deployed: bool, waiting: int) -> Note:
-    absent = [processor.name for processor in PROCESSORS if processor.name not in running]
+def runner_note(running: set[str], deployed: bool, waiting: int, used: Collection[str]) -> Note:
+    """Beside a builder's own processors, a built-in one counts only if a topic of its is `used`."""
+    all_count = all(one.built_in for one in PROCESSORS)
+    needed = [
+        one
+        for one in PROCESSORS
+        if all_count or not one.built_in or any(topic.name in used for topic in one.reads)
+    ]
+    absent = [processor.name for processor in needed if processor.name not in running]
     if not absent:
-        return Note("ok", "Every processor is running.")
+        return Note(
+            "ok",
+            f"Every processor{'' if len(running) == len(PROCESSORS) else ' in use'} is running.",
+        )
     if not deployed:
         level: Level = "down" if waiting else "idle"
         return Note(level, "No bot or other command is running on this home.")

@@ -132,6 +132,12 @@ class RedisStore:
     async def tables(self) -> list[str]:
         return sorted(name.decode() for name in await self.redis.smembers(f"{self.space}tables"))
 
+    async def is_owned(self, table: str) -> bool:
+        """Whether a processor of the name that it starts with has ever claimed a partition."""
+        identity, owner = await self.identity(), table.rpartition(".")[0]
+        count = identity.partitions if identity else 1
+        return bool(await self.redis.exists(*(self.progress_key(owner, n) for n in range(count))))
+
     async def keys(self, tables: Iterable[str], partition: int | None = None) -> list[str]:
         """The keys with rows in any of these tables, in one partition or in all."""
         numbers: Iterable[int] = [partition or 0]

@@ -103,6 +103,7 @@ def test_it_starts_at_what_retention_has_left(deploy, tmp_path):
     administer(deployment, lambda admin: admin.delete_records(gone))
     deployment.worker("shops", **plugin)
     assert until(lambda: counts(deployment)) == {"1": [(1000, 3)]}
+    assert "Every processor in use is running" in deployment.run("status", **plugin).stdout
 
 
 def test_it_goes_on_from_where_an_earlier_release_read_the_topic_directly(deploy, tmp_path):

@@ -98,6 +98,7 @@ def test_each_key_keeps_its_rows_timers_and_order_as_it_grows_twice(deploy):
     counting.assert_exact()
     assert [partition_count(deployment, t) for t in ("ours", "first.seen", "theirs")] == [7, 7, 3]
     assert {entry.partition for entry in deployment.read("third.seen")} == set(range(7))
+    assert consume(deployment, "journal.rows") == []  # its tables were not taken for side tables
     assert [one.poll() for one in workers] == [None, None]
     deployment.run("state", "repartition", 4, "--yes").refused("cannot take any away")
 
@@ -144,6 +145,7 @@ def test_redis_is_brought_up_to_date_across_the_growth(deploy, own_redis, tmp_pa
     else:
         running.stop()
         deployment.redis.flushall()
+        assert "first, second, third" in deployment.run("state", "recover").stderr
         run = deployment.run("state", "recover", "--yes", plugin=PLUGIN)
         assert run.status == 0, run.stderr
         assert "may differ" not in run.stderr
