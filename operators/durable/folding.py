@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 from quarkmind.model.durable import Deadline, Late, Panes, Watermark
 from quarkmind.model.provenance import sources_in
 from quarkmind.model.record import FOREVER, Event, Tick
-from quarkmind.model.table import Table, Windowing, scanned
+from quarkmind.model.table import Table, scanned
 from quarkmind.operators.durable.common import At, By, T
 from quarkmind.operators.durable.timers import due_by
 
@@ -53,12 +53,15 @@ class Folding(ABC):
 
     def __post_init__(self) -> None:
         self._by_key = isinstance(self.empty, Deadline)
+        self._rows = scanned(self.table)
         self._step: int = getattr(self.shape, "step", 1)
 
     def take(self, record: object) -> Iterator[object]:
         group, now = self.by(record), self.at(record)
         mark, believed = self._mark(group), True
-        if self._by_key and max(now, mark.closed) > (horizon := self._windowing.horizon):
+        if self._by_key and (
+            now > (horizon := self._rows.windowing.horizon) or mark.closed > horizon
+        ):
             # One wrong clock must not make all of a key's other records late.
             mark = _NO_MARK if now <= horizon else mark
             believed = mark is _NO_MARK or mark.closed > horizon
@@ -91,15 +94,11 @@ class Folding(ABC):
         An erasure may have taken the one that was, or the grace may have been raised.
         """
 
-    @property
-    def _windowing(self) -> Windowing:
-        return scanned(self.table).windowing
-
     def _handed_on(self, window: Window[Any, Any]) -> Iterator[Window[Any, Any]]:
         if self.emit == "close" and self._by_key:
-            self._windowing.closing = scanned(self.table).name, window.group
+            self._rows.windowing.closing = self._rows.name, window.group
             yield window
-            self._windowing.closing = None
+            self._rows.windowing.closing = None
         elif self.emit == "close":
             yield window
 
@@ -124,17 +123,17 @@ class Folding(ABC):
 
     def _mark(self, group: str) -> Watermark:
         if self._by_key:
-            mark: Watermark = self._windowing.marks.get(scanned(self.table).name, _NO_MARK)
+            mark: Watermark = self._rows.windowing.marks.get(self._rows.name, _NO_MARK)
             return mark
         return self.table.get(group, self.empty).mark or _NO_MARK
 
     def _keep_mark(self, mark: Watermark) -> None:
         if self._by_key:
-            self._windowing.marks[scanned(self.table).name] = mark
+            self._rows.windowing.marks[self._rows.name] = mark
 
     def _late(self, group: str, mark: Watermark, record: object, now: int) -> Late:
         value = record.to_json().decode() if isinstance(record, Event) else ""
-        about = {"table": scanned(self.table).name, "group": group, "closed": mark.closed}
+        about = {"table": self._rows.name, "group": group, "closed": mark.closed}
         at = record.at if isinstance(record, Event) else now
         return Late(at=at, value=value, sources=sources_in(record), **about)
 

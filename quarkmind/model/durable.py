@@ -89,11 +89,11 @@ class Panes(Record, Generic[T]):
     """Aligned panes go by their number since the epoch, and the others by their start."""
     at: int = FOREVER
     """When the first open window closes."""
-    grace: int = Field(0, exclude_if=lambda grace: not grace)
+    grace: int = 0
     """How long that is after its end. The operator's may have changed since."""
-    ends: dict[int, int] = Field({}, exclude_if=lambda ends: not ends)
+    ends: dict[int, int] = {}
     """Of sessions that have a grace, by their start."""
-    mark: Watermark | None = Field(None, exclude_if=lambda mark: mark is None)
+    mark: Watermark | None = None
     """That of a group with a clock of its own. `Windows` share their key's."""
 
 

@@ -4,11 +4,12 @@ from typing import Any, cast
 
 from pydantic import ValidationError
 from pydantic_core import to_json
-from reactivex import Subject, abc, create
+from reactivex import abc, create
+from reactivex.disposable import Disposable
 
 from quarkmind.model.errors import WiringError, describe_invalid
 from quarkmind.model.llm import ANSWERS, ModelReply, ModelRequest
-from quarkmind.model.record import FOREVER, HOUR, SECOND, DeadLetter, Record, Tick
+from quarkmind.model.record import FOREVER, HOUR, NEVER, SECOND, DeadLetter, Record, Tick
 from quarkmind.model.retraction import WITHHELD
 from quarkmind.model.topic import DEAD_LETTERS, Envelope, is_live
 from quarkmind.operators.durable.clock import Clock
@@ -39,6 +40,7 @@ class Engine:
         processor.check()
         self.processor = processor = processor.wired
         self._paced = bool(processor.timed_tables) and not processor.built_in
+        self._asks = processor.replies is not None
         self._latest = Latest()
         self._set_aside: list[Envelope] = []
         self.state = State(processor.row_types)
@@ -90,7 +92,8 @@ class Engine:
                 raise WiringError.completed("the pipeline")
             if not self.processor.trusted:
                 self.state.validate_staged(self._declared)
-                self._check_requests()
+                if self._asks:
+                    self._check_requests()
             outputs = []
             for result in self._results:
                 if topic := routes.get(type(result)):
@@ -115,7 +118,8 @@ class Engine:
         self.state.keep_staged()
         if self._paced and type(record) is not Tick:
             times = self._latest.replies if envelope.topic is ANSWERS else self._latest.records
-            times[key] = max(record.at, times.get(key, record.at))
+            if record.at > times.get(key, NEVER):
+                times[key] = record.at
         return outputs
 
     def _drop_row(self, table: str, group: str, envelope: Envelope, error: Exception) -> bool:
@@ -161,11 +165,11 @@ class Engine:
                 )
 
     def _subscribe(self) -> None:
-        source, observers = Subject[Record](), list[abc.ObserverBase[Record]]()
+        observers: list[abc.ObserverBase[Record]] = []
 
         def connect(observer: abc.ObserverBase[Record], _: object) -> abc.DisposableBase:
             observers.append(observer)
-            return source.subscribe(observer)
+            return Disposable()
 
         self._completed = False
         wrap = self._tracer.wrap if self._tracer else None
@@ -173,8 +177,8 @@ class Engine:
         # With no error handler, Rx raises an error out of `on_next`.
         keep = self._results.append if self.processor.trusted else self._keep_checked
         results.subscribe(keep, on_completed=self._complete)
-        # Stages subscribe just once, so they can do without the subject's locks.
-        self._push = observers[0].on_next if self.processor.trusted else source.on_next
+        # Stages subscribe just once, so they can do without a subject and its locks.
+        self._push = observers[0].on_next
 
     def _keep_checked(self, result: Any) -> None:
         if type(result) in self.processor.writes:

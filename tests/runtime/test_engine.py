@@ -5,7 +5,7 @@ import pytest
 from reactivex import operators as ops
 
 from quarkmind.model.errors import InputError
-from quarkmind.model.record import Event
+from quarkmind.model.record import DeadLetter, Event
 from quarkmind.model.table import Table
 from quarkmind.model.topic import Envelope, Topic
 from quarkmind.operators.stage import after, on
@@ -133,3 +133,13 @@ def test_a_pipeline_that_completes_loses_no_record_in_silence():
     runner.drain()
     runner.commit()
     assert ["completed" in e.value.cause for e in seen if e.topic is not ADDS] == [True, True]
+
+
+def test_a_waiting_record_that_no_longer_fits_its_type_is_a_dead_letter():
+    store, published = SqliteStore(None), []
+    store.post([Envelope(ADDS, "k", Event(at=1)), Envelope(ADDS, "k", Add(at=2, amount=3))])
+    runner = EmbeddedRunner([SUM], store, published.extend)
+    runner.collect_inbox()
+    runner.drain()
+    runner.commit()
+    assert [type(one.value) for one in published] == [DeadLetter, Add, Total]

@@ -4,6 +4,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias, TypeVar
 
+from pydantic import ValidationError
+
 from quarkmind.model.llm import REQUESTS, ModelReply
 from quarkmind.model.record import Event, Tick
 from quarkmind.model.table import Declared
@@ -18,6 +20,7 @@ from quarkmind.runtime.views import NotLoaded
 from quarkmind.stores.sqlite.store import SqliteStore
 from quarkmind.streams.pool import PENDING
 from quarkmind.streams.processor import Processor
+from quarkmind.wall_clock import wall_clock
 
 T = TypeVar("T")
 Listener: TypeAlias = Callable[[Sequence[Envelope]], None]
@@ -52,8 +55,9 @@ class EmbeddedRunner:
                 self._readers.setdefault(topic.name, []).append(engine)
                 self._topics.setdefault(topic.name, topic)
         self._next_offset = store.end_offset()
-        self._queue = deque(self._unprocessed())
         self._uncommitted: list[tuple[int, Envelope]] = []
+        self._queue = deque[tuple[int, Envelope]]()
+        self._queue.extendleft(reversed(self._unprocessed()))
         self._inbox_taken = self._handed = 0
         written = (t for engine in self.engines.values() for t in engine.processor.writes.values())
         topics = self._topics | {topic.name: topic for topic in (*written, DEAD_LETTERS)}
@@ -84,7 +88,8 @@ class EmbeddedRunner:
         for number, name, key, payload in self.store.inbox(self._inbox_taken):
             # That of a plug-in which is not loaded waits in the log.
             topic = self._topics.get(name) or Topic(name, Event)
-            self.send(Envelope(topic, key, topic.parse(payload), payload))
+            if envelope := self._parsed(topic, key, payload):
+                self.send(envelope)
             self._inbox_taken = number
 
     def step(self) -> bool:
@@ -194,7 +199,17 @@ class EmbeddedRunner:
             for topic, engines in self._readers.items()
         }
         return [
-            (r.offset, Envelope(topics[r.topic], r.key, topics[r.topic].parse(r.payload)))
+            (r.offset, envelope)
             for r in self.store.read(topics, min(starts.values()))
             if r.offset >= starts[r.topic]
+            if (envelope := self._parsed(topics[r.topic], r.key, r.payload))
         ]
+
+    def _parsed(self, topic: Topic, key: str, payload: bytes) -> Envelope | None:
+        """One that no longer fits, as its type has been changed, becomes a dead letter."""
+        try:
+            return Envelope(topic, key, topic.parse(payload), payload)
+        except ValidationError as error:
+            for engine in self._readers.get(topic.name, ()):
+                self.send(engine.dead_letter(topic.name, key, payload, wall_clock(), error))
+            return None
