@@ -6,6 +6,7 @@ the pipeline before the step continues. A stage is a named run of steps that dec
 """
 
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import wraps
 from types import GeneratorType
@@ -101,6 +102,14 @@ def as_tuple(kinds: Kinds[R]) -> tuple[type[R], ...]:
     return kinds if isinstance(kinds, tuple) else (kinds,)
 
 
+@dataclass(slots=True)
+class Guarded:
+    """A result that runs through the later stages inside a context, which may catch their error."""
+
+    result: object
+    guard: AbstractContextManager[object]
+
+
 @dataclass(frozen=True)
 class Step:
     kinds: tuple[type, ...]
@@ -140,13 +149,26 @@ class Stage:
 
 
 def _through(operators: tuple[Operator, ...], name: str) -> Handler[Any]:
-    inlet, results, completed = Subject[Any](), list[object](), list[bool]()
-    # With no error handler, Rx raises an error out of `on_next`.
-    inlet.pipe(*operators).subscribe(results.append, on_completed=lambda: completed.append(True))
+    results, completed = list[object](), list[bool]()
+
+    def connected() -> Subject[Any]:
+        inlet = Subject[Any]()
+        # With no error handler, Rx raises an error out of `on_next`.
+        inlet.pipe(*operators).subscribe(
+            results.append, on_completed=lambda: completed.append(True)
+        )
+        return inlet
+
+    inlet = connected()
 
     def handle(record: object) -> list[object]:
+        nonlocal inlet
         results.clear()
-        inlet.on_next(record)
+        try:
+            inlet.on_next(record)
+        except Exception:
+            inlet = connected()  # an error ends a subscription
+            raise
         if completed:
             raise WiringError.completed(name)
         return results.copy()
@@ -209,7 +231,13 @@ def _run(route: _Route, record: object) -> None:
 
 
 def _routes_from(step: Step, owner: Stage, onward: _Routes) -> _Routes:
+    def run_guarded(guarded: Guarded) -> None:
+        with guarded.guard:
+            _run(results[type(guarded.result)], guarded.result)
+
     def route_result(kind: type) -> _Route:
+        if kind is Guarded:
+            return ((run_guarded, None),)
         if owner.emits is not None and not issubclass(kind, owner.emits):
             raise WiringError(f"{owner.name} yielded {kind.__name__}, which it does not declare")
         return onward[kind]

@@ -191,7 +191,7 @@ class Processor:
             if not isinstance(topic, Topic):
                 raise WiringError(f"{self.name}: {topic!r} is no Topic: write Topic(NAME, Type)")
         for kind, topic in self.writes.items():
-            if not (isinstance(kind, type) and issubclass(kind, topic.kinds)):
+            if not (isinstance(kind, type) and _meets(kind, topic.kinds)):
                 name = getattr(kind, "__name__", kind)
                 raise WiringError(f"{self.name} writes {name} to {topic}, which does not hold that")
         _ = self.wired._checked

@@ -12,6 +12,7 @@ from quarkmind.model.record import FOREVER, Event, Tick
 from quarkmind.model.table import Table, scanned
 from quarkmind.operators.durable.common import At, By, T
 from quarkmind.operators.durable.timers import due_by
+from quarkmind.operators.stage import Guarded
 
 A = TypeVar("A")
 
@@ -94,13 +95,10 @@ class Folding(ABC):
         An erasure may have taken the one that was, or the grace may have been raised.
         """
 
-    def _handed_on(self, window: Window[Any, Any]) -> Iterator[Window[Any, Any]]:
-        if self.emit == "close" and self._by_key:
-            self._rows.windowing.closing = self._rows.name, window.group
-            yield window
-            self._rows.windowing.closing = None
-        elif self.emit == "close":
-            yield window
+    def _handed_on(self, window: Window[Any, Any]) -> Iterator[object]:
+        if self.emit == "close":
+            guard = self._rows.windowing.guard if self._by_key else None
+            yield Guarded(window, guard(self._rows.name, window)) if guard else window
 
     def _close(self, group: str, state: Panes[Any]) -> Iterator[Window[Any, Any]]:
         if not state.panes:  # an erasure has taken them

@@ -83,8 +83,7 @@ class Record(BaseModel):
 class Event(Record):
     """A record that can be published."""
 
-    # It must read back: a field with an alias is written by its name, and JSON has no NaN.
-    model_config = ConfigDict(validate_by_name=True, allow_inf_nan=False)
+    model_config = ConfigDict(validate_by_name=True)  # a field with an alias must read back
 
     at: int
     """Event time, in epoch milliseconds."""

@@ -1,7 +1,8 @@
 """Tables as they are declared, as operators see them, and as stores keep them."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Iterator, MutableMapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, MutableMapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, NoReturn, TypeAlias, TypeVar, cast
 
@@ -30,8 +31,8 @@ class Windowing:
     """Its table of `WINDOW_MARKS`."""
     horizon: int = FOREVER
     """A time past this is far ahead of the runner's."""
-    closing: tuple[str, str] | None = None
-    """The table and group of the window that the later stages are handling."""
+    guard: Callable[[str, Any], AbstractContextManager[object]] | None = None
+    """Given a table and a window that closes, it keeps the later stages' failure to that window."""
 
 
 class ScanTable(MutableMapping[str, Row]):

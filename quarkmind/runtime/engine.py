@@ -1,5 +1,8 @@
 """Runs records through one processor. Every runner is built on this."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, cast
 
 from pydantic import ValidationError
@@ -9,10 +12,10 @@ from reactivex.disposable import Disposable
 
 from quarkmind.model.errors import WiringError, describe_invalid
 from quarkmind.model.llm import ANSWERS, ModelReply, ModelRequest
-from quarkmind.model.record import FOREVER, HOUR, NEVER, SECOND, DeadLetter, Record, Tick
-from quarkmind.model.retraction import WITHHELD
+from quarkmind.model.record import FOREVER, MINUTE, NEVER, SECOND, DeadLetter, Record, Tick
 from quarkmind.model.topic import DEAD_LETTERS, Envelope, is_live
 from quarkmind.operators.durable.clock import Clock
+from quarkmind.operators.durable.folding import Window
 from quarkmind.operators.tables.rules import Words
 from quarkmind.runtime.blame import users_line
 from quarkmind.runtime.stage_taps import StageTaps
@@ -23,6 +26,8 @@ from quarkmind.runtime.views import NotLoaded
 from quarkmind.streams.processor import Processor
 from quarkmind.wall_clock import wall_clock
 
+_FAR_AHEAD = 10 * MINUTE
+
 
 class Engine:
     """A long-lived pipeline with its state. A record takes full effect, or none."""
@@ -32,7 +37,7 @@ class Engine:
     ) -> None:
         """With `max_skew`, live records may be only so many seconds ahead of the wall clock."""
         self._max_skew = int((max_skew or 0) * SECOND)
-        self._ahead = None if max_skew is None else max(self._max_skew, HOUR)
+        self._ahead = None if max_skew is None else max(self._max_skew, _FAR_AHEAD)
         self._bound: Any = processor.bound_time
         self._bounded_topic = processor.reads[0] if self._bound and max_skew is not None else None
         self.now: int | None = None
@@ -42,7 +47,8 @@ class Engine:
         self._paced = bool(processor.timed_tables) and not processor.built_in
         self._asks = processor.replies is not None
         self._latest = Latest()
-        self._set_aside: list[Envelope] = []
+        self._key = ""
+        self._failed_windows: list[Envelope] = []
         self.state = State(processor.row_types)
         self.tables = processor.over(self.state.views)
         self._declared = {table.name: table for table, _ in processor.all_tables}
@@ -50,6 +56,9 @@ class Engine:
         self._results: list[Any] = []
         self._taps = taps or StageTaps()
         self._tracer: Tracer | None = None
+        # An error among bare Rx operators ends their subscription, so the record cannot go on.
+        if self.state.windowing and all(object not in one.consumes for one in processor.stages):
+            self.state.windowing.guard = self._guard
         self._subscribe()
 
     def process(self, envelope: Envelope) -> list[Envelope]:
@@ -59,12 +68,9 @@ class Engine:
         """
         if self._taps.open or self._tracer:
             self._follow_taps(envelope.key)
-        while (outputs := self._attempt(envelope)) is None:
-            pass
+        outputs = self._run(envelope)
         if self._tracer:
             self._tracer.end(envelope.value)
-        if self._set_aside:
-            outputs, self._set_aside = self._set_aside + outputs, []
         return outputs
 
     def take_latest(self) -> Latest:
@@ -72,14 +78,13 @@ class Engine:
         latest, self._latest = self._latest, Latest()
         return latest
 
-    def _attempt(self, envelope: Envelope) -> list[Envelope] | None:
-        """None if a window was in its way, and it is to run again."""
+    def _run(self, envelope: Envelope) -> list[Envelope]:
         key, record, routes = envelope.key, envelope.value, self.processor.writes
         if envelope.topic is ANSWERS and cast(ModelReply, record).account != self.processor.name:
             return []
         self.state.select(key)
         if windowing := self.state.windowing:
-            live, windowing.closing = self._ahead is not None and is_live(key), None
+            live, self._key = self._ahead is not None and is_live(key), key
             windowing.horizon = (self.now or wall_clock()) + (self._ahead or 0) if live else FOREVER
         try:
             if envelope.topic is self._bounded_topic and is_live(key):
@@ -94,7 +99,7 @@ class Engine:
                 self.state.validate_staged(self._declared)
                 if self._asks:
                     self._check_requests()
-            outputs = []
+            outputs = self._failed_windows.copy()
             for result in self._results:
                 if topic := routes.get(type(result)):
                     its_key = topic.key_of(result, key) if topic.keyed_by else key
@@ -105,32 +110,33 @@ class Engine:
         except Exception as error:
             self.state.discard_staged()
             self._subscribe()  # an error ends an Rx subscription
-            if (
-                windowing
-                and windowing.closing
-                and self._drop_row(*windowing.closing, envelope, error)
-            ):
-                return None
             name = envelope.topic.origin
             return [self.dead_letter(name, key, envelope.payload, record.at, error)]
         finally:
             self._results.clear()
+            self._failed_windows.clear()
         self.state.keep_staged()
         if self._paced and type(record) is not Tick:
             times = self._latest.replies if envelope.topic is ANSWERS else self._latest.records
-            if record.at > times.get(key, NEVER):
+            if times.get(key, NEVER) < record.at <= (windowing.horizon if windowing else FOREVER):
                 times[key] = record.at
         return outputs
 
-    def _drop_row(self, table: str, group: str, envelope: Envelope, error: Exception) -> bool:
-        """Make a dead letter of a window that cannot be closed, or it would stop its whole key."""
-        if (row := self.state.views[table].pop(group, None)) is None:
-            return False  # this very record has opened it
-        self.state.keep_staged()
-        has_words = any(isinstance(rule, Words) for rule in self._declared[table].rules)
-        payload = to_json({"group": group, "row": WITHHELD if has_words else row})
-        self._set_aside.append(self.dead_letter(table, envelope.key, payload, row.at, error))
-        return True
+    @contextmanager
+    def _guard(self, table: str, window: Window[Any, Any]) -> Iterator[None]:
+        """A window that a later stage fails on becomes a dead letter, or it would stop its key."""
+        staged, results = self.state.staged, len(self._results)
+        try:
+            yield
+            self.state.validate_staged(self._declared, staged)
+        except Exception as error:
+            self.state.discard_staged(staged)
+            del self._results[results:]
+            has_words = any(isinstance(rule, Words) for rule in self._declared[table].rules)
+            payload = to_json(replace(window, panes={}) if has_words else window)
+            self._failed_windows.append(
+                self.dead_letter(table, self._key, payload, window.end, error)
+            )
 
     def _follow_taps(self, key: str) -> None:
         if bool(self._taps.open) != bool(self._tracer):  # while none is on, no stage is wrapped

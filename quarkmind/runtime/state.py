@@ -117,9 +117,9 @@ class State:
         """Call `watcher` for each row of `table` that a record has written."""
         self._watchers[table] = watcher
 
-    def validate_staged(self, declared: Mapping[str, Declared[Any]]) -> None:
+    def validate_staged(self, declared: Mapping[str, Declared[Any]], since: int = 0) -> None:
         """Raise if a row just written would not read back from the store, or defeats a rule."""
-        for table, name in dict.fromkeys((view.name, name) for view, name, _ in self._undo):
+        for table, name in dict.fromkeys((view.name, name) for view, name, _ in self._undo[since:]):
             self.views[table].validate(name)
             check_row(declared[table], name, self._selected.tables[table].get(name))
 
@@ -151,18 +151,18 @@ class State:
                 watchers[table](key, name, view.get(name))
         self._undo.clear()
 
-    def discard_staged(self) -> None:
-        selected = self._selected
-        for view, name, before in reversed(self._undo):
+    def discard_staged(self, since: int = 0) -> None:
+        selected, undone = self._selected, self._undo[since:]
+        for view, name, before in reversed(undone):
             view.forget(selected.key)
             selected.listed.pop(view.name, None)
             if before is None:
                 del selected.tables[view.name][name]
             else:
                 selected.tables[view.name][name] = before
-        for view, name, _ in self._undo:
+        for view, name, _ in undone:
             view.restored(name)
-        self._undo.clear()
+        del self._undo[since:]
 
     def take_changes(self) -> list[StoredRow]:
         """The rows to commit. If the commit fails, this state must be thrown away."""

@@ -61,17 +61,15 @@ class TimerIndex:
             self._rows[key].set(name, deadline.at)
         elif key in self._rows:
             self._rows[key].discard(name)
+            if not self._rows[key].first():
+                del self._rows[key]
         self._place(key)
 
     def _place(self, key: str) -> None:
         if key in self._rows and (first := self._rows[key].first()):
             self._keys.set(key, first[0] + self._wait(key))
         else:
-            self._forget(key)
-
-    def _forget(self, key: str) -> None:
-        self._rows.pop(key, None)
-        self._keys.discard(key)
+            self._keys.discard(key)
 
 
 class LiveTimers(TimerIndex):
@@ -96,6 +94,9 @@ class LiveTimers(TimerIndex):
         return bool(self._behind)
 
     def saw(self, latest: Latest, now: int) -> None:
+        if len(self._newest) > 2 * len(self._rows) + 1000:  # most have no deadline any more
+            self._newest = {key: at for key, at in self._newest.items() if key in self._rows}
+            self._behind = {key: by for key, by in self._behind.items() if key in self._rows}
         self._hold(latest.records, now, self._old)
         old = {key: at for key, at in latest.replies.items() if now - at > _OLD_REPLY}
         self._hold(old, now, _OLD_REPLY)
@@ -132,8 +133,3 @@ class LiveTimers(TimerIndex):
 
     def _wait(self, key: str) -> int:
         return self._behind.get(key, 0)
-
-    def _forget(self, key: str) -> None:
-        super()._forget(key)
-        self._newest.pop(key, None)
-        self._behind.pop(key, None)

@@ -13,7 +13,7 @@ from quarkmind.model.record import Event, Record, Tick
 from quarkmind.model.retraction import RETRACTIONS
 from quarkmind.model.table import ScanTable
 from quarkmind.model.tracing import Move, Shown, Trace, Write
-from quarkmind.operators.stage import Stage, Step
+from quarkmind.operators.stage import Guarded, Stage, Step
 from quarkmind.runtime.stage_taps import OpenTap
 from quarkmind.runtime.state import State
 
@@ -76,7 +76,7 @@ class Tracer:
             if result is record:
                 move["passed"] = True
             else:
-                move["emitted"].append(_shown(result))
+                move["emitted"].append(_shown(result.result if type(result) is Guarded else result))
             yield result
 
 

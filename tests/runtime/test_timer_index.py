@@ -67,7 +67,7 @@ def test_however_long_old_records_come_a_deadline_waits_an_hour_at_most():
         index.saw(Latest({str(now): now - 3000}), now)
         if index.pop_due(now):
             break
-    assert (now - NOW, index.holds_back) == (60_000 + 3_600_000 + PAUSE, False)
+    assert now - NOW == 60_000 + 3_600_000 + PAUSE
 
 
 def test_the_answer_about_an_old_record_holds_its_key_and_a_slow_answer_does_not():
@@ -81,3 +81,12 @@ def test_records_a_few_seconds_late_delay_a_window_a_little_and_a_timer_not_at_a
     for index in (windowed, timed):
         index.saw(Latest({"key": NOW - 3000}), NOW)
     assert (windowed.next_at(), timed.next_at()) == (NOW + 7000, NOW + 1000)
+
+
+def test_a_key_that_is_held_back_stays_so_after_a_tick():
+    index = timers(key=10_000)
+    index.saw(Latest({"key": 1_000}), NOW)
+    index.saw(Latest({"other": 1}), NOW + 14_000)
+    assert index.pop_due(NOW + 24_000) == ("key", 10_000)
+    index.watcher("t")("key", "row", Deadline(at=20_000))
+    assert index.pop_due(NOW + 24_001) is None

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from pydantic import ValidationError
 
-from quarkmind.model.llm import REQUESTS, ModelReply
+from quarkmind.model.llm import ANSWERS, REQUESTS, ModelReply
 from quarkmind.model.record import Event, Tick
 from quarkmind.model.table import Declared
 from quarkmind.model.topic import DEAD_LETTERS, Envelope, Topic
@@ -194,8 +194,11 @@ class EmbeddedRunner:
         positions = self.store.positions()
         topics = self._topics
         # A topic's readers move together, so one that is new starts where the others are.
+        # But an answer waits for its asker, and the others ignore it.
         starts = {
-            topic: max(positions.get((engine.processor.name, topic), 0) for engine in engines)
+            topic: (min if topic == ANSWERS.name else max)(
+                positions.get((engine.processor.name, topic), 0) for engine in engines
+            )
             for topic, engines in self._readers.items()
         }
         return [

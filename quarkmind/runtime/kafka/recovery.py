@@ -13,6 +13,7 @@ from itertools import chain, repeat
 from aiokafka import ConsumerRecord
 
 from quarkmind.model.errors import QuarkMindError
+from quarkmind.model.llm import ANSWERS
 from quarkmind.model.record import HOUR, Tick
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope, HighWater, Outgoing, stamp_of
@@ -110,7 +111,12 @@ class Recovery:
             start, stop = before.offsets.get(place[0], 0), last.offsets.get(place[0], 0)
             wanted = range(max(start, held.start), min(stop, held.stop))
             lost = len(range(start, stop)) - len(wanted)
-            if lost and not isinstance(self._shared.processor, Importer):  # which keeps no rows
+            # An importer keeps no rows, and the answers' past may be other processors'.
+            spare = isinstance(self._shared.processor, Importer) or (place[0], start) == (
+                ANSWERS.name,
+                0,
+            )
+            if lost and not spare:
                 self._result.lost[place[0]] = lost
             self._cursors[place[0]] = _Cursor(reader.scan(place, wanted), start)
             self._marks[place[0]] = HighWater(before.marks.get(place[0], {}))

@@ -1,7 +1,7 @@
 """Windows over records that come out of order."""
 
 import json
-from dataclasses import make_dataclass
+from dataclasses import dataclass, make_dataclass
 from functools import cache
 from operator import add
 
@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from reactivex import compose
+from reactivex import operators as ops
 
 from quarkmind import api
 from quarkmind.api import Hopping, Session, Tick, Tumbling
@@ -229,14 +230,36 @@ def test_a_change_of_grace_loses_no_window(before, after):
     assert [(one.start, one.times) for one in fed(second, END)] == [(0, (8,)), (10, (11,))]
 
 
-def test_a_window_that_makes_a_later_stage_raise_is_a_dead_letter_and_the_key_goes_on():
-    def fail(_):
-        return api.before(Out, lambda out: [] if out.group != "a" else 1 / 0)
+class Note(api.Record):
+    number: int
 
-    engine = engine_of(windows(Tumbling(10)).with_operator(fail))
-    letter, *rest = fed(engine, In(at=1), In(at=2, group="b"), In(at=12, group="b"), END)
-    assert (letter.topic, json.loads(letter.value)["row"]["panes"]) == ("test.rows", {"0": [1]})
-    assert [one.times for one in rest] == [(2,), (12,)]
+
+@dataclass(frozen=True)
+class Notes:
+    notes: api.Table[Note]
+
+
+def raising(_):
+    return api.before(Out, lambda out: [] if out.start else 1 / 0)
+
+
+def raising_in_a_branch(_):
+    return api.branch(Out, ops.map(lambda out: out if out.start else 1 / 0))
+
+
+def writing_a_bad_row(tables: Notes):
+    def write(out):
+        tables.notes["last"] = Note(number=1).but(number=out.start or "none")
+
+    return api.before(Out, write)
+
+
+@pytest.mark.parametrize("fail", [raising, raising_in_a_branch, writing_a_bad_row])
+def test_a_window_that_a_later_stage_fails_on_is_a_dead_letter_and_the_rest_go_on(fail):
+    engine = engine_of(windows(Tumbling(10), 15).with_operator(fail))
+    letter, *rest = fed(engine, *at(1, 11, 12), In(at=13, group="b"), *at(40), END)
+    assert (letter.topic, json.loads(letter.value)["panes"]) == ("test.rows", {"0": [1]})
+    assert [one.times for one in rest] == [(11, 12), (13,), (40,)]
 
 
 @pytest.mark.parametrize("times", [(1, 10**9, 2), (10**9, 1, 2)])
