@@ -25,13 +25,12 @@ from quarkmind.model.llm import (
     PromptPart,
 )
 from quarkmind.model.provenance import sources_in
-from quarkmind.model.record import Record, Tick
-from quarkmind.model.table import Table, scanned
+from quarkmind.model.record import Record
+from quarkmind.model.table import Table, owner_of, scanned
 from quarkmind.operators.durable.common import EVENT_TIME, At, By, T, need_functions
 from quarkmind.operators.durable.request_reply import Requests
-from quarkmind.operators.durable.timers import when_due
 from quarkmind.operators.prompting import MalformedAnswer, read_answer, schema_of
-from quarkmind.operators.stage import Kinds, Operator, as_tuple, before, declare, on
+from quarkmind.operators.stage import Kinds, Operator, as_tuple, before, declare
 
 A = TypeVar("A")
 R = TypeVar("R", bound=Record)
@@ -61,7 +60,7 @@ class Asking(Requests[T]):
     ) -> ModelRequest:
         """Keep the record, by default under the request's id. The stage yields what this gives."""
         self.open(name or request.id, record, until)
-        return request.but(asker=scanned(self.table).name.rpartition(".")[0])
+        return request.but(asker=owner_of(scanned(self.table).name))
 
     def answers(
         self,
@@ -74,19 +73,12 @@ class Asking(Requests[T]):
         With no `shape` the answer is the text, which may be the built-in responder's.
         """
 
-        def receive(reply: ModelReply) -> Iterator[ModelReply | Answered[T, Any]]:
-            row = self.table.get(name := named(reply))
-            if row and matches(row.request, reply):
-                del self.table[name]
-                yield Answered(row.request, *read_reply(reply, shape), reply)
-            else:
-                yield reply
+        def outcome(record: T, reply: ModelReply | None) -> Answered[T, Any]:
+            if reply is None:
+                return Answered(record, None, EXPIRED)
+            return Answered(record, *read_reply(reply, shape), reply)
 
-        def give_up(name: str, row: Pending[T], _: Tick) -> Iterator[Answered[T, Any]]:
-            del self.table[name]
-            yield Answered(row.request, None, EXPIRED)
-
-        steps = compose(on(ModelReply, receive), when_due(self.table, give_up))
+        steps = self._end_waits(ModelReply, named, matches, outcome)
         return declare("ask_model", steps, (Answered, ModelReply), self)
 
 
@@ -141,7 +133,7 @@ def ask_model(
             id=name_for(record),
             purpose=ASK,
             priority=priority,
-            account=scanned(table).name.rpartition(".")[0],
+            account=owner_of(scanned(table).name),
             budget=budget or Budget(),
             model=model,
             prompt=(*preamble, PromptPart(role="user", content=prompt(record))),

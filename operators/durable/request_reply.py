@@ -58,21 +58,31 @@ class Requests(Generic[Request]):
 
         Other replies pass on.
         """
+        steps = self._end_waits(kind, answers, matches, Settled)
+        return declare("request_reply", steps, (Settled, kind), self)
 
-        def receive(reply: Reply) -> Iterator[Reply | Settled[Request, Reply]]:
+    def _end_waits(
+        self,
+        kind: type[Reply],
+        answers: By[Reply],
+        matches: Callable[[Request, Reply], bool],
+        outcome: Callable[[Request, Reply | None], object],
+    ) -> Operator:
+        """Emit each request's one `outcome`: of its first reply, or of None at its deadline."""
+
+        def receive(reply: Reply) -> Iterator[object]:
             row = self.table.get(name := answers(reply))
             if row and matches(row.request, reply):
                 del self.table[name]
-                yield Settled(row.request, reply)
+                yield outcome(row.request, reply)
             else:
                 yield reply
 
-        def give_up(name: str, row: Pending[Request], _: Tick) -> Iterator[Settled[Request, Reply]]:
+        def give_up(name: str, row: Pending[Request], _: Tick) -> Iterator[object]:
             del self.table[name]
-            yield Settled(row.request, None)
+            yield outcome(row.request, None)
 
-        steps = compose(on(kind, receive), when_due(self.table, give_up))
-        return declare("request_reply", steps, (Settled, kind), self)
+        return compose(on(kind, receive), when_due(self.table, give_up))
 
 
 def request_reply(

@@ -23,6 +23,11 @@ DELETED = b""
 """The payload that deletes a stored row."""
 
 
+def owner_of(table: str) -> str:
+    """The processor that a stored table belongs to, such as `chat` for `chat.needs`."""
+    return table.rpartition(".")[0]
+
+
 @dataclass
 class Windowing:
     """What a processor's tables of windows share with its engine."""

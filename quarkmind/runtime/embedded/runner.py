@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from quarkmind.model.llm import ANSWERS, REQUESTS, ModelReply
 from quarkmind.model.record import Event, Tick
-from quarkmind.model.table import Declared
+from quarkmind.model.table import Declared, owner_of
 from quarkmind.model.topic import DEAD_LETTERS, Envelope, Topic
 from quarkmind.runtime.embedded.log_upkeep import LogUpkeep
 from quarkmind.runtime.engine import Engine
@@ -137,7 +137,7 @@ class EmbeddedRunner:
         self._engine_of(table).state.watch(table.name, watcher)
 
     def _engine_of(self, table: Declared[Any]) -> Engine:
-        return self.engines[table.name.rpartition(".")[0]]
+        return self.engines[owner_of(table.name)]
 
     def commit(self) -> None:
         states = [engine.state for engine in self.engines.values()]

@@ -10,7 +10,7 @@ import msgpack
 from redis.exceptions import NoScriptError, RedisError
 
 from quarkmind.model.record import FORMAT_VERSION, Record
-from quarkmind.model.table import DELETED, StoredRow
+from quarkmind.model.table import DELETED, StoredRow, owner_of
 from quarkmind.stores.redis.server import connect
 
 _SCRIPTS = ("charge", "claim", "commit", "follow", "grow", "load", "progress", "upgrade", "write")
@@ -134,7 +134,7 @@ class RedisStore:
 
     async def is_owned(self, table: str) -> bool:
         """Whether a processor of the name that it starts with has ever claimed a partition."""
-        identity, owner = await self.identity(), table.rpartition(".")[0]
+        identity, owner = await self.identity(), owner_of(table)
         count = identity.partitions if identity else 1
         return bool(await self.redis.exists(*(self.progress_key(owner, n) for n in range(count))))
 
@@ -203,7 +203,7 @@ class RedisStore:
         self, key: str, partition: int, tables: Collection[str], rows: Iterable[StoredRow]
     ) -> None:
         """Swap a key's rows in processors' tables for these, and make its workers reload."""
-        owners = {table.rpartition(".")[0] for table in tables}
+        owners = {owner_of(table) for table in tables}
         epochs = [self.progress_key(owner, partition) for owner in owners]
         await self.run("write", partition, epochs, key, pack_rows(rows), *tables)
 
