@@ -1,4 +1,4 @@
-"""Fit the review's odds model and league tables to folders of replays.
+"""Fit the review's two odds models and its league tables to folders of replays.
 
     python -m scripts.fit_review FOLDER... --source "where the games come from" [--out DIR]
     python -m scripts.fit_review FOLDER... --check
@@ -20,21 +20,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quarkmind.model.errors import InputError
-from quarkmind.model.game.catalog import Race
-from quarkmind.model.game.frame import Player
+from quarkmind.model.game.catalog import Race, army_of, value_of
+from quarkmind.model.game.frame import Frame, Player
 from quarkmind.model.game.hindsight import Side
 from quarkmind.model.game.measures import LEAGUES, MEASURES, Measure, Measures
-from quarkmind.operators.game.review import leagues, odds
+from quarkmind.model.game.moments import Fight
+from quarkmind.model.game.topics import REVIEWS
+from quarkmind.operators.game.review import fights, leagues, odds
 from quarkmind.operators.game.review.leagues import Band, Evidence, LeagueTables, RaceTable
-from quarkmind.operators.game.review.measures import final_measures
-from quarkmind.operators.game.review.scorecard import counts, with_frame
+from quarkmind.operators.game.review.player_side import PlayerSide
+from quarkmind.runtime.embedded.driver import Driver
 from quarkmind.streams.sources.sc2.replay.file import Recording, read_recording
 from quarkmind.streams.sources.sc2.replay.folder import replays_under
-from quarkmind.streams.sources.sc2.replay.frames import frames, setup_for
+from quarkmind.streams.sources.sc2.replay.frames import envelopes
 
 FEWEST_GAMES = 30
 _FOLDS = 5
 _SHRINKAGE = 0.05
+_SMALLEST_TRADE = 400
 _FEWEST_IN_A_BAND, _FEWEST_FOR_A_MEDIAN = 20, 10
 _MOST_PER_ACCOUNT = 12  # games, so that one keen player does not become a league
 
@@ -46,6 +49,7 @@ class Played(NamedTuple):
     side: Side
     measures: Measures
     starting_workers: int
+    fights: Sequence[Fight]
 
 
 class Game(NamedTuple):
@@ -56,19 +60,19 @@ class Game(NamedTuple):
 def game_of(recording: Recording) -> Game | None:
     people = [player for player in recording.players if player.human]
     results = {recording.results[player.number]: player for player in people}
-    if len(recording.players) != 2 or results.keys() != {"win", "loss"}:
+    if recording.resumed or len(recording.players) != 2 or results.keys() != {"win", "loss"}:
         return None
     return Game(_played(recording, results["win"]), _played(recording, results["loss"]))
 
 
 def _played(recording: Recording, player: Player) -> Played:
-    card = None
-    for frame in frames(recording, setup_for(recording, player)):
-        if counts(frame):
-            card = with_frame(card, frame, player.race, long_stall=False)
-    assert card and frame.hindsight
-    side = frame.hindsight.own
-    return Played(player, side, final_measures(card, player.race, side), card.starting_workers)
+    sent = list(envelopes(recording, player))
+    with Driver() as driver:
+        driver.run(sent)
+        (review,) = driver.records(REVIEWS)
+    last, card = sent[-1].value, review.scorecard
+    assert isinstance(last, Frame) and last.hindsight
+    return Played(player, last.hindsight.own, card.measures, card.starting_workers, card.fights)
 
 
 def read_games(folders: Iterable[Path]) -> Iterator[Game]:
@@ -120,6 +124,25 @@ def fit_odds(games: Sequence[Game], source: str) -> tuple[odds.OddsModel, list[A
         source=source, games=len(games), weights=dict(zip(odds.FEATURES, weights, strict=True))
     )
     return model, [_chances(rows, folds[n % _FOLDS]) for n, rows in enumerate(inputs)]
+
+
+def _trades(games: Sequence[Game]) -> Array:
+    """A row for each fight between armies, from the side that lost less of its army."""
+    rows = []
+    for game in games:
+        sides = [PlayerSide(one.side, one.player.race, is_reader=False) for one in game]
+        for fight in game.winner.fights:
+            lost, killed = (value_of(army_of(fallen)) for fallen in (fight.lost, fight.killed))
+            if lost != killed and lost + killed >= _SMALLEST_TRADE:
+                rows.append(np.sign(killed - lost) * np.array(fights.model_inputs(fight, *sides)))
+    return np.array(rows, dtype=float).reshape(-1, len(fights.FEATURES))
+
+
+def fit_fights(games: Sequence[Game], source: str) -> odds.OddsModel:
+    trades = _trades(games)
+    fitted = fit_weights(list(trades[:, None])) if len(trades) else np.zeros(len(fights.FEATURES))
+    weights = dict(zip(fights.FEATURES, fitted.round(3)[:, None].tolist(), strict=True))
+    return odds.OddsModel(source=source, games=len(games), weights=weights)
 
 
 def calibration(winners_odds: Sequence[Array]) -> Iterator[str]:
@@ -224,12 +247,16 @@ def check(games: Sequence[Game]) -> None:
     weights = np.concatenate([model.weights[feature] for feature in odds.FEATURES])
     print(f"The shipped odds on {len(games)} games")
     print(*calibration([_chances(_inputs(game), weights) for game in games]), sep="\n")
+    weights = np.concatenate([fights.shipped_model().weights[name] for name in fights.FEATURES])
+    if len(trades := _trades(games)):
+        print(f"\nThe shipped odds of a fight, on {len(trades)} fights")
+        print(*calibration(list(_chances(trades, weights)[:, None])), sep="\n")
 
 
 def fit(games: Sequence[Game], source: str, out: Path) -> None:
     (model, left_out), tables = fit_odds(games, source), fit_tables(games, source)
     out.mkdir(parents=True, exist_ok=True)
-    for name, data in (("odds", model), ("leagues", tables)):
+    for name, data in (("odds", model), ("leagues", tables), ("fights", fit_fights(games, source))):
         text = json.dumps(data.model_dump(mode="json"), indent=1, ensure_ascii=False)
         (out / f"{name}.json").write_text(text + "\n", encoding="utf-8")
     print(f"{len(games)} games. The odds, each game's from a fit without it:")

@@ -55,21 +55,6 @@ class Game(Record):
     """Its id in the history, if it was there already. A game coached live has another there."""
 
 
-class Raid(Record):
-    """A run of the player's workers being killed."""
-
-    start: int
-    end: int
-    lost: int = 0
-    lost_at_home: int = 0
-    attackers: Counts = Field(default_factory=dict)
-    """For each enemy type, how many of the deaths it was there for."""
-
-    @property
-    def at_home(self) -> bool:
-        return 2 * self.lost_at_home >= self.lost
-
-
 class Losses(Record):
     """The casualties of a second or so, in resources."""
 
@@ -90,12 +75,24 @@ class Intel(Record):
     strength: Counts = Field(default_factory=dict)
     """The most of each enemy type seen at once, less those killed since."""
     killed: Counts = Field(default_factory=dict)
-    fight: Fight | None = None
+    fights: tuple[Fight, ...] = ()
+    """Those that are going on. The one with the latest casualty comes last."""
     posture: Posture = "building"
     last_battle: int = 0
-    raid: Raid | None = None
     last_attacked: int = NEVER
     """The last loop of a raid, or of real fighting at the player's bases."""
+    last_defeat: Fight | None = None
+    """The last battle or raid, if it cost more than it killed."""
+
+    @property
+    def fight(self) -> Fight | None:
+        return self.fights[-1] if self.fights else None
+
+    @property
+    def raid(self) -> Fight | None:
+        """The open fight in which a worker died last."""
+        raids = (fight for fight in self.fights if fight.last_worker_lost)
+        return max(raids, key=lambda fight: fight.last_worker_lost or 0, default=None)
 
 
 NO_INTEL = Intel()
@@ -118,7 +115,6 @@ class FrameAnalysis(Record):
     intel: Intel = Field(default_factory=lambda: NO_INTEL)
     intel_before: Intel = Field(default_factory=lambda: NO_INTEL)
     fights_ended: tuple[Fight, ...] = ()
-    raids_ended: tuple[Raid, ...] = ()
     moments: tuple[Moment, ...] = ()
     standing: tuple[str, ...] = ()
     """The kinds of earlier moments that still hold."""

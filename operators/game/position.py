@@ -31,6 +31,7 @@ OPENING_SUPPLY = 30
 """Up to here, build orders run to the cap on purpose."""
 
 _TIME_TO_ACT = loops(5)
+_FIRST_SUPPLY_BY = loops(30)
 
 
 class Position:
@@ -125,6 +126,12 @@ class Position:
     @property
     def blocked(self) -> bool:
         return self.frame.supply_cap < MAX_SUPPLY and self.supply_room <= 0
+
+    @property
+    def blocked_as_planned(self) -> bool:
+        frame = self.frame
+        on_its_way = self.supply_coming > 0 or frame.loop <= _FIRST_SUPPLY_BY
+        return self.blocked and frame.supply_used < OPENING_SUPPLY and on_its_way
 
     @property
     def labs_idle(self) -> bool:

@@ -71,6 +71,7 @@ def review_text(log: GameLog) -> str:
             _drill(drill) for drill in review.drills
         ],
         "Drills from last time": [_drill(drill) for drill in review.verdicts],
+        "Against the reference": [review.against.verdict] if review.against else [],
         "Openings": list(filter(None, [findings.openings(review)])),
         f"Behind the median ({review.standing and review.standing.peers})": _behind(review),
         "What cost you most": costs,
@@ -91,11 +92,14 @@ def _cause(review: Review) -> list[str]:
         return []
     swing = findings.odds_swing(review)
     lines = ["", f"**{findings.cause_title(review)}**", review.cause.text]
+    lines += [f"**What to change:** {review.cause.lesson}"] if review.cause.lesson else []
     return lines + ([f"*{swing} (Hindsight.)*"] if swing else [])
 
 
 def _behind(review: Review) -> list[str]:
-    worse = [row for row in findings.measure_rows(review) if row.verdict == "worse"]
+    worse = [
+        row for row in findings.measure_rows(review) if row.verdict == "worse" and row.peers != "–"
+    ]
     return [f"{row.title}: {row.value} (median {row.peers})" for row in worse[:_MOST_MEASURES]]
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from quarkmind.model.game.catalog import LARVA, TYPES, Item, army_of, label, value_of
 from quarkmind.model.game.clock import game_time, loops
-from quarkmind.operators.game.analysis import Raid
+from quarkmind.model.game.moments import Fight
 from quarkmind.operators.game.coach.orders import Case, Order, up_to
-from quarkmind.operators.game.perception.scouting import is_battle, raider
+from quarkmind.operators.game.perception.fights import is_battle, raider
 from quarkmind.operators.game.perception.turns import losing_now
 from quarkmind.operators.game.phrases import some
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
@@ -23,17 +23,28 @@ _RUSHES_UNTIL = loops(240)
 
 
 def army(case: Case) -> Iterator[Order]:
-    """More of what the player has chosen to make, if it would dent the bank."""
+    """More of what the player has chosen to make, if it fits the enemy and would dent the bank."""
     position, bank = case.position, case.position.frame.minerals
     if bank < _BANK_WORTH_SPENDING:
         return
     orders = [
         order
-        for item in _staples(position)
+        for item in _fitting(case)
         for order in up_to(_MOST_UNITS * item.batch, item, position, idle=_idle(item, position))
         if order.minerals >= min(max(bank / 4, 200), 400)
     ]
     yield from sorted(orders, key=_value, reverse=True)
+
+
+def _fitting(case: Case) -> list[Item]:
+    """The staples that could shoot at what is attacking. Against air, any unit that can."""
+    staples, attackers = _staples(case.position), case.attackers
+    if not case.under_air_attack:
+        grounded = attackers and not attackers.keys() & PLAYBOOK.flying
+        return [i for i in staples if not (grounded and i.name in PLAYBOOK.cannot_hit_ground)]
+    answers = PLAYBOOK.races[case.position.race].answers
+    names = {item.name for item in staples} | {n for one in attackers for n in answers.get(one, ())}
+    return [TYPES[name] for name in sorted(names & PLAYBOOK.hits_air) if TYPES[name].producer]
 
 
 def _staples(position: Position) -> list[Item]:
@@ -61,22 +72,13 @@ def _value(order: Order) -> int:
 
 
 def reinforce(case: Case) -> Iterator[Order]:
-    """Only what would be out in time, and could shoot at what the fight has shown."""
-    if (fight := case.intel.fight) is None:
-        return
-    met = set(army_of({name: 1 for name, loop in case.intel.seen.items() if loop >= fight.start}))
-    useless: set[str] = set()
-    if met and met <= PLAYBOOK.flying:
-        useless |= PLAYBOOK.cannot_hit_air
-    if not met & PLAYBOOK.flying:
-        useless |= PLAYBOOK.cannot_hit_ground
-    for order in army(case):
-        if order.item and order.item.time <= _IN_TIME and order.item.name not in useless:
-            yield order
+    """Only what would be out in time."""
+    if case.intel.fights:
+        yield from (order for order in army(case) if order.item and order.item.time <= _IN_TIME)
 
 
 def defend(case: Case) -> Iterator[Order]:
-    if case.intel.fight and case.intel.fight.at_home:
+    if any(fight.at_home for fight in case.intel.fights):
         yield from reinforce(case)
 
 
@@ -136,16 +138,16 @@ def save_workers(case: Case) -> Iterator[Order]:
         enemy = raider(raid)
         remedy = PLAYBOOK.remedies[_remedy(case, raid, enemy)].format(reveal=_reveal(case.position))
         attackers = label(enemy, 2) if enemy else "unseen attackers"
-        yield Order(words={"enemy": attackers, "fallen": raid.lost, "remedy": remedy})
+        yield Order(words={"enemy": attackers, "fallen": raid.workers_lost, "remedy": remedy})
 
 
-def _remedy(case: Case, raid: Raid, enemy: str | None) -> str:
+def _remedy(case: Case, raid: Fight, enemy: str | None) -> str:
     """The first that fits, of `remedies` in `plays.toml`."""
-    position, fight, item = case.position, case.intel.fight, TYPES.get(enemy or "")
+    position, item = case.position, TYPES.get(enemy or "")
     unarmed, one_base = position.army_value < _NO_ARMY, position.bases < 2
     rush = position.frame.loop < _RUSHES_UNTIL and enemy in PLAYBOOK.melee
     fits = {
-        "base_trade": fight and "base_trade" in fight.noted,
+        "base_trade": any("base_trade" in fight.noted for fight in case.intel.fights),
         "away": not raid.at_home,
         "unseen": enemy is None or enemy in PLAYBOOK.cloaked - PLAYBOOK.splash - PLAYBOOK.flying,
         "static": item and item.is_building,
@@ -153,7 +155,7 @@ def _remedy(case: Case, raid: Raid, enemy: str | None) -> str:
         "splash": enemy in PLAYBOOK.splash,
         "cornered": one_base and unarmed,
         "one_base": one_base,
-        "assault": unarmed or (fight and is_battle(fight)),
+        "assault": unarmed or is_battle(raid),
         "air": enemy in PLAYBOOK.flying,
     }
     return next((remedy for remedy, fitting in fits.items() if fitting), "harassment")

@@ -19,7 +19,8 @@ _MOST_WORKERS = 6  # in one piece of advice
 def supply(case: Case) -> Iterator[Order]:
     position, provider = case.position, basic(case.position.race, "supply")
     frame, coming = position.frame, position.supply_coming
-    if frame.supply_used < OPENING_SUPPLY and frame.minerals < 1.5 * provider.minerals:
+    spent = frame.supply_used < OPENING_SUPPLY and frame.minerals < 1.5 * provider.minerals
+    if spent or position.blocked_as_planned:
         return  # a build order is spending every mineral
     short = position.supply_needed - position.supply_room - coming
     if short >= (provider.provides / 2 if coming else 0):
@@ -71,8 +72,10 @@ def production(case: Case) -> Iterator[Order]:
 
 
 def base(case: Case) -> Iterator[Order]:
-    """After the opening, only with some army to hold it."""
+    """After the opening, only with an army that could hold it."""
     position = case.position
+    if case.outgunned:
+        return
     if position.frame.loop > _ARMIES_BY and position.army_value < _ARMY_PER_BASE * position.bases:
         return
     why = "your bases are full" if position.saturated else "your minerals are running out"

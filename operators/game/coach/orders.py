@@ -1,18 +1,23 @@
 """What a plan is given, and what it gives back."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from quarkmind.model.game.catalog import Item, army_of
+from quarkmind.model.game.catalog import Item, army_of, value_of
 from quarkmind.model.game.clock import loops
+from quarkmind.model.game.moments import Fight
 from quarkmind.model.record import NEVER
 from quarkmind.operators.game.analysis import FrameAnalysis, Intel
+from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.position import Position
 
 _RESPITE = loops(10)
 _SAFE_AFTER = loops(20)
 _REAL_THREAT = 300
+_DEFEAT_LASTS = loops(120)
+_FROM_THE_AIR = 0.4  # of the losses
 
 
 class Case(NamedTuple):
@@ -32,11 +37,35 @@ class Case(NamedTuple):
         """The player has no hands for anything but the fight."""
         intel, frame = self.intel, self.position.frame
         lately = frame.loop - max(intel.last_battle or NEVER, intel.last_attacked) <= _RESPITE
-        return lately or (intel.raid is not None and intel.raid.lost > 1)
+        return lately or any(fight.workers_lost > 1 for fight in intel.fights)
 
     def met_army_within(self, span: int) -> bool:
         met = army_of(self.intel.seen).values()
         return any(self.position.frame.loop - loop < span for loop in met)
+
+    @property
+    def defeat(self) -> Fight | None:
+        """The last fight that mattered, if it was lost and its winners may still be about."""
+        fight = self.intel.last_defeat
+        return fight if fight and self.position.frame.loop - fight.end <= _DEFEAT_LASTS else None
+
+    @property
+    def outgunned(self) -> bool:
+        """The enemy has shown the stronger army, by a fight or in sight."""
+        seen = value_of(army_of(self.intel.strength))
+        return self.defeat is not None or seen > self.position.army_value + _REAL_THREAT
+
+    @property
+    def attackers(self) -> Counter[str]:
+        """The value that each enemy type is killing, or has just killed."""
+        fights = (*self.intel.fights, *filter(None, [self.defeat]))
+        return sum((Counter(fight.lost_to) for fight in fights), Counter())
+
+    @property
+    def under_air_attack(self) -> bool:
+        attackers = self.attackers
+        flying = sum(value for name, value in attackers.items() if name in PLAYBOOK.flying)
+        return flying > _FROM_THE_AIR * attackers.total()
 
     @property
     def exposed(self) -> bool:
@@ -45,7 +74,7 @@ class Case(NamedTuple):
         return (
             frame.loop - intel.last_attacked <= _SAFE_AFTER
             or frame.threat >= _REAL_THREAT
-            or (intel.fight is not None and intel.fight.lost_at_home > 0)
+            or any(fight.lost_at_home for fight in intel.fights)
         )
 
 

@@ -92,7 +92,7 @@ def update_trust(trusted: TrustTables, played: Games) -> Operator:
             credit(trust, answer.question.speaker, "response-latency", answer.on_time, at)
 
     def on_drill(drill: Drill) -> None:
-        if drill.status in ("met", "missed"):
+        if drill.status in ("met", "missed") and not drill.off_record:
             observe(drill.coach, drill.status == "met", drill.chance, drill.at)
 
     return compose(before(Outcome, on_outcome), before(Answer, on_answer), before(Drill, on_drill))
@@ -123,7 +123,8 @@ def learn_chances(coaching: CoachTables, played: Games) -> Operator:
     chances, games = coaching.chances, played.games
 
     def count(outcome: Outcome) -> None:
-        if outcome.heard or games[outcome.game].repeat:
+        game = games[outcome.game]
+        if outcome.heard or game.repeat or (game.setup.off_record and not game.setup.practice):
             return
         if outcome.outcome in ("endorsed", "challenged"):
             seen = chances.get(outcome.play) or Chance()

@@ -33,7 +33,7 @@ def briefing(
     player, opponent = found.player, found.opponent
     # The latest first. A game that was coached live was against the computer.
     games = sorted(
-        (game for game in history if len(game.matchup) == len("TvZ") and not game.heard),
+        (game for game in history if not (game.is_team_game or game.heard or game.resumed)),
         key=lambda game: -game.began,
     )
     points = [

@@ -108,7 +108,7 @@ def _timings(review: Review, prompted: bool) -> Timings:
         matchup=review.setup.matchup,
         prompted=prompted,
         starts={name: tuple(times) for name, times in starts.items()},
-        blocks=tuple((block.start, block.end) for block in review.scorecard.blocks),
+        blocks=tuple((b.start, b.end) for b in review.scorecard.blocks if not b.planned),
     )
 
 

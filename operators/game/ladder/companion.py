@@ -13,7 +13,7 @@ from quarkmind.operators.game.ladder.reminders import drill_cues
 from quarkmind.operators.game.ladder.tables import Cue, LadderTables, Match
 from quarkmind.operators.game.lifecycle import Games
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
-from quarkmind.operators.game.review.tables import ReviewTables
+from quarkmind.operators.game.review.tables import ReviewTables, sheet_name
 from quarkmind.operators.game.selection import COACHING, TrustTables, select
 from quarkmind.operators.stage import Operator, on, stage
 
@@ -35,7 +35,7 @@ def brief_match(
 
     def brief(found: MatchFound) -> Iterator[MatchBriefing]:
         race = found.player.race
-        sheet = drills.get(race) if race else None
+        sheet = drills.get(sheet_name(race, not found.opponent.human)) if race else None
         drawn = select(COACHING, list(PLAYBOOK.coaches), trust, found.game, found.at)
         coach = found.coach or cast(CoachName, drawn.agent)
         cues: list[Cue] = []

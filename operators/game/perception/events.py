@@ -8,7 +8,7 @@ from quarkmind.model.game.catalog import TYPES, count_role, label
 from quarkmind.model.game.clock import game_time, loops
 from quarkmind.model.game.moments import Posture, Theme, Tier
 from quarkmind.operators.game.analysis import FrameAnalysis
-from quarkmind.operators.game.perception.scouting import WORKERS_WORTH_NOTING, is_battle, raider
+from quarkmind.operators.game.perception.fights import WORKERS_WORTH_NOTING, is_battle, raider
 from quarkmind.operators.game.perception.tables import MomentState
 from quarkmind.operators.game.phrases import counted, some
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
@@ -51,10 +51,11 @@ def _battle_ended(scene: Scene) -> Iterator[Finding]:
 
 
 def _workers_lost(scene: Scene) -> Iterator[Finding]:
-    for raid in scene.analysis.raids_ended:
-        if raid.lost >= WORKERS_WORTH_NOTING:
-            lost = counted(scene.position.worker.name, raid.lost)
-            yield f"The raid of {game_time(raid.start)} cost you {lost}", raider(raid)
+    for raid in scene.analysis.fights_ended:
+        if raid.workers_lost >= WORKERS_WORTH_NOTING:
+            lost = counted(scene.position.worker.name, raid.workers_lost)
+            what = "fight" if is_battle(raid) else "raid"
+            yield f"The {what} of {game_time(raid.start)} cost you {lost}", raider(raid)
 
 
 def _workers_killed(scene: Scene) -> Iterator[Finding]:
@@ -82,9 +83,9 @@ def _tech_transition(scene: Scene) -> Iterator[Finding]:
 
 
 def _raid(scene: Scene) -> Iterator[Finding]:
-    raid, before = scene.analysis.intel.raid, scene.analysis.intel_before.raid
-    earlier = before.lost if raid and before and before.start == raid.start else 0
-    if raid and earlier < WORKERS_WORTH_NOTING <= raid.lost:
+    raid, frame = scene.analysis.intel.raid, scene.analysis.frame
+    fallen = count_role(Counter(one.type for one in frame.losses), "worker")
+    if raid and raid.workers_lost - fallen < WORKERS_WORTH_NOTING <= raid.workers_lost:
         enemy, workers = raider(raid), scene.position.worker.plural
         text = f"{label(enemy, 2)} are killing your {workers}" if enemy else None
         yield text or f"Something unseen is killing your {workers}", enemy
@@ -92,20 +93,17 @@ def _raid(scene: Scene) -> Iterator[Finding]:
 
 def _workers_are_dying(analysis: FrameAnalysis, _: MomentState) -> bool:
     raid, loop = analysis.intel.raid, analysis.frame.loop
-    return bool(raid and raid.lost >= WORKERS_WORTH_NOTING and loop - raid.end <= _STILL_DYING)
+    if raid is None or raid.workers_lost < WORKERS_WORTH_NOTING:
+        return False
+    return loop - (raid.last_worker_lost or 0) <= _STILL_DYING
 
 
 def _building_lost(scene: Scene) -> Iterator[Finding]:
     """Each base, and the first of any other type in a fight."""
-    fight = scene.analysis.intel.fight
+    fights = scene.analysis.intel.fights
     for name, count in Counter(one.type for one in scene.analysis.frame.losses).items():
-        item = TYPES.get(name)
-        if (
-            fight
-            and item
-            and item.is_building
-            and (fight.lost[name] == count or item.role == "base")
-        ):
+        item, so_far = TYPES.get(name), sum(fight.lost.get(name, 0) for fight in fights)
+        if so_far and item and item.is_building and (so_far == count or item.role == "base"):
             yield f"You lost {some(name, count)}", name
 
 

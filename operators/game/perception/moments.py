@@ -81,7 +81,10 @@ def _updated(state: MomentState, position: Position) -> MomentState:
     )
 
 
-def _new_turns(analysis: FrameAnalysis) -> tuple[str, ...]:
-    fight, before = analysis.intel.fight, analysis.intel_before.fight
-    earlier = len(before.noted) if fight and before and before.start == fight.start else 0
-    return fight.noted[earlier:] if fight else ()
+def _new_turns(analysis: FrameAnalysis) -> list[str]:
+    """One that another open fight has taken is no news."""
+    now, before = (
+        {kind for fight in intel.fights if fight not in ended for kind in fight.noted}
+        for intel, ended in ((analysis.intel, ()), (analysis.intel_before, analysis.fights_ended))
+    )
+    return [kind for kind in TURNS if kind in now - before]

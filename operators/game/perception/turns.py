@@ -44,14 +44,18 @@ def losing_now(fight: Fight, analysis: FrameAnalysis) -> bool:
     )
 
 
-def _base_trade(fight: Fight, analysis: FrameAnalysis) -> bool:
-    economy = {name: n for name, n in fight.lost.items() if name not in army_of(fight.lost)}
+def _base_trade(_: Fight, analysis: FrameAnalysis) -> bool:
+    """It takes two fights: one at each side's base."""
+    fights = analysis.intel.fights
+    lost = sum(_economy(fight.lost) for fight in fights if fight.at_home)
+    razed = sum(_economy(fight.killed) for fight in fights if not fight.at_home)
     razing = sum(losses.razed for losses in analysis.recent_losses) >= 200
-    killed_away = fight.value_killed - (fight.value_at_home - fight.lost_at_home)
-    razed = min(killed_away, fight.value_killed - value_of(army_of(fight.killed)))
     # One base of four is an exchange of blows, and no reason to hide a worker.
-    standing = value_of(analysis.frame.buildings)
-    return razing and min(value_of(economy), fight.lost_at_home, razed) >= max(600, standing / 4)
+    return razing and min(lost, razed) >= max(600, value_of(analysis.frame.buildings) / 4)
+
+
+def _economy(casualties: Counts) -> int:
+    return value_of(casualties) - value_of(army_of(casualties))
 
 
 TURNS: Mapping[str, Turn] = {

@@ -125,7 +125,7 @@ class Playbook(_Entry):
     flying: frozenset[str]
     splash: frozenset[str]
     melee: frozenset[str]
-    cannot_hit_air: frozenset[str]
+    hits_air: frozenset[str]
     cannot_hit_ground: frozenset[str]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from quarkmind.model.game.catalog import TYPES, label, value_of
 from quarkmind.model.game.moments import Fight, Moment
 from quarkmind.operators.game.analysis import FrameAnalysis
-from quarkmind.operators.game.perception.scouting import is_battle
+from quarkmind.operators.game.perception.fights import is_battle
 from quarkmind.operators.game.phrases import counted, dearest, some
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.position import OPENING_SUPPLY, Position
@@ -73,8 +73,8 @@ def _bulk(casualties: Mapping[str, int]) -> str:
 
 def _workers_lost(analysis: FrameAnalysis, _: Moment) -> Iterator[Point]:
     worker = Position(analysis.game.setup.player.race, analysis.frame).worker.name
-    raid = max(analysis.raids_ended, key=lambda raid: raid.lost)
-    yield Point("workers_lost", {"fallen": counted(worker, raid.lost)})
+    most = max(fight.workers_lost for fight in analysis.fights_ended)
+    yield Point("workers_lost", {"fallen": counted(worker, most)})
 
 
 def _workers_killed(analysis: FrameAnalysis, moment: Moment) -> Iterator[Point]:

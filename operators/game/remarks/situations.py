@@ -53,8 +53,12 @@ def _crisis(analysis: FrameAnalysis, position: Position, moment: Moment) -> Situ
     )
 
 
+def _in_a_crisis(analysis: FrameAnalysis) -> bool:
+    return any(fight.noted for fight in analysis.intel.fights)
+
+
 def _strategic(analysis: FrameAnalysis, position: Position, moment: Moment) -> Situation | None:
-    if analysis.intel.fight and analysis.intel.fight.noted:
+    if _in_a_crisis(analysis):
         return None  # the crisis advisors have the floor
     seen, own = analysis.intel.strength, position.army_value
     enemy, production = army_of(seen), count_role(seen, "production")
@@ -93,8 +97,8 @@ _ECONOMY: Mapping[str, Situation] = {
 
 def _economic(analysis: FrameAnalysis, position: Position, moment: Moment) -> Situation | None:
     """Not under attack, when no advisor would talk of expanding."""
-    fight, found = analysis.intel.fight, _ECONOMY.get(moment.kind)
-    if found is None or analysis.frame.threat or (fight and fight.noted) or not position.army:
+    found = _ECONOMY.get(moment.kind)
+    if found is None or analysis.frame.threat or _in_a_crisis(analysis) or not position.army:
         return None
     words = position.words | {"text": moment.text, "army": _own(position)}
     return found._replace(known=found.known.format_map(words))

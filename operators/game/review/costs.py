@@ -4,20 +4,19 @@ from collections.abc import Iterator
 
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE, game_time, seconds
 from quarkmind.model.game.review import Cost, Scorecard
+from quarkmind.operators.game.perception.fights import WORKERS_WORTH_NOTING
 from quarkmind.operators.game.phrases import listed, number
 
 _WORKER = 50
 _MINED_PER_MINUTE = 55
 _ORDINARY_BANK = 700  # what piles up between two rounds of production
-_FEWEST_WORKERS = 3
 _TRIFLE = 100
 
 
 def dearest(card: Scorecard, until: int, most: int = 3) -> tuple[Cost, ...]:
     """What came after `until`, when the game was decided, is left out."""
     card = card.but(
-        blocks=tuple(block for block in card.blocks if block.start <= until and not block.forced),
-        raids=tuple(raid for raid in card.raids if raid.start <= until),
+        blocks=tuple(block for block in card.blocks if block.start <= until and block.is_slip),
         fights=tuple(fight for fight in card.fights if fight.start <= until),
         peak_bank=card.peak_bank if card.peak_bank_loop <= until else 0,
     )
@@ -74,14 +73,17 @@ def _bank(card: Scorecard) -> Iterator[Cost]:
 
 def _raids(card: Scorecard) -> Iterator[Cost]:
     """Priced at each worker's cost and a minute of its mining."""
-    worst = max(card.raids, key=lambda raid: raid.workers, default=None)
-    if worst and worst.workers >= _FEWEST_WORKERS:
-        lost = sum(raid.workers for raid in card.raids)
-        share = "" if worst.workers == lost else f", {worst.workers} of them"
+    raids = [fight for fight in card.fights if fight.workers_lost >= WORKERS_WORTH_NOTING]
+    if raids:
+        worst = max(raids, key=lambda raid: raid.workers_lost)
+        lost = sum(raid.workers_lost for raid in raids)
+        when = f"in the attack at {game_time(worst.start)}"
+        if raids[1:]:
+            when = f"in {number(len(raids))} attacks, {worst.workers_lost} of them {when}"
         yield Cost(
             kind="workers_lost",
             title="Workers lost",
-            detail=f"You lost {lost} workers{share} in the attack at {game_time(worst.start)}.",
+            detail=f"You lost {lost} workers {when}.",
             resources=lost * (_WORKER + _MINED_PER_MINUTE),
             loop=worst.start,
             shows_in="Workers",

@@ -8,9 +8,10 @@ from quarkmind.model.game.review import Drill, Replaced, Review
 from quarkmind.model.record import Record
 from quarkmind.operators.game.analysis import runs
 from quarkmind.operators.game.lifecycle import GAMES_KEPT
-from quarkmind.operators.game.review.measures import SHORTEST_MEASURED
-from quarkmind.operators.game.review.tables import DrillSheet, ReviewTables
-from quarkmind.operators.game.review.targets import EXERCISES, Target, choose_targets
+from quarkmind.operators.game.review.exercises import EXERCISES
+from quarkmind.operators.game.review.fight_measures import was_tested
+from quarkmind.operators.game.review.tables import DrillSheet, ReviewTables, sheet_name
+from quarkmind.operators.game.review.targets import MOST_DRILLS, Target, choose_targets
 from quarkmind.operators.stage import Operator, on, stage
 
 FIRST_CHANCE = 0.3
@@ -20,9 +21,9 @@ FIRST_CHANCE = 0.3
 def run_drills(tables: ReviewTables) -> Operator:
     """Judge the open drills by a game played after they were given, then set the next ones.
 
-    Keyed by player. Keeps the open sheet of each race, and by game the latest 200 that were
-    replaced. An older game, or one that was reviewed before, leaves the drills as they are, and
-    gets the verdicts that it had.
+    Keyed by player. Keeps the open sheet of each race, another for its practice games, and by game
+    the latest 200 that were replaced. An older game, or one that was reviewed before, leaves the
+    drills as they are, and gets the verdicts that it had.
     """
     sheets, past_sheets = tables.drills, tables.past_drills
 
@@ -31,10 +32,10 @@ def run_drills(tables: ReviewTables) -> Operator:
             yield review
             return
         played = review.trend[-1]
-        sheet = sheets.get(played.race)
+        sheet = sheets.get(name := sheet_name(played.race, played.off_record))
         if sheet and (review.repeat or played.began <= sheet.began):
             # A drill counts from when it is first shown.
-            sheet = sheets[played.race] = sheet.but(given=sheet.given or _given(review))
+            sheet = sheets[name] = sheet.but(given=sheet.given or _given(review))
             yield recall(review, sheet)
             return
         verdicts: tuple[Drill, ...] = ()
@@ -42,8 +43,8 @@ def run_drills(tables: ReviewTables) -> Operator:
             verdicts = tuple(_judged(drill, review) for drill in sheet.drills)
         if sheet:
             archive(sheet)
-        drills = _drills(review)
-        sheets[played.race] = DrillSheet(
+        drills = _drills(review, sheet.drills[0] if sheet and sheet.drills else None)
+        sheets[name] = DrillSheet(
             game=review.game,
             began=played.began,
             given=_given(review),
@@ -71,10 +72,18 @@ def run_drills(tables: ReviewTables) -> Operator:
     return on(Review, drill)
 
 
-def _drills(review: Review) -> tuple[Drill, ...]:
-    top_cost = review.costs[0].kind if review.costs and review.loop >= SHORTEST_MEASURED else None
-    targets = choose_targets(review.setup.player, review.trend, top_cost)
-    return tuple(_drill(review, target) for target in targets)
+def _drills(review: Review, focus: Drill | None = None) -> tuple[Drill, ...]:
+    if focus and focus.starting_workers != review.scorecard.starting_workers:
+        focus = None
+    drills = [_drill(review, target) for target in choose_targets(review, focus)]
+    # A game that could not test the focus, and that no drill answers, leaves it as it is.
+    if focus and not _tests(review, focus) and not (drills and review.result == "loss"):
+        family = EXERCISES[focus.measure].family if focus.measure in EXERCISES else ""
+        others = [drill for drill in drills if EXERCISES[drill.measure].family != family]
+        drills = [focus.but(follows_cause=False, follows_cost=False), *others][:MOST_DRILLS]
+    if focus and drills and drills[0].measure == focus.measure:
+        drills[0] = drills[0].but(held=focus.held + 1)
+    return tuple(drills)
 
 
 def _given(review: Review) -> int | None:
@@ -82,9 +91,16 @@ def _given(review: Review) -> int | None:
     return review.at if setup.heard and not setup.practice else setup.reviewed_at
 
 
+def _tests(review: Review, drill: Drill) -> bool:
+    alike = review.scorecard.starting_workers == drill.starting_workers
+    return (
+        alike and drill.measure in review.scorecard.measures and was_tested(drill.measure, review)
+    )
+
+
 def _judged(drill: Drill, review: Review) -> Drill:
     actual = review.scorecard.measures.get(drill.measure)
-    if actual is None or review.scorecard.starting_workers != drill.starting_workers:
+    if actual is None or not _tests(review, drill):
         status = "unplayed"
     else:
         status = "met" if MEASURES[drill.measure].meets(actual, drill.target) else "missed"
@@ -109,10 +125,14 @@ def _drill(review: Review, target: Target) -> Drill:
         target=target.value,
         by=definition.by,
         text=EXERCISES[measure].text.format(
-            target=target.value, times=times, by=game_time(definition.by)
+            target=target.value,
+            times=times,
+            s="s" * (target.value != 1),
+            by=game_time(definition.by),
         ),
         last=review.scorecard.measures.get(measure),
         chance=round((met + 2 * FIRST_CHANCE) / (len(earlier) + 2), 4),
         follows_cause=target.follows_cause,
         follows_cost=target.follows_cost,
+        off_record=review.setup.off_record,
     )

@@ -1,12 +1,14 @@
 """How other players of a race do, league by league. `scripts/fit_review.py` makes the tables."""
 
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
+from statistics import median
 
 from quarkmind.model.game.catalog import Race
 from quarkmind.model.game.frame import Player
 from quarkmind.model.game.measures import MEASURES, Measure, Measures
-from quarkmind.model.game.review import Comparison, Standing
+from quarkmind.model.game.review import Comparison, PastGame, Standing
 from quarkmind.model.record import Record
 
 STARTING_WORKERS = 12
@@ -72,20 +74,33 @@ def bands_for(player: Player) -> tuple[Band, Band | None]:
     return table.bands[places[0]], next(iter(table.bands[places[0] + 1 :]), None)
 
 
-def standing(player: Player, measures: Measures, starting_workers: int) -> Standing:
-    peers, above = bands_for(player)
+def standing(player: Player, trend: Sequence[PastGame]) -> Standing:
+    """Of the last of `trend`. Where the leagues give no median, the player's own games do."""
+    (peers, above), played = bands_for(player), trend[-1]
+    wins = [game.measures for game in trend[:-1] if game.result == "win"]
+    met = [game.opponent_measures for game in trend]
 
-    def median(band: Band | None, measure: Measure) -> int | None:
-        alike = starting_workers == STARTING_WORKERS or not MEASURES[measure].follows_start
-        return band.medians.get(measure) if band and alike else None
+    def compared(measure: Measure, value: int) -> Comparison:
+        alike = played.starting_workers == STARTING_WORKERS or not MEASURES[measure].follows_start
+        if alike and measure in peers.medians:
+            higher = above.medians.get(measure) if above else None
+            return Comparison(
+                measure=measure, value=value, peers=peers.medians[measure], above=higher
+            )
+        return Comparison(
+            measure=measure,
+            value=value,
+            wins=_median(wins, measure),
+            opponents=_median(met, measure),
+        )
 
     return Standing(
         peers=peers.name,
         above=above.name if above else None,
-        comparisons=tuple(
-            Comparison(
-                measure=name, value=value, peers=median(peers, name), above=median(above, name)
-            )
-            for name, value in measures.items()
-        ),
+        comparisons=tuple(compared(*pair) for pair in played.measures.items()),
     )
+
+
+def _median(games: Sequence[Measures], measure: Measure) -> int | None:
+    values = [measures[measure] for measures in games if measure in measures]
+    return round(median(values)) if values else None

@@ -1,41 +1,25 @@
 """Takes a game's measures: most from its frames as they pass, and some from the replay after."""
 
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from math import log
+from typing import TypeAlias
 
 from quarkmind.model.game.catalog import TYPES, UPGRADES, Race, army_of, basic, count_role, value_of
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE, loops, seconds
 from quarkmind.model.game.frame import Frame
 from quarkmind.model.game.hindsight import Side
 from quarkmind.model.game.measures import MEASURES, Measure, Measures
-from quarkmind.model.game.review import Raid, Scorecard
+from quarkmind.model.game.review import Scorecard
 
 SHORTEST_MEASURED = 3 * LOOPS_PER_MINUTE
 """Of the games whose spending and raids say anything."""
 
-_MOST_RAIDS = 100
-_LULL = loops(12)  # between two fights
-_APART = loops(30)  # for two looks, or two attacks on workers, to count as two
+_FULLY_GROWN = 10 * LOOPS_PER_MINUTE
+_APART = loops(30)  # for two looks to count as two
+_IN_USE = 5  # times that a control group was selected by its key
 _LARVAE_PER_HATCHERY = 3  # it makes no more by itself while it has this many
 _OLD_MINUTE = 1.4  # the quotient was defined on a clock that ran this much faster
-
-
-def with_casualties(card: Scorecard, frame: Frame) -> Scorecard:
-    lost, killed = (Counter(c.type for c in fallen) for fallen in (frame.losses, frame.kills))
-    if workers := count_role(lost, "worker"):
-        raids, raid = card.raids, Raid(start=frame.loop, end=frame.loop, workers=workers)
-        if raids and frame.loop - raids[-1].end < _APART:
-            raid = raids[-1].but(end=frame.loop, workers=raids[-1].workers + workers)
-            raids = raids[:-1]
-        card = card.but(
-            workers_lost=card.workers_lost + workers, raids=(*raids, raid)[-_MOST_RAIDS:]
-        )
-    if frame.loop - card.deficit_loop >= _LULL:
-        card = card.but(worst_deficit=max(card.worst_deficit, card.deficit), deficit=0)
-    deficit = card.deficit + value_of(lost) - value_of(killed)
-    return card.but(deficit=deficit, deficit_loop=frame.loop)
 
 
 def with_measures(card: Scorecard, frame: Frame, race: Race, span: int) -> Scorecard:
@@ -60,32 +44,53 @@ def with_measures(card: Scorecard, frame: Frame, race: Race, span: int) -> Score
     return card.but(measures=card.measures | due) if due else card
 
 
-def final_measures(card: Scorecard, race: Race, side: Side | None) -> Measures:
+def final_measures(card: Scorecard, race: Race, side: Side | None, fought: Measures) -> Measures:
     """All of a finished game's measures, in the order in which they are shown."""
     measures: dict[Measure, int | None] = dict(card.measures.items())
     if card.loop >= SHORTEST_MEASURED:
-        measures.setdefault("spending_quotient", spending_quotient(card))
-        # An attack counts once it is over, so the one that ends a game does not.
-        over = (raid.workers for raid in card.raids if card.loop - raid.end >= _APART)
-        measures["worst_raid"] = max(over, default=0)
-        measures["worst_fight"] = round(max(card.worst_deficit, card.deficit), -2)
+        measures |= {**fought, "spending_overall": spending_quotient(card)}
     if side:
-        read = side.commands_until >= MEASURES["chrono_boosts"].by
-        casts: Mapping[Measure, Sequence[int] | None] = {
-            "injects": side.injects,
-            "creep_tumors": side.tumors,
-            "mules": side.mules,
-            "chrono_boosts": side.chronos if read else None,
-        }
-        for measure, times in casts.items():
-            if times is not None and card.loop >= MEASURES[measure].by:
-                measures[measure] = bisect_right(times, MEASURES[measure].by)
+        counted = {**_FROM_UNITS, **_FROM_COMMANDS}
+        for measure, count in counted.items():
+            known_until = side.commands_until if measure in _FROM_COMMANDS else card.loop
+            if min(card.loop, known_until) >= MEASURES[measure].by:
+                measures[measure] = count(side, MEASURES[measure].by)
+        if card.loop >= _FULLY_GROWN:
+            measures["most_workers"] = max(sample.workers for sample in side.samples)
         measures["apm"] = side.apm
     return {
         measure: value
         for measure, definition in MEASURES.items()
         if race in definition.races and (value := measures.get(measure)) is not None
     }
+
+
+def _count(times: Sequence[int] | None, by: int) -> int | None:
+    return None if times is None else bisect_right(times, by)
+
+
+def _screens(side: Side, by: int) -> int | None:
+    count = _count(side.screens, by)
+    return None if count is None else round(count * LOOPS_PER_MINUTE / by)
+
+
+def _control_groups(side: Side, by: int) -> int | None:
+    if side.recalls is None:
+        return None
+    return sum(bisect_right(times, by) >= _IN_USE for times in side.recalls)
+
+
+_Counted: TypeAlias = Mapping[Measure, Callable[[Side, int], int | None]]
+_FROM_UNITS: _Counted = {
+    "injects": lambda side, by: _count(side.injects, by),
+    "creep_tumors": lambda side, by: _count(side.tumors, by),
+    "mules": lambda side, by: _count(side.mules, by),
+}
+_FROM_COMMANDS: _Counted = {
+    "chrono_boosts": lambda side, by: _count(side.chronos, by),
+    "screens": _screens,
+    "control_groups": _control_groups,
+}
 
 
 def spending_quotient(card: Scorecard) -> int | None:

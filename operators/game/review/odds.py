@@ -52,7 +52,7 @@ def odds_of(own: Side, enemy: Side, race: Race, enemy_race: Race) -> tuple[Odds,
     """At each of the player's samples. The two sides' odds add up to one."""
     weights = [weight for feature in FEATURES for weight in shipped_model().weights[feature]]
     return tuple(
-        Odds(loop=loop, win=_logistic(sum(w * x for w, x in zip(weights, inputs, strict=True))))
+        Odds(loop=loop, win=logistic(weights, inputs))
         for loop, inputs in model_inputs(own, enemy, race, enemy_race)
     )
 
@@ -93,5 +93,6 @@ def _shares(minute: float, knots: Sequence[int]) -> list[float]:
     return [{upper - 1: 1 - part, upper: part}.get(n, 0) for n in range(len(knots))]
 
 
-def _logistic(score: float) -> float:
+def logistic(weights: Sequence[float], inputs: Sequence[float]) -> float:
+    score = sum(w * x for w, x in zip(weights, inputs, strict=True))
     return round(1 / (1 + exp(-min(max(score, -30), 30))), 4)

@@ -10,7 +10,7 @@ from quarkmind.model.game.moments import Fight
 from quarkmind.model.game.review import Cause, CauseKind, Scorecard
 from quarkmind.operators.game.analysis import FrameAnalysis
 from quarkmind.operators.game.phrases import listed
-from quarkmind.operators.game.review.cause.player_side import EARLY
+from quarkmind.operators.game.review.player_side import EARLY
 from quarkmind.operators.game.review.tables import BuildSoFar, ReviewTables
 from quarkmind.operators.stage import Operator, before, stage
 
@@ -80,4 +80,6 @@ def cause_from_own_side(card: Scorecard, race: Race, won: bool) -> Cause:
         f"From your side, the game turned at {game_time(fight.start)}, when you lost "
         f"{listed(fight.lost)}, and killed {listed(fight.killed)}. {why}"
     )
-    return Cause(kind=kind, loop=fight.start, end=fight.end, text=text, hindsight=False)
+    return Cause(
+        kind=kind, loop=fight.start, end=fight.end, fight=fight.start, text=text, hindsight=False
+    )

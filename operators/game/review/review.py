@@ -11,13 +11,17 @@ from quarkmind.model.table import Table
 from quarkmind.operators.game.analysis import Ended
 from quarkmind.operators.game.lifecycle import GAMES_KEPT, Games
 from quarkmind.operators.game.review.cause.cause import find_cause
-from quarkmind.operators.game.review.cause.player_side import PlayerSide
 from quarkmind.operators.game.review.costs import dearest
+from quarkmind.operators.game.review.fight_measures import fight_measures
+from quarkmind.operators.game.review.fights import review_fights
 from quarkmind.operators.game.review.leagues import standing
 from quarkmind.operators.game.review.measures import SHORTEST_MEASURED, final_measures
 from quarkmind.operators.game.review.odds import odds_of
 from quarkmind.operators.game.review.openings import name_opening
+from quarkmind.operators.game.review.opponent import opponent_measures
 from quarkmind.operators.game.review.own_side import cause_from_own_side
+from quarkmind.operators.game.review.player_side import PlayerSide
+from quarkmind.operators.game.review.reference import hold_to
 from quarkmind.operators.game.review.tables import BuildSoFar, ReviewTables
 from quarkmind.operators.stage import Operator, on, stage
 
@@ -25,6 +29,7 @@ TREND = 20
 BUILDS_KEPT = 10
 """For each matchup."""
 
+_LEFT_OUT = "it is practice, and stays out of your record, trends and open drills."
 _BUILD_JUDGED_BY = 6 * LOOPS_PER_MINUTE
 
 
@@ -52,8 +57,10 @@ def review_game(reviews: ReviewTables, played: Games) -> Operator:
         for forgotten in games[:-GAMES_KEPT]:
             del history[forgotten.game]
         following = tuple(filter(entry.is_like, after))[: TREND // 2]
+        trend = (*filter(entry.is_like, before), entry)[-TREND:]
         yield found.but(
-            trend=(*filter(entry.is_like, before), entry)[-TREND:],
+            trend=trend,
+            standing=None if entry.is_team_game else standing(game.setup.player, trend),
             place=Place(earlier=len(before), later=len(after), following=following),
             best=_swap_builds(builds, found, entry),
         )
@@ -64,13 +71,17 @@ def review_game(reviews: ReviewTables, played: Games) -> Operator:
 def _findings(ended: Ended, card: Scorecard, so_far: BuildSoFar | None) -> Review:
     game, hindsight, player = ended.game, ended.hindsight, ended.game.setup.player
     own = hindsight.own if hindsight else None
-    card = card.but(measures=final_measures(card, player.race, own))
     build = own.build if own else so_far.build if so_far else ()
     notes = list(hindsight.notes if hindsight else ())
     if card.loop < SHORTEST_MEASURED:
         notes.append("The game was too short to measure, so it says little about your play.")
     if game.setup.is_team_game:
         notes.append("A team game gets no cause, odds, league comparison or drills of its own.")
+    if game.setup.resumed:
+        notes.append(f"This game was resumed from a replay, so {_LEFT_OUT}")
+    elif game.setup.off_record and not game.setup.practice:
+        notes.append(f"This game was against the computer, so {_LEFT_OUT}")
+    reference = hindsight.reference if hindsight else None
     review = Review(
         at=ended.at,
         game=game.id,
@@ -85,16 +96,15 @@ def _findings(ended: Ended, card: Scorecard, so_far: BuildSoFar | None) -> Revie
         trend=(),
         build=build,
         opening=name_opening(build, player.race),
-        standing=None
-        if game.setup.is_team_game
-        else standing(player, card.measures, card.starting_workers),
+        against=hold_to(own, reference) if own and reference else None,
         notes=tuple(notes),
     )
     if hindsight and game.setup.one_on_one:
         review = _against_the_opponent(review, hindsight)
     if not review.cause and game.setup.one_on_one and ended.result in ("win", "loss"):
         review = review.but(cause=cause_from_own_side(card, player.race, ended.result == "win"))
-    return review.but(costs=dearest(card, until=review.lost_by or game.loop))
+    card = card.but(measures=final_measures(card, player.race, own, fight_measures(review)))
+    return review.but(scorecard=card, costs=dearest(card, until=review.lost_by or game.loop))
 
 
 def _against_the_opponent(review: Review, hindsight: Hindsight) -> Review:
@@ -103,17 +113,20 @@ def _against_the_opponent(review: Review, hindsight: Hindsight) -> Review:
     reader = PlayerSide(hindsight.own, review.setup.player.race, is_reader=True)
     other = PlayerSide(hindsight.enemy, review.setup.opponents[0].race, is_reader=False)
     odds, cause = odds_of(reader.side, other.side, reader.race, other.race), None
-    if odds and review.result == "loss":
-        cause = find_cause(reader, other, odds)
-    elif odds and review.result == "win":
-        cause = find_cause(
-            other, reader, [point.but(win=round(1 - point.win, 4)) for point in odds]
-        )
+    mapped = reader.side.start and other.side.start
+    fights = review_fights(review.scorecard.fights, reader, other) if mapped else ()
+    if odds and mapped and review.result == "loss":
+        cause = find_cause(reader, other, odds, fights)
+    elif odds and mapped and review.result == "win":
+        theirs = [point.but(win=round(1 - point.win, 4)) for point in odds]
+        cause = find_cause(other, reader, theirs, [fight.flipped() for fight in fights])
     return review.but(
+        fights=fights,
         odds=odds,
         cause=cause,
         opponent_build=other.side.build,
         opponent_opening=name_opening(other.side.build, other.race),
+        opponent_measures=opponent_measures(other) if mapped else {},
     )
 
 
@@ -137,12 +150,14 @@ def _entry(review: Review, began: int) -> PastGame:
         opponent_opening=review.opponent_opening,
         cause=review.cause,
         mmr=setup.player.mmr,
+        opponent_measures=review.opponent_measures,
+        resumed=setup.resumed,
     )
 
 
 def _swap_builds(builds: Table[PastBuild], review: Review, entry: PastGame) -> PastBuild | None:
     """Keep this game's build, and give the best of the matchup's earlier ones."""
-    if not (review.setup.one_on_one and review.build):
+    if entry.off_record or not (review.setup.one_on_one and review.build):
         return None
     prefix = f"{entry.matchup}/"
     if not review.repeat:

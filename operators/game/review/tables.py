@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from quarkmind.model.game.catalog import Counts
+from quarkmind.model.game.catalog import Counts, Race
 from quarkmind.model.game.hindsight import Build
 from quarkmind.model.game.review import Drill, PastBuild, Scorecard
 from quarkmind.model.record import Record
@@ -29,6 +29,11 @@ class DrillSheet(Record):
     verdicts: tuple[Drill, ...]
     """On the drills before, by that same game."""
     drills: tuple[Drill, ...]
+
+
+def sheet_name(race: Race, off_record: bool) -> str:
+    """It can stand in "your next … game"."""
+    return f"{race} practice" if off_record else race
 
 
 @dataclass(frozen=True)

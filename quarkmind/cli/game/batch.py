@@ -40,12 +40,17 @@ class Batch:
         self.order = sorted(headers, key=lambda path: headers[path].began)
 
     @property
+    def is_folder(self) -> bool:
+        """It has several games, and not all were named."""
+        return len(self._paths) > max(len(self._named), 1)
+
+    @property
     def failed(self) -> bool:
         """A stray file in a folder is no failure, as long as something was reviewed."""
         return bool(self._failed & self._named) or len(self._failed) == len(self._paths)
 
     def reviews(self, runner: ReviewRunner, reviewer: Reviewer) -> Iterator[Reviewed]:
-        reviewer.played = self.played
+        reviewer.played, reviewer.alone = self.played, len(self._paths) == 1
         with reviewer.printer.progress("Reviewing", len(self.order)) as report:
             for done, path in enumerate(self.order):
 

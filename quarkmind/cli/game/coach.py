@@ -27,6 +27,16 @@ def replay(
         Path | None,
         Option("--report", metavar="FILE.html", help="Write the latest game as a web page."),
     ] = None,
+    against: Annotated[
+        Path | None, Option(metavar="GAME", help="Hold your build to this replay's.")
+    ] = None,
+    against_player: Annotated[
+        str | None,
+        Option(metavar="NUMBER_OR_NAME", help="Whose build. By default, that of your race."),
+    ] = None,
+    full: Annotated[
+        bool, Option("--full", help="Print a folder's reviews whole, and not a line for each.")
+    ] = False,
     reports: Reports = None,
     discord: Discord = False,
     commentary: Commentary = False,
@@ -40,6 +50,8 @@ def replay(
     from quarkmind.cli.common.screen import notify
     from quarkmind.cli.game.batch import Batch
     from quarkmind.cli.game.review import Reviewer, ReviewPrinter, post_review
+    from quarkmind.cli.game.summary import Summary
+    from quarkmind.model.errors import InputError
     from quarkmind.runtime.settings import Settings
     from quarkmind.services.game.reviews import ReviewRunner, player_histories
     from quarkmind.sinks.reports.pages import check_destination
@@ -47,6 +59,7 @@ def replay(
     from quarkmind.streams.game import GAME
     from quarkmind.streams.pool import with_pool
     from quarkmind.streams.sources.sc2.replay.hindsight import look_back
+    from quarkmind.streams.sources.sc2.replay.reference import ReferenceGame
 
     settings = Settings.with_flags(home=home, model=model, api_base=api_base)
     if report:
@@ -57,14 +70,22 @@ def replay(
         from quarkmind.sinks.discord.review_webhook import ReviewWebhook
 
         webhook = ReviewWebhook()
+    if against_player and not against:
+        raise InputError("--against-player", "name the replay too, with --against")
+    reference = ReferenceGame(against, against_player) if against else None
     batch, printer, latest = Batch(games), ReviewPrinter(as_json), None
+    whole = full or as_json or commentary or against or not batch.is_folder
+    summary = None if whole else Summary(printer.screen)
+    reviewer = Reviewer(printer, player, coach, commentary, reference, summary)
     with replaying(settings, printer, only=with_pool(GAME)) as session:
         runner = ReviewRunner(settings, printer, session)
-        for latest in batch.reviews(runner, Reviewer(printer, player, coach, commentary)):
+        for latest in batch.reviews(runner, reviewer):
             if folder and latest.log.review:
                 folder.write_review(latest.log, look_back(latest.recording, latest.log.review))
             if webhook:
                 post_review(webhook, latest.log)
+        if summary:
+            summary.close()
         if settings.model and not as_json:
             printer.screen.heading("Model", printer.take_model_summary())
         if report and latest and latest.log.review:
@@ -98,16 +119,28 @@ def drills(
 @app.command()
 def stats(
     player: KnownPlayer = None,
+    matchup: Annotated[
+        str | None, Option(metavar="PvT", help="Only this matchup. X is any race, as in XvZ.")
+    ] = None,
+    since: Annotated[
+        str | None, Option(metavar="DATE", help="Only games from this day on, such as 2026-03-01.")
+    ] = None,
+    until: Annotated[str | None, Option(metavar="DATE", help="Only games up to this day.")] = None,
+    practice: Annotated[
+        bool, Option("--practice", help="Count games against the computer, in place of people.")
+    ] = False,
     home: Home = None,
     kafka: Kafka = None,
     redis: Redis = None,
     as_json: Json = False,
 ) -> None:
     """Show your record, why you lost lately, and the trend of each measure."""
-    from quarkmind.cli.game.stats import show_stats
+    from quarkmind.cli.game.stats import selection, show_stats
     from quarkmind.runtime.deployment_settings import DeploymentSettings
 
-    show_stats(DeploymentSettings.with_flags(home=home, kafka=kafka, redis=redis), player, as_json)
+    wanted = selection(matchup, since, until, practice)
+    store = DeploymentSettings.with_flags(home=home, kafka=kafka, redis=redis)
+    show_stats(store, player, wanted, as_json)
 
 
 @app.command()

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 
 from quarkmind.cli.common.output import Printer
 from quarkmind.cli.common.screen import notify
+from quarkmind.cli.game.summary import Summary
 from quarkmind.cli.game.timeline import Gatherer, print_review
 from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.game.frame import CoachName, Player
+from quarkmind.model.game.hindsight import Reference
 from quarkmind.model.game.wording import GameLog
 from quarkmind.model.topic import Envelope
 from quarkmind.services.game.players import PAST_GAMES
@@ -19,6 +21,7 @@ from quarkmind.services.game.reviews import ReviewRunner
 from quarkmind.streams.sources.sc2.replay.file import Recording
 from quarkmind.streams.sources.sc2.replay.folder import guess_owner
 from quarkmind.streams.sources.sc2.replay.frames import envelopes, find_player
+from quarkmind.streams.sources.sc2.replay.reference import Mismatch, ReferenceGame
 from quarkmind.wall_clock import wall_clock
 
 if TYPE_CHECKING:  # its HTTP client is slow to import
@@ -44,8 +47,13 @@ class Reviewer:
     wanted: str | None
     coach: CoachName | None
     narrated: bool = False
+    against: ReferenceGame | None = None
+    summary: Summary | None = None
+    """With one, each game gets a line in place of its review."""
     played: Counter[str] = field(default_factory=Counter)
     """How many of the replays at hand each account is in."""
+    alone: bool = False
+    """There is only one game to review."""
     _announced: set[str] = field(default_factory=set)
 
     def pick(self, runner: ReviewRunner, path: Path, recording: Recording) -> Player:
@@ -78,16 +86,28 @@ class Reviewer:
 
         # Drills that are not kept can never be checked, so they need no date.
         now = wall_clock() if runner.keeps else None
-        runner.run(watched(envelopes(recording, player, self.coach, now, self.narrated)))
+        reference = self._reference(path, recording, player)
+        runner.run(watched(envelopes(recording, player, self.coach, now, self.narrated, reference)))
         gc.collect(1)  # the collector is set to run rarely, and each file leaves a few cycles
         log = self.printer.gatherer.log
         if log is None or log.review is None:
             raise InputError(path, "the coach could not follow this game to its end")
         for notice in log.notices:
             notify(f"{path.name}: {notice.text}", "yellow")
-        if not self.printer.as_json:
+        if self.summary:
+            self.summary.add(log.review, path.name)
+        elif not self.printer.as_json:
             print_review(self.printer.screen, log)
         return log
+
+    def _reference(self, path: Path, recording: Recording, player: Player) -> Reference | None:
+        try:
+            return self.against.for_game(recording, player) if self.against else None
+        except Mismatch as error:
+            if self.alone:
+                raise
+            notify(f"{path.name} is not held to {error}", "yellow")
+            return None
 
 
 def post_review(webhook: "ReviewWebhook", log: GameLog) -> None:

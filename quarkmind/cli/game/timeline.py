@@ -3,7 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from quarkmind.cli.common.screen import Part, Screen
-from quarkmind.cli.game.findings import print_builds, print_cause, print_measures
+from quarkmind.cli.game.findings import (
+    print_against,
+    print_builds,
+    print_cause,
+    print_fights,
+    print_measures,
+)
 from quarkmind.model.game import findings, wording
 from quarkmind.model.game.advice import Advice, Commentary, Outcome
 from quarkmind.model.game.clock import game_time, loops
@@ -68,7 +74,9 @@ def print_review(screen: Screen, log: GameLog) -> None:
         screen.line("  ", (note, "yellow"))
     print_cause(screen, review)
     print_drills(screen, "Your drills from last time", review.verdicts)
+    print_fights(screen, review)
     print_builds(screen, review)
+    print_against(screen, review)
     print_measures(screen, review)
     coach = f"{briefing.coach.title()}, {PLAYBOOK.coaches[briefing.coach].style}"
     screen.heading(f"Coach: {coach}", briefing.reason)
@@ -113,10 +121,10 @@ def _print_timeline(screen: Screen, log: GameLog) -> None:
 
 
 def _is_told(moment: Moment, log: GameLog) -> bool:
-    """A block that comes of losing supply in an attack is no slip, and no news."""
+    """A block that comes of losing supply in an attack, or that an opening plans, is no news."""
     blocks = log.review.scorecard.blocks if log.review else ()
-    forced = any(block.forced and block.start <= moment.loop <= block.end for block in blocks)
-    return moment.kind in _TOLD and not (forced and moment.kind == "supply_block")
+    excused = any(not block.is_slip and block.start <= moment.loop <= block.end for block in blocks)
+    return moment.kind in _TOLD and not (excused and moment.kind == "supply_block")
 
 
 def _print_advice(screen: Screen, time: tuple[str, str], advice: Advice, outcome: Outcome) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from quarkmind.console.pages.visit import Content, Visit
 from quarkmind.model.game.review import Briefing, PastGame
+from quarkmind.model.game.stats import on_record
 from quarkmind.model.game.wording import RESULTS
 from quarkmind.operators.game.review.tables import DrillSheet
 from quarkmind.services.backend.protocol import Backend
@@ -29,7 +30,7 @@ class Player(NamedTuple):
 
     @property
     def results(self) -> Counter[str]:
-        return Counter(game.result for game in self.games)
+        return Counter(game.result for game in on_record(self.games))
 
 
 async def content(visit: Visit) -> Content:

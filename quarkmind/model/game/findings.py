@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from quarkmind.model.game.catalog import TYPES, UPGRADES, fold, label
+from quarkmind.model.game.catalog import TYPES, UPGRADES, army_of, fold, label, value_of
 from quarkmind.model.game.clock import game_time, loops
+from quarkmind.model.game.fights import Attacker, Force, ReviewedFight
 from quarkmind.model.game.frame import Player, Setup
-from quarkmind.model.game.hindsight import Build
+from quarkmind.model.game.hindsight import Build, Ground
 from quarkmind.model.game.measures import LEAGUES, MEASURES
-from quarkmind.model.game.review import CauseKind, Comparison, Drill, Odds, Review
+from quarkmind.model.game.review import Cause, CauseKind, Comparison, Drill, Odds, Review, Root
+from quarkmind.model.wording import plural
 
 CAUSES: Mapping[CauseKind, str] = {
     "raid": "a raid on your workers",
@@ -36,9 +38,67 @@ _WINNING: Mapping[CauseKind, str] = {
     "left": "they left",
     "unclear": "no single cause",
 }
+ROOTS: Mapping[Root, str] = {
+    "no_detection": "no detection",
+    "no_anti_air": "too little anti-air",
+    "unscouted": "not scouted",
+    "greed": "too little army",
+    "army_away": "your army was away",
+    "undefended": "an unguarded base",
+    "slow_pull": "workers pulled too late",
+    "static_defence": "into static defence",
+    "poor_odds": "taken at poor odds",
+    "gamble": "no economy behind it",
+    "upgrade_timing": "just before an upgrade",
+    "upgrades": "behind in upgrades",
+    "workers": "too few workers",
+    "expansion": "a late base",
+    "earlier_raids": "workers lost earlier",
+    "earlier_fights": "units lost earlier",
+    "reinforcements": "too few reinforcements",
+    "good_odds": "lost from good odds",
+}
+"""What a root adds to its cause, where it adds anything."""
+_WHERE: Mapping[Ground, str] = {"home": "your side", "field": "midfield", "away": "their side"}
+_CAME: Mapping[Attacker, str] = {
+    "own": "you attacked",
+    "enemy": "they attacked",
+    "neither": "you met",
+}
 _BARS = "▁▂▃▄▅▆▇█"
 _BEFORE_A_TURN = loops(8)
 _TOGETHER = loops(20)
+
+
+def lost_to(cause: Cause) -> str:
+    """A loss's cause and root, in a few words."""
+    root = ROOTS.get(cause.root) if cause.root else None
+    return CAUSES[cause.kind] + (f" ({root})" if root else "")
+
+
+def cause_in_brief(review: Review) -> str:
+    if not review.cause:
+        return ""
+    return _WINNING[review.cause.kind] if review.result == "win" else lost_to(review.cause)
+
+
+def fight_place(fight: ReviewedFight) -> str:
+    return f"{_WHERE[fight.where]}, {_CAME[fight.attacker]}"
+
+
+def fight_odds(fight: ReviewedFight) -> str:
+    """They are of a trade between armies, which says little of a raid."""
+    armies = sum(value_of(army_of(force.lost)) for force in (fight.own, fight.enemy))
+    return (
+        percent(fight.expected)
+        if 2 * armies >= fight.own.lost_value + fight.enemy.lost_value
+        else "–"
+    )
+
+
+def losses(force: Force) -> str:
+    workers = force.workers_lost
+    return f"{force.lost_value:,}" + (f" ({plural(workers, 'worker')})" if workers else "")
 
 
 def cause_title(review: Review) -> str:
@@ -149,8 +209,10 @@ class MeasureRow(NamedTuple):
     value: str
     peers: str
     above: str
+    wins: str
+    opponents: str
     verdict: str
-    """Against the peers: "better", "worse", or empty for much the same."""
+    """Against the first figure beside it: "better", "worse", or empty for much the same."""
 
 
 def measure_rows(review: Review) -> list[MeasureRow]:
@@ -158,19 +220,36 @@ def measure_rows(review: Review) -> list[MeasureRow]:
 
 
 def _measure_row(row: Comparison) -> MeasureRow:
-    definition = MEASURES[row.measure]
-    verdict = "" if row.peers is None else definition.verdict(row.value, row.peers)
-    value, peers, above = (
-        "–" if figure is None else definition.shown(figure)
-        for figure in (row.value, row.peers, row.above)
-    )
-    return MeasureRow(definition.title, value, peers, above, verdict)
+    definition, others = MEASURES[row.measure], (row.peers, row.above, row.wins, row.opponents)
+    against = next((figure for figure in others if figure is not None), None)
+    verdict = "" if against is None else definition.verdict(row.value, against)
+    peers, above, wins, opponents = ("–" if n is None else definition.shown(n) for n in others)
+    value = definition.shown(row.value)
+    return MeasureRow(definition.title, value, peers, above, wins, opponents, verdict)
+
+
+def measure_columns(review: Review) -> dict[str, str]:
+    """The headings of the fields of `MeasureRow` that hold a figure to compare with."""
+    if not (standing := review.standing):
+        return {}
+    headings = {
+        "peers": standing.peers,
+        "above": standing.above or "",
+        "wins": "Your wins",
+        "opponents": "Opponents",
+    }
+    return {
+        field: heading
+        for field, heading in headings.items()
+        if any(getattr(row, field) is not None for row in standing.comparisons)
+    }
 
 
 def standing_note(review: Review) -> str:
     note = f"Medians of {review.setup.player.race} players in amateur tournament games."
-    if review.standing and any(row.peers is None for row in review.standing.comparisons):
-        return f"{note} A dash means too few games, or a patch that starts differently."
+    if measure_columns(review).keys() & {"wins", "opponents"}:
+        note += " Where those do not fit this patch or are too few, the medians are of your"
+        note += " recent wins and of the opponents that you met, of any race."
     return note
 
 
@@ -188,7 +267,9 @@ def drill_purpose(drill: Drill) -> str:
     """It is empty once the drill is judged, when "the game" would be taken for another."""
     reasons = ["what lost you the game"] * drill.follows_cause
     reasons += ["what cost you most"] * drill.follows_cost
-    return f"for {' and '.join(reasons)}" if reasons and drill.status == "open" else ""
+    purposes = [f"for {' and '.join(reasons)}"] * bool(reasons)
+    purposes += [f"your focus for {drill.held + 1} games"] * bool(drill.held)
+    return "; ".join(purposes) if drill.status == "open" else ""
 
 
 def drill_score(drill: Drill, set_in: str) -> str:

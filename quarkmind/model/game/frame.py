@@ -1,11 +1,12 @@
 """What one player knows at one loop. Replays and running games give the same frames."""
 
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 from pydantic import Field
 
 from quarkmind.model.game.catalog import Counts, Race
-from quarkmind.model.game.hindsight import Hindsight
+from quarkmind.model.game.hindsight import Hindsight, Point
 from quarkmind.model.record import Event, Record
 
 Result: TypeAlias = Literal["win", "loss", "tie", "unknown"]
@@ -32,6 +33,11 @@ class Player(Record):
     mmr: int | None = None
 
 
+def is_off_record(opponents: Sequence[Player], resumed: bool) -> bool:
+    """A game with no person on the other side, or a second try at one, is only practice."""
+    return resumed or (bool(opponents) and not any(one.human for one in opponents))
+
+
 class Setup(Record):
     """What is known before the first loop."""
 
@@ -56,6 +62,12 @@ class Setup(Record):
     """The coach that the player asked for."""
     reviewed_at: int | None = None
     """When the player reads this replay's review, and so learns of its drills."""
+    resumed: bool = False
+    """It was taken up from a replay, part of the way through."""
+
+    @property
+    def off_record(self) -> bool:
+        return is_off_record(self.opponents, self.resumed)
 
     @property
     def is_team_game(self) -> bool:
@@ -75,6 +87,10 @@ class Casualty(Record):
     type: str
     at_home: bool
     """It fell near one of the player's bases."""
+    place: Point | None = None
+    """The practice game has no map."""
+    by: str = ""
+    """The type that killed it, if the source tells."""
 
 
 class Frame(GameEvent):

@@ -1,14 +1,20 @@
 """What a replay knows of both sides, fog or no fog. Only the review may read it."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from typing import Literal, NamedTuple, TypeAlias
 
-from quarkmind.model.game.catalog import TYPES
+from pydantic import Field
+
+from quarkmind.model.game.catalog import TYPES, Counts
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE
 from quarkmind.model.record import Record
 
 BUILD_KEPT_FOR = 10 * LOOPS_PER_MINUTE
+HOME_RADIUS = 22
+"""From a base, within which a place is at that base."""
 
+Point: TypeAlias = tuple[int, int]
+"""On the map, in the game's own units. A Marine shoots 5 of them."""
 Ground: TypeAlias = Literal["home", "field", "away"]
 """Near the owner's bases, in between, or near an opponent's."""
 
@@ -28,6 +34,7 @@ class Sample(NamedTuple):
     in_progress: int
     lost: int
     """So far in the game."""
+    supply_cap: float = 0
 
     @property
     def worth(self) -> int:
@@ -41,6 +48,15 @@ class Death(NamedTuple):
     killer: str
     """The enemy type that did it. It is empty if the replay does not tell."""
     ground: Ground
+
+
+class Site(NamedTuple):
+    """A finished base or static defence. A crawler that moved keeps the place where it was made."""
+
+    type: str
+    place: Point
+    since: int
+    until: int | None = None
 
 
 class BuildStep(Record):
@@ -72,6 +88,12 @@ class Side(Record):
     """The loop at which the first of each type appeared."""
     upgrades: tuple[tuple[int, str], ...]
     """When each was finished."""
+    start: Point | None = None
+    """Frames of format 2 have neither this nor the next three."""
+    made: dict[str, tuple[int, ...]] = Field(default_factory=dict)
+    """For each type of unit but workers, a loop for each that appeared. `gone` is their ends."""
+    gone: dict[str, tuple[int, ...]] = Field(default_factory=dict)
+    sites: tuple[Site, ...] = ()
     injects: tuple[int, ...] = ()
     tumors: tuple[int, ...] = ()
     mules: tuple[int, ...] = ()
@@ -82,14 +104,37 @@ class Side(Record):
     commands_until: int = 0
     """The loop up to which `chronos` and `scouts` are complete."""
     apm: int | None = None
+    screens: tuple[int, ...] | None = None
+    """When the camera went to another screen, up to `commands_until`."""
+    recalls: tuple[tuple[int, ...], ...] | None = None
+    """For each control group, when it was selected by its key."""
 
     def at(self, loop: int) -> Sample:
         """The latest sample by then."""
         index = bisect_right(self.samples, loop, key=lambda sample: sample.loop)
         return self.samples[max(index - 1, 0)]
 
+    def units_before(self, loop: int) -> Counts:
+        """Those that stood as this loop began, without workers."""
+        counts = {
+            name: bisect_left(times, loop) - bisect_left(self.gone.get(name, ()), loop)
+            for name, times in self.made.items()
+        }
+        return {name: count for name, count in counts.items() if count > 0}
+
+    def sites_before(self, loop: int) -> list[Site]:
+        return [site for site in self.sites if site.since < loop <= (site.until or loop)]
+
     def lost_in(self, start: int, end: int) -> list[Death]:
         return [death for death in self.deaths if start <= death.loop <= end]
+
+
+class Reference(Record):
+    """One side of another game, which the player wants to be held to."""
+
+    player: str
+    title: str
+    side: Side
 
 
 class Hindsight(Record):
@@ -100,3 +145,4 @@ class Hindsight(Record):
     """In a game of one against one."""
     notes: tuple[str, ...] = ()
     """What is unusual about the replay, and bears on the review."""
+    reference: Reference | None = None

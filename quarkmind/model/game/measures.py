@@ -8,9 +8,11 @@ from quarkmind.model.game.clock import LOOPS_PER_MINUTE, game_time, loops
 
 Measure: TypeAlias = Literal[
     "spending_quotient",
+    "spending_overall",
     "average_bank",
     "workers",
     "workers_late",
+    "most_workers",
     "bases",
     "army",
     "supply",
@@ -22,10 +24,16 @@ Measure: TypeAlias = Literal[
     "workers_lost",
     "worst_raid",
     "worst_fight",
+    "worst_rush",
+    "worst_attack",
+    "lost_unseen",
+    "lost_to_air",
     "injects",
     "creep_tumors",
     "chrono_boosts",
     "mules",
+    "screens",
+    "control_groups",
     "apm",
 ]
 Measures: TypeAlias = dict[Measure, int]
@@ -69,11 +77,18 @@ class Definition(NamedTuple):
         return "better" if self.meets(value, other) else "worse"
 
 
+def _worst(label: str) -> Definition:
+    """What one fight cost, in the fight where that was most."""
+    return Definition(label, 0, more_is_better=False, follows_start=False)
+
+
 MEASURES: Mapping[Measure, Definition] = {
     "spending_quotient": Definition("Spending quotient to {}", 8, follows_start=False),
+    "spending_overall": Definition("Spending quotient, whole game", 0, follows_start=False),
     "average_bank": Definition("Average bank to {}", 8, more_is_better=False),
     "workers": Definition("Workers at {}", 5),
     "workers_late": Definition("Workers at {}", 8),
+    "most_workers": Definition("Most workers at once", 0, follows_start=False),
     "bases": Definition("Bases started by {}", 6),
     "army": Definition("Army value at {}", 7),
     "supply": Definition("Supply at {}", 8),
@@ -88,15 +103,17 @@ MEASURES: Mapping[Measure, Definition] = {
     ),
     "seconds_blocked": Definition("Supply blocked by {}", 6, more_is_better=False, unit=" s"),
     "workers_lost": Definition("Workers lost by {}", 8, more_is_better=False, follows_start=False),
-    "worst_raid": Definition(
-        "Most workers lost at once", 0, more_is_better=False, follows_start=False
-    ),
-    "worst_fight": Definition(
-        "Worst run of losses, net", 0, more_is_better=False, follows_start=False
-    ),
+    "worst_raid": _worst("Most workers lost at once"),
+    "worst_fight": _worst("Worst fight, net"),
+    "worst_rush": _worst("Worst early defence, net"),
+    "worst_attack": _worst("Worst ill-chosen fight, net"),
+    "lost_unseen": _worst("Most lost with no detection"),
+    "lost_to_air": _worst("Most lost with no anti-air"),
     "injects": Definition("Injects by {}", 8, races=("Zerg",)),
     "creep_tumors": Definition("Creep Tumors by {}", 8, races=("Zerg",)),
     "chrono_boosts": Definition("Chrono Boosts by {}", 8, races=("Protoss",)),
     "mules": Definition("MULEs by {}", 8, races=("Terran",)),
+    "screens": Definition("Screens a minute to {}", 4, follows_start=False),
+    "control_groups": Definition("Control groups in use by {}", 4, follows_start=False),
     "apm": Definition("APM", 0, follows_start=False),
 }

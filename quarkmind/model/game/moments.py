@@ -7,6 +7,7 @@ from pydantic import Field
 
 from quarkmind.model.game.catalog import Counts, count_role, value_of
 from quarkmind.model.game.frame import GameEvent
+from quarkmind.model.game.hindsight import Point
 from quarkmind.model.record import Record
 
 Tier: TypeAlias = Literal["crisis", "strategic", "economic"]
@@ -14,6 +15,8 @@ Posture: TypeAlias = Literal["building", "attacking", "defending"]
 
 Theme: TypeAlias = Literal["under attack", "fighting", "held up", "skirmishing", "building up"]
 """What a phase was about, the gravest first."""
+
+Centre: TypeAlias = tuple[float, float]
 
 RANK: Mapping[Tier, int] = {"economic": 0, "strategic": 1, "crisis": 2}
 
@@ -36,17 +39,26 @@ class Summary(GameEvent):
 
 
 class Fight(Record):
-    """A run of casualties with no lull in it."""
+    """A run of casualties in one place, with no lull in it. A raid is one that kills workers."""
 
     start: int
     end: int
     army_before: int
+    place: Point | None = None
+    """Of its first casualty."""
+    centre: Centre | None = None
+    """Of all its casualties, by value."""
     lost: Counts = Field(default_factory=dict)
     killed: Counts = Field(default_factory=dict)
+    lost_to: Counts = Field(default_factory=dict)
+    """The value that each enemy type killed. `killed_by` is the same for the player's types."""
+    killed_by: Counts = Field(default_factory=dict)
+    raiders: Counts = Field(default_factory=dict)
+    """For each enemy type, how many of the workers' deaths it was there for."""
     value_at_home: int = 0
     """Of both sides' casualties."""
     lost_at_home: int = 0
-    first_worker_lost: int | None = None
+    last_worker_lost: int | None = None
     """The loop."""
     noted: tuple[str, ...] = ()
     """The kinds of moment that it has given."""

@@ -4,11 +4,13 @@ from typing import Literal, TypeAlias
 
 from pydantic import Field
 
-from quarkmind.model.game.catalog import Counts, Race
-from quarkmind.model.game.frame import CoachName, GameEvent, Player, Result, Setup
+from quarkmind.model.game.catalog import Race
+from quarkmind.model.game.fights import ReviewedFight
+from quarkmind.model.game.frame import CoachName, GameEvent, Player, Result, Setup, is_off_record
 from quarkmind.model.game.hindsight import Build
 from quarkmind.model.game.measures import Measure, Measures
 from quarkmind.model.game.moments import Fight
+from quarkmind.model.game.reference import Against
 from quarkmind.model.record import Record
 
 CauseKind: TypeAlias = Literal[
@@ -22,6 +24,30 @@ CauseKind: TypeAlias = Literal[
     "unspent",
     "left",
     "unclear",
+]
+Root: TypeAlias = Literal[
+    "no_detection",
+    "no_anti_air",
+    "unscouted",
+    "greed",
+    "army_away",
+    "undefended",
+    "slow_pull",
+    "static_defence",
+    "poor_odds",
+    "gamble",
+    "upgrade_timing",
+    "upgrades",
+    "unspent",
+    "workers",
+    "expansion",
+    "mining",
+    "earlier_raids",
+    "earlier_fights",
+    "reinforcements",
+    "good_odds",
+    "even_odds",
+    "left",
 ]
 CostKind: TypeAlias = Literal["blocks", "worker_gaps", "bank", "workers_lost", "fight"]
 
@@ -49,14 +75,12 @@ class Block(Record):
     """Resources that came in meanwhile and were still unspent."""
     forced: bool = False
     """It began with supply over the cap, so with supply lost to the enemy."""
+    planned: bool = False
+    """An opening ran to the cap, with more supply on its way."""
 
-
-class Raid(Record):
-    """A run of workers lost, with no long lull in it."""
-
-    start: int
-    end: int
-    workers: int
+    @property
+    def is_slip(self) -> bool:
+        return not (self.forced or self.planned)
 
 
 class Scorecard(Record):
@@ -67,6 +91,7 @@ class Scorecard(Record):
     blocked: bool = False
     blocks: tuple[Block, ...] = ()
     fights: tuple[Fight, ...] = ()
+    """Those of any size, raids included, in the order that they began."""
     workers_lost: int = 0
     stalled: int = 0
     """Loops without a worker in production, where one was wanted."""
@@ -90,16 +115,11 @@ class Scorecard(Record):
     """It is 0 until there is one, and None if the source cannot tell."""
     looks: int = 0
     last_look: int = 0
-    raids: tuple[Raid, ...] = ()
-    deficit: int = 0
-    """Lost beyond what was killed in the fight that is going on, as of `deficit_loop`."""
-    deficit_loop: int = 0
-    worst_deficit: int = 0
     measures: Measures = Field(default_factory=dict)
 
     @property
     def loops_blocked(self) -> int:
-        return sum(block.end - block.start for block in self.blocks)
+        return sum(block.end - block.start for block in self.blocks if not block.planned)
 
 
 class Cost(Record):
@@ -129,6 +149,12 @@ class Cause(Record):
     """Two sentences: what happened, and what led up to it."""
     end: int = 0
     """When the turn was over."""
+    fight: int | None = None
+    """The loop at which the fight that it blames began. A slide blames none."""
+    root: Root | None = None
+    """The decision behind it. It takes a replay."""
+    lesson: str = ""
+    """What the player could have changed, after a loss."""
     hindsight: bool = True
     """False if it rests on the player's own side alone, as in a live game."""
 
@@ -140,6 +166,9 @@ class Comparison(Record):
     value: int
     peers: int | None = None
     above: int | None = None
+    wins: int | None = None
+    """Where the leagues give none, the median of the player's own wins, and of the opponents."""
+    opponents: int | None = None
 
 
 class Standing(Record):
@@ -183,6 +212,12 @@ class PastGame(Record):
     opponent_opening: str = ""
     cause: Cause | None = None
     mmr: int | None = None
+    opponent_measures: Measures = Field(default_factory=dict)
+    resumed: bool = False
+
+    @property
+    def off_record(self) -> bool:
+        return is_off_record(self.opponents, self.resumed)
 
     @property
     def is_team_game(self) -> bool:
@@ -194,6 +229,7 @@ class PastGame(Record):
         return (
             self.race == other.race
             and self.is_team_game == other.is_team_game
+            and self.off_record == other.off_record
             and self.starting_workers == other.starting_workers
         )
 
@@ -220,6 +256,10 @@ class Drill(GameEvent):
     """It is the remedy for what lost the game that set it."""
     follows_cost: bool = False
     """It is the remedy for what cost most in that game."""
+    held: int = 0
+    """For the first drill, how many games before that one had it as their first too."""
+    off_record: bool = False
+    """It is for the next practice game, and its verdict says nothing about the coach."""
 
 
 class Replaced(Record):
@@ -261,12 +301,17 @@ class Review(GameEvent):
     """In a game of one against one that was won or lost."""
     odds: tuple[Odds, ...] = ()
     """Hindsight, so only from a replay of one against one, as are the opponent's fields."""
+    fights: tuple[ReviewedFight, ...] = ()
+    """Those of `scorecard`, with what the replay adds."""
     build: Build = ()
     opening: str = ""
     opponent_build: Build = ()
     opponent_opening: str = ""
+    opponent_measures: Measures = Field(default_factory=dict)
     best: PastBuild | None = None
     """The player's best recent game of this matchup."""
+    against: Against | None = None
+    """If the player named a reference game."""
     standing: Standing | None = None
     notes: tuple[str, ...] = ()
 
@@ -276,14 +321,13 @@ class Review(GameEvent):
         return self.replaced.drills if self.replaced else self.drills
 
     @property
+    def blamed(self) -> ReviewedFight | None:
+        """The fight that the cause names."""
+        loop = self.cause.fight if self.cause else None
+        named = (fight for fight in self.fights if fight.loop == loop)
+        return max(named, key=lambda fight: abs(fight.net_loss), default=None)
+
+    @property
     def lost_by(self) -> int | None:
         """When the turn of a lost game was over."""
         return self.cause.end if self.cause and self.result == "loss" else None
-
-
-class Armies(Record):
-    """Each side's whole army at one moment. It is read from the replay, for the report."""
-
-    loop: int
-    own: Counts
-    enemy: Counts

@@ -2,12 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
 from statistics import median
+from typing import NamedTuple
 
 from quarkmind.model.game.catalog import Race
 from quarkmind.model.game.measures import MEASURES, Measure
 from quarkmind.model.game.review import Cause, CauseKind, Drill, PastGame
-from quarkmind.model.record import Record
+from quarkmind.model.game.wording import day
+from quarkmind.model.record import FOREVER, NEVER, Record
 
 RECENT_LOSSES = 10
 TREND_GAMES = 20
@@ -55,10 +58,37 @@ class Trend(Record):
         return self.earlier, self.lately
 
 
+class Selection(NamedTuple):
+    """Which games count."""
+
+    matchup: str = ""
+    """As a game has it, with X for any race."""
+    since: int = NEVER
+    until: int = FOREVER
+    practice: bool = False
+
+    def __str__(self) -> str:
+        days = (("from", self.since, 0), ("to", self.until, 1))
+        dates = (f"{word} {day(at - less)}" for word, at, less in days if NEVER < at < FOREVER)
+        return " ".join(filter(None, ("practice" * self.practice, self.matchup, *dates)))
+
+    def covers(self, game: PastGame) -> bool:
+        """Whether it is practice or not."""
+        fits = not self.matchup or fnmatchcase(game.matchup, self.matchup.replace("X", "[TPZ]"))
+        return fits and self.since <= game.began < self.until
+
+
+_ALL = Selection()
+
+
 class Stats(Record):
     overall: Tally
+    left_out: int
+    """Practice games or, in a record of those, the others."""
     matchups: tuple[Tally, ...]
-    """The most played first, as are `maps` and `opponents`."""
+    """The most played first, as are the next four."""
+    openings: tuple[Tally, ...]
+    opponent_openings: tuple[Tally, ...]
     maps: tuple[Tally, ...]
     opponents: tuple[Tally, ...]
     losses: tuple[Loss, ...]
@@ -80,8 +110,14 @@ class PlayerHistory(Record):
     """The open ones, by race."""
 
 
-def stats_of(history: Iterable[PastGame]) -> Stats:
-    games = sorted(history, key=lambda game: (game.began, game.game))
+def on_record(games: Iterable[PastGame]) -> list[PastGame]:
+    return [game for game in games if not game.off_record]
+
+
+def stats_of(history: Iterable[PastGame], wanted: Selection = _ALL) -> Stats:
+    covered = sorted(filter(wanted.covers, history), key=lambda game: (game.began, game.game))
+    games = [game for game in covered if game.off_record == wanted.practice]
+    duels = [game for game in games if not game.is_team_game]
     # An account is one opponent, under the name that it used last.
     names = {player.handle: player.name for game in games for player in game.opponents}
     by_opponent = _tallies(games, lambda game: [player.handle for player in game.opponents])
@@ -102,8 +138,11 @@ def stats_of(history: Iterable[PastGame]) -> Stats:
     ratings = {race: [g.mmr for g in played if g.mmr] for race, played in by_race.items()}
     return Stats(
         overall=_tally("All", games),
+        left_out=len(covered) - len(games),
         matchups=_tallies(games, lambda game: [game.matchup]),
-        maps=_tallies(games, lambda game: [game.map] if game.map else []),
+        openings=_tallies(duels, lambda game: [game.opening]),
+        opponent_openings=_tallies(duels, lambda game: [game.opponent_opening]),
+        maps=_tallies(games, lambda game: [game.map]),
         opponents=tuple(tally.but(name=names[tally.name]) for tally in by_opponent),
         losses=tuple(losses[:RECENT_LOSSES]),
         mmr={race: tuple(values[-TREND_GAMES:]) for race, values in ratings.items() if values},
@@ -118,7 +157,7 @@ def _tallies(
 ) -> tuple[Tally, ...]:
     groups = defaultdict(list)
     for game in games:
-        for name in names(game):
+        for name in filter(None, names(game)):
             groups[name].append(game)
     ranked = sorted(groups, key=lambda name: (-len(groups[name]), -groups[name][-1].began))
     return tuple(_tally(name, groups[name]) for name in ranked)

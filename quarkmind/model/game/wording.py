@@ -65,7 +65,8 @@ def title(setup: Setup) -> str:
 
 def open_drills(review: Review) -> str:
     """The heading of the drills that the next game is held to."""
-    heading = f"Drills for your next {review.setup.player.race} game"
+    practice = " practice" * review.setup.off_record
+    heading = f"Drills for your next {review.setup.player.race}{practice} game"
     if review.replaced:
         return f"{heading}, set by your later game of {day(review.replaced.by_game_of)}"
     return heading

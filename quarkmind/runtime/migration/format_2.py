@@ -55,7 +55,7 @@ _FALL_DUE = (
     *("game.deadlines", "game.questions"),
 )
 
-TABLES = {*_RENAMED, *_SPLIT, *_TAKEN, *_FALL_DUE, "chat.channels", "mind.memories"}
+TABLES = {*_RENAMED, *_SPLIT, *_TAKEN, *_FALL_DUE, "chat.channels", "mind.memories", "game.intel"}
 
 
 def upgrade(rows: Rows) -> None:
@@ -72,6 +72,11 @@ def upgrade(rows: Rows) -> None:
     for table, new in _RENAMED.items():
         rows[new] = rows.pop(table, {})
     _place_memories(rows)
+    for intel in rows["game.intel"].values():
+        fight, raid = intel.pop("fight", None), intel.pop("raid", None)
+        if fight and raid:  # a raid is now a fight in which workers died
+            fight |= {"raiders": raid["attackers"], "last_worker_lost": raid["end"]}
+        intel["fights"] = [fight] if fight else []
     for member in rows["chat.members"].values():
         if member.get("present") is False:  # its gateway will say if the server removed it
             member["kept"] = True

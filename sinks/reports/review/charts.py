@@ -47,7 +47,11 @@ def game_charts(review: Review, frames: Sequence[Frame]) -> list[Markup]:
     axis = _clock(review.loop, moments.values())
     read, card = _read(frames, axis), review.scorecard
     fights = [_band("Fight", fight.start, fight.end, "red") for fight in card.fights]
-    blocks = [_band("Supply block", block.start, block.end, "amber") for block in card.blocks]
+    blocks = [
+        _band("Supply block", block.start, block.end, "amber")
+        for block in card.blocks
+        if not block.planned
+    ]
 
     def draw(title: str, bands: Sequence[Band], *series: Series) -> Markup:
         at = next((loop for name, loop in moments.items() if name == title), review.loop)

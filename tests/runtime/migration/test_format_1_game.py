@@ -47,8 +47,10 @@ QUESTION = {
 }
 
 
-def resumed(mode="coach"):
-    rows = defaultdict(dict, {f"game.{table}": {"g": row} for table, row in FORMAT_1.items()})
+def resumed(mode="coach", **more):
+    rows = defaultdict(
+        dict, {f"game.{table}": {"g": row} for table, row in (FORMAT_1 | more).items()}
+    )
     rows["game.questions"]["c"] = QUESTION
     rows = defaultdict(dict, json.loads(json.dumps(rows)))
     rows["game.games"]["g"]["setup"]["mode"] = mode
@@ -97,3 +99,10 @@ def test_its_timer_still_ends_it_with_its_tally_and_leaves_no_rows():
     per_game = [table.name for _, table, _ in GAME.all_tables.under(InPlace)]
     assert len(per_game) > 20
     assert not list(account.runner.store.stored(per_game))
+
+
+def test_a_raid_that_was_under_way_goes_on_as_its_fight():
+    fight = {"start": 900, "end": 990, "army_before": 300, "lost": {"SCV": 2}, "value_at_home": 100}
+    raid = {"start": 900, "end": 990, "lost": 2, "lost_at_home": 2, "attackers": {"Adept": 2}}
+    game = resumed(intel={"fight": fight, "raid": raid}).at(1100, lose={"SCV": 1}, home=True)
+    assert game.values("sc2.moments")[0].text == "Adepts are killing your SCVs"

@@ -1,6 +1,7 @@
 """The review and its index on a phone, compared with the commands' records."""
 
 import time
+from math import dist
 from types import SimpleNamespace
 
 import pytest
@@ -77,9 +78,12 @@ def rows(part):
 def test_a_review_opens_with_the_cause_then_drills_builds_and_measures(played, show):
     page, review = show(played.pages[2]), played.reviews[2]
     sections = page.locator("section").evaluate_all("all => all.map(each => each.id)")
-    assert sections[:5] == ["cause", "drills", "verdicts", "builds", "measures"]
+    assert sections[:6] == ["cause", "drills", "verdicts", "armies", "fights", "builds"]
     assert texts(page, "#cause h2")[0].startswith("Why you lost")
-    assert texts(page, ".cause") == [review["cause"]["text"]]
+    assert texts(page, ".cause") == [
+        review["cause"]["text"],
+        f"What to change. {review['cause']['lesson']}",
+    ]
     assert texts(page, "#drills h3") == [drill["text"] for drill in review["drills"]]
     (for_cost,) = (drill["text"] for drill in review["drills"] if drill["follows_cost"])
     assert texts(page, "#costs li:first-child .reason") == [f"Drill: {for_cost}"]
@@ -88,6 +92,23 @@ def test_a_review_opens_with_the_cause_then_drills_builds_and_measures(played, s
     for row in review["standing"]["comparisons"]:
         measure = MEASURES[row["measure"]]
         assert shown[measure.title][0].endswith(measure.shown(row["value"]))
+
+
+def test_the_plan_shows_where_the_game_turned_and_the_list_has_every_fight(show, tmp_path):
+    replay, report = real_data("sc2/d06.SC2Replay"), tmp_path / "raid.html"
+    run = quarkmind("coach", "replay", replay, "--player", 2, "--report", report, "--json")
+    page, (review,) = show(report), run.values("sc2.reviews")
+    times = [f"{game_time(one['loop'])}–{game_time(one['end'])}" for one in review["fights"]]
+    assert texts(page, "#fights time") == times
+    (turn,) = (one for one in review["fights"] if one["loop"] == review["cause"]["fight"])
+    assert f"{turn['own']['lost']['Probe']} Probes" in texts(page, "#fights details[open]")[0]
+    assert f"worth {turn['own']['army_value']:,}" in texts(page, "#armies h4")[0]
+    ring, own, theirs = (
+        page.locator(f".plan {part}").first.bounding_box()
+        for part in (".centre", ".own .base", ".enemy .base")
+    )
+    near, far = (dist(*((box["x"], box["y"]) for box in (ring, base))) for base in (own, theirs))
+    assert turn["where"] == "home" and near < far / 2
 
 
 def test_advice_has_its_outcome_in_plain_words(played, show):

@@ -31,9 +31,9 @@ def sample_game(name="Sample", opponent="Rival", opponent_account=2, **changes):
     return replace(_sample(), players=players, **changes)
 
 
-def write_replay(path, recording, raw_events=None, stated_loops=None):
+def write_replay(path, recording, raw_events=None, stated_loops=None, actions=b""):
     """`raw_events` stands in for the bytes of the tracker events, and `stated_loops` for the
-    length in the header."""
+    length in the header. `actions` are the bytes of the game events."""
     ended = recording.began + recording.duration + 11_644_473_600_000
     players = [
         _player(p, recording.results) | {9: slot} for slot, p in enumerate(recording.players)
@@ -41,6 +41,7 @@ def write_replay(path, recording, raw_events=None, stated_loops=None):
     parts = {
         "replay.details": _encode({0: players, 1: recording.map.encode(), 5: ended * 10_000}),
         "replay.tracker.events": _events(recording.events) if raw_events is None else raw_events,
+        "replay.game.events": actions,
     }
     version = dict(enumerate((1, *recording.patch)))
     header = _encode(

@@ -34,6 +34,7 @@ Time = Annotated[int, BeforeValidator(_loop_of)]
 class Clash(Record):
     at: Time
     at_home: bool = False
+    away: bool = False
     lost: Counts = Field(default_factory=dict)
     killed: Counts = Field(default_factory=dict)
     by: str
@@ -134,7 +135,10 @@ def _deaths(clash: Clash, lives: list[_Life], script: Script) -> Iterator[tracke
         mine = (life for life in lives if (life.owner, life.item.name) == (owner, name))
         return [life for life in mine if life.done <= clash.at < life.death]
 
-    killer, place = alive(enemy, clash.by)[-1].tag, _HOME if clash.at_home else _FIELD
+    killer, place = (
+        alive(enemy, clash.by)[-1].tag,
+        _HOME if clash.at_home else _AWAY if clash.away else _FIELD,
+    )
     for owner, other, fallen in ((own, enemy, clash.lost), (enemy, own, clash.killed)):
         dying = [life for name, n in fallen.items() for life in alive(owner, name)[:n]]
         for turn, life in enumerate(dying):

@@ -2,59 +2,64 @@
 
 from collections.abc import Sequence
 
-from quarkmind.model.game.clock import game_time, loops
+from quarkmind.model.game.clock import game_time
+from quarkmind.model.game.fights import ReviewedFight
 from quarkmind.model.game.review import Cause, Odds
-from quarkmind.operators.game.review.cause.battle import explain_blow, raid_on
-from quarkmind.operators.game.review.cause.decline import explain_slide
-from quarkmind.operators.game.review.cause.player_side import PlayerSide, rough
-from quarkmind.operators.game.review.cause.turn import find_collapse, find_turn
+from quarkmind.operators.game.review.cause.decline import deficits, explain_slide
+from quarkmind.operators.game.review.cause.finding import Finding
+from quarkmind.operators.game.review.cause.roots import explain_fight
+from quarkmind.operators.game.review.cause.scene import Scene
+from quarkmind.operators.game.review.cause.turn import Turn, find_collapse, find_turn, is_ruined
+from quarkmind.operators.game.review.player_side import PlayerSide
 
-_AT_ONCE = loops(30)
-_PLANNED = ("all_in", "tech", "failed_attack")
-_STILL_EVEN = 0.4  # odds at the end, with which a game was left and not yet lost
+_PLANNED = ("all_in", "failed_attack")
 
 
-def find_cause(loser: PlayerSide, winner: PlayerSide, odds: Sequence[Odds]) -> Cause:
-    """`odds` are the loser's."""
-    turn = find_turn(loser.side, winner.side, odds) if odds[-1].win < _STILL_EVEN else None
+def find_cause(
+    loser: PlayerSide, winner: PlayerSide, odds: Sequence[Odds], fights: Sequence[ReviewedFight]
+) -> Cause:
+    """`odds` and `fights` are the loser's."""
+    collapse = find_collapse(loser.side, fights)
+    base_trade = collapse if is_ruined(winner.side) else None
+    turn = base_trade or find_turn(loser.side, winner.side, odds, fights) or collapse
     if turn is None:
-        return _against_the_odds(loser, winner, odds)
-    # An attack that was coming all along explains a slide before it, and not the other way.
-    if (blow := turn.sequel) and (
-        blow.start - turn.start <= _AT_ONCE or explain_blow(loser, winner, blow).kind in _PLANNED
-    ):
-        turn = blow
-    if turn.is_blow:
-        kind, what, why = explain_blow(loser, winner, turn)
-        what = f"the game turned at {game_time(turn.start)}, when {what}"
-    else:
-        kind, what, why = explain_slide(loser, winner, turn)
-        what = f"{loser.they} fell behind from {game_time(turn.start)}: {what}"
-    return Cause(kind=kind, loop=turn.start, end=turn.end, text=_sentences(what, why))
+        return _left(loser, winner, odds[-1].loop)
+    behind = f"{loser.they} fell behind from {game_time(turn.start)}"
+    if fight := turn.fight:
+        scene = Scene(loser, winner, fight, fights)
+        found, when = explain_fight(scene), game_time(fight.loop)
+        if not turn.is_slide:
+            return _cause(loser, turn, f"the game turned at {when}, when {scene.what}", found)
+        # An attack that was coming all along explains a slide before it, and not the other way.
+        if turn.fight_decided or found.kind in _PLANNED:
+            what = f"{behind}, and at {when} {scene.what}"
+            return _cause(loser, turn._replace(end=fight.end), what, found)
+    what = f"{behind}: {deficits(loser, winner, turn.end)}"
+    what += ", and then lost a fight" if fight else ""
+    found = explain_slide(loser, winner, turn, fights)
+    return _cause(loser, turn._replace(fight=None), what, found)
 
 
-def _against_the_odds(loser: PlayerSide, winner: PlayerSide, odds: Sequence[Odds]) -> Cause:
-    loop = odds[-1].loop
+def _left(loser: PlayerSide, winner: PlayerSide, loop: int) -> Cause:
     own, other = loser.side.at(loop), winner.side.at(loop)
-    standing = (
-        f"{loser.workers(own.workers)} to {winner.their} {other.workers}, "
-        f"and an army worth {rough(own.army)} to {winner.their} {rough(other.army)}"
-    )
-    if turn := find_collapse(loser.side, winner.side, odds):
-        raid = raid_on(loser, winner, loser.side.lost_in(turn.start, turn.end))
-        what = f"the game turned at {game_time(turn.start)}, when {raid}"
-        why = f"the economy never came back: {loser.they} ended with {standing}"
-        if other.workers <= max(sample.workers for sample in winner.side.samples) / 4:
-            why = (
-                "it became a base trade, which goes to the last building standing "
-                f"and not to the larger army, and {loser.they} lost that race"
-            )
-        return Cause(kind="raid", loop=turn.start, end=turn.end, text=_sentences(what, why))
     what = f"{loser.they} left at {game_time(loop)}, while the numbers still gave a fair chance"
-    proxy = winner.proxy(loop)
-    text = _sentences(what, proxy or f"{loser.they} had {standing}")
-    return Cause(kind="all_in" if proxy else "left", loop=loop, end=loop, text=text)
+    why = (
+        f"{loser.they} had {loser.workers(own.workers)} to {winner.their} {other.workers}, "
+        f"and an army worth {loser.army(loop):,} to {winner.their} {winner.army(loop):,}"
+    )
+    found = Finding("left", "left", why, "Play on: the game was closer than it looked.")
+    if proxy := winner.proxy(loop):
+        found = found._replace(kind="all_in", why=proxy)
+    return _cause(loser, Turn(loop, loop, None), what, found)
 
 
-def _sentences(*clauses: str) -> str:
-    return " ".join(f"{words[0].upper()}{words[1:]}." for words in clauses)
+def _cause(loser: PlayerSide, turn: Turn, what: str, found: Finding) -> Cause:
+    return Cause(
+        kind=found.kind,
+        loop=turn.start,
+        end=turn.end,
+        text=" ".join(f"{words[0].upper()}{words[1:]}." for words in (what, found.why)),
+        fight=turn.fight.loop if turn.fight else None,
+        root=found.root,
+        lesson=found.lesson if loser.is_reader else "",
+    )

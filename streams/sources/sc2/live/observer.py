@@ -19,8 +19,8 @@ from quarkmind.model.game.catalog import (
     value_of,
 )
 from quarkmind.model.game.frame import Casualty, Frame, Result
+from quarkmind.model.game.hindsight import HOME_RADIUS
 from quarkmind.streams.sources.sc2.live.roster import SHELLS, Roster, Seen, within_reach
-from quarkmind.streams.sources.sc2.replay.ledger import HOME_RADIUS
 
 _RESULTS: Mapping[int, Result] = {api.Victory: "win", api.Defeat: "loss", api.Tie: "tie"}
 _IN_SIGHT = (raw_pb2.Visible, raw_pb2.Hidden)  # hidden is the shimmer of a cloaked or burrowed unit
@@ -99,11 +99,8 @@ class Observer:
             upgrades=tuple(self._upgrades.get(n, OTHER_RESEARCH) for n in raw.player.upgrade_ids),
             larvae=sum(one.type == LARVA for one in self._own.values()),
             next_base=min(due, default=None),
-            losses=tuple(
-                Casualty(type=one.type, at_home=_is_base(one) or self._at_home(one))
-                for one in losses
-            ),
-            kills=tuple(Casualty(type=one.type, at_home=self._at_home(one)) for one in kills),
+            losses=tuple(_casualty(one, _is_base(one) or self._at_home(one)) for one in losses),
+            kills=tuple(_casualty(one, self._at_home(one)) for one in kills),
             enemies=tuple(sorted({one.type for one in (*enemies.values(), *kills)})),
             attackers=tuple(
                 sorted({e.type for one in losses for e in within_reach(one, shooters)})
@@ -171,3 +168,8 @@ class Observer:
 
 def _is_base(one: Seen) -> bool:
     return one.type in TYPES and TYPES[one.type].role == "base"
+
+
+def _casualty(one: Seen, at_home: bool) -> Casualty:
+    x, y = one.place
+    return Casualty(type=one.type, at_home=at_home, place=(round(x), round(y)))

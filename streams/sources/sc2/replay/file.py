@@ -23,10 +23,12 @@ from quarkmind.model.game.frame import Player, Result
 from quarkmind.streams.sources.files.opening import open_input
 from quarkmind.streams.sources.sc2.replay.lobby import (
     Command,
+    Habits,
     Lobby,
     Seat,
     read_commands,
     read_lobby,
+    was_resumed,
 )
 from quarkmind.streams.sources.sc2.replay.start import (
     UnusualStart,
@@ -83,8 +85,10 @@ class Recording:
     starts: Mapping[int, Place] = field(default_factory=dict)
     """Where each player began."""
     commands: Mapping[int, Sequence[Command]] = field(default_factory=dict)
-    """Of each person whose commands could be read, up to `commands_until`."""
+    """Of each person whose commands could be read, up to `commands_until`, as are `habits`."""
+    habits: Mapping[int, Habits] = field(default_factory=dict)
     commands_until: int = 0
+    resumed: bool = False
     apm: Mapping[int, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     """What is unusual about it, and bears on a review."""
@@ -156,7 +160,9 @@ def read_recording(path: Path) -> Recording:
             )
             for n, entry in entries.items()
         )
-        commands = read_commands(part("game.events"), layout, start.loop, lobby)
+        actions = part("game.events")
+        commands = read_commands(actions, layout, start.loop, lobby)
+        users = {n: seat.user for n, seat in seats.items() if seat}
         identity = repr((details[5], details[1], header[3], [p.handle for p in players]))
         return Recording(
             id=sha256(identity.encode()).hexdigest()[:12],
@@ -168,11 +174,9 @@ def read_recording(path: Path) -> Recording:
             results=results,
             events=from_start(events, start),
             starts={n: start.places[n] for n in entries},
-            commands={
-                n: commands.by_user.get(seat.user, [])
-                for n, seat in seats.items()
-                if seat and commands
-            },
+            commands={n: commands.by_user.get(user, []) for n, user in users.items() if commands},
+            habits={n: commands.habits.get(u, Habits()) for n, u in users.items() if commands},
+            resumed=was_resumed(actions),
             commands_until=commands.until if commands else 0,
             apm={n: row["APM"] for n, row in figures.items() if row["APM"] > 0 and not start.loop},
             notes=tuple(_notes(start.loop, details, lobby)),

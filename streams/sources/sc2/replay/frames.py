@@ -9,6 +9,7 @@ from quarkmind.model.errors import InputError
 from quarkmind.model.game.catalog import LARVA, UPGRADES, Counts, basic, count_role
 from quarkmind.model.game.clock import milliseconds
 from quarkmind.model.game.frame import CoachName, Frame, Player, Setup
+from quarkmind.model.game.hindsight import Reference
 from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.topic import Envelope
 from quarkmind.streams.sources.sc2.replay.file import Recording, read_recording
@@ -47,11 +48,12 @@ def envelopes(
     coach: CoachName | None = None,
     reviewed_at: int | None = None,
     narrated: bool = False,
+    reference: Reference | None = None,
 ) -> Iterator[Envelope]:
     setup = setup_for(recording, player).but(
         coach=coach, reviewed_at=reviewed_at, narrated=narrated
     )
-    return (Envelope(FRAMES, player.handle, frame) for frame in frames(recording, setup))
+    return (Envelope(FRAMES, player.handle, one) for one in frames(recording, setup, reference))
 
 
 def game_id(recording: Recording, player: Player) -> str:
@@ -68,10 +70,13 @@ def setup_for(recording: Recording, player: Player) -> Setup:
         opponents=tuple(opponents),
         map=recording.map,
         patch=recording.patch,
+        resumed=recording.resumed,
     )
 
 
-def frames(recording: Recording, setup: Setup) -> Iterator[Frame]:
+def frames(
+    recording: Recording, setup: Setup, reference: Reference | None = None
+) -> Iterator[Frame]:
     """A frame for every loop with statistics, a casualty, or a change in the player's counts."""
     number = setup.player.number
     ledger = Ledger(recording, setup.player)
@@ -79,7 +84,7 @@ def frames(recording: Recording, setup: Setup) -> Iterator[Frame]:
     updates.setdefault(recording.loops, Update())
     readings = sorted(update.stats for update in updates.values() if update.stats)
     stats, first = readings[0], min(updates)
-    both_sides = hindsight(recording, setup, ledger)
+    both_sides = hindsight(recording, setup, ledger).but(reference=reference)
     groups: defaultdict[Group, Counts] = defaultdict(dict)
     base = basic(setup.player.race, "base")
     bases_due: list[int] = []
@@ -98,6 +103,7 @@ def frames(recording: Recording, setup: Setup) -> Iterator[Frame]:
         stats = update.stats or stats
         bases_due += [loop + base.time] * (groups["started"].get(base.name, 0) - len(bases_due))
         unfinished = groups["pending"].get(base.name, 0)
+        attackers = {loss.by for loss in update.losses if loss.by}
         yield Frame(
             at=recording.began + milliseconds(loop),
             game=game_id(recording, setup.player),
@@ -121,8 +127,8 @@ def frames(recording: Recording, setup: Setup) -> Iterator[Frame]:
             next_base=bases_due[-unfinished] if 0 < unfinished <= len(bases_due) else None,
             losses=tuple(update.losses),
             kills=tuple(update.kills),
-            enemies=tuple(sorted(update.attackers | {kill.type for kill in update.kills})),
-            attackers=tuple(sorted(update.attackers)),
+            enemies=tuple(sorted(attackers | {kill.type for kill in update.kills})),
+            attackers=tuple(sorted(attackers)),
             last_scouted=_latest(looked, loop) if loop <= recording.commands_until else None,
             playing=loop <= readings[-1].loop,  # a player's statistics stop when they leave
             setup=setup if loop == first else None,

@@ -1,32 +1,57 @@
-"""Looks behind the fog at the armies, once a game has been reviewed."""
+"""Looks behind the fog at where a game turned, once it has been reviewed."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
-from quarkmind.model.game.catalog import army_of
-from quarkmind.model.game.findings import odds_around_turn
+from quarkmind.model.game.catalog import TYPES, army_of
 from quarkmind.model.game.frame import Player
-from quarkmind.model.game.moments import Fight
-from quarkmind.model.game.review import Armies, Review
+from quarkmind.model.game.hindsight import Point
+from quarkmind.model.game.moments import Centre, Fight
+from quarkmind.model.game.review import Review
+from quarkmind.model.game.snapshot import Camp, Snapshot
 from quarkmind.streams.sources.sc2.replay.file import Recording
 from quarkmind.streams.sources.sc2.replay.ledger import Ledger
+from quarkmind.streams.sources.sc2.replay.sides import side
+from quarkmind.streams.sources.sc2.replay.tracker import Appeared
 
 
-def look_back(recording: Recording, review: Review) -> Armies | None:
-    """Each side's whole army just before the game turned, which is when the cause weighs them,
-    or else as its most lopsided fight began."""
-    setup, cause, fight = review.setup, review.cause, _deciding_fight(review)
-    loop = cause.loop if cause else fight.start if fight else None
-    if around := odds_around_turn(review):
-        loop = around[0].loop
-    if loop is None:
+def look_back(recording: Recording, review: Review) -> Snapshot | None:
+    """Both sides as the blamed fight began or a slide ended, or else at the most lopsided fight."""
+    setup, cause, blamed = review.setup, review.cause, review.blamed
+    centre: Centre | None
+    if blamed:
+        loop, end, centre = blamed.loop, blamed.end, blamed.centre
+    elif cause:
+        loop, end, centre = cause.end, cause.end, None
+    elif fight := _deciding_fight(review):
+        loop, end, centre = fight.start, fight.end, fight.centre
+    else:
         return None
 
-    def army(side: Sequence[Player]) -> Counter[str]:
-        return sum((_army_at(recording, player, loop) for player in side), Counter())
+    def camp(players: Sequence[Player]) -> Camp:
+        army: Counter[str] = Counter()
+        bases, defences = list[Point](), list[Point]()
+        earlier, then = list[Point](), list[Point]()
+        for player in players:
+            ledger = Ledger(recording, player)
+            whole = side(recording, player, ledger)
+            army.update(army_of(whole.units_before(loop)))
+            for site in whole.sites_before(loop):
+                (bases if TYPES[site.type].role == "base" else defences).append(site.place)
+            for at, update in ledger.updates.items():
+                places = (loss.place for loss in update.losses if loss.place and at <= end)
+                (earlier if at < loop else then).extend(places)
+        return Camp(army=army, bases=bases, defences=defences, died_earlier=earlier, died=then)
 
-    return Armies(loop=loop, own=army((setup.player, *setup.allies)), enemy=army(setup.opponents))
+    given = (event for event in recording.events if type(event) is Appeared and not event.loop)
+    return Snapshot(
+        loop=loop,
+        end=end,
+        centre=centre,
+        minerals=tuple(event.place for event in given if "MineralField" in event.type),
+        own=camp((setup.player, *setup.allies)),
+        enemy=camp(setup.opponents),
+    )
 
 
 def _deciding_fight(review: Review) -> Fight | None:
@@ -38,12 +63,3 @@ def _deciding_fight(review: Review) -> Fight | None:
         return fight.value_lost - fight.value_killed / 2
 
     return max(review.scorecard.fights, key=weight, default=None)
-
-
-def _army_at(recording: Recording, player: Player, loop: int) -> Counter[str]:
-    units: Counter[str] = Counter()
-    so_far = replace(recording, events=[e for e in recording.events if e.loop < loop], commands={})
-    for when, update in Ledger(so_far, player).updates.items():
-        for group, name, change in update.changes if when < loop else ():
-            units[name] += change * (group == "units")
-    return Counter(army_of(+units))

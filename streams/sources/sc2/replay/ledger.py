@@ -19,7 +19,7 @@ from quarkmind.model.game.catalog import (
     fold,
 )
 from quarkmind.model.game.frame import Casualty, Player
-from quarkmind.model.game.hindsight import Death, Ground
+from quarkmind.model.game.hindsight import HOME_RADIUS, Death, Ground, Site
 from quarkmind.streams.sources.sc2.replay import tracker
 from quarkmind.streams.sources.sc2.replay.commands import ChronoBoosts
 from quarkmind.streams.sources.sc2.replay.file import Recording
@@ -29,12 +29,9 @@ Group: TypeAlias = Literal[
     "units", "buildings", "started", "pending", "upgrades", "larvae", "gates"
 ]
 
-HOME_RADIUS = 22
 _MINING_RADIUS = 12
 _GATE_RECHARGE = 480
 _USUAL_RESEARCH = 2240
-# A Baneling that explodes this close to the player's last casualty was seen by the player.
-_FIGHT_RADIUS, _FIGHT_LOOPS = 15, 112
 
 
 @dataclass
@@ -44,7 +41,6 @@ class Update:
     changes: list[tuple[Group, str, int]] = field(default_factory=list)
     losses: list[Casualty] = field(default_factory=list)
     kills: list[Casualty] = field(default_factory=list)
-    attackers: set[str] = field(default_factory=set)
     stats: tracker.Stats | None = None
 
 
@@ -69,6 +65,8 @@ class _Unit:
     shell_since: int = 0
     dead: bool = False
     step: Started | None = None
+    site: int | None = None
+    """Its place in the ledger's `sites`."""
 
 
 class Ledger:
@@ -79,18 +77,19 @@ class Ledger:
         self.started: list[Started] = []
         """Without what was cancelled, and in no order."""
         self.deaths: list[Death] = []
+        self.sites: list[Site] = []
         self.first_made: dict[str, int] = {}
         commands = recording.commands.get(player.number, ()) if player.race == "Protoss" else ()
         events = recording.events if commands else ()
         self.boosts = ChronoBoosts(commands, events, player.number, recording.patch[0])
         self._player = player.number
         self._opponents = {other.number for other in recording.players if other.team != player.team}
+        self._alone = len(recording.players) == 2
         self._units: dict[Tag, _Unit] = {}
         self._bases: dict[Tag, Place] = {}
         self._enemy_bases: dict[Tag, Place] = {}
         self._landed: list[Tag] = []
         """Bases that have flown. The tracker does not say where they came down."""
-        self._last_casualty: tracker.Died | None = None
         for event in recording.events:
             self._enter(event)
 
@@ -143,7 +142,10 @@ class Ledger:
 
     def _place_landed_base(self, mining_at: Place) -> None:
         if all(dist(mining_at, base) > _MINING_RADIUS for base in self._bases.values()):
-            self._bases[self._landed.pop()] = mining_at
+            base = self._units[tag := self._landed.pop()]
+            self._bases[tag] = base.place = mining_at
+            if base.site is not None:
+                self.sites[base.site] = self.sites[base.site]._replace(place=mining_at)
 
     def _change(self, unit: _Unit, event: tracker.Changed) -> None:
         name = fold(event.type)
@@ -171,37 +173,28 @@ class Ledger:
             return
         # Morphs have no killer, and what is cancelled or expires is killed by its owner.
         exploded = unit.type == "Baneling" and event.killing_player == unit.owner
+        killer = self._units.get(event.killer) if event.killer else None
+        by = SENT_BY.get(killer.type, killer.type) if killer and killer.owner != unit.owner else ""
+        by = by if by in TYPES else ""
+        casualty = Casualty(type=unit.type, at_home=at_home, place=event.place, by=by)
         if unit.owner == self._player and (exploded or event.killing_player in self._opponents):
-            update = self.updates[event.loop]
-            update.losses.append(Casualty(type=unit.type, at_home=at_home))
-            killer = self._units.get(event.killer) if event.killer else None
-            by = ""
-            if killer and killer.owner in self._opponents:
-                by = SENT_BY.get(killer.type, killer.type)
-                update.attackers |= {by} & TYPES.keys()
-            self.deaths.append(Death(event.loop, unit.type, by if by in TYPES else "", ground))
-            self._last_casualty = event
+            self.updates[event.loop].losses.append(casualty)
+            self.deaths.append(Death(event.loop, unit.type, by, ground))
         elif unit.owner == self._player and unit.step and not unit.finished:
             self.started.remove(unit.step)
+        # With allies about, a Baneling may have blown up on one of them.
         elif unit.owner in self._opponents and (
-            event.killing_player == self._player or (exploded and self._in_the_fight(event))
+            event.killing_player == self._player or (exploded and self._alone)
         ):
-            self.updates[event.loop].kills.append(Casualty(type=unit.type, at_home=at_home))
-            self._last_casualty = event
+            self.updates[event.loop].kills.append(casualty)
 
     def _ground_abroad(self, place: Place) -> Ground:
         near = any(dist(place, base) <= HOME_RADIUS for base in self._enemy_bases.values())
         return "away" if near else "field"
 
-    def _in_the_fight(self, event: tracker.Died) -> bool:
-        last = self._last_casualty
-        if last is None or event.loop - last.loop > _FIGHT_LOOPS:
-            return False
-        return dist(event.place, last.place) <= _FIGHT_RADIUS
-
     def _research(self, event: tracker.Researched) -> None:
-        if event.player != self._player or not event.loop or event.upgrade.startswith("Spray"):
-            return  # skins and sprays are recorded as upgrades
+        if event.player != self._player or not is_research(event):
+            return
         known = UPGRADES.get(event.upgrade)
         name, took = (known.name, known.time) if known else (OTHER_RESEARCH, _USUAL_RESEARCH)
         if known:
@@ -229,12 +222,23 @@ class Ledger:
             return
         self._post(loop, unit.group if unit.finished else "pending", unit.type, sign)
         item = TYPES.get(unit.type)
+        if unit.finished and item and item.role in ("base", "defence"):
+            if sign > 0:
+                unit.site = len(self.sites)
+                self.sites.append(Site(unit.type, unit.place, loop))
+            elif unit.site is not None:
+                self.sites[unit.site] = self.sites[unit.site]._replace(until=loop)
         # The replay keeps a Drone alive until the building that it became is finished.
         if not unit.finished and item and item.is_building and item.race == "Zerg":
             self._post(loop, "units", "Drone", -sign)
 
     def _post(self, loop: int, group: Group, name: str, change: int) -> None:
         self.updates[loop].changes.append((group, name, change))
+
+
+def is_research(event: tracker.Researched) -> bool:
+    """Skins and sprays are recorded as upgrades too."""
+    return event.loop > 0 and not event.upgrade.startswith("Spray")
 
 
 def _group_for(name: str, event: tracker.Appeared) -> Group | None:

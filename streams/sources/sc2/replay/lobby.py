@@ -3,8 +3,11 @@
 sc2reader decodes them. On a patch that it cannot follow, the review goes without them.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from math import dist
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -20,6 +23,11 @@ COMMANDS_READ_FOR = 10 * LOOPS_PER_MINUTE
 _MOST_COMMAND_BYTES = 600_000  # about a second's work; each watcher's camera adds to the stream
 _LAYOUTS = (80669, 65895, 64469, 38996, 38749, 38215, 36442, 34784, 27950, 26490, 24247)
 _COMMAND, _RESUMED, _REPEAT, _NEW_POINT, _NEW_UNIT = 27, 43, 103, 104, 105
+_GROUP, _CAMERA = 29, 49
+_RECALL = 2
+_SCREEN, _CAMERA_SCALE = 15, 256  # about half the width of the view
+# Whoever takes up a game from its replay is named there, by an account handle in plain text.
+_HANDLE = re.compile(rb"-S2-\d+-\d+")
 _POINT_SCALE = 4096
 _TAG_BITS = 18
 
@@ -37,6 +45,7 @@ class Lobby(NamedTuple):
     seats: Mapping[int, Seat]
     """By the slot that the details give each player."""
     cooperative: bool = False
+    """Its players have commanders. The lobby's flag of this name means versus the computer."""
 
     @property
     def partners(self) -> dict[int, Seat]:
@@ -54,8 +63,25 @@ class Command(NamedTuple):
     target: Tag | None
 
 
+@dataclass
+class Habits:
+    """How a player moves the camera and selects."""
+
+    screens: list[int] = field(default_factory=list)
+    recalls: defaultdict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
+    """By control group."""
+    _view: tuple[float, float] | None = None
+
+    def look(self, loop: int, target: Mapping[str, int]) -> None:
+        view = target["x"] / _CAMERA_SCALE, target["y"] / _CAMERA_SCALE
+        if self._view is None or dist(view, self._view) >= _SCREEN:
+            self.screens.append(loop)
+            self._view = view
+
+
 class Commands(NamedTuple):
     by_user: Mapping[int, list[Command]]
+    habits: Mapping[int, Habits]
     until: int
     """The loop up to which they are complete."""
 
@@ -71,20 +97,30 @@ def read_lobby(data: bytes, build: int) -> Lobby:
                 leader = None if leader == user else leader
                 ranked = league if league in range(1, 8) else None
                 seats[slot["working_set_slot_id"]] = Seat(user, ranked, rating, leader)
-        return Lobby(seats, bool(lobby["game_description"]["game_options"]["cooperative"]))
+        return Lobby(seats, any(slot["commander"] for slot in lobby["lobby_state"]["slots"]))
     except Exception:  # on a layout that it does not know, the reader raises whatever it trips over
         return Lobby({})
+
+
+def was_resumed(data: bytes) -> bool:
+    """A search is quick, where decoding to the end of a long game takes seconds."""
+    return _HANDLE.search(data) is not None
 
 
 def read_commands(data: bytes, build: int, start: int, lobby: Lobby) -> Commands | None:
     """The first minutes' commands, on a clock that begins at `start`."""
     by_user: defaultdict[int, list[Command]] = defaultdict(list)
+    habits: defaultdict[int, Habits] = defaultdict(Habits)
     latest: dict[int, Command] = {}
     leaders = {s.user: s.leader for s in lobby.seats.values() if s.leader is not None}
     loop = 0
     try:
         for loop, user, kind, fields in _events(data, build, start):
-            if kind == _COMMAND:
+            if kind == _CAMERA and fields["target"] and loop >= 0:
+                habits[user].look(loop, fields["target"])
+            elif kind == _GROUP and fields["control_group_update"] == _RECALL and loop >= 0:
+                habits[user].recalls[fields["control_group_index"]].append(loop)
+            elif kind == _COMMAND:
                 latest.pop(user, None)
                 link = fields["ability"] and fields["ability"]["ability_link"]
                 if aim := _aim(fields):
@@ -95,7 +131,7 @@ def read_commands(data: bytes, build: int, start: int, lobby: Lobby) -> Commands
                 by_user[leaders.get(user, user)].append(latest[user]._replace(loop=loop))
     except Exception:  # as in read_lobby
         return None
-    return Commands(dict(by_user), loop) if loop > 0 else None
+    return Commands(dict(by_user), dict(habits), loop) if loop > 0 else None
 
 
 def _events(data: bytes, build: int, start: int) -> Iterator[tuple[int, int, int, Any]]:

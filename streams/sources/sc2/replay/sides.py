@@ -1,16 +1,17 @@
 """Gathers each side's whole game from a replay, for the review."""
 
 from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from math import ceil, dist
 
-from quarkmind.model.game.catalog import LARVA, TYPES, UPGRADES, fold
+from quarkmind.model.game.catalog import LARVA, TYPES, fold
 from quarkmind.model.game.frame import Player, Setup
 from quarkmind.model.game.hindsight import BUILD_KEPT_FOR, Build, BuildStep, Hindsight, Sample, Side
 from quarkmind.streams.sources.sc2.replay.commands import scouting_orders
 from quarkmind.streams.sources.sc2.replay.file import Recording
-from quarkmind.streams.sources.sc2.replay.ledger import Ledger, Started, Update
+from quarkmind.streams.sources.sc2.replay.ledger import Ledger, Started, Update, is_research
 from quarkmind.streams.sources.sc2.replay.tracker import Appeared, Place, Researched, Stats
 
 _MOST_DEATHS = 5000  # so that the last frame fits in a Kafka record
@@ -40,6 +41,8 @@ def side(recording: Recording, player: Player, ledger: Ledger) -> Side:
         if type(event) is Appeared and event.owner == number and 0 < event.loop <= BUILD_KEPT_FOR
     ]
     readings = sorted(update.stats for update in ledger.updates.values() if update.stats)
+    habits = recording.habits.get(number)
+    appeared, gone = _comings_and_goings(ledger)
     return Side(
         samples=tuple(_sample(recording, stats) for stats in readings),
         deaths=tuple(ledger.deaths[:_MOST_DEATHS]),
@@ -48,8 +51,12 @@ def side(recording: Recording, player: Player, ledger: Ledger) -> Side:
         upgrades=tuple(
             (event.loop, event.upgrade)
             for event in recording.events
-            if type(event) is Researched and event.player == number and event.upgrade in UPGRADES
+            if type(event) is Researched and event.player == number and is_research(event)
         ),
+        start=recording.starts.get(number),
+        made=appeared,
+        gone=gone,
+        sites=tuple(ledger.sites),
         injects=tuple(_injects([event for event in made if event.type == LARVA])),
         tumors=tuple(event.loop for event in made if event.type.startswith("CreepTumor")),
         mules=tuple(event.loop for event in made if event.type == "MULE"),
@@ -57,7 +64,22 @@ def side(recording: Recording, player: Player, ledger: Ledger) -> Side:
         scouts=scouts(recording, player),
         commands_until=until,
         apm=recording.apm.get(number) if player.human else None,
+        screens=tuple(habits.screens) if habits else None,
+        recalls=tuple(map(tuple, habits.recalls.values())) if habits else None,
     )
+
+
+def _comings_and_goings(ledger: Ledger) -> list[dict[str, tuple[int, ...]]]:
+    series = [defaultdict[str, list[int]](list) for _ in range(2)]
+    for loop in sorted(ledger.updates):
+        # A change of mode takes a unit off the count and puts it back.
+        net: Counter[str] = Counter()
+        for group, name, change in ledger.updates[loop].changes:
+            if group == "units" and name in TYPES and TYPES[name].role != "worker":
+                net[name] += change
+        for name, change in net.items():
+            series[change < 0][name] += [loop] * abs(change)
+    return [{name: tuple(times) for name, times in one.items() if times} for one in series]
 
 
 def build_order(recording: Recording, player: Player) -> Build:
@@ -91,6 +113,7 @@ def _sample(recording: Recording, stats: Stats) -> Sample:
         tech=stats.tech,
         in_progress=stats.in_progress,
         lost=stats.lost,
+        supply_cap=stats.supply_cap,
     )
 
 

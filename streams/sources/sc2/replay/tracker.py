@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator, Mapping
 from operator import length_hint
 from typing import Any, NamedTuple, TypeAlias
 
+from quarkmind.model.game.hindsight import Point
 from quarkmind.streams.sources.sc2.replay.versioned import read_value
 
 Tag: TypeAlias = tuple[int, int]
-Place: TypeAlias = tuple[int, int]
+Place: TypeAlias = Point
 
 SUPPLY_SCALE = 4096
 _FIRST_BUILD_WITH_EXACT_PLACES = 27950  # earlier ones count in steps of four

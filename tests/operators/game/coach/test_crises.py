@@ -136,3 +136,47 @@ def test_a_player_who_has_not_looked_is_told_to_scout(game, state, told):
 def test_so_is_one_whose_last_look_is_old(game):
     (advice,) = game.at(5100, last_scouted=1000).advice
     assert advice.text.startswith("Scout with a scan") and advice.text.endswith("was at 0:44.")
+
+
+PROTOSS = {
+    "units": {"Probe": 60, "Zealot": 12},
+    "buildings": {"Nexus": 3, "Pylon": 9, "Gateway": 8, "CyberneticsCore": 1},
+    "pending": {"Probe": 3},
+    "workers": 66,
+    "supply_cap": 150,
+    "minerals": 3000,
+    "gas": 900,
+}
+
+
+@pytest.mark.parametrize(("attacker", "unit"), [("Marine", "Zealot"), ("Battlecruiser", "Stalker")])
+def test_the_units_that_are_asked_for_can_shoot_at_what_is_attacking(attacker, unit):
+    game = Account().game(player=PLAYER.but(race="Protoss"))
+    game.at(100, **PROTOSS, lose={"Zealot": 4}, home=True, attackers=(attacker,))
+    for loop in range(260, 2600, 160):
+        game.at(loop)
+    units = [advice.check.unit for advice in game.advice if advice.check and advice.check.unit]
+    assert len(units) > 1 and set(units) == {unit}
+
+
+@pytest.mark.parametrize(
+    ("met", "told"),
+    [
+        ({"lose": {"Marine": 10}, "kill": {"Marine": 2}}, False),
+        ({"lose": {"Marine": 2}, "kill": {"Marine": 10}}, True),
+        ({"sighted": {"Marine": 50}, "enemies": ("Marine",)}, False),
+    ],
+)
+def test_no_base_is_asked_for_in_front_of_a_stronger_army(game, met, told):
+    game.at(6000, units={"SCV": 18, "Marine": 8}, **met).at(6300, sighted={}, minerals=400)
+    assert ("expand" in [advice.play for advice in game.at(6700).at(7000).advice]) == told
+
+
+@pytest.mark.parametrize(("pending", "slip"), [({"SupplyDepot": 1}, False), ({}, True)])
+def test_a_block_that_an_opening_plans_is_no_slip(game, pending, slip):
+    opening = {"supply_used": 15, "supply_cap": 15, "minerals": 200, "pending": pending}
+    game.at(640, **opening).at(800).at(960, supply_cap=23).at(8100, result="loss")
+    (review,) = game.values("sc2.reviews")
+    assert ("unblock" in [advice.play for advice in game.advice]) == slip
+    assert ("blocks" in [cost.kind for cost in review.costs]) == slip
+    assert (review.scorecard.measures["seconds_blocked"] > 0) == slip

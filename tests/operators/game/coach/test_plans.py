@@ -5,7 +5,7 @@ from random import Random
 from quarkmind.model.game.catalog import TYPES
 from quarkmind.model.game.frame import Casualty, Frame, Setup
 from quarkmind.model.game.moments import Fight
-from quarkmind.operators.game.analysis import FrameAnalysis, Game, Intel, Losses, Raid
+from quarkmind.operators.game.analysis import FrameAnalysis, Game, Intel, Losses
 from quarkmind.operators.game.claims import LONGEST_LINE
 from quarkmind.operators.game.coach.coaching import PLANS, playbook_line
 from quarkmind.operators.game.coach.orders import Case
@@ -40,10 +40,9 @@ def any_case(random):
     )
     at_home = random.choice((0, 1000))
     fight = Fight(start=0, end=9000, army_before=900, lost={worker: 9}, value_at_home=at_home)
-    raid = Raid(start=0, end=9000, lost=9, lost_at_home=at_home, attackers={enemy: 9})
+    raid = fight.but(last_worker_lost=9000, raiders={enemy: 9}, lost_to={enemy: 450})
     intel = Intel(
-        fight=random.choice((fight, None)),
-        raid=random.choice((raid, None, None)),
+        fights=random.choice(((fight,), (raid,), (), ())),
         seen={enemy: random.choice((0, 9000))},
         posture=random.choice(("building", "defending")),
     )

@@ -5,16 +5,20 @@ from random import Random
 import pytest
 
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE as MINUTE_MARK
+from quarkmind.model.game.clock import loops
 from quarkmind.model.game.measures import MEASURES
-from quarkmind.model.game.review import Cause
+from quarkmind.model.game.review import Cause, Cost
 from quarkmind.model.game.stats import stats_of
 from quarkmind.model.record import HOUR, MINUTE
 from quarkmind.model.table import StoredRow
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
+from quarkmind.operators.game.review.exercises import EXERCISES
 from quarkmind.operators.game.review.leagues import shipped_tables
-from quarkmind.operators.game.review.targets import EXERCISES, choose_targets, tracks_skill
+from quarkmind.operators.game.review.targets import choose_targets, tracks_skill
 from quarkmind.operators.game.selection import COACHING
+from quarkmind.streams.sources.sc2.replay.frames import envelopes
 from tests.support.game.account import BLOCKED, KEY, PLAYER, Account
+from tests.support.game.mirror import SCRIPT, clash, mirror
 
 
 def review(account, hour, workers, read_at=None, minutes=6, bank=100, **setup):
@@ -162,6 +166,21 @@ def test_a_game_that_has_left_a_full_history_is_not_learned_from_again(account, 
     assert sorted(stored["past_drills"]) == ["game2", "game3"]
 
 
+def after_a_loss(measures, theirs=(), cost=None, minute=6, focus=None, **cause):
+    """The targets of a game with these measures, lost to a slide."""
+    found = review(Account(), 0, 30)
+    loop = minute * MINUTE_MARK
+    price = Cost(title="", detail="", resources=1, loop=0, shows_in="Bank", kind=cost)
+    found = found.but(
+        scorecard=found.scorecard.but(measures=measures),
+        trend=(found.trend[-1].but(measures=measures),),
+        opponent_measures=dict(theirs),
+        cause=Cause(kind="fight", loop=loop, end=loop, text="", **cause) if cause else None,
+        costs=(price,) if cost else (),
+    )
+    return choose_targets(found, focus and found.drills[0].but(measure=focus[0], target=focus[1]))
+
+
 @pytest.mark.parametrize(
     ("cost", "measure"),
     [
@@ -172,58 +191,95 @@ def test_a_game_that_has_left_a_full_history_is_not_learned_from_again(account, 
         ("fight", "worst_fight"),
     ],
 )
-def test_the_top_cost_has_a_drill_after_the_causes(account, cost, measure):
+def test_the_top_cost_has_a_drill_after_the_causes(cost, measure):
     measures = {"supply": 70, "workers": 30, "spending_quotient": 60, "scouting": 0}
     measures |= {"worst_raid": 9, "worst_fight": 2000}
-    cause = Cause(kind="all_in", loop=0, text="")
-    played = review(account, 0, 30).trend[-1].but(measures=measures, cause=cause)
-    first, second, _ = choose_targets(PLAYER, [played], cost)
+    first, second, _ = after_a_loss(measures, cost=cost, root="unscouted")
     assert (first.measure, first.follows_cause) == ("scouting", True)
     assert (second.measure, second.follows_cost) == (measure, True)
 
 
 @pytest.mark.parametrize(("cost", "measure"), [("blocks", "supply"), ("bank", "spending_quotient")])
-def test_a_player_past_the_league_above_still_drills_the_top_cost(account, cost, measure):
+def test_a_player_past_the_league_above_still_drills_the_top_cost(cost, measure):
     measures = {"supply": 125, "spending_quotient": 95}
-    played = review(account, 0, 30).trend[-1].but(measures=measures, cause=None)
-    (target,) = choose_targets(PLAYER, [played], cost)
+    (target,) = after_a_loss(measures, cost=cost)
     assert (target.measure, target.follows_cost) == (measure, True)
     assert target.shortfall < 0 and target.value > measures[measure]
 
 
-def test_a_causes_drill_is_not_passed_off_as_the_top_costs(account):
-    measures = {"scouting": 3, "army": 500, "supply": 70}
-    cause = Cause(kind="all_in", loop=0, text="")
-    played = review(account, 0, 30).trend[-1].but(measures=measures, cause=cause)
-    drilled = [(t.measure, t.follows_cost) for t in choose_targets(PLAYER, [played], "blocks")]
-    assert drilled == [("army", False), ("supply", True)]
-
-
 @pytest.mark.parametrize(
-    ("kind", "minute", "remedy"),
+    ("minute", "theirs", "remedy"),
     [
-        ("economy", 3, "workers"),
-        ("economy", 9, "workers_late"),
-        ("base_trade", 6, "workers_lost"),
-        ("base_trade", 14, "worst_fight"),
-        ("tech", 6, "scouting"),
-        ("tech", 12, "worst_fight"),
+        (4, 30, "workers"),
+        (7, 25, "workers_late"),
+        (11, 30, "workers_late"),
+        (15, 30, "most_workers"),
     ],
 )
-def test_a_game_that_turned_late_is_not_blamed_on_its_opening(account, kind, minute, remedy):
-    measures = {"workers": 25, "workers_late": 40, "scouting": 0}
-    measures |= {"workers_lost": 9, "worst_raid": 2, "worst_fight": 4000}
-    cause = Cause(kind=kind, loop=minute * MINUTE_MARK, text="")
-    played = review(account, 0, 30).trend[-1].but(measures=measures, cause=cause)
-    first = choose_targets(PLAYER, [played])[0]
+def test_a_slide_is_drilled_at_a_time_when_the_player_was_behind(minute, theirs, remedy):
+    measures = {"workers": 25, "workers_late": 40, "most_workers": 45}
+    others = {"workers": theirs, "workers_late": 55, "most_workers": 70}
+    first = after_a_loss(measures, others, minute=minute, root="workers")[0]
     assert (first.measure, first.follows_cause) == (remedy, True)
 
 
-def test_one_drill_serves_a_cause_and_a_cost_that_are_the_same(account):
-    played = review(account, 0, 30).trend[-1].but(cause=Cause(kind="economy", loop=0, text=""))
-    first, *others = choose_targets(PLAYER, [played], "worker_gaps")
+def test_one_drill_serves_a_cause_and_a_cost_that_are_the_same():
+    measures = {"workers": 25, "workers_late": 40, "supply": 60}
+    first, *others = after_a_loss(measures, cost="worker_gaps", root="workers")
     assert (first.measure, first.follows_cause, first.follows_cost) == ("workers", True, True)
     assert "workers" not in {target.family for target in others}
+
+
+def test_no_drill_is_set_at_a_time_that_the_game_did_not_reach(account):
+    drills = review(account, 0, 20, minutes=5, bank=900).drills
+    assert drills and all(drill.by <= 5 * MINUTE_MARK and drill.last for drill in drills)
+
+
+@pytest.mark.parametrize(
+    ("own", "cause", "first"),
+    [
+        (25, {}, "workers"),
+        (30, {}, "spending_quotient"),
+        (25, {"root": "unspent"}, "workers"),
+        (27, {"root": "unspent"}, "spending_quotient"),
+    ],
+    ids=["missed", "met", "behind in it when the game turned", "outranked"],
+)
+def test_the_focus_stays_until_it_is_met_or_a_loss_outranks_it(own, cause, first):
+    measures, theirs = {"workers": own, "spending_quotient": 20}, {"workers": 26}
+    chosen = after_a_loss(measures, theirs, focus=("workers", 29), **cause)[0]
+    assert chosen.measure == first and (first != "workers" or chosen.value == 29)
+
+
+def test_a_game_that_could_not_test_the_focus_leaves_it(account):
+    first = review(account, 0, 20).drills[0]
+    assert review(account, 1, 20, minutes=2).drills == (first.but(held=1, follows_cost=False),)
+
+
+def test_a_threat_that_never_came_does_not_meet_its_drill(account):
+    def play(hour, **game):
+        sent = envelopes(mirror(began=hour * HOUR, **game), SCRIPT.player, reviewed_at=hour * HOUR)
+        return account.send(*sent).values("sc2.reviews")[-1]
+
+    hit = clash("5:00", {"Probe": 18}, by="DarkTemplar", at_home=True)
+    play(1, enemy={"DarkTemplar": [loops(250)]}, clashes=[hit])
+    unseen = play(2, result="win").verdicts[0]
+    assert (unseen.measure, unseen.status) == ("lost_unseen", "unplayed")
+
+
+@pytest.mark.parametrize(
+    "practice", [{"opponents": (PLAYER.but(number=2, human=False),)}, {"resumed": True}]
+)
+def test_practice_stays_out_of_the_drills_trend_and_trust_of_real_games(account, practice):
+    review(account, 0, 30)
+    before = account.rows("drills")["Terran"], account.rows("chances")
+    review(account, 1, 40, bank=900, **practice)
+    again = review(account, 2, 45, bank=900, **practice)
+    assert again.verdicts and "practice" in again.notes[0] and merit(account) == {}
+    assert (account.rows("drills")["Terran"], account.rows("chances")) == before
+    found = review(account, 3, 40)
+    assert [game.game for game in found.trend] == ["game0", "game3"]
+    assert verdicts(found) == [("33 workers by 5:00", "met", 40)]
 
 
 def _bank_for(quotient, income=800):

@@ -1,9 +1,12 @@
-"""A review's odds, cause, builds and measures."""
+"""A review's odds, builds and measures."""
 
 import json
+from collections import Counter
 from dataclasses import replace
+from math import dist
 
 import pytest
+import sc2reader
 
 from quarkmind.cli.game.timeline import Gatherer
 from quarkmind.model.game.catalog import TYPES
@@ -23,102 +26,12 @@ from quarkmind.streams.sources.sc2.replay.tracker import Appeared
 from scripts import fit_review
 from tests.support.cli import quarkmind
 from tests.support.game.account import PLAYER, Account, real_recording
+from tests.support.game.mirror import RAID, SCRIPT, every, mirror, reviewed
 from tests.support.game.replay_writer import sample_game, write_replay
-from tests.support.game.script import Clash, sample_script, stage
+from tests.support.game.script import stage
+from tests.support.needs import real_data
 
 pytestmark = pytest.mark.slow
-
-SCRIPT = sample_script()
-
-
-def every(seconds, first, last, count=1):
-    return [loops(second) for second in range(first, last, seconds) for _ in range(count)]
-
-
-STEADY = {
-    "Probe": every(12, 0, 160) + every(12, 160, 400, 2),
-    "Pylon": every(40, 18, 400),
-    "Gateway": [loops(40), loops(200)],
-    "Nexus": [loops(85)],
-    "Stalker": every(20, 130, 400),
-}
-ONE_BASE = STEADY | {"Probe": every(12, 0, 120), "Nexus": [], "Stalker": every(9, 130, 400)}
-
-
-def mirror(own=(), enemy=(), clashes=(), bank=100, began=0, result="loss"):
-    """Two Protoss who play the same steady game for 7:30, but for what is given."""
-    script = SCRIPT.but(
-        opponent=SCRIPT.opponent.but(race="Protoss"),
-        starts=STEADY | dict(own),
-        opponent_starts=STEADY | dict(enemy),
-        clashes=[Clash.model_validate(clash) for clash in clashes],
-        bank=[(0, 50, 0), (loops(120), 100, 0), (loops(450), bank, 0)],
-        opponent_bank=(100, 0),
-        length=loops(450),
-        result=result,
-        began=began,
-    )
-    return stage(script)
-
-
-def reviewed(recording, number=1, account=None):
-    account = account or Account()
-    return account.send(*envelopes(recording, recording.players[number - 1])).values("sc2.reviews")[
-        -1
-    ]
-
-
-def clash(at, lost, killed=(), by="Stalker", at_home=False):
-    return {"at": at, "lost": lost, "killed": dict(killed), "by": by, "at_home": at_home}
-
-
-RAID = clash("4:30", {"Probe": 15}, {"Stalker": 1}, at_home=True)
-MOPPING_UP = clash("7:00", {"Stalker": 11, "Probe": 20}, at_home=True)
-CAUSES = {
-    "raid": (
-        {"clashes": [RAID, MOPPING_UP]},
-        "The game turned at 4:30, when their Stalkers killed 15 of your Probes.",
-        "worst_raid",
-    ),
-    "fight": (
-        {"clashes": [clash("6:00", {"Stalker": 10}, {"Stalker": 1})]},
-        "at 6:00, when you met their Stalkers in the open and lost 1,800 in resources to kill 175",
-        "worst_fight",
-    ),
-    "all_in": (
-        {"enemy": ONE_BASE, "clashes": [clash("4:40", {"Stalker": 6, "Probe": 20}, at_home=True)]},
-        "They had made only 22 Probes to your 44, on one base",
-        "scouting",
-    ),
-    "tech": (
-        {
-            "enemy": {"DarkShrine": [loops(190)], "DarkTemplar": [loops(250)]},
-            "clashes": [clash("5:00", {"Probe": 18}, by="DarkTemplar", at_home=True)],
-        },
-        "Their Dark Shrine dated from 3:10, and you had no Observer or Photon Cannon.",
-        "scouting",
-    ),
-    "economy": (
-        {"own": {"Probe": every(24, 0, 400), "Nexus": [loops(300)]}},
-        "fewer workers and your second base was not yet started, against 1:25 for theirs",
-        "workers",
-    ),
-    "unspent": (
-        {"own": {"Stalker": [], "Pylon": every(80, 18, 400)}, "bank": 4000},
-        "unspent, to their 100.",
-        "spending_quotient",
-    ),
-}
-
-
-@pytest.mark.parametrize("kind", CAUSES)
-def test_the_cause_says_what_turned_a_game_and_the_first_drill_follows(kind):
-    game, words, remedy = CAUSES[kind]
-    review = reviewed(mirror(**game))
-    assert (review.cause.kind, review.cause.text.count(". ")) == (kind, 1)
-    assert words in review.cause.text and game_time(review.cause.loop) in review.cause.text
-    assert (review.drills[0].measure, review.drills[0].follows_cause) == (remedy, True)
-    assert all(cost.loop <= review.cause.end or "Gaps" in cost.title for cost in review.costs)
 
 
 def test_the_winner_is_told_the_same_from_their_side():
@@ -244,8 +157,45 @@ def test_a_player_is_compared_with_their_league_and_the_one_above():
     assert [band.name for band in bands_for(diamond)] == ["Diamond", "Master–Grandmaster"]
     assert bands_for(diamond.but(league=None, mmr=3700)) == bands_for(diamond)
     assert bands_for(diamond.but(league=None))[0].name == "All leagues"
-    workers, apm = standing(diamond, {"workers": 30, "apm": 100}, starting_workers=8).comparisons
-    assert workers.peers is None and 100 < apm.peers < apm.above
+
+
+def test_a_patch_that_starts_otherwise_falls_back_on_own_wins_and_opponents():
+    played = reviewed(mirror()).trend[-1].but(starting_workers=8)
+
+    def game(result, workers, theirs):
+        own = {"workers": workers, "apm": 100}
+        return played.but(result=result, measures=own, opponent_measures={"workers": theirs})
+
+    trend = [game("win", 30, 20), game("loss", 10, 40), game("win", 34, 22), game("win", 25, 24)]
+    workers, apm = standing(SCRIPT.player.but(league=5), trend).comparisons
+    assert (workers.peers, workers.wins, workers.opponents) == (None, 32, 23)
+    assert 100 < apm.peers < apm.above and apm.wins is None
+
+
+@pytest.mark.parametrize("name", ["d03", "d04", "d05"])
+def test_an_opponents_measures_are_what_their_own_review_gives(name):
+    first, second = (reviewed(real_recording(name), number) for number in (1, 2))
+    theirs, own = first.opponent_measures, second.scorecard.measures
+    # A replay's account has no cancelled base, and no supply that is on its way.
+    same = theirs.keys() - {"bases", "seconds_blocked"}
+    assert len(same) > 12 and {m: theirs[m] for m in same} == {m: own[m] for m in same}
+    assert all(
+        row.peers is not None or row.opponents is not None or row.measure not in theirs
+        for row in first.standing.comparisons
+    )
+
+
+def test_screens_and_control_groups_match_sc2readers_events():
+    path = real_data("sc2/d03.SC2Replay")
+    player = sc2reader.load_replay(str(path), load_level=4).players[0]
+    early = [event for event in player.events if event.frame <= loops(240)]
+    recalls = Counter(e.control_group for e in early if e.name == "GetControlGroupEvent")
+    views = []
+    for place in (e.location for e in early if e.name == "CameraEvent" and any(e.location)):
+        views += [place] if not views or dist(place, views[-1]) >= 15 else []
+    measures = reviewed(real_recording("d03")).scorecard.measures
+    assert measures["control_groups"] == sum(count >= 5 for count in recalls.values()) > 1
+    assert measures["screens"] == round(len(views) / 4) > 5
 
 
 def test_a_real_game_gives_every_measure_and_its_cause():

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+from sc2reader import readers
 
 from quarkmind.model.errors import InputError
 from quarkmind.model.game.clock import game_time, loops
@@ -10,7 +11,7 @@ from quarkmind.model.record import DAY
 from quarkmind.streams.sources.sc2.replay import file
 from quarkmind.streams.sources.sc2.replay.file import LONGEST, read_recording
 from quarkmind.streams.sources.sc2.replay.frames import envelopes, setup_for
-from quarkmind.streams.sources.sc2.replay.lobby import Lobby, Seat
+from quarkmind.streams.sources.sc2.replay.lobby import Lobby, Seat, read_lobby
 from quarkmind.streams.sources.sc2.replay.tracker import Appeared, Stats
 from tests.support.game.account import Account
 from tests.support.game.replay_writer import sample_game, write_replay
@@ -84,6 +85,24 @@ def test_partners_in_archon_mode_are_not_taken_for_the_opponent(read, monkeypatc
         ("Rival", 3, None),
     ]
     assert "Archon mode" in found.notes[0]
+
+
+@pytest.mark.parametrize(("commander", "co_op"), [(b"", False), (b"Artanis", True)])
+def test_co_op_is_told_by_commanders_and_not_by_the_flag_for_versus_the_computer(
+    monkeypatch, commander, co_op
+):
+    slot = {"user_id": None, "commander": commander}
+    options = {"game_options": {"cooperative": not co_op}}
+    lobby = {"user_initial_data": [], "lobby_state": {"slots": [slot]}, "game_description": options}
+    monkeypatch.setattr(readers, "InitDataReader", lambda: lambda *_: lobby)
+    assert read_lobby(b"", 80949).cooperative == co_op
+
+
+def test_a_game_that_was_taken_up_from_its_replay_is_flagged(tmp_path):
+    taken_up = b"\x04\xc0\xf5\x06Sample\x111-S2-1-1"
+    found = read_recording(write_replay(tmp_path / "again.SC2Replay", GAME, actions=taken_up))
+    (review,) = Account().send(*envelopes(found, found.players[0])).values("sc2.reviews")
+    assert review.setup.resumed and "resumed from a replay" in review.notes[0]
 
 
 def test_a_lobby_that_says_co_op_is_believed(read, monkeypatch):

@@ -1,34 +1,24 @@
-"""One side of a game, with the questions and the words that a cause needs."""
+"""One side of a game, with the questions and the words that a review needs."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
-from quarkmind.model.game.catalog import TYPES, Race, basic, label
+from quarkmind.model.game.catalog import TYPES, Race, army_of, basic, label, value_of
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE, game_time, loops
 from quarkmind.model.game.hindsight import Death, Side
-from quarkmind.model.game.review import CauseKind
 from quarkmind.operators.game.phrases import number
 from quarkmind.operators.game.review.leagues import pace
 from quarkmind.operators.game.review.openings import proxies, proxy_opening
 
 RAID = 5
 """Workers lost."""
-WORKER_WORTH = 100
-"""Its cost, and what it mines before it is replaced."""
 EARLY = 8 * LOOPS_PER_MINUTE
 
 _PROXY_STRIKES_BY = loops(390)
 _BASE_PAYS_AFTER = loops(45)
-
-
-class Finding(NamedTuple):
-    kind: CauseKind
-    what: str
-    """What happened, as a clause."""
-    why: str
-    """What led up to it."""
+_SCOUT_WALKS = loops(15)
 
 
 class PlayerSide(NamedTuple):
@@ -47,6 +37,10 @@ class PlayerSide(NamedTuple):
     @property
     def their(self) -> str:
         return "your" if self.is_reader else "their"
+
+    def army(self, loop: int) -> int:
+        """By list price, as the fights have it."""
+        return value_of(army_of(self.side.units_before(loop)))
 
     def workers(self, count: int) -> str:
         return f"{count} {label(basic(self.race, 'worker').name, count)}"
@@ -70,6 +64,15 @@ class PlayerSide(NamedTuple):
 
     def bases(self, until: int) -> int:
         return 1 + sum(loop <= until - _BASE_PAYS_AFTER for loop in self.expansions())
+
+    def unscouted(self, since: int, until: int) -> str:
+        """That they sent nothing to the other's base in that time, as a predicate."""
+        if self.side.scouts is None or until > self.side.commands_until:
+            return ""
+        sent = [loop for loop in self.side.scouts if loop <= until - _SCOUT_WALKS]
+        if not sent:
+            return "had sent no scout"
+        return f"had sent no scout since {game_time(sent[-1])}" if sent[-1] < since else ""
 
     def mined(self, until: int) -> int:
         spans = pairwise(sample for sample in self.side.samples if sample.loop <= until)
@@ -103,25 +106,18 @@ def price(deaths: Iterable[Death]) -> int:
     return sum(TYPES[death.type].value for death in deaths if death.type in TYPES)
 
 
-def harm(deaths: Sequence[Death]) -> int:
-    """Their price, with workers at what they are worth."""
-    workers = workers_among(deaths)
-    return price(deaths) - price(workers) + WORKER_WORTH * len(workers)
-
-
-def price_by(deaths: Iterable[Death], key: Callable[[Death], str]) -> Counter[str]:
-    prices: Counter[str] = Counter()
-    for death in deaths:
-        prices[key(death)] += price([death])
-    return prices
-
-
-def killers(deaths: Iterable[Death]) -> str:
+def killers(values: Mapping[str, int]) -> str:
     """The one or two types that did most of the killing. It is empty if none is known."""
-    prices = price_by((death for death in deaths if death.killer), lambda death: death.killer)
-    ranked = prices.most_common(2)
-    most = ranked[:1] + [(name, cost) for name, cost in ranked[1:] if cost >= prices.total() / 6]
+    ranked = Counter(values).most_common(2)
+    most = ranked[:1] + [(n, value) for n, value in ranked[1:] if value >= sum(values.values()) / 6]
     return " and ".join(label(name, 2) for name, _ in most)
+
+
+def killers_of(deaths: Iterable[Death]) -> str:
+    values: Counter[str] = Counter()
+    for death in (death for death in deaths if death.killer):
+        values[death.killer] += price([death])
+    return killers(values)
 
 
 def rough(resources: int) -> str:

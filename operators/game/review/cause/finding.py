@@ -1,0 +1,14 @@
+"""What a rule finds behind a loss."""
+
+from typing import NamedTuple
+
+from quarkmind.model.game.review import CauseKind, Root
+
+
+class Finding(NamedTuple):
+    kind: CauseKind
+    root: Root
+    why: str
+    """What led up to the turn, as a clause."""
+    lesson: str
+    """For the loser, as a sentence."""

@@ -1,0 +1,172 @@
+"""Why one side had less than the other.
+
+All that a side has mined is army, bank, economy and tech, losses, or in production. So a gap is
+the sum of the gaps in those, and the largest of them is followed back to its own reason.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from operator import attrgetter
+from typing import NamedTuple
+
+from quarkmind.model.game.catalog import basic
+from quarkmind.model.game.clock import game_time, loops
+from quarkmind.model.game.fights import WORKER_WORTH, ReviewedFight
+from quarkmind.model.game.hindsight import Sample
+from quarkmind.operators.game.position import NEARLY_MAXED
+from quarkmind.operators.game.review.cause.finding import Finding
+from quarkmind.operators.game.review.player_side import (
+    PlayerSide,
+    killers_of,
+    price,
+    rough,
+    workers_among,
+)
+
+_FEW_WORKERS = 4
+_LEVEL_WITHIN = 1  # workers
+_LATE_BASE = loops(30)  # three times that against Zerg, who expands first as a matter of course
+_MINED_BY = loops(45)  # the workers that mined the money are those of a little before
+_NTH = ("second", "third", "fourth", "fifth", "sixth")
+
+
+class Standing(NamedTuple):
+    """Both sides just before a loop, with the loser's fights."""
+
+    loser: PlayerSide
+    winner: PlayerSide
+    loop: int
+    fights: Sequence[ReviewedFight]
+
+
+def explain_shortfall(standing: Standing, in_army: bool) -> Finding:
+    """Of the army if `in_army`, and else of all that stood on the map."""
+    loser, winner, loop, _ = standing
+
+    def ahead(read: Callable[[Sample], int], at: int) -> int:
+        return read(winner.side.at(at)) - read(loser.side.at(at))
+
+    def invested(sample: Sample) -> int:
+        return sample.economy + sample.tech + sample.in_progress
+
+    def gap(at: int) -> int:
+        return winner.army(at) - loser.army(at) + ahead(invested, at - 1) * (not in_army)
+
+    # Only what happened since the sides were last level can have opened the gap.
+    earlier = (sample.loop for sample in reversed(loser.side.samples) if sample.loop < loop)
+    since = next((at for at in earlier if gap(at) <= gap(loop) / 10), 0)
+
+    def gained(read: Callable[[Sample], int]) -> int:
+        return ahead(read, loop - 1) - ahead(read, since)
+
+    bank = attrgetter("bank")
+    lost, killed = (price(party.side.lost_in(since, loop - 1)) for party in (loser, winner))
+    mined = winner.mined(loop) - loser.mined(loop) - winner.mined(since) + loser.mined(since)
+    maxed = loser.side.at(loop - 1).supply >= NEARLY_MAXED
+    terms: dict[Callable[[Standing], Finding], float] = {
+        # What they mined more and put back into economy is no army.
+        _mined_less: mined - max(gained(invested), 0) * in_army / 2,
+        _unspent: 0 if maxed else -ahead(bank, loop - 1),
+        partial(_traded_worse, since=since): lost - killed,
+        _invested: -max(gained(invested), ahead(invested, loop - 1)) * in_army,
+    }
+    return max(terms, key=terms.__getitem__)(standing)
+
+
+def _unspent(standing: Standing) -> Finding:
+    loser, winner, loop, _ = standing
+    own, other = loser.side.at(loop - 1), winner.side.at(loop - 1)
+    why = f"{loser.they} had {rough(own.bank)} unspent, to {winner.their} {rough(other.bank)}"
+    lesson = "Spend as you mine: when the bank grows, add production and keep it all busy."
+    if own.supply >= own.supply_cap - 1:
+        why += f", and were supply blocked at {own.supply_cap:.0f}"
+        lesson = "Build supply ahead of need, so that your money can become army."
+    return Finding("unspent", "unspent", why, lesson)
+
+
+def _invested(standing: Standing) -> Finding:
+    loser, winner, loop, _ = standing
+    own, other = loser.side.at(loop - 1), winner.side.at(loop - 1)
+    more = {
+        "workers and bases": own.economy - other.economy,
+        "tech and buildings": own.tech - other.tech,
+        "what was still in production": own.in_progress - other.in_progress,
+    }
+    what = max(more, key=more.__getitem__)
+    why = f"{loser.they} had put {rough(more[what])} more than {winner.them} into {what}"
+    if blind := loser.unscouted(loop - loops(120), loop):
+        why += f", and {blind}"
+    lesson = "Keep an eye on their army, and match it before you invest in anything else."
+    return Finding("fight", "greed", why, lesson)
+
+
+def _traded_worse(standing: Standing, since: int) -> Finding:
+    loser, winner, loop, fights = standing
+    lost, killed = (party.side.lost_in(since, loop - 1) for party in (loser, winner))
+    raided, net = len(workers_among(lost)) - len(workers_among(killed)), price(lost) - price(killed)
+    if raided >= _FEW_WORKERS and WORKER_WORTH * raided >= net:
+        return _raided(standing)
+    why = f"since {game_time(since)} {loser.they} had lost {rough(price(lost))}"
+    why += f" to kill {rough(price(killed))}" if killed else " for nothing"
+    lesson = "Keep your units alive: pull back from each small trade that is going against you."
+    earlier = (fight for fight in fights if since <= fight.end and fight.loop < loop)
+    worst = max(earlier, key=lambda fight: fight.net_loss, default=None)
+    if worst and 2 * worst.net_loss >= net > 0:
+        what = "attack" if worst.attacker == "own" else "fight"
+        why += f", above all in the {what} of {game_time(worst.loop)}"
+        lesson = f"Break off a losing {what} sooner, and rebuild before the next."
+    return Finding("fight", "earlier_fights", why, lesson)
+
+
+def _raided(standing: Standing) -> Finding:
+    loser, _, loop, fights = standing
+    dead = loser.workers_lost(loop - 1)
+    why = f"{loser.they} had lost {loser.workers(len(dead))} before then"
+    why += f", mostly to {named}" if (named := killers_of(dead)) else ""
+    raids = [fight for fight in fights if fight.loop < loop]
+    worst = max(raids, key=lambda fight: fight.own.workers_lost, default=None)
+    if worst and 2 * worst.own.workers_lost >= len(dead):
+        why += f", {worst.own.workers_lost} of them at {game_time(worst.loop)}"
+    lesson = "Guard each mineral line, pull workers at the first hit, and replace them at once."
+    return Finding("raid", "earlier_raids", why, lesson)
+
+
+def _mined_less(standing: Standing) -> Finding:
+    loser, winner, loop, _ = standing
+    then, more = max(loop - _MINED_BY, 0), winner.mined(loop) - loser.mined(loop)
+    so = f", so {winner.they} had mined {rough(more)} more" if more > 0 else ""
+    fewer = winner.workers_made(loop - 1) - loser.workers_made(loop - 1)
+    raided = len(loser.workers_lost(then)) - len(winner.workers_lost(then))
+    if raided >= max(fewer, _FEW_WORKERS):
+        found = _raided(standing)
+        return found._replace(why=found.why + so)
+    late = _late_base(loser, winner, then)
+    worker = basic(loser.race, "worker").plural
+    if fewer < _FEW_WORKERS and late:
+        return Finding("economy", "expansion", late + so, "Take your next base sooner.")
+    if fewer <= _LEVEL_WITHIN:
+        why = f"{loser.they} had made as many workers, but mined {rough(max(more, 0))} less"
+        lesson = f"Make {worker} sooner, and keep them mining: 16 to a base, three to a gas."
+        return Finding("economy", "mining", why, lesson)
+    lesson = f"Keep making {worker} from every base, and expand before they are full."
+    earlier = (sample.loop for sample in reversed(loser.side.samples) if sample.loop < loop)
+    level = (t for t in earlier if winner.workers_made(t) - loser.workers_made(t) <= _LEVEL_WITHIN)
+    since = next(level, 0)
+    made, theirs = (p.workers_made(loop - 1) - p.workers_made(since) for p in (loser, winner))
+    few = loser.workers(made) if made > 0 else f"no {worker}"
+    why = f"from {game_time(since)} on {loser.they} made {few} while {winner.they} made {theirs}"
+    why += f", and {late}" if late else ""
+    return Finding("economy", "workers", why + so, lesson)
+
+
+def _late_base(loser: PlayerSide, winner: PlayerSide, until: int) -> str:
+    own, theirs = ([loop for loop in p.expansions() if loop <= until] for p in (loser, winner))
+    slack = _LATE_BASE * (3 if winner.race == "Zerg" != loser.race else 1)
+    for n, (nth, began) in enumerate(zip(_NTH, theirs, strict=False)):
+        mine = own[n] if n < len(own) else None
+        if (mine or until) - began >= slack and (mine or until) >= until - loops(300):
+            when = f"went down at {game_time(mine)}" if mine else "was not yet started"
+            return (
+                f"{loser.their} {nth} base {when}, against {game_time(began)} for {winner.their}s"
+            )
+    return ""
