@@ -19,8 +19,7 @@ _MOST_WORKERS = 6  # in one piece of advice
 def supply(case: Case) -> Iterator[Order]:
     position, provider = case.position, basic(case.position.race, "supply")
     frame, coming = position.frame, position.supply_coming
-    spent = frame.supply_used < OPENING_SUPPLY and frame.minerals < 1.5 * provider.minerals
-    if spent or position.blocked_as_planned:
+    if frame.supply_used < OPENING_SUPPLY and frame.minerals < 1.5 * provider.minerals:
         return  # a build order is spending every mineral
     short = position.supply_needed - position.supply_room - coming
     if short >= (provider.provides / 2 if coming else 0):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from math import inf
 from typing import NamedTuple, TypeAlias
 
 from quarkmind.model.game.catalog import Item, army_of, value_of
@@ -57,9 +58,13 @@ class Case(NamedTuple):
 
     @property
     def attackers(self) -> Counter[str]:
-        """The value that each enemy type is killing, or has just killed."""
+        """The value that each enemy type is killing, or has just killed. If none is known to, 1
+        for each that the fighting has shown."""
         fights = (*self.intel.fights, *filter(None, [self.defeat]))
-        return sum((Counter(fight.lost_to) for fight in fights), Counter())
+        killers = sum((Counter(fight.lost_to) for fight in fights), Counter[str]())
+        began = min((fight.start for fight in self.intel.fights), default=inf)
+        met = (name for name, loop in army_of(self.intel.seen).items() if loop >= began)
+        return killers or Counter(met)
 
     @property
     def under_air_attack(self) -> bool:

@@ -87,8 +87,11 @@ def _with_loss(fight: Fight, loss: Casualty, frame: Frame) -> Fight:
     # A running game names no killer, only who was within reach.
     suspects = (loss.by,) if loss.by else frame.attackers
     if count_role({loss.type: 1}, "worker"):
-        raiders = _plus(fight.raiders, dict.fromkeys(suspects, 1))
-        fight = fight.but(raiders=raiders, last_worker_lost=frame.loop)
+        fight = fight.but(
+            raiders=_plus(fight.raiders, dict.fromkeys(suspects, 1)),
+            first_worker_lost=fight.first_worker_lost or frame.loop,
+            last_worker_lost=frame.loop,
+        )
     return fight.but(
         lost=_plus(fight.lost, {loss.type: 1}),
         lost_to=_plus(fight.lost_to, {name: _value(loss) // len(suspects) for name in suspects}),

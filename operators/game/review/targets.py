@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from statistics import median
-from typing import NamedTuple
 
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE
 from quarkmind.model.game.measures import MEASURES, Measure, Measures
 from quarkmind.model.game.review import Drill, Review
+from quarkmind.model.record import Record
 from quarkmind.operators.game.review.exercises import (
     COST_REMEDIES,
     EXERCISES,
@@ -27,7 +27,7 @@ _BEFORE, _AFTER = 5 * LOOPS_PER_MINUTE, LOOPS_PER_MINUTE
 _WINNER_BETTER, _WITH_LEAGUE, _ENOUGH = 0.63, 0.3, 100
 
 
-class Target(NamedTuple):
+class Target(Record):
     measure: Measure
     value: int
     shortfall: float
@@ -70,9 +70,8 @@ def choose_targets(review: Review, focus: Drill | None = None) -> list[Target]:
         return all(one.family != target.family for one in chosen.values())
 
     def take(targets: Sequence[Target], **purpose: bool) -> None:
-        fitting = [chosen[one.measure] for one in targets if one.measure in chosen]
-        for target in [*fitting, *filter(is_free, targets)][:1]:
-            chosen[target.measure] = target._replace(**purpose)  # type: ignore[arg-type]
+        if target := next((t for t in targets if t.measure in chosen or is_free(t)), None):
+            chosen[target.measure] = chosen.get(target.measure, target).but(**purpose)
 
     if focus and _goes_on(focus, review, for_cause) and focus.measure in possible:
         take([possible[focus.measure]])
@@ -153,9 +152,15 @@ def _target(
         and focus.measure == measure
         and not definition.meets(blamed.get(measure) or last, focus.target)
     ):
-        value = focus.target  # a target that was missed does not move
+        value = (min if definition.more_is_better else max)(
+            value, focus.target
+        )  # no harder after a miss
     better = not definition.meets(last, value)
-    return Target(measure, value, gap / max(table.spread[measure], 1)) if better else None
+    return (
+        Target(measure=measure, value=value, shortfall=gap / max(table.spread[measure], 1))
+        if better
+        else None
+    )
 
 
 def _rounded(value: float, step: int) -> int:

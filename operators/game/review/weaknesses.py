@@ -4,7 +4,7 @@ from quarkmind.model.game.catalog import Counts, army_of, value_of
 from quarkmind.model.game.fights import POOR_ODDS, Force, ReviewedFight, defence_value
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 
-OUTNUMBERED = 1.2
+LARGER, OUTNUMBERED = 1.1, 1.2
 
 _ENOUGH_ANTI_AIR = 0.6  # of the air units' value
 _FORTIFIED, _LEAST_DEFENCE = 0.2, 250  # of the attacking army's value, or of its losses
@@ -53,5 +53,5 @@ def is_into_defence(fight: ReviewedFight) -> bool:
 
 def is_at_poor_odds(fight: ReviewedFight) -> bool:
     """The player went out to it with the smaller army. Zerg's odds are poor even with the same."""
-    smaller = fight.enemy.strength > 1.1 * fight.own.strength
+    smaller = fight.enemy.strength > LARGER * fight.own.strength
     return fight.attacker != "enemy" and smaller and fight.expected < POOR_ODDS

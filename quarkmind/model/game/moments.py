@@ -58,8 +58,9 @@ class Fight(Record):
     value_at_home: int = 0
     """Of both sides' casualties."""
     lost_at_home: int = 0
+    first_worker_lost: int | None = None
+    """The loop, as is the next."""
     last_worker_lost: int | None = None
-    """The loop."""
     noted: tuple[str, ...] = ()
     """The kinds of moment that it has given."""
 

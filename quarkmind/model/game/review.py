@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from quarkmind.model.game.catalog import Race
 from quarkmind.model.game.fights import ReviewedFight
@@ -85,6 +85,9 @@ class Block(Record):
 
 class Scorecard(Record):
     """Running totals of one game."""
+
+    # A review of format 2 has totals that are no longer kept, and must open whole.
+    model_config = ConfigDict(extra="allow")
 
     starting_workers: int
     loop: int = 0

@@ -61,7 +61,7 @@ def resumed(mode="coach", **more):
     ]
     stored = upgraded(1, KEY, old)
     assert {row.table for row in stored} <= set(GAME.row_types)
-    return Account(answering=False, rows=stored).game(resumed=True)
+    return Account(answering=False, rows=stored).game(under_way=True)
 
 
 def test_a_topic_goes_on_resting():

@@ -140,7 +140,7 @@ def test_a_minute_is_read_by_tap_by_key_and_in_the_table(played, show):
 
 def test_a_band_is_read_out_only_inside_it_and_with_its_times(played, show):
     page, blocks = show(played.pages[2]), played.reviews[2]["scorecard"]["blocks"]
-    figure, block = page.locator("#game figure").nth(1), blocks[0]
+    figure, block = page.locator("#game figure").nth(1), next(b for b in blocks if not b["planned"])
     canvas = figure.locator("canvas")
 
     def read_at(loop):

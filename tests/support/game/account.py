@@ -52,8 +52,8 @@ class Account:
         stored = self.runner.store.stored([f"game.{table}"])
         return {row.name: row_type.model_validate_json(row.payload) for row in stored}
 
-    def game(self, name="g", began=0, resumed=False, **setup):
-        return Match(self, name, began, None if resumed else setup)
+    def game(self, name="g", began=0, under_way=False, **setup):
+        return Match(self, name, began, None if under_way else setup)
 
 
 class Match:

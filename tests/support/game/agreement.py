@@ -6,8 +6,9 @@ A figure that it cannot account for is a fault.
 
 import re
 from collections import Counter
-from itertools import pairwise
-from math import ceil
+from itertools import repeat
+from math import ceil, dist
+from statistics import fmean
 
 from quarkmind.model.game.catalog import TYPES, UPGRADES, army_of, count_role, fold, value_of
 from quarkmind.model.game.clock import game_time, loops
@@ -31,11 +32,12 @@ _LATELY = loops(40)  # a fight or a raid is told within this of its last casualt
 def disagreements(values):
     """`values` gives a topic's records, for one game."""
     frames, (review,) = values("sc2.frames"), values("sc2.reviews")
+    fights = fights_in(frames)
     return [
         f"{game_time(line.loop)} {fault}: {line.text}"
         for topic in TOPICS
         for line in values(topic)
-        for fault in Facts(frames, review, line).faults(line.text)
+        for fault in Facts(frames, fights, review, line).faults(line.text)
     ]
 
 
@@ -43,20 +45,42 @@ def _number(figure):
     return _WORDS.index(figure) if figure in _WORDS else int(figure.replace(",", ""))
 
 
-def _is_break(before, after):
-    """A pause, or the fighting coming home."""
-    was_home = any(one.at_home for one in (*before.losses, *before.kills))
-    comes_home = not was_home and any(one.at_home for one in (*after.losses, *after.kills))
-    return comes_home or after.loop - before.loop > loops(3)
+def fights_in(frames):
+    """Lists of (loop, whether the player's own, casualty), cut as the manual says."""
+    fights = []
+    for frame in (frame for frame in frames if frame.playing):
+        for own, one in (*zip(repeat(False), frame.kills), *zip(repeat(True), frame.losses)):
+            going = [fight for fight in fights if _goes_on(fight, frame.loop)]
+            fight = min(going, key=lambda fight: _away(fight, one), default=None)
+            if fight is None or _away(fight, one) > 25:
+                fights.append(fight := [])
+            fight.append((frame.loop, own, one))
+    return fights
+
+
+def _goes_on(fight, loop):
+    first, last = fight[0][0], fight[-1][0]
+    return loop - last <= loops(10 if last - first < loops(60) else 3)
+
+
+def _away(fight, casualty):
+    values = [value_of({one.type: 1}) or 1 for *_, one in fight]
+    if casualty.place is None:
+        at_home = fmean([one.at_home for *_, one in fight], values) > 0.5
+        return 0 if at_home == casualty.at_home else 99
+    places = zip(*(one.place for *_, one in fight), strict=True)
+    return dist([fmean(axis, values) for axis in places], casualty.place)
 
 
 class Facts:
     """What the frames say as of one line."""
 
-    def __init__(self, frames, review, line):
+    def __init__(self, frames, fights, review, line):
         self.line, self.review, self.race = line, review, review.setup.player.race
         self.past = [frame for frame in frames if frame.loop <= line.loop]
         self.frame = self.past[-1]
+        so_far = ([entry for entry in fight if entry[0] <= line.loop] for fight in fights)
+        self.fights = list(filter(None, so_far))
         self.hindsight = frames[-1].hindsight
         self.check = getattr(line, "check", None)
 
@@ -84,7 +108,9 @@ class Facts:
             rf"{_N} larvae": lambda n: _number(n) == frame.larvae,
             rf"{_N} bases": lambda n: _number(n) == count_role(frame.buildings, "base"),
             rf"{_N} in value": lambda n: _number(n) == value_of(army_of(frame.units)),
-            rf"{_N} so far": lambda n: _number(n) == self._workers_lost_in_a_run(),
+            rf"{_N} so far": lambda n: any(
+                _number(n) == count_role(lost, "worker") for lost in self._tolls(True)
+            ),
             rf"{_N} production": lambda n: (
                 _number(n) == count_role(self._most_seen(), "production")
             ),
@@ -105,7 +131,7 @@ class Facts:
             if tuple(self._lost_and_killed(rest, figures)) not in self._trades():
                 yield f"no fight went {figures}"
         elif "battles" in rest:
-            if figures and not sum(figures[1:]) <= figures[0] <= self._fights():
+            if figures and not sum(figures[1:]) <= figures[0] <= len(self.fights):
                 yield f"not {figures} battles"
         else:
             yield from (f"not {n}" for n in figures if n not in (frame.minerals, frame.workers))
@@ -114,7 +140,7 @@ class Facts:
         known = (
             self.frame.loop,
             self.frame.last_scouted or 0,
-            *(f.loop for f in self._with_casualties()),
+            *(fight[0][0] for fight in self.fights),
         )
         return time in map(game_time, known)
 
@@ -127,9 +153,9 @@ class Facts:
         if self.check and (name, count) == (self.check.subject, self.check.count):
             return True
         if re.search(r"\bkill(ed)?\b|pick off", sentence):
-            return count in self._runs(lambda frame: frame.kills, name)
+            return any(killed[name] == count for killed in self._tolls(False))
         if re.search(r"cost you|lost|fell|are gone", sentence):
-            if count in self._runs(lambda frame: frame.losses, name):
+            if any(lost[name] == count for lost in self._tolls(True)):
                 return True
             if ", and you have" not in sentence:
                 return False
@@ -146,53 +172,18 @@ class Facts:
     def _room(self):
         return Position(self.race, self.frame).workers_wanted
 
-    def _with_casualties(self):
-        return [frame for frame in self.past if frame.playing and (frame.losses or frame.kills)]
-
-    def _spans(self, frames):
-        """Each run of frames that begins and ends at a break, and ended lately."""
-        breaks = [n for n in range(1, len(frames)) if _is_break(frames[n - 1], frames[n])]
-        ends = [
-            n
-            for n in (*breaks, len(frames))
-            if n and self.frame.loop - frames[n - 1].loop <= _LATELY
-        ]
-        return [frames[start:end] for end in ends for start in (0, *breaks) if start < end]
-
-    def _runs(self, casualties, name):
-        frames = [
-            f for f in self._with_casualties() if any(one.type == name for one in casualties(f))
-        ]
-        # A long fight may go on well after its last worker has died.
-        spans = (*self._spans(frames), *self._spans(self._with_casualties()))
-        return {sum(one.type == name for f in span for one in casualties(f)) for span in spans}
-
-    def _workers_lost_in_a_run(self):
-        count, loop = 0, self.frame.loop
-        for frame in reversed(self.past):
-            if died := count_role(Counter(one.type for one in frame.losses), "worker"):
-                if loop - frame.loop > loops(15) and count:
-                    break
-                count, loop = count + died, frame.loop
-        return count
+    def _tolls(self, own):
+        """One side's casualties in each fight that is going on or ended lately."""
+        lately = (fight for fight in self.fights if self.frame.loop - fight[-1][0] <= _LATELY)
+        return [Counter(one.type for _, its, one in fight if its == own) for fight in lately]
 
     def _trades(self):
-        return {
-            tuple(
-                value_of(Counter(one.type for f in span for one in getattr(f, side)))
-                for side in ("losses", "kills")
-            )
-            for span in self._spans(self._with_casualties())
-        }
+        return set(zip(*(map(value_of, self._tolls(own)) for own in (True, False)), strict=True))
 
     @staticmethod
     def _lost_and_killed(sentence, figures):
         kills_first = re.search(r"killing \d|in resources killed", sentence)
         return reversed(figures) if kills_first else figures
-
-    def _fights(self):
-        frames = self._with_casualties()
-        return 1 + sum(b.loop - a.loop > loops(3) for a, b in pairwise(frames))
 
     def _most_seen(self):
         most = Counter()

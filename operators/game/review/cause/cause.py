@@ -29,7 +29,9 @@ def find_cause(
         scene = Scene(loser, winner, fight, fights)
         found, when = explain_fight(scene), game_time(fight.loop)
         if not turn.is_slide:
-            return _cause(loser, turn, f"the game turned at {when}, when {scene.what}", found)
+            how = "when" if turn.start == fight.loop else f"in the fight of {when}, in which"
+            what = f"the game turned at {game_time(turn.start)}, {how} {scene.what}"
+            return _cause(loser, turn, what, found)
         # An attack that was coming all along explains a slide before it, and not the other way.
         if turn.fight_decided or found.kind in _PLANNED:
             what = f"{behind}, and at {when} {scene.what}"

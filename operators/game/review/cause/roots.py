@@ -186,8 +186,16 @@ def _poor_odds(scene: Scene) -> Finding | None:
 
 
 def _outnumbered(scene: Scene) -> Finding | None:
-    if not weaknesses.is_outnumbered(scene.fight):
-        return None
+    return _smaller(scene) if weaknesses.is_outnumbered(scene.fight) else None
+
+
+def _a_little_smaller(scene: Scene) -> Finding | None:
+    fight = scene.fight
+    smaller = fight.enemy.army_value > weaknesses.LARGER * fight.own.army_value
+    return _smaller(scene) if smaller and fight.expected < GOOD_ODDS else None
+
+
+def _smaller(scene: Scene) -> Finding:
     found = explain_shortfall(scene.standing, in_army=True)
     return found._replace(why=f"{scene.loser.they} had {scene.armies}: {found.why}")
 
@@ -275,7 +283,7 @@ def _execution(scene: Scene) -> Finding:
     why = f"it was lost from {'good ' * good}{scene.odds}{ground}, with {scene.armies}"
     if larger and not good:
         why = f"it was not for want of numbers: {_went_in(scene)}"
-    lesson = "The replay shows no slip beforehand. Watch that fight for position and spells."
+    lesson = "The numbers do not explain it. Watch that fight for position and spells."
     if stayed:
         lesson = "Leave a fight as soon as the first trades go against you."
     return Finding("fight", "good_odds" if good or larger else "even_odds", why + stayed, lesson)
@@ -313,5 +321,6 @@ _RULES: Sequence[Callable[[Scene], Finding | None]] = (
     _unspent,
     _upgrades,
     _reinforced,
+    _a_little_smaller,
     _execution,
 )

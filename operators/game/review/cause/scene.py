@@ -44,7 +44,8 @@ class Scene:
         own = self.fight.own
         workers, army = own.workers_lost * WORKER_WORTH, value_of(army_of(own.lost))
         outlived = army <= max(own.army_value / 2, 300) or army <= workers / 3
-        return self.fight.where == "home" and workers >= max(army, RAID * WORKER_WORTH) and outlived
+        many = own.workers_lost >= RAID or (own.workers_lost > 1 and not army)
+        return self.fight.where == "home" and many and workers >= army and outlived
 
     @property
     def abroad(self) -> list[ReviewedFight]:

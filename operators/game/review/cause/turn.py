@@ -136,13 +136,15 @@ def _slide(course: _Course, start: int) -> Turn:
     """It runs until the game is as good as lost, or to the fight that told."""
     span = [t for t in course.times if start + _SOON <= t <= start + _LONGEST_SLIDE]
     end = next(filter(course.is_lost, span), span[-1] if span else course.times[-1])
-    blows = (f for f in course.blows if f.end >= start and f.loop <= end + _SOON)
+    blows = (f for f in course.blows if f.end >= start - _MINUTE // 2 and f.loop <= end + _SOON)
     fight = next((f for f in blows if f.loop > start + _MINUTE or course.explains_the_gap(f)), None)
     if fight is None:
         return Turn(start, max(end, start), None, is_slide=True)
     before = course.before(fight.loop)
     no_slide = before >= max(_FAIR_CHANCE, course.before(start) - _SWING)
     still_open = no_slide or (before >= _OPEN_ODDS and course.swings(fight.loop))
+    if fight.loop + _LEAD_IN < start <= fight.end and not course.swings(fight.loop):
+        return Turn(start, fight.end, fight)  # a long fight that was even at first
     if fight.loop <= start + (_MINUTE if still_open else _LEAD_IN):
         return Turn(fight.loop, fight.end, fight)
     decided = _net(fight) >= course.gap(fight.loop) and before > _LOST_ODDS

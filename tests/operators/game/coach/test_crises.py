@@ -72,8 +72,8 @@ def test_a_base_lost_for_a_base_is_not_while_there_are_many(game):
 
 
 def test_no_supply_is_asked_for_while_workers_die(game):
-    game.at(100, lose={"SCV": 2}, home=True).at(200, **BLOCKED).at(436).at(437)
-    assert said(game) == [(437, "unblock")]
+    game.at(100, lose={"SCV": 2}, home=True).at(200, **BLOCKED).at(324).at(325)
+    assert said(game) == [(325, "unblock")]
 
 
 def test_no_drones_are_ordered_in_the_minute_after_a_battle():

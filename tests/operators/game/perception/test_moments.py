@@ -98,14 +98,13 @@ def test_a_battle_is_told_from_start_to_end(game):
     ]
 
 
-def test_a_long_fight_is_cut_at_ever_shorter_lulls(game):
-    for loop in range(100, 1600, 150):
+def test_a_fight_of_over_a_minute_is_cut_at_a_shorter_lull(game):
+    for loop in range(100, 1800, 150):
         game.at(loop, kill={"Marine": 5})
-    ended = [m.text for m in game.at(2000).values("sc2.moments") if m.kind == "battle_ended"]
+    ended = [m.text for m in game.at(2200).values("sc2.moments") if m.kind == "battle_ended"]
     assert ended == [
-        "The fighting since 0:04 cost you 0 in resources and them 1,000",
-        "The fighting since 0:31 cost you 0 in resources and them 1,000",
-        "The fighting since 0:58 cost you 0 in resources and them 500",
+        "The fighting since 0:04 cost you 0 in resources and them 2,500",
+        "The fighting since 1:11 cost you 0 in resources and them 500",
     ]
 
 

@@ -12,7 +12,7 @@ from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.services.game.practice import Fixture
 from quarkmind.streams.sources.sc2.replay.frames import envelopes
 from tests.support.game.account import BLOCKED, Account, real_recording
-from tests.support.game.agreement import Facts, disagreements
+from tests.support.game.agreement import Facts, disagreements, fights_in
 
 pytestmark = pytest.mark.slow
 
@@ -62,7 +62,7 @@ def test_the_check_finds_a_changed_figure_or_unit():
     for line in (*game.values("sc2.advisories"), *game.values("sc2.commentary")):
         larger = re.sub(r"\d+(?![\d,:])", lambda m: str(int(m[0]) + 70), line.text, count=1)
         for text in {larger, line.text.replace("Marine", "Thor")} - {line.text}:
-            assert list(Facts(frames, review, line).faults(text)), text
+            assert list(Facts(frames, fights_in(frames), review, line).faults(text)), text
             changed += 1
     assert changed > 8
 

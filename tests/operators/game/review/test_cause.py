@@ -129,11 +129,11 @@ def test_a_winner_gets_no_lesson_from_the_losers_slip():
 
 
 def test_the_drill_is_one_that_the_blamed_fight_missed_though_a_later_was_worse():
-    later = clash("7:00", {"Stalker": 12, "Probe": 40}, at_home=True)
-    review = reviewed(mirror(clashes=[clash("4:30", {"Probe": 9}, at_home=True), later]))
+    later = clash("7:00", {"Probe": 24}, at_home=True)
+    review = reviewed(mirror(clashes=[clash("4:30", {"Probe": 18}, at_home=True), later]))
     first = review.drills[0]
-    assert (review.blamed.own.workers_lost, first.measure, first.last) == (9, "worst_raid", 40)
-    assert first.target < 9
+    assert (review.blamed.own.workers_lost, first.measure, first.last) == (18, "worst_raid", 24)
+    assert first.target <= 10
 
 
 @pytest.mark.parametrize("name", ["d01", "d02", "d03", "d04", "d05", "d06", "d07"])

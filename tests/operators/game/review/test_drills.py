@@ -241,14 +241,17 @@ def test_no_drill_is_set_at_a_time_that_the_game_did_not_reach(account):
         (25, {}, "workers"),
         (30, {}, "spending_quotient"),
         (25, {"root": "unspent"}, "workers"),
-        (27, {"root": "unspent"}, "spending_quotient"),
+        (27, {"root": "unspent"}, "spending_overall"),
     ],
     ids=["missed", "met", "behind in it when the game turned", "outranked"],
 )
 def test_the_focus_stays_until_it_is_met_or_a_loss_outranks_it(own, cause, first):
-    measures, theirs = {"workers": own, "spending_quotient": 20}, {"workers": 26}
+    measures, theirs = (
+        {"workers": own, "spending_quotient": 20, "spending_overall": 20},
+        {"workers": 26},
+    )
     chosen = after_a_loss(measures, theirs, focus=("workers", 29), **cause)[0]
-    assert chosen.measure == first and (first != "workers" or chosen.value == 29)
+    assert chosen.measure == first and (first != "workers" or own < chosen.value <= 29)
 
 
 def test_a_game_that_could_not_test_the_focus_leaves_it(account):

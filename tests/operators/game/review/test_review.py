@@ -212,10 +212,10 @@ def test_a_real_game_gives_every_measure_and_its_cause():
     assert len(side(game, game.players[0], Ledger(game, game.players[0])).injects) == 16
 
 
-def test_a_real_raid_is_dated_from_its_first_worker():
+def test_a_real_base_trade_is_dated_alike_by_its_cause_and_its_costs():
     review = reviewed(real_recording("d06"), 2)
-    assert (review.cause.kind, game_time(review.cause.loop)) == ("raid", "5:59")
-    assert review.costs[0].detail.endswith("in the attack at 5:59.")
+    assert (review.cause.kind, game_time(review.cause.loop)) == ("base_trade", "5:48")
+    assert review.costs[0].detail.endswith("in the attack at 5:48.")
     assert [b.forced for b in review.scorecard.blocks] == [
         b.start > loops(350) for b in review.scorecard.blocks
     ]
