@@ -94,20 +94,19 @@ REMEDIES: Mapping[Root, tuple[Measure, ...]] = {
     "no_detection": ("lost_unseen",),
     "no_anti_air": ("lost_to_air",),
     "unscouted": ("worst_rush", "scouting"),
-    "greed": ("worst_rush", "army"),
+    "greed": ("worst_rush", "army", "supply"),
     "army_away": ("worst_raid",),
     "undefended": ("worst_raid",),
     "slow_pull": ("worst_raid",),
     "static_defence": ("worst_attack",),
     "poor_odds": ("worst_attack",),
     "gamble": (*_WORKERS, "worst_attack"),
-    "upgrades": ("upgrades",),
     "unspent": _SPENDING,
     "workers": _WORKERS,
     "expansion": ("bases", *_WORKERS),
     "mining": _WORKERS,
     "earlier_raids": ("workers_lost", "worst_raid"),
-    "earlier_fights": ("worst_fight",),
+    "earlier_fights": ("worst_fight", "army", "supply"),
 }
 """For each root of a loss, the most fitting first. The blamed fight's own measures follow them."""
 

@@ -85,6 +85,20 @@ class PlayerSide(NamedTuple):
             return None
         return f"{self.they} had opened with {opening} at {game_time(placed[0].loop)}"
 
+    def all_in(self, other: "PlayerSide", loop: int) -> str | None:
+        """That they had given up economy for an early attack, as a clause."""
+        made, theirs = self.workers_made(loop), other.workers_made(loop)
+        if self.cut_workers(loop):
+            staked = made <= (1.1 if loop <= EARLY / 2 else 0.9) * theirs
+        else:  # a Zerg would be ahead in workers by choice
+            lean = self.race == "Zerg" != other.race or self.bases(loop) < other.bases(loop)
+            staked = lean and made <= 0.85 * theirs
+        if loop > EARLY or not staked:
+            return None
+        return (
+            self.stake(other, loop) if made < theirs else f"{self.they} had cut workers to attack"
+        )
+
     def stake(self, other: "PlayerSide", loop: int) -> str:
         """How little economy stood behind their attack, as a clause."""
         made, bases = self.workers(self.workers_made(loop)), self.bases(loop)

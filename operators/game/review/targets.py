@@ -20,8 +20,9 @@ MOST_DRILLS = 3
 _RECENT = 5  # games that show the player's present level
 _RUINS = 0.55  # of the league's median
 _OF_THE_GAP = 1 / 3  # to the next league's level, which one drill asks for
+_MACRO = ("workers", "army", "spending")  # the families that go into every fight
 # A measure bears on a turn if it was taken this long before it, or this soon after.
-_BEFORE, _AFTER = 5 * LOOPS_PER_MINUTE, LOOPS_PER_MINUTE
+_BEFORE, _AFTER = 4 * LOOPS_PER_MINUTE, LOOPS_PER_MINUTE
 
 # A measure is drilled only on this much evidence that it tracks skill.
 _WINNER_BETTER, _WITH_LEAGUE, _ENOUGH = 0.63, 0.3, 100
@@ -73,8 +74,8 @@ def choose_targets(review: Review, focus: Drill | None = None) -> list[Target]:
         if target := next((t for t in targets if t.measure in chosen or is_free(t)), None):
             chosen[target.measure] = chosen.get(target.measure, target).but(**purpose)
 
-    if focus and _goes_on(focus, review, for_cause) and focus.measure in possible:
-        take([possible[focus.measure]])
+    if focus and (kept := possible.get(focus.measure)) and _goes_on(focus, kept, review, for_cause):
+        take([kept])
     take(for_cause, follows_cause=True)
     take(for_cost, follows_cost=True)
     rest = (one for one in possible.values() if not EXERCISES[one.measure].only_as_remedy)
@@ -84,13 +85,15 @@ def choose_targets(review: Review, focus: Drill | None = None) -> list[Target]:
     return list(chosen.values())[:MOST_DRILLS]
 
 
-def _goes_on(focus: Drill, review: Review, for_cause: Sequence[Target]) -> bool:
-    """A loss that the focus has no bearing on outranks it. Otherwise it stays until it is met."""
-    if any(target.measure == focus.measure for target in for_cause):
+def _goes_on(focus: Drill, kept: Target, review: Review, for_cause: Sequence[Target]) -> bool:
+    """It stays until the player has met both it and the next league's level, unless a loss that
+    it has no bearing on outranks it."""
+    if kept in for_cause:
         return True
-    actual = review.scorecard.measures.get(focus.measure)
-    missed = actual is not None and not MEASURES[focus.measure].meets(actual, focus.target)
-    return missed and (not for_cause or _was_behind(focus.measure, review))
+    met = MEASURES[focus.measure].meets(review.scorecard.measures[focus.measure], focus.target)
+    if met and (kept.shortfall <= 0 or EXERCISES[focus.measure].only_as_remedy):
+        return False
+    return not for_cause or (kept.family in _MACRO and _was_behind(focus.measure, review))
 
 
 def _remedies(review: Review, blamed: Measures) -> Iterator[Measure]:

@@ -11,28 +11,29 @@ from quarkmind.operators.game.review.player_side import EARLY, PlayerSide, army_
 
 _LEAST_ATTACK = 300
 _FEW_WORKERS = 3
+_SOON = loops(120)
 
 
 def explain_slide(
     loser: PlayerSide, winner: PlayerSide, turn: Turn, fights: Sequence[ReviewedFight]
 ) -> Finding:
-    end = turn.end
+    end, early = turn.end, min(turn.end, turn.start + _SOON)
     staked = f"{loser.they} had cut workers for an army" if _staked(loser, winner, turn) else None
-    if why := loser.proxy(end) or staked:
+    if why := loser.proxy(early) or staked:
         harm = len(winner.workers_lost(end))
         done = "only " * (harm <= _FEW_WORKERS) + winner.workers(harm) if harm else "no workers"
         lesson = "Keep making workers behind an early attack, and expand when it stalls."
         return Finding("failed_attack", "gamble", f"{why}, and the attack killed {done}", lesson)
+    at_home = price(death for death in loser.side.lost_in(0, early) if death.ground == "home")
+    rushed = at_home >= _LEAST_ATTACK and winner.all_in(loser, early)
+    if why := winner.proxy(early) or rushed:
+        blind = loser.unscouted(0, turn.start)
+        why += f"; {loser.they} {blind}" if blind else ""
+        why += f", and it cost {loser.them} {rough(at_home)} at home" if at_home else ""
+        lesson = "Scout early, round your own bases too, and answer a rush with units at once."
+        return Finding("all_in", "unscouted" if blind else "greed", why, lesson)
     own, other = loser.side.at(end - 1), winner.side.at(end - 1)
-    found = explain_shortfall(Standing(loser, winner, end, fights), own.economy >= other.economy)
-    if why := winner.proxy(end):
-        return Finding(
-            "all_in",
-            "unscouted" if loser.unscouted(0, turn.start) else "greed",
-            f"{why}, and {found.why}",
-            "Check around your bases early, and answer a proxy with units before it is finished.",
-        )
-    return found
+    return explain_shortfall(Standing(loser, winner, end, fights), own.economy >= other.economy)
 
 
 def deficits(loser: PlayerSide, winner: PlayerSide, end: int) -> str:
@@ -67,4 +68,6 @@ def _staked(loser: PlayerSide, winner: PlayerSide, turn: Turn) -> bool:
     fell_there = [d for d in army_among(loser.side.lost_in(0, turn.end)) if d.ground == "away"]
     killed_there = [d for d in winner.side.lost_in(0, turn.end) if d.ground == "home"]
     went_out = price(fell_there + killed_there) >= _LEAST_ATTACK / 3
-    return went_out and any(map(committed, range(turn.start, turn.end + 1, loops(20))))
+    return went_out and any(
+        map(committed, range(turn.start, min(turn.end, turn.start + _SOON) + 1, loops(20)))
+    )

@@ -13,7 +13,7 @@ from quarkmind.operators.game.review import weaknesses
 from quarkmind.operators.game.review.cause.finding import Finding
 from quarkmind.operators.game.review.cause.scene import Scene
 from quarkmind.operators.game.review.cause.shortfall import explain_shortfall
-from quarkmind.operators.game.review.player_side import EARLY, PlayerSide, army_among, price, rough
+from quarkmind.operators.game.review.player_side import EARLY, army_among, price, rough
 
 _LARGE_PART = 0.35  # of a fight's losses
 _FAR_LARGER = 1.5
@@ -91,12 +91,8 @@ def _rush(scene: Scene) -> Finding | None:
     loser, winner, fight = scene.loser, scene.winner, scene.fight
     if fight.loop > EARLY or fight.attacker != "enemy":
         return None
-    why = winner.proxy(fight.loop)
     larger = fight.enemy.army_value >= fight.own.army_value
-    if not why and larger and _committed(winner, loser, fight.loop):
-        lean = winner.workers_made(fight.loop) < loser.workers_made(fight.loop)
-        why = winner.stake(loser, fight.loop) if lean else f"{winner.they} had cut workers for it"
-    if not why:
+    if not (why := winner.proxy(fight.loop) or (larger and winner.all_in(loser, fight.loop))):
         return None
     if blind := loser.unscouted(fight.loop - loops(120), fight.loop):
         why += f"; {loser.they} {blind}, and met it with {scene.armies}"
@@ -105,16 +101,6 @@ def _rush(scene: Scene) -> Finding | None:
     why += f", and {loser.they} met it with {scene.armies}"
     lesson = "When your scout finds too little at their base, stop workers for units and defence."
     return Finding("all_in", "greed", why, lesson)
-
-
-def _committed(attacker: PlayerSide, defender: PlayerSide, loop: int) -> bool:
-    made, theirs = attacker.workers_made(loop), defender.workers_made(loop)
-    fewer_bases = attacker.bases(loop) < defender.bases(loop)
-    if attacker.cut_workers(loop):
-        return made <= 0.9 * theirs or (loop <= EARLY / 2 and made <= 1.1 * theirs)
-    if attacker.race == "Zerg" != defender.race:  # who would be ahead in workers by choice
-        return made <= 0.85 * theirs
-    return made <= 0.85 * theirs and fewer_bases
 
 
 def _army_away(scene: Scene) -> Finding | None:
@@ -237,10 +223,10 @@ def _unspent(scene: Scene) -> Finding | None:
     if own.supply < NEARLY_MAXED and spare >= max(1000, enough):
         why = f"{_went_in(scene)}, with {rough(own.bank)} unspent at {own.supply:.0f} supply"
         lesson = "Spend your bank before you fight: add production, and keep it all busy."
-    elif after.bank >= max(own.bank / 2, _LARGE_BANK) and after.supply < NEARLY_MAXED:
+    elif after.bank >= max(0.75 * fight.net_loss, _LARGE_BANK) and after.supply < NEARLY_MAXED:
         why = f"{_went_in(scene)}, and still had {rough(after.bank)} unspent at "
         why += game_time(after.loop)
-        lesson = "Build production while you are maxed, and replace your army as it dies."
+        lesson = "Have enough production to replace your army as it dies, and use it."
     else:
         return None
     return Finding("unspent", "unspent", why, lesson)

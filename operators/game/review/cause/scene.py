@@ -44,7 +44,7 @@ class Scene:
         own = self.fight.own
         workers, army = own.workers_lost * WORKER_WORTH, value_of(army_of(own.lost))
         outlived = army <= max(own.army_value / 2, 300) or army <= workers / 3
-        many = own.workers_lost >= RAID or (own.workers_lost > 1 and not army)
+        many = own.workers_lost >= RAID or (own.workers_lost > 1 and workers >= own.lost_value)
         return self.fight.where == "home" and many and workers >= army and outlived
 
     @property

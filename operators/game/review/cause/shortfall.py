@@ -24,6 +24,7 @@ from quarkmind.operators.game.review.player_side import (
 )
 
 _FEW_WORKERS = 4
+_ORDINARY_BANK = 1200
 _LEVEL_WITHIN = 1  # workers
 _LATE_BASE = loops(30)  # three times that against Zerg, who expands first as a matter of course
 _MINED_BY = loops(45)  # the workers that mined the money are those of a little before
@@ -62,11 +63,13 @@ def explain_shortfall(standing: Standing, in_army: bool) -> Finding:
     bank = attrgetter("bank")
     lost, killed = (price(party.side.lost_in(since, loop - 1)) for party in (loser, winner))
     mined = winner.mined(loop) - loser.mined(loop) - winner.mined(since) + loser.mined(since)
+    spare = loser.side.at(loop - 1).bank - _ORDINARY_BANK
     maxed = loser.side.at(loop - 1).supply >= NEARLY_MAXED
     terms: dict[Callable[[Standing], Finding], float] = {
         # What they mined more and put back into economy is no army.
         _mined_less: mined - max(gained(invested), 0) * in_army / 2,
-        _unspent: 0 if maxed else -ahead(bank, loop - 1),
+        # The opponent's hoard does not excuse one that would have bought the missing army.
+        _unspent: 0 if maxed else max(-ahead(bank, loop - 1), spare * in_army),
         partial(_traded_worse, since=since): lost - killed,
         _invested: -max(gained(invested), ahead(invested, loop - 1)) * in_army,
     }

@@ -19,8 +19,8 @@ _SWING = 0.04  # of that share, within a minute
 _LEAST_BLOW, _BLOW_SHARE = 300, 0.06  # lost beyond what was killed; and of the loser's worth
 _OF_THE_GAP, _GAP_SHOWS = 0.3, loops(150)
 _WORTH_TELLING = 0.3  # of the greatest fall in the odds
-_LOST_ODDS, _LOST_SHARE = 0.08, 0.41
-_SOON, _LONGEST_SLIDE = loops(90), loops(270)
+_LOST_ODDS = 0.08
+_LONGEST_SLIDE = loops(360)
 
 
 class Turn(NamedTuple):
@@ -67,9 +67,6 @@ class _Course:
 
     def is_open(self, start: int) -> bool:
         return self.before(start) >= _OPEN_ODDS
-
-    def is_lost(self, loop: int) -> bool:
-        return self.chances[self.index(loop)] <= _LOST_ODDS and self.share(loop) <= _LOST_SHARE
 
     def swings(self, start: int) -> bool:
         before = self.share(start - _LEAD_IN)
@@ -133,10 +130,9 @@ def find_turn(
 
 
 def _slide(course: _Course, start: int) -> Turn:
-    """It runs until the game is as good as lost, or to the fight that told."""
-    span = [t for t in course.times if start + _SOON <= t <= start + _LONGEST_SLIDE]
-    end = next(filter(course.is_lost, span), span[-1] if span else course.times[-1])
-    blows = (f for f in course.blows if f.end >= start - _MINUTE // 2 and f.loop <= end + _SOON)
+    """It runs to the fight that told, or for as long as one reason can be given for it."""
+    end = min(start + _LONGEST_SLIDE, course.times[-1])
+    blows = (f for f in course.blows if f.end >= start - _MINUTE // 2 and f.loop <= end)
     fight = next((f for f in blows if f.loop > start + _MINUTE or course.explains_the_gap(f)), None)
     if fight is None:
         return Turn(start, max(end, start), None, is_slide=True)

@@ -239,11 +239,18 @@ def test_no_drill_is_set_at_a_time_that_the_game_did_not_reach(account):
     ("own", "cause", "first"),
     [
         (25, {}, "workers"),
-        (30, {}, "spending_quotient"),
+        (29, {}, "workers"),
+        (36, {}, "spending_quotient"),
         (25, {"root": "unspent"}, "workers"),
         (27, {"root": "unspent"}, "spending_overall"),
     ],
-    ids=["missed", "met", "behind in it when the game turned", "outranked"],
+    ids=[
+        "missed",
+        "met, but short of the league",
+        "met",
+        "behind in it when the game turned",
+        "outranked",
+    ],
 )
 def test_the_focus_stays_until_it_is_met_or_a_loss_outranks_it(own, cause, first):
     measures, theirs = (
@@ -251,7 +258,9 @@ def test_the_focus_stays_until_it_is_met_or_a_loss_outranks_it(own, cause, first
         {"workers": 26},
     )
     chosen = after_a_loss(measures, theirs, focus=("workers", 29), **cause)[0]
-    assert chosen.measure == first and (first != "workers" or own < chosen.value <= 29)
+    assert chosen.measure == first and (
+        first != "workers" or own < chosen.value <= max(29, own + 2)
+    )
 
 
 def test_a_game_that_could_not_test_the_focus_leaves_it(account):
