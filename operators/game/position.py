@@ -31,7 +31,6 @@ OPENING_SUPPLY = 30
 """Up to here, build orders run to the cap on purpose."""
 
 _TIME_TO_ACT = loops(5)
-_FIRST_SUPPLY_BY = loops(30)
 
 
 class Position:
@@ -128,10 +127,11 @@ class Position:
         return self.frame.supply_cap < MAX_SUPPLY and self.supply_room <= 0
 
     @property
-    def blocked_as_planned(self) -> bool:
-        frame = self.frame
-        on_its_way = self.supply_coming > 0 or frame.loop <= _FIRST_SUPPLY_BY
-        return self.blocked and frame.supply_used < OPENING_SUPPLY and on_its_way
+    def follows_opening(self) -> bool:
+        """An opening runs to the cap on purpose, with its money spent or more supply coming."""
+        frame, provider = self.frame, basic(self.race, "supply")
+        busy = self.supply_coming or self.bases_coming or frame.minerals < 2 * provider.minerals
+        return frame.supply_used < OPENING_SUPPLY and bool(busy)
 
     @property
     def labs_idle(self) -> bool:

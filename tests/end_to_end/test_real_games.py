@@ -107,8 +107,12 @@ def test_supply_blocks_match_a_count_from_the_statistics_events(name, number):
     runs = groupby(stats, key=lambda e: e.food_used >= e.food_made < 200)
     starts = [next(run).frame for blocked, run in runs if blocked]
     account = coached(name, number)
-    assert [m.loop for m in account.values("sc2.moments") if m.kind == "supply_block"] == starts
-    assert len(account.values("sc2.reviews")[0].scorecard.blocks) == len(starts)
+    blocks = account.values("sc2.reviews")[0].scorecard.blocks
+    told = [m.loop for m in account.values("sc2.moments") if m.kind == "supply_block"]
+    for block, start in zip(blocks, starts, strict=True):
+        assert block.start < start <= block.end
+        assert any(start <= loop <= block.end for loop in told) != block.planned
+    assert min(told, default=LOOPS_PER_MINUTE) >= LOOPS_PER_MINUTE
 
 
 def test_morphs_and_cancelled_buildings_are_not_losses(name, number):

@@ -7,7 +7,7 @@ from quarkmind.model.game.catalog import LARVA, MAX_SUPPLY, TYPES, army_of, basi
 from quarkmind.model.game.clock import loops
 from quarkmind.operators.game.coach.orders import Case, Order, up_to
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK, next_tech, next_upgrade
-from quarkmind.operators.game.position import OPENING_SUPPLY, WORKERS_PER_BASE
+from quarkmind.operators.game.position import WORKERS_PER_BASE
 
 _FULL_BASE_INCOME = 900
 _QUIET = loops(30)
@@ -19,8 +19,8 @@ _MOST_WORKERS = 6  # in one piece of advice
 def supply(case: Case) -> Iterator[Order]:
     position, provider = case.position, basic(case.position.race, "supply")
     frame, coming = position.frame, position.supply_coming
-    if frame.supply_used < OPENING_SUPPLY and frame.minerals < 1.5 * provider.minerals:
-        return  # a build order is spending every mineral
+    if position.follows_opening:
+        return
     short = position.supply_needed - position.supply_room - coming
     if short >= (provider.provides / 2 if coming else 0):
         useful = min(short + provider.provides / 2, MAX_SUPPLY - frame.supply_cap - coming)

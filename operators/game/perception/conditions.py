@@ -89,7 +89,7 @@ def _unscouted(position: Position, _: MomentState) -> bool:
 
 CONDITIONS: Mapping[str, Condition] = {
     "supply_block": Condition(
-        lambda p, _: p.blocked and p.frame.supply_cap > 0,
+        lambda p, _: p.blocked and p.frame.supply_cap > 0 and not p.follows_opening,
         0,
         "Supply blocked at {supply}",
         theme="held up",

@@ -16,7 +16,11 @@ _TRIFLE = 100
 def dearest(card: Scorecard, until: int, most: int = 3) -> tuple[Cost, ...]:
     """What came after `until`, when the game was decided, is left out."""
     card = card.but(
-        blocks=tuple(block for block in card.blocks if block.start <= until and block.is_slip),
+        blocks=tuple(
+            block
+            for block in card.blocks
+            if block.start <= until and not (block.forced or block.planned)
+        ),
         fights=tuple(fight for fight in card.fights if fight.start <= until),
         peak_bank=card.peak_bank if card.peak_bank_loop <= until else 0,
     )

@@ -1,6 +1,6 @@
 """Drills: targets that a review sets, and that the player's next game is held to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from quarkmind.model.game.clock import game_time
 from quarkmind.model.game.measures import MEASURES
@@ -9,7 +9,6 @@ from quarkmind.model.record import Record
 from quarkmind.operators.game.analysis import runs
 from quarkmind.operators.game.lifecycle import GAMES_KEPT
 from quarkmind.operators.game.review.exercises import EXERCISES
-from quarkmind.operators.game.review.fight_measures import was_tested
 from quarkmind.operators.game.review.tables import DrillSheet, ReviewTables, sheet_name
 from quarkmind.operators.game.review.targets import MOST_DRILLS, Target, choose_targets
 from quarkmind.operators.stage import Operator, on, stage
@@ -43,7 +42,7 @@ def run_drills(tables: ReviewTables) -> Operator:
             verdicts = tuple(_judged(drill, review) for drill in sheet.drills)
         if sheet:
             archive(sheet)
-        drills = _drills(review, sheet.drills[0] if sheet and sheet.drills else None)
+        drills = _drills(review, sheet.drills if sheet else ())
         sheets[name] = DrillSheet(
             game=review.game,
             began=played.began,
@@ -72,15 +71,20 @@ def run_drills(tables: ReviewTables) -> Operator:
     return on(Review, drill)
 
 
-def _drills(review: Review, focus: Drill | None = None) -> tuple[Drill, ...]:
-    if focus and focus.starting_workers != review.scorecard.starting_workers:
-        focus = None
+def _drills(review: Review, before: Sequence[Drill] = ()) -> tuple[Drill, ...]:
+    before = [d for d in before if d.starting_workers == review.scorecard.starting_workers]
+    focus = before[0] if before else None
     drills = [_drill(review, target) for target in choose_targets(review, focus)]
     # A game that could not test the focus, and that no drill answers, leaves it as it is.
     if focus and not _tests(review, focus) and not (drills and review.result == "loss"):
         family = EXERCISES[focus.measure].family if focus.measure in EXERCISES else ""
-        others = [drill for drill in drills if EXERCISES[drill.measure].family != family]
-        drills = [focus.but(follows_cause=False, follows_cost=False), *others][:MOST_DRILLS]
+        others = (
+            [d for d in drills if EXERCISES[d.measure].family != family] if drills else before[1:]
+        )
+        drills = [focus, *others][:MOST_DRILLS]
+        drills = [
+            d.but(follows_cause=False, follows_cost=False) if d in before else d for d in drills
+        ]
     if focus and drills and drills[0].measure == focus.measure:
         drills[0] = drills[0].but(held=focus.held + 1)
     return tuple(drills)
@@ -92,10 +96,9 @@ def _given(review: Review) -> int | None:
 
 
 def _tests(review: Review, drill: Drill) -> bool:
-    alike = review.scorecard.starting_workers == drill.starting_workers
-    return (
-        alike and drill.measure in review.scorecard.measures and was_tested(drill.measure, review)
-    )
+    played = review.trend[-1]
+    alike = played.starting_workers == drill.starting_workers
+    return alike and drill.measure in played.measures.keys() - played.untested
 
 
 def _judged(drill: Drill, review: Review) -> Drill:
@@ -110,7 +113,11 @@ def _judged(drill: Drill, review: Review) -> Drill:
 def _drill(review: Review, target: Target) -> Drill:
     measure, definition = target.measure, MEASURES[target.measure]
     # The game that set the target misses it by design, so it says nothing about chance.
-    earlier = [game.measures[measure] for game in review.trend[:-1] if measure in game.measures]
+    earlier = [
+        game.measures[measure]
+        for game in review.trend[:-1]
+        if measure in game.measures.keys() - game.untested
+    ]
     met = sum(definition.meets(value, target.value) for value in earlier)
     times = "once" if target.value == 1 else f"{target.value} times, 30 s or more apart,"
     return Drill(

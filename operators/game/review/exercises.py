@@ -18,6 +18,8 @@ class Exercise(NamedTuple):
     """More than this is no better, whatever the best players do."""
     tolerable: float = inf
     """For a loss: no target allows more, however bad the last game was."""
+    strictest: int | None = None
+    """For a loss: no target allows less. By default it is one step."""
     only_as_remedy: bool = False
     """Nearly every lost game looks bad by it, whatever lost it."""
 
@@ -36,8 +38,8 @@ EXERCISES: Mapping[Measure, Exercise] = {
         "spending",
         only_as_remedy=True,
     ),
-    "workers": Exercise("{target} workers by {by}", 2, "workers"),
-    "workers_late": Exercise("{target} workers by {by}", 3, "workers"),
+    "workers": Exercise("{target} workers by {by}", 3, "workers"),
+    "workers_late": Exercise("{target} workers by {by}", 5, "workers"),
     "most_workers": Exercise(
         "Keep making workers until you have {target}", 4, "workers", 75, only_as_remedy=True
     ),
@@ -74,6 +76,14 @@ EXERCISES: Mapping[Measure, Exercise] = {
     "lost_to_air": _remedy(
         "Have anti-air in time: lose at most {target:,} at once to air that you cannot match", 1000
     ),
+    "levels_behind": Exercise(
+        "Keep up in attack and armor: go into no fight more than {target} level{s} behind",
+        1,
+        "upgrades",
+        tolerable=1,
+        strictest=0,
+        only_as_remedy=True,
+    ),
     "screens": Exercise(
         "Look round your bases and army: {target} screens a minute to {by}", 2, "habits"
     ),
@@ -94,18 +104,19 @@ REMEDIES: Mapping[Root, tuple[Measure, ...]] = {
     "no_detection": ("lost_unseen",),
     "no_anti_air": ("lost_to_air",),
     "unscouted": ("worst_rush", "scouting"),
-    "greed": ("worst_rush", "army", "supply"),
+    "greed": ("worst_rush", "army", "supply", "scouting"),
     "army_away": ("worst_raid",),
     "undefended": ("worst_raid",),
     "slow_pull": ("worst_raid",),
     "static_defence": ("worst_attack",),
     "poor_odds": ("worst_attack",),
     "gamble": (*_WORKERS, "worst_attack"),
+    "upgrades": ("levels_behind",),
     "unspent": _SPENDING,
     "workers": _WORKERS,
     "expansion": ("bases", *_WORKERS),
     "mining": _WORKERS,
-    "earlier_raids": ("workers_lost", "worst_raid"),
+    "earlier_raids": ("worst_raid",),
     "earlier_fights": ("worst_fight", "army", "supply"),
 }
 """For each root of a loss, the most fitting first. The blamed fight's own measures follow them."""

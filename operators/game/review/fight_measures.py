@@ -28,9 +28,11 @@ _IN_HINDSIGHT: Mapping[Measure, Callable[[ReviewedFight], int]] = {
     "worst_attack": lambda fight: fight.net_loss * _is_ill_chosen(fight),
     "lost_unseen": lambda fight: sum(weaknesses.lost_unseen(fight).values()),
     "lost_to_air": lambda fight: sum(weaknesses.lost_to_air(fight).values()),
+    "levels_behind": lambda fight: sum(fight.enemy.levels) - sum(fight.own.levels),
 }
 _TESTED_BY: Mapping[Measure, Callable[[ReviewedFight], bool]] = {
     "worst_rush": _is_rush,
+    "levels_behind": lambda fight: sum(fight.enemy.levels) > 0,
     "lost_unseen": lambda fight: bool(weaknesses.cloaked(fight.enemy) & fight.enemy.army.keys()),
     "lost_to_air": lambda fight: bool(PLAYBOOK.flying & fight.own.lost_to.keys()),
 }
@@ -41,7 +43,7 @@ def fight_measures(review: Review, only: int | None = None) -> Measures:
     own = [fight for fight in review.scorecard.fights if only in (None, fight.start)]
     both = [fight for fight in review.fights if only in (None, fight.loop)]
     measures = {name: max([0, *map(read, own)]) for name, read in _FROM_OWN_SIDE.items()}
-    if review.odds:
+    if review.opponent_measures:  # so both sides are known
         measures |= {name: max([0, *map(read, both)]) for name, read in _IN_HINDSIGHT.items()}
     return measures
 

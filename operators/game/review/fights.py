@@ -48,7 +48,7 @@ def model_inputs(fight: Fight, own: PlayerSide, enemy: PlayerSide) -> list[float
 
 def _standing(fight: Fight, player: PlayerSide) -> list[float]:
     assert fight.place and player.side.start
-    force = _force(fight, player, {}, {})
+    force = _force(fight.start, [fight.place], player, {}, {})
     army = force.army_value + 300  # so that one against none is no rout
     return [
         log(army),
@@ -64,9 +64,9 @@ def _standing(fight: Fight, player: PlayerSide) -> list[float]:
 def _reviewed(
     fight: Fight, centre: Centre, own: PlayerSide, enemy: PlayerSide, weights: Sequence[float]
 ) -> ReviewedFight:
-    where = _where(fight.start, centre, own, enemy)
-    ours = _force(fight, own, fight.lost, fight.lost_to)
-    theirs = _force(fight, enemy, fight.killed, fight.killed_by)
+    where, places = _where(fight.start, centre, own, enemy), [fight.place or centre, centre]
+    ours = _force(fight.start, places, own, fight.lost, fight.lost_to)
+    theirs = _force(fight.start, places, enemy, fight.killed, fight.killed_by)
     return ReviewedFight(
         loop=fight.start,
         end=fight.end,
@@ -79,20 +79,21 @@ def _reviewed(
     )
 
 
-def _force(fight: Fight, player: PlayerSide, lost: Counts, lost_to: Counts) -> Force:
-    assert fight.place
-    side, units = player.side, player.side.units_before(fight.start)
+def _force(
+    start: int, places: Sequence[Centre], player: PlayerSide, lost: Counts, lost_to: Counts
+) -> Force:
+    side, units = player.side, player.side.units_before(start)
     defence = Counter(
         site.type
-        for site in side.sites_before(fight.start)
-        if site.type in _STATIC and dist(site.place, fight.place) <= HOME_RADIUS
+        for site in side.sites_before(start)
+        if site.type in _STATIC and min(dist(site.place, at) for at in places) <= HOME_RADIUS
     )
     return Force(
         army=army_of(units),
         army_value=value_of(army_of(units)),
         defence=dict(defence),
         detection=any(n in units or n in defence for n in PLAYBOOK.races[player.race].detectors),
-        upgrades=tuple(name for loop, name in side.upgrades if loop < fight.start),
+        upgrades=tuple(name for loop, name in side.upgrades if loop < start),
         lost=lost,
         lost_value=value_of(lost),
         lost_to=lost_to,

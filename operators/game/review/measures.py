@@ -47,6 +47,8 @@ def with_measures(card: Scorecard, frame: Frame, race: Race, span: int) -> Score
 def final_measures(card: Scorecard, race: Race, side: Side | None, fought: Measures) -> Measures:
     """All of a finished game's measures, in the order in which they are shown."""
     measures: dict[Measure, int | None] = dict(card.measures.items())
+    # What a rush cost counts however soon it ended the game.
+    measures |= {name: value for name, value in fought.items() if value}
     if card.loop >= SHORTEST_MEASURED:
         measures |= {**fought, "spending_overall": spending_quotient(card)}
     if side:

@@ -4,17 +4,17 @@ from math import ceil
 
 from quarkmind.model.game.catalog import Race, basic, label
 from quarkmind.model.game.clock import game_time
+from quarkmind.model.game.fights import WORKER_WORTH
 from quarkmind.model.game.frame import Frame
 from quarkmind.model.game.hindsight import BUILD_KEPT_FOR, BuildStep
 from quarkmind.model.game.moments import Fight
 from quarkmind.model.game.review import Cause, CauseKind, Scorecard
 from quarkmind.operators.game.analysis import FrameAnalysis
 from quarkmind.operators.game.phrases import listed
-from quarkmind.operators.game.review.player_side import EARLY
+from quarkmind.operators.game.review.player_side import EARLY, RAID
 from quarkmind.operators.game.review.tables import BuildSoFar, ReviewTables
 from quarkmind.operators.stage import Operator, before, stage
 
-_RAID = 5  # workers
 _LARGE_BANK = 1500
 _MANY_SHORT = 8  # workers
 
@@ -74,7 +74,11 @@ def cause_from_own_side(card: Scorecard, race: Race, won: bool) -> Cause:
     elif not won and card.most_short >= _MANY_SHORT and card.most_short_loop <= fight.start:
         kind, workers = "economy", label(basic(race, "worker").name, card.most_short)
         why = f"Gaps in production had left you {card.most_short} {workers} short."
-    elif not won and fight.workers_lost >= _RAID and fight.workers_lost * 100 >= fight.value_lost:
+    elif (
+        not won
+        and fight.workers_lost >= RAID
+        and fight.workers_lost * WORKER_WORTH >= fight.value_lost
+    ):
         kind = "raid"
     text = (
         f"From your side, the game turned at {game_time(fight.start)}, when you lost "

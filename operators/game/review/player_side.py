@@ -18,6 +18,7 @@ EARLY = 8 * LOOPS_PER_MINUTE
 
 _PROXY_STRIKES_BY = loops(390)
 _BASE_PAYS_AFTER = loops(45)
+_LEAN = 0.85
 _SCOUT_WALKS = loops(15)
 
 
@@ -49,7 +50,8 @@ class PlayerSide(NamedTuple):
         return workers_among(self.side.lost_in(0, until))
 
     def workers_made(self, until: int) -> int:
-        """So that an earlier raid does not pass for a choice."""
+        """With those killed, so that a raid does not pass for a choice. A Drone that became a
+        building is not among them."""
         sample = self.side.at(until)
         return sample.workers + len(self.workers_lost(sample.loop))
 
@@ -57,6 +59,12 @@ class PlayerSide(NamedTuple):
         """They made far fewer than steady production gives."""
         steady = (12 + 5.5 * until / LOOPS_PER_MINUTE) * pace(self.side.samples[0].workers)
         return self.workers_made(until) <= 0.75 * steady
+
+    def is_lean(self, other: "PlayerSide", loop: int) -> bool:
+        """They had cut workers, and had far fewer than the other side."""
+        return self.cut_workers(loop) and self.workers_made(loop) <= _LEAN * other.workers_made(
+            loop
+        )
 
     def expansions(self) -> list[int]:
         base = basic(self.race, "base").name
@@ -92,7 +100,7 @@ class PlayerSide(NamedTuple):
             staked = made <= (1.1 if loop <= EARLY / 2 else 0.9) * theirs
         else:  # a Zerg would be ahead in workers by choice
             lean = self.race == "Zerg" != other.race or self.bases(loop) < other.bases(loop)
-            staked = lean and made <= 0.85 * theirs
+            staked = lean and made <= _LEAN * theirs
         if loop > EARLY or not staked:
             return None
         return (
@@ -103,7 +111,7 @@ class PlayerSide(NamedTuple):
         """How little economy stood behind their attack, as a clause."""
         made, bases = self.workers(self.workers_made(loop)), self.bases(loop)
         return (
-            f"{self.they} had made only {made} to {other.their} {other.workers_made(loop)}, "
+            f"{self.they} had gone up to only {made} to {other.their} {other.workers_made(loop)}, "
             f"on {number(bases)} base{'s' * (bases > 1)}"
         )
 

@@ -12,7 +12,7 @@ from quarkmind.operators.game.analysis import Ended
 from quarkmind.operators.game.lifecycle import GAMES_KEPT, Games
 from quarkmind.operators.game.review.cause.cause import find_cause
 from quarkmind.operators.game.review.costs import dearest
-from quarkmind.operators.game.review.fight_measures import fight_measures
+from quarkmind.operators.game.review.fight_measures import fight_measures, was_tested
 from quarkmind.operators.game.review.fights import review_fights
 from quarkmind.operators.game.review.leagues import standing
 from quarkmind.operators.game.review.measures import SHORTEST_MEASURED, final_measures
@@ -151,6 +151,7 @@ def _entry(review: Review, began: int) -> PastGame:
         cause=review.cause,
         mmr=setup.player.mmr,
         opponent_measures=review.opponent_measures,
+        untested=tuple(m for m in review.scorecard.measures if not was_tested(m, review)),
         resumed=setup.resumed,
     )
 

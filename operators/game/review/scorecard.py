@@ -118,6 +118,6 @@ def _blocks(card: Scorecard, position: Position) -> tuple[Block, ...]:
     block = block.but(
         end=frame.loop,
         held_up=min(mined // LOOPS_PER_MINUTE, frame.minerals + frame.gas),
-        planned=block.planned and position.blocked_as_planned,
+        planned=block.planned and position.follows_opening,
     )
     return (*blocks, block)[-MOST_ENTRIES:]

@@ -1,6 +1,6 @@
 """Chooses what to drill, and how much to ask for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import median
 
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE
@@ -15,12 +15,20 @@ from quarkmind.operators.game.review.exercises import (
 )
 from quarkmind.operators.game.review.fight_measures import fight_measures
 from quarkmind.operators.game.review.leagues import bands_for, pace, shipped_tables
+from quarkmind.operators.game.review.player_side import RAID
 
 MOST_DRILLS = 3
 _RECENT = 5  # games that show the player's present level
 _RUINS = 0.55  # of the league's median
 _OF_THE_GAP = 1 / 3  # to the next league's level, which one drill asks for
 _MACRO = ("workers", "army", "spending")  # the families that go into every fight
+_OF_ANY_FIGHT: tuple[Measure, ...] = ("worst_fight", "worst_raid")
+_OUTRANKING = (
+    "worst_rush",
+    "lost_unseen",
+    "lost_to_air",
+)  # they lose a game whatever else is right
+_BEFORE_THE_FIGHT = ("earlier_raids", "earlier_fights")
 # A measure bears on a turn if it was taken this long before it, or this soon after.
 _BEFORE, _AFTER = 4 * LOOPS_PER_MINUTE, LOOPS_PER_MINUTE
 
@@ -56,13 +64,14 @@ def choose_targets(review: Review, focus: Drill | None = None) -> list[Target]:
     `focus` is the first of the drills that were open.
     """
     cause = review.cause if review.result == "loss" else None
-    blamed = fight_measures(review, cause.fight) if cause and cause.fight is not None else {}
+    named = cause and cause.root not in _BEFORE_THE_FIGHT and cause.fight
+    blamed = fight_measures(review, named) if named else {}
     possible = {
         measure: target
         for measure in EXERCISES
         if tracks_skill(measure) and (target := _target(measure, review, blamed, focus))
     }
-    for_cause = [possible[name] for name in _remedies(review, blamed) if name in possible]
+    for_cause = _for_cause(review, blamed, possible)
     costs = COST_REMEDIES[kind] if review.costs and (kind := review.costs[0].kind) else ()
     for_cost = [possible[name] for name in costs if name in possible]
     chosen: dict[Measure, Target] = {}
@@ -85,36 +94,57 @@ def choose_targets(review: Review, focus: Drill | None = None) -> list[Target]:
     return list(chosen.values())[:MOST_DRILLS]
 
 
-def _goes_on(focus: Drill, kept: Target, review: Review, for_cause: Sequence[Target]) -> bool:
+def _goes_on(focus: Drill, kept: Target, review: Review, for_cause: list[Target]) -> bool:
     """It stays until the player has met both it and the next league's level, unless a loss that
     it has no bearing on outranks it."""
-    if kept in for_cause:
+    if for_cause and for_cause[0].measure in _OUTRANKING:
+        return kept == for_cause[0]
+    if for_cause[:1] == [kept]:
         return True
     met = MEASURES[focus.measure].meets(review.scorecard.measures[focus.measure], focus.target)
     if met and (kept.shortfall <= 0 or EXERCISES[focus.measure].only_as_remedy):
         return False
-    return not for_cause or (kept.family in _MACRO and _was_behind(focus.measure, review))
+    return (
+        not for_cause
+        or kept in for_cause
+        or (kept.family in _MACRO and _was_behind(focus.measure, review))
+    )
 
 
-def _remedies(review: Review, blamed: Measures) -> Iterator[Measure]:
-    """The measures that what lost the game itself failed, the most fitting first."""
+def _for_cause(
+    review: Review, blamed: Measures, possible: Mapping[Measure, Target]
+) -> list[Target]:
+    """The targets that what lost the game itself missed, the most fitting first."""
     cause = review.cause
     if cause is None or review.result != "loss":
-        return
-    named = REMEDIES.get(cause.root, ()) if cause.root else OWN_SIDE_REMEDIES.get(cause.kind, ())
-    fought: tuple[Measure, ...] = ("worst_fight", "worst_raid")
-    for measure in (*named, *(fought if blamed else ())):
-        if measure in blamed and not (cause.root or "").startswith("earlier"):
-            if blamed[measure] > 0:
-                yield measure
-        elif _was_behind(measure, review) or (
-            measure not in review.opponent_measures and _bears(measure, review)
-        ):
-            yield measure
+        return []
+
+    def failed(measure: Measure) -> bool:
+        if measure in blamed:
+            return blamed[measure] > possible[measure].value
+        known = measure in review.opponent_measures
+        return _was_behind(measure, review) if known else _bears(measure, review)
+
+    def missed(measures: Iterable[Measure]) -> list[Target]:
+        return [
+            possible[measure] for measure in measures if measure in possible and failed(measure)
+        ]
+
+    named = missed(
+        REMEDIES.get(cause.root, ()) if cause.root else OWN_SIDE_REMEDIES.get(cause.kind, ())
+    )
+    if named and named[0].family == "workers":  # at the time when the player is furthest behind
+        named.sort(key=lambda target: (target.family != "workers", -target.shortfall))
+    after_a_slide = cause.fight is None or cause.fight >= cause.end > cause.loop
+    return named + ([] if named and after_a_slide else missed(_OF_ANY_FIGHT if blamed else ()))
 
 
 def _bears(measure: Measure, review: Review) -> bool:
     by, cause = MEASURES[measure].by, review.cause
+    raids = (fight for fight in review.scorecard.fights if fight.workers_lost >= RAID)
+    # Just after a raid, a count of workers tells of the raid and not of production.
+    if EXERCISES[measure].family == "workers" and any(0 <= by - f.start <= _AFTER for f in raids):
+        return False
     return cause is not None and (not by or cause.loop - _BEFORE <= by <= cause.end + _AFTER)
 
 
@@ -148,8 +178,9 @@ def _target(
     else:
         # The blamed fight must miss it too, though a later one may have been worse.
         start, gap = blamed.get(measure) or last, last - goal
+        least = exercise.step if exercise.strictest is None else exercise.strictest
         halfway = start - max(exercise.step, (start - goal) / 2)
-        value = max(_rounded(min(halfway, exercise.tolerable), exercise.step), 0)
+        value = max(_rounded(min(halfway, exercise.tolerable), exercise.step), least)
     if (
         focus
         and focus.measure == measure

@@ -17,14 +17,15 @@ class Summary:
         self._screen = screen
         self._games: dict[str, dict[str, PastGame]] = {}
         self._names: dict[str, str] = {}
-        self._drills: dict[str, tuple[str, Sequence[Drill]]] = {}
+        self._drills: dict[str, dict[str, Sequence[Drill]]] = {}
 
     def add(self, review: Review, file: str) -> None:
         played, player = review.trend[-1], review.setup.player
         self._games.setdefault(player.handle, {})[review.recorded_as or review.game] = played
         self._names[player.handle] = player.name
-        if review.drills and (not played.off_record or player.handle not in self._drills):
-            self._drills[player.handle] = wording.open_drills(review), review.drills
+        if not played.off_record:
+            title = f"Drills for your next {played.race} game"
+            self._drills.setdefault(player.handle, {})[title] = review.drills
         against = ", ".join(one.name for one in played.opponents)
         practice = " (practice)" * played.off_record
         why = "" if played.off_record else findings.cause_in_brief(review)
@@ -42,8 +43,8 @@ class Summary:
             print_record(self._screen, f"{self._names[handle]} in these games", stats)
             print_tallies(self._screen, "By matchup", stats.matchups)
             print_causes(self._screen, stats)
-            if handle in self._drills:
-                print_drills(self._screen, *self._drills[handle])
+            for title, drills in self._drills.get(handle, {}).items():
+                print_drills(self._screen, title, drills)
         self._screen.line()
         self._screen.line(("For a whole review, name its file, or give --full.", "dim"))
         self._screen.flush()

@@ -121,10 +121,10 @@ def _print_timeline(screen: Screen, log: GameLog) -> None:
 
 
 def _is_told(moment: Moment, log: GameLog) -> bool:
-    """A block that comes of losing supply in an attack, or that an opening plans, is no news."""
+    """A block that comes of losing supply in an attack is no slip, and no news."""
     blocks = log.review.scorecard.blocks if log.review else ()
-    excused = any(not block.is_slip and block.start <= moment.loop <= block.end for block in blocks)
-    return moment.kind in _TOLD and not (excused and moment.kind == "supply_block")
+    forced = any(block.forced and block.start <= moment.loop <= block.end for block in blocks)
+    return moment.kind in _TOLD and not (forced and moment.kind == "supply_block")
 
 
 def _print_advice(screen: Screen, time: tuple[str, str], advice: Advice, outcome: Outcome) -> None:

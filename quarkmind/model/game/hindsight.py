@@ -48,6 +48,7 @@ class Death(NamedTuple):
     killer: str
     """The enemy type that did it. It is empty if the replay does not tell."""
     ground: Ground
+    place: Point | None = None
 
 
 class Site(NamedTuple):

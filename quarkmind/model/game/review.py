@@ -76,11 +76,7 @@ class Block(Record):
     forced: bool = False
     """It began with supply over the cap, so with supply lost to the enemy."""
     planned: bool = False
-    """An opening ran to the cap, with more supply on its way."""
-
-    @property
-    def is_slip(self) -> bool:
-        return not (self.forced or self.planned)
+    """An opening ran to the cap on purpose."""
 
 
 class Scorecard(Record):
@@ -153,7 +149,7 @@ class Cause(Record):
     end: int = 0
     """When the turn was over."""
     fight: int | None = None
-    """The loop at which the fight that it blames began. A slide blames none."""
+    """The loop at which the fight that it names began. It may come after a slide's `end`."""
     root: Root | None = None
     """The decision behind it. It takes a replay."""
     lesson: str = ""
@@ -216,6 +212,8 @@ class PastGame(Record):
     cause: Cause | None = None
     mmr: int | None = None
     opponent_measures: Measures = Field(default_factory=dict)
+    untested: tuple[Measure, ...] = ()
+    """Those of `measures` that are 0 only because the threat never came."""
     resumed: bool = False
 
     @property

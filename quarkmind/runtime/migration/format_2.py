@@ -55,7 +55,8 @@ _FALL_DUE = (
     *("game.deadlines", "game.questions"),
 )
 
-TABLES = {*_RENAMED, *_SPLIT, *_TAKEN, *_FALL_DUE, "chat.channels", "mind.memories", "game.intel"}
+TABLES = {*_RENAMED, *_SPLIT, *_TAKEN, *_FALL_DUE, "chat.channels", "mind.memories"}
+TABLES |= {"game.intel", "game.drills", "game.history"}
 
 
 def upgrade(rows: Rows) -> None:
@@ -72,14 +73,24 @@ def upgrade(rows: Rows) -> None:
     for table, new in _RENAMED.items():
         rows[new] = rows.pop(table, {})
     _place_memories(rows)
+    _game(rows)
+    for member in rows["chat.members"].values():
+        if member.get("present") is False:  # its gateway will say if the server removed it
+            member["kept"] = True
+
+
+def _game(rows: Rows) -> None:
     for intel in rows["game.intel"].values():
         fight, raid = intel.pop("fight", None), intel.pop("raid", None)
         if fight and raid:  # a raid is now a fight in which workers died
             fight |= {"raiders": raid["attackers"], "last_worker_lost": raid["end"]}
         intel["fights"] = [fight] if fight else []
-    for member in rows["chat.members"].values():
-        if member.get("present") is False:  # its gateway will say if the server removed it
-            member["kept"] = True
+    for race, sheet in list(rows["game.drills"].items()):
+        opponents = rows["game.history"].get(sheet["game"], {}).get("opponents")
+        if opponents and not any(one["human"] for one in opponents):
+            rows["game.drills"][f"{race} practice"] = rows["game.drills"].pop(race)
+            for drill in sheet["drills"]:
+                drill["off_record"] = True
 
 
 def _place_memories(rows: Rows) -> None:

@@ -31,7 +31,7 @@ def test_it_says_where_a_build_first_fell_behind_and_by_how_much(tmp_path, refer
     command = ("coach", "replay", game, "--player", 1, "--against", reference)
     shown = " ".join(quarkmind(*command, "--report", tmp_path / "page.html").stdout.split())
     verdict = "You first fell behind at 1:25: your first Nexus was 40 s late, at 2:05."
-    assert f"Against [b]Pro's build pro {verdict}" in shown
+    assert f"Against [b]Pro's build pro, PvP {verdict}" in shown
     assert "3:20 second Gateway not started" in shown and "5:00 36 / 48" in shown
     assert verdict in (tmp_path / "page.html").read_text()
     (review,) = quarkmind(*command, "--json").values("sc2.reviews")

@@ -106,3 +106,14 @@ def test_a_raid_that_was_under_way_goes_on_as_its_fight():
     raid = {"start": 900, "end": 990, "lost": 2, "lost_at_home": 2, "attackers": {"Adept": 2}}
     game = resumed(intel={"fight": fight, "raid": raid}).at(1100, lose={"SCV": 1}, home=True)
     assert game.values("sc2.moments")[0].text == "Adepts are killing your SCVs"
+
+
+@pytest.mark.parametrize(("human", "name"), [(True, "Terran"), (False, "Terran practice")])
+def test_drills_that_a_computer_game_set_move_to_the_practice_sheet(human, name):
+    old = {
+        ("game.drills", "Terran"): {"game": "g", "drills": [{}]},
+        ("game.history", "g"): {"opponents": [{"human": human}]},
+    }
+    rows = [StoredRow(t, KEY, n, json.dumps(row).encode()) for (t, n), row in old.items()]
+    (sheet,) = (row for row in upgraded(2, KEY, rows) if row.table == "game.drills")
+    assert sheet.name == name and (b"off_record" in sheet.payload) != human

@@ -25,6 +25,7 @@ def find_cause(
     if turn is None:
         return _left(loser, winner, odds[-1].loop)
     behind = f"{loser.they} fell behind from {game_time(turn.start)}"
+    slide, then = explain_slide(loser, winner, turn, fights), ""
     if fight := turn.fight:
         scene = Scene(loser, winner, fight, fights)
         found, when = explain_fight(scene), game_time(fight.loop)
@@ -33,13 +34,13 @@ def find_cause(
             what = f"the game turned at {game_time(turn.start)}, {how} {scene.what}"
             return _cause(loser, turn, what, found)
         # An attack that was coming all along explains a slide before it, and not the other way.
-        if turn.fight_decided or found.kind in _PLANNED:
+        decided = turn.fight_decided and slide.root != "gamble"
+        if decided or (found.kind in _PLANNED and fight.loop <= turn.end):
             what = f"{behind}, and at {when} {scene.what}"
             return _cause(loser, turn._replace(end=fight.end), what, found)
-    what = f"{behind}: {deficits(loser, winner, turn.end)}"
-    what += ", and then lost a fight" if fight else ""
-    found = explain_slide(loser, winner, turn, fights)
-    return _cause(loser, turn._replace(fight=None), what, found)
+        then = f"; at {when} {scene.what}"
+    what = f"{behind}: {deficits(loser, winner, turn.end)}{then}"
+    return _cause(loser, turn, what, slide)
 
 
 def _left(loser: PlayerSide, winner: PlayerSide, loop: int) -> Cause:
@@ -50,8 +51,9 @@ def _left(loser: PlayerSide, winner: PlayerSide, loop: int) -> Cause:
         f"and an army worth {loser.army(loop):,} to {winner.their} {winner.army(loop):,}"
     )
     found = Finding("left", "left", why, "Play on: the game was closer than it looked.")
-    if proxy := winner.proxy(loop):
-        found = found._replace(kind="all_in", why=proxy)
+    if rush := winner.proxy(loop) or winner.all_in(loser, loop):
+        lesson = "Play on against a rush: if you live through it, you are well ahead."
+        found = Finding("all_in", "left", f"{rush}, and {why}", lesson)
     return _cause(loser, Turn(loop, loop, None), what, found)
 
 

@@ -20,12 +20,12 @@ def explain_slide(
     end, early = turn.end, min(turn.end, turn.start + _SOON)
     staked = f"{loser.they} had cut workers for an army" if _staked(loser, winner, turn) else None
     if why := loser.proxy(early) or staked:
-        harm = len(winner.workers_lost(end))
+        harm = len(winner.workers_lost(min(end, early + _SOON // 2)))
         done = "only " * (harm <= _FEW_WORKERS) + winner.workers(harm) if harm else "no workers"
         lesson = "Keep making workers behind an early attack, and expand when it stalls."
         return Finding("failed_attack", "gamble", f"{why}, and the attack killed {done}", lesson)
     at_home = price(death for death in loser.side.lost_in(0, early) if death.ground == "home")
-    rushed = at_home >= _LEAST_ATTACK and winner.all_in(loser, early)
+    rushed = winner.all_in(loser, early) if at_home >= _LEAST_ATTACK else None
     if why := winner.proxy(early) or rushed:
         blind = loser.unscouted(0, turn.start)
         why += f"; {loser.they} {blind}" if blind else ""
@@ -33,7 +33,9 @@ def explain_slide(
         lesson = "Scout early, round your own bases too, and answer a rush with units at once."
         return Finding("all_in", "unscouted" if blind else "greed", why, lesson)
     own, other = loser.side.at(end - 1), winner.side.at(end - 1)
-    return explain_shortfall(Standing(loser, winner, end, fights), own.economy >= other.economy)
+    return explain_shortfall(
+        Standing(loser, winner, end, fights, turn.start), own.economy >= other.economy
+    )
 
 
 def deficits(loser: PlayerSide, winner: PlayerSide, end: int) -> str:
@@ -61,8 +63,7 @@ def _staked(loser: PlayerSide, winner: PlayerSide, turn: Turn) -> bool:
             party.army(loop) + price(army_among(party.side.lost_in(0, loop)))
             for party in (loser, winner)
         )
-        fewer = loser.workers_made(loop) <= 0.85 * winner.workers_made(loop)
-        lean = loser.cut_workers(loop) and fewer
+        lean = loser.is_lean(winner, loop)
         return loop <= EARLY and lean and made >= max(1.25 * theirs, _LEAST_ATTACK)
 
     fell_there = [d for d in army_among(loser.side.lost_in(0, turn.end)) if d.ground == "away"]

@@ -78,10 +78,8 @@ def _no_anti_air(scene: Scene) -> Finding | None:
         weaknesses.anti_air(fight.own),
     )
     air = {name: count for name, count in fight.enemy.army.items() if name in flyers}
-    had = f"only {shoots:,} in resources" if shoots else "nothing"
-    why = (
-        f"{loser.they} had {had} that could shoot up, against {listed(air)}{_warning(scene, unit)}"
-    )
+    had = f"anti-air worth only {shoots:,}" if shoots else "no real anti-air"
+    why = f"{loser.they} had {had} against {listed(air)}{_warning(scene, unit)}"
     wanted = " or ".join(label(name, 2) for name in answers[:2]) or "anti-air"
     lesson = f"Scout for air tech, and make {wanted} as soon as you see it."
     return Finding("tech", "no_anti_air", why, lesson)
@@ -125,14 +123,23 @@ def _raid(scene: Scene) -> Finding | None:
         return None
     own, other = (party.side.at(fight.end + loops(8)).workers for party in (loser, winner))
     left = f"{loser.they} were left with {loser.workers(own)} to {winner.their} {other}"
-    took = scene.dead_workers[-1].loop - scene.dead_workers[0].loop
-    if not fight.own.defence:
+    dead = [death.loop for death in scene.dead_workers] or [fight.loop]
+    took = dead[-1] - dead[0]
+    raider = max(sorted(fight.own.lost_to), key=fight.own.lost_to.__getitem__, default="")
+    walked_in = raider not in PLAYBOOK.flying | PLAYBOOK.splash and took >= _SLOW_PULL
+    if walked_in and fight.own.defence:
+        why = f"{winner.they} got past {listed(fight.own.defence)}, "
+        why += f"{loser.their} army did not stop {winner.them} for {seconds(took)} s, and {left}"
+    elif fight.own.defence:
+        how = f"went on dying for {seconds(took)} s" if took >= _SLOW_PULL else "died together"
+        why = f"the workers {how} beside {listed(fight.own.defence)}, and {left}"
+        return Finding("raid", "slow_pull", why, "Pull and spread your workers at the first hit.")
+    else:
         why = f"that base had no static defence, {loser.their} army did not stop it, and {left}"
-        lesson = "Put static defence or a few units in each mineral line, and watch the way in."
-        return Finding("raid", "undefended", why, lesson)
-    how = f"went on dying for {seconds(took)} s" if took >= _SLOW_PULL else "died together"
-    why = f"the workers {how} beside {listed(fight.own.defence)}, and {left}"
-    return Finding("raid", "slow_pull", why, "Pull and spread your workers at the first hit.")
+    lesson = "Put static defence or a few units in each mineral line, and watch the minimap."
+    if walked_in:
+        lesson = "Close the way into your bases, and keep units where they cover your workers."
+    return Finding("raid", "undefended", why, lesson)
 
 
 def _gamble(scene: Scene) -> Finding | None:
@@ -140,9 +147,7 @@ def _gamble(scene: Scene) -> Finding | None:
     if start > EARLY or scene.fight.attacker == "enemy":
         return None
     why = loser.proxy(start)
-    lean = loser.cut_workers(start) and loser.workers_made(start) <= 0.85 * winner.workers_made(
-        start
-    )
+    lean = loser.is_lean(winner, start)
     if not why and lean and scene.fight.own.army_value >= scene.fight.enemy.army_value:
         why = loser.stake(winner, start)
     if not why:
@@ -278,8 +283,9 @@ def _execution(scene: Scene) -> Finding:
 def _stayed(scene: Scene) -> str:
     """That the loser fought on well after falling far behind, where there was somewhere to go."""
     loser, fight = scene.loser, scene.fight
+    both = scene.deaths(loser), scene.deaths(scene.winner)
     for loop in range(fight.loop, fight.end - _TIME_TO_LEAVE, loops(2)):
-        lost, killed = (price(p.side.lost_in(fight.loop, loop)) for p in (loser, scene.winner))
+        lost, killed = (price(d for d in deaths if d.loop <= loop) for deaths in both)
         rest = fight.own.lost_value - lost
         if (
             lost >= max(2 * killed, fight.own.lost_value / 5)

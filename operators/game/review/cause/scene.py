@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from math import dist
 
 from quarkmind.model.game.catalog import army_of, value_of
 from quarkmind.model.game.clock import loops
@@ -34,9 +36,18 @@ class Scene:
     def standing(self) -> Standing:
         return Standing(self.loser, self.winner, self.fight.loop, self.fights)
 
+    def deaths(self, party: PlayerSide) -> list[Death]:
+        """Those of this fight, one by one."""
+        during = party.side.lost_in(self.fight.loop, self.fight.end)
+        others = [
+            f.centre for f in self.fights if f.loop <= self.fight.end and f.end >= self.fight.loop
+        ]
+        centre = self.fight.centre
+        return [d for d in during if d.place and min(others, key=partial(dist, d.place)) == centre]
+
     @property
     def dead_workers(self) -> list[Death]:
-        return workers_among(self.loser.side.lost_in(self.fight.loop, self.fight.end))
+        return workers_among(self.deaths(self.loser))
 
     @property
     def is_raid(self) -> bool:
@@ -77,7 +88,11 @@ class Scene:
         """What happened, as a clause."""
         loser, winner, fight = self.loser, self.winner, self.fight
         if self.is_base_trade:
-            return f"each side went for the other's base, and {loser.they} {self._trade}"
+            killed = sum(one.enemy.lost_value for one in self.abroad)
+            trade = (
+                f"lost {fight.own.lost_value:,} in resources at home to destroy {killed:,} abroad"
+            )
+            return f"each side went for the other's base, and {loser.they} {trade}"
         if self.is_raid:
             workers = loser.workers(fight.own.workers_lost).replace(" ", f" of {loser.their} ", 1)
             return f"{winner.their} {killers_of(self.dead_workers) or 'attack'} killed {workers}"

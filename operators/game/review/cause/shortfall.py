@@ -4,15 +4,17 @@ All that a side has mined is army, bank, economy and tech, losses, or in product
 the sum of the gaps in those, and the largest of them is followed back to its own reason.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
-from quarkmind.model.game.catalog import basic
+from quarkmind.model.game.catalog import basic, count_role
 from quarkmind.model.game.clock import game_time, loops
 from quarkmind.model.game.fights import WORKER_WORTH, ReviewedFight
-from quarkmind.model.game.hindsight import Sample
+from quarkmind.model.game.hindsight import BUILD_KEPT_FOR, Sample
+from quarkmind.model.wording import plural
 from quarkmind.operators.game.position import NEARLY_MAXED
 from quarkmind.operators.game.review.cause.finding import Finding
 from quarkmind.operators.game.review.player_side import (
@@ -24,10 +26,11 @@ from quarkmind.operators.game.review.player_side import (
 )
 
 _FEW_WORKERS = 4
-_ORDINARY_BANK = 1200
+_ORDINARY_BANK, _LOOSE_CHANGE = 1200, 150
 _LEVEL_WITHIN = 1  # workers
-_LATE_BASE = loops(30)  # three times that against Zerg, who expands first as a matter of course
+_LATE_BASE, _STILL_TELLS = loops(30), loops(300)
 _MINED_BY = loops(45)  # the workers that mined the money are those of a little before
+_JUST_BEFORE = loops(20)
 _NTH = ("second", "third", "fourth", "fifth", "sixth")
 
 
@@ -38,11 +41,13 @@ class Standing(NamedTuple):
     winner: PlayerSide
     loop: int
     fights: Sequence[ReviewedFight]
+    slide: int | None = None
+    """When the slide began, if the gap is one's."""
 
 
 def explain_shortfall(standing: Standing, in_army: bool) -> Finding:
     """Of the army if `in_army`, and else of all that stood on the map."""
-    loser, winner, loop, _ = standing
+    loser, winner, loop, fights, slide = standing
 
     def ahead(read: Callable[[Sample], int], at: int) -> int:
         return read(winner.side.at(at)) - read(loser.side.at(at))
@@ -56,6 +61,8 @@ def explain_shortfall(standing: Standing, in_army: bool) -> Finding:
     # Only what happened since the sides were last level can have opened the gap.
     earlier = (sample.loop for sample in reversed(loser.side.samples) if sample.loop < loop)
     since = next((at for at in earlier if gap(at) <= gap(loop) / 10), 0)
+    since = since if slide is None else min(since, slide)
+    since = min([since, *(fight.loop for fight in fights if fight.loop < since <= fight.end)])
 
     def gained(read: Callable[[Sample], int]) -> int:
         return ahead(read, loop - 1) - ahead(read, since)
@@ -69,7 +76,7 @@ def explain_shortfall(standing: Standing, in_army: bool) -> Finding:
         # What they mined more and put back into economy is no army.
         _mined_less: mined - max(gained(invested), 0) * in_army / 2,
         # The opponent's hoard does not excuse one that would have bought the missing army.
-        _unspent: 0 if maxed else max(-ahead(bank, loop - 1), spare * in_army),
+        _unspent: 0 if maxed else max(-ahead(bank, loop - 1) - _LOOSE_CHANGE, spare * in_army),
         partial(_traded_worse, since=since): lost - killed,
         _invested: -max(gained(invested), ahead(invested, loop - 1)) * in_army,
     }
@@ -77,7 +84,7 @@ def explain_shortfall(standing: Standing, in_army: bool) -> Finding:
 
 
 def _unspent(standing: Standing) -> Finding:
-    loser, winner, loop, _ = standing
+    loser, winner, loop, *_ = standing
     own, other = loser.side.at(loop - 1), winner.side.at(loop - 1)
     why = f"{loser.they} had {rough(own.bank)} unspent, to {winner.their} {rough(other.bank)}"
     lesson = "Spend as you mine: when the bank grows, add production and keep it all busy."
@@ -88,7 +95,7 @@ def _unspent(standing: Standing) -> Finding:
 
 
 def _invested(standing: Standing) -> Finding:
-    loser, winner, loop, _ = standing
+    loser, winner, loop, *_ = standing
     own, other = loser.side.at(loop - 1), winner.side.at(loop - 1)
     more = {
         "workers and bases": own.economy - other.economy,
@@ -104,7 +111,7 @@ def _invested(standing: Standing) -> Finding:
 
 
 def _traded_worse(standing: Standing, since: int) -> Finding:
-    loser, winner, loop, fights = standing
+    loser, winner, loop, fights, _ = standing
     lost, killed = (party.side.lost_in(since, loop - 1) for party in (loser, winner))
     raided, net = len(workers_among(lost)) - len(workers_among(killed)), price(lost) - price(killed)
     if raided >= _FEW_WORKERS and WORKER_WORTH * raided >= net:
@@ -118,11 +125,15 @@ def _traded_worse(standing: Standing, since: int) -> Finding:
         what = "attack" if worst.attacker == "own" else "fight"
         why += f", above all in the {what} of {game_time(worst.loop)}"
         lesson = f"Break off a losing {what} sooner, and rebuild before the next."
+        if loop - worst.end <= _JUST_BEFORE:
+            lesson = (
+                "Keep your army together: a part that is caught alone loses the next fight too."
+            )
     return Finding("fight", "earlier_fights", why, lesson)
 
 
 def _raided(standing: Standing) -> Finding:
-    loser, _, loop, fights = standing
+    loser, _, loop, fights, _ = standing
     dead = loser.workers_lost(loop - 1)
     why = f"{loser.they} had lost {loser.workers(len(dead))} before then"
     why += f", mostly to {named}" if (named := killers_of(dead)) else ""
@@ -135,7 +146,7 @@ def _raided(standing: Standing) -> Finding:
 
 
 def _mined_less(standing: Standing) -> Finding:
-    loser, winner, loop, _ = standing
+    loser, winner, loop, *_ = standing
     then, more = max(loop - _MINED_BY, 0), winner.mined(loop) - loser.mined(loop)
     so = f", so {winner.they} had mined {rough(more)} more" if more > 0 else ""
     fewer = winner.workers_made(loop - 1) - loser.workers_made(loop - 1)
@@ -148,7 +159,7 @@ def _mined_less(standing: Standing) -> Finding:
     if fewer < _FEW_WORKERS and late:
         return Finding("economy", "expansion", late + so, "Take your next base sooner.")
     if fewer <= _LEVEL_WITHIN:
-        why = f"{loser.they} had made as many workers, but mined {rough(max(more, 0))} less"
+        why = f"{loser.they} had as many workers, but mined {rough(max(more, 0))} less"
         lesson = f"Make {worker} sooner, and keep them mining: 16 to a base, three to a gas."
         return Finding("economy", "mining", why, lesson)
     lesson = f"Keep making {worker} from every base, and expand before they are full."
@@ -157,19 +168,25 @@ def _mined_less(standing: Standing) -> Finding:
     since = next(level, 0)
     made, theirs = (p.workers_made(loop - 1) - p.workers_made(since) for p in (loser, winner))
     few = loser.workers(made) if made > 0 else f"no {worker}"
-    why = f"from {game_time(since)} on {loser.they} made {few} while {winner.they} made {theirs}"
+    why = f"from {game_time(since)} on {loser.they} added {few} while {winner.they} added {theirs}"
     why += f", and {late}" if late else ""
     return Finding("economy", "workers", why + so, lesson)
 
 
 def _late_base(loser: PlayerSide, winner: PlayerSide, until: int) -> str:
+    spare = int(winner.race == "Zerg" != loser.race)  # who is a base ahead as a matter of course
+    if until > BUILD_KEPT_FOR:
+        have, other = (
+            count_role(Counter(site.type for site in party.side.sites_before(until)), "base")
+            for party in (loser, winner)
+        )
+        behind = f"{loser.they} had {plural(have, 'base')} to {winner.their} {other}"
+        return behind if other > have + spare else ""
     own, theirs = ([loop for loop in p.expansions() if loop <= until] for p in (loser, winner))
-    slack = _LATE_BASE * (3 if winner.race == "Zerg" != loser.race else 1)
-    for n, (nth, began) in enumerate(zip(_NTH, theirs, strict=False)):
-        mine = own[n] if n < len(own) else None
-        if (mine or until) - began >= slack and (mine or until) >= until - loops(300):
-            when = f"went down at {game_time(mine)}" if mine else "was not yet started"
-            return (
-                f"{loser.their} {nth} base {when}, against {game_time(began)} for {winner.their}s"
-            )
+    for n, (nth, began) in enumerate(zip(_NTH, theirs[spare:], strict=False)):
+        mine = own[n] if n < len(own) else until
+        if mine - began >= _LATE_BASE and mine >= until - _STILL_TELLS:
+            late = f"{loser.their} {nth} base went down at {game_time(mine)}"
+            late = late if n < len(own) else f"{loser.they} had no {nth} base"
+            return f"{late}, against {game_time(theirs[n])} for {winner.their}s"
     return ""

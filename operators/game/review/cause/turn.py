@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from quarkmind.model.game.clock import loops
-from quarkmind.model.game.fights import ReviewedFight, harm
+from quarkmind.model.game.fights import WORKER_WORTH, ReviewedFight
 from quarkmind.model.game.hindsight import Side
 from quarkmind.model.game.review import Odds
 
@@ -18,8 +18,10 @@ _OPENING = loops(50)  # in which nothing is won or lost
 _SWING = 0.04  # of that share, within a minute
 _LEAST_BLOW, _BLOW_SHARE = 300, 0.06  # lost beyond what was killed; and of the loser's worth
 _OF_THE_GAP, _GAP_SHOWS = 0.3, loops(150)
+_CRIPPLING = 0.25  # of the workers
+_BACK_TO_BACK = loops(20)
 _WORTH_TELLING = 0.3  # of the greatest fall in the odds
-_LOST_ODDS = 0.08
+_LOST_ODDS = 0.06
 _LONGEST_SLIDE = loops(360)
 
 
@@ -27,7 +29,7 @@ class Turn(NamedTuple):
     start: int
     end: int
     fight: ReviewedFight | None
-    """The fight that it was or, in a slide, the lost fight that ended it."""
+    """The fight that it was or, in a slide, the lost fight that told."""
     is_slide: bool = False
     fight_decided: bool = True
     """That fight cost more than the slide before it had."""
@@ -68,6 +70,9 @@ class _Course:
     def is_open(self, start: int) -> bool:
         return self.before(start) >= _OPEN_ODDS
 
+    def is_lost(self, start: int) -> bool:
+        return self.before(start) <= _LOST_ODDS
+
     def swings(self, start: int) -> bool:
         before = self.share(start - _LEAD_IN)
         lowest = min(map(self.share, range(start, start + _MINUTE + 1, loops(5))))
@@ -77,7 +82,20 @@ class _Course:
         """A small setback does not explain a large gap that opened in the quiet after it."""
         later = (blow.loop for blow in self.blows if blow.loop > fight.loop)
         then = min(next(later, self.times[-1]), fight.end + _GAP_SHOWS)
-        return then - fight.end < _MINUTE or _net(fight) >= _OF_THE_GAP * self.gap(then)
+        crippling = fight.own.workers_lost >= _CRIPPLING * self.loser.at(fight.loop).workers
+        return (
+            crippling or then - fight.end < _MINUTE or _net(fight) >= _OF_THE_GAP * self.gap(then)
+        )
+
+    def episode(self, fight: ReviewedFight) -> list[ReviewedFight]:
+        """The blows that ran into this one, itself included."""
+        start, end = fight.loop - _BACK_TO_BACK, fight.end + _BACK_TO_BACK
+        return [blow for blow in self.blows if blow.end >= start and blow.loop <= end]
+
+    def heart_of(self, fight: ReviewedFight) -> ReviewedFight:
+        """The first large blow of its episode: not a skirmish before it, nor its aftermath."""
+        blows = self.episode(fight)
+        return next(blow for blow in blows if _net(blow) >= max(map(_net, blows)) / 2)
 
     def gap(self, loop: int) -> int:
         own, other = (side.at(loop - 1) for side in (self.loser, self.winner))
@@ -85,7 +103,8 @@ class _Course:
 
 
 def _net(fight: ReviewedFight) -> int:
-    return harm(fight.own.lost) - harm(fight.enemy.lost)
+    """A worker counts for far more than its price: its loss goes on costing."""
+    return fight.net_loss + WORKER_WORTH * (fight.own.workers_lost - fight.enemy.workers_lost)
 
 
 def find_turn(
@@ -115,12 +134,10 @@ def find_turn(
         if course.swings(fight.loop) and course.explains_the_gap(fight)
     ]
     if blows:
-        # A skirmish shows the fall of the battle that follows it.
         best = max(blows, key=fall)
-        near = (
-            f for f in blows if abs(f.loop - best.loop) <= _MINUTE and _net(f) >= 2 * _net(best)
+        fight = (
+            heart if (heart := course.heart_of(best)) in blows or heart.loop < best.loop else best
         )
-        fight = max(near, key=_net, default=best)
         return Turn(fight.loop, fight.end, fight)
     telling = [start for start, fall in falls.items() if fall >= least]
     start = max(
@@ -135,7 +152,10 @@ def _slide(course: _Course, start: int) -> Turn:
     blows = (f for f in course.blows if f.end >= start - _MINUTE // 2 and f.loop <= end)
     fight = next((f for f in blows if f.loop > start + _MINUTE or course.explains_the_gap(f)), None)
     if fight is None:
-        return Turn(start, max(end, start), None, is_slide=True)
+        later = (blow for blow in course.blows if blow.loop > end and not course.is_lost(blow.loop))
+        last = max(later, key=_net, default=None)
+        return Turn(start, max(end, start), last, is_slide=True, fight_decided=False)
+    fight = course.heart_of(fight)
     before = course.before(fight.loop)
     no_slide = before >= max(_FAIR_CHANCE, course.before(start) - _SWING)
     still_open = no_slide or (before >= _OPEN_ODDS and course.swings(fight.loop))
@@ -143,7 +163,8 @@ def _slide(course: _Course, start: int) -> Turn:
         return Turn(start, fight.end, fight)  # a long fight that was even at first
     if fight.loop <= start + (_MINUTE if still_open else _LEAD_IN):
         return Turn(fight.loop, fight.end, fight)
-    decided = _net(fight) >= course.gap(fight.loop) and before > _LOST_ODDS
+    cost, chance = sum(map(_net, course.episode(fight))), course.before(fight.loop - _BACK_TO_BACK)
+    decided = cost >= course.gap(fight.loop) and max(before, chance) > _LOST_ODDS
     return Turn(start, fight.loop, fight, is_slide=True, fight_decided=decided)
 
 

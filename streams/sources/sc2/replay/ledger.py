@@ -179,7 +179,7 @@ class Ledger:
         casualty = Casualty(type=unit.type, at_home=at_home, place=event.place, by=by)
         if unit.owner == self._player and (exploded or event.killing_player in self._opponents):
             self.updates[event.loop].losses.append(casualty)
-            self.deaths.append(Death(event.loop, unit.type, by, ground))
+            self.deaths.append(Death(event.loop, unit.type, by, ground, event.place))
         elif unit.owner == self._player and unit.step and not unit.finished:
             self.started.remove(unit.step)
         # With allies about, a Baneling may have blown up on one of them.

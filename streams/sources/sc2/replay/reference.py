@@ -6,7 +6,7 @@ from quarkmind.model.errors import InputError
 from quarkmind.model.game.frame import Player
 from quarkmind.model.game.hindsight import Reference, Side
 from quarkmind.streams.sources.sc2.replay.file import Recording, read_recording
-from quarkmind.streams.sources.sc2.replay.frames import find_player
+from quarkmind.streams.sources.sc2.replay.frames import find_player, setup_for
 from quarkmind.streams.sources.sc2.replay.ledger import Ledger
 from quarkmind.streams.sources.sc2.replay.sides import side
 from quarkmind.streams.sources.sc2.replay.tracker import Stats
@@ -41,7 +41,8 @@ class ReferenceGame:
             raise Mismatch(self._path, cause)
         if chosen not in self._sides:
             self._sides[chosen] = side(self._recording, chosen, Ledger(self._recording, chosen))
-        return Reference(player=chosen.name, title=self._path.stem, side=self._sides[chosen])
+        title = f"{self._path.stem}, {setup_for(self._recording, chosen).matchup}"
+        return Reference(player=chosen.name, title=title, side=self._sides[chosen])
 
 
 def _starting_workers(recording: Recording) -> int:

@@ -5,7 +5,7 @@ import pytest
 from quarkmind.model.game.clock import game_time, loops
 from quarkmind.model.game.measures import MEASURES
 from quarkmind.operators.game.review.fight_measures import fight_measures
-from tests.support.game.account import real_recording
+from tests.support.game.account import Account, real_recording
 from tests.support.game.mirror import MOPPING_UP, ONE_BASE, RAID, clash, every, mirror, reviewed
 
 pytestmark = pytest.mark.slow
@@ -20,7 +20,11 @@ ROOTS = {
         "worst_raid",
     ),
     "slow_pull": (
-        {"own": {"PhotonCannon": [loops(100)]}, "clashes": [RAID]},
+        {
+            "own": {"PhotonCannon": [loops(100)]},
+            "enemy": {"Oracle": [loops(200)]},
+            "clashes": [RAID | {"by": "Oracle"}],
+        },
         "raid",
         "went on dying for 13 s beside 1 Photon Cannon",
         "worst_raid",
@@ -64,7 +68,7 @@ ROOTS = {
     "greed": (
         {"enemy": ONE_BASE, "clashes": [clash("4:40", {"Stalker": 6, "Probe": 20}, at_home=True)]},
         "all_in",
-        "They had made only 22 Probes to your 44, on one base",
+        "They had gone up to only 22 Probes to your 44, on one base",
         "worst_rush",
     ),
     "no_detection": (
@@ -83,7 +87,7 @@ ROOTS = {
             "clashes": [clash("6:00", {"Zealot": 16}, by="VoidRay")],
         },
         "tech",
-        "You had nothing that could shoot up, against 5 Void Rays",
+        "You had no real anti-air against 5 Void Rays",
         "lost_to_air",
     ),
     "workers": (
@@ -122,6 +126,19 @@ def test_a_small_raid_is_not_blamed_for_workers_that_were_never_made():
     lazy = {"Probe": every(12, 0, 160), "Nexus": []}
     cause = reviewed(mirror(lazy, clashes=[clash("2:50", {"Probe": 4}, at_home=True)])).cause
     assert (cause.root, cause.fight) == ("workers", None)
+
+
+def test_a_loss_to_cloak_outranks_a_focus_on_retreating():
+    account = Account()
+    first = reviewed(mirror(**ROOTS["even_odds"][0], began=1000), account=account).drills[0]
+    then = reviewed(mirror(**ROOTS["no_detection"][0], began=10**7), account=account).drills[0]
+    assert (first.measure, then.measure) == ("worst_fight", "lost_unseen")
+
+
+def test_a_base_trade_gives_what_fell_at_both_bases():
+    review = reviewed(real_recording("d06"), 2)
+    abroad = sum(f.enemy.lost_value for f in review.fights[:3] if f.where == "away")
+    assert f"lost 3,400 in resources at home to destroy {abroad:,} abroad" in review.cause.text
 
 
 def test_a_winner_gets_no_lesson_from_the_losers_slip():

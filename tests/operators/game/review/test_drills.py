@@ -50,7 +50,7 @@ def targets(found):
     return {drill.measure: drill.target for drill in found.drills}
 
 
-@pytest.mark.parametrize(("played", "target"), [((30, 36, 24), 33), ((24, 24, 34), 36)])
+@pytest.mark.parametrize(("played", "target"), [((30, 36, 24), 33), ((24, 24, 34), 37)])
 def test_a_target_is_a_step_past_both_the_last_game_and_the_usual_level(account, played, target):
     for hour, workers in enumerate(played):
         found = review(account, hour, workers)
@@ -240,7 +240,7 @@ def test_no_drill_is_set_at_a_time_that_the_game_did_not_reach(account):
     [
         (25, {}, "workers"),
         (29, {}, "workers"),
-        (36, {}, "spending_quotient"),
+        (40, {}, "spending_quotient"),
         (25, {"root": "unspent"}, "workers"),
         (27, {"root": "unspent"}, "spending_overall"),
     ],
@@ -259,13 +259,13 @@ def test_the_focus_stays_until_it_is_met_or_a_loss_outranks_it(own, cause, first
     )
     chosen = after_a_loss(measures, theirs, focus=("workers", 29), **cause)[0]
     assert chosen.measure == first and (
-        first != "workers" or own < chosen.value <= max(29, own + 2)
+        first != "workers" or own < chosen.value <= max(29, own + 3)
     )
 
 
 def test_a_game_that_could_not_test_the_focus_leaves_it(account):
-    first = review(account, 0, 20).drills[0]
-    assert review(account, 1, 20, minutes=2).drills == (first.but(held=1, follows_cost=False),)
+    given, kept = review(account, 0, 20, bank=900).drills, review(account, 1, 20, minutes=2).drills
+    assert [d.text for d in kept] == [d.text for d in given] and given[1:] and kept[0].held == 1
 
 
 def test_a_threat_that_never_came_does_not_meet_its_drill(account):
