@@ -8,9 +8,10 @@ from quarkmind.model.game.review import Drill, Replaced, Review
 from quarkmind.model.record import Record
 from quarkmind.operators.game.analysis import runs
 from quarkmind.operators.game.lifecycle import GAMES_KEPT
+from quarkmind.operators.game.review.choice import MOST_DRILLS, choose_targets
 from quarkmind.operators.game.review.exercises import EXERCISES
 from quarkmind.operators.game.review.tables import DrillSheet, ReviewTables, sheet_name
-from quarkmind.operators.game.review.targets import MOST_DRILLS, Target, choose_targets
+from quarkmind.operators.game.review.targets import Target
 from quarkmind.operators.stage import Operator, on, stage
 
 FIRST_CHANCE = 0.3
@@ -75,19 +76,19 @@ def _drills(review: Review, before: Sequence[Drill] = ()) -> tuple[Drill, ...]:
     before = [d for d in before if d.starting_workers == review.scorecard.starting_workers]
     focus = before[0] if before else None
     drills = [_drill(review, target) for target in choose_targets(review, focus)]
-    # A game that could not test the focus, and that no drill answers, leaves it as it is.
+    # A game that could not test the focus leaves it as it is, unless its loss has a drill.
     if focus and not _tests(review, focus) and not (drills and review.result == "loss"):
-        family = EXERCISES[focus.measure].family if focus.measure in EXERCISES else ""
-        others = (
-            [d for d in drills if EXERCISES[d.measure].family != family] if drills else before[1:]
-        )
-        drills = [focus, *others][:MOST_DRILLS]
-        drills = [
-            d.but(follows_cause=False, follows_cost=False) if d in before else d for d in drills
-        ]
+        kept = [drill.but(follows_cause=False, follows_cost=False) for drill in before]
+        others = [drill for drill in drills if _family(drill) != _family(focus)]
+        drills = [kept[0], *(others if drills else kept[1:])][:MOST_DRILLS]
     if focus and drills and drills[0].measure == focus.measure:
         drills[0] = drills[0].but(held=focus.held + 1)
     return tuple(drills)
+
+
+def _family(drill: Drill) -> str:
+    """A stored drill may be of a measure that is no longer drilled."""
+    return EXERCISES[drill.measure].family if drill.measure in EXERCISES else drill.measure
 
 
 def _given(review: Review) -> int | None:

@@ -272,6 +272,7 @@ def _execution(scene: Scene) -> Finding:
         return Finding("fight", "poor_odds", why + stayed, lesson)
     good = fight.expected >= GOOD_ODDS
     why = f"it was lost from {'good ' * good}{scene.odds}{ground}, with {scene.armies}"
+    why += f", and {listed(fight.own.defence)} to help" if fight.own.defence else ""
     if larger and not good:
         why = f"it was not for want of numbers: {_went_in(scene)}"
     lesson = "The numbers do not explain it. Watch that fight for position and spells."

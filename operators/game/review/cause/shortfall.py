@@ -149,7 +149,13 @@ def _mined_less(standing: Standing) -> Finding:
     loser, winner, loop, *_ = standing
     then, more = max(loop - _MINED_BY, 0), winner.mined(loop) - loser.mined(loop)
     so = f", so {winner.they} had mined {rough(more)} more" if more > 0 else ""
-    fewer = winner.workers_made(loop - 1) - loser.workers_made(loop - 1)
+    gaps = {
+        sample.loop: winner.workers_made(sample.loop) - loser.workers_made(sample.loop)
+        for sample in loser.side.samples
+        if sample.loop < loop
+    }
+    widest = max(reversed(gaps), key=gaps.__getitem__)
+    fewer = gaps[widest]
     raided = len(loser.workers_lost(then)) - len(winner.workers_lost(then))
     if raided >= max(fewer, _FEW_WORKERS):
         found = _raided(standing)
@@ -163,12 +169,11 @@ def _mined_less(standing: Standing) -> Finding:
         lesson = f"Make {worker} sooner, and keep them mining: 16 to a base, three to a gas."
         return Finding("economy", "mining", why, lesson)
     lesson = f"Keep making {worker} from every base, and expand before they are full."
-    earlier = (sample.loop for sample in reversed(loser.side.samples) if sample.loop < loop)
-    level = (t for t in earlier if winner.workers_made(t) - loser.workers_made(t) <= _LEVEL_WITHIN)
-    since = next(level, 0)
-    made, theirs = (p.workers_made(loop - 1) - p.workers_made(since) for p in (loser, winner))
+    since = max((at for at, gap in gaps.items() if at < widest and gap <= _LEVEL_WITHIN), default=0)
+    made, theirs = (p.workers_made(widest) - p.workers_made(since) for p in (loser, winner))
     few = loser.workers(made) if made > 0 else f"no {worker}"
-    why = f"from {game_time(since)} on {loser.they} added {few} while {winner.they} added {theirs}"
+    why = f"from {game_time(since)} to {game_time(widest)} {loser.they} added {few}"
+    why += f" while {winner.they} added {theirs}"
     why += f", and {late}" if late else ""
     return Finding("economy", "workers", why + so, lesson)
 

@@ -2,10 +2,11 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from math import sqrt
 from typing import NamedTuple
 
 from quarkmind.model.game.clock import loops
-from quarkmind.model.game.fights import WORKER_WORTH, ReviewedFight
+from quarkmind.model.game.fights import WORKER_WORTH, ReviewedFight, harm
 from quarkmind.model.game.hindsight import Side
 from quarkmind.model.game.review import Odds
 
@@ -82,10 +83,9 @@ class _Course:
         """A small setback does not explain a large gap that opened in the quiet after it."""
         later = (blow.loop for blow in self.blows if blow.loop > fight.loop)
         then = min(next(later, self.times[-1]), fight.end + _GAP_SHOWS)
+        cost = harm(fight.own.lost) - harm(fight.enemy.lost)
         crippling = fight.own.workers_lost >= _CRIPPLING * self.loser.at(fight.loop).workers
-        return (
-            crippling or then - fight.end < _MINUTE or _net(fight) >= _OF_THE_GAP * self.gap(then)
-        )
+        return crippling or then - fight.end < _MINUTE or cost >= _OF_THE_GAP * self.gap(then)
 
     def episode(self, fight: ReviewedFight) -> list[ReviewedFight]:
         """The blows that ran into this one, itself included."""
@@ -134,7 +134,8 @@ def find_turn(
         if course.swings(fight.loop) and course.explains_the_gap(fight)
     ]
     if blows:
-        best = max(blows, key=fall)
+        # The odds also fall for other reasons, which a small fight must not be charged with.
+        best = max(blows, key=lambda fight: fall(fight) * sqrt(_net(fight)))
         fight = (
             heart if (heart := course.heart_of(best)) in blows or heart.loop < best.loop else best
         )

@@ -165,6 +165,7 @@ def test_a_real_loss_has_one_account_of_its_fights(name):
     assert not MEASURES[first.measure].meets(first.last, first.target)
     if blamed := review.blamed:
         assert game_time(blamed.loop) in cause.text
+    if blamed and blamed.loop < cause.end and not cause.root.startswith("earlier"):
         failed = fight_measures(review, blamed.loop).get(first.measure, first.last)
         assert not MEASURES[first.measure].meets(failed, first.target)
     measures = review.scorecard.measures

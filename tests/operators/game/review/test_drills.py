@@ -12,9 +12,10 @@ from quarkmind.model.game.stats import stats_of
 from quarkmind.model.record import HOUR, MINUTE
 from quarkmind.model.table import StoredRow
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
+from quarkmind.operators.game.review.choice import choose_targets
 from quarkmind.operators.game.review.exercises import EXERCISES
 from quarkmind.operators.game.review.leagues import shipped_tables
-from quarkmind.operators.game.review.targets import choose_targets, tracks_skill
+from quarkmind.operators.game.review.targets import tracks_skill
 from quarkmind.operators.game.selection import COACHING
 from quarkmind.streams.sources.sc2.replay.frames import envelopes
 from tests.support.game.account import BLOCKED, KEY, PLAYER, Account
@@ -65,7 +66,8 @@ def test_no_target_is_past_what_the_race_can_reach(account, race, drilled):
 
 def test_only_what_tracks_skill_is_drilled():
     drilled = {measure for measure in EXERCISES if tracks_skill(measure)}
-    assert {"spending_quotient", "workers", "scouting", "worst_raid"} <= drilled
+    assert {"spending_quotient", "workers", "scouting", "worst_raid", "screens"} <= drilled
+    assert {"control_groups", "worst_rush", "worst_attack", "lost_unseen", "lost_to_air"} <= drilled
     assert not {"seconds_blocked", "first_scout", "apm"} & drilled
     for race, table in shipped_tables().races.items():
         assert {m for m in drilled if race in MEASURES[m].races} <= table.best.keys()
