@@ -30,11 +30,11 @@ def _remedy(text: str, tolerable: int) -> Exercise:
 
 EXERCISES: Mapping[Measure, Exercise] = {
     "spending_quotient": Exercise(
-        "Spend as you mine: a spending quotient of {target} by {by}", 3, "spending"
+        "Spend as you mine: a spending quotient of {target} by {by}", 5, "spending"
     ),
     "spending_overall": Exercise(
         "Spend as you mine: a spending quotient of {target} over the game",
-        3,
+        5,
         "spending",
         only_as_remedy=True,
     ),

@@ -110,8 +110,10 @@ class PlayerSide(NamedTuple):
     def stake(self, other: "PlayerSide", loop: int) -> str:
         """How little economy stood behind their attack, as a clause."""
         made, bases = self.workers(self.workers_made(loop)), self.bases(loop)
+        dead = max(len(party.workers_lost(loop)) for party in (self, other))
         return (
-            f"{self.they} had gone up to only {made} to {other.their} {other.workers_made(loop)}, "
+            f"{self.they} had gone up to only {made} to {other.their} {other.workers_made(loop)}"
+            f"{' (counting those killed)' * (dead >= RAID)}, "
             f"on {number(bases)} base{'s' * (bases > 1)}"
         )
 

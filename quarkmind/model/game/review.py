@@ -145,7 +145,7 @@ class Cause(Record):
     loop: int
     """When the game began to turn."""
     text: str
-    """Two sentences: what happened, and what led up to it."""
+    """What happened, what led up to it, and any far heavier loss that followed."""
     end: int = 0
     """When the turn was over."""
     fight: int | None = None

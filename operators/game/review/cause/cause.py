@@ -1,4 +1,4 @@
-"""Why a game was lost or won, in two sentences: what turned it, and what led up to that."""
+"""Why a game was lost or won, in a few sentences: what turned it, and what led up to that."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,13 @@ from quarkmind.operators.game.review.cause.decline import deficits, explain_slid
 from quarkmind.operators.game.review.cause.finding import Finding
 from quarkmind.operators.game.review.cause.roots import explain_fight
 from quarkmind.operators.game.review.cause.scene import Scene
-from quarkmind.operators.game.review.cause.turn import Turn, find_collapse, find_turn, is_ruined
+from quarkmind.operators.game.review.cause.turn import (
+    Turn,
+    find_collapse,
+    find_last_blow,
+    find_turn,
+    is_ruined,
+)
 from quarkmind.operators.game.review.player_side import PlayerSide
 
 _PLANNED = ("all_in", "failed_attack")
@@ -24,23 +30,35 @@ def find_cause(
     turn = base_trade or find_turn(loser.side, winner.side, odds, fights) or collapse
     if turn is None:
         return _left(loser, winner, odds[-1].loop)
-    behind = f"{loser.they} fell behind from {game_time(turn.start)}"
-    slide, then = explain_slide(loser, winner, turn, fights), ""
+    turn, what, found = _explained(loser, winner, turn, fights)
+    clauses = [what, found.why]
+    if found.kind != "base_trade" and (last := find_last_blow(turn, fights)):
+        scene = Scene(loser, winner, last, fights)
+        clauses.append(
+            f"the worst blow after that came at {game_time(last.loop)}, when {scene.what}"
+        )
+    return _cause(loser, turn, clauses, found)
+
+
+def _explained(
+    loser: PlayerSide, winner: PlayerSide, turn: Turn, fights: Sequence[ReviewedFight]
+) -> tuple[Turn, str, Finding]:
+    """The turn, what happened in it, and why."""
+    start = game_time(turn.start)
+    behind, then = f"{loser.they} fell behind from {start}", ""
+    slide = explain_slide(loser, winner, turn, fights)
     if fight := turn.fight:
         scene = Scene(loser, winner, fight, fights)
         found, when = explain_fight(scene), game_time(fight.loop)
         if not turn.is_slide:
             how = "when" if turn.start == fight.loop else f"in the fight of {when}, in which"
-            what = f"the game turned at {game_time(turn.start)}, {how} {scene.what}"
-            return _cause(loser, turn, what, found)
+            return turn, f"the game turned at {start}, {how} {scene.what}", found
         # An attack that was coming all along explains a slide before it, and not the other way.
-        decided = turn.fight_decided and slide.root != "gamble"
-        if decided or (found.kind in _PLANNED and fight.loop <= turn.end):
-            what = f"{behind}, and at {when} {scene.what}"
-            return _cause(loser, turn._replace(end=fight.end), what, found)
+        decided = turn.fight_decided or found.kind in _PLANNED
+        if decided and (slide.root != "gamble" or found.root == "gamble"):
+            return turn._replace(end=fight.end), f"{behind}, and at {when} {scene.what}", found
         then = f"; at {when} {scene.what}"
-    what = f"{behind}: {deficits(loser, winner, turn.end)}{then}"
-    return _cause(loser, turn, what, slide)
+    return turn, f"{behind}: {deficits(loser, winner, turn.end)}{then}", slide
 
 
 def _left(loser: PlayerSide, winner: PlayerSide, loop: int) -> Cause:
@@ -54,15 +72,15 @@ def _left(loser: PlayerSide, winner: PlayerSide, loop: int) -> Cause:
     if rush := winner.proxy(loop) or winner.all_in(loser, loop):
         lesson = "Play on against a rush: if you live through it, you are well ahead."
         found = Finding("all_in", "left", f"{rush}, and {why}", lesson)
-    return _cause(loser, Turn(loop, loop, None), what, found)
+    return _cause(loser, Turn(loop, loop, None), [what, found.why], found)
 
 
-def _cause(loser: PlayerSide, turn: Turn, what: str, found: Finding) -> Cause:
+def _cause(loser: PlayerSide, turn: Turn, clauses: Sequence[str], found: Finding) -> Cause:
     return Cause(
         kind=found.kind,
         loop=turn.start,
         end=turn.end,
-        text=" ".join(f"{words[0].upper()}{words[1:]}." for words in (what, found.why)),
+        text=" ".join(f"{words[0].upper()}{words[1:]}." for words in clauses),
         fight=turn.fight.loop if turn.fight else None,
         root=found.root,
         lesson=found.lesson if loser.is_reader else "",

@@ -7,7 +7,14 @@ from quarkmind.model.game.fights import ReviewedFight
 from quarkmind.operators.game.review.cause.finding import Finding
 from quarkmind.operators.game.review.cause.shortfall import Standing, explain_shortfall
 from quarkmind.operators.game.review.cause.turn import Turn
-from quarkmind.operators.game.review.player_side import EARLY, PlayerSide, army_among, price, rough
+from quarkmind.operators.game.review.player_side import (
+    EARLY,
+    PlayerSide,
+    army_among,
+    price,
+    rough,
+    workers_among,
+)
 
 _LEAST_ATTACK = 300
 _FEW_WORKERS = 3
@@ -18,12 +25,8 @@ def explain_slide(
     loser: PlayerSide, winner: PlayerSide, turn: Turn, fights: Sequence[ReviewedFight]
 ) -> Finding:
     end, early = turn.end, min(turn.end, turn.start + _SOON)
-    staked = f"{loser.they} had cut workers for an army" if _staked(loser, winner, turn) else None
-    if why := loser.proxy(early) or staked:
-        harm = len(winner.workers_lost(min(end, early + _SOON // 2)))
-        done = "only " * (harm <= _FEW_WORKERS) + winner.workers(harm) if harm else "no workers"
-        lesson = "Keep making workers behind an early attack, and expand when it stalls."
-        return Finding("failed_attack", "gamble", f"{why}, and the attack killed {done}", lesson)
+    if found := _gamble(loser, winner, turn):
+        return found
     at_home = price(death for death in loser.side.lost_in(0, early) if death.ground == "home")
     rushed = winner.all_in(loser, early) if at_home >= _LEAST_ATTACK else None
     if why := winner.proxy(early) or rushed:
@@ -55,7 +58,7 @@ def deficits(loser: PlayerSide, winner: PlayerSide, end: int) -> str:
     return f"by {game_time(end)} {loser.they} had {' and '.join(shown[:2]) or standing}"
 
 
-def _staked(loser: PlayerSide, winner: PlayerSide, turn: Turn) -> bool:
+def _gamble(loser: PlayerSide, winner: PlayerSide, turn: Turn) -> Finding | None:
     """Cutting workers is an attack only if the money went into an army that went out."""
 
     def committed(loop: int) -> bool:
@@ -66,9 +69,19 @@ def _staked(loser: PlayerSide, winner: PlayerSide, turn: Turn) -> bool:
         lean = loser.is_lean(winner, loop)
         return loop <= EARLY and lean and made >= max(1.25 * theirs, _LEAST_ATTACK)
 
-    fell_there = [d for d in army_among(loser.side.lost_in(0, turn.end)) if d.ground == "away"]
-    killed_there = [d for d in winner.side.lost_in(0, turn.end) if d.ground == "home"]
-    went_out = price(fell_there + killed_there) >= _LEAST_ATTACK / 3
-    return went_out and any(
-        map(committed, range(turn.start, min(turn.end, turn.start + _SOON) + 1, loops(20)))
+    early, until = min(turn.end, turn.start + _SOON), min(turn.end, EARLY)
+    if turn.fight and turn.fight.attacker == "own" and turn.fight.loop <= until:
+        until = turn.fight.end
+    cost = price(death for death in loser.side.lost_in(0, until) if death.ground != "home")
+    killed = winner.side.lost_in(0, until)
+    staked = cost >= _LEAST_ATTACK and any(map(committed, range(turn.start, early + 1, loops(20))))
+    why = loser.proxy(early) or (f"{loser.they} had cut workers for an army" if staked else None)
+    if not why:
+        return None
+    dead = len(workers_among(killed))
+    why += (
+        f", and by {game_time(until)} had killed {winner.workers(dead) if dead else 'no workers'}"
     )
+    why += f" and lost {rough(cost)} in resources away from home" if cost else ""
+    lesson = "Keep making workers behind an early attack. Once it stalls, stop and expand."
+    return Finding("failed_attack", "gamble", why, lesson)

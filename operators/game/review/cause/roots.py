@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from quarkmind.model.game.catalog import TYPES, UPGRADES, Counts, army_of, label, value_of
 from quarkmind.model.game.clock import game_time, loops, seconds
-from quarkmind.model.game.fights import GOOD_ODDS, POOR_ODDS
+from quarkmind.model.game.fights import GOOD_ODDS, POOR_ODDS, harm
 from quarkmind.operators.game.phrases import listed
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 from quarkmind.operators.game.position import NEARLY_MAXED
@@ -16,6 +16,7 @@ from quarkmind.operators.game.review.cause.shortfall import explain_shortfall
 from quarkmind.operators.game.review.player_side import EARLY, army_among, price, rough
 
 _LARGE_PART = 0.35  # of a fight's losses
+_SPARE = 600
 _FAR_LARGER = 1.5
 _LEAST_REINFORCED = 600
 _JUST_AFTER = loops(45)
@@ -101,12 +102,30 @@ def _rush(scene: Scene) -> Finding | None:
     return Finding("all_in", "greed", why, lesson)
 
 
+def _unarmed(scene: Scene) -> Finding | None:
+    """Whatever else was behind, the first units were never made."""
+    loser, fight = scene.loser, scene.fight
+    made = fight.own.army_value + price(army_among(loser.side.lost_in(0, fight.loop - 1)))
+    if fight.loop > EARLY or fight.attacker != "enemy" or made > fight.enemy.army_value / 3:
+        return None
+    why = f"{loser.they} had made next to no units by then: {scene.armies}"
+    why += (
+        f", with {rough(bank)} unspent"
+        if (bank := loser.side.at(fight.loop - 1).bank) >= _SPARE
+        else ""
+    )
+    why += f", and {loser.they} {blind}" if (blind := loser.unscouted(0, fight.loop)) else ""
+    lesson = "Make your first units before you expand or tech: the first attack will not wait."
+    return Finding("fight", "greed", why, lesson)
+
+
 def _army_away(scene: Scene) -> Finding | None:
     """The fights abroad prove where it was, by what it lost and killed there."""
     loser, army = scene.loser, scene.fight.own.army_value
     there = sum(value_of(army_of(one.own.lost)) + one.enemy.lost_value for one in scene.abroad)
     here = value_of(army_of(scene.fight.own.lost)) + scene.fight.enemy.lost_value
-    if not (scene.is_base_trade or there >= max(army / 3, 300, here)):
+    costlier = harm(scene.fight.own.lost) >= sum(one.net_loss for one in scene.abroad)
+    if not (scene.is_base_trade or (costlier and there >= max(army / 3, 300, here))):
         return None
     why = f"{loser.their} army was away, in the fight of {game_time(scene.abroad[0].loop)}"
     if scene.is_base_trade:
@@ -152,8 +171,13 @@ def _gamble(scene: Scene) -> Finding | None:
         why = loser.stake(winner, start)
     if not why:
         return None
-    why += f", so the attack had to work; it went in with {scene.armies}"
-    why += f" and {listed(scene.fight.enemy.defence)}" if scene.fight.enemy.defence else ""
+    why += ", so the attack had to work"
+    why += f"; it went in with {scene.armies}" if scene.fight.own.army_value else ""
+    why += (
+        f" and {listed(scene.fight.enemy.defence)}"
+        if scene.fight.enemy.defence and scene.fight.own.army
+        else ""
+    )
     lesson = "Keep making workers behind an early attack, and call it off when they are ready."
     return Finding("failed_attack", "gamble", why, lesson)
 
@@ -275,10 +299,13 @@ def _execution(scene: Scene) -> Finding:
     why += f", and {listed(fight.own.defence)} to help" if fight.own.defence else ""
     if larger and not good:
         why = f"it was not for want of numbers: {_went_in(scene)}"
+        why += f", but {scene.odds}{ground}"
     lesson = "The numbers do not explain it. Watch that fight for position and spells."
+    if not good and fight.attacker == "own":
+        lesson = "A lead in army is not enough on their ground. Go in only with a large one."
     if stayed:
         lesson = "Leave a fight as soon as the first trades go against you."
-    return Finding("fight", "good_odds" if good or larger else "even_odds", why + stayed, lesson)
+    return Finding("fight", "good_odds" if good else "even_odds", why + stayed, lesson)
 
 
 def _stayed(scene: Scene) -> str:
@@ -304,6 +331,7 @@ _RULES: Sequence[Callable[[Scene], Finding | None]] = (
     _no_detection,
     _no_anti_air,
     _rush,
+    _unarmed,
     _army_away,
     _raid,
     _gamble,

@@ -9,7 +9,7 @@ from quarkmind.model.game.catalog import army_of, value_of
 from quarkmind.model.game.clock import loops
 from quarkmind.model.game.fights import WORKER_WORTH, ReviewedFight
 from quarkmind.model.game.findings import percent
-from quarkmind.model.game.hindsight import Death
+from quarkmind.model.game.hindsight import Death, Ground
 from quarkmind.operators.game.review.cause.shortfall import Standing
 from quarkmind.operators.game.review.player_side import (
     RAID,
@@ -65,12 +65,14 @@ class Scene:
         during = (one for one in self.fights if one.end >= start and one.loop <= end)
         return [one for one in during if one.where != "home" == self.fight.where]
 
+    def _meanwhile(self, where: Ground) -> list[ReviewedFight]:
+        start, end = self.fight.loop - _MEANWHILE, self.fight.end + _MEANWHILE
+        return [f for f in self.fights if f.where == where and f.end >= start and f.loop <= end]
+
     @property
     def is_base_trade(self) -> bool:
-        start, end = self.fight.loop - _MEANWHILE, self.fight.end + _MEANWHILE
-        during = [one for one in self.fights if one.end >= start and one.loop <= end]
-        lost = sum(one.own.workers_lost for one in during if one.where == "home")
-        killed = sum(one.enemy.workers_lost for one in during if one.where == "away")
+        lost = sum(one.own.workers_lost for one in self._meanwhile("home"))
+        killed = sum(one.enemy.workers_lost for one in self._meanwhile("away"))
         return bool(self.abroad) and min(lost, killed) >= _BASE_TRADE
 
     @property
@@ -88,10 +90,9 @@ class Scene:
         """What happened, as a clause."""
         loser, winner, fight = self.loser, self.winner, self.fight
         if self.is_base_trade:
-            killed = sum(one.enemy.lost_value for one in self.abroad)
-            trade = (
-                f"lost {fight.own.lost_value:,} in resources at home to destroy {killed:,} abroad"
-            )
+            lost = sum(one.own.lost_value for one in self._meanwhile("home"))
+            killed = sum(one.enemy.lost_value for one in self._meanwhile("away"))
+            trade = f"lost {lost:,} in resources at home to destroy {killed:,} abroad"
             return f"each side went for the other's base, and {loser.they} {trade}"
         if self.is_raid:
             workers = loser.workers(fight.own.workers_lost).replace(" ", f" of {loser.their} ", 1)

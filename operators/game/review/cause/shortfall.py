@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from operator import attrgetter
+from statistics import fmean
 from typing import NamedTuple
 
 from quarkmind.model.game.catalog import basic, count_role
@@ -30,6 +31,7 @@ _ORDINARY_BANK, _LOOSE_CHANGE = 1200, 150
 _LEVEL_WITHIN = 1  # workers
 _LATE_BASE, _STILL_TELLS = loops(30), loops(300)
 _MINED_BY = loops(45)  # the workers that mined the money are those of a little before
+_SLIDE_BEGINS = loops(120)  # at most this long before it shows in the odds
 _JUST_BEFORE = loops(20)
 _NTH = ("second", "third", "fourth", "fifth", "sixth")
 
@@ -61,7 +63,7 @@ def explain_shortfall(standing: Standing, in_army: bool) -> Finding:
     # Only what happened since the sides were last level can have opened the gap.
     earlier = (sample.loop for sample in reversed(loser.side.samples) if sample.loop < loop)
     since = next((at for at in earlier if gap(at) <= gap(loop) / 10), 0)
-    since = since if slide is None else min(since, slide)
+    since = since if slide is None else max(min(since, slide), slide - _SLIDE_BEGINS)
     since = min([since, *(fight.loop for fight in fights if fight.loop < since <= fight.end)])
 
     def gained(read: Callable[[Sample], int]) -> int:
@@ -70,13 +72,14 @@ def explain_shortfall(standing: Standing, in_army: bool) -> Finding:
     bank = attrgetter("bank")
     lost, killed = (price(party.side.lost_in(since, loop - 1)) for party in (loser, winner))
     mined = winner.mined(loop) - loser.mined(loop) - winner.mined(since) + loser.mined(since)
-    spare = loser.side.at(loop - 1).bank - _ORDINARY_BANK
+    usual = max(_LOOSE_CHANGE, loser.army(loop) / 10)
+    spare = loser.side.at(loop - 1).bank - _ORDINARY_BANK - usual
     maxed = loser.side.at(loop - 1).supply >= NEARLY_MAXED
     terms: dict[Callable[[Standing], Finding], float] = {
         # What they mined more and put back into economy is no army.
-        _mined_less: mined - max(gained(invested), 0) * in_army / 2,
+        partial(_mined_less, since=since): mined - max(gained(invested), 0) * in_army / 2,
         # The opponent's hoard does not excuse one that would have bought the missing army.
-        _unspent: 0 if maxed else max(-ahead(bank, loop - 1) - _LOOSE_CHANGE, spare * in_army),
+        _unspent: 0 if maxed else max(-ahead(bank, loop - 1) - usual, spare * (1 + in_army) / 2),
         partial(_traded_worse, since=since): lost - killed,
         _invested: -max(gained(invested), ahead(invested, loop - 1)) * in_army,
     }
@@ -86,7 +89,8 @@ def explain_shortfall(standing: Standing, in_army: bool) -> Finding:
 def _unspent(standing: Standing) -> Finding:
     loser, winner, loop, *_ = standing
     own, other = loser.side.at(loop - 1), winner.side.at(loop - 1)
-    why = f"{loser.they} had {rough(own.bank)} unspent, to {winner.their} {rough(other.bank)}"
+    why = f"{loser.they} had {rough(own.bank)} unspent"
+    why += f", to {winner.their} {rough(other.bank)}" if other.bank < own.bank else ""
     lesson = "Spend as you mine: when the bank grows, add production and keep it all busy."
     if own.supply >= own.supply_cap - 1:
         why += f", and were supply blocked at {own.supply_cap:.0f}"
@@ -145,36 +149,32 @@ def _raided(standing: Standing) -> Finding:
     return Finding("raid", "earlier_raids", why, lesson)
 
 
-def _mined_less(standing: Standing) -> Finding:
+def _mined_less(standing: Standing, since: int) -> Finding:
     loser, winner, loop, *_ = standing
     then, more = max(loop - _MINED_BY, 0), winner.mined(loop) - loser.mined(loop)
     so = f", so {winner.they} had mined {rough(more)} more" if more > 0 else ""
-    gaps = {
-        sample.loop: winner.workers_made(sample.loop) - loser.workers_made(sample.loop)
-        for sample in loser.side.samples
-        if sample.loop < loop
-    }
-    widest = max(reversed(gaps), key=gaps.__getitem__)
-    fewer = gaps[widest]
+    times = [sample.loop for sample in loser.side.samples if sample.loop < loop]
+    unmade = {at: winner.workers_made(at) - loser.workers_made(at) for at in times}
+    lately = [at for at in times if at >= since] or times
+    widest = max(reversed(lately), key=unmade.__getitem__)
     raided = len(loser.workers_lost(then)) - len(winner.workers_lost(then))
-    if raided >= max(fewer, _FEW_WORKERS):
+    if raided >= max(unmade[widest], _FEW_WORKERS):
         found = _raided(standing)
         return found._replace(why=found.why + so)
-    late = _late_base(loser, winner, then)
-    worker = basic(loser.race, "worker").plural
-    if fewer < _FEW_WORKERS and late:
+    fewer = fmean(winner.side.at(at).workers - loser.side.at(at).workers for at in lately)
+    late, worker = _late_base(loser, winner, then), basic(loser.race, "worker").plural
+    if fewer < _FEW_WORKERS / 2 and late:
         return Finding("economy", "expansion", late + so, "Take your next base sooner.")
-    if fewer <= _LEVEL_WITHIN:
-        why = f"{loser.they} had as many workers, but mined {rough(max(more, 0))} less"
+    if min(fewer, unmade[widest] - _LEVEL_WITHIN) <= 0:
+        why = f"{loser.they} were not short of workers, but mined {rough(max(more, 0))} less"
         lesson = f"Make {worker} sooner, and keep them mining: 16 to a base, three to a gas."
         return Finding("economy", "mining", why, lesson)
-    lesson = f"Keep making {worker} from every base, and expand before they are full."
-    since = max((at for at, gap in gaps.items() if at < widest and gap <= _LEVEL_WITHIN), default=0)
-    made, theirs = (p.workers_made(widest) - p.workers_made(since) for p in (loser, winner))
+    level = max((at for at in times if at < widest and unmade[at] <= _LEVEL_WITHIN), default=0)
+    made, theirs = (p.workers_made(widest) - p.workers_made(level) for p in (loser, winner))
     few = loser.workers(made) if made > 0 else f"no {worker}"
-    why = f"from {game_time(since)} to {game_time(widest)} {loser.they} added {few}"
-    why += f" while {winner.they} added {theirs}"
-    why += f", and {late}" if late else ""
+    why = f"from {game_time(level)} to {game_time(widest)} {loser.they} added {few}"
+    why += f" while {winner.they} added {theirs}" + (f", and {late}" if late else "")
+    lesson = f"Keep making {worker} from every base, and expand before they are full."
     return Finding("economy", "workers", why + so, lesson)
 
 

@@ -14,14 +14,18 @@ _MINUTE = loops(60)
 _LEAD_IN = loops(8)  # units take this long to start dying
 _OPEN_SHARE, _OPEN_ODDS = 0.42, 0.22  # the loser's, of all that stands on the map; and of winning
 _EVEN, _EVEN_FOR = 0.42, 4  # in the odds, and for so many samples
+_LEVEL, _STILL_A_CHANCE, _GROWN = 0.93, 0.15, loops(360)
 _FAIR_CHANCE = 0.4
 _OPENING = loops(50)  # in which nothing is won or lost
 _SWING = 0.04  # of that share, within a minute
 _LEAST_BLOW, _BLOW_SHARE = 300, 0.06  # lost beyond what was killed; and of the loser's worth
+_MAJOR = 1.6  # times that, with the blows that it ran into
 _OF_THE_GAP, _GAP_SHOWS = 0.3, loops(150)
 _CRIPPLING = 0.25  # of the workers
 _BACK_TO_BACK = loops(20)
 _WORTH_TELLING = 0.3  # of the greatest fall in the odds
+_ROUTED = 0.6  # of the enemy's army
+_MEMORABLE = 1500
 _LOST_ODDS = 0.06
 _LONGEST_SLIDE = loops(360)
 
@@ -47,10 +51,16 @@ class _Course:
         if self.chances[-1] >= _FAIR_CHANCE:
             # The odds credit money that was never spent, so go by what stood on the map.
             self.chances = [1 / (1 + (1 / self.share(loop) - 1) ** 5) for loop in self.times]
-        self.blows = [fight for fight in fights if self._is_blow(fight)]
+        self.blows = [fight for fight in fights if _net(fight) >= self._least(fight)]
 
-    def _is_blow(self, fight: ReviewedFight) -> bool:
-        return _net(fight) >= max(_LEAST_BLOW, _BLOW_SHARE * self.loser.at(fight.loop).worth)
+    def _least(self, fight: ReviewedFight) -> float:
+        return max(_LEAST_BLOW, _BLOW_SHARE * self.loser.at(fight.loop).worth)
+
+    def cost(self, fight: ReviewedFight) -> int:
+        return sum(map(_net, self.episode(fight)))
+
+    def is_major(self, fight: ReviewedFight) -> bool:
+        return self.cost(fight) >= _MAJOR * self._least(fight)
 
     def index(self, loop: int) -> int:
         return max(bisect_right(self.times, loop) - 1, 0)
@@ -69,7 +79,17 @@ class _Course:
         return self.chances[self.index(start - _LEAD_IN)]
 
     def is_open(self, start: int) -> bool:
-        return self.before(start) >= _OPEN_ODDS
+        return self.before(start) >= _OPEN_ODDS or self.is_even(start - _LEAD_IN)
+
+    def is_even(self, loop: int) -> bool:
+        """By the odds or, where those still allow a chance, in both workers and army."""
+        chance, own, other = (
+            self.chances[self.index(loop)],
+            self.loser.at(loop),
+            self.winner.at(loop),
+        )
+        level = own.workers >= _LEVEL * other.workers and own.army >= _LEVEL * other.army
+        return chance >= _EVEN or (level and chance >= _STILL_A_CHANCE and loop >= _GROWN)
 
     def is_lost(self, start: int) -> bool:
         return self.before(start) <= _LOST_ODDS
@@ -117,9 +137,10 @@ def find_turn(
     """
     course = _Course(loser, winner, odds, fights)
     if course.chances[-1] >= _FAIR_CHANCE:
-        return None
+        return _last_stand(course)
     # What the loser came back from did not lose the game.
-    even = (t for n, t in enumerate(course.times) if min(course.chances[n:][:_EVEN_FOR]) >= _EVEN)
+    times = course.times
+    even = (t for n, t in enumerate(times) if all(map(course.is_even, times[n : n + _EVEN_FOR])))
     earliest = max(max(even, default=0) - _MINUTE // 2, _OPENING)
     falls = {t: course.fall(t, t + _MINUTE) for t in course.times if t >= earliest}
     least = _WORTH_TELLING * max(falls.values(), default=0)
@@ -131,14 +152,13 @@ def find_turn(
         fight
         for fight in course.blows
         if fight.end >= earliest and fall(fight) >= least and course.is_open(fight.loop)
-        if course.swings(fight.loop) and course.explains_the_gap(fight)
+        if course.is_major(fight) and course.swings(fight.loop) and course.explains_the_gap(fight)
     ]
     if blows:
         # The odds also fall for other reasons, which a small fight must not be charged with.
         best = max(blows, key=lambda fight: fall(fight) * sqrt(_net(fight)))
-        fight = (
-            heart if (heart := course.heart_of(best)) in blows or heart.loop < best.loop else best
-        )
+        heart = course.heart_of(best)
+        fight = heart if heart in blows or heart.loop < best.loop else best
         return Turn(fight.loop, fight.end, fight)
     telling = [start for start, fall in falls.items() if fall >= least]
     start = max(
@@ -147,15 +167,24 @@ def find_turn(
     return None if start is None else _slide(course, start)
 
 
+def _last_stand(course: _Course) -> Turn | None:
+    """With the army just routed, an economy that is still whole is no fair chance."""
+    end = course.times[-1]
+    routed = course.loser.at(end).army < _ROUTED * course.winner.at(end).army
+    fight = max((f for f in course.blows if f.end >= end - _MINUTE), key=_net, default=None)
+    return Turn(fight.loop, fight.end, fight) if routed and fight else None
+
+
 def _slide(course: _Course, start: int) -> Turn:
     """It runs to the fight that told, or for as long as one reason can be given for it."""
     end = min(start + _LONGEST_SLIDE, course.times[-1])
-    blows = (f for f in course.blows if f.end >= start - _MINUTE // 2 and f.loop <= end)
-    fight = next((f for f in blows if f.loop > start + _MINUTE or course.explains_the_gap(f)), None)
+    blows = [f for f in course.blows if f.end >= start - _MINUTE // 2 and f.loop <= end]
+    told = (f for f in blows if f.loop > start + _MINUTE or course.explains_the_gap(f))
+    fight = next(filter(course.is_major, told), None)
     if fight is None:
-        later = (blow for blow in course.blows if blow.loop > end and not course.is_lost(blow.loop))
-        last = max(later, key=_net, default=None)
-        return Turn(start, max(end, start), last, is_slide=True, fight_decided=False)
+        fight = max((f for f in blows if f.loop > start + _MINUTE), key=_net, default=None)
+        end = fight.loop if fight else max(end, start)
+        return Turn(start, end, fight, is_slide=True, fight_decided=False)
     fight = course.heart_of(fight)
     before = course.before(fight.loop)
     no_slide = before >= max(_FAIR_CHANCE, course.before(start) - _SWING)
@@ -164,9 +193,16 @@ def _slide(course: _Course, start: int) -> Turn:
         return Turn(start, fight.end, fight)  # a long fight that was even at first
     if fight.loop <= start + (_MINUTE if still_open else _LEAD_IN):
         return Turn(fight.loop, fight.end, fight)
-    cost, chance = sum(map(_net, course.episode(fight))), course.before(fight.loop - _BACK_TO_BACK)
-    decided = cost >= course.gap(fight.loop) and max(before, chance) > _LOST_ODDS
+    hopeless = course.is_lost(fight.loop) and course.is_lost(fight.loop - _BACK_TO_BACK)
+    decided = course.cost(fight) >= course.gap(fight.loop) and not hopeless
     return Turn(start, fight.loop, fight, is_slide=True, fight_decided=decided)
+
+
+def find_last_blow(turn: Turn, fights: Sequence[ReviewedFight]) -> ReviewedFight | None:
+    """A later fight that cost far more than the turn's, which a player will remember."""
+    later = (fight for fight in fights if fight.loop > (turn.fight or turn).end)
+    least = max(2 * _net(turn.fight) if turn.fight else 0, _MEMORABLE)
+    return max((fight for fight in later if _net(fight) >= least), key=_net, default=None)
 
 
 def find_collapse(side: Side, fights: Sequence[ReviewedFight]) -> Turn | None:

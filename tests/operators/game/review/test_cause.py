@@ -110,10 +110,29 @@ def test_a_cause_goes_back_to_a_decision_and_the_first_drill_answers_it(root):
     game, kind, words, remedy = ROOTS[root]
     review = reviewed(mirror(**game))
     cause, first = review.cause, review.drills[0]
-    assert (cause.kind, cause.root, cause.text.count(". ")) == (kind, root, 1), cause.text
+    assert (cause.kind, cause.root) == (kind, root), cause.text
     assert words in cause.text and game_time(cause.loop) in cause.text and cause.lesson
     assert (first.measure, first.follows_cause) == (remedy, True)
     assert all(cost.loop <= cause.end or "Gaps" in cost.title for cost in review.costs)
+
+
+def test_a_far_heavier_loss_after_the_turn_is_told_but_not_blamed():
+    cause = reviewed(
+        mirror(clashes=[RAID, MOPPING_UP | {"lost": {"Stalker": 12, "Probe": 30}}])
+    ).cause
+    assert game_time(cause.loop) == "4:30" and "worst blow after that came at 7:00" in cause.text
+
+
+def test_a_first_attack_that_finds_no_units_is_blamed_on_that():
+    late = {"Stalker": every(20, 300, 400)}
+    cause = reviewed(mirror(late, clashes=[RAID | {"killed": {}}])).cause
+    assert cause.root == "greed" and "next to no units by then: no army against" in cause.text
+
+
+def test_leaving_with_the_army_routed_is_not_called_leaving_with_a_chance():
+    greedy = {"Probe": every(12, 0, 100) + every(12, 100, 400, 4)}
+    cause = reviewed(mirror(greedy, clashes=[clash("7:05", {"Stalker": 12})])).cause
+    assert (cause.kind, game_time(cause.loop)) == ("fight", "7:05")
 
 
 def test_a_detector_rules_out_no_detection():
