@@ -31,6 +31,7 @@ OPENING_SUPPLY = 30
 """Up to here, build orders run to the cap on purpose."""
 
 _TIME_TO_ACT = loops(5)
+_EXPANDS_FIRST_BY = loops(75)
 
 
 class Position:
@@ -128,9 +129,11 @@ class Position:
 
     @property
     def follows_opening(self) -> bool:
-        """An opening runs to the cap on purpose, with its money spent or more supply coming."""
+        """An opening runs to the cap on purpose, with its money spoken for or supply coming."""
         frame, provider = self.frame, basic(self.race, "supply")
-        busy = self.supply_coming or self.bases_coming or frame.minerals < 2 * provider.minerals
+        first_base = self.bases == 1 and frame.loop <= _EXPANDS_FIRST_BY
+        saving = basic(self.race, "base").minerals if first_base else 2 * provider.minerals
+        busy = self.supply_coming or self.bases_coming or frame.minerals < saving
         return frame.supply_used < OPENING_SUPPLY and bool(busy)
 
     @property

@@ -20,6 +20,7 @@ _NEWS_LASTS = loops(75)
 _OPENING = loops(180)
 _NO_ARMY = 200  # in value
 _RUSHES_UNTIL = loops(240)
+_ALWAYS_CLOAKED = PLAYBOOK.cloaked - PLAYBOOK.splash - PLAYBOOK.flying
 
 
 def army(case: Case) -> Iterator[Order]:
@@ -37,14 +38,15 @@ def army(case: Case) -> Iterator[Order]:
 
 
 def _fitting(case: Case) -> list[Item]:
-    """The staples that could shoot at what is attacking. Against air, any unit that can."""
-    staples, attackers = _staples(case.position), case.attackers
-    if not case.under_air_attack:
-        grounded = attackers and not attackers.keys() & PLAYBOOK.flying
-        return [i for i in staples if not (grounded and i.name in PLAYBOOK.cannot_hit_ground)]
-    answers = PLAYBOOK.races[case.position.race].answers
-    names = {item.name for item in staples} | {n for one in attackers for n in answers.get(one, ())}
-    return [TYPES[name] for name in sorted(names & PLAYBOOK.hits_air) if TYPES[name].producer]
+    """The staples that could shoot at all that is attacking. Against air, any unit that can."""
+    names = {item.name for item in _staples(case.position)}
+    if case.attacked_from("air"):
+        answers = PLAYBOOK.races[case.position.race].answers
+        names |= {name for one in case.attackers for name in answers.get(one, ())}
+        names &= PLAYBOOK.hits_air
+    if case.attacked_from("ground"):
+        names -= PLAYBOOK.cannot_hit_ground
+    return [TYPES[name] for name in sorted(names) if TYPES[name].producer]
 
 
 def _staples(position: Position) -> list[Item]:
@@ -72,8 +74,10 @@ def _value(order: Order) -> int:
 
 
 def reinforce(case: Case) -> Iterator[Order]:
-    """Only what would be out in time."""
-    if case.intel.fights:
+    """Only what would be out in time, and nothing against Dark Templar or Lurkers unseen."""
+    attackers, detectors = case.attackers, PLAYBOOK.races[case.position.race].detectors
+    unseen = attackers and attackers.keys() <= _ALWAYS_CLOAKED
+    if case.intel.fights and (not unseen or any(map(case.position.finished, detectors))):
         yield from (order for order in army(case) if order.item and order.item.time <= _IN_TIME)
 
 
@@ -149,7 +153,7 @@ def _remedy(case: Case, raid: Fight, enemy: str | None) -> str:
     fits = {
         "base_trade": any("base_trade" in fight.noted for fight in case.intel.fights),
         "away": not raid.at_home,
-        "unseen": enemy is None or enemy in PLAYBOOK.cloaked - PLAYBOOK.splash - PLAYBOOK.flying,
+        "unseen": enemy is None or enemy in _ALWAYS_CLOAKED,
         "static": item and item.is_building,
         "fight_back": (item and item.role == "worker") or (rush and unarmed),
         "splash": enemy in PLAYBOOK.splash,

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from math import inf
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from quarkmind.model.game.catalog import Item, army_of, value_of
 from quarkmind.model.game.clock import loops
@@ -18,7 +18,7 @@ _RESPITE = loops(10)
 _SAFE_AFTER = loops(20)
 _REAL_THREAT = 300
 _DEFEAT_LASTS = loops(120)
-_FROM_THE_AIR = 0.4  # of the losses
+_REAL_SHARE = 0.15  # of the losses
 
 
 class Case(NamedTuple):
@@ -66,11 +66,12 @@ class Case(NamedTuple):
         met = (name for name, loop in army_of(self.intel.seen).items() if loop >= began)
         return killers or Counter(met)
 
-    @property
-    def under_air_attack(self) -> bool:
+    def attacked_from(self, layer: Literal["air", "ground"]) -> bool:
+        """Attackers of that layer do a real share of the harm. In a mixed attack, both do."""
         attackers = self.attackers
         flying = sum(value for name, value in attackers.items() if name in PLAYBOOK.flying)
-        return flying > _FROM_THE_AIR * attackers.total()
+        harm = flying if layer == "air" else attackers.total() - flying
+        return harm > _REAL_SHARE * attackers.total()
 
     @property
     def exposed(self) -> bool:

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from quarkmind.model.game.clock import loops
+from quarkmind.model.game.fights import harm
 from quarkmind.model.game.moments import Fight
 from quarkmind.model.record import Record
 from quarkmind.operators.game.analysis import NO_INTEL, FrameAnalysis, Intel, gated
 from quarkmind.operators.game.perception.fights import (
-    WORKERS_WORTH_NOTING,
     is_battle,
     is_over,
     with_casualties,
@@ -17,6 +17,7 @@ from quarkmind.operators.game.perception.tables import PerceptionTables
 from quarkmind.operators.game.perception.turns import TURNS
 from quarkmind.operators.stage import Operator, stage
 
+_SETBACK = 300
 CALM = loops(60)
 
 
@@ -60,7 +61,7 @@ def scout(tables: PerceptionTables) -> Operator:
 
 
 def _without(known: Intel, ended: Fight) -> Intel:
-    if ended.noted or ended.workers_lost >= WORKERS_WORTH_NOTING:
+    if ended.noted or harm(ended.lost) >= _SETBACK:
         known = known.but(last_defeat=ended if ended.value_lost > ended.value_killed else None)
     return known.but(fights=tuple(fight for fight in known.fights if fight is not ended))
 

@@ -25,7 +25,7 @@ _OUTRANKING = (
 )  # they lose a game whatever else is right
 _BEFORE_THE_FIGHT = ("earlier_raids", "earlier_fights")
 # A measure bears on a turn if it was taken this long before it, or this soon after.
-_BEFORE, _AFTER = 4 * LOOPS_PER_MINUTE, LOOPS_PER_MINUTE
+_BEFORE, _AFTER = 3 * LOOPS_PER_MINUTE, LOOPS_PER_MINUTE
 
 
 def choose_targets(review: Review, focus: Drill | None = None) -> list[Target]:
@@ -90,8 +90,9 @@ def _for_cause(
     def failed(measure: Measure) -> bool:
         if measure in blamed:
             return blamed[measure] > possible[measure].value
-        known = measure in review.opponent_measures
-        return _was_behind(measure, review) if known else _bears(measure, review)
+        # Of the counts of workers, only one at which the opponent had more is to the point.
+        compared = EXERCISES[measure].family == "workers" and measure in review.opponent_measures
+        return _was_behind(measure, review) if compared else _bears(measure, review)
 
     def missed(measures: Iterable[Measure]) -> list[Target]:
         return [
@@ -102,7 +103,7 @@ def _for_cause(
         REMEDIES.get(cause.root, ()) if cause.root else OWN_SIDE_REMEDIES.get(cause.kind, ())
     )
     if named and named[0].family == "workers":  # at the time when the player is furthest behind
-        named.sort(key=lambda target: (target.family != "workers", -target.shortfall))
+        named.sort(key=lambda target: (not MEASURES[target.measure].by, -target.shortfall))
     after_a_slide = cause.fight is None or cause.fight >= cause.end > cause.loop
     return named + ([] if named and after_a_slide else missed(_OF_ANY_FIGHT if blamed else ()))
 

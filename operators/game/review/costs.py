@@ -35,13 +35,18 @@ def _blocks(card: Scorecard) -> Iterator[Cost]:
     """Priced at the income that went unspent meanwhile."""
     if card.blocks:
         worst, count = max(card.blocks, key=lambda block: block.held_up), len(card.blocks)
-        times = {1: "once", 2: "twice"}.get(count, f"{number(count)} times")
+        times = "twice" if count == 2 else f"{number(count)} times"
+        began, lasted = game_time(worst.start), seconds(worst.end - worst.start)
+        detail = (
+            f"You blocked yourself {times}, for about {seconds(card.loops_blocked)} s in all. "
+            f"The one that held up most began at {began}, and lasted {lasted} s."
+            if count > 1
+            else f"You blocked yourself at {began}, for about {lasted} s."
+        )
         yield Cost(
             kind="blocks",
             title="Supply blocks",
-            detail=f"You blocked yourself {times}, for about {seconds(card.loops_blocked)} s. "
-            f"The costliest began at {game_time(worst.start)} "
-            f"and lasted {seconds(worst.end - worst.start)} s.",
+            detail=detail,
             resources=sum(block.held_up for block in card.blocks),
             loop=worst.start,
             shows_in="Supply",

@@ -59,7 +59,9 @@ EXERCISES: Mapping[Measure, Exercise] = {
         only_as_remedy=True,
     ),
     "worst_fight": _remedy(
-        "Retreat sooner: lose at most {target:,} more than you kill in any one fight", 3000
+        "Match their army, or pull out sooner: "
+        "lose at most {target:,} more than you kill in a fight",
+        3000,
     ),
     "worst_rush": _remedy(
         "Hold a rush: scout, arm, and lose at most {target:,} more than you kill to early attacks",
@@ -115,7 +117,7 @@ REMEDIES: Mapping[Root, tuple[Measure, ...]] = {
     "unspent": _SPENDING,
     "workers": _WORKERS,
     "expansion": ("bases", *_WORKERS),
-    "mining": _WORKERS,
+    "mining": (*_WORKERS, "spending_overall"),
     "earlier_raids": ("worst_raid",),
     "earlier_fights": ("worst_fight", "army", "supply"),
 }

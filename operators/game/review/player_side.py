@@ -101,7 +101,7 @@ class PlayerSide(NamedTuple):
         else:  # a Zerg would be ahead in workers by choice
             lean = self.race == "Zerg" != other.race or self.bases(loop) < other.bases(loop)
             staked = lean and made <= _LEAN * theirs
-        if loop > EARLY or not staked:
+        if loop > EARLY or not staked or (made >= theirs and other.cut_workers(loop)):
             return None
         return (
             self.stake(other, loop) if made < theirs else f"{self.they} had cut workers to attack"

@@ -10,6 +10,7 @@ from quarkmind.operators.game.review.leagues import bands_for, pace, shipped_tab
 
 _RECENT = 5  # games that show the player's present level
 _RUINS = 0.55  # of the league's median
+_LEAST_CUT = 0.3  # of a loss, so that the same play cannot pass
 _OF_THE_GAP = 1 / 3  # to the next league's level, which one drill asks for
 
 # A measure is drilled only on this much evidence that it tracks skill.
@@ -60,9 +61,9 @@ def set_target(
         gap, reach = goal - start, round(min(table.best[measure] * scale, exercise.enough))
         value = min(_rounded(start + max(exercise.step, gap * _OF_THE_GAP), exercise.step), reach)
     else:
-        gap, halfway = last - goal, scored - max(exercise.step, (scored - goal) / 2)
+        gap, cut = last - goal, max(exercise.step, scored * _LEAST_CUT, (scored - goal) / 2)
         strictest = exercise.step if exercise.strictest is None else exercise.strictest
-        value = max(_rounded(min(halfway, exercise.tolerable), exercise.step), strictest)
+        value = max(_rounded(min(scored - cut, exercise.tolerable), exercise.step), strictest)
     missed = focus and focus.measure == measure and not definition.meets(scored, focus.target)
     if focus and missed and definition.meets(value, focus.target):
         value = focus.target  # a target gets no harder after a miss

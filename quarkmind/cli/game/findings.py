@@ -14,6 +14,7 @@ _SPARK_WIDTH = 48
 _BUILD_SHOWN_FOR = 5 * LOOPS_PER_MINUTE
 _NARROWEST = 70
 _MOST_FIGHTS, _MOST_LAGS = 8, 6
+_ROLES = {"own": "attack", "enemy": "defend", "neither": "meet"}
 _VERDICTS = {"better": ("▲", "green"), "worse": ("▼", "red"), "": (" ", "none")}
 
 
@@ -45,19 +46,21 @@ def print_fights(screen: Screen, review: Review) -> None:
     largest = f"the {len(shown)} largest of {len(review.fights)}, " * bool(
         review.fights[len(shown) :]
     )
-    screen.heading("Fights", f"{largest}in hindsight. Odds are of losing less army than them")
+    screen.heading("Fights", f"{largest}in hindsight, with your figure before theirs")
     rows = [
         (
             f"{game_time(fight.loop)}{' ◀' * (fight == review.blamed)}",
-            findings.fight_place(fight),
+            findings.WHERE[fight.where],
+            _ROLES[fight.attacker],
             f"{fight.own.army_value:,} / {fight.enemy.army_value:,}",
             findings.fight_odds(fight),
-            findings.losses(fight.own),
-            findings.losses(fight.enemy),
+            f"{fight.own.lost_value:,} / {fight.enemy.lost_value:,}",
+            f"{fight.own.workers_lost} / {fight.enemy.workers_lost}",
         )
         for fight in shown
     ]
-    _print_table(screen, ("Time", "Where", "Armies", "Odds", "You lost", "They lost"), rows)
+    _print_table(screen, ("Time", "Where", "You", "Armies", "Odds", "Lost", "Workers"), rows)
+    screen.line("  ", (findings.FIGHT_ODDS, "dim"))
 
 
 def print_against(screen: Screen, review: Review) -> None:

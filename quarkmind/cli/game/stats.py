@@ -43,7 +43,9 @@ def selection(
 
 def _matchup(text: str) -> str:
     if not (sides := re.fullmatch(r"([TPZX]*) ?VS?\.? ?([TPZX]*)", text.strip().upper())):
-        raise InputError("--matchup", f"{text!r} is none. Write one as PvT, or XvZ for any race")
+        raise InputError(
+            "--matchup", f"{text!r} is no matchup. Write one as PvT, or XvZ for any race"
+        )
     return "v".join(side or "X" for side in sides.groups())
 
 
@@ -132,7 +134,10 @@ def _print_trends(screen: Screen, stats: Stats) -> None:
     for race in dict.fromkeys(trend.race for trend in stats.trends):
         screen.heading(f"Your trend as {race}", _TREND_NOTE)
         if mmr := stats.mmr.get(race):
-            screen.line(*_spark("MMR", mmr), f"{mmr[0]} → {mmr[-1]}" if mmr[1:] else str(mmr[0]))
+            screen.line(
+                *_spark("MMR", mmr),
+                f"{mmr[0]} → {mmr[-1]}, first to last" if mmr[1:] else str(mmr[0]),
+            )
         for trend in stats.trends:
             if trend.race == race:
                 screen.line(*_spark(MEASURES[trend.measure].title, trend.values), _change(trend))

@@ -32,8 +32,7 @@ class Summary:
         self._screen.line(
             (f"{wording.day(played.began)}  {played.matchup}  ", "dim"),
             (f"{wording.result(review):<16}  ", _STYLES.get(review.result, "none")),
-            f"vs {against}{practice}{': ' * bool(why)}{why}",
-            (f"  {file}", "dim"),
+            f"vs {against}{practice}{': ' * bool(why)}{why}  [{file}]",
         )
         self._screen.flush()
 

@@ -101,7 +101,9 @@ def print_drills(
     for drill in drills:
         note = findings.drill_note(drill, set_in)
         mark = _MARKS.get(drill.status, _NO_VERDICT)
-        screen.line("  ", mark, drill.text, (f"  {note}" if note else "", "dim"))
+        screen.line("  ", mark, drill.text)
+        if note:
+            screen.line("    ", (note, "dim"))
 
 
 def _print_timeline(screen: Screen, log: GameLog) -> None:

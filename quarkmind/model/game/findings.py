@@ -22,7 +22,7 @@ CAUSES: Mapping[CauseKind, str] = {
     "failed_attack": "an early attack of your own that failed",
     "economy": "a slower economy",
     "unspent": "unspent money",
-    "left": "leaving while the numbers gave you a chance",
+    "left": "leaving before it was decided",
     "unclear": "no single cause",
 }
 """What lost a game."""
@@ -59,14 +59,19 @@ ROOTS: Mapping[Root, str] = {
     "good_odds": "lost from good odds",
 }
 """What a root adds to its cause, where it adds anything."""
-_WHERE: Mapping[Ground, str] = {"home": "your side", "field": "midfield", "away": "their side"}
+WHERE: Mapping[Ground, str] = {"home": "your side", "field": "midfield", "away": "their side"}
 _CAME: Mapping[Attacker, str] = {
     "own": "you attacked",
     "enemy": "they attacked",
     "neither": "you met",
 }
+FIGHT_ODDS = (
+    "Odds are the chance of losing less army than them. They allow for ground, static defence, "
+    "upgrades and race, so the smaller army can be the favourite. A raid has none."
+)
 _BARS = "▁▂▃▄▅▆▇█"
 _BEFORE_A_TURN = loops(8)
+_SHOWS_WITHIN, _STILL_AHEAD = loops(45), 0.7
 _TOGETHER = loops(20)
 
 
@@ -83,7 +88,7 @@ def cause_in_brief(review: Review) -> str:
 
 
 def fight_place(fight: ReviewedFight) -> str:
-    return f"{_WHERE[fight.where]}, {_CAME[fight.attacker]}"
+    return f"{WHERE[fight.where]}, {_CAME[fight.attacker]}"
 
 
 def fight_odds(fight: ReviewedFight) -> str:
@@ -111,10 +116,11 @@ def cause_title(review: Review) -> str:
 def odds_around_turn(review: Review) -> tuple[Odds, Odds] | None:
     """The odds just before the game turned and just after, if it did."""
     cause, odds = review.cause, review.odds
-    if not cause or not odds or cause.end <= cause.loop:
+    if not cause or not odds or (cause.end <= cause.loop and cause.fight is None):
         return None
     before = next((p for p in reversed(odds) if p.loop <= cause.loop - _BEFORE_A_TURN), odds[0])
-    return before, next((point for point in odds if point.loop >= cause.end), odds[-1])
+    soon = [point for point in odds if 0 <= point.loop - cause.end <= _SHOWS_WITHIN] or odds[-1:]
+    return before, (max if review.result == "win" else min)(soon, key=lambda point: point.win)
 
 
 def odds_swing(review: Review) -> str:
@@ -122,7 +128,8 @@ def odds_swing(review: Review) -> str:
     if not (around := odds_around_turn(review)):
         return ""
     before, after = around
-    if (after.win > before.win) != (review.result == "win"):
+    losers = [1 - point.win if review.result == "win" else point.win for point in around]
+    if losers[1] >= min(losers[0], _STILL_AHEAD):
         return "The odds go by numbers alone, and do not show this turn."
     return (
         f"Your chance of winning went from {percent(before.win)} at {game_time(before.loop)} "

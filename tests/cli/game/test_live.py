@@ -47,7 +47,7 @@ def blocked_from(loop, then=None):
     def meddle(response):
         seen = response.observation
         if seen.game_loop >= loop:
-            seen.player_common.minerals = 300
+            seen.player_common.minerals = 450
             seen.player_common.food_used = seen.player_common.food_cap
         return then(response) if then and seen.game_loop >= loop + 96 else None
 

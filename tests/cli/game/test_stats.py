@@ -34,9 +34,9 @@ def test_a_folder_prints_a_line_for_each_game_and_a_summary(played):
     lines = [" ".join(line.split()) for line in run.stdout.splitlines()]
     assert lines[0] == (
         "1970-01-02 PvP Defeat at 7:30 vs Rival: a raid on your workers (an unguarded base) "
-        "0.SC2Replay"
+        "[0.SC2Replay]"
     )
-    assert lines[3] == "1970-01-05 PvT Victory at 8:10 vs Rival (practice) 3.SC2Replay"
+    assert lines[3] == "1970-01-05 PvT Victory at 8:10 vs Rival (practice) [3.SC2Replay]"
     assert "Sample in these games 1–2 33%" in lines and len(lines) < 30
     assert "Drills for your next Protoss game" in lines
     assert quarkmind("coach", "replay", folder, "--full").stdout.count("Your measures") == 4

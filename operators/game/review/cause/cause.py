@@ -16,6 +16,7 @@ from quarkmind.operators.game.review.cause.turn import (
     find_turn,
     is_ruined,
 )
+from quarkmind.operators.game.review.measures import SHORTEST_MEASURED
 from quarkmind.operators.game.review.player_side import PlayerSide
 
 _PLANNED = ("all_in", "failed_attack")
@@ -29,8 +30,10 @@ def find_cause(
     base_trade = collapse if is_ruined(winner.side) else None
     turn = base_trade or find_turn(loser.side, winner.side, odds, fights) or collapse
     if turn is None:
-        return _left(loser, winner, odds[-1].loop)
+        return _left(loser, winner, odds[-1].loop, "while the numbers still gave a fair chance")
     turn, what, found = _explained(loser, winner, turn, fights)
+    if odds[-1].loop < SHORTEST_MEASURED and found.kind in ("economy", "unspent"):
+        return _left(loser, winner, odds[-1].loop, "too soon for the game to show why")
     clauses = [what, found.why]
     if found.kind != "base_trade" and (last := find_last_blow(turn, fights)):
         scene = Scene(loser, winner, last, fights)
@@ -54,21 +57,21 @@ def _explained(
             how = "when" if turn.start == fight.loop else f"in the fight of {when}, in which"
             return turn, f"the game turned at {start}, {how} {scene.what}", found
         # An attack that was coming all along explains a slide before it, and not the other way.
-        decided = turn.fight_decided or found.kind in _PLANNED
+        decided = turn.fight_decided or found.kind in _PLANNED or found.root == "no_detection"
         if decided and (slide.root != "gamble" or found.root == "gamble"):
             return turn._replace(end=fight.end), f"{behind}, and at {when} {scene.what}", found
         then = f"; at {when} {scene.what}"
     return turn, f"{behind}: {deficits(loser, winner, turn.end)}{then}", slide
 
 
-def _left(loser: PlayerSide, winner: PlayerSide, loop: int) -> Cause:
+def _left(loser: PlayerSide, winner: PlayerSide, loop: int, when: str) -> Cause:
     own, other = loser.side.at(loop), winner.side.at(loop)
-    what = f"{loser.they} left at {game_time(loop)}, while the numbers still gave a fair chance"
+    what = f"{loser.they} left at {game_time(loop)}, {when}"
     why = (
         f"{loser.they} had {loser.workers(own.workers)} to {winner.their} {other.workers}, "
         f"and an army worth {loser.army(loop):,} to {winner.their} {winner.army(loop):,}"
     )
-    found = Finding("left", "left", why, "Play on: the game was closer than it looked.")
+    found = Finding("left", "left", why, "Play on: by the numbers, nothing was decided yet.")
     if rush := winner.proxy(loop) or winner.all_in(loser, loop):
         lesson = "Play on against a rush: if you live through it, you are well ahead."
         found = Finding("all_in", "left", f"{rush}, and {why}", lesson)

@@ -25,7 +25,7 @@ def explain_slide(
     loser: PlayerSide, winner: PlayerSide, turn: Turn, fights: Sequence[ReviewedFight]
 ) -> Finding:
     end, early = turn.end, min(turn.end, turn.start + _SOON)
-    if found := _gamble(loser, winner, turn):
+    if (loser.proxy(early) or not winner.proxy(early)) and (found := _gamble(loser, winner, turn)):
         return found
     at_home = price(death for death in loser.side.lost_in(0, early) if death.ground == "home")
     rushed = winner.all_in(loser, early) if at_home >= _LEAST_ATTACK else None
@@ -54,7 +54,7 @@ def deficits(loser: PlayerSide, winner: PlayerSide, end: int) -> str:
         )
     if other.income > 1.1 * own.income:
         shown.append(f"an income of {rough(own.income)} a minute to {theirs} {rough(other.income)}")
-    standing = f"{rough(own.worth)} standing to {theirs} {rough(other.worth)}"
+    standing = f"units and buildings worth {rough(own.worth)} to {theirs} {rough(other.worth)}"
     return f"by {game_time(end)} {loser.they} had {' and '.join(shown[:2]) or standing}"
 
 
@@ -74,7 +74,9 @@ def _gamble(loser: PlayerSide, winner: PlayerSide, turn: Turn) -> Finding | None
         until = turn.fight.end
     cost = price(death for death in loser.side.lost_in(0, until) if death.ground != "home")
     killed = winner.side.lost_in(0, until)
-    staked = cost >= _LEAST_ATTACK and any(map(committed, range(turn.start, early + 1, loops(20))))
+    there = [d for d in loser.side.lost_in(0, until) if d.ground == "away"]
+    went_out = price(there + [d for d in killed if d.ground == "home"]) >= _LEAST_ATTACK
+    staked = went_out and any(map(committed, range(turn.start, early + 1, loops(20))))
     why = loser.proxy(early) or (f"{loser.they} had cut workers for an army" if staked else None)
     if not why:
         return None

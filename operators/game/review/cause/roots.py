@@ -287,9 +287,7 @@ def _execution(scene: Scene) -> Finding:
     """Neither the armies nor their upgrades explain it."""
     fight, stayed = scene.fight, _stayed(scene)
     larger = fight.own.strength >= weaknesses.OUTNUMBERED * fight.enemy.strength
-    ground = {"own": f" on {scene.winner.their} ground", "enemy": " at home"}.get(
-        fight.attacker, ""
-    )
+    ground = {"away": f" on {scene.winner.their} ground", "home": " at home"}.get(fight.where, "")
     if fight.expected < POOR_ODDS and fight.attacker == "own" and not larger:
         why = f"{_went_in(scene)}, which{ground} gave {scene.odds}"
         lesson = "The defender has the edge. Attack with a clear lead, or let them come to you."

@@ -90,13 +90,19 @@ class Scene:
         """What happened, as a clause."""
         loser, winner, fight = self.loser, self.winner, self.fight
         if self.is_base_trade:
-            lost = sum(one.own.lost_value for one in self._meanwhile("home"))
-            killed = sum(one.enemy.lost_value for one in self._meanwhile("away"))
-            trade = f"lost {lost:,} in resources at home to destroy {killed:,} abroad"
+            both = [*self._meanwhile("home"), *self._meanwhile("away")]
+            lost, killed = (
+                sum(f.own.lost_value for f in both),
+                sum(f.enemy.lost_value for f in both),
+            )
+            trade = f"lost {lost:,} in resources in those fights to destroy {killed:,}"
             return f"each side went for the other's base, and {loser.they} {trade}"
         if self.is_raid:
+            others = sum(f.own.workers_lost for f in self._meanwhile("home") if f != fight)
+            beside = f", and {others} more died in the attacks around it" * (others >= RAID)
             workers = loser.workers(fight.own.workers_lost).replace(" ", f" of {loser.their} ", 1)
-            return f"{winner.their} {killers_of(self.dead_workers) or 'attack'} killed {workers}"
+            raiders = killers_of(self.dead_workers) or "attack"
+            return f"{winner.their} {raiders} killed {workers}{beside}"
         foes = f"{winner.their} {killers(fight.own.lost_to) or 'army'}"
         action = {
             "enemy": f"defended against {foes}",

@@ -90,7 +90,7 @@ def _unspent(standing: Standing) -> Finding:
     loser, winner, loop, *_ = standing
     own, other = loser.side.at(loop - 1), winner.side.at(loop - 1)
     why = f"{loser.they} had {rough(own.bank)} unspent"
-    why += f", to {winner.their} {rough(other.bank)}" if other.bank < own.bank else ""
+    why += f", to {winner.their} {rough(other.bank)}" if 3 * other.bank < 2 * own.bank else ""
     lesson = "Spend as you mine: when the bank grows, add production and keep it all busy."
     if own.supply >= own.supply_cap - 1:
         why += f", and were supply blocked at {own.supply_cap:.0f}"
@@ -173,7 +173,7 @@ def _mined_less(standing: Standing, since: int) -> Finding:
     made, theirs = (p.workers_made(widest) - p.workers_made(level) for p in (loser, winner))
     few = loser.workers(made) if made > 0 else f"no {worker}"
     why = f"from {game_time(level)} to {game_time(widest)} {loser.they} added {few}"
-    why += f" while {winner.they} added {theirs}" + (f", and {late}" if late else "")
+    why += f" while {winner.they} added {theirs}" + (f"; {late}" if late else "")
     lesson = f"Keep making {worker} from every base, and expand before they are full."
     return Finding("economy", "workers", why + so, lesson)
 
@@ -191,7 +191,7 @@ def _late_base(loser: PlayerSide, winner: PlayerSide, until: int) -> str:
     for n, (nth, began) in enumerate(zip(_NTH, theirs[spare:], strict=False)):
         mine = own[n] if n < len(own) else until
         if mine - began >= _LATE_BASE and mine >= until - _STILL_TELLS:
-            late = f"{loser.their} {nth} base went down at {game_time(mine)}"
+            late = f"{loser.their} {nth} base dated from {game_time(mine)}"
             late = late if n < len(own) else f"{loser.they} had no {nth} base"
-            return f"{late}, against {game_time(theirs[n])} for {winner.their}s"
+            return f"{late}, and {winner.their}s dated from {game_time(theirs[n])}"
     return ""

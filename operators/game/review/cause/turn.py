@@ -24,7 +24,6 @@ _OF_THE_GAP, _GAP_SHOWS = 0.3, loops(150)
 _CRIPPLING = 0.25  # of the workers
 _BACK_TO_BACK = loops(20)
 _WORTH_TELLING = 0.3  # of the greatest fall in the odds
-_ROUTED = 0.6  # of the enemy's army
 _MEMORABLE = 1500
 _LOST_ODDS = 0.06
 _LONGEST_SLIDE = loops(360)
@@ -46,7 +45,7 @@ class _Course:
     def __init__(
         self, loser: Side, winner: Side, odds: Sequence[Odds], fights: Sequence[ReviewedFight]
     ) -> None:
-        self.loser, self.winner = loser, winner
+        self.loser, self.winner, self.fights = loser, winner, fights
         self.times, self.chances = [p.loop for p in odds], [p.win for p in odds]
         if self.chances[-1] >= _FAIR_CHANCE:
             # The odds credit money that was never spent, so go by what stood on the map.
@@ -133,7 +132,7 @@ def find_turn(
     """What took most from the loser's odds for good, while the game was still open.
 
     The last fight of a lost game often costs most and explains least. A loser who ended with a
-    fair chance has no turn.
+    fair chance may have no turn.
     """
     course = _Course(loser, winner, odds, fights)
     if course.chances[-1] >= _FAIR_CHANCE:
@@ -168,11 +167,10 @@ def find_turn(
 
 
 def _last_stand(course: _Course) -> Turn | None:
-    """With the army just routed, an economy that is still whole is no fair chance."""
-    end = course.times[-1]
-    routed = course.loser.at(end).army < _ROUTED * course.winner.at(end).army
-    fight = max((f for f in course.blows if f.end >= end - _MINUTE), key=_net, default=None)
-    return Turn(fight.loop, fight.end, fight) if routed and fight else None
+    """Whoever leaves with a fair chance, just after losing a fight, leaves because of it."""
+    lost = (f for f in course.fights if f.end >= course.times[-1] - _MINUTE and _net(f) > 0)
+    fight = max(lost, key=_net, default=None)
+    return Turn(fight.loop, fight.end, fight) if fight else None
 
 
 def _slide(course: _Course, start: int) -> Turn:

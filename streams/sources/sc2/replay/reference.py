@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from quarkmind.model.errors import InputError
+from quarkmind.model.game.clock import LOOPS_PER_MINUTE, game_time
 from quarkmind.model.game.frame import Player
 from quarkmind.model.game.hindsight import Reference, Side
 from quarkmind.streams.sources.sc2.replay.file import Recording, read_recording
@@ -10,6 +11,8 @@ from quarkmind.streams.sources.sc2.replay.frames import find_player, setup_for
 from quarkmind.streams.sources.sc2.replay.ledger import Ledger
 from quarkmind.streams.sources.sc2.replay.sides import side
 from quarkmind.streams.sources.sc2.replay.tracker import Stats
+
+_SHORTEST = 3 * LOOPS_PER_MINUTE
 
 
 class Mismatch(InputError):
@@ -21,6 +24,9 @@ class ReferenceGame:
 
     def __init__(self, path: Path, wanted: str | None) -> None:
         self._path, self._recording = path, read_recording(path)
+        if self._recording.loops < _SHORTEST:
+            lasted = game_time(self._recording.loops)
+            raise InputError(path, f"it ended at {lasted}, too soon to show a build")
         players = self._recording.players
         self._players = players if wanted is None else (find_player(path, players, wanted),)
         self._sides: dict[Player, Side] = {}

@@ -159,6 +159,17 @@ def test_the_units_that_are_asked_for_can_shoot_at_what_is_attacking(attacker, u
     assert len(units) > 1 and set(units) == {unit}
 
 
+@pytest.mark.parametrize(("mined", "unit"), [(6, "Stalker"), (30, "Zealot")])
+def test_in_a_mixed_attack_they_can_shoot_at_each_part_that_does_real_harm(mined, unit):
+    game = Account().game(player=PLAYER.but(race="Protoss"))
+    quiet = PROTOSS | {"minerals": 0, "units": {"Probe": 60, "Zealot": 50}}
+    game.at(100, **quiet, lose={"Zealot": mined}, home=True, attackers=("WidowMine",))
+    game.at(120, lose={"Zealot": 2}, home=True, attackers=("Battlecruiser",))
+    for loop in range(260, 1400, 160):
+        game.at(loop, minerals=3000)
+    assert {a.check.unit for a in game.advice if a.check and a.check.unit} == {unit}
+
+
 @pytest.mark.parametrize(
     ("met", "told"),
     [
@@ -172,9 +183,20 @@ def test_no_base_is_asked_for_in_front_of_a_stronger_army(game, met, told):
     assert ("expand" in [advice.play for advice in game.at(6700).at(7000).advice]) == told
 
 
-@pytest.mark.parametrize(("pending", "slip"), [({"SupplyDepot": 1}, False), ({}, True)])
-def test_a_block_that_an_opening_plans_is_no_slip(game, pending, slip):
-    opening = {"supply_used": 15, "supply_cap": 15, "minerals": 200, "pending": pending}
+def test_no_units_are_asked_for_against_dark_templar_that_cannot_be_seen():
+    game = Account().game(player=PLAYER.but(race="Protoss"))
+    met = {"attackers": ("DarkTemplar",), "enemies": ("DarkTemplar",)}
+    game.at(100, **PROTOSS, lose={"Zealot": 4}, home=True, **met)
+    assert [advice.check.building for advice in game.advice] == ["RoboticsFacility"]
+
+
+@pytest.mark.parametrize(
+    ("pending", "minerals", "slip"),
+    [({"SupplyDepot": 1}, 450, False), ({}, 350, False), ({}, 450, True)],
+    ids=["supply is coming", "saving for a base", "neither"],
+)
+def test_a_block_that_an_opening_plans_is_no_slip(game, pending, minerals, slip):
+    opening = {"supply_used": 15, "supply_cap": 15, "minerals": minerals, "pending": pending}
     game.at(640, **opening).at(800).at(960, supply_cap=23).at(8100, result="loss")
     (review,) = game.values("sc2.reviews")
     assert ("unblock" in [advice.play for advice in game.advice]) == slip

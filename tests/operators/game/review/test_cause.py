@@ -1,5 +1,7 @@
 """A loss's turn, the decision behind it, and the drill that answers it."""
 
+from dataclasses import replace
+
 import pytest
 
 from quarkmind.model.game.clock import game_time, loops
@@ -93,7 +95,7 @@ ROOTS = {
     "workers": (
         {"own": {"Probe": every(24, 0, 400), "Nexus": [loops(300)]}},
         "economy",
-        "against 1:25 for theirs",
+        "theirs dated from 1:25",
         "workers",
     ),
     "unspent": (
@@ -135,6 +137,13 @@ def test_leaving_with_the_army_routed_is_not_called_leaving_with_a_chance():
     assert (cause.kind, game_time(cause.loop)) == ("fight", "7:05")
 
 
+def test_a_game_left_in_its_first_minutes_is_blamed_on_nothing():
+    game = mirror({"Probe": []})
+    early = [event for event in game.events if event.loop <= loops(150)]
+    cause = reviewed(replace(game, loops=loops(150), events=early)).cause
+    assert cause.kind == "left" and "too soon" in cause.text
+
+
 def test_a_detector_rules_out_no_detection():
     game = ROOTS["no_detection"][0] | {"own": {"Observer": [loops(200)]}}
     review = reviewed(mirror(**game))
@@ -156,8 +165,7 @@ def test_a_loss_to_cloak_outranks_a_focus_on_retreating():
 
 def test_a_base_trade_gives_what_fell_at_both_bases():
     review = reviewed(real_recording("d06"), 2)
-    abroad = sum(f.enemy.lost_value for f in review.fights[:3] if f.where == "away")
-    assert f"lost 3,400 in resources at home to destroy {abroad:,} abroad" in review.cause.text
+    assert "lost 3,400 in resources in those fights to destroy 6,225" in review.cause.text
 
 
 def test_a_winner_gets_no_lesson_from_the_losers_slip():
