@@ -4,7 +4,7 @@ from quarkmind.model.game.catalog import Counts, army_of, value_of
 from quarkmind.model.game.fights import POOR_ODDS, Force, ReviewedFight, defence_value
 from quarkmind.operators.game.playbook.knowledge import PLAYBOOK
 
-LARGER, OUTNUMBERED = 1.1, 1.2
+LARGER, OUTNUMBERED, FAR_LARGER = 1.1, 1.2, 1.5
 
 _ENOUGH_ANTI_AIR = 0.6  # of the air units' value
 _FORTIFIED, _LEAST_DEFENCE = 0.2, 250  # of the attacking army's value, or of its losses
