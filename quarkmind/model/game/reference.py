@@ -60,6 +60,6 @@ class Against(Record):
         first = self.lags[0]
         behind = f"your {first.step} was {first.lateness}"
         worst = max(self.lags, key=lambda lag: (lag.started or 0) - lag.due)
-        most = f" The longest delay was your {worst.step}, {worst.lateness}."
+        most = f" A longer delay was your {worst.step}, {worst.lateness}."
         most *= worst != first and worst.started is not None
         return f"You first fell behind at {game_time(first.due)}: {behind}.{most}"

@@ -156,7 +156,7 @@ def execution(scene: Scene) -> Finding:
         why = f"it was not for want of numbers: {_went_in(scene)}"
         why += f", but {scene.odds}{ground}"
     lesson = "The numbers do not explain it. Watch that fight for position and spells."
-    if not good and fight.attacker == "own":
+    if larger and not good and fight.where == "away":
         lesson = "A lead in army is not enough on their ground. Go in only with a large one."
     if stayed:
         lesson = "Leave a fight as soon as the first trades go against you."

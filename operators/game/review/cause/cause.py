@@ -15,11 +15,19 @@ from quarkmind.operators.game.review.cause.turn import (
     find_last_blow,
     find_turn,
     is_ruined,
+    is_slight,
 )
 from quarkmind.operators.game.review.measures import SHORTEST_MEASURED
 from quarkmind.operators.game.review.player_side import PlayerSide
 
 _PLANNED = ("all_in", "failed_attack")
+_LEFT = {
+    True: (
+        "while the numbers still gave a fair chance",
+        "Play on: by the numbers, nothing was decided yet.",
+    ),
+    False: ("before the game showed why", "Play on: a slow start can still be made up."),
+}
 
 
 def find_cause(
@@ -30,10 +38,11 @@ def find_cause(
     base_trade = collapse if is_ruined(winner.side) else None
     turn = base_trade or find_turn(loser.side, winner.side, odds, fights) or collapse
     if turn is None:
-        return _left(loser, winner, odds[-1].loop, "while the numbers still gave a fair chance")
+        return _left(loser, winner, odds[-1].loop, fair_chance=True)
     turn, what, found = _explained(loser, winner, turn, fights)
-    if odds[-1].loop < SHORTEST_MEASURED and found.kind in ("economy", "unspent"):
-        return _left(loser, winner, odds[-1].loop, "too soon for the game to show why")
+    too_soon = odds[-1].loop < SHORTEST_MEASURED and found.kind in ("economy", "unspent")
+    if too_soon or (found.kind not in _PLANNED and is_slight(turn, loser.side, winner.side)):
+        return _left(loser, winner, odds[-1].loop, fair_chance=False)
     clauses = [what, found.why]
     if found.kind != "base_trade" and (last := find_last_blow(turn, fights)):
         scene = Scene(loser, winner, last, fights)
@@ -64,14 +73,15 @@ def _explained(
     return turn, f"{behind}: {deficits(loser, winner, turn.end)}{then}", slide
 
 
-def _left(loser: PlayerSide, winner: PlayerSide, loop: int, when: str) -> Cause:
+def _left(loser: PlayerSide, winner: PlayerSide, loop: int, fair_chance: bool) -> Cause:
     own, other = loser.side.at(loop), winner.side.at(loop)
+    when, lesson = _LEFT[fair_chance]
     what = f"{loser.they} left at {game_time(loop)}, {when}"
     why = (
         f"{loser.they} had {loser.workers(own.workers)} to {winner.their} {other.workers}, "
         f"and an army worth {loser.army(loop):,} to {winner.their} {winner.army(loop):,}"
     )
-    found = Finding("left", "left", why, "Play on: by the numbers, nothing was decided yet.")
+    found = Finding("left", "left", why, lesson)
     if rush := winner.proxy(loop) or winner.all_in(loser, loop):
         lesson = "Play on against a rush: if you live through it, you are well ahead."
         found = Finding("all_in", "left", f"{rush}, and {why}", lesson)

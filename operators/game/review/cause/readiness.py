@@ -90,8 +90,8 @@ def rush(scene: Scene) -> Finding | None:
 def unarmed(scene: Scene) -> Finding | None:
     """Whatever else was behind, the first units were never made."""
     loser, fight = scene.loser, scene.fight
-    made = fight.own.army_value + price(army_among(loser.side.lost_in(0, fight.loop - 1)))
-    if fight.loop > EARLY or fight.attacker != "enemy" or made > fight.enemy.army_value / 3:
+    made = fight.own.strength + price(army_among(loser.side.lost_in(0, fight.loop - 1)))
+    if fight.loop > EARLY or fight.attacker != "enemy" or made >= fight.enemy.army_value / 3:
         return None
     why = f"{loser.they} had made next to no units by then: {scene.armies}"
     why += (

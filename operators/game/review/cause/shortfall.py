@@ -152,7 +152,7 @@ def _raided(standing: Standing) -> Finding:
 def _mined_less(standing: Standing, since: int) -> Finding:
     loser, winner, loop, *_ = standing
     then, more = max(loop - _MINED_BY, 0), winner.mined(loop) - loser.mined(loop)
-    so = f", so {winner.they} had mined {rough(more)} more" if more > 0 else ""
+    mined = f", and in all {winner.they} had mined {rough(more)} more" if more > 0 else ""
     times = [sample.loop for sample in loser.side.samples if sample.loop < loop]
     unmade = {at: winner.workers_made(at) - loser.workers_made(at) for at in times}
     lately = [at for at in times if at >= since] or times
@@ -160,11 +160,11 @@ def _mined_less(standing: Standing, since: int) -> Finding:
     raided = len(loser.workers_lost(then)) - len(winner.workers_lost(then))
     if raided >= max(unmade[widest], _FEW_WORKERS):
         found = _raided(standing)
-        return found._replace(why=found.why + so)
+        return found._replace(why=found.why + mined)
     fewer = fmean(winner.side.at(at).workers - loser.side.at(at).workers for at in lately)
     late, worker = _late_base(loser, winner, then), basic(loser.race, "worker").plural
     if fewer < _FEW_WORKERS / 2 and late:
-        return Finding("economy", "expansion", late + so, "Take your next base sooner.")
+        return Finding("economy", "expansion", late + mined, "Take your next base sooner.")
     if min(fewer, unmade[widest] - _LEVEL_WITHIN) <= 0:
         why = f"{loser.they} were not short of workers, but mined {rough(max(more, 0))} less"
         lesson = f"Make {worker} sooner, and keep them mining: 16 to a base, three to a gas."
@@ -175,7 +175,7 @@ def _mined_less(standing: Standing, since: int) -> Finding:
     why = f"from {game_time(level)} to {game_time(widest)} {loser.they} added {few}"
     why += f" while {winner.they} added {theirs}" + (f"; {late}" if late else "")
     lesson = f"Keep making {worker} from every base, and expand before they are full."
-    return Finding("economy", "workers", why + so, lesson)
+    return Finding("economy", "workers", why + mined, lesson)
 
 
 def _late_base(loser: PlayerSide, winner: PlayerSide, until: int) -> str:

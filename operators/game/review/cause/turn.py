@@ -16,6 +16,7 @@ _OPEN_SHARE, _OPEN_ODDS = 0.42, 0.22  # the loser's, of all that stands on the m
 _EVEN, _EVEN_FOR = 0.42, 4  # in the odds, and for so many samples
 _LEVEL, _STILL_A_CHANCE, _GROWN = 0.93, 0.15, loops(360)
 _FAIR_CHANCE = 0.4
+_A_LEAD = 0.53  # of all that stands on the map
 _OPENING = loops(50)  # in which nothing is won or lost
 _SWING = 0.04  # of that share, within a minute
 _LEAST_BLOW, _BLOW_SHARE = 300, 0.06  # lost beyond what was killed; and of the loser's worth
@@ -117,8 +118,17 @@ class _Course:
         return next(blow for blow in blows if _net(blow) >= max(map(_net, blows)) / 2)
 
     def gap(self, loop: int) -> int:
-        own, other = (side.at(loop - 1) for side in (self.loser, self.winner))
-        return other.worth + other.in_progress - own.worth - own.in_progress
+        return _gap(self.loser, self.winner, loop)
+
+
+def _gap(loser: Side, winner: Side, loop: int) -> int:
+    own, other = loser.at(loop - 1), winner.at(loop - 1)
+    return other.worth + other.in_progress - own.worth - own.in_progress
+
+
+def is_slight(turn: Turn, loser: Side, winner: Side) -> bool:
+    """A slide that only the odds show: it had no fight, and left no gap to explain."""
+    return turn.fight is None and _gap(loser, winner, turn.end) < _LEAST_BLOW
 
 
 def _net(fight: ReviewedFight) -> int:
@@ -167,10 +177,13 @@ def find_turn(
 
 
 def _last_stand(course: _Course) -> Turn | None:
-    """Whoever leaves with a fair chance, just after losing a fight, leaves because of it."""
-    lost = (f for f in course.fights if f.end >= course.times[-1] - _MINUTE and _net(f) > 0)
-    fight = max(lost, key=_net, default=None)
-    return Turn(fight.loop, fight.end, fight) if fight else None
+    """Whoever leaves with no lead, just after the fighting went badly, leaves because of it."""
+    end = course.times[-1]
+    last = [fight for fight in course.fights if fight.end >= end - _MINUTE]
+    if course.share(end) > _A_LEAD or sum(map(_net, last)) < _LEAST_BLOW / 2:
+        return None
+    fight = max(last, key=_net)
+    return Turn(fight.loop, fight.end, fight)
 
 
 def _slide(course: _Course, start: int) -> Turn:

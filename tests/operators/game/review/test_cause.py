@@ -141,7 +141,8 @@ def test_a_game_left_in_its_first_minutes_is_blamed_on_nothing():
     game = mirror({"Probe": []})
     early = [event for event in game.events if event.loop <= loops(150)]
     cause = reviewed(replace(game, loops=loops(150), events=early)).cause
-    assert cause.kind == "left" and "too soon" in cause.text
+    assert cause.kind == "left" and "before the game showed why" in cause.text
+    assert "nothing was decided" not in cause.lesson
 
 
 def test_a_detector_rules_out_no_detection():
@@ -201,3 +202,24 @@ def test_a_real_loss_has_one_account_of_its_fights(name):
     for cost in (cost for cost in review.costs if cost.kind in ("fight", "workers_lost")):
         assert cost.loop in {fight.loop for fight in fights}
     assert (theirs.cause.root, theirs.cause.loop) == (cause.root, cause.loop)
+
+
+def test_a_skirmish_that_was_more_than_won_back_did_not_turn_the_game():
+    clashes = [
+        clash("6:40", {"Stalker": 3}, {"Stalker": 2}),
+        clash("7:10", {"Stalker": 1}, {"Stalker": 8}, away=True),
+    ]
+    assert reviewed(mirror(clashes=clashes)).cause.root == "left"
+
+
+@pytest.mark.parametrize(
+    ("own", "enemy", "by"),
+    [
+        ({"Stalker": []}, {"Stalker": []}, "Probe"),
+        ({"Stalker": [], "PhotonCannon": [loops(100)] * 6}, {}, "Stalker"),
+    ],
+    ids=["neither had units", "it had Cannons"],
+)
+def test_a_side_is_not_called_unarmed_if_it_was_as_well_armed(own, enemy, by):
+    attack = clash("3:40", {"Probe": 14}, by=by, at_home=True)
+    assert "next to no units" not in reviewed(mirror(own, enemy, [attack])).cause.text
