@@ -21,6 +21,7 @@ from quarkmind.operators.game.review.measures import SHORTEST_MEASURED
 from quarkmind.operators.game.review.player_side import PlayerSide
 
 _PLANNED = ("all_in", "failed_attack")
+_SLOW = ("economy", "unspent", "unclear")
 _LEFT = {
     True: (
         "while the numbers still gave a fair chance",
@@ -40,7 +41,7 @@ def find_cause(
     if turn is None:
         return _left(loser, winner, odds[-1].loop, fair_chance=True)
     turn, what, found = _explained(loser, winner, turn, fights)
-    too_soon = odds[-1].loop < SHORTEST_MEASURED and found.kind in ("economy", "unspent")
+    too_soon = odds[-1].loop < SHORTEST_MEASURED and found.kind in _SLOW
     if too_soon or (found.kind not in _PLANNED and is_slight(turn, loser.side, winner.side)):
         return _left(loser, winner, odds[-1].loop, fair_chance=False)
     clauses = [what, found.why]

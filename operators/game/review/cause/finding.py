@@ -7,7 +7,7 @@ from quarkmind.model.game.review import CauseKind, Root
 
 class Finding(NamedTuple):
     kind: CauseKind
-    root: Root
+    root: Root | None
     why: str
     """What led up to the turn, as a clause."""
     lesson: str

@@ -166,7 +166,12 @@ def _mined_less(standing: Standing, since: int) -> Finding:
     if fewer < _FEW_WORKERS / 2 and late:
         return Finding("economy", "expansion", late + mined, "Take your next base sooner.")
     if min(fewer, unmade[widest] - _LEVEL_WITHIN) <= 0:
-        why = f"{loser.they} were not short of workers, but mined {rough(max(more, 0))} less"
+        less = more - winner.mined(since) + loser.mined(since)
+        if less < _LOOSE_CHANGE:
+            lesson = "Watch the minutes before that in the replay: the numbers do not explain it."
+            return Finding("unclear", None, "no one thing explains that gap", lesson)
+        why = f"{loser.they} were not short of workers, but from {game_time(since)} mined "
+        why += f"{rough(less)} less"
         lesson = f"Make {worker} sooner, and keep them mining: 16 to a base, three to a gas."
         return Finding("economy", "mining", why, lesson)
     level = max((at for at in times if at < widest and unmade[at] <= _LEVEL_WITHIN), default=0)
