@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from math import dist
 
-from quarkmind.model.game.catalog import TYPES, Counts, army_of, count_role, value_of
+from quarkmind.model.game.catalog import Counts, army_of, count_role, value_of
 from quarkmind.model.game.clock import loops
 from quarkmind.model.game.frame import Casualty, Frame
 from quarkmind.model.game.hindsight import Point
@@ -100,7 +100,7 @@ def _with_loss(fight: Fight, loss: Casualty, frame: Frame) -> Fight:
 
 
 def _value(casualty: Casualty) -> int:
-    return TYPES[casualty.type].value if casualty.type in TYPES else 0
+    return value_of({casualty.type: 1})
 
 
 def _plus(counts: Counts, more: Mapping[str, int]) -> Counts:

@@ -83,8 +83,8 @@ def _updated(state: MomentState, position: Position) -> MomentState:
 
 def _new_turns(analysis: FrameAnalysis) -> list[str]:
     """One that another open fight has taken is no news."""
-    now, before = (
-        {kind for fight in intel.fights if fight not in ended for kind in fight.noted}
-        for intel, ended in ((analysis.intel, ()), (analysis.intel_before, analysis.fights_ended))
-    )
-    return [kind for kind in TURNS if kind in now - before]
+    new = {kind for fight in analysis.intel.fights for kind in fight.noted}
+    for fight in analysis.intel_before.fights:
+        if fight not in analysis.fights_ended:
+            new -= set(fight.noted)
+    return [kind for kind in TURNS if kind in new]

@@ -18,11 +18,8 @@ from quarkmind.operators.game.review.targets import Target, set_target
 MOST_DRILLS = 3
 _MACRO = ("workers", "army", "spending")  # the families that go into every fight
 _OF_ANY_FIGHT: tuple[Measure, ...] = ("worst_fight", "worst_raid")
-_OUTRANKING = (
-    "worst_rush",
-    "lost_unseen",
-    "lost_to_air",
-)  # they lose a game whatever else is right
+# These lose a game whatever else is right.
+_OUTRANKING = ("worst_rush", "lost_unseen", "lost_to_air")
 _BEFORE_THE_FIGHT = ("earlier_raids", "earlier_fights")
 # A measure bears on a turn if it was taken this long before it, or this soon after.
 _BEFORE, _AFTER = 3 * LOOPS_PER_MINUTE, LOOPS_PER_MINUTE

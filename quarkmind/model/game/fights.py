@@ -78,6 +78,9 @@ class ReviewedFight(Record):
     def net_loss(self) -> int:
         return self.own.lost_value - self.enemy.lost_value
 
+    def overlaps(self, start: int, end: int) -> bool:
+        return self.end >= start and self.loop <= end
+
     def flipped(self) -> Self:
         """As the opponent had it."""
         return self.but(

@@ -3,8 +3,7 @@
 from quarkmind.model.game.catalog import UPGRADES, label
 from quarkmind.model.game.clock import game_time, seconds
 from quarkmind.model.record import Record
-
-_NTH = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
+from quarkmind.model.wording import ORDINALS
 
 
 class Lag(Record):
@@ -22,9 +21,9 @@ class Lag(Record):
     def step(self) -> str:
         if self.name in UPGRADES:
             return UPGRADES[self.name].label
-        if self.nth > len(_NTH):
+        if self.nth > len(ORDINALS):
             return f"{label(self.name)} number {self.nth}"
-        return f"{_NTH[self.nth - 1]} {label(self.name)}"
+        return f"{ORDINALS[self.nth - 1]} {label(self.name)}"
 
     @property
     def lateness(self) -> str:

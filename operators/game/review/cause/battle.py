@@ -30,11 +30,8 @@ def gamble(scene: Scene) -> Finding | None:
         return None
     why += ", so the attack had to work"
     why += f"; it went in with {scene.armies}" if scene.fight.own.army_value else ""
-    why += (
-        f" and {listed(scene.fight.enemy.defence)}"
-        if scene.fight.enemy.defence and scene.fight.own.army
-        else ""
-    )
+    if scene.fight.enemy.defence and scene.fight.own.army:
+        why += f" and {listed(scene.fight.enemy.defence)}"
     lesson = "Keep making workers behind an early attack, and call it off when they are ready."
     return Finding("failed_attack", "gamble", why, lesson)
 
@@ -166,15 +163,13 @@ def execution(scene: Scene) -> Finding:
 def _stayed(scene: Scene) -> str:
     """That the loser fought on well after falling far behind, where there was somewhere to go."""
     loser, fight = scene.loser, scene.fight
+    if fight.where == "home":
+        return ""
     both = scene.deaths(loser), scene.deaths(scene.winner)
     for loop in range(fight.loop, fight.end - _TIME_TO_LEAVE, loops(2)):
         lost, killed = (price(d for d in deaths if d.loop <= loop) for deaths in both)
         rest = fight.own.lost_value - lost
-        if (
-            lost >= max(2 * killed, fight.own.lost_value / 5)
-            and rest >= lost
-            and fight.where != "home"
-        ):
+        if rest >= lost >= max(2 * killed, fight.own.lost_value / 5):
             return (
                 f"; by {game_time(loop)} {loser.they} were losing two for one, "
                 f"and went on to lose {rough(rest)} more"

@@ -58,20 +58,21 @@ def _explained(
 ) -> tuple[Turn, str, Finding]:
     """The turn, what happened in it, and why."""
     start = game_time(turn.start)
-    behind, then = f"{loser.they} fell behind from {start}", ""
+    behind = f"{loser.they} fell behind from {start}"
+    if (fight := turn.fight) is None:
+        slide = explain_slide(loser, winner, turn, fights)
+        return turn, f"{behind}: {deficits(loser, winner, turn.end)}", slide
+    scene = Scene(loser, winner, fight, fights)
+    found, when = explain_fight(scene), game_time(fight.loop)
+    if not turn.is_slide:
+        how = "when" if turn.start == fight.loop else f"in the fight of {when}, in which"
+        return turn, f"the game turned at {start}, {how} {scene.what}", found
     slide = explain_slide(loser, winner, turn, fights)
-    if fight := turn.fight:
-        scene = Scene(loser, winner, fight, fights)
-        found, when = explain_fight(scene), game_time(fight.loop)
-        if not turn.is_slide:
-            how = "when" if turn.start == fight.loop else f"in the fight of {when}, in which"
-            return turn, f"the game turned at {start}, {how} {scene.what}", found
-        # An attack that was coming all along explains a slide before it, and not the other way.
-        decided = turn.fight_decided or found.kind in _PLANNED or found.root == "no_detection"
-        if decided and (slide.root != "gamble" or found.root == "gamble"):
-            return turn._replace(end=fight.end), f"{behind}, and at {when} {scene.what}", found
-        then = f"; at {when} {scene.what}"
-    return turn, f"{behind}: {deficits(loser, winner, turn.end)}{then}", slide
+    # An attack that was coming all along explains a slide before it, and not the other way.
+    decided = turn.fight_decided or found.kind in _PLANNED or found.root == "no_detection"
+    if decided and (slide.root != "gamble" or found.root == "gamble"):
+        return turn._replace(end=fight.end), f"{behind}, and at {when} {scene.what}", found
+    return turn, f"{behind}: {deficits(loser, winner, turn.end)}; at {when} {scene.what}", slide
 
 
 def _left(loser: PlayerSide, winner: PlayerSide, loop: int, fair_chance: bool) -> Cause:

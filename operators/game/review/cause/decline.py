@@ -25,11 +25,12 @@ def explain_slide(
     loser: PlayerSide, winner: PlayerSide, turn: Turn, fights: Sequence[ReviewedFight]
 ) -> Finding:
     end, early = turn.end, min(turn.end, turn.start + _SOON)
-    if (loser.proxy(early) or not winner.proxy(early)) and (found := _gamble(loser, winner, turn)):
+    proxy = winner.proxy(early)
+    if (loser.proxy(early) or not proxy) and (found := _gamble(loser, winner, turn, early)):
         return found
     at_home = price(death for death in loser.side.lost_in(0, early) if death.ground == "home")
     rushed = winner.all_in(loser, early) if at_home >= _LEAST_ATTACK else None
-    if why := winner.proxy(early) or rushed:
+    if why := proxy or rushed:
         blind = loser.unscouted(0, turn.start)
         why += f"; {loser.they} {blind}" if blind else ""
         why += f", and it cost {loser.them} {rough(at_home)} at home" if at_home else ""
@@ -58,7 +59,7 @@ def deficits(loser: PlayerSide, winner: PlayerSide, end: int) -> str:
     return f"by {game_time(end)} {loser.they} had {' and '.join(shown[:2]) or standing}"
 
 
-def _gamble(loser: PlayerSide, winner: PlayerSide, turn: Turn) -> Finding | None:
+def _gamble(loser: PlayerSide, winner: PlayerSide, turn: Turn, early: int) -> Finding | None:
     """Cutting workers is an attack only if the money went into an army that went out."""
 
     def committed(loop: int) -> bool:
@@ -69,7 +70,7 @@ def _gamble(loser: PlayerSide, winner: PlayerSide, turn: Turn) -> Finding | None
         lean = loser.is_lean(winner, loop)
         return loop <= EARLY and lean and made >= max(1.25 * theirs, _LEAST_ATTACK)
 
-    early, until = min(turn.end, turn.start + _SOON), min(turn.end, EARLY)
+    until = min(turn.end, EARLY)
     if turn.fight and turn.fight.attacker == "own" and turn.fight.loop <= until:
         until = turn.fight.end
     cost = price(death for death in loser.side.lost_in(0, until) if death.ground != "home")

@@ -59,10 +59,8 @@ def no_anti_air(scene: Scene) -> Finding | None:
     fight, loser = scene.fight, scene.loser
     if not (unit := _main_killer(scene, flyers := weaknesses.lost_to_air(fight))):
         return None
-    answers, shoots = (
-        PLAYBOOK.races[loser.race].answers.get(unit, ()),
-        weaknesses.anti_air(fight.own),
-    )
+    answers = PLAYBOOK.races[loser.race].answers.get(unit, ())
+    shoots = weaknesses.anti_air(fight.own)
     air = {name: count for name, count in fight.enemy.army.items() if name in flyers}
     had = f"anti-air worth only {shoots:,}" if shoots else "no real anti-air"
     why = f"{loser.they} had {had} against {listed(air)}{_warning(scene, unit)}"
@@ -94,11 +92,8 @@ def unarmed(scene: Scene) -> Finding | None:
     if fight.loop > EARLY or fight.attacker != "enemy" or made >= fight.enemy.army_value / 3:
         return None
     why = f"{loser.they} had made next to no units by then: {scene.armies}"
-    why += (
-        f", with {rough(bank)} unspent"
-        if (bank := loser.side.at(fight.loop - 1).bank) >= _SPARE
-        else ""
-    )
+    if (bank := loser.side.at(fight.loop - 1).bank) >= _SPARE:
+        why += f", with {rough(bank)} unspent"
     why += f", and {loser.they} {blind}" if (blind := loser.unscouted(0, fight.loop)) else ""
     lesson = "Make your first units before you expand or tech: the first attack will not wait."
     return Finding("fight", "greed", why, lesson)

@@ -39,9 +39,7 @@ class Scene:
     def deaths(self, party: PlayerSide) -> list[Death]:
         """Those of this fight, one by one."""
         during = party.side.lost_in(self.fight.loop, self.fight.end)
-        others = [
-            f.centre for f in self.fights if f.loop <= self.fight.end and f.end >= self.fight.loop
-        ]
+        others = [f.centre for f in self.fights if f.overlaps(self.fight.loop, self.fight.end)]
         centre = self.fight.centre
         return [d for d in during if d.place and min(others, key=partial(dist, d.place)) == centre]
 
@@ -62,12 +60,12 @@ class Scene:
     def abroad(self) -> list[ReviewedFight]:
         """The loser's fights away from home, while this one went on at home."""
         start, end = self.fight.loop - _MEANWHILE, self.fight.end
-        during = (one for one in self.fights if one.end >= start and one.loop <= end)
+        during = (one for one in self.fights if one.overlaps(start, end))
         return [one for one in during if one.where != "home" == self.fight.where]
 
     def _meanwhile(self, where: Ground) -> list[ReviewedFight]:
         start, end = self.fight.loop - _MEANWHILE, self.fight.end + _MEANWHILE
-        return [f for f in self.fights if f.where == where and f.end >= start and f.loop <= end]
+        return [f for f in self.fights if f.where == where and f.overlaps(start, end)]
 
     @property
     def is_base_trade(self) -> bool:

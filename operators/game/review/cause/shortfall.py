@@ -15,7 +15,7 @@ from quarkmind.model.game.catalog import basic, count_role
 from quarkmind.model.game.clock import game_time, loops
 from quarkmind.model.game.fights import WORKER_WORTH, ReviewedFight
 from quarkmind.model.game.hindsight import BUILD_KEPT_FOR, Sample
-from quarkmind.model.wording import plural
+from quarkmind.model.wording import ORDINALS, plural
 from quarkmind.operators.game.position import NEARLY_MAXED
 from quarkmind.operators.game.review.cause.finding import Finding
 from quarkmind.operators.game.review.player_side import (
@@ -33,7 +33,7 @@ _LATE_BASE, _STILL_TELLS = loops(30), loops(300)
 _MINED_BY = loops(45)  # the workers that mined the money are those of a little before
 _SLIDE_BEGINS = loops(120)  # at most this long before it shows in the odds
 _JUST_BEFORE = loops(20)
-_NTH = ("second", "third", "fourth", "fifth", "sixth")
+_EXPANSIONS = ORDINALS[1:6]
 
 
 class Standing(NamedTuple):
@@ -45,6 +45,11 @@ class Standing(NamedTuple):
     fights: Sequence[ReviewedFight]
     slide: int | None = None
     """When the slide began, if the gap is one's."""
+
+    def mined_more(self, since: int) -> int:
+        """What the winner had mined beyond the loser, from that loop on."""
+        own, other = (p.mined(self.loop) - p.mined(since) for p in (self.loser, self.winner))
+        return other - own
 
 
 def explain_shortfall(standing: Standing, in_army: bool) -> Finding:
@@ -62,7 +67,8 @@ def explain_shortfall(standing: Standing, in_army: bool) -> Finding:
 
     # Only what happened since the sides were last level can have opened the gap.
     earlier = (sample.loop for sample in reversed(loser.side.samples) if sample.loop < loop)
-    since = next((at for at in earlier if gap(at) <= gap(loop) / 10), 0)
+    level = gap(loop) / 10
+    since = next((at for at in earlier if gap(at) <= level), 0)
     since = since if slide is None else max(min(since, slide), slide - _SLIDE_BEGINS)
     since = min([since, *(fight.loop for fight in fights if fight.loop < since <= fight.end)])
 
@@ -71,7 +77,7 @@ def explain_shortfall(standing: Standing, in_army: bool) -> Finding:
 
     bank = attrgetter("bank")
     lost, killed = (price(party.side.lost_in(since, loop - 1)) for party in (loser, winner))
-    mined = winner.mined(loop) - loser.mined(loop) - winner.mined(since) + loser.mined(since)
+    mined = standing.mined_more(since)
     usual = max(_LOOSE_CHANGE, loser.army(loop) / 10)
     spare = loser.side.at(loop - 1).bank - _ORDINARY_BANK - usual
     maxed = loser.side.at(loop - 1).supply >= NEARLY_MAXED
@@ -166,7 +172,7 @@ def _mined_less(standing: Standing, since: int) -> Finding:
     if fewer < _FEW_WORKERS / 2 and late:
         return Finding("economy", "expansion", late + mined, "Take your next base sooner.")
     if min(fewer, unmade[widest] - _LEVEL_WITHIN) <= 0:
-        less = more - winner.mined(since) + loser.mined(since)
+        less = standing.mined_more(since)
         if less < _LOOSE_CHANGE:
             lesson = "Watch the minutes before that in the replay: the numbers do not explain it."
             return Finding("unclear", None, "no one thing explains that gap", lesson)
@@ -193,7 +199,7 @@ def _late_base(loser: PlayerSide, winner: PlayerSide, until: int) -> str:
         behind = f"{loser.they} had {plural(have, 'base')} to {winner.their} {other}"
         return behind if other > have + spare else ""
     own, theirs = ([loop for loop in p.expansions() if loop <= until] for p in (loser, winner))
-    for n, (nth, began) in enumerate(zip(_NTH, theirs[spare:], strict=False)):
+    for n, (nth, began) in enumerate(zip(_EXPANSIONS, theirs[spare:], strict=False)):
         mine = own[n] if n < len(own) else until
         if mine - began >= _LATE_BASE and mine >= until - _STILL_TELLS:
             late = f"{loser.their} {nth} base dated from {game_time(mine)}"

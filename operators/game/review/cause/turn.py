@@ -110,7 +110,7 @@ class _Course:
     def episode(self, fight: ReviewedFight) -> list[ReviewedFight]:
         """The blows that ran into this one, itself included."""
         start, end = fight.loop - _BACK_TO_BACK, fight.end + _BACK_TO_BACK
-        return [blow for blow in self.blows if blow.end >= start and blow.loop <= end]
+        return [blow for blow in self.blows if blow.overlaps(start, end)]
 
     def heart_of(self, fight: ReviewedFight) -> ReviewedFight:
         """The first large blow of its episode: not a skirmish before it, nor its aftermath."""
@@ -189,7 +189,7 @@ def _last_stand(course: _Course) -> Turn | None:
 def _slide(course: _Course, start: int) -> Turn:
     """It runs to the fight that told, or for as long as one reason can be given for it."""
     end = min(start + _LONGEST_SLIDE, course.times[-1])
-    blows = [f for f in course.blows if f.end >= start - _MINUTE // 2 and f.loop <= end]
+    blows = [f for f in course.blows if f.overlaps(start - _MINUTE // 2, end)]
     told = (f for f in blows if f.loop > start + _MINUTE or course.explains_the_gap(f))
     fight = next(filter(course.is_major, told), None)
     if fight is None:
