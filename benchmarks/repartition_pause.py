@@ -14,7 +14,7 @@ import sys
 import time
 from itertools import count
 
-from benchmarks.side_by_side.rig import WORKER, open_rig
+from benchmarks.rig import WORKER, open_rig
 from quarkmind.model.chat.topics import ACTIONS
 from quarkmind.model.topic import START, Span
 from quarkmind.services.backend.protocol import wait_until_drained

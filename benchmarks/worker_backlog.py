@@ -10,8 +10,8 @@ import resource
 import sys
 from itertools import chain
 
+from benchmarks.rig import WORKER, open_rig
 from benchmarks.side_by_side import traffic
-from benchmarks.side_by_side.rig import WORKER, open_rig
 from quarkmind.services.backend.protocol import is_drained
 
 _IDLE_SECONDS = 20

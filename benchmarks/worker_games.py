@@ -10,7 +10,7 @@ import asyncio
 import json
 from itertools import islice, pairwise
 
-from benchmarks.side_by_side.rig import WORKER, open_rig
+from benchmarks.rig import WORKER, open_rig
 from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.topic import Envelope
 from tests.support.game.account import sample_frames

@@ -15,8 +15,8 @@ from itertools import islice
 
 import uvloop
 
+from benchmarks.rig import WORKER, open_rig
 from benchmarks.side_by_side import traffic
-from benchmarks.side_by_side.rig import WORKER, open_rig
 from quarkmind.model.character import Perception
 from quarkmind.model.chat.events import Author, Message, Place
 from quarkmind.model.chat.topics import ATTENTION, EVENTS, OBSERVATIONS

@@ -12,8 +12,8 @@ from collections import defaultdict
 from functools import cache, partial
 from typing import NamedTuple
 
+from benchmarks.rig import WORKER, open_rig
 from benchmarks.side_by_side.race import make_backlog
-from benchmarks.side_by_side.rig import WORKER, open_rig
 from quarkmind.model.chat.topics import ATTENTION, EVENTS
 
 

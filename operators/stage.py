@@ -5,10 +5,10 @@ acts on its own types and lets the rest pass. Each record that it yields runs th
 the pipeline before the step continues. A stage is a named run of steps that declares its output.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import wraps
+from functools import partial, wraps
 from types import GeneratorType
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
@@ -21,6 +21,9 @@ Operator: TypeAlias = Callable[[Observable[Any]], Observable[Any]]
 R = TypeVar("R")
 P = ParamSpec("P")
 Handler: TypeAlias = Callable[[R], Iterable[object] | None]
+Combiner: TypeAlias = Callable[[Sequence[R]], int]
+"""Given records of one type, it takes in the first ones that would only change rows, and says how
+many. Its rows need no validating. If it raises, it has taken none."""
 Kinds: TypeAlias = type[R] | tuple[type[R], ...]
 
 
@@ -43,6 +46,15 @@ def before(kind: Kinds[R], handle: Handler[R]) -> Operator:
     So handlers run in the order in which their stages are listed.
     """
     return Step(as_tuple(kind), handle, keep=True, leads=True)
+
+
+def drop(kind: Kinds[Any]) -> Operator:
+    """End the records of this type."""
+    return on(kind, _nothing)
+
+
+def _nothing(_: object) -> None:
+    pass
 
 
 def branch(kind: Kinds[Any], *operators: Operator, keep: bool = False) -> Operator:
@@ -98,6 +110,12 @@ def stages_of(operator: Operator) -> "tuple[Stage, ...] | None":
     return result.stages if isinstance(result, _Stages) and result.upstream is source else None
 
 
+def combiner_of(stages: Iterable["Stage"], kind: type) -> Combiner[Any] | None:
+    """That of the only step which takes this type."""
+    takers = [step for part in stages for step in part.steps if issubclass(kind, step.kinds)]
+    return takers[0].combine if len(takers) == 1 else None
+
+
 def as_tuple(kinds: Kinds[R]) -> tuple[type[R], ...]:
     return kinds if isinstance(kinds, tuple) else (kinds,)
 
@@ -119,6 +137,8 @@ class Step:
     """Whether `handle` runs ahead of the later stages, for a record that is kept."""
     part_of: str = ""
     """The name of the innermost stage that was declared around it."""
+    combine: Combiner[Any] | None = None
+    """What a runner may give records to in bulk, if no other step wants them."""
 
     def __call__(self, source: Observable[Any]) -> Observable[Any]:
         return Stage(getattr(self.handle, "__name__", "step"), (self,))(source)
@@ -192,11 +212,11 @@ class _Stages(Observable[Any]):
         routes = _Routes(lambda _: ((observer.on_next, None),))
         for part in reversed(self.stages):
             if part.private:
-                routes = _routes_from(Step(part.private, lambda _: None, keep=False), part, routes)
+                routes = _routes_from(Step(part.private, _nothing, keep=False), part, routes)
             for step in reversed(part.steps):
                 routes = _routes_from(step, part, routes)
         return self.upstream.subscribe(
-            lambda record: _run(routes[type(record)], record),
+            partial(_run, routes),
             observer.on_error,
             observer.on_completed,
             scheduler=scheduler,
@@ -220,20 +240,20 @@ class _Routes(dict[type, _Route]):
 _PLAIN = {GeneratorType, list, tuple}
 
 
-def _run(route: _Route, record: object) -> None:
-    for handle, onward in route:
+def _run(routes: _Routes, record: object) -> None:
+    for handle, onward in routes[type(record)]:
         results = handle(record)
         if results and onward is not None:
             if type(results) not in _PLAIN and isinstance(results, Record):
                 results = (results,)  # or its fields would be taken for its results
             for result in results:
-                _run(onward[type(result)], result)
+                _run(onward, result)
 
 
 def _routes_from(step: Step, owner: Stage, onward: _Routes) -> _Routes:
     def run_guarded(guarded: Guarded) -> None:
         with guarded.guard:
-            _run(results[type(guarded.result)], guarded.result)
+            _run(results, guarded.result)
 
     def route_result(kind: type) -> _Route:
         if kind is Guarded:
@@ -245,6 +265,8 @@ def _routes_from(step: Step, owner: Stage, onward: _Routes) -> _Routes:
     def route(kind: type) -> _Route:
         if not issubclass(kind, step.kinds):
             return onward[kind]
+        if step.handle is _nothing:
+            return ()
         if step.leads:
             return (step.handle, results), *onward[kind]
         return *(onward[kind] if step.keep else ()), (step.handle, results)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from reactivex import Observable, compose
+from reactivex import Observable
 
 from quarkmind.model.durable import LATE_RECORDS, Deadline, Late, Panes, Pending, Timer, Watermark
 from quarkmind.model.errors import WiringError
@@ -169,14 +169,10 @@ class Processor:
     @cached_property
     def stages(self) -> tuple[Stage, ...]:
         """In order. A pipeline with bare Rx operators counts as one stage."""
-        return self._stages_over(self.all_tables)
+        return self.stages_over(self.all_tables)
 
-    def operator(self, tables: AllTables, wrap: Callable[[Stage], Stage] | None = None) -> Operator:
-        """The whole pipeline, as one Rx operator."""
-        stages = self._stages_over(tables)
-        return compose(*(map(wrap, stages) if wrap else stages))
-
-    def _stages_over(self, tables: AllTables) -> tuple[Stage, ...]:
+    def stages_over(self, tables: AllTables) -> tuple[Stage, ...]:
+        """Its stages, made anew on these tables."""
         placed = self._placed
         has_rules = any(table.rules for table, _ in tables if table.row_type is not Watermark)
         if has_rules and all(one.make is not apply_rules for one in placed):

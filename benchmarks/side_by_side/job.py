@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from reactivex import create
 
 from quarkmind.model.chat.topics import EVENTS
+from quarkmind.model.record import NEVER
 from quarkmind.model.struct_row import StructRow, nested_fields, read_nested
 from quarkmind.model.table import NOTHING_DUE, ScanTable
 from quarkmind.streams.chat import CHAT
@@ -46,10 +47,11 @@ class _Names:
 class Session:
     """One server's parsed values. A store has `get(name, kind)` and `set(name, kind, value)`."""
 
-    __slots__ = ("listed", "read", "store", "written")
+    __slots__ = ("listed", "quiet_until", "read", "store", "written")
 
     def __init__(self, store):
         self.store, self.read, self.listed, self.written = store, {}, {}, {}
+        self.quiet_until = NEVER
 
     def write_back(self):
         for name, kind in self.written.items():
@@ -67,8 +69,9 @@ class Job:
             )
             for name, row_type in CHAT.row_types.items()
         }
+        self.timed = [tables[t.name] for t in CHAT.timed_tables if not t.row_type.waits_for_runner]
         source = create(lambda observer, _: observers.append(observer))
-        source.pipe(CHAT.operator(CHAT.over(tables))).subscribe(self._results.append)
+        source.pipe(*CHAT.stages_over(CHAT.over(tables))).subscribe(self._results.append)
         self._push = observers[0].on_next
 
     def run(self, payload, session):
@@ -101,7 +104,13 @@ class _Table(ScanTable):
         raise NotImplementedError("only edits, erasures and a 501st channel need this")
 
     def first_due(self):
-        return min([(row.at, name) for name, row in self.items()]) if self else NOTHING_DUE
+        return NOTHING_DUE
+
+    def nothing_due_by(self, time):
+        session = self._job.session
+        if time >= session.quiet_until:
+            session.quiet_until = min(table.first_due()[0] for table in self._job.timed)
+        return time < session.quiet_until
 
 
 class _Whole(_Table):
@@ -153,6 +162,14 @@ class _Timed(_Whole):
 
     def _rows(self):
         return super()._rows() if self.name in self._used() else {}
+
+    def first_due(self):
+        rows = self._rows()
+        return min([(row.at, name) for name, row in rows.items()]) if rows else NOTHING_DUE
+
+    def __setitem__(self, name, row):
+        super().__setitem__(name, row)
+        self._job.session.quiet_until = min(self._job.session.quiet_until, row.at)
 
     def _to_change(self):
         rows, session = super()._to_change(), self._job.session

@@ -8,9 +8,9 @@ from itertools import count, islice
 
 from aiokafka import AIOKafkaConsumer
 
+from benchmarks.rig import open_rig
 from benchmarks.side_by_side import traffic
 from benchmarks.side_by_side.race import settled_outputs, warm_up
-from benchmarks.side_by_side.rig import open_rig
 from quarkmind.model.chat.topics import ATTENTION
 
 _STEP = 0.01  # seconds between sends

@@ -4,9 +4,9 @@ import asyncio
 import sys
 from typing import NamedTuple
 
+from benchmarks.rig import WORKER, open_rig
 from benchmarks.side_by_side import traffic
 from benchmarks.side_by_side.job import OUTPUTS
-from benchmarks.side_by_side.rig import WORKER, open_rig
 from quarkmind.model.chat.topics import ATTENTION, EVENTS
 from quarkmind.model.topic import Envelope
 

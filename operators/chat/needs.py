@@ -119,14 +119,18 @@ def update_needs(tables: NeedTables, members: Members, clock: Clock) -> Operator
     Keyed by server, on its clock. Keeps each character's levels at their last change.
     """
 
-    def hear(noticed: Noticed) -> Iterator[NeedChange]:
+    def hear(noticed: Noticed) -> Iterator[NeedChange] | None:
+        topics = phrases_in(noticed.line.text, noticed.member.character.interests)
+        return fill(noticed, topics) if topics or noticed.attention != "ambient" else None
+
+    def fill(noticed: Noticed, topics: list[str]) -> Iterator[NeedChange]:
         member = noticed.member
         if noticed.attention != "ambient":
             reason = f"{noticed.attention} message"
             yield from tables.change(
                 clock.now(), member, "social", _SOCIAL_FILL[noticed.attention], reason
             )
-        for topic in phrases_in(noticed.line.text, member.character.interests):
+        for topic in topics:
             needs, at = tables.needs[member.key], clock.now()
             if at - needs.topics.get(topic, NEVER) >= _TOPIC_STAYS_OLD:
                 tables.needs[member.key] = needs.but(topics=needs.topics | {topic: at})

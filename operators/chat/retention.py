@@ -109,7 +109,8 @@ def widen_erasure(history: History, decisions: Decisions, tables: AllTables) -> 
         traced = erase.authors and any(t.holding(erase.authors) for _, t, _ in tables.under(Words))
         retold = retellings(
             Text(x.id, x.at, x.text, bool(x.drawn_from), erase.covers((x.source, *x.drawn_from)))
-            for x in (history.history.values() if traced else ())
+            for block in (history.history.values() if traced else ())
+            for x in block.lines
         )
         yield Erase(
             at=erase.at,

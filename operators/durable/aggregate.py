@@ -1,7 +1,7 @@
 """Windowed folds. A record counts in the windows of its own time, or in none."""
 
 from collections.abc import Callable
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 
 from reactivex import compose
 
@@ -12,7 +12,7 @@ from quarkmind.operators.durable.common import EVENT_TIME, At, By, T, need_funct
 from quarkmind.operators.durable.folding import Aligned, Chained, Folding, Sessions, Window
 from quarkmind.operators.durable.shapes import Hopping, Session, Shape, Tumbling
 from quarkmind.operators.durable.timers import when_due
-from quarkmind.operators.stage import Kinds, Operator, as_tuple, declare, on
+from quarkmind.operators.stage import Kinds, Operator, Step, as_tuple, declare
 
 A = TypeVar("A")
 
@@ -59,7 +59,9 @@ def aggregate(
     windows = _FOLDINGS[type(shape)](
         table, row(), shape, int(grace), by, at, zero, add, merge, full, emit
     )
-    steps = [on(kind, windows.take)]
+    combines = isinstance(windows, Aligned) and issubclass(row, Deadline) and emit != "change"
+    combine = cast(Aligned, windows).combine if combines else None
+    steps: list[Operator] = [Step(as_tuple(kind), windows.take, keep=False, combine=combine)]
     if issubclass(row, Deadline):
         steps.append(when_due(table, windows.close_on_tick))
     emits: tuple[type, ...] = (*as_tuple(kind), Late, *([] if emit == "never" else [Window]))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from quarkmind.model.durable import Deadline, Time
 from quarkmind.model.record import FOREVER, NEVER, Tick
-from quarkmind.model.table import Table
+from quarkmind.model.table import Table, scanned
 from quarkmind.operators.durable.common import At
 from quarkmind.operators.stage import Kinds, Operator, R, before, declare
 from quarkmind.operators.tables.declarations import AllTables
@@ -49,6 +49,7 @@ def move_clock(kind: Kinds[R], clock: Clock, tables: AllTables, at: At[R]) -> Op
     """
     rows = ((declared.row_type, table) for declared, table in tables)
     timed = [table for row, table in rows if issubclass(row, Deadline) and not row.waits_for_runner]
+    any_table = scanned(clock.clock)
 
     def first_after(passed: int) -> int:
         due = FOREVER
@@ -59,8 +60,14 @@ def move_clock(kind: Kinds[R], clock: Clock, tables: AllTables, at: At[R]) -> Op
                 due = first
         return due
 
-    def advance(record: R) -> Iterator[Stop]:
-        until, passed = at(record), NEVER
+    def advance(record: R) -> Iterator[Stop] | None:
+        if not any_table.nothing_due_by(until := at(record)):
+            return stop_on_the_way(until)
+        clock.move_to(until)
+        return None
+
+    def stop_on_the_way(until: int) -> Iterator[Stop]:
+        passed = NEVER
         while (due := first_after(passed)) <= until and due < FOREVER:
             clock.move_to(due)
             passed = min(clock.now(), until)

@@ -1,7 +1,7 @@
 """Which windows a record counts in, and when they close, for each shape."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Generic, TypeVar
@@ -160,6 +160,31 @@ class Aligned(Folding):
         if self.emit == "change":
             yield self._window(group, self.table[group], end, record)
 
+    def combine(self, records: Sequence[object]) -> int:
+        """Add the first records that fall in open panes and close nothing, with a write a pane."""
+        step, closed, horizon = self._step, self._mark("").closed, self._rows.windowing.horizon
+        start = -(-closed // step) * step
+        stop = min(closed // step * step + step + self.grace, horizon + 1)
+        folds: dict[tuple[str, int], list[Any]] = {}
+        by, at, add, taken = self.by, self.at, self.add, 0
+        for record in records:
+            if not start <= (now := at(record)) < stop:
+                break
+            if (values := folds.get(place := (by(record), now // step))) is None:
+                state = self.table.get(place[0], self.empty)
+                if state.grace != self.grace or state.panes.get(place[1]) is None:
+                    break
+                values = folds[place] = [state.panes[place[1]]]
+            elif values[-1] is None:  # which starts its pane again
+                break
+            values.append(add(values[-1], record))
+            taken += 1
+        last = {place: _read_back(self.table[place[0]], its[1:]) for place, its in folds.items()}
+        for (group, pane), value in last.items():
+            state = self.table[group]
+            self.table[group] = state.but(panes=state.panes | {pane: value})
+        return taken
+
     def without_first(self, group: str, state: Panes[Any]) -> Window[Any, Any] | None:
         step = self._step
         end = max(state.at - state.grace, (min(state.panes) + 1) * step)
@@ -255,3 +280,15 @@ class Chained(Folding):
 
     def _closed_by(self, group: str, time: int) -> Iterator[Window[Any, Any]]:
         return iter(())
+
+
+def _read_back(state: Panes[A], folds: list[A]) -> A:
+    """The last fold, as stored. Raises unless each would have come back from the store unchanged.
+
+    Otherwise a result could depend on where a batch happened to end.
+    """
+    payload = state.but(panes=dict(enumerate(folds))).to_json()
+    stored = state.from_json(payload)
+    if stored.to_json(checked=False) != payload:
+        raise ValueError("a fold changes as it is stored")
+    return stored.panes[len(folds) - 1]

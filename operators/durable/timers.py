@@ -25,13 +25,15 @@ def when_due(table: Table[Row], take: Callable[[str, Row, Tick], Iterable[object
     It must delete or postpone each. Every timer, window and timeout fires through this.
     """
 
+    rows = scanned(table)
+
     def fire(tick: Tick) -> Iterator[object]:
         for name, row in due_by(table, tick.at):
             if row.waits_for_runner and type(tick) is not Tick:
                 return
             yield from take(name, row, tick)
 
-    return before(Tick, fire)
+    return before(Tick, lambda tick: fire(tick) if rows.first_due()[0] <= tick.at else None)
 
 
 @dataclass(frozen=True)

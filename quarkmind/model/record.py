@@ -72,7 +72,7 @@ class Record(BaseModel):
     def to_json(self, checked: bool = True) -> bytes:
         """If `checked`, a value that is not of its field's type raises an error."""
         return self.__pydantic_serializer__.to_json(
-            self, exclude_defaults=self.bulky, warnings="error" if checked else "none"
+            self, exclude_defaults=self.bulky, warnings=checked and "error"
         )
 
     def validated(self) -> Self:

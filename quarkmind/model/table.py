@@ -56,6 +56,10 @@ class ScanTable(MutableMapping[str, Row]):
     def first_due(self) -> tuple[int, str]:
         """The time and name of the row that falls due first, without a look at each."""
 
+    @abstractmethod
+    def nothing_due_by(self, time: int) -> bool:
+        """Whether a record of this time makes no row due, in any of its key's tables."""
+
     def several(self, names: Sequence[str]) -> list[Row]:
         """These rows, which all exist. A runner that lacks some can fetch them together."""
         return [self[name] for name in names]

@@ -1,15 +1,19 @@
 """Topics, a record addressed to one, and how they are read: from where, and each record once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
+from functools import cached_property, reduce
+from operator import or_
+from types import UnionType
+from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
-from pydantic import TypeAdapter, ValidationError
+from msgspec import Struct
+from pydantic import Field, TypeAdapter, ValidationError
 from pydantic_core import from_json, to_json
 
 from quarkmind.model.record import DeadLetter, Event, Tick
 
+_OF_A_TICK = ("at", "type")
 _REPLAYED = "history:"
 STAMP = "quarkmind"
 """The header on every relayed record: `STORE/PROCESSOR/PARTITION/SEQUENCE`."""
@@ -52,17 +56,22 @@ class Topic:
         return str(getattr(record, self.keyed_by))
 
     @cached_property
-    def _adapter(self) -> TypeAdapter[Event]:
-        return TypeAdapter(self.holds)
-
-    @cached_property
     def kinds(self) -> tuple[type, ...]:
         """The types of record that it holds."""
         return tuple(_members(self.holds))
 
-    def parse(self, payload: bytes) -> Event:
-        event: Event = self._adapter.validator.validate_json(payload)
-        return event
+    @cached_property
+    def parse(self) -> Callable[[bytes], Event]:
+        """Reads a record, or raises `ValidationError`."""
+        hint = self.holds
+        if get_origin(hint) in (Union, UnionType) and Tick in get_args(hint):
+            # A plain union tries each of its types, and the tick's refusal doubles a record's cost.
+            others = reduce(or_, (kind for kind in get_args(hint) if kind is not Tick))
+            if all(_needs_more_than_a_time(kind) for kind in _members(others)):
+                hint = Annotated[
+                    Annotated[others, "whole"] | Tick, Field(union_mode="left_to_right")
+                ]
+        return TypeAdapter(hint).validator.validate_json
 
     def dated(self, payload: bytes, written: int) -> tuple[Event, bytes]:
         """Another program's record. If it has no time of its own, it gets that of its writing."""
@@ -78,7 +87,12 @@ class Topic:
         return self.name
 
 
-def _members(hint: Any) -> Iterator[type]:
+def _needs_more_than_a_time(kind: type[Event]) -> bool:
+    """Then no tick can be taken for one of its records."""
+    return any(f.is_required() for name, f in kind.model_fields.items() if name not in _OF_A_TICK)
+
+
+def _members(hint: Any) -> Iterator[Any]:
     if get_origin(hint) is None:
         yield hint
     else:
@@ -86,16 +100,13 @@ def _members(hint: Any) -> Iterator[type]:
             yield from _members(part)
 
 
-class Envelope:
+class Envelope(Struct, eq=False, gc=False):
     """A record with its topic and key. It is serialised at most once."""
 
-    __slots__ = ("_payload", "key", "topic", "value")
-
-    def __init__(self, topic: Topic, key: str, value: Event, payload: bytes | None = None) -> None:
-        self.topic = topic
-        self.key = key
-        self.value = value
-        self._payload = payload
+    topic: Topic
+    key: str
+    value: Event
+    _payload: bytes | None = None
 
     @property
     def payload(self) -> bytes:

@@ -1,4 +1,4 @@
-"""A processor's rows between two commits: cached by key, staged by record."""
+"""A processor's rows between two commits: cached by key, staged by run."""
 
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -14,6 +14,7 @@ from quarkmind.runtime.views import (
     INDEXED_ROW_BYTES,
     DeadlineView,
     Rows,
+    Schedules,
     SearchView,
     Selection,
     TableView,
@@ -23,7 +24,7 @@ Watcher: TypeAlias = Callable[[str, str, Any], None]
 """Told a key, a row's name, and the row or None."""
 
 _KEY_OVERHEAD = 2000  # bytes, roughly
-_TAIL = 24  # the last rows written to a bulky table, which are those read most often
+_TAIL = 8  # the last rows written to a bulky table, which are those read most often
 _WRITES_UNWEIGHED = 64  # to one key; weighing it after each would cost more than the writes
 _CANDIDATES = 32  # the idlest keys, of which the most wasteful is cut short
 _BUSIER = 20  # a key's history is worth an idler key's place, if it is used this much more often
@@ -40,7 +41,7 @@ class _Cached:
     writes: int = 0
     """Since its size was taken."""
     listed: dict[str, Any] = field(default_factory=dict)
-    schedules: dict[str, Any] = field(default_factory=dict)
+    schedules: Schedules = field(default_factory=Schedules)
 
 
 def _view_of(row: type[AnyRow]) -> type[TableView]:
@@ -58,7 +59,8 @@ class State:
 
     def __init__(self, row_types: Mapping[str, type[AnyRow]]) -> None:
         selected = self._selected = Selection()
-        self._undo = selected.undo
+        self.undo = selected.undo
+        """The writes that are staged, each with the row that it replaced."""
         self.views = {name: _view_of(row)(name, row, selected) for name, row in row_types.items()}
         marks = [view for name, view in self.views.items() if name.endswith(WINDOW_MARKS)]
         self.windowing = Windowing(marks[0]) if marks else None
@@ -117,42 +119,47 @@ class State:
         """Call `watcher` for each row of `table` that a record has written."""
         self._watchers[table] = watcher
 
-    def validate_staged(self, declared: Mapping[str, Declared[Any]], since: int = 0) -> None:
+    def validate_staged(self, declared: Mapping[str, Declared[Any]], since: int) -> None:
         """Raise if a row just written would not read back from the store, or defeats a rule."""
-        for table, name in dict.fromkeys((view.name, name) for view, name, _ in self._undo[since:]):
-            self.views[table].validate(name)
-            check_row(declared[table], name, self._selected.tables[table].get(name))
-
-    @property
-    def staged(self) -> int:
-        """How many writes the record has made."""
-        return len(self._undo)
+        writes = self.undo[since:]
+        if len(writes) > 1:
+            writes = [*{(write[0].name, write[1]): write for write in writes}.values()]
+        for view, name, _ in writes:
+            row = view.validate(name)
+            if (table := declared[view.name]).rules:
+                check_row(table, name, row)
 
     def staged_since(self, count: int) -> list[tuple[str, str, object]]:
         """The table, name and present row of each write after the first `count`."""
-        written = dict.fromkeys((view.name, name) for view, name, _ in self._undo[count:])
+        written = dict.fromkeys((view.name, name) for view, name, _ in self.undo[count:])
         return [(table, name, self._selected.tables[table].get(name)) for table, name in written]
 
-    def staged_additions(self) -> list[tuple[str, str]]:
-        """The table and name of each row that the record has added."""
-        new = ((view.name, name) for view, name, before in self._undo if before is None)
+    def staged_additions(self, since: int) -> list[tuple[str, str]]:
+        """The table and name of each row that those writes have added."""
+        new = ((view.name, name) for view, name, before in self.undo[since:] if before is None)
         return [(table, name) for table, name in new if name in self._selected.tables[table]]
 
     def keep_staged(self) -> None:
-        key, changed, watchers = self._selected.key, self._changed, self._watchers
+        if not (undo := self.undo):
+            return
+        key, watchers = self._selected.key, self._watchers
         cached = self._keys[key]
-        cached.writes += len(self._undo)
+        cached.writes += len(undo)
         if cached.writes > _WRITES_UNWEIGHED:
             self._to_weigh[key] = None
-        for view, name, before in self._undo:
-            table = view.name
-            changed.setdefault((table, key, name), before is not None or table in cached.partial)
+        changed, written = self._changed, dict[tuple[str, str, str], object]()
+        for view, name, before in undo:
+            written.setdefault((view.name, key, name), before)
+        undo.clear()
+        for place, first in written.items():
+            table, _, name = place
+            if place not in changed:
+                changed[place] = first is not None or table in cached.partial
             if table in watchers:
-                watchers[table](key, name, view.get(name))
-        self._undo.clear()
+                watchers[table](key, name, self.views[table].get(name))
 
-    def discard_staged(self, since: int = 0) -> None:
-        selected, undone = self._selected, self._undo[since:]
+    def discard_staged(self, since: int) -> None:
+        selected, undone = self._selected, self.undo[since:]
         for view, name, before in reversed(undone):
             view.forget(selected.key)
             selected.listed.pop(view.name, None)
@@ -162,7 +169,7 @@ class State:
                 selected.tables[view.name][name] = before
         for view, name, _ in undone:
             view.restored(name)
-        del self._undo[since:]
+        del self.undo[since:]
 
     def take_changes(self) -> list[StoredRow]:
         """The rows to commit. If the commit fails, this state must be thrown away."""

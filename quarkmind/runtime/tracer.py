@@ -62,7 +62,7 @@ class Tracer:
         self._moves.append(move | {"took": _shown(record), "passed": step.keep})
         move, results = self._moves[-1], _lazily(step, record)
         while True:
-            before = self._state.staged
+            before = len(self._state.undo)
             try:
                 result = next(results)
             except StopIteration:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from pydantic import ValidationError
 
+from quarkmind.model.record import FOREVER, NEVER
 from quarkmind.model.search import SearchTable
 from quarkmind.model.table import NOTHING_DUE, AnyRow, ScanTable
 from quarkmind.runtime.schedule import Schedule
@@ -22,7 +23,7 @@ Undo: TypeAlias = tuple["TableView", str, AnyRow | bytes | None]
 INDEXED_ROWS = 150_000
 """The most rows that a table's indexes hold, by default. The one in use is never dropped."""
 _EMPTY_INDEX = 300  # its memory, counted in rows
-_NEARBY = 16  # rows; most replies are to one of a channel's last few lines
+_NEARBY = 4  # rows; most replies are to a line in one of a channel's last few blocks
 
 # Rough sizes in memory, in bytes, for bounding the cache.
 INDEXED_ROW_BYTES = 600
@@ -52,6 +53,13 @@ def nearby(name: str) -> list[str]:
     return [f"{group}/{n}" for n in range(max(int(number) - _NEARBY + 1, 0), int(number) + 1)]
 
 
+class Schedules(dict[str, Schedule]):
+    """One key's, of the tables that have been asked what falls due."""
+
+    quiet_until = NEVER
+    """No row of any table falls due before this, unless it waits for the runner."""
+
+
 @dataclass(slots=True)
 class Selection:
     """The key being processed. A processor's views share it, so one change moves them all."""
@@ -62,8 +70,9 @@ class Selection:
     """The tables of which the store may have more rows."""
     listed: dict[str, list[AnyRow]] = field(default_factory=dict)
     """Of the tables that have not changed since they were last listed."""
-    schedules: dict[str, Schedule] = field(default_factory=dict)
-    """Of the tables that have been asked what falls due."""
+    schedules: Schedules = field(default_factory=Schedules)
+    timed: list["TableView"] = field(default_factory=list)
+    """The views whose rows a record's time makes due."""
     undo: list[Undo] = field(default_factory=list)
 
 
@@ -77,6 +86,7 @@ class TableView(ScanTable[Any]):
         """Whether a row is held parsed only from its writing to the next commit."""
         self.length = 400
         """Of a typical row's JSON."""
+        self._row_type = row_type
         self._parse = row_type.from_json
         self._selected = selection
 
@@ -150,6 +160,13 @@ class TableView(ScanTable[Any]):
     def first_due(self) -> tuple[int, str]:
         return NOTHING_DUE
 
+    def nothing_due_by(self, time: int) -> bool:
+        selected = self._selected
+        if time >= (schedules := selected.schedules).quiet_until:
+            firsts = [view.first_due()[0] for view in selected.timed]
+            schedules.quiet_until = min(firsts, default=FOREVER)
+        return time < schedules.quiet_until
+
     def holding(self, ids: Collection[str]) -> list[tuple[str, Any]]:
         wanted, rows = {one.encode() for one in ids}, self._whole().items() if ids else ()
         stored = ((name, row if isinstance(row, bytes) else row.to_json()) for name, row in rows)
@@ -160,20 +177,21 @@ class TableView(ScanTable[Any]):
             found = [name for name, row in stored if not wanted.isdisjoint(row.split(b'"'))]
         return [(name, self.get(name)) for name in sorted(found)]
 
-    def validate(self, name: str) -> None:
+    def validate(self, name: str) -> AnyRow | bytes | None:
         """Replace a row that was just written with what the store would give back for it."""
         rows = self._selected.tables[self.name]
         if (row := rows.get(name)) is not None:
-            if not isinstance(row, AnyRow):
+            if type(row) is not self._row_type and not isinstance(row, AnyRow):
                 raise TypeError(f"{self.name} holds records, not {type(row).__name__}")
             if not isinstance(name, str):
                 raise TypeError(f"{self.name}: a row's name, which `by` gives, must be a str")
             try:
-                rows[name] = self._parse(row.to_json(checked=False))
+                row = rows[name] = self._parse(row.to_json(checked=False))
             except ValidationError as error:
                 error.add_note(f"in a row of {self.name}")
                 raise
             self._selected.listed.pop(self.name, None)
+        return row
 
     def forget(self, key: str) -> None:
         """Drop whatever the view has derived from this key's rows."""
@@ -197,10 +215,15 @@ class TableView(ScanTable[Any]):
 class DeadlineView(TableView):
     """A table whose rows fall due."""
 
+    def __init__(self, name: str, row_type: Any, selection: Selection) -> None:
+        super().__init__(name, row_type, selection)
+        self._by_records = not row_type.waits_for_runner
+        if self._by_records:
+            selection.timed.append(self)
+
     def __setitem__(self, name: str, row: Any) -> None:
         super().__setitem__(name, row)
-        if (schedule := self._selected.schedules.get(self.name)) is not None:
-            schedule.set(name, int(row.at))
+        self._schedule(name, int(row.at))
 
     def __delitem__(self, name: str) -> None:
         super().__delitem__(name)
@@ -208,11 +231,17 @@ class DeadlineView(TableView):
             schedule.discard(name)
 
     def restored(self, name: str) -> None:
-        if (schedule := self._selected.schedules.get(self.name)) is not None:
-            if row := self.get(name):
-                schedule.set(name, row.at)
-            else:
-                schedule.discard(name)
+        if row := self.get(name):
+            self._schedule(name, row.at)
+        elif (schedule := self._selected.schedules.get(self.name)) is not None:
+            schedule.discard(name)
+
+    def _schedule(self, name: str, at: int) -> None:
+        schedules = self._selected.schedules
+        if (schedule := schedules.get(self.name)) is not None:
+            schedule.set(name, at)
+        if at < schedules.quiet_until and self._by_records:
+            schedules.quiet_until = at
 
     def first_due(self) -> tuple[int, str]:
         if (schedule := self._selected.schedules.get(self.name)) is None:

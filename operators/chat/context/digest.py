@@ -21,7 +21,7 @@ from quarkmind.operators.chat.history.lines import (
     edited,
     line_copies,
 )
-from quarkmind.operators.chat.history.tables import History
+from quarkmind.operators.chat.history.tables import Block, History
 from quarkmind.operators.durable.aggregate import aggregate
 from quarkmind.operators.durable.shapes import Hopping
 from quarkmind.operators.prompting import plain_name
@@ -125,9 +125,10 @@ def keep_key_lines(tables: KeyLineTables, history: History) -> Operator:
     Keyed by server. Keeps a week for each channel.
     """
 
-    def weigh_again(amended: Amended[Line]) -> Iterator[KeyLine]:
-        if (line := amended.new) and line.weight >= KEPT_FROM:
-            yield KeyLine(line.at, amended.name.partition("/")[0], line)
+    def weigh_again(amended: Amended[Block]) -> Iterator[KeyLine]:
+        for line in amended.new.lines if amended.new else ():
+            if line.weight >= KEPT_FROM and line not in amended.old.lines:
+                yield KeyLine(line.at, amended.name.partition("/")[0], line)
 
     return compose(
         when_amended(history.history, weigh_again),

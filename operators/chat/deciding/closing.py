@@ -23,7 +23,7 @@ from quarkmind.operators.chat.deciding.tables import (
     Unanswered,
 )
 from quarkmind.operators.chat.history.lines import Line
-from quarkmind.operators.chat.history.tables import History
+from quarkmind.operators.chat.history.tables import Block, History
 from quarkmind.operators.chat.membership import Members
 from quarkmind.operators.chat.restraint import Objection
 from quarkmind.operators.durable.clock import Clock
@@ -120,11 +120,12 @@ def close_decisions(
         if lines and isinstance(gone.cause, Erase) and channel in gone.cause.channels:
             yield _DELETED.refusal(members[character], channel, gone.cause.at, lines)
 
-    def note_edit(line: Amended[Line]) -> None:
-        if line.new and isinstance(edit := line.cause, Edit):
+    def note_edit(block: Amended[Block]) -> None:
+        if isinstance(edit := block.cause, Edit):
+            was = next(line.text for line in block.old.lines if line.id == edit.id)
             for name, row in decisions.decisions.items():
                 if row.request.channel == edit.channel:
-                    cut = {*row.request.cut, *_checksums(line.old.text) - _checksums(edit.text)}
+                    cut = {*row.request.cut, *_checksums(was) - _checksums(edit.text)}
                     request = row.request.but(cut=tuple(sorted(cut)))
                     decisions.decisions[name] = row.but(request=request)
 

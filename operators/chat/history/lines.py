@@ -53,8 +53,6 @@ _CUES = frozenset(
 class Line(StructRow, frozen=True, kw_only=True, omit_defaults=True):
     """A message in local history."""
 
-    bulky: ClassVar[bool] = True
-
     id: str
     at: int
     number: int

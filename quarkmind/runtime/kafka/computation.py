@@ -54,11 +54,11 @@ class Shared:
 class Replayed(Envelope):
     """A record that is run again, with the runner's time when it first was."""
 
-    __slots__ = ("now",)
+    now: int = 0
 
-    def __init__(self, envelope: Envelope, now: int) -> None:
-        super().__init__(envelope.topic, envelope.key, envelope.value, envelope._payload)
-        self.now = now
+    @classmethod
+    def of(cls, envelope: Envelope, now: int) -> "Replayed":
+        return cls(envelope.topic, envelope.key, envelope.value, envelope._payload, now)
 
 
 async def _nothing() -> None:
@@ -96,7 +96,7 @@ class Computation:
                 for row in table.read(rows):
                     watcher(*row)
 
-    async def run(self, by_key: Mapping[str, Iterable[Envelope]]) -> None:
+    async def run(self, by_key: Mapping[str, Iterable[Envelope]], replayed: bool = False) -> None:
         """Take a few keys at a time, so that each is loaded once, however small the cache.
 
         No key is needed again before the commit, so it may leave the cache ahead of it.
@@ -105,6 +105,8 @@ class Computation:
         keys = sorted(by_key, key=lambda key: key not in state)
         for n in range(0, len(keys), _KEYS_AT_ONCE):
             work = {key: iter(by_key[key]) for key in keys[n : n + _KEYS_AT_ONCE]}
+            if not replayed:  # those records each have a time of their own
+                work = {key: self.engine.combined(its) for key, its in work.items()}
             if missing := [key for key in work if key not in state]:
                 await self._before_loading()
                 for key, rows in zip(missing, await store.load(state.slight, missing), strict=True):
@@ -152,23 +154,33 @@ class Computation:
     def _run_slice(
         self, waiting: deque[str], work: dict[str, Iterator[Envelope]], needs: dict[str, NotLoaded]
     ) -> None:
-        pause_at, process = perf_counter() + _SLICE, self.engine.process
-        while waiting:
+        pause_at = perf_counter() + _SLICE
+        while waiting and perf_counter() < pause_at:
             key = waiting[0]
-            for envelope in (rest := work[key]):
-                if type(envelope) is Replayed:
-                    self.engine.now = envelope.now
-                try:
-                    self._emit([envelope] if envelope.topic is DEAD_LETTERS else process(envelope))
-                except NotLoaded as missing:
-                    work[key] = chain([envelope], rest)
-                    needs[key] = missing.with_traceback(None)  # or its frames would form a cycle
-                    break
-                if perf_counter() > pause_at:
-                    return
-            else:
-                del work[key]
-            waiting.popleft()
+            self.engine.begin(key)
+            try:
+                if self._run_key(key, work, pause_at):
+                    del work[waiting.popleft()]
+            except NotLoaded as missing:
+                needs[waiting.popleft()] = missing.with_traceback(None)  # or it forms a cycle
+            self._emit(self.engine.end())
+
+    def _run_key(self, key: str, work: dict[str, Iterator[Envelope]], pause_at: float) -> bool:
+        """Whether all of its records have run."""
+        engine = self.engine
+        for envelope in (rest := work[key]):
+            if type(envelope) is Replayed and envelope.now != engine.now:
+                self._emit(engine.end())
+                engine.now = envelope.now
+                engine.begin(key)
+            try:
+                (engine.publish if envelope.topic is DEAD_LETTERS else engine.apply)(envelope)
+            except NotLoaded:
+                work[key] = chain([envelope], rest)
+                raise
+            if perf_counter() > pause_at:
+                return False
+        return True
 
     def _emit(self, outputs: Sequence[Envelope]) -> None:
         for output in outputs:

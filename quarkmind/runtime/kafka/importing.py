@@ -4,6 +4,7 @@ An importer is a role that checks each record and copies it to its key's partiti
 the topic is never written to, and may have any partition count and any partitioner.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -27,9 +28,15 @@ class Copy(Topic):
     def kinds(self) -> tuple[type, ...]:
         return (*self.of.kinds, Tick)
 
-    def parse(self, payload: bytes) -> Event:
-        is_tick = payload.endswith(_END_OF_A_TICK) and payload.count(b",") == 1
-        return Tick.from_json(payload) if is_tick else self.of.parse(payload)
+    @cached_property
+    def parse(self) -> Callable[[bytes], Event]:
+        parse_record = self.of.parse
+
+        def parse(payload: bytes) -> Event:
+            is_tick = payload.endswith(_END_OF_A_TICK) and payload.count(b",") == 1
+            return Tick.from_json(payload) if is_tick else parse_record(payload)
+
+        return parse
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

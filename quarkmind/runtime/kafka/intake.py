@@ -79,9 +79,12 @@ class Intake:
         self, topic: Topic, records: Iterable[ConsumerRecord], seen: HighWater
     ) -> Iterator[ConsumerRecord]:
         for record in records:
-            if version := newer_format(headers := record.headers):
+            if not (headers := record.headers):
+                yield record
+                continue
+            if version := newer_format(headers):
                 raise QuarkMindError(
-                    f"Offset {record.offset} of {topic.name} partition {record.partition} has "
+                    f"Offset {record.offset} of {topic.name} partition {self._partition} has "
                     f"format {version}, and this release reads up to {FORMAT_VERSION}. "
                     "Upgrade QuarkMind."
                 )
@@ -111,10 +114,11 @@ class Intake:
         return self.address(Envelope(importer.copy, key, value, payload))
 
     def _parse(self, topic: Topic, key: str, group: Iterable[ConsumerRecord]) -> Iterator[Envelope]:
+        parse = topic.parse
         for record in group:
             payload = record.value or b""
             try:
-                envelope = Envelope(topic, key, topic.parse(payload), payload)
+                envelope = Envelope(topic, key, parse(payload), payload)
             except Exception as error:  # a validator can raise anything on a stranger's record
                 envelope = self._refuse(topic, key, record, error)
             yield envelope

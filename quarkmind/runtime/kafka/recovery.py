@@ -155,9 +155,7 @@ class Recovery:
         await self._release(step)
         source = self._shared.processor.reads[0]
         for key in step.ticked:
-            self._chunk[key].append(
-                [Replayed(Envelope(source, key, Tick(at=step.tick_at)), step.at)]
-            )
+            self._chunk[key].append([Replayed(source, key, Tick(at=step.tick_at), now=step.at)])
         self._surplus -= 0 if step.recovery else step.outputs
         self._result.commits += 1
         self._done = step.number
@@ -182,13 +180,14 @@ class Recovery:
         self._work.outputs += diverted
         for key, envelopes in admitted.items():
             settled = self._answered.after(envelopes) if self._answered else envelopes
-            self._chunk[key].append(map(Replayed, settled, repeat(now)))
+            self._chunk[key].append(map(Replayed.of, settled, repeat(now)))
         self._chunk_size += count
         self._result.records += count
 
     async def _run_chunk(self) -> tuple[list[Outgoing], list[StoredRow]]:
         chunk, self._chunk, self._chunk_size = self._chunk, defaultdict(list), 0
-        await self._work.run({key: chain.from_iterable(parts) for key, parts in chunk.items()})
+        by_key = {key: chain.from_iterable(parts) for key, parts in chunk.items()}
+        await self._work.run(by_key, replayed=True)
         outputs, rows, _ = self._work.take()
         self._surplus += len(outputs)
         return outputs, rows

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import partial
-from time import monotonic
+from time import monotonic, perf_counter
 
 from aiokafka import ConsumerRecord
 from aiokafka.errors import KafkaError, OffsetOutOfRangeError
@@ -29,11 +29,13 @@ from quarkmind.streams.sources.kafka.ranges import Place
 
 _AT_ONCE = 2  # batches; with fewer in hand, even a busy partition may be fetched for
 _LONGEST_WAIT = 0.03  # seconds for which batches hold up the partitions that have nothing in hand
-_MOST_RECORDS = 20_000
+_MOST_RECORDS = 60_000
 
 log = logging.getLogger(__name__)
 
-_BATCH = 8000  # the most records in one commit
+# The more records share a commit, the fewer times each key is bound and its rows are written.
+_FIRST_BATCH, _SMALLEST_BATCH, _LARGEST_BATCH = 8000, 1000, 50_000
+_BATCH_SECONDS = 3  # of work in one commit, under a backlog
 _MOST_UNSENT = 8_000_000  # bytes in the outboxes, past which fetching waits for Kafka
 _RETRY = 1.0  # seconds
 _BRIEF = 0.03  # a fetch that leaves out busy partitions, which must not wait long for the next
@@ -96,6 +98,7 @@ class Role:
         self._topics = {topic.name: topic for topic in processor.reads}
         linger = settings.linger_ms / 1000
         self._in_flight = InFlight(linger)
+        self._batch = _FIRST_BATCH
         self._stopping = False
         self._calls = (
             Calls(models, identity.partitions, self._calls_changed.set) if models else None
@@ -165,9 +168,9 @@ class Role:
             await self._face_loss(held, wanted)
             return
         for (topic, number), (records, end) in fetched.items():
-            for start in range(0, len(records) or 1, _BATCH):
-                self._in_flight.add(number, len(batch := records[start : start + _BATCH]))
-                until = batch[-1].offset + 1 if start + _BATCH < len(records) else end
+            for start in range(0, len(records) or 1, size := self._batch):
+                self._in_flight.add(number, len(batch := records[start : start + size]))
+                until = batch[-1].offset + 1 if start + size < len(records) else end
                 held[number].take(topic, until)
                 self._tasks.create_task(
                     self._apply(held[number], self._topics[topic], batch, until)
@@ -179,8 +182,15 @@ class Role:
         self, partition: Partition, topic: Topic, records: Sequence[ConsumerRecord], until: int
     ) -> None:
         """A partition's batches keep their order, as its lock is first come, first served."""
+
+        async def work() -> None:
+            began = perf_counter()
+            await partition.apply(topic, records, until)
+            if len(records) >= _SMALLEST_BATCH:
+                fitting = int(len(records) * _BATCH_SECONDS / (perf_counter() - began))
+                self._batch = min(max(fitting, _SMALLEST_BATCH), _LARGEST_BATCH)
+
         try:
-            work = partial(partition.apply, topic, records, until)
             if not self._stopping and await self._assignment.use(partition, work):
                 self._calls_changed.set()
         finally:

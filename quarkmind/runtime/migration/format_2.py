@@ -55,7 +55,7 @@ _FALL_DUE = (
     *("game.deadlines", "game.questions"),
 )
 
-TABLES = {*_RENAMED, *_SPLIT, *_TAKEN, *_FALL_DUE, "chat.channels", "mind.memories"}
+TABLES = {*_RENAMED, *_SPLIT, *_TAKEN, *_FALL_DUE, "chat.channels", "chat.history", "mind.memories"}
 TABLES |= {"game.intel", "game.drills", "game.history"}
 
 
@@ -73,10 +73,19 @@ def upgrade(rows: Rows) -> None:
     for table, new in _RENAMED.items():
         rows[new] = rows.pop(table, {})
     _place_memories(rows)
+    _block_history(rows)
     _game(rows)
     for member in rows["chat.members"].values():
         if member.get("present") is False:  # its gateway will say if the server removed it
             member["kept"] = True
+
+
+def _block_history(rows: Rows) -> None:
+    """Each line had a row. Now eight share one, in a ring of 26."""
+    lines, blocks = rows.pop("chat.history", {}), rows["chat.history"]
+    for name, line in sorted(lines.items(), key=lambda item: item[1]["number"]):
+        slot = f"{name.rpartition('/')[0]}/{line['number'] // 8 % 26}"
+        blocks.setdefault(slot, {"lines": []})["lines"].append(line)
 
 
 def _game(rows: Rows) -> None:

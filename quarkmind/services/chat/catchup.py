@@ -43,10 +43,10 @@ async def catch_up(
         and tables.may_use(member.character, channel.place)
         if now - channel.newest[0] < REACH
     }
-    async for row in backend.rows(
-        lookups.HISTORY.history, key, lambda r: r.name.rpartition("/")[0] in news
+    async for row in lookups.history_lines(
+        backend, key, lambda r: r.name.rpartition("/")[0] in news
     ):
-        news[row.name.rpartition("/")[0]].append(row.value)
+        news[row.name].append(row.value)
 
     cast = {one.user for one in await lookups.members(backend, key)}
     names, blocks = {channel.place.id: channel.place.name for channel in rows}, list[str]()

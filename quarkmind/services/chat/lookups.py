@@ -1,6 +1,7 @@
 """Reading a character's state from outside its processors."""
 
-from collections.abc import Collection
+from collections.abc import AsyncGenerator, Callable, Collection
+from contextlib import aclosing
 from typing import NamedTuple
 
 from quarkmind.model.chat.audience import Showable, channels_in
@@ -11,9 +12,10 @@ from quarkmind.model.mind.records import DispositionWeights, Weights
 from quarkmind.model.record import DAY
 from quarkmind.model.search import SearchTable
 from quarkmind.model.spend import SPEND, Spend
-from quarkmind.model.table import declaration_of
+from quarkmind.model.table import Keyed, StoredRow, declaration_of
 from quarkmind.model.topic import live_key
 from quarkmind.operators.chat.audiences import Audiences
+from quarkmind.operators.chat.history.lines import Line
 from quarkmind.operators.chat.history.tables import History
 from quarkmind.operators.chat.membership import Members, Membership
 from quarkmind.operators.chat.needs import Needs, NeedTables, levels_at
@@ -150,6 +152,16 @@ async def with_archived_threads(backend: Backend, key: str, readable: Collection
 async def showable(backend: Backend, member: Membership) -> Showable:
     """What the character may draw on in a channel that is open to all."""
     return (await audiences(backend, member.server)).showable_at(member.character)
+
+
+async def history_lines(
+    backend: Backend, key: str | None, where: Callable[[StoredRow], object] = lambda _: True
+) -> AsyncGenerator[Keyed[Line], None]:
+    """The lines of the blocks that `where` lets through, each named by its channel."""
+    async with aclosing(backend.rows(HISTORY.history, key, where)) as blocks:
+        async for its_key, name, block in blocks:
+            for line in block.lines:
+                yield Keyed(its_key, name.rpartition("/")[0], line)
 
 
 async def audiences(backend: Backend, key: str) -> Audiences:

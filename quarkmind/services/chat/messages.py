@@ -121,11 +121,11 @@ async def lines(
 ) -> AsyncIterator[tuple[Said, Line]]:
     """The matching lines of history, which outlasts the topics in a quiet channel."""
     async with aclosing(
-        backend.rows(lookups.HISTORY.history, key, lambda r: wanted.may_match(r.payload))
+        lookups.history_lines(backend, key, lambda r: wanted.may_match(r.payload))
     ) as rows:
         async for row in rows:
             line = row.value
-            place = Place(id=row.name.partition("/")[0])
+            place = Place(id=row.name)
             said = Said(
                 row.key, line.id, line.at, place, line.author, line.name, line.text,
                 line.reply_to, erased=not line.author,

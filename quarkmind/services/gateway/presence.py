@@ -178,10 +178,10 @@ class Presence:
     async def held_messages(self, key: str) -> dict[str, list[str]]:
         lines = defaultdict[str, list[tuple[int, str]]](list)
         try:
-            async for row in self._backend.rows(lookups.HISTORY.history, key):
+            async for row in lookups.history_lines(self._backend, key):
                 line = row.value
                 if line.attention:  # or it is erased
-                    lines[row.name.partition("/")[0]].append((line.at, line.id))
+                    lines[row.name].append((line.at, line.id))
         except Exception as error:  # an outage of the backend must not end the connection
             log.warning("could not read history", extra={"cause": repr(error)})
         by_activity = sorted(lines, key=lambda channel: max(lines[channel]), reverse=True)

@@ -49,8 +49,8 @@ async def _behind_post(
     """The action that one of its own recent posts came from."""
     member = await backend.row(lookups.MEMBERS, key, character.key)
     wanted = f'"{message}"'.encode(errors="replace")
-    rows = backend.rows(lookups.HISTORY.history, key, where=lambda row: wanted in row.payload)
-    lines = {row.name.partition("/")[0]: row.value async for row in rows if row.value.id == message}
+    rows = lookups.history_lines(backend, key, where=lambda row: wanted in row.payload)
+    lines = {row.name: row.value async for row in rows if row.value.id == message}
     if not (member and lines):
         return None
     channel, post = lines.popitem()

@@ -1,4 +1,7 @@
-"""Tables in Redis: a hash for each table and key, with a JSON row in each field."""
+"""Tables in Redis: a hash for each table and key, with a JSON row in each field.
+
+A long row is compressed: a zero byte, and then an LZ4 block with its size.
+"""
 
 import secrets
 from collections import defaultdict
@@ -7,6 +10,7 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 import msgpack
+from cramjam import lz4
 from redis.exceptions import NoScriptError, RedisError
 
 from quarkmind.model.record import FORMAT_VERSION, Record
@@ -14,6 +18,7 @@ from quarkmind.model.table import DELETED, StoredRow, owner_of
 from quarkmind.stores.redis.server import connect
 
 _SCRIPTS = ("charge", "claim", "commit", "follow", "grow", "load", "progress", "upgrade", "write")
+_COMPRESSED_FROM = 1000  # bytes
 _UPGRADED = {3: "upgraded:3", 2: "upgraded"}  # the keys that have reached a format so far
 
 
@@ -153,7 +158,7 @@ class RedisStore:
         hashes = iter(await self.run("load", 0, [], len(tables), *tables, *keys))
         return [
             [
-                StoredRow(table, key, name.decode(), payload)
+                StoredRow(table, key, name.decode(), _expanded(payload))
                 for table, fields in zip(tables, hashes, strict=False)
                 for name, payload in zip(fields[::2], fields[1::2], strict=True)
             ]
@@ -175,15 +180,15 @@ class RedisStore:
             else:
                 together.hgetall(f"{self.space}{table}:{key}")
         return [
-            {name: row for name, row in zip(names, rows, strict=True) if row is not None}
+            {name: _expanded(row) for name, row in zip(names, rows, strict=True) if row}
             if names
-            else dict(zip(map(bytes.decode, rows), rows.values(), strict=True))
+            else dict(zip(map(bytes.decode, rows), map(_expanded, rows.values()), strict=True))
             for names, rows in zip(asked, await together.execute(), strict=True)
         ]
 
     async def row(self, table: str, key: str, name: str) -> bytes | None:
         payload: bytes | None = await self.redis.hget(f"{self.space}{table}:{key}", name)
-        return payload
+        return payload and _expanded(payload)
 
     async def write(self, partition: int, rows: Iterable[StoredRow]) -> None:
         """For tables that no processor owns."""
@@ -260,11 +265,17 @@ def pack_rows(rows: Iterable[StoredRow]) -> bytes:
     for table, key, name, payload in rows:
         if payload == DELETED:
             commands[table, key, "HDEL"].append(name)
-        else:
+        elif len(payload) < _COMPRESSED_FROM:
             commands[table, key, "HSET"] += name, payload
+        else:
+            commands[table, key, "HSET"] += name, b"\0" + lz4.compress_block(payload)
     # Lua has only strings.
     packed: bytes = msgpack.packb(list(commands.items()), use_bin_type=False)
     return packed
+
+
+def _expanded(stored: bytes) -> bytes:
+    return stored if stored[0] else bytes(lz4.decompress_block(stored[1:]))
 
 
 def _lua(name: str) -> str:

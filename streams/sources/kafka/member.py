@@ -22,9 +22,10 @@ from quarkmind.streams.sources.kafka.ranges import Place
 
 T = TypeVar("T")
 
-_FETCH_BYTES = 2_500_000  # from each broker; this bounds a worker's memory under a backlog
+_FETCH_BYTES = 6_000_000  # from each broker; this bounds a worker's memory under a backlog
 _FETCH_WAIT_MS = 1000
 _LEAVE_TIMEOUT = 5  # seconds
+_AS_DECODED = bytes  # as its deserializer, this marks a member's consumer
 
 
 class Fetched(NamedTuple):
@@ -42,6 +43,15 @@ class _PartitionRecords(fetcher.PartitionRecords):  # type: ignore[misc]
 
     def _unpack_records(self) -> Any:
         return super()._unpack_records.__func__(weakref.proxy(self))
+
+    def __iter__(self) -> Any:
+        return self._records_iterator  # and not through a method for each record
+
+    def _consumer_record(self, partition: Any, record: Any) -> Any:
+        """A member's records stay as they were decoded: wrapping one costs more than parsing it."""
+        if self._value_deserializer is _AS_DECODED:
+            return record
+        return super()._consumer_record(partition, record)
 
 
 fetcher.PartitionRecords = _PartitionRecords
@@ -78,6 +88,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
             session_timeout_ms=int(conf.broker_session_timeout * 1000),
             heartbeat_interval_ms=int(min(conf.broker_session_timeout / 4, 1) * 1000),
             metadata_max_age_ms=30_000,
+            value_deserializer=_AS_DECODED,
             enable_auto_commit=False,
             auto_offset_reset="none",
             isolation_level="read_committed",

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 import psutil
 from aiokafka import AIOKafkaConsumer, TopicPartition
-from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.errors import (
     GroupCoordinatorNotAvailableError,
     GroupLoadInProgressError,
@@ -25,7 +25,7 @@ from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.services.backend.opening import open_backend
 from quarkmind.stores.redis.tables import RedisStore
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 WORKER = [sys.executable, "-m", "quarkmind", "worker"]
 
 
@@ -68,6 +68,12 @@ class Rig:
         self._stack.callback(lambda: process.poll() is None and process.kill())
         self.processes.append(process)
 
+    async def create_topics(self, *names):
+        prefix, count = self.settings.prefix, self.settings.partitions
+        await self._admin.create_topics([NewTopic(prefix + name, count, 1) for name in names])
+        for name in names:
+            await self.written(name)  # which waits until the broker has it
+
     def reading(self):
         """Seconds so far: on the clock, on the processes' CPU, and on the services'."""
         if any(process.poll() is not None for process in self.processes):
@@ -102,7 +108,7 @@ class Rig:
             if done >= total:
                 break
             first = first or (done and (done, now))
-            await asyncio.sleep(0.05)
+            await asyncio.sleep(0.025)
         if not first:
             sys.exit("The backlog is too small to time.")
         records, spent = total - first[0], {name: now[name] - first[1][name] for name in now}
