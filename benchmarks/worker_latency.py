@@ -27,7 +27,7 @@ _SERVERS = 1000
 _STEP = 0.02  # seconds between sends
 _PROBES = 1000
 _WARM_UP = 5  # seconds
-_BURST_WAIT = Perception().burst_quiet_seconds
+_BURST_WAIT = Perception().question_quiet_seconds
 
 
 def undated(count):

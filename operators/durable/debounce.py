@@ -46,7 +46,8 @@ def debounce(
 ) -> Operator:
     """Replace a group's records with one `Batch`, after `quiet` without any, or after `longest`.
 
-    `item` gives what is kept of a record. If it gives None, the record only prolongs an open burst.
+    `item` gives what is kept of a record. If it gives None, the record only moves the end of a
+    burst that is being gathered.
     """
     need_functions("debounce", by=by)
 
@@ -60,11 +61,12 @@ def debounce(
             yield flush(group, burst)
             burst = table.get(group)  # a later stage may have put some back
         since = burst.since if burst else now
-        end = max(min(now + length_for(quiet, record), since + length_for(longest, record)), now)
+        limit = since + length_for(longest, record)
+        end = max(min(now + length_for(quiet, record), limit), now)
         if kept is not None:
             items = (*burst.items, kept) if burst else (kept,)
             table[group] = Burst(at=end, since=since, items=items)
-        elif burst and burst.at < end:
+        elif burst and burst.at <= limit:  # a later one was put back
             table[group] = burst.but(at=end)
 
     expire = when_due(table, lambda group, burst, _: [flush(group, burst)])

@@ -126,6 +126,8 @@ class Perception(Section):
     """Whether a model sums up the channels in which people have lately addressed it."""
     burst_quiet_seconds: Seconds = 2
     """A burst of messages ends after this much quiet."""
+    question_quiet_seconds: Seconds = 0.25
+    """Or after this much, if one person has written, and last of all a complete question."""
     burst_limit_seconds: Seconds = 6
     """A burst is gathered for at most this long."""
     follow_up_seconds: Seconds = 120

@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from pydantic import ValidationError
 from pydantic_core import to_json
-from reactivex import abc, compose, create
+from reactivex import abc, create
 from reactivex.disposable import Disposable
 
 from quarkmind.model.errors import WiringError, describe_invalid
@@ -18,7 +18,7 @@ from quarkmind.model.record import FOREVER, MINUTE, NEVER, SECOND, DeadLetter, R
 from quarkmind.model.topic import DEAD_LETTERS, Envelope, Topic, is_live
 from quarkmind.operators.durable.clock import Clock
 from quarkmind.operators.durable.folding import Window
-from quarkmind.operators.stage import combiner_of, drop, on
+from quarkmind.operators.stage import Operator, combiner_of, drop, on
 from quarkmind.operators.tables.rules import Rule, Words
 from quarkmind.runtime.blame import users_line
 from quarkmind.runtime.stage_taps import StageTaps
@@ -221,8 +221,9 @@ class Engine:
         wrap = self._tracer.wrap if self._tracer else None
         processor = self.processor
         stages = [*processor.stages_over(self.tables)]
-        ending = on(tuple(processor.writes), self._route), drop(object)
-        results = compose(*(map(wrap, stages) if wrap else stages), *ending)(create(connect))
+        operators: list[Operator] = [*(map(wrap, stages) if wrap else stages)]
+        operators += on(tuple(processor.writes), self._route), drop(object)
+        results = create(connect).pipe(*operators)
         # A table's rules must see each row that is written.
         plain = not (processor.trusted or self._bound or any(self.tables.under(Rule)))
         kinds = {kind for topic in processor.reads if plain for kind in topic.kinds}

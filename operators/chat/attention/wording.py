@@ -1,10 +1,11 @@
-"""What a message's own words say to a character: its name, or that it should be quiet."""
+"""What a message's own words say to a character: its name, a whole question, or to be quiet."""
 
 import re
 from functools import lru_cache
 
 from quarkmind.model.chat.content import own_words
-from quarkmind.model.words import contains_any
+from quarkmind.model.questions import asks
+from quarkmind.model.words import contains_any, words
 
 # Han, kana, Thai, Lao, Myanmar and Khmer have no spaces, and Korean joins particles to a name.
 _UNSPACED = (
@@ -18,6 +19,14 @@ _NOT_SPEECH = re.compile(
     r"|:[a-z0-9_]+:",  # custom emoji
     re.DOTALL,
 )
+
+_ENDS_ASKING = re.compile(r"\w\W*[?？؟]\W*$")
+_TRAILS_OFF = re.compile(
+    r"(?:[:,;(…-]|\.\.|\b(?:an?|the|my|and|but|or|so|if|because|to|of|with|when|like))$"
+)
+_MENTION = re.compile(r"@\w[\w.]*")
+_SHORTEST_UNMARKED = 5  # words, of a question with no question mark
+_ENDING = 200  # characters
 
 _LONGEST_REBUFF = 120
 _REBUFF = re.compile(
@@ -46,6 +55,17 @@ def says_name(text: str, names: tuple[str, ...]) -> bool:
         return found[0] if found[0] in names else " "  # a name may look like a file's
 
     return bool(_any_of(names).search(_NOT_SPEECH.sub(unless_a_name, own_words(folded))))
+
+
+def is_complete_question(text: str, names: tuple[str, ...] = ()) -> bool:
+    """Whether it asks something, and neither trails off nor only calls a name."""
+    said = own_words(text).casefold()
+    said = _MENTION.sub("", _any_of(names).sub("", said) if names else said).rstrip("@ \n")
+    if _TRAILS_OFF.search(ending := said[-_ENDING:]):
+        return False
+    return bool(_ENDS_ASKING.search(ending)) or (
+        len(words(said)) >= _SHORTEST_UNMARKED and asks(said)
+    )
 
 
 def is_disapproval(emoji: str) -> bool:

@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
+from reactivex import compose
+
 from quarkmind.model.character import Character
 from quarkmind.model.chat.access import has_role, may_answer
 from quarkmind.model.chat.decisions import Refusal
-from quarkmind.model.chat.events import Author
+from quarkmind.model.chat.events import Author, Typing
 from quarkmind.model.record import LONGEST_MESSAGE, SECOND
 from quarkmind.operators.chat.attention.classes import Noticed
+from quarkmind.operators.chat.attention.wording import is_complete_question
 from quarkmind.operators.chat.deciding.tables import Decisions, Wake
 from quarkmind.operators.chat.history.lines import Line
 from quarkmind.operators.chat.history.tables import History
@@ -37,6 +40,8 @@ class Call:
     member: Membership
     channel: str
     line: Line | None
+    quiet: float
+    """For how many seconds to wait for more."""
 
     @property
     def name(self) -> str:
@@ -44,23 +49,45 @@ class Call:
 
 
 @stage(emits=(Call, Refusal))
-def select_calls(decisions: Decisions, clock: Clock) -> Operator:
-    """Pick out the messages that are owed an answer, and those that finish their thought."""
+def select_calls(decisions: Decisions, members: Members, clock: Clock) -> Operator:
+    """Pick out the messages that are owed an answer, and the signs that their authors go on."""
     bursts = decisions.bursts
 
     def select(noticed: Noticed) -> Iterator[Call | Refusal]:
         member, line, channel = noticed.member, noticed.line, noticed.message.channel.id
         burst = bursts.get(f"{channel}/{member.key}")
+        askers = {one.author for one in burst.items} if burst else set()
         if not noticed.calls:
-            if burst and any(one.author == line.author for one in burst.items):
-                yield Call(member, channel, None)
+            if line.author in askers:
+                yield Call(member, channel, None, _quiet_after(noticed, askers))
         elif objection := _against_gathering(noticed, len(burst.items) if burst else 0):
             yield objection.refusal(member, channel, clock.now(), [line])
         else:
             tools = tools_for(member.character, noticed.message.author)
-            yield Call(member, channel, line.but(heard=clock.now(), tools=tools))
+            asked = line.but(heard=clock.now(), tools=tools)
+            yield Call(member, channel, asked, _quiet_after(noticed, askers))
 
-    return before(Noticed, lambda noticed: select(noticed) if noticed.calls or bursts else None)
+    def see_typing(typing: Typing) -> Iterator[Call]:
+        for member in members.present():
+            burst = bursts.get(f"{typing.channel}/{member.key}")
+            if burst and any(one.author == typing.user for one in burst.items):
+                longest = member.character.perception.burst_limit_seconds
+                yield Call(member, typing.channel, None, longest)
+
+    return compose(
+        before(Noticed, lambda noticed: select(noticed) if noticed.calls or bursts else None),
+        before(Typing, see_typing),
+    )
+
+
+def _quiet_after(noticed: Noticed, askers: set[str]) -> float:
+    """Long, unless the burst is one person's and ends in a complete question."""
+    member, text = noticed.member, noticed.message.text
+    perception, alone = member.character.perception, askers <= {noticed.line.author}
+    # A link's preview follows as an edit.
+    if alone and "://" not in text and is_complete_question(text, member.names):
+        return min(perception.question_quiet_seconds, perception.burst_quiet_seconds)
+    return perception.burst_quiet_seconds
 
 
 @stage()
@@ -70,7 +97,7 @@ def gather_bursts(decisions: Decisions, clock: Clock) -> Operator:
         Call,
         decisions.bursts,
         by=lambda call: call.name,
-        quiet=lambda call: call.member.character.perception.burst_quiet_seconds * SECOND,
+        quiet=lambda call: call.quiet * SECOND,
         longest=lambda call: call.member.character.perception.burst_limit_seconds * SECOND,
         item=lambda call: call.line,
         at=clock.now,

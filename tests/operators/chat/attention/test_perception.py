@@ -1,8 +1,10 @@
-from quarkmind.model.chat.events import Attachment
+import pytest
+
+from quarkmind.model.chat.events import Attachment, Typing
 from quarkmind.model.provenance import Edit, Erase
 from quarkmind.model.record import Tick
 from quarkmind.operators.chat.history.intake import CHANNELS_PER_SERVER
-from quarkmind.operators.chat.history.tables import LINES_PER_CHANNEL
+from quarkmind.operators.chat.history.tables import LINES_PER_CHANNEL, Block
 from tests.support.chat import GENERAL, LOUNGE, character, seconds
 
 
@@ -61,6 +63,65 @@ def test_a_burst_is_one_wake_after_two_quiet_seconds(server):
     asked = tuple(chat.say(who, to="ada") for who in ("bo", "cy", "di"))
     (seen,) = chat.wait().observations
     assert (seen.wake, seen.asked, seconds(seen)) == ("message", asked, 5)
+
+
+@pytest.mark.parametrize(
+    ("text", "wait"),
+    [
+        ("@Ada how do I reset my password?", 0.25),
+        ("refund policy? @Ada", 0.25),
+        ("ada what time does the raid start", 0.25),
+        ("is the lift fixed? 🙏", 0.25),
+        ("怎么重置密码？", 0.25),
+        ("@Ada", 2),
+        ("Ada?", 2),
+        ("@Ada ???", 2),
+        ("hey Ada", 2),
+        ("I have a question.", 2),
+        ("how do I reset the", 2),
+        ("why does it fail? here is the log:", 2),
+        ("what do you think about this...", 2),
+        ("is https://example.org/a any good?", 2),
+    ],
+)
+def test_only_a_complete_question_is_answered_at_once(server, text, wait):
+    chat = server()
+    chat.say("bo", text, to="ada")
+    (seen,) = chat.wait().observations
+    assert seconds(seen) == 1 + wait
+
+
+def test_fragments_that_end_in_a_question_get_one_answer_straight_after_it(server):
+    chat = server()
+    asked = tuple(chat.say("bo", text, to="ada") for text in ("hey", "so", "is it fixed?"))
+    (seen,) = chat.wait().observations
+    assert (seen.asked, seconds(seen)) == (asked, 3.25)
+
+
+def test_a_question_does_not_cut_short_another_persons_burst(server):
+    chat = server()
+    lines = ("bo", "hey"), ("cy", "is it fixed?"), ("bo", "my sink leaks")
+    asked = tuple(chat.say(who, text, to="ada") for who, text in lines)
+    assert [seen.asked for seen in chat.wait().observations] == [asked]
+
+
+@pytest.mark.parametrize(("typist", "woke"), [("bo", [4.25]), ("cy", [1.25])])
+def test_it_waits_while_the_asker_types_on(server, typist, woke):
+    chat = server(character(perception={"follow_up_seconds": 0}))
+    chat.say("bo", "is the lift fixed?", to="ada")
+    chat.send(Typing(at=chat.at + 100, channel=GENERAL.id, user=typist))
+    chat.say("bo", "and what about the stairs?", after=3)
+    assert [seconds(seen) for seen in chat.wait().observations] == woke
+    assert ("stairs" in chat.observations[0].text) == (typist == "bo")
+
+
+def test_typing_that_comes_to_nothing_delays_an_answer_only_to_the_limit(server):
+    chat = server()
+    chat.send(Typing(at=chat.at, channel=GENERAL.id, user="bo"))  # of the question itself
+    chat.say("bo", "is the lift fixed?", to="ada")
+    chat.wait(60).say("bo", "is the door fixed?", to="ada")
+    chat.send(Typing(at=chat.at + 100, channel=GENERAL.id, user="bo"))
+    assert [seconds(seen) for seen in chat.wait().observations][:2] == [1.25, 62 + 6]
 
 
 def test_an_endless_burst_is_cut_at_six_seconds(server):
@@ -166,7 +227,8 @@ def test_the_prompt_starts_the_same_every_time(server):
 def test_history_is_bounded_in_lines_and_in_channels(server):
     chat = server(character(restraint={"unprompted": False}))
     chatter(chat, LINES_PER_CHANNEL + 50)
-    assert sum(row.table == "chat.history" for row in chat.rows()) == LINES_PER_CHANNEL
+    blocks = [Block.from_json(row.payload) for row in chat.rows() if row.table == "chat.history"]
+    assert sorted(line.number for block in blocks for line in block.lines) == [*range(48, 250)]
     for number in range(CHANNELS_PER_SERVER):
         chat.say("bo", channel=GENERAL.but(id=f"t{number}"))
     assert sum(row.table == "chat.history" for row in chat.rows()) == CHANNELS_PER_SERVER

@@ -39,7 +39,7 @@ def test_a_fact_told_weeks_ago_is_in_the_prompt_when_asked_about(server, tmp_pat
     chat.say("bo", "my greyhound is called Biscuit", to="ada")
     for _ in range(5):
         small_talk(chat.wait(7 * DAY))
-    chat.restart()
+    chat.wait().restart()
     chat.say("bo", "what did I name my greyhounds?", to="ada", channel=LOUNGE)
     assert (
         "5 January 2026, 5 weeks ago:\n> bo: my greyhound is called Biscuit"
@@ -50,7 +50,7 @@ def test_a_fact_told_weeks_ago_is_in_the_prompt_when_asked_about(server, tmp_pat
 def test_what_is_recalled_keeps_within_its_budget(server):
     chat = server(character(perception={"memory_tokens": 60}))
     small_talk(chat, 30)
-    chat.say("bo", "any thoughts on the weather?", to="ada", channel=LOUNGE)
+    chat.wait().say("bo", "any thoughts on the weather?", to="ada", channel=LOUNGE)
     recalled = chat.wait().prompts()[-1].partition("You remember:\n")[2].partition("Asking:")[0]
     assert "weather number" in recalled
     assert len(recalled) <= 60 * 4
