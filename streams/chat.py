@@ -7,40 +7,40 @@ from quarkmind.model.knowledge.records import GAPS, KNOWLEDGE_INPUT, Gap, Publis
 from quarkmind.model.mind.records import TEMPERAMENTS
 from quarkmind.model.provenance import Rewind
 from quarkmind.model.record import Tick
-from quarkmind.operators.chat import (
-    acting,
-    audiences,
-    experience,
-    heartbeats,
-    membership,
-    needs,
-    notices,
-    retention,
-    timekeeping,
-)
-from quarkmind.operators.chat.attention import classes, conversations, early
-from quarkmind.operators.chat.context import compression, digest, quotes
-from quarkmind.operators.chat.deciding import closing, dm_budget, waking
-from quarkmind.operators.chat.deciding.tables import Decisions
-from quarkmind.operators.chat.help_desk import (
-    answers,
-    following,
-    gaps,
-    handover,
-    offering,
-    weekly_note,
-)
-from quarkmind.operators.chat.history import intake
-from quarkmind.operators.chat.moderation import restrictions, staff_alerts
-from quarkmind.operators.chat.reminders import stages as reminders
-from quarkmind.operators.chat.summaries import rolling
-from quarkmind.operators.tables.tombstones import keep_tombstones
-from quarkmind.operators.tables.upkeep import apply_rules
-from quarkmind.streams.processor import Processor, Repair
+from quarkmind.operators.chat import timekeeping
+from quarkmind.streams.processor import Deferred, Feature, Processor, Repair
 
-CHAT = Processor(
-    "chat",
-    [
+
+def _features() -> list[Feature]:
+    from quarkmind.operators.chat import (
+        acting,
+        audiences,
+        experience,
+        heartbeats,
+        membership,
+        needs,
+        notices,
+        retention,
+    )
+    from quarkmind.operators.chat.attention import classes, conversations, early
+    from quarkmind.operators.chat.context import compression, digest, quotes
+    from quarkmind.operators.chat.deciding import closing, dm_budget, waking
+    from quarkmind.operators.chat.help_desk import (
+        answers,
+        following,
+        gaps,
+        handover,
+        offering,
+        weekly_note,
+    )
+    from quarkmind.operators.chat.history import intake
+    from quarkmind.operators.chat.moderation import restrictions, staff_alerts
+    from quarkmind.operators.chat.reminders import stages as reminders
+    from quarkmind.operators.chat.summaries import rolling
+    from quarkmind.operators.tables.tombstones import keep_tombstones
+    from quarkmind.operators.tables.upkeep import apply_rules
+
+    return [
         # The time, and who is there
         timekeeping.note_skews,
         timekeeping.keep_time,
@@ -97,7 +97,19 @@ CHAT = Processor(
         needs.relieve_needs,
         staff_alerts.alert_staff,
         experience.share_changes,
-    ],
+    ]
+
+
+def _repair() -> Repair:
+    from quarkmind.operators.chat.deciding.closing import forget_answered
+    from quarkmind.operators.chat.deciding.tables import Decisions
+
+    return Repair((topics.OBSERVATIONS, topics.INTENTS), Decisions, forget_answered)
+
+
+CHAT = Processor(
+    "chat",
+    Deferred(_features),
     reads=(topics.EVENTS, topics.INTENTS, TEMPERAMENTS, topics.CHAT_REPLIES),
     writes={
         decisions.Attention: topics.ATTENTION,
@@ -117,7 +129,7 @@ CHAT = Processor(
     },
     handed=(decisions.ClockSkew, Rewind),
     bound_time=timekeeping.bound_time,
-    repair=Repair((topics.OBSERVATIONS, topics.INTENTS), Decisions, closing.forget_answered),
+    repair=_repair,
     trusted=True,
     built_in=True,
 )

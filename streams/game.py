@@ -4,21 +4,22 @@ from quarkmind.model import llm
 from quarkmind.model.durable import LATE_RECORDS
 from quarkmind.model.game import topics as sc2
 from quarkmind.model.game.ladder import CLIENT
-from quarkmind.operators.game.agent import case, economics, milestones, strategy, tactics
-from quarkmind.operators.game.asking import ask_questions, give_up_questions
-from quarkmind.operators.game.coach import coaching, compliance, trust, wording
-from quarkmind.operators.game.ladder import checks, companion, prompts
-from quarkmind.operators.game.lifecycle import follow_games
-from quarkmind.operators.game.perception import losses, moments, scouting, summaries
-from quarkmind.operators.game.remarks import advisory, commentary, outline
-from quarkmind.operators.game.remarks import wording as remarks
-from quarkmind.operators.game.review import drills, own_side, review, scorecard
-from quarkmind.operators.tables.upkeep import apply_rules
-from quarkmind.streams.processor import Processor
+from quarkmind.streams.processor import Deferred, Feature, Processor
 
-GAME = Processor(
-    "game",
-    [
+
+def _features() -> list[Feature]:
+    from quarkmind.operators.game.agent import case, economics, milestones, strategy, tactics
+    from quarkmind.operators.game.asking import ask_questions, give_up_questions
+    from quarkmind.operators.game.coach import coaching, compliance, trust, wording
+    from quarkmind.operators.game.ladder import checks, companion, prompts
+    from quarkmind.operators.game.lifecycle import follow_games
+    from quarkmind.operators.game.perception import losses, moments, scouting, summaries
+    from quarkmind.operators.game.remarks import advisory, commentary, outline
+    from quarkmind.operators.game.remarks import wording as remarks
+    from quarkmind.operators.game.review import drills, own_side, review, scorecard
+    from quarkmind.operators.tables.upkeep import apply_rules
+
+    return [
         follow_games,
         apply_rules,
         trust.choose_coach,
@@ -66,7 +67,12 @@ GAME = Processor(
         companion.brief_match,
         prompts.prompt_by_clock,
         checks.check_prompts,
-    ],
+    ]
+
+
+GAME = Processor(
+    "game",
+    Deferred(_features),
     reads=(sc2.FRAMES, sc2.GAME_REPLIES, CLIENT),
     writes={topic.holds: topic for topic in (*sc2.OUTPUTS, llm.REQUESTS, LATE_RECORDS)},
     trusted=True,

@@ -6,19 +6,20 @@ from quarkmind.model.durable import LATE_RECORDS, Late
 from quarkmind.model.knowledge.records import FOUND, KNOWLEDGE_INPUT, Lookup
 from quarkmind.model.mind import records
 from quarkmind.model.provenance import AlsoErased, Erase, Expired
-from quarkmind.operators.mind.deciding import consulting, intent, prompt
-from quarkmind.operators.mind.deciding.tables import give_up_erased
-from quarkmind.operators.mind.growth import evolution, temperament
-from quarkmind.operators.mind.memory import forgetting, remembering
-from quarkmind.operators.mind.reflection import importance, insights, jobs
-from quarkmind.operators.mind.tools import steps
-from quarkmind.operators.tables.tombstones import keep_tombstones
-from quarkmind.operators.tables.upkeep import apply_rules
-from quarkmind.streams.processor import Processor
+from quarkmind.streams.processor import Deferred, Feature, Processor
 
-MIND = Processor(
-    "mind",
-    [
+
+def _features() -> list[Feature]:
+    from quarkmind.operators.mind.deciding import consulting, intent, prompt
+    from quarkmind.operators.mind.deciding.tables import give_up_erased
+    from quarkmind.operators.mind.growth import evolution, temperament
+    from quarkmind.operators.mind.memory import forgetting, remembering
+    from quarkmind.operators.mind.reflection import importance, insights, jobs
+    from quarkmind.operators.mind.tools import steps
+    from quarkmind.operators.tables.tombstones import keep_tombstones
+    from quarkmind.operators.tables.upkeep import apply_rules
+
+    return [
         # What comes in, and what goes
         forgetting.widen_erasure,
         keep_tombstones,
@@ -42,7 +43,12 @@ MIND = Processor(
         insights.reflect,
         importance.score_importance,
         evolution.count_signals,
-    ],
+    ]
+
+
+MIND = Processor(
+    "mind",
+    Deferred(_features),
     reads=(topics.EXPERIENCES, topics.OBSERVATIONS, records.MIND_REPLIES, FOUND),
     writes={
         decisions.Intent: topics.INTENTS,
@@ -50,7 +56,7 @@ MIND = Processor(
         Erase: llm.POOL_CONTROL,
         Expired: llm.POOL_CONTROL,
         AlsoErased: topics.ERASURES,
-        forgetting.EraseInChat: topics.EVENTS,
+        records.EraseInChat: topics.EVENTS,
         Late: LATE_RECORDS,
         Lookup: KNOWLEDGE_INPUT,
         records.ToolUse: records.TOOL_USES,

@@ -56,6 +56,19 @@ class _Placed:
         return (replace(operator, private=self.private),)
 
 
+class Deferred:
+    """A built-in processor's features, imported when it first needs them.
+
+    Most commands need only its topics, and importing every operator takes half a second.
+    """
+
+    def __init__(self, features: Callable[[], Sequence[Feature]]) -> None:
+        self._features = features
+
+    def __iter__(self) -> Iterator[Feature]:
+        return iter(self._features())
+
+
 class Repair(NamedTuple):
     """Mends a key's rows after they were rebuilt from only part of its records."""
 
@@ -68,7 +81,7 @@ class Repair(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Processor:
     name: str
-    pipeline: Sequence[Feature | _Placed] | Callable[[Observable[Record], Any], Observable[Record]]
+    pipeline: Iterable[Feature | _Placed] | Callable[[Observable[Record], Any], Observable[Record]]
     """Operators in order; or one function of the records and of an instance of `tables`."""
     tables: type = NoTables
     reads: tuple[Topic, ...] = ()
@@ -79,7 +92,7 @@ class Processor:
     """The types that the runner gives it directly, and not through a topic."""
     bound_time: Callable[[Event, int, int, int], Sequence[Event]] | None = None
     """Corrects a live source record, given the key's time, the runner's and the latest allowed."""
-    repair: Repair | None = None
+    repair: Callable[[], Repair] | None = None
     seldom_used: bool = False
     """Most deployments leave its tables empty, so it takes no cache from a worker's other roles."""
     trusted: bool = False
@@ -113,6 +126,8 @@ class Processor:
     @cached_property
     def wired(self) -> "Processor":
         """With the topics that its durable operators need: for a model, and for late records."""
+        if isinstance(self.pipeline, Deferred):  # it lists them itself
+            return self
         rows, reads, writes = self.row_types.values(), tuple(self.reads), dict(self.writes)
         if any(issubclass(row, Panes) for row in rows):
             writes.setdefault(Late, LATE_RECORDS)
@@ -149,7 +164,8 @@ class Processor:
 
     def declared(self, tables: type[T]) -> T:
         """A dataclass of its tables, by whose fields a store can be asked for their rows."""
-        return self.all_tables.of(tables)
+        alone = isinstance(self.pipeline, Deferred) and tables is not AllTables
+        return (declare_tables(self.name, [tables]) if alone else self.all_tables).of(tables)
 
     def over(self, tables: Mapping[str, Table[Any]]) -> AllTables:
         """Its tables with rows, given by their stored names."""

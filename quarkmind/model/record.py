@@ -115,4 +115,4 @@ class DeadLetter(Event):
 
 
 class Section(Record):
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
+from functools import cache
 from typing import Any
 
 from quarkmind.model.errors import InputError
 from quarkmind.model.spend import LAST_CALLS, SPEND
-from quarkmind.model.table import AnyRow
+from quarkmind.model.table import AnyRow, owner_of
 from quarkmind.model.topic import DEAD_LETTERS, Topic
 from quarkmind.streams.installed import PROCESSORS
 from quarkmind.streams.processor import Processor
@@ -20,10 +21,28 @@ TOPICS: dict[str, Topic] = {
     topic.name: topic for p in PROCESSORS for topic in (*p.reads, *written_by(p))
 } | {DEAD_LETTERS.name: DEAD_LETTERS}
 
-OWNED_TABLES: dict[str, type[AnyRow]] = {
-    table: row for p in PROCESSORS for table, row in p.row_types.items()
-}
-TABLES: dict[str, type[AnyRow]] = OWNED_TABLES | {t.name: t.row_type for t in (SPEND, LAST_CALLS)}
+_LEDGER = {table.name: table.row_type for table in (SPEND, LAST_CALLS)}
+
+
+@cache
+def owned_tables() -> dict[str, type[AnyRow]]:
+    """The row type of each table that a processor owns."""
+    return {table: row for p in PROCESSORS for table, row in p.row_types.items()}
+
+
+@cache
+def known_tables() -> dict[str, type[AnyRow]]:
+    """With those of the models' ledger. Any other is a side table."""
+    return owned_tables() | _LEDGER
+
+
+def is_owned(table: str) -> bool:
+    """It loads no other processor's operators."""
+    return any(p.name == owner_of(table) and table in p.row_types for p in PROCESSORS)
+
+
+def is_side_table(table: str) -> bool:
+    return not (table in _LEDGER or is_owned(table))
 
 
 def choose(name: str, known: Collection[str], noun: str) -> str:

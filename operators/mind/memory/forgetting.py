@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from reactivex import compose
 
 from quarkmind.model.chat.moderation import MOST_FACTS, DeleteThought, Teach
+from quarkmind.model.mind.records import EraseInChat
 from quarkmind.model.provenance import Erase
 from quarkmind.model.record import FOREVER
 from quarkmind.operators.mind.memory.remembering import progress_of, store_memory
@@ -12,10 +13,6 @@ from quarkmind.operators.mind.memory.tables import TAUGHT, Memories, Memory
 from quarkmind.operators.stage import Operator, before, on, stage
 from quarkmind.operators.tables.tombstones import Text, Tombstones, retellings
 from quarkmind.operators.tables.upkeep import when_amended
-
-
-class EraseInChat(Erase):
-    """What the mind has found of an erasure that chat could not. It goes back to `chat.events`."""
 
 
 @stage(emits=(Erase, EraseInChat))

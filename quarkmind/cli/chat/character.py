@@ -86,9 +86,10 @@ def check(
 @app.command()
 def schema() -> None:
     """Print the JSON Schema of a character file, for editors."""
+    from quarkmind.cli.chat.schema import Described
     from quarkmind.model.character import Character
 
-    print(json.dumps(Character.model_json_schema(), indent=2))
+    print(json.dumps(Character.model_json_schema(schema_generator=Described), indent=2))
 
 
 @app.command()

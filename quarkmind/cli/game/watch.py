@@ -13,7 +13,7 @@ from quarkmind.cli.game.ladder import Ladder
 from quarkmind.cli.game.review import Reviewer, post_review
 from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.game.wording import GameLog
-from quarkmind.runtime.embedded.session import HomeInUse
+from quarkmind.runtime.embedded.lock import HomeInUse
 from quarkmind.runtime.settings import Settings
 from quarkmind.services.game.players import PAST_GAMES
 from quarkmind.services.game.reviews import ReviewRunner, open_review_runner, player_histories

@@ -80,7 +80,8 @@ def _deliver(settings: "DeploymentSettings", envelopes: Iterable["Envelope"]) ->
 
     from quarkmind.cli.common.screen import notify
     from quarkmind.model.record import DeadLetter
-    from quarkmind.runtime.embedded.session import HomeInUse, open_replay
+    from quarkmind.runtime.embedded.lock import HomeInUse
+    from quarkmind.runtime.embedded.session import open_replay
     from quarkmind.services.backend.opening import with_backend
 
     causes: Counter[str] = Counter()

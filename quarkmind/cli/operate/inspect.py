@@ -56,7 +56,7 @@ def table(
     """Print a table's rows. In a pipe, they are JSON lines."""
 
     from quarkmind.cli.common.screen import Screen
-    from quarkmind.runtime.topology import TABLES, choose
+    from quarkmind.runtime.topology import choose, known_tables
     from quarkmind.services.backend.entries import summarise
     from quarkmind.services.backend.opening import with_backend
     from quarkmind.services.backend.protocol import Backend
@@ -66,7 +66,7 @@ def table(
     screen = Screen() if sys.stdout.isatty() and not as_json else None
 
     async def show(backend: Backend) -> None:
-        known = sorted({*TABLES, *await backend.tables()})
+        known = sorted({*known_tables(), *await backend.tables()})
         if name is None:
             print(*(json.dumps({"table": t}) if as_json else t for t in known), sep="\n")
             return

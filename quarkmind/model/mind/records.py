@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from quarkmind.model.llm import replies_in
-from quarkmind.model.provenance import Sources
+from quarkmind.model.provenance import Erase, Sources
 from quarkmind.model.record import Event, Record
 from quarkmind.model.topic import Topic
 
@@ -17,6 +17,10 @@ EvolutionKind = Literal[
     "structural_reorganisation",
     "rollback",
 ]
+
+
+class EraseInChat(Erase):
+    """What the mind has found of an erasure that chat could not. It goes back to `chat.events`."""
 
 
 class DispositionWeights(Record):

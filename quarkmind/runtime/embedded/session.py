@@ -6,33 +6,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from quarkmind.model.character import Character
-from quarkmind.model.errors import InputError
 from quarkmind.runtime.embedded.live import Live
+from quarkmind.runtime.embedded.lock import locked
 from quarkmind.runtime.embedded.replay import Replay
 from quarkmind.runtime.embedded.runner import EmbeddedRunner, Listener
 from quarkmind.runtime.models import model_pool
 from quarkmind.runtime.settings import Settings
 from quarkmind.stores.sqlite.ledger import SqliteLedger
 from quarkmind.stores.sqlite.store import SqliteStore
+from quarkmind.streams.installed import PROCESSORS
 from quarkmind.streams.processor import Processor
-
-_LOCK = "runner.lock"
-
-
-class HomeInUse(InputError):
-    """Another process runs on this home. Records can still reach it through the store's inbox."""
-
-
-def is_running(home: Path) -> bool:
-    """Whether any process runs the processors on this home."""
-    try:
-        with FileLock(home / _LOCK, timeout=0):
-            return False
-    except Timeout:
-        return True
 
 
 @contextmanager
@@ -45,18 +29,9 @@ def open_runner(
     """
     with ExitStack() as stack:
         if home:
-            try:
-                home.mkdir(mode=0o700, parents=True, exist_ok=True)
-                # Not at once, since `is_running` holds the lock for an instant.
-                stack.enter_context(FileLock(home / _LOCK, timeout=0.05))
-            except Timeout:
-                raise HomeInUse(home, "another QuarkMind process is running on it") from None
-            except OSError as error:
-                raise InputError(home, f"cannot be used as a home: {error.strerror}") from None
+            stack.enter_context(locked(home))
         store = stack.enter_context(closing(SqliteStore(home)))
         if home or not only or os.environ.get("QUARKMIND_PLUGIN"):
-            from quarkmind.streams.installed import PROCESSORS  # a fifth of a review's time
-
             only = PROCESSORS
         yield EmbeddedRunner(only, store, listener, Settings.with_flags().max_skew)
 

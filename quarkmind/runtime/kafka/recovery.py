@@ -214,7 +214,7 @@ class Recovery:
             outputs = []
         if (repair := self._shared.processor.repair) and not self._result.exact:
             await self._commit(rows, Batch(0, []))
-            rows = await repaired_rows(repair, self._shared, self._number, last.offsets)
+            rows = await repaired_rows(repair(), self._shared, self._number, last.offsets)
         first = (last.sequence // GENERATION + 1) * GENERATION
         step = Step(
             number=last.number + 1,

@@ -14,7 +14,7 @@ from aiokafka import ConsumerRecord
 from quarkmind.model.table import DELETED, StoredRow
 from quarkmind.model.topic import Outgoing
 from quarkmind.runtime.kafka.journal import PREFIX
-from quarkmind.runtime.topology import TABLES
+from quarkmind.runtime.topology import is_side_table
 from quarkmind.sinks.kafka.publisher import Publisher, partition_of
 from quarkmind.stores.redis.tables import RedisStore
 from quarkmind.streams.sources.kafka.ranges import RangeReader
@@ -64,7 +64,7 @@ class SideTables:
             return
         held = (await self._reader.extents([_PLACE]))[_PLACE]
         known = {record.key async for record in self._reader.scan(_PLACE, held)}
-        unknown = [table for table in await self._store.tables() if table not in TABLES]
+        unknown = [table for table in await self._store.tables() if is_side_table(table)]
         # A plug-in's are unknown too, if this process has not loaded it.
         tables = [table for table in unknown if not await self._store.is_owned(table)]
         for key in await self._store.keys(tables):

@@ -25,7 +25,7 @@ from quarkmind.runtime.kafka.importing import ROLES, importers_of
 from quarkmind.runtime.kafka.rewriting import rewrite_file
 from quarkmind.runtime.kafka.side_tables import SIDE_TOPIC, rows_in_topic
 from quarkmind.runtime.migration.upgrade import upgraded
-from quarkmind.runtime.topology import OWNED_TABLES, TABLES, TOPICS
+from quarkmind.runtime.topology import TOPICS, is_owned, is_side_table, owned_tables
 from quarkmind.services.backend.protocol import RUNNING, Backend, CheckIn, States, keep_checking_in
 from quarkmind.sinks.kafka.publisher import LARGEST_RECORD, partition_of
 from quarkmind.stores.redis.channels import RedisChannels
@@ -54,7 +54,7 @@ class DeployedBackend(Backend):
         return await self._deployment.store.tables()
 
     async def stored(self, table: str, key: str | None = None) -> AsyncGenerator[StoredRow, None]:
-        if not (self.has_tables or table in TABLES):
+        if not self.has_tables and is_side_table(table):
             exists = await (await self._deployment.admin()).partition_counts([SIDE_TOPIC])
             for row in await rows_in_topic(self._deployment.reader, table) if exists else ():
                 if key in (None, row.key):
@@ -180,8 +180,8 @@ class DeployedBackend(Backend):
         count = (await self._deployment.prepare()).partitions
         for key, group in groupby(rows, lambda row: row.key):
             its, partition = list(group), partition_of(key, count)
-            await self._deployment.store.replace(key, partition, OWNED_TABLES, its)
-            await self._write([row for row in its if row.table not in TABLES])
+            await self._deployment.store.replace(key, partition, owned_tables(), its)
+            await self._write([row for row in its if is_side_table(row.table)])
 
     async def purge(self) -> None:
         await rewrite_file(self._deployment.store)
@@ -194,12 +194,12 @@ class DeployedBackend(Backend):
 
     async def _refresh(self, table: str) -> None:
         """So that nobody acts on a table that is still to be upgraded, or has gone back in time."""
-        if table in OWNED_TABLES and self._format < FORMAT_VERSION:
+        if self._format < FORMAT_VERSION and is_owned(table):
             identity = await self._deployment.store.identity()
             self._format = identity.format if identity else FORMAT_VERSION
             if self._format < FORMAT_VERSION:
                 raise QuarkMindError(f"Redis holds format {self._format}: start a worker first.")
-        is_side = table not in TABLES and self._settings.kafka
+        is_side = is_side_table(table) and self._settings.kafka
         if is_side and (side_tables := await self._deployment.side_tables()):
             await side_tables.catch_up()
 

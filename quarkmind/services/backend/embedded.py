@@ -4,24 +4,28 @@ import asyncio
 import json
 from collections import Counter
 from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Iterable, Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from itertools import groupby, islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from quarkmind.model.errors import InputError
 from quarkmind.model.record import FORMAT_VERSION
 from quarkmind.model.table import DELETED, StoredRow
 from quarkmind.model.topic import WHOLE, Entry, Envelope, Lag, Span
-from quarkmind.runtime.embedded.live import Live
-from quarkmind.runtime.embedded.session import HomeInUse, is_running, open_runner
+from quarkmind.runtime.embedded.lock import HomeInUse, is_running
 from quarkmind.runtime.migration import upgrade
-from quarkmind.runtime.topology import OWNED_TABLES, TOPICS
+from quarkmind.runtime.topology import TOPICS, owned_tables
 from quarkmind.services.backend.protocol import Backend, CheckIn, States
 from quarkmind.stores.folder_channels import FolderChannels
 from quarkmind.stores.sqlite.reader import SqliteReader
 from quarkmind.streams.installed import PROCESSORS
 from quarkmind.streams.processor import Processor
 from quarkmind.wall_clock import wall_clock
+
+if TYPE_CHECKING:
+    from quarkmind.runtime.embedded.live import Live
+    from quarkmind.runtime.embedded.runner import EmbeddedRunner
 
 _PAGE = 500
 _POLL = 0.1  # seconds
@@ -47,9 +51,14 @@ class EmbeddedBackend(Backend):
             self._store.read_upgraded(upgrade.TABLES, upgrade.changes)
         return self._store
 
+    def _open_runner(self) -> AbstractContextManager["EmbeddedRunner"]:
+        from quarkmind.runtime.embedded.session import open_runner  # a reader does without it
+
+        return open_runner(self._home, None)
+
     def _make_writable(self) -> None:
         if self._was_older and self._store.format < FORMAT_VERSION:
-            with open_runner(self._home, None):  # which upgrades it, unless its release still runs
+            with self._open_runner():  # which upgrades it, unless its release still runs
                 pass
 
     async def aclose(self) -> None:
@@ -98,7 +107,7 @@ class EmbeddedBackend(Backend):
         while batch := list(islice(remaining, _PAGE)):
             self._make_writable()
             self._store.post(batch)
-            with suppress(HomeInUse), open_runner(self._home, None) as runner:
+            with suppress(HomeInUse), self._open_runner() as runner:
                 runner.collect_inbox()
                 runner.drain()
                 runner.commit()
@@ -153,9 +162,9 @@ class EmbeddedBackend(Backend):
 
     async def restore(self, rows: Iterable[StoredRow]) -> None:
         self._make_writable()
-        with open_runner(self._home, None):  # a running one would not see the new rows
+        with self._open_runner():  # a running one would not see the new rows
             for key, group in groupby(rows, lambda row: row.key):
-                old = self._rows.stored(OWNED_TABLES, key)
+                old = self._rows.stored(owned_tables(), key)
                 changes = {row[:3]: row._replace(payload=DELETED) for row in old}
                 self._rows.commit((changes | {row[:3]: row for row in group}).values())
 
@@ -166,7 +175,7 @@ class EmbeddedBackend(Backend):
 class LiveBackend(EmbeddedBackend):
     """Hands records straight to the runner, not through the store's inbox."""
 
-    def __init__(self, home: Path, live: Live) -> None:
+    def __init__(self, home: Path, live: "Live") -> None:
         super().__init__(home)
         self._live = live
 

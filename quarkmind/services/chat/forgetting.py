@@ -15,13 +15,13 @@ from quarkmind.model.llm import POOL_CONTROL
 from quarkmind.model.provenance import Erase, Expired, Tombstone
 from quarkmind.model.table import Declared, Keyed
 from quarkmind.model.topic import Envelope, live_key
+from quarkmind.operators.chat.membership import Members
 from quarkmind.operators.tables.declarations import AllTables
 from quarkmind.operators.tables.disclosure import Disclosed, disclose
 from quarkmind.operators.tables.rules import Words
 from quarkmind.operators.tables.tombstones import Tombstones, author_tombstone, is_erased
-from quarkmind.runtime.topology import TABLES
+from quarkmind.runtime.topology import known_tables
 from quarkmind.services.backend.protocol import Backend
-from quarkmind.services.chat import lookups
 from quarkmind.streams.chat import CHAT
 from quarkmind.streams.installed import PROCESSORS
 from quarkmind.streams.mind import MIND
@@ -36,6 +36,7 @@ ERASURE_TABLES = (OPT_OUTS, FORGOTTEN, TOMBSTONES)
 ErasureRows: TypeAlias = Sequence[Sequence[Keyed[Tombstone]]]
 """The rows of those three."""
 _EVERYWHERE = "all"
+_MEMBERS = CHAT.declared(Members).members
 
 
 async def forget_person(backend: Backend, person: str, for_good: bool = False) -> None:
@@ -59,7 +60,7 @@ def erasures_for(
 
 async def check_deserted(backend: Backend, key: str) -> None:
     """Raises `InputError` unless the store has this server, and no character runs there."""
-    if not (members := await lookups.members(backend, key)):
+    if not (members := [row.value async for row in backend.rows(_MEMBERS, key)]):
         raise InputError(key[:60], "the store has no such server; `character show` lists them")
     if running := [member.key for member in members if member.live and member.present]:
         cause = f"{running[0]} is still there. Remove it from the server, or its file, first"
@@ -116,7 +117,8 @@ async def has_spoken(backend: Backend, person: str) -> bool:
 
 async def not_reached(backend: Backend, person: str) -> list[str]:
     """The tables that still name the person, and that no plug-in loaded here declares."""
-    wanted, unknown = json.dumps(person).encode(), sorted({*await backend.tables()} - TABLES.keys())
+    wanted = json.dumps(person).encode()
+    unknown = sorted({*await backend.tables()} - known_tables().keys())
     return [t for t in unknown if [1 async for row in backend.stored(t) if wanted in row.payload]]
 
 

@@ -11,9 +11,9 @@ from typing import Any
 from quarkmind.model.record import MINUTE
 from quarkmind.model.spend import LAST_CALLS
 from quarkmind.model.topic import DEAD_LETTERS, Lag, Position, Span, is_live
+from quarkmind.operators.chat.membership import Members
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.services.backend.protocol import Backend
-from quarkmind.services.chat import lookups
 from quarkmind.services.operate.dead_letters import OpenLetters
 from quarkmind.services.operate.status_notes import (
     BACKLOG,
@@ -41,7 +41,7 @@ _TITLES = {
 }
 _PROBE_PATIENCE, _PATIENCE = 2, 3  # seconds
 _FAILURE_SHOWN = 15 * MINUTE
-_SERVERS_SAMPLED = 20
+_MEMBERS_SAMPLED = 100
 
 
 @dataclass(frozen=True)
@@ -160,11 +160,13 @@ def _log_failure(call: asyncio.Future[Any]) -> None:
 
 async def _without_bots(backend: Backend, running: bool) -> list[Note]:
     """None has checked in. That is a fault if a character is meant to be in a live server."""
-    live = [key for key in await backend.keys(CHAT) if is_live(key)]
-    for key in live[:_SERVERS_SAMPLED]:
-        for member in await lookups.members(backend, key):
-            if member.live and member.present:
-                return [Note("down", f"The bot {member.key} is not running.")]
+    members = backend.rows(CHAT.declared(Members).members, where=lambda row: is_live(row.key))
+    async with aclosing(members):
+        for _ in range(_MEMBERS_SAMPLED):
+            if not (row := await anext(members, None)):
+                break
+            if row.value.live and row.value.present:
+                return [Note("down", f"The bot {row.value.key} is not running.")]
     return [Note("ok", "No bot is connected.")] * running
 
 

@@ -18,7 +18,7 @@ from quarkmind.model.record import FORMAT_VERSION
 from quarkmind.model.spend import TALLY_TABLE
 from quarkmind.model.table import StoredRow
 from quarkmind.runtime.migration.upgrade import upgraded
-from quarkmind.runtime.topology import TABLES
+from quarkmind.runtime.topology import known_tables
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.services.chat.forgetting import FORGOTTEN, erasures_for, read_opt_outs
 from quarkmind.streams.chat import CHAT
@@ -120,8 +120,8 @@ def _read_state(path: Path) -> Iterator[StoredRow]:
         except (AttributeError, LookupError, TypeError, ValueError):
             raise InputError(start, f"this key's rows are not of format {version}") from None
         for row in rows:
-            if row.table in TABLES:
-                parse_line(TABLES[row.table], places.get(row, start), row.payload)
+            if row_type := known_tables().get(row.table):
+                parse_line(row_type, places.get(row, start), row.payload)
             elif row.table.partition(".")[0] in owners and row.table != TALLY_TABLE:
                 raise InputError(places.get(row, start), f"there is no table {row.table[:60]}")
             yield row

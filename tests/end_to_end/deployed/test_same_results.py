@@ -6,7 +6,7 @@ import pytest
 
 from quarkmind.model.table import StoredRow
 from quarkmind.operators.mind.growth.weights import Bucket, SignalWindow
-from quarkmind.runtime.topology import TABLES
+from quarkmind.runtime.topology import known_tables
 from quarkmind.wall_clock import wall_clock
 from tests.support.cli import quarkmind
 from tests.support.deployment import System
@@ -56,7 +56,7 @@ def test_state_moves_from_4_partitions_to_16_in_the_middle_of_a_game(deploy, gam
     assert small.run("state", "export", file, "--drain").status == 0
     worker.stop()
     assert large.run("state", "import", file).status == 0
-    for table in TABLES:
+    for table in known_tables():
         assert large.table(table) == small.table(table)
     for table in ("chat.needs", "mind.signals", "game.commitments"):
         assert large.table(table), table

@@ -8,7 +8,7 @@ import pytest
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.runtime.kafka.deployment import Deployment
 from quarkmind.runtime.migration.upgrade import changes, upgraded
-from quarkmind.runtime.topology import TABLES
+from quarkmind.runtime.topology import known_tables
 from quarkmind.sinks.kafka.publisher import partition_of
 from tests.support.formats import BUSY_ROWS, LATER, ROWS, assert_timers_fired
 from tests.support.waiting import until
@@ -62,7 +62,7 @@ def test_a_server_of_format_2_opens_whole_and_its_reminders_are_posted(deploymen
 
     until(reminded)
     rows = deployment.ask(lambda backend: backend.dump())
-    assert {row.table for row in rows} - TABLES.keys() == {"chat.karma", "chat.own_members"}
+    assert {row.table for row in rows} - known_tables().keys() == {"chat.karma", "chat.own_members"}
     assert deployment.values("dead.letters") == {}
 
 
