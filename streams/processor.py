@@ -14,10 +14,6 @@ from quarkmind.model.provenance import Erase
 from quarkmind.model.record import Event, Record, Tick
 from quarkmind.model.table import AnyRow, Declared, Table
 from quarkmind.model.topic import Topic
-from quarkmind.operators.durable.ask_model import Answered
-from quarkmind.operators.durable.debounce import Batch
-from quarkmind.operators.durable.folding import Window
-from quarkmind.operators.durable.request_reply import Settled
 from quarkmind.operators.stage import Operator, Stage, declare, stages_of
 from quarkmind.operators.tables.declarations import (
     AllTables,
@@ -115,7 +111,7 @@ class Processor:
         """
         new = _place(operator, tables)
         if first:
-            pipeline = (replace(new, private=(Answered, Batch, Settled, Window)), *self._placed)
+            pipeline = (replace(new, private=_durable_results()), *self._placed)
         else:
             pipeline = (*self._placed, new)
         writes = {**self.writes, **(writes or {})}
@@ -231,6 +227,16 @@ class Processor:
         """The stored names of the declared tables anywhere in a stage's arguments, or the like."""
         found = set(_table_names(value))
         return [name for name in self.row_types if name in found]
+
+
+def _durable_results() -> tuple[type, ...]:
+    """Imported late, as `Deferred` features are."""
+    from quarkmind.operators.durable.ask_model import Answered
+    from quarkmind.operators.durable.debounce import Batch
+    from quarkmind.operators.durable.folding import Window
+    from quarkmind.operators.durable.request_reply import Settled
+
+    return Answered, Batch, Settled, Window
 
 
 def _place(operator: Feature, tables: type | None = None) -> _Placed:

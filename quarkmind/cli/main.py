@@ -90,7 +90,6 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a legacy code page lacks most of Unicode
     gc.set_threshold(100_000, 10, 10)  # records are many and short-lived, and hold no cycles
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # finding them reads every package
     atexit.register(gc.freeze)  # or a last collection looks at every class
     try:
         prepare_environment()

@@ -18,8 +18,9 @@ BUILT_IN = {
 
 MOST_STEPS = 8
 
-_ServerName = Annotated[str, StringConstraints(pattern=r"^[\w-]{1,40}$")]
-_ToolName = Annotated[str, StringConstraints(pattern=r"^[\w./-]{1,170}$")]
+# A count within the pattern would take 50 ms to compile, as `\w` is all of Unicode's letters.
+_ServerName = Annotated[str, StringConstraints(pattern=r"^[\w-]+$", max_length=40)]
+_ToolName = Annotated[str, StringConstraints(pattern=r"^[\w./-]+$", max_length=170)]
 _Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", max_length=100)]
 _Role = Annotated[str, BeforeValidator(lambda v: str(v) if type(v) is int else v)]
 

@@ -14,6 +14,9 @@ class InputError(QuarkMindError):
         super().__init__(f"{subject}: {cause}")
         self.subject, self.cause = str(subject), cause
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.subject, self.cause)
+
 
 class WiringError(QuarkMindError, ValueError):
     """A pipeline cannot work as it is put together."""

@@ -1,10 +1,10 @@
 """What the player's own fights show: who the enemy is, and how the fighting goes."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from quarkmind.model.game.clock import loops
 from quarkmind.model.game.fights import harm
+from quarkmind.model.game.frame import Frame
 from quarkmind.model.game.moments import Fight
 from quarkmind.model.record import Record
 from quarkmind.operators.game.analysis import NO_INTEL, FrameAnalysis, Intel, gated
@@ -41,12 +41,7 @@ def scout(tables: PerceptionTables) -> Operator:
         for fight in ended:
             known = _without(known, fight)
         if frame.playing and (frame.enemies or frame.kills):
-            kills = Counter(casualty.type for casualty in frame.kills)
-            known = known.but(
-                seen=known.seen | dict.fromkeys(frame.enemies, frame.loop),
-                strength=dict(Counter(known.strength) - kills | Counter(frame.sighted)),
-                killed=dict(Counter(known.killed) + kills),
-            )
+            known = _after_contact(known, frame)
         if frame.playing and (frame.losses or frame.kills):
             known = _after_casualties(known, analysis)
         elif known.posture != "building" and frame.loop - known.last_battle > CALM:
@@ -58,6 +53,18 @@ def scout(tables: PerceptionTables) -> Operator:
         yield analysis.but(intel=known, intel_before=before, fights_ended=tuple(ended))
 
     return gated("scouting", FrameAnalysis, observe)
+
+
+def _after_contact(known: Intel, frame: Frame) -> Intel:
+    left, killed = dict(known.strength), dict(known.killed)
+    for casualty in frame.kills:
+        killed[casualty.type] = killed.get(casualty.type, 0) + 1
+        if casualty.type in left:
+            left[casualty.type] -= 1
+    strength = {name: count for name, count in left.items() if count > 0}
+    strength |= {name: n for name, n in frame.sighted.items() if n > strength.get(name, 0)}
+    seen = known.seen | dict.fromkeys(frame.enemies, frame.loop)
+    return known.but(seen=seen, strength=strength, killed=killed)
 
 
 def _without(known: Intel, ended: Fight) -> Intel:

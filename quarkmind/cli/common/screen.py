@@ -10,7 +10,6 @@ from typing import TypeAlias
 from pydantic_core import to_json
 from rich.cells import cell_len
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.segment import Segment, Segments
 from rich.style import Style
 from rich.text import Text
@@ -71,6 +70,14 @@ class Screen:
     @contextmanager
     def progress(self, label: str, total: float) -> Iterator[Callable[[float], None]]:
         """Show a bar on the terminal, if there is one. Yields a function to report how far."""
+        from rich.progress import (
+            BarColumn,
+            Progress,
+            TaskProgressColumn,
+            TextColumn,
+            TimeRemainingColumn,
+        )
+
         console = self.console if self._width else Console(stderr=True)
         columns = (TextColumn(printable(label), markup=False), BarColumn(), TaskProgressColumn())
         with Progress(

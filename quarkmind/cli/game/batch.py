@@ -1,6 +1,7 @@
 """The replays that a command line names, reviewed in the order of play."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,14 +9,16 @@ from quarkmind.cli.common.screen import notify
 from quarkmind.cli.game.review import Reviewer
 from quarkmind.model.errors import InputError
 from quarkmind.model.game.wording import GameLog
+from quarkmind.runtime.ahead import ahead
 from quarkmind.services.game.reviews import ReviewRunner
 from quarkmind.streams.sources.sc2.replay.file import (
     Recording,
     ReplayHeader,
     read_header,
-    read_recording,
 )
 from quarkmind.streams.sources.sc2.replay.folder import appearances, replays_under
+
+_WORTH_HELPERS = 8  # games; a helper takes as long to start as three reviews
 
 
 class Reviewed(NamedTuple):
@@ -36,6 +39,7 @@ class Batch:
                 headers[path] = read_header(path)
             except InputError as error:
                 self._fail(path, error)
+        self._headers = headers
         self.played = appearances(headers.values())
         self.order = sorted(headers, key=lambda path: headers[path].began)
 
@@ -51,16 +55,22 @@ class Batch:
 
     def reviews(self, runner: ReviewRunner, reviewer: Reviewer) -> Iterator[Reviewed]:
         reviewer.played, reviewer.alone = self.played, len(self._paths) == 1
-        with reviewer.printer.progress("Reviewing", len(self.order)) as report:
-            for done, path in enumerate(self.order):
+        jobs = (reviewer.preparation(runner, path, self._headers[path]) for path in self.order)
+        results = ahead(jobs) if len(self.order) >= _WORTH_HELPERS else (job() for job in jobs)
+        with closing(results), reviewer.printer.progress("Reviewing", len(self.order)) as report:
+            for done, (path, prepared) in enumerate(zip(self.order, results, strict=True)):
 
                 def advance(share: float, done: int = done) -> None:
                     report(done + share)
 
                 try:
-                    recording = read_recording(path)
+                    if isinstance(prepared, InputError):
+                        raise prepared
+                    recording, frames = prepared
                     player = reviewer.pick(runner, path, recording)
-                    log = reviewer.review(runner, path, recording, player, advance)
+                    log = reviewer.review(
+                        runner, path, recording, player, advance, frames.get(player)
+                    )
                 except InputError as error:
                     self._fail(path, error)
                 else:

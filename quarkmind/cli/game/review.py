@@ -4,6 +4,7 @@ import gc
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,13 +15,16 @@ from quarkmind.cli.game.timeline import Gatherer, print_review
 from quarkmind.model.errors import InputError, QuarkMindError
 from quarkmind.model.game.frame import CoachName, Player
 from quarkmind.model.game.hindsight import Reference
+from quarkmind.model.game.topics import FRAMES
 from quarkmind.model.game.wording import GameLog
+from quarkmind.model.record import Event
 from quarkmind.model.topic import Envelope
 from quarkmind.services.game.players import PAST_GAMES
 from quarkmind.services.game.reviews import ReviewRunner
-from quarkmind.streams.sources.sc2.replay.file import Recording
+from quarkmind.streams.sources.sc2.replay.file import Recording, ReplayHeader
 from quarkmind.streams.sources.sc2.replay.folder import guess_owner
 from quarkmind.streams.sources.sc2.replay.frames import envelopes, find_player
+from quarkmind.streams.sources.sc2.replay.prepared import Prepared, prepare
 from quarkmind.streams.sources.sc2.replay.reference import Mismatch, ReferenceGame
 from quarkmind.wall_clock import wall_clock
 
@@ -56,12 +60,17 @@ class Reviewer:
     """There is only one game to review."""
     _announced: set[str] = field(default_factory=set)
 
+    def preparation(
+        self, runner: ReviewRunner, path: Path, header: ReplayHeader
+    ) -> Callable[[], Prepared | InputError]:
+        """The work that comes before a review, for the player whom `pick` would take now."""
+        expected = self.wanted or guess_owner(path, header, self.played, _regulars(runner))[0]
+        return partial(prepare, path, expected, self.coach, _date(runner), self.narrated)
+
     def pick(self, runner: ReviewRunner, path: Path, recording: Recording) -> Player:
         if self.wanted is not None:
             return find_player(path, recording.players, self.wanted)
-        known = Counter(row.key for row in runner.rows(PAST_GAMES))
-        regulars = [handle for handle, _ in known.most_common()]
-        handle, why = guess_owner(path, recording.header, self.played, regulars)
+        handle, why = guess_owner(path, recording.header, self.played, _regulars(runner))
         player = find_player(path, recording.players, handle)
         if player.handle not in self._announced:
             self._announced.add(player.handle)
@@ -75,6 +84,7 @@ class Reviewer:
         recording: Recording,
         player: Player,
         report: Callable[[float], None] = lambda _: None,
+        prepared: Sequence[Event] | None = None,
     ) -> GameLog:
         """Coach one game and show it. `report` is told the share that is done."""
 
@@ -84,10 +94,14 @@ class Reviewer:
                     report((envelope.value.at - recording.began) / recording.duration)
                 yield envelope
 
-        # Drills that are not kept can never be checked, so they need no date.
-        now = wall_clock() if runner.keeps else None
         reference = self._reference(path, recording, player)
-        runner.run(watched(envelopes(recording, player, self.coach, now, self.narrated, reference)))
+        if prepared and not reference:
+            frames: Iterator[Envelope] = (Envelope(FRAMES, player.handle, one) for one in prepared)
+        else:
+            frames = envelopes(
+                recording, player, self.coach, _date(runner), self.narrated, reference
+            )
+        runner.run(watched(frames))
         gc.collect(1)  # the collector is set to run rarely, and each file leaves a few cycles
         log = self.printer.gatherer.log
         if log is None or log.review is None:
@@ -108,6 +122,17 @@ class Reviewer:
                 raise
             notify(f"{path.name} is not held to {error}", "yellow")
             return None
+
+
+def _date(runner: ReviewRunner) -> int | None:
+    """Drills that are not kept can never be checked, so they need none."""
+    return wall_clock() if runner.keeps else None
+
+
+def _regulars(runner: ReviewRunner) -> Iterator[str]:
+    """Those reviewed most come first. The store is read only if they are asked for."""
+    known = Counter(row.key for row in runner.rows(PAST_GAMES))
+    yield from (handle for handle, _ in known.most_common())
 
 
 def post_review(webhook: "ReviewWebhook", log: GameLog) -> None:

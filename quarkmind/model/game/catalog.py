@@ -104,8 +104,11 @@ def label(name: str, count: int = 1) -> str:
     return item.label if count == 1 else item.plural
 
 
+_VALUES = {name: item.value for name, item in TYPES.items()}
+
+
 def value_of(counts: Mapping[str, int]) -> int:
-    return sum(TYPES[name].value * count for name, count in counts.items() if name in TYPES)
+    return sum([_VALUES.get(name, 0) * count for name, count in counts.items()])
 
 
 def army_of(counts: Mapping[str, int]) -> Counts:

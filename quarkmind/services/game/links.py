@@ -15,6 +15,7 @@ from quarkmind.model.topic import Envelope, Position, Span
 from quarkmind.runtime.deployment_settings import DeploymentSettings
 from quarkmind.runtime.embedded.runner import Listener
 from quarkmind.runtime.embedded.session import open_live
+from quarkmind.services.backend.embedded import LiveBackend
 from quarkmind.services.backend.opening import open_backend
 from quarkmind.services.backend.protocol import Backend
 from quarkmind.wall_clock import wall_clock
@@ -44,8 +45,6 @@ async def open_link(settings: DeploymentSettings, listener: Listener) -> AsyncIt
         async with open_backend(settings) as backend:
             yield Link(backend, follow, 0.3)
     else:
-        from quarkmind.services.backend.embedded import LiveBackend  # and with it every processor
-
         with open_live(settings, settings.lasting_home, listener) as live:
             async with aclosing(LiveBackend(settings.lasting_home, live)) as embedded:
                 yield Link(embedded, lambda *_: live.run(), 0)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -84,7 +84,7 @@ def appearances(headers: Iterable[ReplayHeader]) -> Counter[str]:
 
 
 def guess_owner(
-    path: Path, header: ReplayHeader, played: Counter[str], known: Collection[str]
+    path: Path, header: ReplayHeader, played: Counter[str], known: Iterable[str]
 ) -> tuple[str | None, str]:
     """The handle of the player whose replay this is, and how that was told."""
     for part in path.absolute().parts:
