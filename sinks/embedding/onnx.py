@@ -1,24 +1,23 @@
 """A sentence embedding model on ONNX Runtime, from Hugging Face or a folder."""
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 
 from quarkmind.model.errors import InputError
 
-_WEIGHTS = ("onnx/model.onnx", "model.onnx")
+# Weights of 8 bits take under half the time.
+_WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _LONGEST_TEXT = 256  # tokens; small models are trained on no more
-_BATCH = 16
+_MOST_THREADS = 8
 
 
 def local_vectors(name: str, texts: Sequence[str]) -> list[list[float]]:
     """Blocks while it computes, and while it first downloads the model. Raises `InputError`."""
-    model, vectors = _load(name), dict[int, list[float]]()
-    by_length = sorted(range(len(texts)), key=lambda n: len(texts[n]))  # so that little is padding
-    for start in range(0, len(texts), _BATCH):
-        batch = by_length[start : start + _BATCH]
-        vectors |= zip(batch, model.embed([texts[n] for n in batch]), strict=True)
-    return [vectors[n] for n in range(len(texts))]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
+        return list(threads.map(_load(name).embed, texts))
 
 
 class _Model:
@@ -27,30 +26,27 @@ class _Model:
         from tokenizers import Tokenizer
 
         options = onnxruntime.SessionOptions()
-        # By default its threads spin between calls, and take the cores from the pipelines.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # A text on each core is faster than a batch on all, and needs no padding.
+        options.intra_op_num_threads = 1
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
         self._tokenizer = Tokenizer.from_file(tokenizer)
         self._tokenizer.enable_truncation(_LONGEST_TEXT)
-        self._tokenizer.enable_padding()
+        self._tokenizer.no_padding()
 
-    def embed(self, texts: list[str]) -> list[list[float]]:
-        """The mean of each text's token vectors."""
+    def embed(self, text: str) -> list[float]:
+        """The mean of its token vectors."""
         import numpy as np
 
-        encoded = self._tokenizer.encode_batch(texts)
-        mask = np.array([one.attention_mask for one in encoded], np.int64)
+        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
         inputs = {
-            "input_ids": np.array([one.ids for one in encoded], np.int64),
-            "attention_mask": mask,
-            "token_type_ids": np.zeros_like(mask),
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
         }
         wanted = {port.name: inputs[port.name] for port in self._session.get_inputs()}
-        output = self._session.run(None, wanted)[0]
-        if output.ndim == 3:
-            output = (output * mask[:, :, None]).sum(axis=1) / mask.sum(axis=1, keepdims=True)
-        return list(output.tolist())
+        (output,) = self._session.run(None, wanted)[0]
+        return list((output.mean(axis=0) if output.ndim == 2 else output).tolist())
 
 
 @lru_cache(maxsize=4)
@@ -58,7 +54,7 @@ def _load(name: str) -> _Model:
     subject = f"embeddings = {name!r}"
     try:
         model = _Model(_find(name, _WEIGHTS), _find(name, ["tokenizer.json"]))
-        model.embed(["a trial"])
+        model.embed("a trial")
     except ImportError:
         raise InputError(subject, "it needs `pip install '.[embeddings]'`") from None
     except Exception as error:  # neither ONNX Runtime nor tokenizers has an error class to catch
@@ -72,7 +68,7 @@ def _find(name: str, files: Sequence[str]) -> str:
         for file in files:
             if Path(name, file).is_file():
                 return str(Path(name, file))
-        raise FileNotFoundError(f"there is no {' or '.join(files)} in that folder")
+        raise FileNotFoundError(f"there is no {files[-1]} in that folder")
 
     from huggingface_hub import hf_hub_download
 
@@ -82,4 +78,4 @@ def _find(name: str, files: Sequence[str]) -> str:
                 return str(hf_hub_download(name, file, local_files_only=cached))
             except Exception as error:
                 cause = type(error).__name__
-    raise FileNotFoundError(f"Hugging Face gave no {' or '.join(files)} for it ({cause})")
+    raise FileNotFoundError(f"Hugging Face gave no {files[-1]} for it ({cause})")

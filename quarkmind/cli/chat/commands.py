@@ -40,6 +40,10 @@ def replay(
     from quarkmind.services.rehearsal.forecast import forecast
     from quarkmind.services.rehearsal.tally import Tally
     from quarkmind.stores.sqlite.ledger import SqliteLedger
+    from quarkmind.streams.chat import CHAT
+    from quarkmind.streams.knowledge import KNOWLEDGE
+    from quarkmind.streams.mind import MIND
+    from quarkmind.streams.pool import with_pool
     from quarkmind.streams.sources.files.character_file import read_characters
 
     if report:
@@ -47,7 +51,7 @@ def replay(
     settings = Settings.with_flags(home=home, model=model, api_base=api_base)
     cast, printer = read_characters(character or []), Printer(as_json)
     tally = Tally() if report or not as_json else None
-    with replaying(settings, printer, cast) as session:
+    with replaying(settings, printer, cast, with_pool(CHAT, MIND, KNOWLEDGE)) as session:
         run = rehearse(session, printer, exports, cast, as_author, dates, tally)
         if run and tally:
             models = unloaded_pool(settings, SqliteLedger(session.runner.store))
