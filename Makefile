@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-QUIX := build/quix-venv
+RIVALS := build/rivals-venv
 
 .PHONY: demo test test-quick lint bench
 
@@ -20,13 +20,14 @@ lint: $(VENV)/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/installed-test $(QUIX)/installed
+bench: $(VENV)/installed-test $(RIVALS)/installed
 	scripts/with-services $(BIN)/python -m benchmarks.side_by_side $(ARGS)
 
 # Quix Streams needs an older pydantic. The others are for the chat operators that it calls.
-$(QUIX)/installed: Makefile
-	$(PYTHON) -m venv $(QUIX)
-	$(QUIX)/bin/python -m pip install --quiet quixstreams==3.28.1 reactivex jinja2 msgspec pystemmer google-re2 python-dateutil
+$(RIVALS)/installed: Makefile
+	$(PYTHON) -m venv $(RIVALS)
+	$(RIVALS)/bin/python -m pip install --quiet quixstreams==3.28.1 bytewax==0.21.1 \
+		reactivex jinja2 msgspec pystemmer google-re2 python-dateutil webencodings
 	@touch $@
 
 $(BIN)/python:

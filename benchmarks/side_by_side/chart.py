@@ -1,4 +1,4 @@
-"""The benchmark's report as a bar chart."""
+"""The windows race as a bar chart."""
 
 from pathlib import Path
 
@@ -6,17 +6,17 @@ from jinja2 import Template
 
 _LABELS = {
     "quarkmind": "QuarkMind",
+    "quarkmind_copied": "QuarkMind, through a copy",
+    "bytewax": "Bytewax, no recovery",
+    "bytewax_recovery": "Bytewax with recovery",
     "quix": "Quix Streams",
-    "quix_cached": "Quix Streams with a cache",
-    "faust": "Faust agent",
-    "bare": "Bare loop, no decisions",
 }
 
 
 def draw(report):
     bars = [
-        {"label": _LABELS[name], "ours": name == "quarkmind"} | result["records_a_second"]
-        for name, result in report["results"].items()
+        {"label": _LABELS[name], "ours": name.startswith("quarkmind")} | result["records_a_second"]
+        for name, result in report["windows"].items()
     ]
     source = Path(__file__).with_name("chart.svg.j2").read_text(encoding="utf-8")
     template = Template(source, autoescape=True, trim_blocks=True, keep_trailing_newline=True)

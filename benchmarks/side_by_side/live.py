@@ -82,8 +82,9 @@ class _Load:
                 wave = []
             if done:
                 break
-        while self._due and rig.reading():
-            await asyncio.sleep(0.02)
+        async with asyncio.timeout(120):
+            while self._due and rig.reading():
+                await asyncio.sleep(0.02)
         spent = {name: now - first[name] for name, now in rig.reading().items() if name != "wall"}
         cuts = statistics.quantiles(self._delays, n=100, method="inclusive")
         held = sent == total and cuts[98] <= PROMPT

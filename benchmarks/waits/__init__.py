@@ -1,0 +1,1 @@
+"""How long people wait, through each interface that they use."""
