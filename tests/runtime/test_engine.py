@@ -11,6 +11,7 @@ from quarkmind.model.topic import Envelope, Topic
 from quarkmind.operators.stage import after, on
 from quarkmind.runtime.embedded import runner as embedded
 from quarkmind.runtime.embedded.runner import EmbeddedRunner
+from quarkmind.runtime.engine import Engine
 from quarkmind.stores.sqlite.store import FILE_NAME, SqliteStore
 from quarkmind.streams.processor import Processor
 
@@ -49,6 +50,17 @@ SUM = Processor("sum", summing, SumTables, reads=(ADDS,), writes={Total: TOTALS}
 def add(runner, *amounts, key="k"):
     for amount in amounts:
         runner.send(Envelope(ADDS, key, Add(at=1, amount=amount)))
+
+
+def test_a_record_that_fails_in_a_run_undoes_only_itself():
+    engine = Engine(SUM)
+    engine.state.load("k", [])
+    engine.begin("k")
+    for amount in (3, 4, 10, 2):  # the second and the third fail, after their writes
+        engine.apply(Envelope(ADDS, "k", Add(at=1, amount=amount)))
+    outputs = [getattr(output.value, "total", "dead") for output in engine.end()]
+    assert outputs == [3, "dead", "dead", 5]
+    assert [row.payload for row in engine.state.take_changes()] == [b'{"at":1,"total":5}']
 
 
 def logged(store, topic):

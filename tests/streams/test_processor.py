@@ -1,6 +1,8 @@
+import re
 from dataclasses import dataclass, replace
 
 import pytest
+from pydantic import ValidationError
 from reactivex import compose
 from reactivex import operators as ops
 
@@ -8,7 +10,9 @@ from quarkmind import api
 from quarkmind.model.provenance import Expired
 from quarkmind.runtime.topology import operators_of
 from quarkmind.streams.installed import PROCESSORS
+from quarkmind.streams.processor import Deferred
 from tests.runtime.test_engine import ADDS, SUM, Add, Total
+from tests.support.cli import quarkmind
 
 SERVE_ALL = ("apply_rules", "keep_time", "expire_key", "widen_erasure")
 
@@ -34,6 +38,34 @@ def reordered(processor, *names):
 def test_swapped_stages_fail_by_name_when_the_pipeline_is_built(processor, one, other):
     with pytest.raises(api.WiringError, match=f"the stage ({one}|{other}) "):
         api.Driver(reordered(processor, one, other))
+
+
+@pytest.mark.parametrize("processor", [p for p in PROCESSORS if type(p.pipeline) is Deferred])
+def test_a_deferred_processor_lists_the_topics_and_tables_that_its_features_need(processor):
+    loaded = replace(processor, pipeline=list(processor.pipeline))
+    assert loaded.wired is loaded
+    for tables in set(loaded.all_tables.owners.values()):
+        assert processor.declared(tables) == loaded.declared(tables)
+
+
+@pytest.mark.parametrize("words", [("status",), ("tap", "chat.actions", "-e")])
+def test_a_command_that_only_reads_imports_no_pipeline(words, tmp_path):
+    imported = quarkmind(*words, "--home", tmp_path, PYTHONPROFILEIMPORTTIME="1").stderr
+    assert "quarkmind.streams.installed" in imported
+    assert not re.findall(r"operators\.(?:game|mind|chat\.deciding)\S*|runtime\.engine", imported)
+
+
+class Optionals(api.Event):
+    note: str = ""
+
+
+@pytest.mark.parametrize("kind", [Add, Optionals])
+def test_a_topic_tells_its_records_from_its_ticks(kind):
+    topic, record = api.Topic("t", kind | api.Tick), b'{"at":1,"amount":2,"note":"tick"}'
+    assert type(topic.parse(record)) is kind
+    assert topic.parse(api.Tick(at=1).to_json()) == api.Tick(at=1)
+    with pytest.raises(ValidationError):
+        topic.parse(b'{"at":1,"amount":"many","note":3}')
 
 
 def test_an_output_that_goes_nowhere_fails():

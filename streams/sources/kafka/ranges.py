@@ -108,6 +108,7 @@ class RangeReader:
                     auto_offset_reset="none",
                     isolation_level="read_committed",
                     fetch_max_wait_ms=10,
+                    retry_backoff_ms=15,  # it waits this long for each topic that is new to it
                     request_timeout_ms=_TIMEOUT * 1000,
                 )
                 try:

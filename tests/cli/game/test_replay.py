@@ -1,6 +1,8 @@
 """`coach replay`, `coach drills` and `coach trust`, as a player runs them."""
 
+import json
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -83,6 +85,25 @@ def test_a_folder_is_reviewed_in_order_of_play_past_a_bad_file(tmp_path):
     assert [len(review["trend"]) for review in run.values("sc2.reviews")] == [1, 2, 3]
     assert "b.SC2Replay: the replay is cut short" in run.stderr
     assert "Reviewing 저그짱, who is in most of these replays" in run.stderr
+
+
+def test_a_large_folder_gives_what_its_games_give_a_few_at_a_time(tmp_path):
+    (folder := tmp_path / "games").mkdir()
+    games = [
+        write_replay(folder / f"{n}.SC2Replay", sample_game(opponent_account=10 + n, began=n * DAY))
+        for n in range(1, 10)
+    ]
+    write_replay(games[5], replace(sample_game(began=6 * DAY), events=[]))  # only its header reads
+
+    def reviewed(home, *paths):
+        run = quarkmind("coach", "replay", *paths, "--json", "--home", tmp_path / home)
+        reviews = [json.loads(line) for line in run.stdout.splitlines() if '"sc2.reviews"' in line]
+        return [(one["value"]["game"], one["value"]["trend"]) for one in reviews], run.stderr
+
+    whole, notes = reviewed("a", folder)
+    assert whole == reviewed("b", *games[:5])[0] + reviewed("b", *games[5:])[0]
+    assert len(whole) == 8
+    assert "6.SC2Replay: it has no tracker events" in notes
 
 
 def test_a_bad_file_that_was_named_fails_the_run_after_the_rest(game, tmp_path):

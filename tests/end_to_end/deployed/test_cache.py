@@ -106,7 +106,8 @@ def test_a_worker_loads_all_of_history_only_for_a_reply_that_reaches_far_back(de
         deployment.publish([message(key, number, at=at + number, reply_to=parent)])
         until(lambda number=number: deployment.chat_events_done() == number + 1)
         assert worker.metric('quarkmind_cache_misses_total{part="table"') == whole_loads
-        lines = {line["id"]: line for line in deployment.table("chat.history").values()}
+        blocks = deployment.table("chat.history").values()
+        lines = {line["id"]: line for block in blocks for line in block["lines"]}
         assert lines[str(number)]["to"] == parent
     assert worker.metric('quarkmind_cache_misses_total{part="rows"') == 1 + 2 + 4
 

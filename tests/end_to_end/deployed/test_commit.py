@@ -35,6 +35,16 @@ async def claimed(store):
     return lease
 
 
+async def test_a_long_row_is_stored_compressed_and_read_whole_by_every_way(store):
+    row = ROW._replace(payload=b'{"text":"%s"}' % (b"the same again, " * 200))
+    await (await claimed(store)).commit([row], AHEAD, BATCH)
+    assert await store.redis.hstrlen(f"{store.space}{row.table}:k", row.name) < 100
+    assert await store.load([row.table], ["k"]) == [[row]]
+    assert await store.row(*row[:3]) == row.payload
+    for only in None, {"k": [row.name, "absent"]}:
+        assert await store.hashes([row[:2]], only) == [{row.name: row.payload}]
+
+
 async def test_the_next_holder_gets_offsets_marks_and_unsent_outputs(store):
     await (await claimed(store)).commit([ROW], AHEAD, BATCH)
     second = await claimed(store)

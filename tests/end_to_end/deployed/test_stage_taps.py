@@ -55,8 +55,8 @@ def test_it_shows_one_keys_records_and_rows_until_they_are_erased(running):
             rest += tap.stdout.readline()
     assert moves[0]["took"]["value"]["id"] == "3"
     assert "Attention" in [one["type"] for one in moves[-1]["emitted"]]
-    lines = [row["value"]["text"] for row in moves[-1]["wrote"] if row["table"] == "chat.history"]
-    assert lines == ["message 3"]
+    (block,) = (row["value"] for row in moves[-1]["wrote"] if row["table"] == "chat.history")
+    assert block["lines"][-1]["text"] == "message 3"
     assert '"stage":"apply_rules"' in rest
     assert "the end" in rest
     assert [words for words in ("said before", "came again", "other key") if words in rest] == []

@@ -19,7 +19,7 @@ from quarkmind.operators.chat.history.tables import Channel
 from quarkmind.runtime.embedded.session import open_replay
 from quarkmind.runtime.migration import upgrade
 from quarkmind.runtime.settings import Settings
-from quarkmind.runtime.topology import TABLES, TOPICS
+from quarkmind.runtime.topology import TOPICS, known_tables
 from quarkmind.services.backend.embedded import EmbeddedBackend
 from quarkmind.stores.sqlite.reader import SqliteReader
 from quarkmind.stores.sqlite.store import FILE_NAME
@@ -56,7 +56,7 @@ def test_every_row_and_record_opens_whole(fixture, home):
     rows, records = list(store.dump()), list(store.read(TOPICS))
     store.upgrade(upgrade.TABLES, upgrade.changes)
     for row in store.dump():
-        read = TABLES[row.table].from_json(row.payload)
+        read = known_tables()[row.table].from_json(row.payload)
         stored = json.loads(row.payload)
         assert_kept(stored, read.model_dump(mode="json"))
     untouched = [row for row in rows if row.table not in upgrade.TABLES]

@@ -7,14 +7,17 @@ import sqlite3
 import pytest
 
 from quarkmind.model.chat.audience import Audience
-from quarkmind.model.chat.events import Join, Place
+from quarkmind.model.chat.events import Author, Join, Message, Place
 from quarkmind.model.chat.topics import EVENTS
 from quarkmind.model.record import Tick
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Envelope
+from quarkmind.operators.chat.history.lines import NO_LINE, Line
+from quarkmind.operators.chat.history.tables import Block, Channel, History
 from quarkmind.runtime.migration import upgrade
 from quarkmind.runtime.migration.upgrade import upgraded
-from quarkmind.runtime.topology import TABLES
+from quarkmind.runtime.topology import known_tables
+from quarkmind.runtime.views import TableView
 from quarkmind.stores.sqlite.store import FILE_NAME, SqliteStore
 from tests.runtime.migration.test_format_1 import Resumed
 from tests.support.busy_server import ADA, CHAT, HELP, MARK, BusyServer, model
@@ -63,8 +66,15 @@ def test_its_timers_fire_and_its_answers_come_as_they_did(make, tmp_path):
 
 def test_no_row_is_lost_and_a_plug_ins_rows_make_way():
     rows = upgraded(2, "1", [row for row in BUSY_ROWS if row.key == "1"])
-    assert len(rows) == sum(row.key == "1" for row in BUSY_ROWS)
-    unknown = {row.table: json.loads(row.payload) for row in rows if row.table not in TABLES}
+    before = [row for row in BUSY_ROWS if row.key == "1"]
+    others = [sum(row.table != "chat.history" for row in its) for its in (before, rows)]
+    assert others[0] == others[1]
+    lines = [Line.from_json(row.payload) for row in before if row.table == "chat.history"]
+    blocks = [Block.from_json(row.payload) for row in rows if row.table == "chat.history"]
+    assert {x.id: x for block in blocks for x in block.lines} == {x.id: x for x in lines} != {}
+    unknown = {
+        row.table: json.loads(row.payload) for row in rows if row.table not in known_tables()
+    }
     assert unknown == {"chat.karma": {"thanks": 5}, "chat.own_members": {"thanks": 4}}
     assert [row.name for row in rows if row.table == "chat.members"] == ["Ada"]
 
@@ -73,6 +83,24 @@ def test_no_row_is_lost_and_a_plug_ins_rows_make_way():
 def test_so_do_those_in_a_table_whose_name_is_new_in_format_3(name):
     (row,) = upgraded(2, "1", [StoredRow(f"chat.{name}", "1", "a", b'{"thanks":4}')])
     assert (row.table, row.payload) == (f"chat.own_{name}", b'{"thanks":4}')
+
+
+@pytest.mark.parametrize("count", [3, 200, 203, 1001])
+def test_a_ring_of_single_lines_becomes_blocks_that_read_and_grow_alike(count):
+    lines = [NO_LINE.but(id=str(n), number=n) for n in range(count + 9)]
+    held = lines[max(count - 200, 0) : count]
+    old = [StoredRow("chat.history", "1", f"7/{x.number % 200}", x.to_json()) for x in held]
+    channel = Channel(place=Place(id="7"), count=count, first=(0, "0"), newest=(0, "0"))
+    blocks = {row.name: row.payload for row in upgraded(2, "1", old)}
+    history = History({"7": channel}, TableView.over("chat.history", Block, blocks))
+    assert history.latest("7", 0) == held[::-1]
+    assert [history.line("7", x.number) for x in held] == held
+    for line in lines[count:]:
+        said = Message(
+            at=0, id=line.id, channel=channel.place, author=Author(id="1", name=""), text=""
+        )
+        history.append(said, line)
+    assert list(history.newest_first("7")) == lines[::-1][:200]
 
 
 def test_forgetting_names_the_tables_of_a_plug_in_that_is_not_loaded(tmp_path):

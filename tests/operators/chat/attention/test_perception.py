@@ -224,6 +224,16 @@ def test_the_prompt_starts_the_same_every_time(server):
     assert first.prompt[0] == second.prompt[0]
 
 
+def test_a_line_that_only_its_block_still_holds_is_edited_and_erased_there(server):
+    chat = server(character(restraint={"unprompted": False}))
+    edited, deleted = chat.say("bo", "a secret"), chat.say("bo", "a rumour")
+    chatter(chat, LINES_PER_CHANNEL + 1)
+    assert "a secret" in str(chat.rows())
+    chat.send(Edit(at=chat.at, id=edited, channel=GENERAL.id, author="bo", text="nothing"))
+    chat.send(Erase(at=chat.at, messages=(deleted,)))
+    assert "a secret" not in str(chat.rows()) and "a rumour" not in str(chat.rows())
+
+
 def test_history_is_bounded_in_lines_and_in_channels(server):
     chat = server(character(restraint={"unprompted": False}))
     chatter(chat, LINES_PER_CHANNEL + 50)
