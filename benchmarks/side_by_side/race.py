@@ -9,6 +9,7 @@ from benchmarks.side_by_side import traffic
 from benchmarks.side_by_side.job import OUTPUTS
 from quarkmind.model.chat.topics import ATTENTION, EVENTS
 from quarkmind.model.topic import Envelope
+from quarkmind.services.chat.lookups import HISTORY
 
 
 class Backlog(NamedTuple):
@@ -56,7 +57,15 @@ async def race(command, backlog, decides=True):
         result = await rig.follow(done, backlog.messages, began)
         if decides:
             result["outputs"] = await settled_outputs(rig, len(backlog.envelopes))
-        return result
+        return result | await _history_memory(rig)
+
+
+async def _history_memory(rig):
+    """As Redis counts it, with each key's overhead. The rivals keep nothing there."""
+    names = await rig.store.redis.keys(f"{rig.store.space}{HISTORY.history.name}:*")
+    used = sum([await rig.store.redis.memory_usage(name, samples=0) for name in names])
+    lines = sum([len(row.value.lines) async for row in rig.backend.rows(HISTORY.history)])
+    return {"redis_bytes_a_line": round(used / lines)} if lines else {}
 
 
 async def warm_up(rig, command, joins):

@@ -66,7 +66,7 @@ def debounce(
         if kept is not None:
             items = (*burst.items, kept) if burst else (kept,)
             table[group] = Burst(at=end, since=since, items=items)
-        elif burst and burst.at <= limit:  # a later one was put back
+        elif burst and since <= now and burst.at <= limit:  # past that, it was put back
             table[group] = burst.but(at=end)
 
     expire = when_due(table, lambda group, burst, _: [flush(group, burst)])

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from quarkmind.model.durable import Deadline, Late, Panes, Watermark
 from quarkmind.model.provenance import sources_in
-from quarkmind.model.record import FOREVER, Event, Tick
+from quarkmind.model.record import FOREVER, Event, Record, Tick
 from quarkmind.model.table import Table, scanned
 from quarkmind.operators.durable.common import At, By, T
 from quarkmind.operators.durable.timers import due_by
@@ -152,7 +152,7 @@ class Aligned(Folding):
             return
         before = state.panes.get(pane)
         value = self.add(self.zero(record) if before is None else before, record)
-        if value is not before or not (self._by_key or mark is state.mark):
+        if _is_new(value, before) or not (self._by_key or mark is state.mark):
             panes = state.panes | {pane: value}
             self._write(
                 group, state, mark, panes=panes, at=min(state.at - state.grace, end) + self.grace
@@ -175,6 +175,7 @@ class Aligned(Folding):
                 if state.grace != self.grace or state.panes.get(place[1]) is None:
                     break
                 values = folds[place] = [state.panes[place[1]]]
+                hash(values[0])  # raises if `add` could change it in place, which cannot be undone
             elif values[-1] is None:  # which starts its pane again
                 break
             values.append(add(values[-1], record))
@@ -269,7 +270,7 @@ class Chained(Folding):
             if self.emit != "never":
                 yield Window(group, start, now, {start: value}, record)
             return
-        if value is not before:
+        if _is_new(value, before):
             self.table[group] = state.but(panes={start: value}, at=start + size)
         if self.emit == "change":
             yield Window(group, start, start + size, {start: value}, record)
@@ -282,13 +283,22 @@ class Chained(Folding):
         return iter(())
 
 
+def _is_new(value: object, before: object) -> bool:
+    """Whether a fold must be written. `add` may have changed a container in place."""
+    return value is not before or isinstance(value, list | dict | set)
+
+
 def _read_back(state: Panes[A], folds: list[A]) -> A:
     """The last fold, as stored. Raises unless each would have come back from the store unchanged.
 
     Otherwise a result could depend on where a batch happened to end.
     """
-    payload = state.but(panes=dict(enumerate(folds))).to_json()
-    stored = state.from_json(payload)
-    if stored.to_json(checked=False) != payload:
+    trial = state.but(panes=dict(enumerate(folds)))
+    stored = [*state.from_json(trial.to_json()).panes.values()]
+    if isinstance(stored[0], Record):  # whose own comparison takes ten times as long
+        same = [*map(vars, stored)] == [*map(vars, folds)]
+    else:
+        same = stored == folds
+    if not same:
         raise ValueError("a fold changes as it is stored")
-    return stored.panes[len(folds) - 1]
+    return stored[-1]

@@ -30,6 +30,8 @@ class StructRow(msgspec.Struct, frozen=True, gc=False):
 
     bulky: ClassVar[bool] = False
     wide: ClassVar[bool] = False
+    compressed: ClassVar[bool] = False
+    """Whether Redis holds its long rows compressed, and so not as JSON that others can read."""
 
     def but(self, **changes: object) -> Self:
         """A copy with some fields changed."""

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
-from operator import or_
+from functools import cached_property
 from types import UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
@@ -63,14 +62,16 @@ class Topic:
     @cached_property
     def parse(self) -> Callable[[bytes], Event]:
         """Reads a record, or raises `ValidationError`."""
-        hint = self.holds
-        if get_origin(hint) in (Union, UnionType) and Tick in get_args(hint):
-            # A plain union tries each of its types, and the tick's refusal doubles a record's cost.
-            others = reduce(or_, (kind for kind in get_args(hint) if kind is not Tick))
-            if all(_needs_more_than_a_time(kind) for kind in _members(others)):
-                hint = Annotated[
-                    Annotated[others, "whole"] | Tick, Field(union_mode="left_to_right")
-                ]
+        hint, others = self.holds, [kind for kind in self.kinds if kind is not Tick]
+        is_union = get_origin(hint) in (Union, UnionType)
+        if (
+            is_union
+            and len(others) == 1
+            and Tick in get_args(hint)
+            and _needs_more_than_a_time(others[0])
+        ):
+            # By default each type is tried, and the tick's refusal doubles a record's cost.
+            hint = Annotated[others[0] | Tick, Field(union_mode="left_to_right")]
         return TypeAdapter(hint).validator.validate_json
 
     def dated(self, payload: bytes, written: int) -> tuple[Event, bytes]:

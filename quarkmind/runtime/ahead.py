@@ -17,7 +17,10 @@ _EACH_AHEAD = 4
 
 
 def ahead(jobs: Iterable[Callable[[], T]]) -> Generator[T, None, None]:
-    """The result of each job. Jobs must be pure, and they and their results must pickle."""
+    """The result of each job. Jobs must be pure, and they and their results must pickle.
+
+    Call it from the main thread.
+    """
     waiting, helpers = iter(jobs), min((os.cpu_count() or 1) - 1, _MOST_HELPERS)
     if not helpers:
         yield from (job() for job in waiting)
@@ -33,7 +36,12 @@ def ahead(jobs: Iterable[Callable[[], T]]) -> Generator[T, None, None]:
             futures.append(pool.submit(job))
 
     try:
-        top_up()
+        # The helpers inherit this, so Ctrl-C spares them while they start too.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            top_up()
+        finally:
+            signal.signal(signal.SIGINT, handler)
         while own:
             yield own.popleft()()
         while futures:

@@ -7,6 +7,7 @@ from typing import Any
 
 from quarkmind.model.errors import InputError
 from quarkmind.model.spend import LAST_CALLS, SPEND
+from quarkmind.model.struct_row import StructRow
 from quarkmind.model.table import AnyRow, owner_of
 from quarkmind.model.topic import DEAD_LETTERS, Topic
 from quarkmind.streams.installed import PROCESSORS
@@ -39,6 +40,12 @@ def known_tables() -> dict[str, type[AnyRow]]:
 def is_owned(table: str) -> bool:
     """It loads no other processor's operators."""
     return any(p.name == owner_of(table) and table in p.row_types for p in PROCESSORS)
+
+
+@cache
+def is_compressed(table: str) -> bool:
+    rows = (p.row_types.get(table) for p in PROCESSORS if p.name == owner_of(table))
+    return any(row and issubclass(row, StructRow) and row.compressed for row in rows)
 
 
 def is_side_table(table: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from quarkmind.model.chat.content import own_words
-from quarkmind.model.questions import asks
+from quarkmind.model.questions import asks, is_search_phrase
 from quarkmind.model.words import contains_any, words
 
 # Han, kana, Thai, Lao, Myanmar and Khmer have no spaces, and Korean joins particles to a name.
@@ -24,8 +24,11 @@ _ENDS_ASKING = re.compile(r"\w\W*[?？؟]\W*$")
 _TRAILS_OFF = re.compile(
     r"(?:[:,;(…-]|\.\.|\b(?:an?|the|my|and|but|or|so|if|because|to|of|with|when|like))$"
 )
+_PREAMBLE = re.compile(
+    r"\b(?:(?:a|quick) question|ask (?:you )?something|help(?: me)?(?: with something)?)\W*$"
+)
 _MENTION = re.compile(r"@\w[\w.]*")
-_SHORTEST_UNMARKED = 5  # words, of a question with no question mark
+_SHORTEST, _SHORTEST_UNMARKED = 3, 5  # words, with a question mark and without
 _ENDING = 200  # characters
 
 _LONGEST_REBUFF = 120
@@ -58,14 +61,14 @@ def says_name(text: str, names: tuple[str, ...]) -> bool:
 
 
 def is_complete_question(text: str, names: tuple[str, ...] = ()) -> bool:
-    """Whether it asks something, and neither trails off nor only calls a name."""
+    """Whether it asks something, and is no greeting, no preamble and does not trail off."""
     said = own_words(text).casefold()
     said = _MENTION.sub("", _any_of(names).sub("", said) if names else said).rstrip("@ \n")
-    if _TRAILS_OFF.search(ending := said[-_ENDING:]):
+    if _TRAILS_OFF.search(ending := said[-_ENDING:]) or _PREAMBLE.search(ending):
         return False
-    return bool(_ENDS_ASKING.search(ending)) or (
-        len(words(said)) >= _SHORTEST_UNMARKED and asks(said)
-    )
+    if _ENDS_ASKING.search(ending):
+        return len(words(said)) >= _SHORTEST or is_search_phrase(said)
+    return len(words(said)) >= _SHORTEST_UNMARKED and asks(said)
 
 
 def is_disapproval(emoji: str) -> bool:

@@ -35,6 +35,7 @@ class Block(StructRow, frozen=True):
     """Consecutive lines. In a row of its own, a line would take twice the room."""
 
     bulky: ClassVar[bool] = True
+    compressed: ClassVar[bool] = True
 
     lines: tuple[Line, ...]
 

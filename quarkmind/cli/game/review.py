@@ -84,9 +84,12 @@ class Reviewer:
         recording: Recording,
         player: Player,
         report: Callable[[float], None] = lambda _: None,
-        prepared: Sequence[Event] | None = None,
+        made: Sequence[Event] | None = None,
     ) -> GameLog:
-        """Coach one game and show it. `report` is told the share that is done."""
+        """Coach one game and show it. `report` is told the share that is done.
+
+        `made` are its frames, if they were made beforehand.
+        """
 
         def watched(frames: Iterator[Envelope]) -> Iterator[Envelope]:
             for count, envelope in enumerate(frames):
@@ -95,8 +98,8 @@ class Reviewer:
                 yield envelope
 
         reference = self._reference(path, recording, player)
-        if prepared and not reference:
-            frames: Iterator[Envelope] = (Envelope(FRAMES, player.handle, one) for one in prepared)
+        if made and not reference:
+            frames: Iterator[Envelope] = (Envelope(FRAMES, player.handle, one) for one in made)
         else:
             frames = envelopes(
                 recording, player, self.coach, _date(runner), self.narrated, reference

@@ -29,6 +29,7 @@ from quarkmind.runtime.kafka.topics import (
 )
 from quarkmind.runtime.migration import upgrade
 from quarkmind.runtime.stage_taps import StageTaps
+from quarkmind.runtime.topology import is_compressed
 from quarkmind.sinks.kafka.admin import Admin, Replication, compacted, expiring
 from quarkmind.sinks.kafka.publisher import Publisher, partition_of
 from quarkmind.stores.redis.tables import Identity, RedisStore
@@ -59,7 +60,7 @@ class Deployment:
 
     @cached_property
     def store(self) -> RedisStore:
-        store = RedisStore(self.settings.redis_url, self.settings.prefix)
+        store = RedisStore(self.settings.redis_url, self.settings.prefix, is_compressed)
         self._opened.push_async_callback(store.aclose)
         return store
 

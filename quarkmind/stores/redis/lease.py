@@ -7,7 +7,7 @@ from typing import NamedTuple
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.table import StoredRow
 from quarkmind.model.topic import Outgoing
-from quarkmind.stores.redis.tables import Identity, Progress, RedisStore, ScriptCall, pack_rows
+from quarkmind.stores.redis.tables import Identity, Progress, RedisStore, ScriptCall
 
 _HEADING = struct.Struct("!?HBHI")  # moved, partition, and the lengths of topic, key and payload
 
@@ -63,7 +63,7 @@ class Lease:
         """After any error, whether it took effect is unknown until the next claim."""
         after = progress.to_json()
         checks = (self._identity.id, self._identity.partitions, self._epoch, self._stored)
-        writes = (after, batch.sequence, _pack(batch.records), pack_rows(rows))
+        writes = (after, batch.sequence, _pack(batch.records), self._store.pack(rows))
         call = ScriptCall("commit", self._partition, self._keys, (*checks, *writes))
         if not await (through(call) if through else self._store.run(*call[:3], *call.args)):
             raise Fenced

@@ -1,6 +1,6 @@
 """Tables in Redis: a hash for each table and key, with a JSON row in each field.
 
-A long row is compressed: a zero byte, and then an LZ4 block with its size.
+In the tables that ask for it, a long row is a zero byte, and then an LZ4 block with its size.
 """
 
 import secrets
@@ -67,7 +67,10 @@ class Progress(Record):
 
 
 class RedisStore:
-    def __init__(self, url: str, prefix: str) -> None:
+    def __init__(
+        self, url: str, prefix: str, is_compressed: Callable[[str], bool] = lambda _: False
+    ) -> None:
+        self._is_compressed = is_compressed
         self.space = f"{prefix}quarkmind:"
         self.redis: Any = connect(url)
         self._scripts = {n: self.redis.register_script(_lua("rows") + _lua(n)) for n in _SCRIPTS}
@@ -192,7 +195,7 @@ class RedisStore:
 
     async def write(self, partition: int, rows: Iterable[StoredRow]) -> None:
         """For tables that no processor owns."""
-        await self.run("write", partition, [], "", pack_rows(rows))
+        await self.run("write", partition, [], "", self.pack(rows))
 
     async def followed(self) -> int | None:
         """The next offset to apply of the side tables' topic."""
@@ -201,7 +204,7 @@ class RedisStore:
 
     async def follow(self, start: int, stop: int, rows: Mapping[int, list[StoredRow]]) -> bool:
         """Apply that topic's rows, by partition, if `start` is the next offset."""
-        groups = [part for number, its in rows.items() for part in (number, pack_rows(its))]
+        groups = [part for number, its in rows.items() for part in (number, self.pack(its))]
         return bool(await self.run("follow", 0, [f"{self.space}followed"], start, stop, *groups))
 
     async def replace(
@@ -210,7 +213,7 @@ class RedisStore:
         """Swap a key's rows in processors' tables for these, and make its workers reload."""
         owners = {owner_of(table) for table in tables}
         epochs = [self.progress_key(owner, partition) for owner in owners]
-        await self.run("write", partition, epochs, key, pack_rows(rows), *tables)
+        await self.run("write", partition, epochs, key, self.pack(rows), *tables)
 
     async def format_of(self, key: str) -> int:
         """That of a key's rows. During an upgrade, or after one was cut short, keys differ."""
@@ -222,7 +225,7 @@ class RedisStore:
 
     async def upgrade_key(self, key: str, partition: int, changes: Iterable[StoredRow]) -> None:
         done = [self.space + _UPGRADED[FORMAT_VERSION]]
-        await self.run("upgrade", partition, done, key, FORMAT_VERSION, pack_rows(changes))
+        await self.run("upgrade", partition, done, key, FORMAT_VERSION, self.pack(changes))
 
     async def finish_upgrade(self) -> None:
         together = self.redis.pipeline()
@@ -258,20 +261,19 @@ class RedisStore:
         stored = await self.redis.hget(self.progress_key(processor, partition), "position")
         return Progress.parse(stored)
 
-
-def pack_rows(rows: Iterable[StoredRow]) -> bytes:
-    """Rows as rows.lua reads them. As separate arguments they would cost far more to send."""
-    commands: dict[tuple[str, str, str], list[object]] = defaultdict(list)
-    for table, key, name, payload in rows:
-        if payload == DELETED:
-            commands[table, key, "HDEL"].append(name)
-        elif len(payload) < _COMPRESSED_FROM:
-            commands[table, key, "HSET"] += name, payload
-        else:
-            commands[table, key, "HSET"] += name, b"\0" + lz4.compress_block(payload)
-    # Lua has only strings.
-    packed: bytes = msgpack.packb(list(commands.items()), use_bin_type=False)
-    return packed
+    def pack(self, rows: Iterable[StoredRow]) -> bytes:
+        """Rows as rows.lua reads them. As separate arguments they would cost far more to send."""
+        commands: dict[tuple[str, str, str], list[object]] = defaultdict(list)
+        for table, key, name, payload in rows:
+            if payload == DELETED:
+                commands[table, key, "HDEL"].append(name)
+            elif len(payload) < _COMPRESSED_FROM or not self._is_compressed(table):
+                commands[table, key, "HSET"] += name, payload
+            else:
+                commands[table, key, "HSET"] += name, b"\0" + lz4.compress_block(payload)
+        # Lua has only strings.
+        packed: bytes = msgpack.packb(list(commands.items()), use_bin_type=False)
+        return packed
 
 
 def _expanded(stored: bytes) -> bytes:

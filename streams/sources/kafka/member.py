@@ -30,6 +30,7 @@ _AS_DECODED = bytes  # as its deserializer, this marks a member's consumer
 
 class Fetched(NamedTuple):
     records: list[ConsumerRecord]
+    """As they were decoded, with only an offset, a timestamp, a key, a value and headers."""
     until: int
     """The next offset to read. It is past any aborted records and transactions' end marks."""
 

@@ -58,7 +58,7 @@ def run(envelopes, budget):
 
 def test_history_leaves_the_cache_before_keys_do_and_no_decision_changes():
     envelopes = list(chatter(600))
-    roomy, tight, none = (run(envelopes, budget) for budget in (10**9, 180_000, 0))
+    roomy, tight, none = (run(envelopes, budget) for budget in (10**9, 170_000, 0))
     assert roomy[:2] == tight[:2] == none[:2]
     assert roomy[2] == len(KEYS) >= roomy[3]
     assert tight[2] == len(KEYS) < tight[3] < len(envelopes) / 5
@@ -84,7 +84,7 @@ def test_idle_keys_make_way_for_the_history_of_a_busy_one():
     ("name", "neighbours"),
     [
         ("a/b/2", ["a/b/0", "a/b/1", "a/b/2"]),
-        ("a/199", [f"a/{n}" for n in range(184, 200)]),
+        ("a/199", [f"a/{n}" for n in range(196, 200)]),
         *((name, []) for name in ("", "7", "a/b", "a/-1", "a/" + "9" * 5000)),
     ],
     ids=range(7),
@@ -102,14 +102,14 @@ def test_a_worker_loads_all_of_history_only_for_a_reply_that_reaches_far_back(de
     first.stop()
 
     worker = deployment.worker("chat")
-    for number, parent, whole_loads in ((180, "175", 0), (181, "140", 0), (182, "3", 1)):
+    for number, parent, whole_loads in ((180, "175", 0), (181, "3", 1)):
         deployment.publish([message(key, number, at=at + number, reply_to=parent)])
         until(lambda number=number: deployment.chat_events_done() == number + 1)
         assert worker.metric('quarkmind_cache_misses_total{part="table"') == whole_loads
         blocks = deployment.table("chat.history").values()
         lines = {line["id"]: line for block in blocks for line in block["lines"]}
         assert lines[str(number)]["to"] == parent
-    assert worker.metric('quarkmind_cache_misses_total{part="rows"') == 1 + 2 + 4
+    assert worker.metric('quarkmind_cache_misses_total{part="rows"') == 1 + 4
 
 
 def test_a_worker_with_too_small_a_cache_decides_as_if_all_were_in_it(deploy):

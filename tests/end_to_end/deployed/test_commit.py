@@ -14,6 +14,7 @@ from quarkmind.model.errors import QuarkMindError
 from quarkmind.model.spend import SPEND, Spend
 from quarkmind.model.table import DELETED, StoredRow
 from quarkmind.model.topic import STAMP, HighWater, Outgoing
+from quarkmind.runtime.topology import is_compressed
 from quarkmind.stores.redis.lease import Batch, Fenced, Lease
 from quarkmind.stores.redis.ledger import RedisLedger
 from quarkmind.stores.redis.tables import Progress, RedisStore
@@ -25,7 +26,7 @@ AHEAD = Progress(offsets={"t": 5}, marks={"t": {b"a/b/0": 7}}, sequence=2)
 
 @pytest.fixture
 async def store(own_redis):
-    async with aclosing(RedisStore(own_redis.url, uuid.uuid4().hex)) as store:
+    async with aclosing(RedisStore(own_redis.url, uuid.uuid4().hex, is_compressed)) as store:
         yield store
 
 
@@ -35,9 +36,11 @@ async def claimed(store):
     return lease
 
 
-async def test_a_long_row_is_stored_compressed_and_read_whole_by_every_way(store):
-    row = ROW._replace(payload=b'{"text":"%s"}' % (b"the same again, " * 200))
-    await (await claimed(store)).commit([row], AHEAD, BATCH)
+async def test_only_history_is_stored_compressed_and_read_whole_by_every_way(store):
+    plain = ROW._replace(payload=b'{"text":"%s"}' % (b"the same again, " * 200))
+    row = plain._replace(table="chat.history")
+    await (await claimed(store)).commit([plain, row], AHEAD, BATCH)
+    assert await store.redis.hget(f"{store.space}{plain.table}:k", plain.name) == plain.payload
     assert await store.redis.hstrlen(f"{store.space}{row.table}:k", row.name) < 100
     assert await store.load([row.table], ["k"]) == [[row]]
     assert await store.row(*row[:3]) == row.payload

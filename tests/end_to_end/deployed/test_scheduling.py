@@ -22,15 +22,15 @@ async def is_waiting(task):
 
 async def test_a_busy_partition_is_left_out_of_fetches_and_all_wait_past_a_bound():
     in_flight = InFlight()
-    in_flight.add(3, 8000)
+    in_flight.add(3, 24_000)
     assert await in_flight.until_fetch_is_due(range(4)) == set()
-    in_flight.add(3, 8000)
+    in_flight.add(3, 24_000)
     assert await in_flight.until_fetch_is_due(range(4)) == {3}
 
-    in_flight.add(1, 8000)
+    in_flight.add(1, 24_000)
     fetch = asyncio.create_task(in_flight.until_fetch_is_due(range(4)))
     assert not (await asyncio.wait([fetch], timeout=0.1))[0]
-    in_flight.release(3, 8000)
+    in_flight.release(3, 24_000)
     assert await fetch == {1, 3}
 
 

@@ -1,7 +1,8 @@
 """Folding in bulk gives what folding one by one does, wherever a batch ends."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 from itertools import pairwise
+from typing import Any
 
 import pytest
 from hypothesis import given, settings
@@ -120,6 +121,42 @@ def test_a_fold_that_would_not_be_stored_as_it_is_counts_though_a_later_one_mend
     assert result[:3] == run(stocking(add), records, None, CHANGES)[:3]
     assert [topic for topic, _ in outputs] == [DEAD_LETTERS] * dead + [LEVELS]
     assert LEVELS.parse(outputs[-1][1]).stock == stock
+
+
+def folding(row, zero, add):
+    def fold(tables):
+        return compose(
+            api.aggregate(Change, tables.rows, api.Tumbling(10), zero=zero, add=add),
+            api.on(api.Window, lambda _: None),
+        )
+
+    fold.__annotations__ = {"tables": make_dataclass("T", [("rows", api.Table[api.Windows[row]])])}
+    return api.Processor("fold", [fold], reads=(CHANGES,))
+
+
+def append(shares, change):
+    shares.append(10 // change.by)
+    return shares
+
+
+@pytest.mark.parametrize(
+    ("row", "zero", "add", "stored"),
+    [
+        (list[int], list, append, b"[10,5,5,1]"),
+        (
+            tuple[Any, ...],
+            tuple,
+            lambda xs, one: (*xs, (type(xs[-1]) is list,) if xs else ()),
+            b"[[],[true],[true],[true],[true]]",
+        ),
+    ],
+)
+def test_a_fold_that_is_changed_in_place_or_by_its_storing(row, zero, add, stored):
+    processor = folding(row, lambda _: zero(), add)
+    records = [Change(at=1, by=by) for by in (1, 2, 2, 0, 10)]
+    result = run(processor, records, (), CHANGES)
+    assert result[:3] == run(processor, records, None, CHANGES)[:3]
+    assert stored in result[1]["fold.rows", "k", "all"]
 
 
 def test_a_later_stage_still_sees_every_record():
