@@ -11,7 +11,10 @@ from pathlib import Path
 # A sample belongs to the first part that has a frame anywhere in its stack.
 _PARTS = {
     "Parsing rows": (".from_json ",),
-    "Operators": ("Engine.process ",),
+    "Operators": (
+        "Engine.apply ",
+        "Engine.end ",
+    ),
     "Parsing input": ("Intake._parse ",),
     "Serialising outputs": ("Computation._emit ",),
     "Serialising rows, trimming the cache": ("Computation._set_aside ",),

@@ -20,7 +20,7 @@ PROMPT = 0.1  # seconds, at the 99th percentile
 _STEP = 0.01  # seconds between sends
 _WARM_UP, _PROBE = 10, 5  # seconds
 _PROBES, _RANGE = 5, 16  # they bisect the rates from the backlog's down to a sixteenth of it
-_TRIES, _STEP_DOWN = 4, 0.8
+_TRIED = (1, 0.85, 0.72, 0.6, 0.45, 0.25)  # shares of the rate that the probes found
 _MOST_MESSAGES = 10**8
 
 
@@ -46,8 +46,8 @@ async def sustained(command, servers, backlog_rate, seconds):
             for _ in range(_PROBES):
                 rate = round(math.sqrt(low * high))
                 low, high = (rate, high) if await load.send(rate, _PROBE) else (low, rate)
-            for tries in range(_TRIES):
-                if held := await load.send(round(low * _STEP_DOWN**tries), seconds):
+            for share in _TRIED:
+                if held := await load.send(round(low * share), seconds):
                     break
             reading.cancel()
         return (held or {"rate": 0}) | {"classes": load.classes}

@@ -203,7 +203,8 @@ class TableView(ScanTable[Any]):
         """The memory of one of these rows, estimated at a cost that does not grow with them."""
         if not self.as_json:
             return _PARSED_OVERHEAD + _PARSED_GROWTH * self.length
-        sample = [len(row) for row in islice(reversed(rows.values()), 4) if type(row) is bytes]
+        # The oldest, as the newest blocks of a table may be half empty.
+        sample = [len(row) for row in islice(rows.values(), 4) if type(row) is bytes]
         return _ROW_OVERHEAD + (sum(sample) // len(sample) if sample else self.length)
 
     def _whole(self) -> Rows:

@@ -62,7 +62,7 @@ def test_history_leaves_the_cache_before_keys_do_and_no_decision_changes():
     assert roomy[:2] == tight[:2] == none[:2]
     assert roomy[2] == len(KEYS) >= roomy[3]
     assert tight[2] == len(KEYS) < tight[3] < len(envelopes) / 5
-    assert none[2] > len(envelopes) * 0.9 > none[3] * 4
+    assert none[2] > len(envelopes) * 0.9 > none[3]  # a line that starts a block loads none
 
 
 def test_idle_keys_make_way_for_the_history_of_a_busy_one():
