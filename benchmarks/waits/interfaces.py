@@ -126,7 +126,8 @@ def _messages(count, key):
     start, place = wall_clock() - count, api.Place(id=places.GENERAL, name="general")
     for number, said in enumerate(synthetic_chat.messages(count, seed=3)):
         author = api.Author(id=str(1 + number % 50), name=f"user{number % 50}")
-        fields = {"id": said["id"], "channel": place, "author": author, "text": said["content"]}
+        name = str(9 * 10**18 + number)  # above Discord's ids, or it would pass for a repeat
+        fields = {"id": name, "channel": place, "author": author, "text": said["content"]}
         yield api.Envelope(api.EVENTS, key, api.Message(at=start + number, **fields))
 
 
