@@ -54,6 +54,13 @@ def _json(content, status=200, **headers):
     return web.Response(body=json.dumps(content).encode(), status=status, headers=headers)
 
 
+async def _body_of(request):
+    """With a file attached, the JSON is one part of a form."""
+    if request.content_type == "multipart/form-data":
+        return json.loads((await request.post())["payload_json"])
+    return await request.json()
+
+
 def _error(status, code, message):
     return _json({"message": message, "code": code}, status)
 
@@ -432,7 +439,7 @@ class DiscordServer:
         self.requests.append(f"{request.method} {request.path}")
         match request.method, request.path.split("/")[1:]:
             case "POST", ["interactions", number, _, "callback"]:
-                body = await request.json()
+                body = await _body_of(request)
                 self.answers += [body["data"]] if body["type"] == 4 else []
                 return _json({"interaction": {"id": number, "type": 2}})
             case "POST", ["webhooks", _, _]:
