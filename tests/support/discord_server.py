@@ -439,11 +439,11 @@ class DiscordServer:
         self.requests.append(f"{request.method} {request.path}")
         match request.method, request.path.split("/")[1:]:
             case "POST", ["interactions", number, _, "callback"]:
-                body = await _body_of(request)
+                body = await request.json()
                 self.answers += [body["data"]] if body["type"] == 4 else []
                 return _json({"interaction": {"id": number, "type": 2}})
             case "POST", ["webhooks", _, _]:
-                body = await request.json()
+                body = await _body_of(request)
                 if len(body["content"]) > 2000:
                     return _error(400, 50035, "Invalid Form Body")
                 message = self._message(GENERAL, body["content"], ADA) | {"flags": body["flags"]}
