@@ -86,11 +86,12 @@ class History:
 
     def slot_of(self, channel: str, message: str) -> str | None:
         """That of the block which stores a message, though it be older than the last 200."""
-        for newest in self._span(channel, 0)[1][:1]:
-            for block in range(newest, max(newest - _BLOCKS, -1), -1):
-                found = self.history.get(name := _slot(channel, block))
-                if found and any(line.id == message for line in found.lines):
-                    return name
+        row = self.channels.get(channel)
+        newest = (row.count - 1) // LINES_PER_BLOCK if row else -1
+        for block in range(newest, -1, -1)[:_BLOCKS]:
+            found = self.history.get(name := _slot(channel, block))
+            if found and any(line.id == message for line in found.lines):
+                return name
         return None
 
     def append(self, message: Message, line: Line) -> None:
@@ -104,7 +105,7 @@ class History:
             self.history[name] = Block(tuple(line if x.number == line.number else x for x in lines))
             return
         self.history[name] = Block((*lines, line))
-        self.channels[place.id] = Channel(
+        self.channels[place.id] = channel.but(
             place=place,
             count=channel.count + 1,
             first=min(channel.first, stamp),
@@ -112,7 +113,6 @@ class History:
             highest=message.id if is_highest(channel, message.id) else channel.highest,
             human_at=max(line.at, channel.human_at) if line.human else channel.human_at,
             bot_turns=0 if line.human else channel.bot_turns,
-            typing_until=channel.typing_until,
         )
 
     def take_bot_turn(self, name: str) -> None:
