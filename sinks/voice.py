@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NoReturn
 
-from quarkmind.model.errors import InputError, QuarkMindError
+from quarkmind.model.errors import InputError, QuarkMindError, needs_extra
 
 STALE_SECONDS = 8
 """A line that has waited this long for its turn is no longer worth saying."""
@@ -51,7 +51,7 @@ class Voice:
         try:
             from piper import PiperVoice
         except ImportError:
-            raise QuarkMindError("a voice needs Piper: pip install '.[voice]'") from None
+            raise QuarkMindError(f"a voice {needs_extra('voice')}") from None
         player = next((command for command in _PLAYERS if shutil.which(command[0])), None)
         if player is None:
             names = ", ".join(command[0] for command in _PLAYERS)

@@ -86,9 +86,15 @@ def _before_any_command(
     pass
 
 
+def _use_utf8_in_pipes() -> None:
+    """Windows gives pipes and files a code page, which lacks most of Unicode."""
+    for stream, encoding in (sys.stdin, "utf-8-sig"), (sys.stdout, "utf-8"), (sys.stderr, "utf-8"):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else encoding, errors="replace")
+
+
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a legacy code page lacks most of Unicode
+    _use_utf8_in_pipes()
     gc.set_threshold(100_000, 10, 10)  # records are many and short-lived, and hold no cycles
     atexit.register(gc.freeze)  # or a last collection looks at every class
     try:

@@ -1,18 +1,22 @@
-"""Where the boxes and arrows of the topology go. Graphviz lays them out; a template draws them."""
+"""Where the boxes and arrows of the topology go. A template draws them.
+
+The processors stand in one line, each with its source on one side and its results on the other.
+Neighbours are joined directly, and the others by lanes that run beyond the sources.
+"""
 
 from collections import defaultdict
 from functools import cache
-from typing import Literal, NamedTuple, TypeAlias
-
-from pygraphviz import AGraph
+from typing import Literal, NamedTuple
 
 from quarkmind.model.topic import DEAD_LETTERS
 from quarkmind.runtime.topology import wiring
 from quarkmind.streams.installed import SOURCES
 
-HEAD, ROW = 84, 17  # pixels, which are Graphviz's points
+HEAD, ROW = 84, 17  # pixels, as are all lengths here
 MOST_ROWS = 6
-_INCH = 72
+_MOST_SIDE_BY_SIDE = 6  # more processors than this go down the page
+_SOURCE_SIZE = 116, 28
+_GAP, _LANE, _TIP = 36, 14, 8
 
 
 class Box(NamedTuple):
@@ -41,19 +45,23 @@ class Diagram(NamedTuple):
     arrows: list[Arrow]
 
 
-_Links: TypeAlias = dict[tuple[Box, Box], list[str]]
-"""The topics that go from one box to another."""
+class _Extent(NamedTuple):
+    """A box's edges along the line of processors, and then across it."""
+
+    start: float
+    end: float
+    near: float
+    far: float
+
+    @property
+    def middle(self) -> float:
+        return (self.start + self.end) / 2
 
 
 @cache
 def draw(with_topics: bool) -> Diagram:
     """Without topics, it fits a phone. Each processor shows its own dead letters."""
     width, wired = 196 if with_topics else 146, list(wiring())
-    writers = defaultdict[str, list[str]](list)
-    for one in wired:
-        for topic in one["writes"]:
-            writers[topic].append(one["processor"])
-    del writers[DEAD_LETTERS.name]
 
     def box(kind: Literal["processor", "outputs"], name: str, topics: list[str]) -> Box:
         rows = min(len(topics), MOST_ROWS) * ROW + 10 if with_topics else 0
@@ -61,54 +69,97 @@ def draw(with_topics: bool) -> Diagram:
             kind, name, tuple(topics * with_topics), width, rows + HEAD * (kind != "outputs")
         )
 
-    boxes = {one["processor"]: box("processor", one["processor"], one["reads"]) for one in wired}
-    readers = {topic: boxes[one["processor"]] for one in wired for topic in one["reads"]}
-    links: _Links = defaultdict(list)
-    for topic, reader in readers.items():
-        if topic in SOURCES or topic not in writers:
-            links[Box("source", reader.processor, (), width - 20, 28), reader].append(topic)
-    for name in boxes if with_topics else ():
-        unread = [
-            topic for topic, its in writers.items() if its[0] == name and topic not in readers
-        ]
-        readers |= dict.fromkeys(unread, box("outputs", name, unread))
-    for topic, its in writers.items():
-        for writer in its if topic in readers else ():
-            if boxes[writer] != readers[topic]:
-                links[boxes[writer], readers[topic]].append(topic)
+    line = [box("processor", one["processor"], one["reads"]) for one in wired]
+    readers, writers = defaultdict[str, list[Box]](list), defaultdict[str, list[Box]](list)
+    for processor, one in zip(line, wired, strict=True):
+        for topic in one["reads"]:
+            readers[topic].append(processor)
+        for topic in one["writes"]:
+            if topic != DEAD_LETTERS.name:
+                writers[topic].append(processor)
+
+    links = defaultdict[tuple[Box, Box], list[str]](list)
+    for processor, one in zip(line, wired, strict=True):
+        name = processor.processor
+        for topic in one["reads"]:
+            if topic in SOURCES or topic not in writers:
+                links[Box("source", name, (), *_SOURCE_SIZE), processor].append(topic)
+            for writer in writers.get(topic, ()):
+                if writer != processor:
+                    links[writer, processor].append(topic)
+        unread = [topic for topic in one["writes"] if topic in writers and topic not in readers]
+        if unread and with_topics:
+            links[processor, box("outputs", name, unread)] = unread
     shared = {topic for topic, its in writers.items() if len(its) > 1}
-    return _lay_out(dict(links), shared, wide=with_topics)
+    return _lay_out(line, dict(links), shared, with_topics and len(line) <= _MOST_SIDE_BY_SIDE)
 
 
-def _lay_out(links: _Links, shared: set[str], wide: bool) -> Diagram:
-    spacing = {"nodesep": 0.5, "ranksep": 0.5} if wide else {"nodesep": 0.16, "ranksep": 0.4}
-    graph = AGraph(directed=True, **spacing)
-    names = {box: str(n) for n, box in enumerate(dict.fromkeys(x for link in links for x in link))}
-    for box, name in names.items():
-        size = {"width": box.width / _INCH, "height": box.height / _INCH}
-        graph.add_node(name, shape="box", fixedsize=True, label="", **size)
+def _lay_out(
+    line: list[Box], links: dict[tuple[Box, Box], list[str]], shared: set[str], sideways: bool
+) -> Diagram:
+    def turned(a: float, b: float) -> tuple[float, float]:
+        """From x and y to along and across, or back."""
+        return (a, b) if sideways else (b, a)
+
+    number = {box.processor: n for n, box in enumerate(line)}
+
+    def span(link: tuple[Box, Box]) -> int:
+        return abs(number[link[0].processor] - number[link[1].processor])
+
     drawn = [(a, b) for n, (a, b) in enumerate(links) if (b, a) not in list(links)[:n]]
-    for a, b in drawn:
-        graph.add_edge(
-            names[a], names[b], dir="both" if (b, a) in links else "forward", arrowsize=0.7
-        )
-    graph.layout("dot")
-    width, height = map(float, graph.graph_attr["bb"].split(",")[2:])
+    lanes = sorted((link for link in drawn if span(link) > 1), key=span)
+    sizes = {box: turned(box.width, box.height) for link in (line, *links) for box in link}
+    source_length, source_depth = turned(*_SOURCE_SIZE)
+    sources = (len(lanes) + 1) * _LANE
+    processors = sources + source_depth + _GAP
+    outputs = processors + max(sizes[box][1] for box in line) + _GAP
+    sides = {"source": sources, "processor": processors, "outputs": outputs}
 
-    def point(text: str) -> tuple[float, float]:
-        x, y = map(float, text.split(","))
-        return x, round(height - y, 1)
+    at: dict[Box, _Extent] = {}
+    start = 0.0
+    for processor in line:
+        room = sizes[processor][0]
+        for box, (length, depth) in sizes.items():
+            if box.processor == processor.processor:
+                first, near = start + (room - length) / 2, sides[box.kind]
+                at[box] = _Extent(first, first + length, near, near + depth)
+        start += room + _GAP
 
-    def placed(box: Box) -> Box:
-        x, y = point(graph.get_node(names[box]).attr["pos"])
-        return box._replace(x=round(x - box.width / 2, 1), y=round(y - box.height / 2, 1))
+    def port(box: Box, lane: tuple[Box, Box]) -> float:
+        """Beside the source, toward the other end. Longer lanes enclose shorter ones."""
+
+        def onward(link: tuple[Box, Box]) -> bool:
+            return max(link, key=line.index) != box
+
+        together = [link for link in lanes if box in link and onward(link) == onward(lane)]
+        room = (sizes[box][0] - source_length) / 2
+        inset = room * (together.index(lane) + 1) / (len(together) + 1)
+        return at[box].end - inset if onward(lane) else at[box].start + inset
+
+    def route(tail: Box, head: Box, back: float) -> list[tuple[float, float]]:
+        """It leaves room for arrowheads: `back` at its tail."""
+        a, b = at[tail], at[head]
+        if (link := (tail, head)) in lanes:
+            out, into, lane = port(tail, link), port(head, link), lanes[::-1].index(link) * _LANE
+            return [(out, a.near - back), (out, lane), (into, lane), (into, b.near - _TIP)]
+        if not span(link):
+            return [(a.middle, a.far), (b.middle, b.near - _TIP)]
+        level = processors + HEAD / 2
+        if a.start < b.start:
+            return [(a.end + back, level), (b.start - _TIP, level)]
+        return [(a.start - back, level), (b.end + _TIP, level)]
 
     def arrow(tail: Box, head: Box) -> Arrow:
-        # The tips of its arrowheads come first, and then a Bézier curve.
-        parts = graph.get_edge(names[tail], names[head]).attr["pos"].split()
-        start, *curve = ("{},{}".format(*point(part)) for part in parts if part[0] not in "se")
-        topics = links[tail, head] + links.get((head, tail), [])
+        returning = links.get((head, tail), [])
+        topics = links[tail, head] + returning
         own = [topic for topic in topics if topic not in shared or tail.kind == "source"]
-        return Arrow(topics, own, f"M{start} C{' '.join(curve)}", (head, tail) in links)
+        points = route(tail, head, _TIP if returning else 0)
+        path = " ".join("{:.1f},{:.1f}".format(*turned(*point)) for point in points)
+        return Arrow(topics, own, f"M{path}", bool(returning))
 
-    return Diagram(width, height, list(map(placed, names)), [arrow(*link) for link in drawn])
+    def placed(box: Box) -> Box:
+        x, y = turned(at[box].start, at[box].near)
+        return box._replace(x=x, y=y)
+
+    size = turned(start - _GAP, max(extent.far for extent in at.values()))
+    return Diagram(*size, list(map(placed, at)), [arrow(*link) for link in drawn])

@@ -31,6 +31,14 @@ class WiringError(QuarkMindError, ValueError):
         return cls(f"{name} completed, as `take` does, and would drop every later record")
 
 
+def needs_extra(name: str) -> str:
+    """Ends a message that names what needs it."""
+    return (
+        f'needs the {name} extra: uv tool install "quarkmind[{name}] @ SOURCE", with the source '
+        f'that you installed from, or in a clone pip install ".[{name}]"'
+    )
+
+
 def describe_invalid(error: ValidationError, most: int = 3, skip: int = 0) -> str:
     """Name each bad field and what is wrong with it, leaving out the values.
 

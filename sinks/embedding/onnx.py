@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 
-from quarkmind.model.errors import InputError
+from quarkmind.model.errors import InputError, needs_extra
 
 # Weights of 8 bits take under half the time.
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
@@ -56,7 +56,7 @@ def _load(name: str) -> _Model:
         model = _Model(_find(name, _WEIGHTS), _find(name, ["tokenizer.json"]))
         model.embed("a trial")
     except ImportError:
-        raise InputError(subject, "it needs `pip install '.[embeddings]'`") from None
+        raise InputError(subject, f"it {needs_extra('embeddings')}") from None
     except Exception as error:  # neither ONNX Runtime nor tokenizers has an error class to catch
         raise InputError(subject, str(error).partition("\n")[0][:300]) from None
     return model

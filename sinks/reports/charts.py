@@ -1,4 +1,4 @@
-"""Charts that can be read by tap or arrow key, each with its table. Chart.js draws them.
+"""Charts that can be read by tap or arrow key, each with its table.
 
     chart("Answers a day", days(times), [Series("Answers", counts)], bars=True)
 
@@ -8,7 +8,7 @@ the page's own markup unchanged, and a chart that is added or changed later draw
 
 import json
 from collections.abc import Sequence
-from math import ceil
+from math import ceil, floor, log10
 from typing import Literal, NamedTuple
 
 from markupsafe import Markup
@@ -19,6 +19,7 @@ from quarkmind.sinks.reports.pages import in_utc, render_page
 Colour = Literal["blue", "green", "red", "amber", "violet", "teal", "soft"]
 _COLOURS: tuple[Colour, ...] = ("blue", "amber", "green", "violet", "red", "teal", "soft")
 _MOST_TICKS = 12
+_MOST_LEVELS = 6
 
 
 class Axis(NamedTuple):
@@ -68,6 +69,26 @@ def in_order(title: str, labels: Sequence[str], ticks: Sequence[str] | None = No
     return Axis(title, range(len(labels)), labels, list(enumerate(ticks or labels)))
 
 
+def _plain(number: float) -> str:
+    return f"{number:,.9f}".rstrip("0").rstrip(".")
+
+
+def levels(values: Sequence[float], low: float | None, high: float | None) -> list[float]:
+    """Round, evenly spaced values for the vertical axis, that cover these and `low` to `high`."""
+    covered = [value for value in (*values, low, high) if value is not None] or [0]
+    least, most = min(covered), max(covered)
+    if least == most:
+        least, most = (least - abs(least) / 10, most + abs(most) / 10) if most else (0, 1)
+    unit = 10.0 ** floor(log10((most - least) / _MOST_LEVELS))
+    if all(value % 1 == 0 for value in covered):
+        unit = max(unit, 1)
+    for step in (unit * factor for factor in (1, 2, 5, 10, 20)):
+        counts = range(floor(round(least / step, 9)), ceil(round(most / step, 9)) + 1)
+        if len(counts) <= _MOST_LEVELS:
+            break
+    return [count * step for count in counts]
+
+
 def chart(
     title: str,
     axis: Axis,
@@ -87,6 +108,11 @@ def chart(
     """
     columns = [["–" if v is None else form.format(v) for v in each.values] for each in series]
     rows = list(zip(axis.labels, *columns, strict=True))
+    prefix, suffix = form.partition("{")[0], form.rpartition("}")[2]
+    heights = [value for each in series for value in each.values if value is not None]
+    if bars:
+        stacks = zip(*(each.values for each in series), strict=True)
+        heights = [0, *(sum(filter(None, stack)) for stack in stacks)]
     drawing = {
         "title": title,
         "places": list(axis.places),
@@ -98,10 +124,7 @@ def chart(
         ],
         "bands": [band._asdict() for band in bands],
         "bars": bars,
-        "low": low,
-        "high": high,
-        "prefix": form.partition("{")[0],
-        "suffix": form.rpartition("}")[2],
+        "levels": [(at, prefix + _plain(at) + suffix) for at in levels(heights, low, high)],
         "selected": selected % max(len(rows), 1),
     }
     page = render_page(

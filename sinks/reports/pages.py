@@ -1,6 +1,5 @@
 """Renders pages, and writes them to disk, but never over a file that is no report."""
 
-import gzip
 import os
 import re
 import unicodedata
@@ -13,7 +12,6 @@ from functools import cache
 from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
-from typing import NamedTuple
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -80,10 +78,11 @@ def _environment(package: str | None, *filters: tuple[str, Callable[..., object]
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["inline_scripts"] = inline_scripts
+    environment.globals["chart_script"] = chart_script
     environment.filters |= {
         "thousands": "{:,.0f}".format,
         "in_utc": in_utc,
+        "policy_source": _policy_source,
         "without_direction_controls": _without_direction_controls,
         "with_line_directions": _with_line_directions,
         **dict(filters),
@@ -91,35 +90,15 @@ def _environment(package: str | None, *filters: tuple[str, Callable[..., object]
     return environment
 
 
-class InlineScripts(NamedTuple):
-    packed: str
-    """`chart_script`, gzipped and in base64, which is a quarter of its size."""
-    loader: Markup
-    hashes: str
-    """The Content-Security-Policy sources that allow these two scripts and no other."""
-
-
 @cache
-def chart_script() -> str:
-    """What a server sends as a script file to pages that have charts."""
-    library = files("chartkick").joinpath("django/static/chartkick/Chart.bundle.js")
-    return f"{library.read_text(encoding='utf-8')}\n{_own('chart.js')}"
+def chart_script() -> Markup:
+    """What draws the charts: inside a page that is a file, or served beside one."""
+    return Markup(files(__package__).joinpath("kit/chart.js").read_text(encoding="utf-8"))
 
 
-@cache
-def inline_scripts() -> InlineScripts:
-    """What a page that is a file carries inside it."""
-    script, loader = chart_script().encode(), _own("unpack.js")
-    digests = (b64encode(sha256(code).digest()).decode() for code in (script, loader.encode()))
-    return InlineScripts(
-        b64encode(gzip.compress(script, compresslevel=6, mtime=0)).decode(),
-        Markup(loader),
-        " ".join(f"'sha256-{digest}'" for digest in digests),
-    )
-
-
-def _own(name: str) -> str:
-    return files(__package__).joinpath("kit", name).read_text(encoding="utf-8")
+def _policy_source(script: str) -> str:
+    """What a Content-Security-Policy says to allow this script and no other."""
+    return f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'"
 
 
 def check_destination(path: Path) -> None:

@@ -12,6 +12,7 @@ from cachetools import TTLCache
 
 from quarkmind.model.call_settings import McpServer, Tools
 from quarkmind.model.character import Character
+from quarkmind.model.errors import needs_extra
 from quarkmind.model.llm import LIST_TOOLS, Failure, FailureKind, ModelReply, ModelRequest, ToolCall
 from quarkmind.model.mind.records import ToolList, ToolSpec
 from quarkmind.model.record import DAY, SECOND
@@ -121,7 +122,7 @@ class ToolCaller:
             try:  # importing the SDK takes over a second
                 module = await asyncio.to_thread(import_module, f"{__package__}.connection")
             except ImportError:
-                raise _Refused("MCP servers need: pip install '.[mcp]'") from None
+                raise _Refused(f"an MCP server {needs_extra('mcp')}") from None
             self._connections.setdefault((character, name), module.Connection(server))
         return self._connections[character, name]
 

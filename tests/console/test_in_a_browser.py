@@ -173,7 +173,7 @@ def test_characters_shows_the_weeks_and_insights_of_character_show(page, ask):
     assert weeks[0] < weeks[-1]
     chart = page.locator(".chart").first
     expect(chart.locator("tbody td:nth-child(2)")).to_have_text([f"{x:.2f}" for x in weeks])
-    chart.locator("canvas").click(position={"x": 40, "y": 40})
+    chart.locator("[part=plot]").click(position={"x": 40, "y": 40})
     expect(chart.locator("[part=readout]")).to_contain_text(f"Fe {weeks[0]:.2f}")
 
 

@@ -83,6 +83,6 @@ def _one_to_one(character: Character) -> Character:
 
 def _next_line(prompt: str) -> str | None:
     try:
-        return input(prompt).encode(errors="replace").decode().strip()
+        return input(prompt).strip()
     except (EOFError, KeyboardInterrupt):
         return None

@@ -180,7 +180,7 @@ def _ask(question: str) -> str:
     line = sys.stdin.readline()
     if not line:
         raise InputError("character new", "the input ended; or give --name, --describe and --out")
-    return line.encode(errors="replace").decode().strip()
+    return line.strip()
 
 
 def _ask_until(question: str) -> str:

@@ -70,7 +70,7 @@ def with_knowledge(character: Character, items: Sequence[str], out: Path) -> Cha
 def _ask(field: str, character: Character, out: Path) -> Character:
     while not getattr(character, field):
         notify(_QUESTIONS[field], "bold")
-        answer = sys.stdin.readline().encode(errors="replace").decode().strip()
+        answer = sys.stdin.readline().strip()
         if answer.lower() in _NOTHING:
             break
         try:

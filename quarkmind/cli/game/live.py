@@ -54,11 +54,11 @@ def live(
     """Be coached in a local game against the computer, or let the agent play it."""
     from importlib.util import find_spec
 
-    from quarkmind.model.errors import InputError, QuarkMindError
+    from quarkmind.model.errors import InputError, QuarkMindError, needs_extra
 
     check_mode(mode, strategy, coach)
     if find_spec("sc2") is None:
-        raise QuarkMindError("a live game needs burnysc2: pip install '.[live]'")
+        raise QuarkMindError(f"a live game {needs_extra('live')}")
     if list_maps:
         _list_maps(port)
         return

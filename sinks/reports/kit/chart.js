@@ -1,123 +1,95 @@
 // <quark-chart> draws what charts.py put in its `drawing` attribute. Labels are only ever text.
 customElements.define("quark-chart", class extends HTMLElement {
   static observedAttributes = ["drawing"];
-  #chart;
   #drawing;
   #selected;
-  #scheme = matchMedia("(prefers-color-scheme: dark)");
+  #placeAt;
+  #resizing = new ResizeObserver(() => this.#draw());
   #readout = this.#part("div", "readout");
   #legend = this.#part("div", "legend");
-  #canvas = this.#part("canvas", "canvas");
+  #plot = this.#shape("svg", { part: "plot", tabindex: 0, role: "img" });
 
   constructor() {
     super();
     this.#readout.ariaLive = "polite";
-    Object.assign(this.#canvas, { tabIndex: 0, role: "img" });
-    this.#canvas.onpointerdown = this.#canvas.onpointermove = (event) => {
+    this.#plot.onpointerdown = this.#plot.onpointermove = (event) => {
       // A band can be narrower than a finger.
-      const [from, place, to] = [-4, 0, 4].map((by) => this.#chart.scales.x.getValueForPixel(event.offsetX + by));
+      const pixel = event.clientX - this.#plot.getBoundingClientRect().left;
+      const [from, place, to] = [-4, 0, 4].map((by) => this.#placeAt(pixel + by));
       const distances = this.#drawing.places.map((each) => Math.abs(each - place));
       this.#select(distances.indexOf(Math.min(...distances)), from, to);
     };
-    this.#canvas.onkeydown = (event) => {
+    this.#plot.onkeydown = (event) => {
       const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
       if (step) this.#select(this.#selected + step);
     };
-    this.attachShadow({ mode: "open" }).append(this.#readout, this.#part("div", "plot", this.#canvas), this.#legend);
+    this.attachShadow({ mode: "open" }).append(this.#readout, this.#plot, this.#legend);
   }
 
   connectedCallback() {
-    this.#scheme.onchange = () => this.#draw();
-    this.#draw();
+    this.#resizing.observe(this.#plot);
   }
 
   disconnectedCallback() {
-    this.#scheme.onchange = null;
-    this.#chart?.destroy();
-    this.#chart = undefined;
+    this.#resizing.disconnect();
   }
 
   attributeChangedCallback() {
-    if (this.#chart) this.#draw();
+    this.#drawing = JSON.parse(this.getAttribute("drawing"));
+    const { title, bands, selected } = this.#drawing;
+    this.#plot.ariaLabel = `${title}. The arrow keys read each point; a table follows.`;
+    const kinds = new Map(bands.map(({ name, colour }) => [name, colour]));
+    this.#legend.replaceChildren(...[...kinds].map(([name, colour]) => this.#entry("band", colour, `Shaded: ${name.toLowerCase()}`)));
+    this.#select(this.#selected ?? selected);
   }
 
   #draw() {
-    const drawing = (this.#drawing = JSON.parse(this.getAttribute("drawing")));
-    const { places, series, bars, prefix, suffix } = drawing;
-    const ticks = new Map(drawing.ticks);
-    const text = { color: this.#colour("soft"), font: { family: getComputedStyle(this).fontFamily } };
-    const margin = places.length === 1 ? 1 : bars ? (places[1] - places[0]) / 2 : 0;
-    this.#canvas.ariaLabel = `${drawing.title}. The arrow keys read each point; a table follows.`;
-    this.#chart?.destroy();
-    this.#chart = new Chart(this.#canvas, {
-      type: bars ? "bar" : "line",
-      data: {
-        datasets: series.map(({ values, colour, dashed }) => ({
-          data: values.map((y, n) => ({ x: places[n], y })),
-          borderColor: this.#colour(colour),
-          backgroundColor: this.#colour(colour),
-          borderWidth: bars ? 0 : dashed ? 1.5 : 2,
-          borderDash: dashed ? [5, 4] : [],
-          borderJoinStyle: "round",
-          maxBarThickness: 48,
-          spanGaps: true,
-          clip: false,
-          pointRadius: ({ dataIndex }) => dataIndex === this.#selected ? 4.5 : places.length <= 20 && !dashed ? 2.5 : 0,
-        })),
-      },
-      options: {
-        animation: false,
-        maintainAspectRatio: false,
-        events: [],
-        layout: { padding: { top: 4, right: 6 } },
-        plugins: { legend: { display: false }, tooltip: { enabled: false } },
-        scales: {
-          x: {
-            type: "linear",
-            stacked: bars,
-            offset: false,
-            min: places[0] - margin,
-            max: places.at(-1) + margin,
-            grid: { display: false },
-            border: { color: this.#colour("rule") },
-            afterBuildTicks: (scale) => { scale.ticks = [...ticks.keys()].map((value) => ({ value })); },
-            ticks: { ...text, maxRotation: 0, autoSkipPadding: 16, callback: (place) => ticks.get(place) },
-          },
-          y: {
-            stacked: bars,
-            beginAtZero: series.every(({ values }) => values.every((y) => !y)),
-            suggestedMin: drawing.low ?? undefined,
-            suggestedMax: drawing.high ?? undefined,
-            grid: { color: this.#colour("rule") },
-            border: { display: false },
-            ticks: {
-              ...text,
-              maxTicksLimit: 6,
-              precision: series.every(({ values }) => values.every((y) => y % 1 === 0)) ? 0 : undefined,
-              callback: (value) => prefix + value.toLocaleString("en", { maximumSignificantDigits: 6 }) + suffix,
-            },
-          },
-        },
-      },
-      plugins: [{ id: "bands", beforeDatasetsDraw: (chart) => this.#shade(chart) }],
-    });
-    const kinds = new Map(drawing.bands.map(({ name, colour }) => [name, colour]));
-    this.#legend.replaceChildren(...[...kinds].map(([name, colour]) => this.#entry("band", colour, `Shaded: ${name.toLowerCase()}`)));
-    this.#select(this.#selected ?? drawing.selected);
-  }
+    const { places, ticks, series, bands, bars, levels } = this.#drawing;
+    const { width, height } = this.#plot.getBoundingClientRect();
+    if (!width) return;
+    const add = (...shape) => this.#plot.appendChild(this.#shape(...shape));
+    const paint = (colour) => `var(--${colour})`;
+    const [top, bottom, right] = [6, height - 22, width - 6];
+    const [low, high] = [levels[0][0], levels.at(-1)[0]];
+    const y = (value) => bottom - ((value - low) / (high - low)) * (bottom - top);
 
-  // Draws the bands, and a rule at the point being read.
-  #shade({ ctx, chartArea: { top, height }, scales: { x } }) {
-    const fill = (start, end, colour, opacity, least) => {
-      const [left, right] = [start, end].map((place) => x.getPixelForValue(Math.min(place, x.max)));
-      Object.assign(ctx, { fillStyle: this.#colour(colour), globalAlpha: opacity });
-      ctx.fillRect(left - least / 2, top, right - left + least, height);
-    };
-    ctx.save();
-    for (const { start, end, colour } of this.#drawing.bands) fill(start, end, colour, 0.2, 2);
-    const place = this.#drawing.places[this.#selected];
-    if (place !== undefined) fill(place, place, "soft", 0.7, 1);
-    ctx.restore();
+    this.#plot.replaceChildren();
+    const labels = levels.map(([value, text]) => add("text", { y: y(value) + 4, "text-anchor": "end" }, text));
+    const left = Math.max(...labels.map((label) => label.getComputedTextLength())) + 8;
+    for (const label of labels) label.setAttribute("x", left - 8);
+    for (const [value] of levels) add("path", { d: `M${left},${y(value)} H${right}`, stroke: paint("rule") });
+
+    const margin = places.at(-1) === places[0] ? 1 : bars ? (places[1] - places[0]) / 2 : 0;
+    const [first, last] = [places[0] - margin, places.at(-1) + margin];
+    const scale = (right - left) / (last - first);
+    const x = (place) => left + (Math.min(Math.max(place, first), last) - first) * scale;
+    this.#placeAt = (pixel) => first + (pixel - left) / scale;
+
+    const marks = ticks.map(([place, text]) => add("text", { x: x(place), y: height - 5, "text-anchor": "middle" }, text));
+    const lengths = marks.map((mark) => mark.getComputedTextLength());
+    const every = ticks.length > 1 ? Math.ceil((Math.max(...lengths) + 16) / (x(ticks[1][0]) - x(ticks[0][0]))) : 1;
+    marks.forEach((mark, n) => (n % every ? mark.remove() : mark.setAttribute("x", Math.min(x(ticks[n][0]), width - lengths[n] / 2))));
+
+    const shade = (start, end, colour, opacity, least) =>
+      add("rect", { x: x(start) - least / 2, y: top, width: x(end) - x(start) + least, height: bottom - top, fill: paint(colour), opacity });
+    for (const { start, end, colour } of bands) shade(start, end, colour, 0.2, 2);
+    shade(places[this.#selected], places[this.#selected], "soft", 0.7, 1);
+
+    const stacked = places.map(() => 0);
+    const thickness = Math.min(48, 1.44 * margin * scale);
+    for (const { values, colour, dashed } of series) {
+      const known = places.map((_, n) => n).filter((n) => values[n] !== null);
+      const fill = paint(colour);
+      if (!bars) {
+        const points = known.map((n) => `${x(places[n])},${y(values[n])}`).join(" ");
+        add("polyline", { points, fill: "none", stroke: fill, "stroke-width": dashed ? 1.5 : 2, "stroke-dasharray": dashed ? "5 4" : "none", "stroke-linejoin": "round" });
+      }
+      for (const n of known) {
+        const r = n === this.#selected ? 4.5 : places.length <= 20 && !dashed ? 2.5 : 0;
+        if (bars) add("rect", { x: x(places[n]) - thickness / 2, y: y((stacked[n] += values[n])), width: thickness, height: y(0) - y(values[n]), fill });
+        else if (r) add("circle", { cx: x(places[n]), cy: y(values[n]), r, fill });
+      }
+    }
   }
 
   // Reads out a point, and the bands that lie there, or else between `from` and `to`.
@@ -131,7 +103,7 @@ customElements.define("quark-chart", class extends HTMLElement {
         this.#entry(dashed ? "dashed" : "line", colour, name, " ", this.#part("b", "value", texts[n]))),
       ...here.map(({ name, colour, extent }) => this.#entry("band", colour, name, " ", this.#part("b", "extent", extent))),
     );
-    this.#chart.update();
+    this.#draw();
   }
 
   #entry(kind, colour, name, ...value) {
@@ -140,8 +112,11 @@ customElements.define("quark-chart", class extends HTMLElement {
     return this.#part("span", "entry", key, this.#part("bdi", "name", name), ...value);
   }
 
-  #colour(name) {
-    return getComputedStyle(this).getPropertyValue(`--${name}`).trim();
+  #shape(tag, attributes, ...children) {
+    const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+    for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+    element.append(...children);
+    return element;
   }
 
   #part(tag, part, ...children) {

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from urllib.parse import quote
 
 from quarkmind.model.decoding import NOT_TEXT, decode_text
-from quarkmind.model.errors import InputError
+from quarkmind.model.errors import InputError, needs_extra
 from quarkmind.model.knowledge.records import Passage
 from quarkmind.model.knowledge.splitting import Section, split_text
 from quarkmind.model.wording import shorten
@@ -59,7 +59,7 @@ def _cause(page: Page, error: Exception) -> str:
         case RecursionError():
             return "it is nested too deeply"
         case ModuleNotFoundError():
-            return "reading it takes the documents extra: pip install '.[documents]'"
+            return f"reading it {needs_extra('documents')}"
     return f"not a readable {page.suffix[1:].upper()} file: {' '.join(str(error).split())[:200]}"
 
 

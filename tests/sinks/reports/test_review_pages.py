@@ -57,7 +57,7 @@ def show(phone):
 
     def go(path):
         page.goto(path.as_uri())
-        expect(page.locator("canvas").first).to_be_attached()
+        expect(page.locator("[part=plot] text").first).to_be_attached()
         return page
 
     yield go
@@ -67,6 +67,15 @@ def show(phone):
 
 def texts(page, selector):
     return [" ".join(text.split()) for text in page.locator(selector).all_text_contents()]
+
+
+def tap(figure, loop):
+    """Where a reader would, going by the labels of the axis."""
+    plot = figure.locator("[part=plot]")
+    zero, four = (
+        float(plot.get_by_text(t, exact=True).get_attribute("x")) for t in ("0:00", "4:00")
+    )
+    plot.tap(position={"x": zero + (four - zero) * loop / (4 * LOOPS_PER_MINUTE), "y": 60})
 
 
 def rows(part):
@@ -124,11 +133,9 @@ def test_a_minute_is_read_by_tap_by_key_and_in_the_table(played, show):
     page, review = show(played.pages[2]), played.reviews[2]
     figure, minute = page.locator("#game figure").first, 5 * LOOPS_PER_MINUTE
     workers = str(review["scorecard"]["measures"]["workers"])
-    canvas = figure.locator("canvas")
-    x = canvas.evaluate("(c, at) => Chart.getChart(c).scales.x.getPixelForValue(at)", minute)
-    canvas.tap(position={"x": x, "y": 60})
+    tap(figure, minute)
     assert texts(figure, "[part=place], [part=value]") == ["5:00", workers]
-    canvas.press("ArrowRight")
+    figure.locator("[part=plot]").press("ArrowRight")
     assert texts(figure, "[part=place]") == ["5:15"]
     table = rows(figure)
     assert list(table) == [*(f"{n}:00" for n in range(9)), game_time(review["loop"])]
@@ -141,11 +148,9 @@ def test_a_minute_is_read_by_tap_by_key_and_in_the_table(played, show):
 def test_a_band_is_read_out_only_inside_it_and_with_its_times(played, show):
     page, blocks = show(played.pages[2]), played.reviews[2]["scorecard"]["blocks"]
     figure, block = page.locator("#game figure").nth(1), next(b for b in blocks if not b["planned"])
-    canvas = figure.locator("canvas")
 
     def read_at(loop):
-        x = canvas.evaluate("(c, at) => Chart.getChart(c).scales.x.getPixelForValue(at)", loop)
-        canvas.tap(position={"x": x, "y": 60})
+        tap(figure, loop)
         return figure.locator("[part=readout]").text_content()
 
     times = f"{game_time(block['start'])} to {game_time(block['end'])}"
