@@ -8,8 +8,9 @@ RIVALS := build/rivals-venv
 demo: $(VENV)/installed
 	@$(BIN)/quarkmind demo
 
+# More processes than cores, since many tests mostly wait.
 test: $(VENV)/installed-test
-	$(BIN)/python -m pytest --numprocesses 2 $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 4 $(ARGS)
 
 test-quick: $(VENV)/installed-test
 	$(BIN)/python -m pytest --numprocesses 2 -m "not slow" $(ARGS)
@@ -31,7 +32,7 @@ $(RIVALS)/installed: Makefile
 	@touch $@
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info < (3, 15) else f"This is Python {sys.version.split()[0]}. QuarkMind needs Python 3.11 to 3.14: make PYTHON=python3.13")'
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/installed: pyproject.toml | $(BIN)/python

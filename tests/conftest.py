@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -9,6 +10,11 @@ from tests.support.knowledge import publish, reader, write_pages
 
 # A shell starts background jobs with Ctrl-C ignored, which the commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# Hundreds of commands are run, and each would otherwise compile the source anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+gc.set_threshold(100_000, 10, 10)  # as the command does
 
 settings.register_profile(
     "seeded",
@@ -46,13 +52,20 @@ def server():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a Kafka, a model or a module's fixtures stay in one process."""
+    """The long tests go first, so that the short ones fill the end.
+
+    A file with fixtures of its own scope stays in one process, which makes them once.
+    """
     for item in items:
-        folders = item.nodeid.split("/")
-        group = "deployed" if "deployed" in folders else item.nodeid.partition("::")[0]
-        item.add_marker(pytest.mark.xdist_group(group))
-        if folders[1] in ("cli", "end_to_end"):  # they start processes, or need a service
+        path = item.nodeid.partition("::")[0]
+        made = item._fixtureinfo.name2fixturedefs.values()
+        if "/install/" in path:
+            item.add_marker(pytest.mark.xdist_group("install"))
+        elif any(each.scope == "module" for chain in made for each in chain):
+            item.add_marker(pytest.mark.xdist_group(path))
+        if path.split("/")[1] in ("cli", "end_to_end"):  # they start processes, or need a service
             item.add_marker(pytest.mark.slow)
+    items.sort(key=lambda item: not item.get_closest_marker("slow"))
 
 
 @pytest.fixture

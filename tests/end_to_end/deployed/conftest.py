@@ -11,7 +11,7 @@ GIVEN = os.environ.get("QUARKMIND_KAFKA"), os.environ.get("QUARKMIND_REDIS")
 
 @pytest.fixture(scope="session")
 def services(tmp_path_factory):
-    """One Kafka and one Redis for all tests, which keep apart by their prefixes."""
+    """One Kafka and one Redis for the tests of this process, which keep apart by their prefixes."""
     if all(GIVEN):
         yield GIVEN
         return

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from collections import Counter
 
 from scripts.local_services import Kafka, Redis, free_ports, java, program
 from tests.support.deployment import needed
@@ -35,7 +36,11 @@ def test_kcat_writes_and_reads_and_kafkas_tool_shows_the_lag(deployment):
     assert sorted((k, json.loads(v)["message"]) for k, v in pairs) == [
         (key, number) for key in keys for number in "12"
     ]
-    assert len(deployment.read("chat.events")) == len(records) + 1
+    # The worker may also have written ticks there.
+    held = Counter(entry.payload for entry in deployment.read("chat.events"))
+    sent = Counter([*(record.payload for record in records), b"no key at all"])
+    assert held >= sent
+    assert {json.loads(payload)["type"] for payload in held - sent} <= {"tick"}
     assert "needs a key" in deployment.values("dead.letters")[""][0]["cause"]
     hash_name = f"{prefix}quarkmind:chat.needs:server3"
     row = tool("redis-cli", "-u", deployment.settings.redis_url, "HGET", hash_name, "Ada")

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import threading
 import time
 from contextlib import aclosing
@@ -67,8 +68,18 @@ async def test_twelve_mentions_during_an_outage_get_twelve_late_answers(caplog):
 
     assert sorted(int(action.target) for action in values(Action)) == [*range(12)]
     assert spent(store).tokens == 110 * len(values(ModelReply))
-    assert ["429" in line for line in caplog.messages] == [True, False]
-    assert "is unavailable (503): overloaded" in caplog.messages[1]
+    assert "is rate limited (429)" in caplog.text
+    assert "is unavailable (503): overloaded" in caplog.text
+
+
+async def test_each_cause_is_logged_once_in_an_outage_and_again_in_the_next(caplog):
+    outage = [*[(429, "slow down")] * 3, *[(503, "overloaded")] * 3, "{}"]
+    with provider(in_turn(*outage, *outage)) as http:
+        models = pool(http.url)
+        for name in "12":  # one after the other, so that no failure can follow the recovery
+            assert (await models.ask(request(name))).failure is None
+    warned = [one.getMessage() for one in caplog.records if one.levelno == logging.WARNING]
+    assert [re.findall("429|503", line)[0] for line in warned] == ["429", "503"] * 2
 
 
 async def test_a_request_that_waits_holds_no_slot_and_none_of_the_budget():
@@ -149,7 +160,7 @@ async def test_retry_after_holds_back_every_request_to_that_model(form):
     with provider(in_turn((429, "slow down", headers))) as http:
         models = pool(http.url)
         waits = [(await models.respond(request(n, **fresh_for(300)))).seconds for n in "ab"]
-        hurried = await models.respond(request("c", **fresh_for(5)))
+        hurried = await models.respond(request("c", **fresh_for(60)))
     assert waits == pytest.approx([120, 120], abs=20)
     assert len(http.calls) == 1
     assert "rate limited" in hurried.failure.detail
@@ -163,8 +174,8 @@ def test_waits_double_up_to_a_limit():
 
 async def test_a_lasting_outage_ends_in_one_failure_that_says_why(caplog):
     with provider(lambda _: (503, "overloaded")) as http:
-        models = pool(http.url, backoff=Backoff(first=1, longest=8))
-        outcome = await models.respond(request(**fresh_for(3.9)))
+        models = pool(http.url, backoff=Backoff(first=100, longest=800))
+        outcome = await models.respond(request(**fresh_for(390)))
         while isinstance(outcome, Retry):  # without the waits, until one would be too long
             outcome = await outcome.resume()
     assert 2 <= len(http.calls) <= 4
