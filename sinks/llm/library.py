@@ -1,6 +1,12 @@
 """litellm, set up to print nothing and fetch nothing by itself. Importing it takes seconds."""
 
 import os
+import sys
+
+from quarkmind.sinks.llm.tokenizers import use_mended_tokenizers
+
+if sys.platform == "win32":
+    use_mended_tokenizers()
 
 # Set before the import. Without them it asks GitHub for prices and for Anthropic's beta headers,
 # and loads any .env that it finds. Releases before the first switch need the next two.

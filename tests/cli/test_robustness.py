@@ -89,3 +89,11 @@ def test_a_dot_env_file_as_windows_saves_it_sets_what_the_environment_does_not(t
     options = {"cwd": tmp_path, "PYTHON_DOTENV_DISABLED": "0"}
     quarkmind("character", "show", **options).refused("from file:")
     quarkmind("character", "show", QUARKMIND_HOME="from shell", **options).refused("from shell:")
+
+
+def test_pipes_carry_utf_8_whatever_the_code_page(tmp_path):
+    legacy = {"PYTHONUTF8": "0", "PYTHONIOENCODING": "cp1252"}
+    talk = quarkmind("chat", "talk", "--home", tmp_path, stdin="\ufeff小白\n", **legacy)
+    assert talk.status == 0, talk.stderr
+    assert "小白" in quarkmind("memory", "list", "--home", tmp_path, **legacy).stdout
+    quarkmind("chat", "replay", "小白.json", **legacy).refused("小白.json")

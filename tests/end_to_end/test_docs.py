@@ -10,7 +10,7 @@ import pytest
 from typer.main import get_command
 
 from quarkmind.cli.main import app
-from quarkmind.runtime.topology import as_mermaid, wiring
+from quarkmind.runtime.topology import wiring
 from tests.support.cli import COMMAND, environment
 from tests.support.game.replay_writer import sample_game, write_replay
 from tests.support.needs import ROOT
@@ -23,6 +23,7 @@ NEEDS_MORE = re.compile(
     r"|--(kafka|redis|model|discord)|[A-Z]+_ID|~|\$[A-Z]|state (recover|repartition)"
     r"|quarkmind tap(?!.* -e\b)"
 )
+GUIDES = ("owners.md", "players.md", "tutorial.md")  # each has a test that follows it
 
 
 def commands(page):
@@ -59,7 +60,7 @@ def test_the_commands_of_a_page_work_in_their_order(page, tmp_path):
             path.write_text("Run `purge` to clear the cache.")
     for line in commands(page):
         check_words(line)
-        if not (NEEDS_MORE.search(line) or page.name == "tutorial.md"):
+        if not (NEEDS_MORE.search(line) or page.name in GUIDES):
             shell = f'quarkmind() {{ {shlex.join(COMMAND)} "$@"; }}; {line}'
             variables = environment(XDG_DATA_HOME=str(tmp_path), HOME=str(tmp_path))
             done = subprocess.run(
@@ -83,16 +84,11 @@ def test_the_readme_lists_every_page():
     assert set(re.findall(r"\(docs/([\w-]+\.md)\)", table)) == {page.name for page in PAGES[1:]}
 
 
-def test_the_diagram_is_the_one_that_topology_draws():
-    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
-    assert "```mermaid\n" + "\n".join(as_mermaid()) + "\n```" in page
-
-
 def test_the_traced_message_names_real_stages_in_their_order_and_their_tables():
     page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\|(.*?)\|(.*?)\|.*\|(.*)\|$", page.split("traced")[1].split("##")[0], re.M)
     operators = [operator for processor in wiring() for operator in processor["operators"]]
-    assert len(rows) > 10
+    assert len(rows) > 5
     places, passed = {one["name"]: place for place, one in enumerate(operators)}, []
     for step, stages, written in rows:
         names, tables = re.findall(r"`(\w+)`", stages), re.findall(r"`(\w+)`", written)

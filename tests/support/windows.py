@@ -114,12 +114,11 @@ class Windows:
 
     def _interrupt(self):
         """Wine makes a Ctrl-C of SIGINT. The launchers only wait for the Python that they start."""
-        for process in psutil.process_iter(["cmdline", "environ"]):
+        for process in psutil.process_iter(["environ"]):
             mine = (process.info["environ"] or {}).get("UV_TOOL_BIN_DIR") == self._variables[
                 "UV_TOOL_BIN_DIR"
             ]
             if mine and process.name() == "python.exe" and not process.children():
-                print(process.info["cmdline"])
                 with suppress(psutil.NoSuchProcess):
                     process.send_signal(signal.SIGINT)
 

@@ -20,7 +20,7 @@ from tests.support.needs import ROOT
 from tests.support.provider import provider
 
 PAGE = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
-EMBEDDED, DEPLOYED = PAGE.split("## 3. ")
+_, EMBEDDED, DEPLOYED = re.split(r"## [13]\. ", PAGE)
 SITES = [f"site-{n}" for n in range(6)]
 # The reader waits for a background command to say that it has started.
 WAIT = """ 2> log$n &

@@ -13,7 +13,7 @@ from tests.support.discord_server import discord_server
 from tests.support.exports import export, message
 from tests.support.game.ladder_client import ladder_client
 from tests.support.game.replay_writer import sample_game, write_replay
-from tests.support.provider import provider
+from tests.support.provider import free_port, provider
 from tests.support.waiting import until
 from tests.support.windows import Windows
 
@@ -73,12 +73,13 @@ def test_watch_finds_the_games_folder_and_briefs_and_reviews(windows, here):
     assert stats["overall"]["wins"] == 2
 
 
-def test_a_bot_answers_through_a_model_and_is_backed_up_as_it_runs(windows, here):
+def test_a_bot_answers_through_a_local_model_and_is_backed_up_as_it_runs(windows, here):
     write_character(here / "cast")
     with discord_server() as discord, provider(lambda _: answer(text="你好!")) as model:
-        words = ["--character", "cast", "--model", "openai/test", "--api-base", model.url]
+        words = ["--character", "cast", "--model", "ollama_chat/test", "--api-base", model.root]
+        offline = {"HTTPS_PROXY": f"http://127.0.0.1:{free_port()}"}  # it must fetch nothing
         with windows.running(
-            "up", *words, "--home", "状态", cwd=here, **bot_variables(discord)
+            "up", *words, "--home", "状态", cwd=here, **bot_variables(discord), **offline
         ) as shown:
             shown('"connected"')
             discord.mention("在吗?")

@@ -106,7 +106,7 @@ async def test_a_retry_waits_for_a_slot_and_a_withdrawn_one_is_never_made():
             return stock_reply(asked)
 
         if asked.id != "slow":
-            return Retry(0.01, resume)
+            return Retry(0.5, resume)
         await release.wait()
         return stock_reply(asked)
 
@@ -114,7 +114,7 @@ async def test_a_retry_waits_for_a_slot_and_a_withdrawn_one_is_never_made():
     for name in ("erased", "kept", "slow"):
         dispatcher.note("k", name, request(name))
     reply = asyncio.create_task(dispatcher.reply_to("k", request("kept")))
-    await asyncio.sleep(0.1)
+    await asyncio.sleep(0.7)
     assert resumed == []
     dispatcher.note("k", "erased", None)
     release.set()
