@@ -84,8 +84,11 @@ class Windows:
                 process.kill()
         return Run(process.returncode, *output)
 
+    def attempt(self, *words, **options):
+        return self._run(self.program, *words, **options)
+
     def run(self, *words, **options):
-        done = self._run(self.program, *words, **options)
+        done = self.attempt(*words, **options)
         assert done.status == 0, done.stderr
         return done
 

@@ -141,7 +141,9 @@ def test_an_owner_gets_a_bot_that_answers_from_their_pages(account):
             shown('"connected"')
             discord.mention(question)
             assert until(lambda: discord.posts)[0]["content"].startswith("Four minutes.")
-            assert account.run(look).startswith("Working")
+            status, backup = look.splitlines()  # the bot checks in only every few seconds
+            until(lambda: account.run(f"{status.partition('#')[0]} || true").startswith("Working"))
+            account.run(backup)
 
 
 def test_a_builder_gets_the_api_and_the_example(account):

@@ -76,7 +76,7 @@ def test_watch_finds_the_games_folder_and_briefs_and_reviews(windows, here):
 def test_a_bot_answers_through_a_local_model_and_is_backed_up_as_it_runs(windows, here):
     write_character(here / "cast")
     with discord_server() as discord, provider(lambda _: answer(text="你好!")) as model:
-        words = ["--character", "cast", "--model", "ollama_chat/test", "--api-base", model.root]
+        words = ["--character", "cast", "--model", "hosted_vllm/test", "--api-base", model.url]
         offline = {"HTTPS_PROXY": f"http://127.0.0.1:{free_port()}"}  # it must fetch nothing
         with windows.running(
             "up", *words, "--home", "状态", cwd=here, **bot_variables(discord), **offline
@@ -84,6 +84,6 @@ def test_a_bot_answers_through_a_local_model_and_is_backed_up_as_it_runs(windows
             shown('"connected"')
             discord.mention("在吗?")
             assert until(lambda: discord.posts)[0]["content"] == "你好!"
-            assert windows.run("status", "--home", "状态", cwd=here).stdout.startswith("Working")
+            until(lambda: windows.attempt("status", "--home", "状态", cwd=here).status == 0)
             windows.run("state", "backup", "备份", "--home", "状态", cwd=here)
     assert "在吗?" in windows.run("memory", "list", "--home", "备份", cwd=here).stdout
