@@ -37,12 +37,16 @@ def prepare_environment() -> None:
 def _load_variables(path: Path) -> None:
     from dotenv import load_dotenv
 
-    try:
-        load_dotenv(path, encoding="utf-8-sig", interpolate=False)  # a key may hold a $
-    except (ValueError, OSError):
-        from quarkmind.model.errors import InputError
+    from quarkmind.model.decoding import NOT_TEXT, decode_text
+    from quarkmind.model.errors import InputError
 
-        raise InputError(path, "it cannot be read as UTF-8 text") from None
+    try:
+        text = decode_text(path.read_bytes())
+    except OSError as error:
+        raise InputError(path, f"it cannot be read: {error.strerror}") from None
+    if text is None:
+        raise InputError(path, NOT_TEXT)
+    load_dotenv(stream=io.StringIO(text), interpolate=False)  # a key may hold a $
 
 
 app.command()(demo)

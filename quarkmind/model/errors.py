@@ -34,8 +34,9 @@ class WiringError(QuarkMindError, ValueError):
 def needs_extra(name: str) -> str:
     """Ends a message that names what needs it."""
     return (
-        f'needs the {name} extra: uv tool install "quarkmind[{name}] @ SOURCE", with the source '
-        f'that you installed from, or in a clone pip install ".[{name}]"'
+        f"needs the {name} extra. Install again, naming it beside any that you have: "
+        f'uv tool install --python 3.13 "quarkmind[{name}] @ SOURCE", or in a clone '
+        f'pip install ".[{name}]"'
     )
 
 

@@ -21,5 +21,7 @@ def use_mended_tokenizers() -> None:
         folder.mkdir(parents=True, exist_ok=True)
         for file in Path(str(bundled)).glob(_NAMED_BY_HASH):
             if not (copy := folder / file.name).exists():
-                copy.write_bytes(file.read_bytes().replace(b"\r\n", b"\n"))
+                draft = copy.with_suffix(f".{os.getpid()}")
+                draft.write_bytes(file.read_bytes().replace(b"\r\n", b"\n"))
+                draft.replace(copy)
         os.environ.setdefault("CUSTOM_TIKTOKEN_CACHE_DIR", str(folder))

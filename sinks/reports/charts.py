@@ -102,8 +102,9 @@ def chart(
     selected: int = -1,
     note: str = "",
 ) -> Markup:
-    """Lines, or stacked bars. `form` formats a value, and `selected` is the point read at first.
+    """Lines, or stacked bars of values from zero up.
 
+    `form` formats a value, and `selected` is the point read at first.
     The vertical axis covers at least `low` to `high`; None fits that end to the values.
     """
     columns = [["–" if v is None else form.format(v) for v in each.values] for each in series]

@@ -97,3 +97,10 @@ def test_pipes_carry_utf_8_whatever_the_code_page(tmp_path):
     assert talk.status == 0, talk.stderr
     assert "小白" in quarkmind("memory", "list", "--home", tmp_path, **legacy).stdout
     quarkmind("chat", "replay", "小白.json", **legacy).refused("小白.json")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_an_env_file_is_read_as_windows_saves_it(tmp_path, encoding):
+    (tmp_path / ".env").write_bytes("QUARKMIND_HOME=状态\r\n".encode(encoding))
+    talk = quarkmind("chat", "talk", cwd=tmp_path, PYTHON_DOTENV_DISABLED="0", HOME=str(tmp_path))
+    assert (talk.status, (tmp_path / "状态").is_dir()) == (0, True)

@@ -13,9 +13,14 @@ def uv(*words, **options):
     done = subprocess.run(
         [find_uv_bin(), *map(str, words)], capture_output=True, encoding="utf-8", **options
     )
-    if done.returncode and re.search("Failed to fetch|dns error", done.stderr):
-        missing_service(f"no package index answers: {done.stderr}")
+    if done.returncode:
+        need_index(done.stderr)
     return done
+
+
+def need_index(failure):
+    if re.search("Failed to fetch|dns error", failure):
+        missing_service(f"no package index answers: {failure}")
 
 
 def git(folder, *words):
@@ -25,6 +30,8 @@ def git(folder, *words):
 
 def publish(folder):
     """A repository of the working tree, with what is not committed yet."""
+    if not (ROOT / ".git").exists():
+        missing_service("this is no Git clone")
     for name in git(ROOT, "ls-files", "--cached", "--others", "--exclude-standard").splitlines():
         if (ROOT / name).exists():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -33,7 +33,7 @@ class Windows:
         self._variables = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("PYTHON", "XDG_", "UV_"))
+            if not name.startswith(("PYTHON", "XDG_", "UV_TOOL", "UV_PYTHON"))
         } | {
             "HOME": str(folder),  # which Wine links as Documents
             "WINEPREFIX": str(folder / "wine"),

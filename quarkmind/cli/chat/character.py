@@ -86,8 +86,8 @@ def check(
 @app.command()
 def schema() -> None:
     """Print the JSON Schema of a character file, for editors."""
-    from quarkmind.cli.chat.schema import Described
     from quarkmind.model.character import Character
+    from quarkmind.services.wizard.schema import Described
 
     print(json.dumps(Character.model_json_schema(schema_generator=Described), indent=2))
 

@@ -54,7 +54,7 @@ def converse(settings: Settings, character: Character, as_json: bool) -> None:
 
         load_pages(replay, [character])
         say_if_no_model(settings, [character])
-        notify(f"Talking with {character.name}; kept in {settings.home}. End with Ctrl-D.")
+        notify(f"Talking with {character.name}; kept in {settings.home}. End with Ctrl-C.")
         at = wall_clock()
         send(Join(at=at, server=key, character=_one_to_one(character), user=user, mode="rehearsal"))
         while (text := _next_line("You: " if interactive else "")) is not None:

@@ -69,8 +69,8 @@ class _Option(TyperOption):
             return self.display_type(ctx).strip("<>")
         return self.metavar or ("N" if kind.is_ranged else self.name.upper())
 
-    def _get_number_range_help_str(self) -> None:
-        """A value that is out of range is told its range."""
+    def _get_constraint_help(self) -> list[str]:
+        return []  # a value that is out of range is told its range
 
 
 class _Argument(TyperArgument):

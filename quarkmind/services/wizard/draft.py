@@ -7,6 +7,7 @@ from pydantic import BaseModel, BeforeValidator, Field, JsonValue, StringConstra
 
 from quarkmind.model.character import DEFAULT_TERMS, Character, NeedRates, Restraint
 from quarkmind.operators.prompting import object_schema, template
+from quarkmind.services.wizard.schema import Described
 
 Talk = Literal["quiet", "balanced", "chatty"]
 _Term = Literal["Ti", "Te", "Fi", "Fe", "Si", "Se", "Ni", "Ne"]
@@ -82,7 +83,8 @@ def to_character(name: str, draft: Draft) -> Character:
 
 
 def to_toml(character: Character) -> str:
-    usual, fields = Character(name=character.name), Character.model_fields
+    usual = Character(name=character.name)
+    fields = Character.model_json_schema(schema_generator=Described)["properties"]
     text = _FILE.render(
         c=character, usual=usual, fields=fields, terms=DEFAULT_TERMS, toml=toml_value
     )

@@ -68,7 +68,7 @@ customElements.define("quark-chart", class extends HTMLElement {
     const marks = ticks.map(([place, text]) => add("text", { x: x(place), y: height - 5, "text-anchor": "middle" }, text));
     const lengths = marks.map((mark) => mark.getComputedTextLength());
     const every = ticks.length > 1 ? Math.ceil((Math.max(...lengths) + 16) / (x(ticks[1][0]) - x(ticks[0][0]))) : 1;
-    marks.forEach((mark, n) => (n % every ? mark.remove() : mark.setAttribute("x", Math.min(x(ticks[n][0]), width - lengths[n] / 2))));
+    marks.forEach((mark, n) => (n % every ? mark.remove() : mark.setAttribute("x", Math.max(lengths[n] / 2, Math.min(x(ticks[n][0]), width - lengths[n] / 2)))));
 
     const shade = (start, end, colour, opacity, least) =>
       add("rect", { x: x(start) - least / 2, y: top, width: x(end) - x(start) + least, height: bottom - top, fill: paint(colour), opacity });
@@ -85,7 +85,7 @@ customElements.define("quark-chart", class extends HTMLElement {
         add("polyline", { points, fill: "none", stroke: fill, "stroke-width": dashed ? 1.5 : 2, "stroke-dasharray": dashed ? "5 4" : "none", "stroke-linejoin": "round" });
       }
       for (const n of known) {
-        const r = n === this.#selected ? 4.5 : places.length <= 20 && !dashed ? 2.5 : 0;
+        const r = n === this.#selected ? 4.5 : known.length <= 20 && !dashed ? 2.5 : 0;
         if (bars) add("rect", { x: x(places[n]) - thickness / 2, y: y((stacked[n] += values[n])), width: thickness, height: y(0) - y(values[n]), fill });
         else if (r) add("circle", { cx: x(places[n]), cy: y(values[n]), r, fill });
       }

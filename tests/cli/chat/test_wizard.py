@@ -184,3 +184,17 @@ def test_the_published_schema_is_current():
     assert (
         quarkmind("character", "schema").stdout == (ROOT / "docs/character.schema.json").read_text()
     )
+
+
+def test_each_limit_in_the_file_has_its_meaning_above_it(tmp_path):
+    words = [
+        "--describe",
+        "A captain. Never in #politics, and no DMs.",
+        "--out",
+        tmp_path / "a.toml",
+    ]
+    assert quarkmind("character", "new", "--name", "Wren", *words).status == 0
+    written = (tmp_path / "a.toml").read_text(encoding="utf-8")
+    fields = json.loads((ROOT / "docs/character.schema.json").read_text())["properties"]
+    for name in ("never_in", "allow_dms"):
+        assert f"# {fields[name]['description']}\n{name} = " in written

@@ -21,7 +21,7 @@ from tests.support.chat import answer
 from tests.support.discord_server import discord_server
 from tests.support.game.ladder_client import ladder_client
 from tests.support.game.replay_writer import sample_game, write_replay
-from tests.support.installing import git, uv
+from tests.support.installing import git, need_index, uv
 from tests.support.needs import ROOT
 from tests.support.provider import provider
 from tests.support.waiting import until
@@ -62,6 +62,8 @@ class Account:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
         with self._shell(script, **pipes) as shell:
             output, _ = shell.communicate(typed, timeout=400)
+        if shell.returncode:
+            need_index(output)
         assert shell.returncode == 0, output
         return output
 

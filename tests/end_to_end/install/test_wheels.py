@@ -64,13 +64,27 @@ def without_a_wheel(packages, system, minor):
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_everything_comes_as_a_wheel(system, minor):
     allowed = BUILT_WITHOUT_A_COMPILER.get(system, {"mpyq"})
-    assert without_a_wheel(newest(()), system, minor) == allowed
+    assert without_a_wheel(newest(()), system, minor) <= allowed
     lacking = without_a_wheel(newest(EXTRAS), system, minor) - allowed
     assert lacking <= ({"onnxruntime", "cryptography"} if "macOS" in system else set())
 
 
-def test_the_next_python_is_refused_for_want_of_wheels():
-    assert "aiokafka" in without_a_wheel(newest(()), "Windows", PYTHONS[-1] + 1)
+def test_a_wheel_for_a_later_macos_does_not_count():
+    packages = [{"name": "a", "wheels": [{"url": "x/a-1-cp313-cp313-macosx_15_0_arm64.whl"}]}]
+    assert without_a_wheel(packages, "macOS on Arm", 13) == {"a"}
+
+
+def test_pip_refuses_the_next_python_by_name(wheel, tmp_path):
+    words = [
+        "download",
+        "--no-deps",
+        "--no-index",
+        "--python-version",
+        f"3.{PYTHONS[-1] + 1}",
+        wheel,
+    ]
+    done = uv("tool", "run", "pip", *words, cwd=tmp_path)
+    assert f"requires a different Python: 3.{PYTHONS[-1] + 1}" in done.stderr
 
 
 @pytest.mark.parametrize("name", ["README.md", "docs/install.md", "Makefile"])

@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 from quarkmind.model.game.clock import LOOPS_PER_MINUTE, game_time
 from quarkmind.model.game.measures import MEASURES
 from quarkmind.model.record import HOUR
+from quarkmind.sinks.reports.charts import Series, chart, in_order
+from quarkmind.sinks.reports.pages import chart_script
 from tests.support.browser import browser
 from tests.support.cli import quarkmind
 from tests.support.game.replay_writer import sample_game, write_replay
@@ -143,6 +145,32 @@ def test_a_minute_is_read_by_tap_by_key_and_in_the_table(played, show):
     odds = next(point["win"] for point in review["odds"] if point["loop"] >= minute)
     assert rows(page.locator("#cause"))["5:00"] == [f"{min(max(odds, 0.01), 0.99):.0%}"]
     assert page.locator("quark-chart").count() == page.locator("figure table").count()
+
+
+def test_lines_and_bars_are_drawn_to_their_axis(show, tmp_path):
+    axis, series = in_order("Day", "abc"), [Series("x", [10, None, 30]), Series("y", [20, 5, 20])]
+    charts = chart("Lines", axis, series) + chart("Bars", axis, series, bars=True)
+    (path := tmp_path / "charts.html").write_text(
+        f'<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">'
+        f"<style>::part(plot) {{ width: 300px; height: 200px }}</style>{charts}"
+        f"<script>{chart_script()}</script>",
+        encoding="utf-8",
+    )
+    lines, bars = show(path).locator("[part=plot]").all()
+
+    def values(plot, pixels):
+        zero, ten = (
+            float(plot.get_by_text(t, exact=True).get_attribute("y")) - 4 for t in ("0", "10")
+        )
+        return [round(10 * (pixel - zero) / (ten - zero)) for pixel in pixels]
+
+    heights = lines.locator("polyline").evaluate_all(
+        "all => all.map(l => [...l.points].map(p => p.y))"
+    )
+    assert [values(lines, line) for line in heights] == [[10, 30], [20, 5, 20]]
+    edges = "all => all.map(r => [r.getBBox().y + r.getBBox().height, r.getBBox().y])"
+    stacks = [values(bars, bar) for bar in bars.locator("rect:not([opacity])").evaluate_all(edges)]
+    assert stacks == [[0, 10], [0, 30], [10, 30], [0, 5], [30, 50]]
 
 
 def test_a_band_is_read_out_only_inside_it_and_with_its_times(played, show):
