@@ -53,7 +53,7 @@ async def measure(settings, seed, took):
                 await settled()
             envelope = Envelope(FRAMES, key, frame.but(at=wall_clock(), setup=setup))
             began = time.perf_counter()
-            await link.send(envelope)
+            await link.backend.publish([envelope])
             if setup:
                 await asyncio.wait_for(last_heard.wait(), 60)
             if frame.loop in prompting:

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from quarkmind.model.provenance import Source
 from quarkmind.operators.mind.memory.recall import recall
-from quarkmind.operators.mind.memory.tables import PUBLIC, Memory
+from quarkmind.operators.mind.memory.tables import Memory
 from quarkmind.runtime.views import SearchView
 
 _VOCABULARY = [f"word{rank}x" for rank in range(30_000)]
@@ -24,7 +24,7 @@ def main() -> None:
         rows = {}
         view = SearchView.over("mind.memories", Memory, rows)
         for n in range(count):
-            where = {"at": n * 60_000, "scope": PUBLIC, "channel": "1", "speaker": f"p{n % 50}"}
+            where = {"at": n * 60_000, "scope": "1", "channel": "1", "speaker": f"p{n % 50}"}
             memory = Memory(
                 kind="episode", text=sentence(), sources=[Source(str(n), "1", 0)], **where
             )
@@ -32,7 +32,7 @@ def main() -> None:
         times = []
         for query in [sentence() for _ in range(501)]:
             began = time.perf_counter()
-            assert recall(view, "Pip", query, (PUBLIC, "1"), 10)
+            assert recall(view, "Pip", query, ("1",), 10)
             times.append((time.perf_counter() - began) * 1000)
         first, *rest = times
         median, p99 = statistics.median(rest), statistics.quantiles(rest, n=100)[-1]
