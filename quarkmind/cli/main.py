@@ -46,7 +46,10 @@ def _load_variables(path: Path) -> None:
         raise InputError(path, f"it cannot be read: {error.strerror}") from None
     if text is None:
         raise InputError(path, NOT_TEXT)
-    load_dotenv(stream=io.StringIO(text), interpolate=False)  # a key may hold a $
+    try:
+        load_dotenv(stream=io.StringIO(text), interpolate=False)  # a key may hold a $
+    except UnicodeEncodeError:
+        raise InputError(path, "it has letters that this locale lacks; use a UTF-8 one") from None
 
 
 app.command()(demo)

@@ -21,6 +21,9 @@ THREAD = Place(id="13", name="a thread", kind="thread", parent="10", parent_name
 DM = Place(id="14", kind="dm", private=True)
 LONELY = {"social": 0}
 
+# Wiring the game would be a third of each restart.
+_FOR_CHAT = [processor for processor in PROCESSORS if processor.name != "game"]
+
 
 def character(name="Ada", **fields):
     return Character(name=name, **fields)
@@ -45,7 +48,7 @@ class Server:
 
     def _open(self):
         self.store = SqliteStore(self._home)
-        self.runner = EmbeddedRunner(PROCESSORS, self.store, self.records.extend, self._max_skew)
+        self.runner = EmbeddedRunner(_FOR_CHAT, self.store, self.records.extend, self._max_skew)
         self.replay = Replay(self.runner, script=self._script)
 
     def restart(self):

@@ -4,7 +4,10 @@ import time
 def until(condition, seconds=90):
     """Wait for another process to bring something about, and return what `condition` found."""
     deadline = time.monotonic() + seconds
-    while not (found := condition()):
+    while True:
+        began = time.thread_time()
+        if found := condition():
+            return found
         assert time.monotonic() < deadline, f"waited {seconds} s in vain"
-        time.sleep(0.03)
-    return found
+        # A costly look, such as reading a topic, must leave the cores to what it waits for.
+        time.sleep(min(0.03 + 10 * (time.thread_time() - began), 0.5))

@@ -116,13 +116,15 @@ class Windows:
             print(*lines, sep="")
 
     def _interrupt(self):
-        """Wine makes a Ctrl-C of SIGINT. The launchers only wait for the Python that they start."""
-        for process in psutil.process_iter(["environ"]):
-            mine = (process.info["environ"] or {}).get("UV_TOOL_BIN_DIR") == self._variables[
-                "UV_TOOL_BIN_DIR"
-            ]
-            if mine and process.name() == "python.exe" and not process.children():
-                with suppress(psutil.NoSuchProcess):
+        """Wine makes a Ctrl-C of SIGINT. The launcher only waits for the Python that it starts."""
+        prefix = self._variables["WINEPREFIX"]
+        for process in psutil.process_iter(["name"]):
+            with suppress(psutil.Error):
+                ours = (
+                    process.info["name"] == "python.exe"
+                    and process.environ().get("WINEPREFIX") == prefix
+                )
+                if ours:
                     process.send_signal(signal.SIGINT)
 
     def close(self):
