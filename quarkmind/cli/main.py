@@ -28,7 +28,7 @@ app = Typer(
 
 
 def prepare_environment() -> None:
-    if (path := Path(".env")).is_file():
+    if (path := Path(".env")).is_file() and path.stat().st_size:
         _load_variables(path)
     if name := os.environ.get("QUARKMIND_PLUGIN"):
         use_plugin(name)
@@ -37,15 +37,10 @@ def prepare_environment() -> None:
 def _load_variables(path: Path) -> None:
     from dotenv import load_dotenv
 
-    from quarkmind.model.decoding import NOT_TEXT, decode_text
     from quarkmind.model.errors import InputError
+    from quarkmind.streams.sources.files.opening import read_text
 
-    try:
-        text = decode_text(path.read_bytes())
-    except OSError as error:
-        raise InputError(path, f"it cannot be read: {error.strerror}") from None
-    if text is None:
-        raise InputError(path, NOT_TEXT)
+    text = read_text(path)
     try:
         load_dotenv(stream=io.StringIO(text), interpolate=False)  # a key may hold a $
     except UnicodeEncodeError:

@@ -70,10 +70,9 @@ def draw(with_topics: bool) -> Diagram:
         )
 
     line = [box("processor", one["processor"], one["reads"]) for one in wired]
-    readers, writers = defaultdict[str, list[Box]](list), defaultdict[str, list[Box]](list)
+    read = {topic for one in wired for topic in one["reads"]}
+    writers = defaultdict[str, list[Box]](list)
     for processor, one in zip(line, wired, strict=True):
-        for topic in one["reads"]:
-            readers[topic].append(processor)
         for topic in one["writes"]:
             if topic != DEAD_LETTERS.name:
                 writers[topic].append(processor)
@@ -87,7 +86,7 @@ def draw(with_topics: bool) -> Diagram:
             for writer in writers.get(topic, ()):
                 if writer != processor:
                     links[writer, processor].append(topic)
-        unread = [topic for topic in one["writes"] if topic in writers and topic not in readers]
+        unread = [topic for topic in one["writes"] if topic in writers and topic not in read]
         if unread and with_topics:
             links[processor, box("outputs", name, unread)] = unread
     shared = {topic for topic, its in writers.items() if len(its) > 1}

@@ -88,7 +88,7 @@ def test_the_traced_message_names_real_stages_in_their_order_and_their_tables():
     page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\|(.*?)\|(.*?)\|.*\|(.*)\|$", page.split("traced")[1].split("##")[0], re.M)
     operators = [operator for processor in wiring() for operator in processor["operators"]]
-    assert len(rows) > 5
+    assert len(rows) > 10
     places, passed = {one["name"]: place for place, one in enumerate(operators)}, []
     for step, stages, written in rows:
         names, tables = re.findall(r"`(\w+)`", stages), re.findall(r"`(\w+)`", written)

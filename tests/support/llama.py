@@ -1,17 +1,14 @@
 """A real small model behind llama-server."""
 
-import os
 import shutil
 import subprocess
 import time
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from urllib.request import urlopen
 
+from scripts.local_services import CACHE
 from tests.support.needs import missing_service
 from tests.support.provider import free_port
-
-CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "quarkmind")
 
 
 @contextmanager

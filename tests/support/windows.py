@@ -10,9 +10,9 @@ from importlib.metadata import version
 
 import psutil
 
+from scripts.local_services import CACHE
 from tests.support.cli import Run
 from tests.support.installing import uv
-from tests.support.llama import CACHE
 from tests.support.needs import ROOT, missing_service
 from tests.support.waiting import until
 

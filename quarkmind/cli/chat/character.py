@@ -86,10 +86,9 @@ def check(
 @app.command()
 def schema() -> None:
     """Print the JSON Schema of a character file, for editors."""
-    from quarkmind.model.character import Character
-    from quarkmind.services.wizard.schema import Described
+    from quarkmind.services.wizard.schema import character_schema
 
-    print(json.dumps(Character.model_json_schema(schema_generator=Described), indent=2))
+    print(json.dumps(character_schema(), indent=2))
 
 
 @app.command()

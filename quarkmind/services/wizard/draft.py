@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, Field, JsonValue, StringConstra
 
 from quarkmind.model.character import DEFAULT_TERMS, Character, NeedRates, Restraint
 from quarkmind.operators.prompting import object_schema, template
-from quarkmind.services.wizard.schema import Described
+from quarkmind.services.wizard.schema import character_schema
 
 Talk = Literal["quiet", "balanced", "chatty"]
 _Term = Literal["Ti", "Te", "Fi", "Fe", "Si", "Se", "Ni", "Ne"]
@@ -83,8 +83,7 @@ def to_character(name: str, draft: Draft) -> Character:
 
 
 def to_toml(character: Character) -> str:
-    usual = Character(name=character.name)
-    fields = Character.model_json_schema(schema_generator=Described)["properties"]
+    usual, fields = Character(name=character.name), character_schema()["properties"]
     text = _FILE.render(
         c=character, usual=usual, fields=fields, terms=DEFAULT_TERMS, toml=toml_value
     )

@@ -2,15 +2,22 @@
 
 import ast
 import inspect
+from functools import cache
 from itertools import pairwise
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core.core_schema import ModelSchema
 
+from quarkmind.model.character import Character
 from quarkmind.model.record import Section
 
 
-class Described(GenerateJsonSchema):
+@cache
+def character_schema() -> JsonSchemaValue:
+    return Character.model_json_schema(schema_generator=_Described)
+
+
+class _Described(GenerateJsonSchema):
     """Pydantic can do this too, but only as a class is made, which would slow every command."""
 
     def model_schema(self, schema: ModelSchema) -> JsonSchemaValue:

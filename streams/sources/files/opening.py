@@ -27,7 +27,7 @@ def open_input(path: Path, largest: int | None = None) -> Iterator[BinaryIO]:
         yield file
 
 
-def read_text(path: Path, largest: int) -> str:
+def read_text(path: Path, largest: int | None = None) -> str:
     with open_input(path, largest) as file:
         if (text := decode_text(file.read())) is None:
             raise InputError(path, NOT_TEXT)

@@ -59,7 +59,10 @@ def test_one_that_unpacks_to_too_much_is_refused(tmp_path):
 
 def test_without_the_extra_it_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "mammoth", None)
-    with pytest.raises(InputError, match=r"a\.docx: .*needs the documents extra.*uv tool install"):
+    with pytest.raises(
+        InputError,
+        match=r'a\.docx: .*documents extra.*uv tool install.*pip install "\.\[documents\]"',
+    ):
         read(tmp_path, "a.docx", word(""))
 
 
