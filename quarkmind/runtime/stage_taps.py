@@ -1,6 +1,5 @@
 """The stage taps that are on in one process."""
 
-import asyncio
 import logging
 from collections.abc import Collection
 from contextlib import suppress
@@ -11,7 +10,7 @@ from typing import NoReturn
 from pydantic import ValidationError
 
 from quarkmind.model.tracing import LEASE, REQUESTS, Channels, Receive, StageTap, Trace
-from quarkmind.runtime.supervision import heed_cancellation
+from quarkmind.runtime.supervision import heed_cancellation, pause
 
 log = logging.getLogger(__name__)
 
@@ -48,8 +47,7 @@ class StageTaps:
             except Exception as error:  # the work itself meets an outage too, and reports it
                 log.debug("stage taps are out of reach", extra={"cause": repr(error)})
                 self.open.clear()
-            heed_cancellation()
-            await asyncio.sleep(2)
+            await pause(2)
 
     async def _turn(
         self, channels: Channels, receive: Receive, processors: Collection[str]

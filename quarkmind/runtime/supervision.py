@@ -25,9 +25,15 @@ async def run_together(*work: Coroutine[Any, Any, object]) -> None:
 
 
 def heed_cancellation() -> None:
-    """Call it after Redis's client, which can swallow a cancellation in Python 3.11."""
+    """Call it after Kafka's or Redis's client, which can swallow a cancellation in Python 3.11."""
     if (task := asyncio.current_task()) and task.cancelling():
         raise asyncio.CancelledError
+
+
+async def pause(seconds: float) -> None:
+    """Sleep between two looks at something, unless the last one swallowed a cancellation."""
+    heed_cancellation()
+    await asyncio.sleep(seconds)
 
 
 def run_until_stopped(work: Coroutine[Any, Any, None]) -> None:

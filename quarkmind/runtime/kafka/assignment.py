@@ -15,8 +15,8 @@ from quarkmind.runtime.kafka.deployment import Deployment
 from quarkmind.runtime.kafka.handover import make_way
 from quarkmind.runtime.kafka.importing import is_foreign
 from quarkmind.runtime.kafka.journal import Journal
-from quarkmind.runtime.kafka.outages import heed_cancellation
 from quarkmind.runtime.kafka.partition import NotYet, Partition, RolledBack
+from quarkmind.runtime.supervision import heed_cancellation
 from quarkmind.stores.redis.lease import Fenced
 
 log = logging.getLogger(__name__)

@@ -1,9 +1,8 @@
 """Waits for work that other workers may be doing."""
 
-import asyncio
-
 from quarkmind.runtime.kafka.computation import Shared
 from quarkmind.runtime.kafka.importing import is_foreign
+from quarkmind.runtime.supervision import pause
 from quarkmind.streams.processor import Processor
 
 _LOOK_EVERY = 0.05  # seconds
@@ -16,7 +15,7 @@ async def until_read(shared: Shared, role: Processor, count: int) -> None:
         reached = await shared.store.positions(role.name, count)
         if all(reached[n].offsets.get(topic, 0) >= end for (topic, n), end in ends.items()):
             return await until_published(shared, role, count)
-        await asyncio.sleep(_LOOK_EVERY)
+        await pause(_LOOK_EVERY)
 
 
 async def until_published(shared: Shared, role: Processor, count: int) -> None:
@@ -25,7 +24,7 @@ async def until_published(shared: Shared, role: Processor, count: int) -> None:
     outboxes = [store.outbox_key(role.name, n) for n in range(count)]
     waiting = await store.unpublished(outboxes)
     while waiting:
-        await asyncio.sleep(_LOOK_EVERY)
+        await pause(_LOOK_EVERY)
         waiting &= await store.unpublished(sorted({outbox for outbox, _ in waiting}))
 
 

@@ -1,6 +1,5 @@
 """The errors of Kafka and Redis: waited out, or turned into messages that say what to do."""
 
-import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from redis import AuthenticationError, RedisError
 
 from quarkmind.model.errors import QuarkMindError
 from quarkmind.runtime.deployment_settings import DeploymentSettings
+from quarkmind.runtime.supervision import heed_cancellation, pause
 from quarkmind.sinks.secrets import redact
 
 log = logging.getLogger(__name__)
@@ -24,17 +24,10 @@ async def despite_outages(publish: Callable[[], Awaitable[T]]) -> T:
             result = await publish()
         except (KafkaError, RedisError) as error:
             log.warning("publishing failed; trying again", extra={"cause": str(error)})
-            heed_cancellation()
-            await asyncio.sleep(1)
+            await pause(1)
         else:
             heed_cancellation()
             return result
-
-
-def heed_cancellation() -> None:
-    """Both clients use `wait_for`, which in Python 3.11 can swallow a cancellation."""
-    if (task := asyncio.current_task()) and task.cancelling():
-        raise asyncio.CancelledError
 
 
 def describe(error: KafkaError | RedisError, settings: DeploymentSettings) -> str:

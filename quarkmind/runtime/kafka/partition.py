@@ -19,6 +19,7 @@ from quarkmind.runtime.kafka.journal import Journal, Step
 from quarkmind.runtime.kafka.outages import despite_outages
 from quarkmind.runtime.kafka.relay import Relay
 from quarkmind.runtime.kafka.ticker import Ticker
+from quarkmind.runtime.supervision import pause
 from quarkmind.stores.redis.lease import Batch, Lease
 from quarkmind.streams.pool import PENDING
 from quarkmind.wall_clock import wall_clock
@@ -182,7 +183,7 @@ class Partition:
         places = [(topic.name, self.number) for topic in self._shared.processor.reads]
         for (topic, _), end in (await self._shared.reader.ends(places)).items():
             while self.offset(topic) < end:
-                await asyncio.sleep(0.05)
+                await pause(0.05)
 
     async def _release_parked(self) -> None:
         await self.settle()

@@ -1,13 +1,12 @@
 """Redis's append-only file keeps every deleted row until it is rewritten."""
 
-import asyncio
 import logging
 from typing import NoReturn
 
 from redis import RedisError, ResponseError
 
 from quarkmind.model.record import HOUR
-from quarkmind.runtime.supervision import heed_cancellation
+from quarkmind.runtime.supervision import pause
 from quarkmind.stores.redis.tables import RedisStore
 from quarkmind.wall_clock import wall_clock
 
@@ -38,8 +37,7 @@ async def keep_rewriting(store: RedisStore) -> NoReturn:
                 await rewrite_file(store)
         except RedisError as error:  # the work itself meets the outage too, and reports it
             log.debug("could not start a rewrite", extra={"cause": repr(error)})
-        heed_cancellation()
-        await asyncio.sleep(_LOOK_EVERY)
+        await pause(_LOOK_EVERY)
 
 
 def _marker(store: RedisStore) -> str:

@@ -14,6 +14,7 @@ from quarkmind.runtime.kafka.barriers import until_read, width_of
 from quarkmind.runtime.kafka.computation import Shared
 from quarkmind.runtime.kafka.importing import importers_of
 from quarkmind.runtime.kafka.outages import despite_outages
+from quarkmind.runtime.supervision import pause
 from quarkmind.runtime.timer_index import LiveTimers
 from quarkmind.wall_clock import wall_clock
 
@@ -98,7 +99,7 @@ class Ticker:
             await until_read(self._shared, importer, await width_of(self._shared, importer))
         end = await self._shared.reader.end(self._place)
         while self._read_to < end:
-            await asyncio.sleep(0.01)
+            await pause(0.01)
 
     async def _queue(self, times: Mapping[str, int]) -> None:
         ticks = [
